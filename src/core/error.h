@@ -1,0 +1,23 @@
+/* Sets the message behind nz_last_error(). */
+#ifndef NZ_CORE_ERROR_H
+#define NZ_CORE_ERROR_H
+
+#include <nonzero/status.h>
+
+#define NZ_ERROR_BYTES 1024
+
+/* The arguments may include nz_last_error() itself, to add context to it. */
+void nz_set_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* A macro, so that compilers and analysers see which status comes back. */
+#define nz_fail(status, ...) (nz_set_error(__VA_ARGS__), (status))
+
+/* Returns from the calling function if `call` fails. */
+#define NZ_TRY(call)                                                                               \
+    do {                                                                                           \
+        nz_status tried_ = (call);                                                                 \
+        if (tried_ != NZ_OK)                                                                       \
+            return tried_;                                                                         \
+    } while (0)
+
+#endif

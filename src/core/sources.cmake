@@ -1,0 +1,1 @@
+list(APPEND NZ_SOURCES core/error.c)

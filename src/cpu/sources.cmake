@@ -1,0 +1,1 @@
+list(APPEND NZ_SOURCES cpu/scalar.c)

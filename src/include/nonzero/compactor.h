@@ -1,0 +1,128 @@
+/* Frames in, ordered lists out, in memory fixed at creation. */
+#ifndef NONZERO_COMPACTOR_H
+#define NONZERO_COMPACTOR_H
+
+#include <nonzero/plan.h>
+#include <nonzero/record.h>
+
+NZ_BEGIN_DECLS
+
+/**
+ * Compacts frames of one shape. Any number of compactors may run at once. Calls marked "driving"
+ * must come from one thread at a time for each compactor; the others are safe from any thread.
+ * Only the create and allocate calls take memory.
+ */
+typedef struct nz_compactor nz_compactor;
+/** Memory for one frame, which the back end reads with no copy. */
+typedef struct nz_frame nz_frame;
+/** Memory for one frame's points. It can be filled again and again. */
+typedef struct nz_list nz_list;
+
+/** Allocates the plan. `settings` may be NULL, and is not kept. */
+NZ_API nz_status nz_compactor_create(const nz_shape *shape, const nz_settings *settings,
+                                     nz_compactor **compactor);
+
+/** Driving. Frames and lists still held stay valid; the last release frees all. Accepts NULL. */
+NZ_API void nz_compactor_destroy(nz_compactor *compactor);
+
+/** Takes a list slot, or returns NZ_ERROR_BUSY at once. */
+NZ_API nz_status nz_list_acquire(nz_compactor *compactor, nz_list **list);
+/** Allocates a list beyond the plan, counted in "extra-bytes" until it is released. */
+NZ_API nz_status nz_list_allocate(nz_compactor *compactor, nz_list **list);
+/** Gives a list back, after waiting for it if it is in flight. Accepts NULL. */
+NZ_API void nz_list_release(nz_list *list);
+
+/** Takes a frame slot, or returns NZ_ERROR_BUSY at once. */
+NZ_API nz_status nz_frame_acquire(nz_compactor *compactor, nz_frame **frame);
+/** Allocates a frame of at least `bytes` beyond the plan, counted in "extra-bytes". */
+NZ_API nz_status nz_frame_allocate(nz_compactor *compactor, size_t bytes, nz_frame **frame);
+/** Gives a frame back, after waiting for it if it is in flight. Accepts NULL. */
+NZ_API void nz_frame_release(nz_frame *frame);
+
+/**
+ * A frame's page-aligned memory, to lay pixels out in as you like. There is room for rows padded
+ * to 64 bytes and a spare row. `bytes` may be NULL.
+ */
+NZ_API void *nz_frame_data(const nz_frame *frame, size_t *bytes);
+/** A ready view of that memory, with the planes one after another and no padding. */
+NZ_API const nz_image *nz_frame_image(const nz_frame *frame);
+
+/** Driving. nz_submit(), then nz_wait(). */
+NZ_API nz_status nz_compact(nz_compactor *compactor, const nz_image *image, nz_list *list);
+
+/**
+ * Driving. Starts to fill `list` from `image`, which has the compactor's format and size. Touch
+ * neither until nz_wait(). The CPU reads any memory in place, and finishes before returning. CUDA
+ * reads frame slots and device memory in place, and copies other pixels first. One frame is in
+ * flight at a time: a second submit waits for the first.
+ */
+NZ_API nz_status nz_submit(nz_compactor *compactor, const nz_image *image, nz_list *list);
+
+/** Waits until `list` is filled. Truncation is no error: see nz_points.flags. */
+NZ_API nz_status nz_wait(nz_list *list);
+
+/** The points, valid until the list is filled again or released. Empty until nz_wait() succeeds. */
+NZ_API const nz_points *nz_list_points(const nz_list *list);
+
+/** The list's memory, where nz_list_seal() will leave its record. `bytes` may be NULL. */
+NZ_API void *nz_list_data(const nz_list *list, size_t *bytes);
+
+/**
+ * Turns a filled list into a record of `*size` bytes, in place. The values move, and
+ * nz_list_points() follows them. `flags` are those of nz_record.
+ */
+NZ_API nz_status nz_list_seal(nz_list *list, const nz_stamp *stamp, uint32_t flags, size_t *size);
+
+/**
+ * Driving. Queues device-to-device work on `stream`, a CUstream or cudaStream_t of the primary
+ * context of device 0, and returns with no wait. Nothing is copied or mirrored on the host.
+ */
+NZ_API nz_status nz_compact_on_stream(nz_compactor *compactor, const nz_image *image,
+                                      const nz_device_points *points, void *stream);
+
+/** Takes the live settings from `settings`. They apply together, from the next frame. */
+NZ_API nz_status nz_compactor_update(nz_compactor *compactor, const nz_settings *settings);
+
+/**
+ * Replaces a table between frames. It must be in the plan, and stay on its side (host or device);
+ * a `min-map` keeps its sample type.
+ */
+NZ_API nz_status nz_compactor_set_table(nz_compactor *compactor, const char *name,
+                                        const nz_image *table);
+
+/** Forgets the `previous` or `average` reference, as after a seek: the next list is empty. */
+NZ_API void nz_compactor_restart(nz_compactor *compactor);
+
+/** The plan that was allocated. */
+NZ_API const nz_plan *nz_compactor_plan(const nz_compactor *compactor);
+
+/** The plan's `record-reserve`: host memory in which to keep exact-size copies of records. */
+NZ_API void *nz_compactor_reserve(const nz_compactor *compactor, size_t *bytes);
+
+/** What runs the job, such as "cpu (avx2, 2 threads)" or "cuda (NVIDIA Tegra X1, managed)". */
+NZ_API const char *nz_compactor_backend(const nz_compactor *compactor);
+
+/** Why `backend=auto` did not take CUDA; NULL if it did, or if a back end was named. */
+NZ_API const char *nz_compactor_fallback(const nz_compactor *compactor);
+
+/** Advice on the settings that the frames have prompted, given once; otherwise NULL. */
+NZ_API const char *nz_compactor_take_hint(nz_compactor *compactor);
+
+/** A row of the counters table. The library owns it, and later releases may append fields. */
+typedef struct nz_counter {
+    const char *name;
+    const char *help;
+} nz_counter;
+
+/** Each counter in turn, then NULL. */
+NZ_API const nz_counter *nz_counter_at(size_t index);
+
+/**
+ * Reads "frames", "frames-direct", "frames-copied", "frames-uploaded", "points", "truncated",
+ * "arena-bytes" or "extra-bytes". An unknown name reads UINT64_MAX.
+ */
+NZ_API uint64_t nz_compactor_counter(const nz_compactor *compactor, const char *name);
+
+NZ_END_DECLS
+
+#endif

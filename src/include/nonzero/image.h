@@ -1,0 +1,65 @@
+/* Shapes of frames and arrays, and borrowed views of their pixels. */
+#ifndef NONZERO_IMAGE_H
+#define NONZERO_IMAGE_H
+
+#include <nonzero/status.h>
+
+NZ_BEGIN_DECLS
+
+typedef enum nz_sample_type {
+    NZ_SAMPLE_UINT8 = 1,
+    NZ_SAMPLE_UINT16 = 2,
+    NZ_SAMPLE_INT32 = 3,
+    NZ_SAMPLE_FLOAT32 = 4,
+} nz_sample_type;
+
+/** Bits of nz_shape.flags. With none, YUV is limited-range BT.601. */
+enum {
+    NZ_SHAPE_ARRAY = 1 << 0,      /**< An array, not a frame: `auto` settings choose less. */
+    NZ_SHAPE_ON_DEVICE = 1 << 1,  /**< The pixels lie in the caller's CUDA memory. */
+    NZ_SHAPE_FULL_RANGE = 1 << 2, /**< YUV black is 0, as in JPEG. */
+    NZ_SHAPE_BT709 = 1 << 3,
+    NZ_SHAPE_BT2020 = 1 << 4,
+};
+
+typedef struct nz_shape {
+    /** "uint8", "uint16", "int32", "float32", or a GStreamer name: "GRAY8", "NV12", "rggb". */
+    const char *format;
+    uint64_t width;
+    uint64_t height; /**< 1 for a flat array. */
+    uint32_t flags;
+} nz_shape;
+
+/** Bits of nz_image.flags. */
+enum {
+    /**
+     * Another thread may read these pixels while they are compacted. Where that would fault
+     * (managed memory on a Jetson), they are copied first, and the copy is counted.
+     */
+    NZ_IMAGE_SHARED = 1 << 0,
+};
+
+#define NZ_MAX_PLANES 4
+
+/** A view of pixels. The library never writes through it. Fields left 0 take their defaults. */
+typedef struct nz_image {
+    nz_shape shape;
+    /** Each plane's first row, in GStreamer's order. Planes the rule does not read may be NULL. */
+    const void *planes[NZ_MAX_PLANES];
+    /** Bytes from one row to the next, of either sign; 0 means no padding. */
+    ptrdiff_t strides[NZ_MAX_PLANES];
+    /** Bytes from one sample to the next in a one-channel format, of either sign; 0 means no gap.
+     */
+    ptrdiff_t step;
+    uint32_t flags;
+} nz_image;
+
+/** The name of each known format in turn, then NULL. */
+NZ_API const char *nz_format_name(size_t index);
+
+/** Bytes in one sample; 0 for an unknown type. */
+NZ_API size_t nz_sample_size(nz_sample_type type);
+
+NZ_END_DECLS
+
+#endif

@@ -1,0 +1,58 @@
+/* Views of results. */
+#ifndef NONZERO_POINTS_H
+#define NONZERO_POINTS_H
+
+#include <nonzero/image.h>
+
+NZ_BEGIN_DECLS
+
+typedef enum nz_coords_type {
+    NZ_COORDS_NONE = 0,
+    NZ_COORDS_XY = 1,    /**< An nz_xy a point. */
+    NZ_COORDS_INDEX = 2, /**< A uint32_t a point: y * width + x. */
+} nz_coords_type;
+
+typedef struct nz_xy {
+    uint16_t x, y;
+} nz_xy;
+
+/** Bits of nz_points.flags. */
+enum {
+    NZ_POINTS_TRUNCATED = 1 << 0, /**< `total` is above `count`; the first points are kept. */
+    NZ_POINTS_SIGNALS = 1 << 1,   /**< The values are signals, not samples. */
+};
+
+/** The kept pixels of one frame, in row-major order, in memory that the CPU can read. */
+typedef struct nz_points {
+    const void *coords; /**< NULL with NZ_COORDS_NONE. */
+    const void *values; /**< In the machine's byte order. */
+    uint32_t count;
+    uint32_t total; /**< How many pixels passed the rule, whether or not they fitted. */
+    uint32_t width, height;
+    nz_sample_type sample_type;
+    nz_coords_type coords_type;
+    uint32_t flags;
+} nz_points;
+
+/** A list in the caller's CUDA memory. Its count is there too, for the next kernel to read. */
+typedef struct nz_device_points {
+    void *coords;    /**< 4 bytes a point; unused with `coords=none`. */
+    void *values;    /**< One sample a point. */
+    uint32_t *count; /**< Receives the number of points written. */
+    uint32_t *total; /**< Receives the number that passed the rule; may be NULL. */
+    uint32_t capacity;
+} nz_device_points;
+
+/** A connected group of points. */
+typedef struct nz_blob {
+    double x, y;                       /**< The centroid, weighted by value. */
+    double plain_x, plain_y;           /**< The centroid, unweighted. */
+    double sum, peak;                  /**< Of the values. */
+    uint32_t area;                     /**< In pixels. */
+    uint16_t left, top, right, bottom; /**< The bounding box, inclusive. */
+    uint16_t peak_x, peak_y;           /**< The first pixel that has the peak value. */
+} nz_blob;
+
+NZ_END_DECLS
+
+#endif

@@ -1,0 +1,62 @@
+/* The list record: one layout for GStreamer buffers, .nz files and sockets. */
+#ifndef NONZERO_RECORD_H
+#define NONZERO_RECORD_H
+
+#include <nonzero/points.h>
+
+NZ_BEGIN_DECLS
+
+#define NZ_TIME_NONE INT64_MIN
+
+/** Which frame a list came from. Times are nanoseconds, or NZ_TIME_NONE. */
+typedef struct nz_stamp {
+    uint64_t frame;  /**< Counts inputs from 0, so drops leave gaps. */
+    int64_t time_ns; /**< Stream time. */
+    int64_t duration_ns;
+    int64_t capture_ns; /**< The camera's CLOCK_MONOTONIC. */
+} nz_stamp;
+
+typedef enum nz_record_kind {
+    NZ_RECORD_POINTS = 1,
+    NZ_RECORD_BLOBS = 2, /**< `points.values` holds nz_blob items, and there are no coordinates. */
+} nz_record_kind;
+
+/** Bits of nz_record.flags. */
+enum {
+    NZ_RECORD_NO_CHECKSUM = 1 << 0, /**< Only the header has a CRC. */
+};
+
+/** The bytes that nz_record_peek() needs. */
+#define NZ_RECORD_HEADER_BYTES 128
+
+typedef struct nz_record {
+    nz_record_kind kind;
+    uint32_t flags;
+    uint64_t size; /**< Of the serial form. Filled in by reading, ignored by writing. */
+    nz_stamp stamp;
+    nz_points points;
+} nz_record;
+
+/* These calls allocate nothing and are safe from any thread. */
+
+/** The size of the serial form that nz_record_write() makes. */
+NZ_API uint64_t nz_record_size(const nz_record *record);
+
+/** Serialises into `bytes`. The arrays may already lie there, at or after their final places. */
+NZ_API nz_status nz_record_write(const nz_record *record, void *bytes, size_t capacity);
+
+/**
+ * Checks and decodes a header alone, leaving the array pointers NULL. Returns NZ_ERROR_INCOMPLETE
+ * for too few bytes, and NZ_ERROR_DATA for damage or sizes that no frame could have.
+ */
+NZ_API nz_status nz_record_peek(const void *bytes, size_t size, nz_record *record);
+
+/** Checks a whole record, and points `record` into it. `bytes` must be aligned to 8. */
+NZ_API nz_status nz_record_read(const void *bytes, size_t size, nz_record *record);
+
+/** The offset of the first sound header, or of one that the end cuts short; `size` if neither. */
+NZ_API size_t nz_record_find(const void *bytes, size_t size);
+
+NZ_END_DECLS
+
+#endif

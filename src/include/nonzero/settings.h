@@ -1,0 +1,72 @@
+/* Settings, by the names that element properties, flags and preset files use too. */
+#ifndef NONZERO_SETTINGS_H
+#define NONZERO_SETTINGS_H
+
+#include <nonzero/image.h>
+
+NZ_BEGIN_DECLS
+
+typedef enum nz_setting_type {
+    NZ_SETTING_NUMBER = 1,  /**< A real number; "1/32" and "inf" are understood. */
+    NZ_SETTING_INTEGER = 2, /**< K, M and G multiply by 1024s. NZ_AUTO if the default is "auto". */
+    NZ_SETTING_BOOLEAN = 3,
+    NZ_SETTING_CHOICE = 4, /**< One of `choices`; as a number, its index. */
+    NZ_SETTING_TEXT = 5,   /**< Numbers in a pattern, such as X,Y,W,H. */
+    NZ_SETTING_PATH = 6,
+    NZ_SETTING_TABLE = 7, /**< The path of an image, or its pixels: see nz_settings_set_table(). */
+} nz_setting_type;
+
+/** The number that stands for "auto" in an integer setting. */
+#define NZ_AUTO (-1)
+
+/** A row of the settings table. The library owns it, and later releases may append fields. */
+typedef struct nz_setting {
+    const char *name;
+    nz_setting_type type;
+    bool live;                  /**< nz_compactor_update() changes it between frames. */
+    double minimum, maximum;    /**< Of a number or an integer. */
+    const char *const *choices; /**< Of a choice; ends with NULL. */
+    const char *default_text;   /**< NULL if it is unset by default. */
+    const char *placeholder;    /**< For usage lines: "N", "X,Y,W,H", "FILE". */
+    const char *help;
+} nz_setting;
+
+/** Each row of the table in turn, then NULL. */
+NZ_API const nz_setting *nz_setting_at(size_t index);
+
+/** Values for those rows. One thread at a time. A failed call changes nothing. */
+typedef struct nz_settings nz_settings;
+
+NZ_API nz_status nz_settings_create(nz_settings **settings);
+NZ_API nz_status nz_settings_copy(const nz_settings *settings, nz_settings **copy);
+/** Accepts NULL. */
+NZ_API void nz_settings_destroy(nz_settings *settings);
+
+/**
+ * Sets a value from text, whatever the locale. NULL unsets it. Setting `preset-file` reads that
+ * file now; values set by these calls, earlier or later, win over the file's.
+ */
+NZ_API nz_status nz_settings_set(nz_settings *settings, const char *name, const char *text);
+NZ_API nz_status nz_settings_set_number(nz_settings *settings, const char *name, double number);
+
+/** The value in force, valid until `settings` changes. NULL if unset or unknown. */
+NZ_API const char *nz_settings_get(const nz_settings *settings, const char *name);
+/** The value in force of a number, integer, boolean or choice; NaN for anything else. */
+NZ_API double nz_settings_get_number(const nz_settings *settings, const char *name);
+
+/**
+ * Gives the pixels of `mask`, `min-map` or `reference-image`; NULL takes them away. The library
+ * opens no image file, so a table named by its path needs this call too.
+ *
+ * Host pixels are borrowed until nz_compactor_create() has copied them. With NZ_SHAPE_ON_DEVICE
+ * they are used in place, and must last until they are replaced or the compactor is destroyed.
+ */
+NZ_API nz_status nz_settings_set_table(nz_settings *settings, const char *name,
+                                       const nz_image *table);
+
+/** Finds the contradictions that need no frame to show, such as `min` above `max`. */
+NZ_API nz_status nz_settings_check(const nz_settings *settings);
+
+NZ_END_DECLS
+
+#endif

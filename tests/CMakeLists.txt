@@ -1,0 +1,12 @@
+include(support/Testing.cmake)
+
+add_subdirectory(driver)
+add_subdirectory(unit)
+add_subdirectory(cpu)
+add_subdirectory(record)
+add_subdirectory(bench)
+if(NZ_GSTREAMER)
+  add_subdirectory(io)
+  add_subdirectory(pipeline)
+  add_subdirectory(cli)
+endif()
