@@ -37,7 +37,7 @@ typedef struct nz_record {
     nz_points points;
 } nz_record;
 
-/* These calls allocate nothing and are safe from any thread. */
+/* These calls allocate nothing and are safe from any thread. See docs/record-format.md. */
 
 /** The size of the serial form that nz_record_write() makes. */
 NZ_API uint64_t nz_record_size(const nz_record *record);
@@ -51,7 +51,10 @@ NZ_API nz_status nz_record_write(const nz_record *record, void *bytes, size_t ca
  */
 NZ_API nz_status nz_record_peek(const void *bytes, size_t size, nz_record *record);
 
-/** Checks a whole record, and points `record` into it. `bytes` must be aligned to 8. */
+/**
+ * Checks a whole record, and points `record` into it. `bytes` must be aligned to 8.
+ * On success every coordinate lies inside the frame.
+ */
 NZ_API nz_status nz_record_read(const void *bytes, size_t size, nz_record *record);
 
 /** The offset of the first sound header, or of one that the end cuts short; `size` if neither. */

@@ -1,0 +1,38 @@
+/* An output file that is safe to fail: it never replaces an input, and it replaces an earlier
+ * file only once it is complete. Errors are in G_FILE_ERROR, one line that names the file. */
+#ifndef NZ_IO_OUTPUT_H
+#define NZ_IO_OUTPUT_H
+
+#include <glib.h>
+
+typedef struct nz_output nz_output;
+
+typedef enum nz_output_mode {
+    /* The file has no name until it is complete. */
+    NZ_OUTPUT_WHOLE,
+    /* The file has its name from the first write, and reaches the disk as it grows, so it outlives
+     * a crash. An earlier file waits under another name until the end. */
+    NZ_OUTPUT_RECORDING,
+} nz_output_mode;
+
+/*
+ * "-" is standard output; it, devices and FIFOs are written in place. `inputs` is NULL, or a
+ * NULL-terminated list of the files that the run reads, where "-" is standard input and a folder
+ * stands for the files in it.
+ */
+nz_output *nz_output_open(const char *path, const char *const *inputs, nz_output_mode mode,
+                          GError **error);
+
+/* Unbuffered. */
+gboolean nz_output_write(nz_output *output, const void *bytes, size_t size, GError **error);
+
+/* Completes the file. Frees the output, whatever the result. */
+gboolean nz_output_close(nz_output *output, GError **error);
+
+/*
+ * Leaves any earlier file as it was, and frees the output, which may be NULL. Returns the name
+ * under which a recording's writes were kept, to free, or NULL.
+ */
+char *nz_output_abandon(nz_output *output);
+
+#endif
