@@ -1,1 +1,1 @@
-list(APPEND NZ_SOURCES cpu/scalar.c)
+list(APPEND NZ_SOURCES cpu/cpu.c cpu/scalar.c)
