@@ -1,0 +1,17 @@
+# The elements, as an archive for programs that register the plugin statically.
+add_library(gstnonzero_static STATIC
+  plugin.c
+)
+target_include_directories(gstnonzero_static PUBLIC include)
+target_link_libraries(gstnonzero_static PUBLIC nzio_read nonzero)
+nz_use_packages(gstnonzero_static gstreamer-1.0 gstreamer-base-1.0 gstreamer-video-1.0)
+
+# The same code as a plugin that GStreamer loads.
+add_library(gstnonzero MODULE plugin.c)
+target_link_libraries(gstnonzero PRIVATE gstnonzero_static)
+set_target_properties(gstnonzero PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/gstreamer-1.0
+  INSTALL_RPATH "$ORIGIN/..")
+
+install(TARGETS gstnonzero LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/gstreamer-1.0)
+install(DIRECTORY include/nonzero DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
