@@ -1,0 +1,9 @@
+/* The subcommands, in the order that the help lists them. */
+#include "cli/command.h"
+
+extern const cli_command cli_plan;
+
+const cli_command *const cli_commands[] = {
+    &cli_plan,
+    NULL,
+};

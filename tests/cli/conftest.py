@@ -1,0 +1,30 @@
+"""Fixtures for tests that run the nonzero command."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("helpers")
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    """Each test runs in an empty folder, so it can use short relative names."""
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def recordings():
+    """The folder of real recordings; the test is skipped without it."""
+    shared = os.environ.get("NZ_SHARED")
+    if not shared or not Path(shared, "data").is_dir():
+        pytest.skip("NZ_SHARED names no folder of recordings")
+    return Path(shared, "data")
+
+
+def pytest_sessionfinish(session, exitstatus):
+    """Tells CTest that a file was skipped if none of its tests ran."""
+    stats = session.config.pluginmanager.get_plugin("terminalreporter").stats
+    if exitstatus == 0 and "skipped" in stats and "passed" not in stats:
+        session.exitstatus = 77

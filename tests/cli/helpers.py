@@ -1,0 +1,47 @@
+"""Runs the nonzero command that CTest names in NZ_COMMAND."""
+
+import os
+import subprocess
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+BACKEND = os.environ.get("NZ_TEST_BACKEND", "cpu")
+PROGRAM = os.environ.get("NZ_COMMAND", str(REPOSITORY / "build" / "bin" / "nonzero"))
+EMULATOR = [word for word in os.environ.get("NZ_EMULATOR", "").split("|") if word]
+COMMANDS_WITH_BACKENDS = {"replay", "compact", "plan", "pairsum", "lattice"}
+HANG_SECONDS = 600
+
+
+def command_line(*words):
+    """The words to execute. The back end under test goes first, so a test can name another."""
+    words = [str(word) for word in words]
+    if words and words[0] in COMMANDS_WITH_BACKENDS:
+        words.insert(1, "--backend=" + BACKEND)
+    return [*EMULATOR, PROGRAM, *words]
+
+
+def run(*words, status=0, **options):
+    """Runs nonzero and checks its status. Options go to subprocess.run; output comes as text."""
+    options.setdefault("stdout", subprocess.PIPE)
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    result = subprocess.run(
+        command_line(*words), stderr=subprocess.PIPE, timeout=HANG_SECONDS, check=False, **options
+    )
+    result.stdout = (result.stdout or b"").decode(errors="replace")
+    result.stderr = result.stderr.decode(errors="replace")
+    assert result.returncode == status, result.stderr
+    return result
+
+
+def refusal(*words, status=1, **options):
+    """Runs a command that must fail with exactly one line, and returns that line."""
+    lines = run(*words, status=status, **options).stderr.splitlines()
+    assert len(lines) == 1, lines
+    assert lines[0].startswith("nonzero: ")
+    return lines[0]
+
+
+def rows(csv_text):
+    """The rows after the header, as tuples of numbers."""
+    return [tuple(float(cell) for cell in line.split(",")) for line in csv_text.splitlines()[1:]]
