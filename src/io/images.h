@@ -32,6 +32,9 @@ bool nzio_images_next(nzio_images *images, const nz_image **page, GError **error
 
 size_t nzio_images_page_bytes(const nzio_images *images);
 
+/** Whether the page just read is the last. */
+bool nzio_images_at_end(const nzio_images *images);
+
 /** Accepts NULL. */
 void nzio_images_close(nzio_images *images);
 

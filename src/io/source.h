@@ -1,0 +1,19 @@
+/* A file's bytes, as the readers take them. */
+#ifndef NZIO_SOURCE_H
+#define NZIO_SOURCE_H
+
+#include "io/error.h"
+
+/** The most samples that the library compacts at once. */
+#define NZIO_MAX_SAMPLES ((uint64_t)INT32_MAX)
+
+/** Maps a regular file, or reads a pipe to its end; "-" is standard input. `mapped` may be NULL. */
+GBytes *nzio_source_read(const char *path, bool *mapped, GError **error);
+
+/** Starts the message with the file's name, and keeps it to one line. */
+void nzio_name_error(GError **error, const char *name);
+
+/** Takes memory whose size a file decides, so running out is an error and not an abort. */
+void *nzio_allocate(uint64_t count, size_t bytes_each, GError **error);
+
+#endif
