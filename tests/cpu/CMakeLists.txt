@@ -1,0 +1,6 @@
+foreach(name paths threads governor)
+  nz_test_program(test_cpu_${name} test_${name}.c guarded.c random_job.c)
+  target_link_libraries(test_cpu_${name} PRIVATE nonzero_static)
+  nz_add_test(cpu.${name} LABELS cpu COMMAND test_cpu_${name})
+endforeach()
+target_link_libraries(test_cpu_threads PRIVATE -Wl,--wrap=pthread_create)

@@ -1,0 +1,111 @@
+/* The operations of simd.h, in AVX2 and BMI. */
+#ifndef NZ_CPU_AVX2_H
+#define NZ_CPU_AVX2_H
+
+#include <immintrin.h>
+
+NZ_INLINE nz_vector nz_excess(nz_vector a, nz_vector b, uint32_t size)
+{
+    return (nz_vector)(size == 1 ? _mm256_subs_epu8((__m256i)a, (__m256i)b)
+                                 : _mm256_subs_epu16((__m256i)a, (__m256i)b));
+}
+
+NZ_INLINE nz_vector nz_swap_bytes(nz_vector v)
+{
+    __m128i order = _mm_setr_epi8(1, 0, 3, 2, 5, 4, 7, 6, 9, 8, 11, 10, 13, 12, 15, 14);
+    return (nz_vector)_mm256_shuffle_epi8((__m256i)v, _mm256_broadcastsi128_si256(order));
+}
+
+/* Packing works on each half of a register, so what two or four registers gave is interleaved. */
+NZ_INLINE nz_vector nz_unmix_2(__m256i packed)
+{
+    return (nz_vector)_mm256_permute4x64_epi64(packed, 0xd8);
+}
+
+NZ_INLINE nz_vector nz_unmix_4(__m256i packed)
+{
+    return (nz_vector)_mm256_permutevar8x32_epi32(packed,
+                                                  _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+}
+
+NZ_INLINE nz_vector nz_narrow_2(nz_vector a, nz_vector b)
+{
+    return nz_unmix_2(_mm256_packs_epi16((__m256i)a, (__m256i)b));
+}
+
+NZ_INLINE nz_vector nz_narrow_4(nz_vector a, nz_vector b, nz_vector c, nz_vector d)
+{
+    return nz_unmix_4(_mm256_packs_epi16(_mm256_packs_epi32((__m256i)a, (__m256i)b),
+                                         _mm256_packs_epi32((__m256i)c, (__m256i)d)));
+}
+
+NZ_INLINE __m256i nz_even_lanes(__m256i a, __m256i b, uint32_t size)
+{
+    if (size == 1) {
+        __m256i low = _mm256_set1_epi16(0xff);
+        return _mm256_packus_epi16(a & low, b & low);
+    }
+    __m256i low = _mm256_set1_epi32(0xffff);
+    return _mm256_packus_epi32(a & low, b & low);
+}
+
+/* What the `part`th 16 bytes of each 48 give to nz_every(); zero elsewhere. */
+NZ_INLINE __m256i nz_third(const uint8_t *at, size_t part, uint32_t size)
+{
+    __m128i bytes = _mm_setr_epi8(0, 3, 6, 9, 12, 15, 18, 21, 24, 27, 30, 33, 36, 39, 42, 45);
+    __m128i pairs = _mm_setr_epi8(0, 1, 6, 7, 12, 13, 18, 19, 24, 25, 30, 31, 36, 37, 42, 43);
+    nz_i8s order = (nz_i8s)_mm256_broadcastsi128_si256(size == 1 ? bytes : pairs);
+    order -= (nz_i8s)nz_splat(16 * (uint32_t)part, 1);
+    __m128i low = _mm_loadu_si128((const void *)(at + 16 * part));
+    __m128i high = _mm_loadu_si128((const void *)(at + 16 * part + 48));
+    return _mm256_shuffle_epi8(_mm256_inserti128_si256(_mm256_castsi128_si256(low), high, 1),
+                               (__m256i)(order | (order > 15)));
+}
+
+NZ_INLINE nz_vector nz_every(const uint8_t *at, uint32_t spacing, uint32_t size)
+{
+    if (spacing == 3)
+        return (nz_vector)(nz_third(at, 0, size) | nz_third(at, 1, size) | nz_third(at, 2, size));
+    __m256i front = nz_even_lanes((__m256i)nz_vector_at(at, 0), (__m256i)nz_vector_at(at, 1), size);
+    if (spacing == 2)
+        return nz_unmix_2(front);
+    __m256i back = nz_even_lanes((__m256i)nz_vector_at(at, 2), (__m256i)nz_vector_at(at, 3), size);
+    return nz_unmix_4(nz_even_lanes(front, back, size));
+}
+
+NZ_INLINE uint64_t nz_bits_of(const nz_vector flags[NZ_LINE_VECTORS])
+{
+    uint64_t low = (uint32_t)_mm256_movemask_epi8((__m256i)flags[0]);
+    uint64_t high = (uint32_t)_mm256_movemask_epi8((__m256i)flags[1]);
+    return high << 32 | low;
+}
+
+NZ_INLINE size_t nz_lowest_bit(uint64_t bits)
+{
+    return _tzcnt_u64(bits);
+}
+
+NZ_INLINE void nz_pick_coords(uint32_t *to, const uint64_t *picks, nz_u32s base)
+{
+    __m256i offsets = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)picks));
+    _mm256_storeu_si256((void *)to, _mm256_add_epi32(offsets, (__m256i)base));
+}
+
+NZ_INLINE void nz_pick_values(uint8_t *to, const uint64_t *picks, const uint8_t *from,
+                              uint32_t size)
+{
+    __m128i order = _mm_loadl_epi64((const void *)picks);
+    if (size == 1) {
+        _mm_storel_epi64((void *)to, _mm_shuffle_epi8(_mm_loadl_epi64((const void *)from), order));
+    } else if (size == 2) {
+        order = _mm_add_epi8(order, order);
+        order = _mm_unpacklo_epi8(order, _mm_add_epi8(order, _mm_set1_epi8(1)));
+        _mm_storeu_si128((void *)to, _mm_shuffle_epi8(_mm_loadu_si128((const void *)from), order));
+    } else {
+        __m256i samples = (__m256i)nz_vector_at(from, 0);
+        _mm256_storeu_si256((void *)to,
+                            _mm256_permutevar8x32_epi32(samples, _mm256_cvtepu8_epi32(order)));
+    }
+}
+
+#endif

@@ -1,0 +1,86 @@
+/* The operations of simd.h, in NEON. */
+#ifndef NZ_CPU_NEON_H
+#define NZ_CPU_NEON_H
+
+#include <arm_neon.h>
+
+NZ_INLINE nz_vector nz_excess(nz_vector a, nz_vector b, uint32_t size)
+{
+    if (size == 1)
+        return (nz_vector)vqsubq_u8((uint8x16_t)a, (uint8x16_t)b);
+    return (nz_vector)vqsubq_u16((uint16x8_t)a, (uint16x8_t)b);
+}
+
+NZ_INLINE nz_vector nz_swap_bytes(nz_vector v)
+{
+    return (nz_vector)vrev16q_u8((uint8x16_t)v);
+}
+
+NZ_INLINE nz_vector nz_even_lanes(nz_vector a, nz_vector b, uint32_t size)
+{
+    if (size == 1)
+        return (nz_vector)vuzp1q_u8((uint8x16_t)a, (uint8x16_t)b);
+    return (nz_vector)vuzp1q_u16((uint16x8_t)a, (uint16x8_t)b);
+}
+
+NZ_INLINE nz_vector nz_narrow_2(nz_vector a, nz_vector b)
+{
+    return nz_even_lanes(a, b, 1);
+}
+
+NZ_INLINE nz_vector nz_narrow_4(nz_vector a, nz_vector b, nz_vector c, nz_vector d)
+{
+    return nz_narrow_2(nz_narrow_2(a, b), nz_narrow_2(c, d));
+}
+
+NZ_INLINE nz_vector nz_every(const uint8_t *at, uint32_t spacing, uint32_t size)
+{
+    if (spacing == 3 && size == 1)
+        return (nz_vector)vld3q_u8(at).val[0];
+    if (spacing == 3) /* the instruction needs no alignment */
+        return (nz_vector)vld3q_u16((const void *)at).val[0];
+    nz_vector front = nz_even_lanes(nz_vector_at(at, 0), nz_vector_at(at, 1), size);
+    if (spacing == 2)
+        return front;
+    nz_vector back = nz_even_lanes(nz_vector_at(at, 2), nz_vector_at(at, 3), size);
+    return nz_even_lanes(front, back, size);
+}
+
+NZ_INLINE uint64_t nz_bits_of(const nz_vector flags[NZ_LINE_VECTORS])
+{
+    const nz_vector weights = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+    uint8x16_t low = vpaddq_u8((uint8x16_t)(flags[0] & weights), (uint8x16_t)(flags[1] & weights));
+    uint8x16_t high = vpaddq_u8((uint8x16_t)(flags[2] & weights), (uint8x16_t)(flags[3] & weights));
+    uint8x16_t nibbles = vpaddq_u8(low, high);
+    return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(nibbles, nibbles)), 0);
+}
+
+NZ_INLINE size_t nz_lowest_bit(uint64_t bits)
+{
+    return (size_t)__builtin_ctzll(bits | 1ULL << 63);
+}
+
+NZ_INLINE void nz_pick_coords(uint32_t *to, const uint64_t *picks, nz_u32s base)
+{
+    uint16x8_t offsets = vmovl_u8(vld1_u8((const void *)picks));
+    vst1q_u32(to, vaddw_u16((uint32x4_t)base, vget_low_u16(offsets)));
+    vst1q_u32(to + 4, vaddw_high_u16((uint32x4_t)base, offsets));
+}
+
+NZ_INLINE void nz_pick_values(uint8_t *to, const uint64_t *picks, const uint8_t *from,
+                              uint32_t size)
+{
+    uint8x8_t order = vld1_u8((const void *)picks);
+    if (size == 1) {
+        vst1_u8(to, vtbl1_u8(vld1_u8(from), order));
+    } else if (size == 2) {
+        nz_u16s pairs = (nz_u16s)vmovl_u8(order) * 0x0202 + 0x0100;
+        vst1q_u8(to, vqtbl1q_u8(vld1q_u8(from), (uint8x16_t)pairs));
+    } else {
+        /* Two-register table lookups are slower on a Cortex-A57 than eight loads and stores. */
+        for (size_t i = 0; i < 8; i++)
+            nz_write(to, i, 4, nz_read(from + 4 * (size_t)((const uint8_t *)picks)[i], 4));
+    }
+}
+
+#endif
