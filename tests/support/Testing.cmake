@@ -21,6 +21,7 @@ set(NZ_TEST_ENVIRONMENT NZ_SHARED=${NZ_SHARED} NZ_SANITIZE=${NZ_SANITIZE} NZ_PRE
     NZ_EMULATOR=${emulator} NZ_STAND_IN_DIR=${NZ_STAND_IN_DIR} PYTHONDONTWRITEBYTECODE=1)
 if(NZ_SANITIZE)
   list(APPEND NZ_TEST_ENVIRONMENT G_SLICE=always-malloc UBSAN_OPTIONS=print_stacktrace=1
+       ASAN_OPTIONS=intercept_tls_get_addr=0:allocator_may_return_null=1
        LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_LIST_DIR}/leaks.supp)
 endif()
 
