@@ -20,4 +20,8 @@ void nz_set_error(const char *format, ...) __attribute__((format(printf, 1, 2)))
             return tried_;                                                                         \
     } while (0)
 
+/* Refuses a NULL argument, by name. */
+#define NZ_REQUIRE(pointer)                                                                        \
+    NZ_TRY((pointer) ? NZ_OK : nz_fail(NZ_ERROR_ARGUMENT, "%s: %s is NULL", __func__, #pointer))
+
 #endif

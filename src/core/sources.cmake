@@ -1,1 +1,19 @@
-list(APPEND NZ_SOURCES core/error.c)
+list(APPEND NZ_SOURCES
+  core/block.c
+  core/compact.c
+  core/compactor.c
+  core/counters.c
+  core/error.c
+  core/format.c
+  core/live.c
+  core/plan.c
+  core/preset.c
+  core/rule.c
+  core/setting_table.c
+  core/setting_text.c
+  core/settings.c
+  core/slots.c
+  core/spec.c
+  core/table.c
+  core/view.c
+)

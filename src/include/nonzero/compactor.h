@@ -8,9 +8,9 @@
 NZ_BEGIN_DECLS
 
 /**
- * Compacts frames of one shape. Any number of compactors may run at once. Calls marked "driving"
- * must come from one thread at a time for each compactor; the others are safe from any thread.
- * Only the create and allocate calls take memory.
+ * Compacts frames of one shape. Any number may run at once, and each may be called from any
+ * thread; one list or frame belongs to one thread at a time. Only the create and allocate calls
+ * take memory.
  */
 typedef struct nz_compactor nz_compactor;
 /** Memory for one frame, which the back end reads with no copy. */
@@ -22,7 +22,7 @@ typedef struct nz_list nz_list;
 NZ_API nz_status nz_compactor_create(const nz_shape *shape, const nz_settings *settings,
                                      nz_compactor **compactor);
 
-/** Driving. Frames and lists still held stay valid; the last release frees all. Accepts NULL. */
+/** Frames and lists still held stay valid; the last release frees all. Accepts NULL. */
 NZ_API void nz_compactor_destroy(nz_compactor *compactor);
 
 /** Takes a list slot, or returns NZ_ERROR_BUSY at once. */
@@ -40,18 +40,18 @@ NZ_API nz_status nz_frame_allocate(nz_compactor *compactor, size_t bytes, nz_fra
 NZ_API void nz_frame_release(nz_frame *frame);
 
 /**
- * A frame's page-aligned memory, to lay pixels out in as you like. There is room for rows padded
- * to 64 bytes and a spare row. `bytes` may be NULL.
+ * A frame's memory, to lay pixels out in as you like. Unless it is for an array, there is room for
+ * rows padded to 64 bytes and a spare row. `bytes` may be NULL.
  */
 NZ_API void *nz_frame_data(const nz_frame *frame, size_t *bytes);
 /** A ready view of that memory, with the planes one after another and no padding. */
 NZ_API const nz_image *nz_frame_image(const nz_frame *frame);
 
-/** Driving. nz_submit(), then nz_wait(). */
+/** nz_submit(), then nz_wait(). */
 NZ_API nz_status nz_compact(nz_compactor *compactor, const nz_image *image, nz_list *list);
 
 /**
- * Driving. Starts to fill `list` from `image`, which has the compactor's format and size. Touch
+ * Starts to fill `list` from `image`, which has the compactor's format and size. Touch
  * neither until nz_wait(). The CPU reads any memory in place, and finishes before returning. CUDA
  * reads frame slots and device memory in place, and copies other pixels first. One frame is in
  * flight at a time: a second submit waits for the first.
@@ -74,7 +74,7 @@ NZ_API void *nz_list_data(const nz_list *list, size_t *bytes);
 NZ_API nz_status nz_list_seal(nz_list *list, const nz_stamp *stamp, uint32_t flags, size_t *size);
 
 /**
- * Driving. Queues device-to-device work on `stream`, a CUstream or cudaStream_t of the primary
+ * Queues device-to-device work on `stream`, a CUstream or cudaStream_t of the primary
  * context of device 0, and returns with no wait. Nothing is copied or mirrored on the host.
  */
 NZ_API nz_status nz_compact_on_stream(nz_compactor *compactor, const nz_image *image,
