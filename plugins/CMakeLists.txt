@@ -1,6 +1,20 @@
 # The elements, as an archive for programs that register the plugin statically.
 add_library(gstnonzero_static STATIC
+  arena.c
+  canvas.c
+  framepool.c
+  layout.c
+  lister.c
+  meta.c
+  nzannotate.c
+  nzcompact.c
+  nzexpand.c
+  nzoverlay.c
+  options.c
   plugin.c
+  properties.c
+  shellpool.c
+  store.c
 )
 target_include_directories(gstnonzero_static PUBLIC include)
 target_link_libraries(gstnonzero_static PUBLIC nzio_read nonzero)

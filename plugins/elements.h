@@ -8,6 +8,10 @@
 /* One line an element. Its file defines gst_nz_NAME_register(). */
 // clang-format off
 #define GST_NZ_ELEMENTS(X) \
+    X(compact) \
+    X(annotate) \
+    X(overlay) \
+    X(expand) \
     /* The end of the list. */
 // clang-format on
 
@@ -16,6 +20,19 @@ GST_NZ_ELEMENTS(GST_NZ_DECLARE_REGISTER)
 
 /** The author in each element's metadata. */
 #define GST_NZ_AUTHOR "The nonzero project"
+
+/** Asks a pool for buffers that already carry a capture-time meta, in which 0 means none. */
+#define GST_NZ_POOL_OPTION_CAPTURE_TIME "GstBufferPoolOptionNzCaptureTime"
+
+/** Posts an error or a warning whose one line, formatted, is all there is to say. */
+#define GST_NZ_FAIL(element, domain, code, ...)                                                    \
+    GST_ELEMENT_ERROR(element, domain, code, (__VA_ARGS__), (NULL))
+#define GST_NZ_WARN(element, domain, code, ...)                                                    \
+    GST_ELEMENT_WARNING(element, domain, code, (__VA_ARGS__), (NULL))
+
+/** Adds the template of an always-present pad named "sink" or "src". Takes over `caps`. */
+void gst_nz_add_pad_template(GstElementClass *element_class, GstPadDirection direction,
+                             GstCaps *caps);
 
 GST_DEBUG_CATEGORY_EXTERN(gst_nz_debug);
 #define GST_CAT_DEFAULT gst_nz_debug

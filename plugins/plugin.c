@@ -3,7 +3,17 @@
 
 GST_DEBUG_CATEGORY(gst_nz_debug);
 
-static gboolean register_elements(G_GNUC_UNUSED GstPlugin *plugin)
+void gst_nz_add_pad_template(GstElementClass *element_class, GstPadDirection direction,
+                             GstCaps *caps)
+{
+    const char *name = direction == GST_PAD_SINK ? "sink" : "src";
+
+    gst_element_class_add_pad_template(element_class,
+                                       gst_pad_template_new(name, direction, GST_PAD_ALWAYS, caps));
+    gst_caps_unref(caps);
+}
+
+static gboolean register_elements(GstPlugin *plugin)
 {
     gboolean registered = TRUE;
 

@@ -1,0 +1,370 @@
+#include "lister.h"
+
+#include "elements.h"
+#include "framepool.h"
+#include "io/error.h"
+#include "meta.h"
+
+#include <string.h>
+
+G_DEFINE_ABSTRACT_TYPE(GstNzLister, gst_nz_lister, GST_TYPE_BASE_TRANSFORM)
+
+#define PARENT_CLASS GST_BASE_TRANSFORM_CLASS(gst_nz_lister_parent_class)
+
+/* Posts the error, and frees it. */
+static GstFlowReturn fail(GstNzLister *self, GError *error)
+{
+    GQuark domain = GST_LIBRARY_ERROR;
+    gint code = GST_LIBRARY_ERROR_FAILED;
+
+    if (error->code == NZ_ERROR_ARGUMENT || error->code == NZ_ERROR_LIMIT) {
+        code = GST_LIBRARY_ERROR_SETTINGS;
+    } else if (error->code == NZ_ERROR_UNAVAILABLE) {
+        code = GST_LIBRARY_ERROR_INIT;
+    } else if (error->code == NZ_ERROR_FILE) {
+        domain = GST_RESOURCE_ERROR;
+        code = GST_RESOURCE_ERROR_READ;
+    }
+    gst_element_message_full(GST_ELEMENT(self), GST_MESSAGE_ERROR, domain, code,
+                             g_strdup(error->message), NULL, __FILE__, G_STRFUNC, __LINE__);
+    g_error_free(error);
+    return GST_FLOW_ERROR;
+}
+
+static nz_compactor *compactor_of(GstNzLister *self)
+{
+    return gst_nz_arena_compactor(self->arena);
+}
+
+/* The memory itself goes when the last buffer in it does. */
+static void retire_compactor(GstNzLister *self)
+{
+    GST_OBJECT_LOCK(self);
+    gst_nz_lister_keep_counts(self);
+    GstNzArena *arena = g_steal_pointer(&self->arena);
+    GstNzStore *store = g_steal_pointer(&self->store);
+    GST_OBJECT_UNLOCK(self);
+
+    if (arena) {
+        gst_nz_store_close(store);
+        gst_object_unref(arena);
+    }
+}
+
+static void replace_text(char **text, const char *replacement)
+{
+    g_free(*text);
+    *text = g_strdup(replacement);
+}
+
+static gboolean renew_compactor(GstNzLister *self, GError **error)
+{
+    retire_compactor(self);
+    nz_compactor *compactor = gst_nz_options_create(self->options, &self->layout.shape, error);
+    if (!compactor)
+        return FALSE;
+
+    GST_INFO_OBJECT(self, "running on %s", nz_compactor_backend(compactor));
+    GST_OBJECT_LOCK(self);
+    self->arena = gst_nz_arena_new(compactor);
+    self->store = gst_nz_store_new(self->arena, self->when_full, self->tally);
+    gst_nz_store_set_flushing(self->store, self->flushing);
+    replace_text(&self->backend, nz_compactor_backend(compactor));
+    replace_text(&self->fallback, nz_compactor_fallback(compactor));
+    GST_OBJECT_UNLOCK(self);
+    return TRUE;
+}
+
+static gboolean set_caps(GstBaseTransform *transform, GstCaps *caps, G_GNUC_UNUSED GstCaps *out)
+{
+    GstNzLister *self = GST_NZ_LISTER(transform);
+    GstNzLayout layout;
+    GError *error = NULL;
+
+    if (!gst_nz_layout_from_caps(&layout, caps))
+        return FALSE;
+    gboolean still_serves = self->arena && gst_nz_layout_same_shape(&layout, &self->layout);
+    self->layout = layout;
+    return still_serves || renew_compactor(self, &error) || fail(self, error) == GST_FLOW_OK;
+}
+
+static gboolean apply_options(GstNzLister *self, GError **error)
+{
+    gboolean outdated = FALSE;
+
+    if (!gst_nz_options_apply(self->options, compactor_of(self), &outdated, error))
+        return FALSE;
+    if (!outdated)
+        return TRUE;
+    /* Upstream's pool lies in the old compactor's memory: have it ask for another. */
+    gst_pad_push_event(GST_BASE_TRANSFORM_SINK_PAD(self), gst_event_new_reconfigure());
+    return renew_compactor(self, error);
+}
+
+static int64_t stream_time(const GstSegment *segment, GstClockTime position)
+{
+    guint64 magnitude = 0;
+
+    if (segment->format != GST_FORMAT_TIME || !GST_CLOCK_TIME_IS_VALID(position))
+        return NZ_TIME_NONE;
+    gint sign = gst_segment_to_stream_time_full(segment, GST_FORMAT_TIME, position, &magnitude);
+    return sign ? sign * (int64_t)magnitude : NZ_TIME_NONE;
+}
+
+static nz_stamp stamp_frame(GstNzLister *self, GstBuffer *frame)
+{
+    GstClockTime duration = GST_BUFFER_DURATION(frame);
+
+    return (nz_stamp){
+        .frame = self->next_frame++,
+        .time_ns = stream_time(&self->parent.segment, GST_BUFFER_PTS(frame)),
+        .duration_ns = GST_CLOCK_TIME_IS_VALID(duration) ? (int64_t)duration : NZ_TIME_NONE,
+        .capture_ns = gst_nz_capture_time(frame),
+    };
+}
+
+static void give_advice(GstNzLister *self)
+{
+    const char *hint = nz_compactor_take_hint(compactor_of(self));
+
+    if (hint && !self->has_hinted) {
+        self->has_hinted = TRUE;
+        GST_NZ_WARN(self, STREAM, FORMAT, "%s", hint);
+    }
+    if (self->tally->spilled && !self->has_spilled) {
+        self->has_spilled = TRUE;
+        GST_NZ_WARN(self, RESOURCE, NO_SPACE_LEFT,
+                    "downstream holds all the memory for records, so more is taken from the heap; "
+                    "shorten the queues, raise list-slots or record-reserve, or set when-full");
+    }
+}
+
+static GstFlowReturn make_record(GstNzLister *self, GstBuffer *frame, GstBuffer **record)
+{
+    nz_stamp stamp = stamp_frame(self, frame);
+    GstNzMapping pixels;
+    GError *error = NULL;
+    nz_list *list = NULL;
+    size_t size = 0;
+
+    if (!self->arena)
+        return GST_FLOW_NOT_NEGOTIATED;
+    if (!apply_options(self, &error))
+        return fail(self, error);
+    GstFlowReturn flow = gst_nz_store_next_list(self->store, &list);
+    if (flow != GST_FLOW_OK)
+        return flow;
+
+    GST_OBJECT_LOCK(self);
+    uint32_t flags = self->checksum ? 0 : NZ_RECORD_NO_CHECKSUM;
+    guint spill_wait_ms = self->spill_wait_ms;
+    GST_OBJECT_UNLOCK(self);
+
+    if (!gst_nz_layout_map(&self->layout, frame, GST_MAP_READ, &pixels, &error))
+        return fail(self, error);
+    nz_status status = nz_compact(compactor_of(self), &pixels.image, list);
+    gst_nz_layout_unmap(&pixels);
+    if (status == NZ_OK)
+        status = nz_list_seal(list, &stamp, flags, &size);
+    if (status != NZ_OK)
+        return fail(self, g_error_new_literal(NZIO_ERROR, (gint)status, nz_last_error()));
+
+    flow = gst_nz_store_publish(self->store, size, spill_wait_ms, record);
+    if (flow == GST_FLOW_OK) {
+        GST_BUFFER_PTS(*record) = GST_BUFFER_PTS(frame);
+        GST_BUFFER_DURATION(*record) = GST_BUFFER_DURATION(frame);
+        GST_BUFFER_OFFSET(*record) = stamp.frame;
+        GST_BUFFER_OFFSET_END(*record) = stamp.frame + 1;
+        give_advice(self);
+    }
+    return flow;
+}
+
+/* The base class's own way would allocate for each meta it copies. */
+static GstFlowReturn generate_output(GstBaseTransform *transform, GstBuffer **output)
+{
+    GstNzLister *self = GST_NZ_LISTER(transform);
+    GstBuffer *frame = g_steal_pointer(&transform->queued_buf);
+    GstBuffer *record = NULL;
+
+    *output = NULL;
+    if (!frame)
+        return GST_FLOW_OK;
+    GstFlowReturn flow = make_record(self, frame, &record);
+    if (flow == GST_FLOW_OK)
+        *output = GST_NZ_LISTER_GET_CLASS(self)->combine(self, frame, record);
+    else
+        gst_buffer_unref(frame);
+    return flow;
+}
+
+/* Keeps what downstream says it needs, and returns how many frames that is. */
+static guint ask_downstream(GstNzLister *self, GstQuery *query)
+{
+    guint most_held = 0;
+
+    gst_pad_peer_query(GST_BASE_TRANSFORM_SRC_PAD(self), query);
+    while (gst_query_get_n_allocation_pools(query)) {
+        guint held = 0;
+
+        gst_query_parse_nth_allocation_pool(query, 0, NULL, NULL, &held, NULL);
+        most_held = MAX(most_held, held);
+        gst_query_remove_nth_allocation_pool(query, 0);
+    }
+    while (gst_query_get_n_allocation_params(query))
+        gst_query_remove_nth_allocation_param(query, 0);
+    /* Pixels must be cropped before they are listed, not by a meta afterwards. */
+    for (guint i = 0; gst_query_find_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, &i);)
+        gst_query_remove_nth_allocation_meta(query, i);
+    return most_held;
+}
+
+/* There is no maximum: decoders hang on one, or silently decline the pool. */
+static gboolean propose_allocation(GstBaseTransform *transform, G_GNUC_UNUSED GstQuery *decided,
+                                   GstQuery *query)
+{
+    GstNzLister *self = GST_NZ_LISTER(transform);
+    gboolean passes_frames = GST_NZ_LISTER_GET_CLASS(self)->passes_frames;
+    GstNzLayout layout;
+    GstCaps *caps = NULL;
+    guint held = 0;
+
+    gst_query_parse_allocation(query, &caps, NULL);
+    if (!self->arena || !caps || !gst_nz_layout_from_caps(&layout, caps))
+        return FALSE;
+    if (passes_frames)
+        held = ask_downstream(self, query);
+    else
+        gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
+    gst_nz_store_expect_held(self->store, held);
+
+    GstBufferPool *pool = gst_nz_frame_pool_new(self->arena, passes_frames);
+    GstStructure *config = gst_buffer_pool_get_config(pool);
+    gst_buffer_pool_config_set_params(config, caps, layout.info.size, held + 1, 0);
+    gst_buffer_pool_set_config(pool, config);
+    gst_query_add_allocation_pool(query, pool, layout.info.size, held + 1, 0);
+    gst_query_add_allocation_param(query, GST_ALLOCATOR(self->arena), NULL);
+    gst_object_unref(pool);
+    return TRUE;
+}
+
+static void set_flushing(GstNzLister *self, gboolean flushing)
+{
+    GST_OBJECT_LOCK(self);
+    self->flushing = flushing;
+    if (self->store)
+        gst_nz_store_set_flushing(self->store, flushing);
+    GST_OBJECT_UNLOCK(self);
+}
+
+static gboolean sink_event(GstBaseTransform *transform, GstEvent *event)
+{
+    GstNzLister *self = GST_NZ_LISTER(transform);
+    GstEventType type = GST_EVENT_TYPE(event);
+
+    if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP)
+        set_flushing(self, type == GST_EVENT_FLUSH_START);
+    /* Demuxers also send segments over gaps in one scene, which keep the reference. */
+    gboolean jumps =
+        type == GST_EVENT_FLUSH_STOP || type == GST_EVENT_STREAM_START ||
+        type == GST_EVENT_SEGMENT_DONE ||
+        (type == GST_EVENT_SEGMENT && g_atomic_int_compare_and_exchange(&self->seeking, 1, 0));
+    if (jumps && self->arena)
+        nz_compactor_restart(compactor_of(self));
+    return PARENT_CLASS->sink_event(transform, event);
+}
+
+static gboolean src_event(GstBaseTransform *transform, GstEvent *event)
+{
+    GstNzLister *self = GST_NZ_LISTER(transform);
+    gboolean is_seek = GST_EVENT_TYPE(event) == GST_EVENT_SEEK;
+
+    if (is_seek)
+        g_atomic_int_set(&self->seeking, TRUE);
+    gboolean handled = PARENT_CLASS->src_event(transform, event);
+    if (is_seek && !handled)
+        g_atomic_int_set(&self->seeking, FALSE);
+    return handled;
+}
+
+static gboolean start(GstBaseTransform *transform)
+{
+    GstNzLister *self = GST_NZ_LISTER(transform);
+    GError *error = NULL;
+
+    GST_OBJECT_LOCK(self);
+    memset(self->past_counts->data, 0, self->past_counts->len * sizeof(guint64));
+    gst_nz_tally_unref(self->tally);
+    self->tally = gst_nz_tally_new();
+    self->flushing = FALSE;
+    GST_OBJECT_UNLOCK(self);
+    self->next_frame = 0;
+    self->has_hinted = self->has_spilled = FALSE;
+    return gst_nz_options_check(self->options, &error) || fail(self, error) == GST_FLOW_OK;
+}
+
+static gboolean stop(GstBaseTransform *transform)
+{
+    retire_compactor(GST_NZ_LISTER(transform));
+    return TRUE;
+}
+
+static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition)
+{
+    /* Deactivating the pads waits for the streaming thread, so stop() would come too late. */
+    if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
+        set_flushing(GST_NZ_LISTER(element), TRUE);
+    return GST_ELEMENT_CLASS(PARENT_CLASS)->change_state(element, transition);
+}
+
+/* GObject calls this once for each g_object_set(), so the values set there apply together. */
+static void dispatch_properties_changed(GObject *object, guint count, GParamSpec **specs)
+{
+    gst_nz_options_commit(GST_NZ_LISTER(object)->options);
+    G_OBJECT_CLASS(PARENT_CLASS)->dispatch_properties_changed(object, count, specs);
+}
+
+static void finalize(GObject *object)
+{
+    GstNzLister *self = GST_NZ_LISTER(object);
+
+    gst_nz_options_free(self->options);
+    gst_nz_tally_unref(self->tally);
+    g_array_unref(self->past_counts);
+    g_free(self->backend);
+    g_free(self->fallback);
+    G_OBJECT_CLASS(PARENT_CLASS)->finalize(object);
+}
+
+static void gst_nz_lister_class_init(GstNzListerClass *klass)
+{
+    GObjectClass *object_class = G_OBJECT_CLASS(klass);
+    GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
+    GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS(klass);
+
+    gst_nz_lister_install_properties(object_class);
+    object_class->dispatch_properties_changed = dispatch_properties_changed;
+    object_class->finalize = finalize;
+    element_class->change_state = change_state;
+    gst_nz_add_pad_template(element_class, GST_PAD_SINK, gst_nz_frame_caps());
+    transform_class->start = start;
+    transform_class->stop = stop;
+    transform_class->set_caps = set_caps;
+    transform_class->propose_allocation = propose_allocation;
+    transform_class->generate_output = generate_output;
+    transform_class->sink_event = sink_event;
+    transform_class->src_event = src_event;
+}
+
+static void gst_nz_lister_init(GstNzLister *self)
+{
+    guint counters = 0;
+
+    while (nz_counter_at(counters))
+        counters++;
+    self->past_counts = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(guint64)), counters);
+    self->options = gst_nz_options_new();
+    self->tally = gst_nz_tally_new();
+    /* To the base class this means only that it need not negotiate a pool for our output. */
+    gst_base_transform_set_passthrough(GST_BASE_TRANSFORM(self), TRUE);
+}

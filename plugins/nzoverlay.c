@@ -1,0 +1,141 @@
+/* nzoverlay: draws the list of an annotated frame on that frame. */
+#include "canvas.h"
+#include "elements.h"
+#include "layout.h"
+
+#include <gst/video/gstvideofilter.h>
+
+#define DEFAULT_COLOR 0xff00ffU /* Few scenes are magenta. */
+#define MAX_RADIUS 64
+
+#define GST_TYPE_NZ_OVERLAY (gst_nz_overlay_get_type())
+#define GST_NZ_OVERLAY(object) G_TYPE_CHECK_INSTANCE_CAST(object, GST_TYPE_NZ_OVERLAY, GstNzOverlay)
+
+typedef struct {
+    guint color;
+    guint radius;
+} Style;
+
+typedef struct {
+    GstVideoFilter parent;
+    Style style; /* Under the object lock. */
+    gboolean has_warned;
+} GstNzOverlay;
+
+typedef struct {
+    GstVideoFilterClass parent_class;
+} GstNzOverlayClass;
+
+GType gst_nz_overlay_get_type(void);
+G_DEFINE_TYPE(GstNzOverlay, gst_nz_overlay, GST_TYPE_VIDEO_FILTER)
+
+enum { PROP_COLOR = 1, PROP_RADIUS };
+
+static void draw_points(GstVideoFrame *frame, const nz_points *points, const Style *style)
+{
+    GstNzCanvas canvas = gst_nz_canvas_new(frame, style->color);
+    gint radius = (gint)style->radius;
+
+    for (uint32_t i = 0; i < points->count; i++) {
+        gint x = 0;
+        gint y = 0;
+
+        gst_nz_locate_point(points, i, &x, &y);
+        gst_nz_canvas_fill(&canvas, x - radius, y - radius, x + radius, y + radius);
+    }
+}
+
+/* NULL if the frame's list can be drawn. */
+static const char *find_obstacle(const GstNzListMeta *meta, const GstVideoInfo *info)
+{
+    if (!meta)
+        return "a frame has no list to draw; put nzannotate just before nzoverlay";
+    if (meta->record.points.coords_type == NZ_COORDS_NONE)
+        return "a list with coords=none cannot be drawn; set coords to xy or index";
+    if (meta->record.points.width != (uint32_t)info->width ||
+        meta->record.points.height != (uint32_t)info->height)
+        return "a frame was resized after its list was made; put nzannotate just before nzoverlay";
+    return NULL;
+}
+
+static GstFlowReturn transform_frame_ip(GstVideoFilter *filter, GstVideoFrame *frame)
+{
+    GstNzOverlay *self = GST_NZ_OVERLAY(filter);
+    const GstNzListMeta *meta = gst_buffer_get_nz_list_meta(frame->buffer);
+    const char *obstacle = find_obstacle(meta, &frame->info);
+
+    GST_OBJECT_LOCK(self);
+    Style style = self->style;
+    GST_OBJECT_UNLOCK(self);
+
+    if (!obstacle) {
+        draw_points(frame, &meta->record.points, &style);
+    } else if (!self->has_warned) {
+        self->has_warned = TRUE;
+        GST_NZ_WARN(self, STREAM, FORMAT, "%s", obstacle);
+    }
+    return GST_FLOW_OK;
+}
+
+static gboolean start(GstBaseTransform *transform)
+{
+    GST_NZ_OVERLAY(transform)->has_warned = FALSE;
+    return TRUE;
+}
+
+static guint *style_field(GObject *object, guint id)
+{
+    Style *style = &GST_NZ_OVERLAY(object)->style;
+
+    return id == PROP_COLOR ? &style->color : &style->radius;
+}
+
+static void set_property(GObject *object, guint id, const GValue *value,
+                         G_GNUC_UNUSED GParamSpec *spec)
+{
+    GST_OBJECT_LOCK(object);
+    *style_field(object, id) = g_value_get_uint(value);
+    GST_OBJECT_UNLOCK(object);
+}
+
+static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec)
+{
+    GST_OBJECT_LOCK(object);
+    g_value_set_uint(value, *style_field(object, id));
+    GST_OBJECT_UNLOCK(object);
+}
+
+static void gst_nz_overlay_class_init(GstNzOverlayClass *klass)
+{
+    GObjectClass *object_class = G_OBJECT_CLASS(klass);
+    GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
+    GParamFlags flags =
+        G_PARAM_READWRITE | G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING;
+
+    object_class->set_property = set_property;
+    object_class->get_property = get_property;
+    g_object_class_install_property(object_class, PROP_COLOR,
+                                    g_param_spec_uint("color", "color",
+                                                      "The colour of points, as 0xRRGGBB", 0,
+                                                      G_MAXUINT32, DEFAULT_COLOR, flags));
+    g_object_class_install_property(object_class, PROP_RADIUS,
+                                    g_param_spec_uint("radius", "radius",
+                                                      "Pixels to add on each side of a point", 0,
+                                                      MAX_RADIUS, 0, flags));
+    gst_element_class_set_static_metadata(element_class, "Draw lists", "Filter/Effect/Video",
+                                          "Draws the points that nzannotate attached to a frame",
+                                          GST_NZ_AUTHOR);
+    gst_nz_add_pad_template(element_class, GST_PAD_SINK, gst_nz_raw_caps());
+    gst_nz_add_pad_template(element_class, GST_PAD_SRC, gst_nz_raw_caps());
+    GST_BASE_TRANSFORM_CLASS(klass)->start = start;
+    GST_VIDEO_FILTER_CLASS(klass)->transform_frame_ip = transform_frame_ip;
+}
+
+static void gst_nz_overlay_init(G_GNUC_UNUSED GstNzOverlay *self)
+{
+}
+
+gboolean gst_nz_overlay_register(GstPlugin *plugin)
+{
+    return gst_element_register(plugin, "nzoverlay", GST_RANK_NONE, GST_TYPE_NZ_OVERLAY);
+}

@@ -1,0 +1,334 @@
+/*
+ * A record is recycled when its GstMemory is freed, not its buffer: a copy of a buffer shares the
+ * memory. The memory structures are preallocated, and buffers come from a pool of empty shells.
+ */
+#include "store.h"
+
+#include "shellpool.h"
+
+#include <gst/base/gstbasetransform.h>
+#include <string.h>
+
+/* What a default filesink holds back. Smaller records leave their list slot at once. */
+#define SMALL_RECORD_BYTES ((gsize)64 * 1024)
+/* Enough for that filesink to fill up with empty records, and some more in a queue. */
+#define MAX_RESERVE_RECORDS (SMALL_RECORD_BYTES / NZ_RECORD_HEADER_BYTES + 128)
+
+typedef enum { IN_LIST, IN_RESERVE, ON_HEAP } Place;
+
+typedef struct Record {
+    GstMemory memory;
+    Place place;
+    guint8 *data;
+    gsize size;
+    nz_list *list;       /* With IN_LIST. */
+    struct Record *next; /* In one of the store's chains. */
+    gint was_read;
+} Record;
+
+struct _GstNzStore {
+    GstAllocator parent;
+    GstNzArena *arena;
+    GstNzTally *tally;
+    GstNzWhenFull when_full;
+    GstBufferPool *shells;
+    GPtrArray *records; /* Owns all but those on the heap. */
+    guint8 *reserve;
+    size_t reserve_bytes;
+    Record *working; /* The list being filled. Only the streaming thread uses this. */
+
+    /* Under the object lock. */
+    GCond changed;
+    gboolean flushing;
+    Record *free_lists;
+    Record *free_in_reserve;
+    Record *held_in_reserve; /* In order of address. */
+    guint held;
+    guint expected_held;
+};
+
+G_DEFINE_TYPE(GstNzStore, gst_nz_store, GST_TYPE_ALLOCATOR)
+
+GstNzTally *gst_nz_tally_new(void)
+{
+    GstNzTally *tally = g_new0(GstNzTally, 1);
+
+    tally->references = 1;
+    return tally;
+}
+
+void gst_nz_tally_unref(GstNzTally *tally)
+{
+    if (g_atomic_int_dec_and_test(&tally->references))
+        g_free(tally);
+}
+
+static void push(Record **chain, Record *record)
+{
+    record->next = *chain;
+    *chain = record;
+}
+
+static Record *pop(Record **chain)
+{
+    Record *record = *chain;
+
+    if (record)
+        *chain = record->next;
+    return record;
+}
+
+/* Takes the first gap that fits. A ring would stall behind one record that is kept for long. */
+static Record *take_from_reserve(GstNzStore *self, gsize size)
+{
+    Record **link = &self->held_in_reserve;
+    gsize start = 0;
+
+    if (!self->free_in_reserve)
+        return NULL;
+    for (; *link && self->reserve + start + size > (*link)->data; link = &(*link)->next)
+        start = GST_ROUND_UP_64((gsize)((*link)->data - self->reserve) + (*link)->size);
+    if (start + size > self->reserve_bytes)
+        return NULL;
+
+    Record *record = pop(&self->free_in_reserve);
+    record->data = self->reserve + start;
+    record->size = size;
+    push(link, record);
+    return record;
+}
+
+static void return_to_reserve(GstNzStore *self, Record *record)
+{
+    Record **link = &self->held_in_reserve;
+
+    while (*link != record)
+        link = &(*link)->next;
+    push(&self->free_in_reserve, pop(link));
+}
+
+/* Room in the plan for the working list's record, or NULL. */
+static Record *find_room(GstNzStore *self, gsize size)
+{
+    gboolean last_list = !self->free_lists;
+    Record *record = NULL;
+
+    if (size <= MIN(SMALL_RECORD_BYTES, self->reserve_bytes / 2) || last_list)
+        record = take_from_reserve(self, size);
+    /* Spilling must never wait for a list to work in, so it keeps the last. */
+    if (!record && !(last_list && self->when_full == GST_NZ_WHEN_FULL_SPILL))
+        record = self->working;
+    return record;
+}
+
+static Record *wait_for_room(GstNzStore *self, gsize size, guint wait_ms)
+{
+    Record *record = find_room(self, size);
+
+    if (record || self->held <= self->expected_held)
+        return record;
+
+    gint64 deadline = g_get_monotonic_time() + wait_ms * G_TIME_SPAN_MILLISECOND;
+    while (!record && !self->flushing &&
+           g_cond_wait_until(&self->changed, GST_OBJECT_GET_LOCK(self), deadline))
+        record = find_room(self, size);
+    return record;
+}
+
+static Record *new_on_heap(GstNzStore *self, gsize size)
+{
+    Record *record = g_new0(Record, 1);
+
+    record->place = ON_HEAP;
+    record->data = g_malloc(size);
+    self->tally->spilled++;
+    return record;
+}
+
+GstFlowReturn gst_nz_store_next_list(GstNzStore *store, nz_list **list)
+{
+    GstFlowReturn flow = GST_FLOW_OK;
+
+    GST_OBJECT_LOCK(store);
+    while (!store->working && flow == GST_FLOW_OK) {
+        if (store->free_lists)
+            store->working = pop(&store->free_lists);
+        else if (store->flushing)
+            flow = GST_FLOW_FLUSHING;
+        else if (store->when_full == GST_NZ_WHEN_FULL_DROP)
+            flow = GST_BASE_TRANSFORM_FLOW_DROPPED;
+        else
+            g_cond_wait(&store->changed, GST_OBJECT_GET_LOCK(store));
+    }
+    GST_OBJECT_UNLOCK(store);
+
+    if (flow == GST_BASE_TRANSFORM_FLOW_DROPPED)
+        store->tally->dropped++;
+    *list = store->working ? store->working->list : NULL;
+    return flow;
+}
+
+GstFlowReturn gst_nz_store_publish(GstNzStore *store, gsize size, guint spill_wait_ms,
+                                   GstBuffer **buffer)
+{
+    GST_OBJECT_LOCK(store);
+    Record *record = wait_for_room(store, size, spill_wait_ms);
+    gboolean flushed = !record && store->flushing;
+    store->held += !flushed;
+    GST_OBJECT_UNLOCK(store);
+    if (flushed)
+        return GST_FLOW_FLUSHING;
+
+    if (!record)
+        record = new_on_heap(store, size);
+    if (record == store->working)
+        store->working = NULL;
+    else
+        memcpy(record->data, store->working->data, size);
+    record->was_read = FALSE;
+    gst_memory_init(&record->memory, GST_MEMORY_FLAG_READONLY, GST_ALLOCATOR(store), NULL, size, 0,
+                    0, size);
+    *buffer = gst_nz_shell_pool_carry(store->shells, &record->memory);
+    return GST_FLOW_OK;
+}
+
+const void *gst_nz_store_peek(GstBuffer *buffer)
+{
+    return ((Record *)gst_buffer_peek_memory(buffer, 0))->data;
+}
+
+void gst_nz_store_set_flushing(GstNzStore *store, gboolean flushing)
+{
+    GST_OBJECT_LOCK(store);
+    store->flushing = flushing;
+    g_cond_signal(&store->changed);
+    GST_OBJECT_UNLOCK(store);
+}
+
+void gst_nz_store_expect_held(GstNzStore *store, guint records)
+{
+    GST_OBJECT_LOCK(store);
+    store->expected_held = records;
+    GST_OBJECT_UNLOCK(store);
+}
+
+static void free_memory(GstAllocator *allocator, GstMemory *memory)
+{
+    GstNzStore *self = GST_NZ_STORE(allocator);
+    Record *record = (Record *)memory;
+
+    if (!g_atomic_int_get(&record->was_read))
+        self->tally->unread++;
+    GST_OBJECT_LOCK(self);
+    if (record->place == IN_LIST) {
+        push(&self->free_lists, record);
+    } else if (record->place == IN_RESERVE) {
+        return_to_reserve(self, record);
+    } else {
+        g_free(record->data);
+        g_free(record);
+    }
+    self->held--;
+    g_cond_signal(&self->changed);
+    GST_OBJECT_UNLOCK(self);
+}
+
+static gpointer map_memory(GstMemory *memory, G_GNUC_UNUSED gsize maxsize,
+                           G_GNUC_UNUSED GstMapFlags flags)
+{
+    Record *record = (Record *)memory;
+
+    g_atomic_int_set(&record->was_read, TRUE);
+    return record->data;
+}
+
+static void unmap_memory(G_GNUC_UNUSED GstMemory *memory)
+{
+}
+
+static GstMemory *share_memory(GstMemory *memory, gssize offset, gssize size)
+{
+    return gst_memory_new_wrapped(GST_MEMORY_FLAG_READONLY, map_memory(memory, 0, GST_MAP_READ),
+                                  memory->maxsize, memory->offset + offset,
+                                  size < 0 ? memory->size - offset : (gsize)size,
+                                  gst_memory_ref(memory), (GDestroyNotify)gst_mini_object_unref);
+}
+
+static void free_record(gpointer data)
+{
+    Record *record = data;
+
+    nz_list_release(record->list);
+    g_free(record);
+}
+
+static void finalize(GObject *object)
+{
+    GstNzStore *self = GST_NZ_STORE(object);
+
+    g_ptr_array_unref(self->records);
+    gst_nz_tally_unref(self->tally);
+    gst_object_unref(self->arena);
+    g_cond_clear(&self->changed);
+    G_OBJECT_CLASS(gst_nz_store_parent_class)->finalize(object);
+}
+
+static void gst_nz_store_class_init(GstNzStoreClass *klass)
+{
+    G_OBJECT_CLASS(klass)->finalize = finalize;
+    GST_ALLOCATOR_CLASS(klass)->free = free_memory;
+}
+
+static void gst_nz_store_init(GstNzStore *self)
+{
+    GstAllocator *allocator = GST_ALLOCATOR(self);
+
+    allocator->mem_type = "NzRecord";
+    allocator->mem_map = map_memory;
+    allocator->mem_unmap = unmap_memory;
+    allocator->mem_share = share_memory;
+    GST_OBJECT_FLAG_SET(self, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC);
+    g_cond_init(&self->changed);
+    self->records = g_ptr_array_new_with_free_func(free_record);
+}
+
+static Record *add_record(GstNzStore *self, Record **chain, Place place)
+{
+    Record *record = g_new0(Record, 1);
+
+    record->place = place;
+    push(chain, record);
+    g_ptr_array_add(self->records, record);
+    return record;
+}
+
+GstNzStore *gst_nz_store_new(GstNzArena *arena, GstNzWhenFull when_full, GstNzTally *tally)
+{
+    GstNzStore *self = gst_object_ref_sink(g_object_new(GST_TYPE_NZ_STORE, NULL));
+    nz_compactor *compactor = gst_nz_arena_compactor(arena);
+    nz_list *list = NULL;
+
+    self->arena = gst_object_ref(arena);
+    self->when_full = when_full;
+    self->tally = tally;
+    g_atomic_int_inc(&tally->references);
+
+    while (nz_list_acquire(compactor, &list) == NZ_OK) {
+        Record *record = add_record(self, &self->free_lists, IN_LIST);
+
+        record->list = list;
+        record->data = nz_list_data(list, NULL);
+    }
+    self->reserve = nz_compactor_reserve(compactor, &self->reserve_bytes);
+    for (gsize i = 0; i < MIN(self->reserve_bytes / NZ_RECORD_HEADER_BYTES, MAX_RESERVE_RECORDS);
+         i++)
+        add_record(self, &self->free_in_reserve, IN_RESERVE);
+    self->shells = gst_nz_shell_pool_new(self->records->len);
+    return self;
+}
+
+void gst_nz_store_close(GstNzStore *store)
+{
+    g_clear_pointer(&store->shells, gst_nz_shell_pool_close);
+    gst_object_unref(store);
+}
