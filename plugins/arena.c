@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-/* Frames are page-aligned, and no page is smaller. */
-#define FRAME_ALIGNMENT 4096
+/* The least that CUDA promises. Frames on the host are page-aligned. */
+#define FRAME_ALIGNMENT 256
 
 /* A frame taken from the compactor. It is kept when idle, since a device allocation is slow. */
 typedef struct Slot {

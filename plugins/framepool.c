@@ -44,7 +44,9 @@ static gboolean set_config(GstBufferPool *pool, GstStructure *config)
         gst_buffer_pool_config_has_option(config, GST_NZ_POOL_OPTION_CAPTURE_TIME);
 
     /* nvvidconv rounds an odd height up, and writes that row too. */
-    params.padding = MAX(params.padding, (gsize)self->layout.info.stride[0]);
+    if (self->layout.info.height % 2 &&
+        GST_VIDEO_INFO_FORMAT(&self->layout.info) == GST_VIDEO_FORMAT_GRAY8)
+        params.padding = MAX(params.padding, (gsize)self->layout.info.stride[0]);
     /* Upstream often overwrites the allocator with the default one. */
     gst_buffer_pool_config_set_allocator(config, GST_ALLOCATOR(self->arena), &params);
     gst_structure_set(config, "size", G_TYPE_UINT, (guint)MAX(size, self->layout.info.size), NULL);

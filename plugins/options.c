@@ -31,8 +31,7 @@ static GType choice_type(const nz_setting *setting)
 /* Sizes are text, so that "64M" can be written. */
 static gboolean is_small_integer(const nz_setting *setting)
 {
-    return setting->type == NZ_SETTING_INTEGER && g_strcmp0(setting->placeholder, "BYTES") != 0 &&
-           setting->maximum <= G_MAXINT;
+    return setting->type == NZ_SETTING_INTEGER && setting->maximum <= G_MAXINT;
 }
 
 static double default_number(const nz_setting *setting)
@@ -212,6 +211,8 @@ static gboolean prepare(GstNzOptions *self, GError **error)
     g_hash_table_iter_init(&refusals, self->refusals);
     if (g_hash_table_iter_next(&refusals, NULL, &why))
         return NZIO_FAIL(error, NZ_ERROR_ARGUMENT, "%s", (const char *)why);
+    if (nz_settings_get_number(self->settings, "list-slots") == 0)
+        return NZIO_FAIL(error, NZ_ERROR_ARGUMENT, "list-slots is 0, but an element needs 1 or more");
     return (!self->files_unread || read_files(self, error)) &&
            succeeded(nz_settings_check(self->settings), error);
 }
