@@ -85,7 +85,10 @@ static gboolean set_caps(GstBaseTransform *transform, GstCaps *caps, G_GNUC_UNUS
         return FALSE;
     gboolean still_serves = self->arena && gst_nz_layout_same_shape(&layout, &self->layout);
     self->layout = layout;
-    return still_serves || renew_compactor(self, &error) || fail(self, error) == GST_FLOW_OK;
+    /* Refused caps would be offered again and again, each time with the same error. */
+    if (!still_serves && !renew_compactor(self, &error))
+        fail(self, error);
+    return TRUE;
 }
 
 static gboolean apply_options(GstNzLister *self, GError **error)
@@ -148,7 +151,7 @@ static GstFlowReturn make_record(GstNzLister *self, GstBuffer *frame, GstBuffer 
     size_t size = 0;
 
     if (!self->arena)
-        return GST_FLOW_NOT_NEGOTIATED;
+        return self->layout.shape.format ? GST_FLOW_ERROR : GST_FLOW_NOT_NEGOTIATED;
     if (!apply_options(self, &error))
         return fail(self, error);
     GstFlowReturn flow = gst_nz_store_next_list(self->store, &list);
@@ -298,9 +301,13 @@ static gboolean start(GstBaseTransform *transform)
     self->tally = gst_nz_tally_new();
     self->flushing = FALSE;
     GST_OBJECT_UNLOCK(self);
+    self->layout.shape.format = NULL;
     self->next_frame = 0;
     self->has_hinted = self->has_spilled = FALSE;
-    return gst_nz_options_check(self->options, &error) || fail(self, error) == GST_FLOW_OK;
+    if (gst_nz_options_check(self->options, &error))
+        return TRUE;
+    fail(self, error);
+    return FALSE;
 }
 
 static gboolean stop(GstBaseTransform *transform)

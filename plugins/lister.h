@@ -1,4 +1,5 @@
-/* The base of nzcompact and nzannotate: makes a record of each frame, and offers upstream a pool. */
+/* The base of nzcompact and nzannotate: makes a record of each frame, and offers upstream a pool.
+ */
 #ifndef GST_NZ_LISTER_H
 #define GST_NZ_LISTER_H
 

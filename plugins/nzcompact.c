@@ -11,7 +11,9 @@ struct _GstNzCompact {
 
 G_DEFINE_TYPE(GstNzCompact, gst_nz_compact, GST_TYPE_NZ_LISTER)
 
-enum { PROP_UNREAD = 1 };
+enum {
+    PROP_UNREAD = 1
+};
 
 /* The other pad's template, narrowed to the sizes and rates that `caps` allow. */
 static GstCaps *transform_caps(GstBaseTransform *transform, GstPadDirection direction,

@@ -25,7 +25,9 @@ struct _GstNzExpand {
 
 G_DEFINE_TYPE(GstNzExpand, gst_nz_expand, GST_TYPE_ELEMENT)
 
-enum { PROP_BINARY = 1 };
+enum {
+    PROP_BINARY = 1
+};
 
 static void close_pool(GstNzExpand *self)
 {
@@ -55,10 +57,9 @@ static gboolean describe_frame(GstNzExpand *self, const nz_record *record, gbool
         return FALSE;
     }
     gst_video_info_init(info);
-    gst_video_info_set_format(info,
-                              deep ? gst_video_format_from_string(GST_VIDEO_NE(GRAY16))
-                                   : GST_VIDEO_FORMAT_GRAY8,
-                              points->width, points->height);
+    gst_video_info_set_format(
+        info, deep ? gst_video_format_from_string(GST_VIDEO_NE(GRAY16)) : GST_VIDEO_FORMAT_GRAY8,
+        points->width, points->height);
     info->fps_n = self->fps_n;
     info->fps_d = self->fps_d;
     return TRUE;
@@ -214,10 +215,9 @@ static void gst_nz_expand_class_init(GstNzExpandClass *klass)
     object_class->get_property = get_property;
     g_object_class_install_property(
         object_class, PROP_BINARY,
-        g_param_spec_boolean("binary", "binary", "Draw every point as 255, whatever its value",
-                             FALSE,
-                             G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS |
-                                 GST_PARAM_MUTABLE_PLAYING));
+        g_param_spec_boolean(
+            "binary", "binary", "Draw every point as 255, whatever its value", FALSE,
+            G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING));
     gst_element_class_set_static_metadata(element_class, "Expand lists", "Decoder/Video",
                                           "Turns lists back into frames of the kept pixels",
                                           GST_NZ_AUTHOR);

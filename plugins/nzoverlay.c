@@ -29,7 +29,10 @@ typedef struct {
 GType gst_nz_overlay_get_type(void);
 G_DEFINE_TYPE(GstNzOverlay, gst_nz_overlay, GST_TYPE_VIDEO_FILTER)
 
-enum { PROP_COLOR = 1, PROP_RADIUS };
+enum {
+    PROP_COLOR = 1,
+    PROP_RADIUS
+};
 
 static void draw_points(GstVideoFrame *frame, const nz_points *points, const Style *style)
 {

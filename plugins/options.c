@@ -194,7 +194,7 @@ static gboolean succeeded(nz_status status, GError **error)
 static gboolean read_files(GstNzOptions *self, GError **error)
 {
     for (size_t i = 0; self->tables && nz_setting_at(i); i++) {
-        if (nzio_tables_find(self->tables, nz_setting_at(i)->name))
+        if (nz_setting_at(i)->type == NZ_SETTING_TABLE)
             nz_settings_set_table(self->settings, nz_setting_at(i)->name, NULL);
     }
     nzio_tables_free(self->tables);
@@ -212,7 +212,8 @@ static gboolean prepare(GstNzOptions *self, GError **error)
     if (g_hash_table_iter_next(&refusals, NULL, &why))
         return NZIO_FAIL(error, NZ_ERROR_ARGUMENT, "%s", (const char *)why);
     if (nz_settings_get_number(self->settings, "list-slots") == 0)
-        return NZIO_FAIL(error, NZ_ERROR_ARGUMENT, "list-slots is 0, but an element needs 1 or more");
+        return NZIO_FAIL(error, NZ_ERROR_ARGUMENT,
+                         "list-slots is 0, but an element needs 1 or more");
     return (!self->files_unread || read_files(self, error)) &&
            succeeded(nz_settings_check(self->settings), error);
 }
@@ -246,19 +247,9 @@ nz_compactor *gst_nz_options_create(GstNzOptions *options, const nz_shape *shape
 }
 
 /* False if a table was added or removed, or does not fit: creating a compactor then tells why. */
-static gboolean replace_tables(GstNzOptions *self, nz_compactor *compactor)
+static gboolean replace_tables(GstNzOptions *self, G_GNUC_UNUSED nz_compactor *compactor)
 {
-    GHashTableIter names;
-    gpointer name = NULL;
-
-    g_hash_table_iter_init(&names, self->changed_tables);
-    while (g_hash_table_iter_next(&names, &name, NULL)) {
-        const nz_image *table = nzio_tables_find(self->tables, name);
-
-        if (!table || nz_compactor_set_table(compactor, name, table) != NZ_OK)
-            return FALSE;
-    }
-    return TRUE;
+    return g_hash_table_size(self->changed_tables) == 0;
 }
 
 static gboolean apply_changes(GstNzOptions *self, nz_compactor *compactor, gboolean *outdated,

@@ -14,7 +14,11 @@
 /* Enough for that filesink to fill up with empty records, and some more in a queue. */
 #define MAX_RESERVE_RECORDS (SMALL_RECORD_BYTES / NZ_RECORD_HEADER_BYTES + 128)
 
-typedef enum { IN_LIST, IN_RESERVE, ON_HEAP } Place;
+typedef enum {
+    IN_LIST,
+    IN_RESERVE,
+    ON_HEAP
+} Place;
 
 typedef struct Record {
     GstMemory memory;

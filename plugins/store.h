@@ -48,7 +48,8 @@ GstFlowReturn gst_nz_store_next_list(GstNzStore *store, nz_list **list);
 GstFlowReturn gst_nz_store_publish(GstNzStore *store, gsize size, guint spill_wait_ms,
                                    GstBuffer **buffer);
 
-/** The bytes of a published buffer, which do not move. Looking this way is not counted as a read. */
+/** The bytes of a published buffer, which do not move. Looking this way is not counted as a read.
+ */
 const void *gst_nz_store_peek(GstBuffer *buffer);
 
 #endif
