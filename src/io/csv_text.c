@@ -61,6 +61,9 @@ static nzio_span trim(nzio_span text)
 
 static bool has_content(nzio_span text)
 {
+    /* This is how pandas writes a missing value in a single column: a cell, not a blank line. */
+    if (text.end - text.start == 2 && memcmp(text.start, "\"\"", 2) == 0)
+        return true;
     for (const char *at = text.start; at < text.end; at++)
         if (g_ascii_isalnum(*at) || !strchr(" \t,;|\"\x1a", *at)) /* DOS ends a file with 0x1a. */
             return true;

@@ -17,8 +17,8 @@ typedef struct table {
     bool delimiter_is_stated;
     char mark; /* The decimal mark, once a number has shown it. */
     bool as_samples;
-    size_t header_cells; /* Of the last line above the numbers. */
-    place unnamed_column;
+    size_t header_cells;                  /* Of the last line above the numbers. */
+    place unnamed_column, numbered_title; /* That line, if it is of such a kind. */
 
     double *values;
     size_t count, capacity, rows, columns;
@@ -53,8 +53,9 @@ static bool is_data(nzio_span cell, bool *is_number)
         nzio_text_number_parse(cell, '.', &number) || nzio_text_number_parse(cell, ',', &number);
     while (cell.end - cell.start > 1 && strchr("+-.,[($\"", *cell.start))
         cell.start++;
-    return *is_number || g_ascii_isdigit(*cell.start) || nzio_span_is_any(cell, missing) ||
-           (*cell.start == '#' && strchr("!?", cell.end[-1]));
+    gunichar first = g_utf8_get_char_validated(cell.start, cell.end - cell.start);
+    return *is_number || (g_unichar_validate(first) && g_unichar_isdigit(first)) ||
+           nzio_span_is_any(cell, missing) || (*cell.start == '#' && strchr("!?", cell.end[-1]));
 }
 
 /* Reads a line as a title or a header if it can be one. */
@@ -79,6 +80,7 @@ static bool take_heading(table *self, nzio_span line)
     if (!is_title && (words == 0 || numbers > 0))
         return false;
     self->header_cells = cells;
+    self->numbered_title = (place){numbers ? self->lines.number : 0, line};
     self->unnamed_column = (place){starts_empty ? self->lines.number : 0, line};
     return true;
 }
@@ -195,6 +197,9 @@ static bool check_doubts(const table *self, GError **error)
     if (self->unnamed_column.line)
         return refuse(self->unnamed_column,
                       "leaves the first column unnamed, as for row labels; remove it or name it",
+                      error);
+    if (self->numbered_title.line && (self->columns == 1 || self->columns == self->header_cells))
+        return refuse(self->numbered_title, "may be a title or a row; if a title, start it with #",
                       error);
     if (self->delimiter == ',' && !self->delimiter_is_stated && self->header_cells == 1 &&
         self->columns == 2 && !self->has_real)

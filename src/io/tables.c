@@ -3,9 +3,12 @@
 #include "io/images.h"
 #include "io/source.h"
 
+#include <string.h>
+
 struct nzio_tables {
     GPtrArray *images;
     GPtrArray *arrays;
+    GHashTable *views; /* From a setting's name to its nz_image. */
 };
 
 /* A table's pixels, and its shape as an array. */
@@ -93,11 +96,23 @@ static bool fit_array(table *loaded, const char *path, const nzio_array *array, 
     return true;
 }
 
+/* A pipeline may read its tables again days later, when a mapped file may have been rewritten. */
+static GBytes *read_snapshot(const char *path, GError **error)
+{
+    g_autoptr(GBytes) file = nzio_source_read(path, NULL, error);
+    size_t size = file ? g_bytes_get_size(file) : 0;
+    if (size == 0)
+        return g_steal_pointer(&file);
+    void *copy = nzio_allocate(size, 1, error);
+    return copy ? g_bytes_new_take(memcpy(copy, g_bytes_get_data(file, NULL), size), size) : NULL;
+}
+
 static bool load(nzio_tables *tables, nz_settings *settings, const char *name,
                  const nzio_array *array, GError **error)
 {
     const char *path = nz_settings_get(settings, name);
-    g_autoptr(GBytes) bytes = nzio_source_read(path, NULL, error);
+    g_autoptr(GBytes) bytes =
+        array ? nzio_source_read(path, NULL, error) : read_snapshot(path, error);
     if (!bytes)
         return false;
     table loaded;
@@ -107,7 +122,10 @@ static bool load(nzio_tables *tables, nz_settings *settings, const char *name,
         return false;
     if (loaded.extent.count == 0)
         return true;
-    nz_status status = nz_settings_set_table(settings, name, &loaded.image);
+    nz_image *view = g_new(nz_image, 1);
+    *view = loaded.image;
+    g_hash_table_insert(tables->views, g_strdup(name), view);
+    nz_status status = nz_settings_set_table(settings, name, view);
     return status == NZ_OK || NZIO_FAIL(error, status, "%s: %s", path, nz_last_error());
 }
 
@@ -130,6 +148,7 @@ nzio_tables *nzio_tables_load_for_array(nz_settings *settings, const nzio_array 
     g_autoptr(nzio_tables) tables = g_new(nzio_tables, 1);
     tables->images = g_ptr_array_new_with_free_func((GDestroyNotify)nzio_images_close);
     tables->arrays = g_ptr_array_new_with_free_func((GDestroyNotify)nzio_array_free);
+    tables->views = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     const nz_setting *setting;
     for (size_t i = 0; (setting = nz_setting_at(i)); i++)
         if (names_file(settings, setting) && !load(tables, settings, setting->name, array, error)) {
@@ -145,11 +164,17 @@ nzio_tables *nzio_tables_load(nz_settings *settings, GError **error)
     return nzio_tables_load_for_array(settings, NULL, error);
 }
 
+const nz_image *nzio_tables_find(const nzio_tables *tables, const char *name)
+{
+    return g_hash_table_lookup(tables->views, name);
+}
+
 void nzio_tables_free(nzio_tables *tables)
 {
     if (!tables)
         return;
     g_ptr_array_unref(tables->images);
     g_ptr_array_unref(tables->arrays);
+    g_hash_table_unref(tables->views);
     g_free(tables);
 }

@@ -20,6 +20,9 @@ nzio_tables *nzio_tables_load(nz_settings *settings, GError **error);
 nzio_tables *nzio_tables_load_for_array(nz_settings *settings, const nzio_array *array,
                                         GError **error);
 
+/** The pixels of the table of that setting; NULL if none were loaded. */
+const nz_image *nzio_tables_find(const nzio_tables *tables, const char *name);
+
 /** Accepts NULL. */
 void nzio_tables_free(nzio_tables *tables);
 

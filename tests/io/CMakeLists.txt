@@ -1,0 +1,5 @@
+add_executable(read_dump read_dump.c)
+target_link_libraries(read_dump PRIVATE nzio_read)
+foreach(name read_arrays read_images)
+  nz_add_pytest(io_${name} test_${name}.py ENVIRONMENT NZ_READ_DUMP=$<TARGET_FILE:read_dump>)
+endforeach()
