@@ -1,0 +1,23 @@
+/* Netpbm, and our side of PNG, TIFF and JPEG: sizes, unpacking and the ways out on error. */
+#include "fuzz/fuzz.h"
+#include "io/images.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) bytes = g_bytes_new(data, size);
+    g_autoptr(nzio_images) images = nzio_images_open_bytes(bytes, "input", &error);
+    const nz_image *page = NULL;
+    size_t pages = 0;
+    for (; images && nzio_images_next(images, &page, &error) && page; pages++) {
+        g_assert_true(page->shape.width > 0 && page->shape.height > 0);
+        g_assert_true(page->shape.height * (size_t)page->strides[0] <=
+                      nzio_images_page_bytes(images));
+        touch(page->planes[0], nzio_images_page_bytes(images));
+    }
+    if (error)
+        check_message(error->message);
+    else
+        g_assert_true(pages > 0);
+    return 0;
+}
