@@ -4,3 +4,5 @@ add_library(nzio_read STATIC
   read_png.c read_pnm.c read_tiff.c source.c tables.c text_number.c tiff_file.c)
 target_link_libraries(nzio_read PUBLIC nonzero m)
 nz_use_packages(nzio_read glib-2.0 libpng libtiff-4 libjpeg)
+
+include(write.cmake)

@@ -1,5 +1,5 @@
 /* An output file that is safe to fail: it never replaces an input, and it replaces an earlier
- * file only once it is complete. Errors are in G_FILE_ERROR, one line that names the file. */
+ * file only once it is complete. Each error is one line that names the file. */
 #ifndef NZ_IO_OUTPUT_H
 #define NZ_IO_OUTPUT_H
 
@@ -18,13 +18,25 @@ typedef enum nz_output_mode {
 /*
  * "-" is standard output; it, devices and FIFOs are written in place. `inputs` is NULL, or a
  * NULL-terminated list of the files that the run reads, where "-" is standard input and a folder
- * stands for the files in it.
+ * stands for the images in it.
  */
 nz_output *nz_output_open(const char *path, const char *const *inputs, nz_output_mode mode,
                           GError **error);
 
-/* Unbuffered. */
+/* Unbuffered. A recording keeps all of a write or, if it fails, none. */
 gboolean nz_output_write(nz_output *output, const void *bytes, size_t size, GError **error);
+
+/* Whether a reader may be waiting on each write: a pipe, a terminal or another device. */
+gboolean nz_output_is_live(const nz_output *output);
+
+/* Opens a nameless file on the output's disk, since /tmp may be memory. Returns -1 on failure. */
+int nz_output_open_scratch(const nz_output *output, GError **error);
+
+/* Reports `errno` as the reason that this output cannot be written, and returns FALSE. */
+gboolean nz_output_fail(const nz_output *output, GError **error);
+
+/* Writes all of `bytes`, through signals and short writes. Sets `errno` on failure. */
+gboolean nz_write_all(int fd, const void *bytes, size_t size);
 
 /* Completes the file. Frees the output, whatever the result. */
 gboolean nz_output_close(nz_output *output, GError **error);

@@ -1,0 +1,19 @@
+/* Pushes a growing file to the disk every second, from a thread, so the writer never waits. */
+#ifndef NZ_IO_SYNCER_H
+#define NZ_IO_SYNCER_H
+
+typedef struct nz_syncer nz_syncer;
+
+/* Borrows `fd` until the stop. `folder` is synced once, to make the file's name last. */
+nz_syncer *nz_syncer_start(int fd, const char *folder);
+
+/* 0, or the errno of a sync that failed. The kernel reports a lost write only once. */
+int nz_syncer_failure(nz_syncer *syncer);
+
+/* Frees the syncer, which may be NULL, and returns its failure. */
+int nz_syncer_stop(nz_syncer *syncer);
+
+/* fdatasync(), but content with a file system that has no such thing. Returns 0 or an errno. */
+int nz_sync_file(int fd);
+
+#endif
