@@ -24,8 +24,7 @@ struct nz_cpu {
     char description[32];
 };
 
-/* The instruction set that the stages were built for, if this processor has it. */
-static const char *usable_simd(void)
+const char *nz_cpu_simd(void)
 {
 #if !NZ_HAS_ENGINE
     return NULL;
@@ -41,10 +40,10 @@ static const char *usable_simd(void)
 
 static bool runs_scalar(const nz_cpu_options *options)
 {
-    return options->scalar || !usable_simd();
+    return options->scalar || !nz_cpu_simd();
 }
 
-static uint32_t usable_cores(void)
+uint32_t nz_cpu_cores(void)
 {
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
@@ -79,7 +78,7 @@ nz_status nz_cpu_create(const nz_cpu_options *options, void *scratch, nz_cpu **c
 {
     uint32_t threads = most_threads(options);
     if (options->threads == 0)
-        threads = nz_least(threads, usable_cores());
+        threads = nz_least(threads, nz_cpu_cores());
 
     nz_cpu *made = scratch;
     *made = (nz_cpu){
@@ -100,7 +99,7 @@ nz_status nz_cpu_create(const nz_cpu_options *options, void *scratch, nz_cpu **c
                        started, threads, strerror(error));
     }
     (void)snprintf(made->description, sizeof made->description, "%s, %u thread%s",
-                   made->is_scalar ? "scalar" : usable_simd(), started, started == 1 ? "" : "s");
+                   made->is_scalar ? "scalar" : nz_cpu_simd(), started, started == 1 ? "" : "s");
     *cpu = made;
     return NZ_OK;
 }

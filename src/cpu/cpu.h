@@ -14,6 +14,11 @@ typedef struct nz_cpu_options {
     bool scalar;      /* run the reference, on one thread */
 } nz_cpu_options;
 
+/* "avx2" or "neon", if this processor has what the tuned path needs; otherwise NULL. */
+const char *nz_cpu_simd(void);
+/* How many cores the calling thread may run on. */
+uint32_t nz_cpu_cores(void);
+
 /* The working memory that nz_cpu_create() needs. May be 0. */
 size_t nz_cpu_scratch_bytes(const nz_cpu_options *options);
 
