@@ -188,7 +188,7 @@ static nz_status read_text(const char *path, buffers *memory)
 
 nz_status nz_preset_read(const char *path, nz_layer *layer)
 {
-    buffers *memory = malloc(sizeof *memory);
+    buffers *memory = calloc(1, sizeof *memory);
     if (!memory)
         return nz_fail(NZ_ERROR_MEMORY, "out of memory for the preset '%s'", path);
     nz_status status = read_text(path, memory);

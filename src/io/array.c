@@ -123,11 +123,12 @@ static bool parse_array(GBytes *bytes, nzio_stored_array *stored, nzio_array *ar
 nzio_array *nzio_array_parse(GBytes *bytes, const char *name, GError **error)
 {
     nzio_stored_array stored = {0};
-    g_autoptr(nzio_array) array = g_new0(nzio_array, 1);
+    nzio_array *array = g_new0(nzio_array, 1);
     bool parsed = parse_array(bytes, &stored, array, error);
     array->storage = stored.elements;
     if (parsed)
-        return g_steal_pointer(&array);
+        return array;
+    nzio_array_free(array);
     nzio_name_error(error, name);
     return NULL;
 }
@@ -148,14 +149,15 @@ void nzio_array_free(nzio_array *array)
 nzio_numbers *nzio_numbers_parse(GBytes *bytes, const char *name, GError **error)
 {
     nzio_stored_array stored = {0};
-    g_autoptr(nzio_numbers) numbers = g_new0(nzio_numbers, 1);
+    nzio_numbers *numbers = g_new0(nzio_numbers, 1);
     if (parse(bytes, false, &stored, error) && make_c_order(&stored, error))
         numbers->values = nzio_to_doubles(g_bytes_get_data(stored.elements, NULL),
                                           stored.extent.count, stored.element, error);
     numbers->extent = stored.extent;
     g_bytes_unref(stored.elements);
     if (numbers->values)
-        return g_steal_pointer(&numbers);
+        return numbers;
+    nzio_numbers_free(numbers);
     nzio_name_error(error, name);
     return NULL;
 }

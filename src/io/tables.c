@@ -145,7 +145,7 @@ static void withdraw(nz_settings *settings)
 nzio_tables *nzio_tables_load_for_array(nz_settings *settings, const nzio_array *array,
                                         GError **error)
 {
-    g_autoptr(nzio_tables) tables = g_new(nzio_tables, 1);
+    nzio_tables *tables = g_new(nzio_tables, 1);
     tables->images = g_ptr_array_new_with_free_func((GDestroyNotify)nzio_images_close);
     tables->arrays = g_ptr_array_new_with_free_func((GDestroyNotify)nzio_array_free);
     tables->views = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -154,9 +154,10 @@ nzio_tables *nzio_tables_load_for_array(nz_settings *settings, const nzio_array 
         if (names_file(settings, setting) && !load(tables, settings, setting->name, array, error)) {
             nzio_name_error(error, setting->name);
             withdraw(settings);
+            nzio_tables_free(tables);
             return NULL;
         }
-    return g_steal_pointer(&tables);
+    return tables;
 }
 
 nzio_tables *nzio_tables_load(nz_settings *settings, GError **error)

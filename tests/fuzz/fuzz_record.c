@@ -48,7 +48,7 @@ static void parse(const uint8_t *bytes, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    g_autofree uint8_t *bytes = g_malloc(MAX(size, 1));
+    uint8_t *bytes = g_malloc(MAX(size, 1));
     memcpy(bytes, data, size);
     parse(bytes, size);
     if (size >= sizeof(nz_header)) {
@@ -59,5 +59,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         header->header_crc = nz_header_crc(header);
         parse(bytes, size);
     }
+    g_free(bytes);
     return 0;
 }
