@@ -2,17 +2,18 @@
 #include "fuzz/fuzz.h"
 
 #include <nonzero/settings.h>
+#include <stdio.h>
 #include <unistd.h>
 
 static nz_status load(nz_settings *settings, const uint8_t *data, size_t size)
 {
-    g_autofree char *path = NULL;
-    int fd = g_file_open_tmp("nonzero-XXXXXX.conf", &path, NULL);
-    g_assert_true(fd >= 0 && write(fd, data, size) == (ssize_t)size);
-    close(fd);
-    nz_status status = nz_settings_set(settings, "preset-file", path);
-    unlink(path);
-    return status;
+    static FILE *file;
+    if (!file)
+        file = tmpfile();
+    g_assert_true(file && pwrite(fileno(file), data, size, 0) == (ssize_t)size);
+    g_assert_true(ftruncate(fileno(file), (off_t)size) == 0);
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fileno(file));
+    return nz_settings_set(settings, "preset-file", path);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -22,6 +22,7 @@ from reading import (
 )
 
 SHAPE = (19, 37)
+SAMPLES = Path(__file__).parent / "images"
 
 
 def page(content):
@@ -116,6 +117,15 @@ def test_tiff_tags_change_no_value(tags):
     assert_same(page(tiff(tiff_page(noise(SHAPE), tags=tags))), noise(SHAPE))
 
 
+@pytest.mark.parametrize(
+    "name", ["big.tif", "fax.tif", "predictor.tif", "jpeg.tif", "progressive.jpg", "rgb.jpg"]
+)
+def test_a_chessboard_saved_by_pillow(name):
+    board = flat_blocks(np.array([[0, 1], [1, 0]], "u1"), 8) * (1 if name == "fax.tif" else 255)
+    want = np.dstack([board] * 3) if name in ("jpeg.tif", "rgb.jpg") else board
+    assert_same(page((SAMPLES / name).read_bytes()), want)
+
+
 def test_tiff_thumbnails_are_not_pages():
     full, thumbnail = tiff_page(noise(SHAPE)), tiff_page(noise((2, 2)), tags={254: [1]})
     got = read("images", tiff(full, thumbnail, full, thumbnail))
@@ -198,6 +208,7 @@ def grey_tiff(**options):
         (tiff(tiff_page(np.zeros((2, 2, 3), "f4"))), "3 32-bit float samples"),
         (tiff(tiff_page(np.array([[1, 0.1]]))), "float64 value 0.1.* index 1 .*float32"),
         (tiff(tiff_page(np.array([[4294967295]], "u4"))), "uint32 value 4294967295"),
+        ((SAMPLES / "cmyk.jpg").read_bytes(), "CMYK"),
         (b"P5 0 4 255\n", "0x4"),
         (b"P5 40000 40000 255\n\0", "too short"),
         (b"P5 99999999999 1 255\n\0", "no usable number"),
