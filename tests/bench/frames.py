@@ -1,0 +1,83 @@
+"""Frames to time, and the ring that keeps them out of the cache."""
+
+import json
+import subprocess
+from pathlib import Path
+from typing import List, NamedTuple, Tuple
+
+import numpy as np
+
+CLUSTER_SIDE = 12
+# Enough different samples that no branch predictor can learn them.
+POOL_SAMPLES = 4 << 20
+
+
+class Layout(NamedTuple):
+    format: str
+    width: int
+    height: int
+    stride: int
+
+
+def sparse(width: int, height: int, density: float, clustered: bool, dtype: str) -> np.ndarray:
+    """Frames in which `density` of the samples are not zero: single ones, or in small squares."""
+    random = np.random.RandomState(1)
+    if height == 1:
+        count, rows, columns = 1, 1, min(width, POOL_SAMPLES)
+        cell = (1, CLUSTER_SIDE**2 if clustered else 1)
+    else:
+        count, rows, columns = min(16, max(1, POOL_SAMPLES // (width * height))), height, width
+        cell = (CLUSTER_SIDE, CLUSTER_SIDE) if clustered else (1, 1)
+    keep = random.random_sample((count, -(-rows // cell[0]), -(-columns // cell[1]))) < density
+    if clustered:
+        keep = keep.repeat(cell[0], axis=1).repeat(cell[1], axis=2)[:, :rows, :columns]
+    samples = (random.randint(1, 256, keep.shape, dtype=np.uint8) * keep).astype(dtype)
+    return np.resize(samples, (count, height, width))
+
+
+def decode(video: Path, most_frames: int) -> Tuple[str, np.ndarray]:
+    """The format and the stored luma of a video's first frames."""
+    probe = ["ffprobe", "-v", "error", "-select_streams", "v:0", "-show_streams", "-of", "json"]
+    source = ["-i", f"file:{video}"]
+    stream = json.loads(subprocess.check_output(probe + source))["streams"][0]
+    is_deep = stream["pix_fmt"].endswith(("le", "be"))
+    name, pixel_format = ("GRAY16_LE", "gray16le") if is_deep else ("GRAY8", "gray")
+    command = ["ffmpeg", "-nostdin", "-v", "error", "-noautorotate", *source]
+    if stream["pix_fmt"].startswith("yuv"):
+        command += ["-vf", "extractplanes=y"]
+    command += ["-frames:v", str(most_frames), "-pix_fmt", pixel_format, "-f", "rawvideo", "-"]
+    samples = np.frombuffer(subprocess.check_output(command), "<u2" if is_deep else "u1")
+    return name, samples.reshape(-1, stream["height"], stream["width"])
+
+
+def layout_of(name: str, frames: np.ndarray) -> Layout:
+    return Layout(name, frames.shape[2], frames.shape[1], frames[0, 0].nbytes)
+
+
+class Ring:
+    """Copies of some frames. Every method draws from one place, so none finds a frame cached."""
+
+    def __init__(self, least_bytes: int) -> None:
+        self.least_bytes = least_bytes
+        self._memory = np.empty(0, np.uint8)
+        self._slots: List[np.ndarray] = []
+        self._turn = 0
+
+    def fill(self, frames: np.ndarray) -> None:
+        size = frames[0].nbytes
+        pitch = -(-size // 64) * 64
+        count = max(len(frames), -(-self.least_bytes // pitch))
+        if self._memory.size < count * pitch + 64:
+            self._memory = np.empty(count * pitch + self.least_bytes // 4 + 64, np.uint8)
+        first = -self._memory.ctypes.data % 64
+        self._slots = []
+        for index in range(count):
+            start = first + index * pitch
+            slot = self._memory[start : start + size].view(frames.dtype).reshape(frames[0].shape)
+            slot[...] = frames[index % len(frames)]
+            self._slots.append(slot)
+        self._turn = 0
+
+    def take(self, count: int) -> List[np.ndarray]:
+        self._turn += count
+        return [self._slots[i % len(self._slots)] for i in range(self._turn - count, self._turn)]

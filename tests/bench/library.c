@@ -1,0 +1,59 @@
+/* nonzero, through its public interface. */
+#include "method.h"
+
+#include <stdlib.h>
+
+typedef struct library {
+    bench_method method;
+    nz_compactor *compactor;
+    nz_list *list;
+    nz_image image;
+} library;
+
+static bool run_library(bench_method *method, const void *frame)
+{
+    library *l = (library *)method;
+    l->image.planes[0] = frame;
+    return nz_compact(l->compactor, &l->image, l->list) == NZ_OK;
+}
+
+static const nz_points *library_points(bench_method *method)
+{
+    return nz_list_points(((library *)method)->list);
+}
+
+static void close_library(bench_method *method)
+{
+    library *l = (library *)method;
+    nz_list_release(l->list);
+    nz_compactor_destroy(l->compactor);
+    free(l);
+}
+
+static bool start(library *l, const char *const *words, const void *table)
+{
+    nz_image view = {{"GRAY8", l->image.shape.width, l->image.shape.height}, {table}};
+    nz_settings *settings = NULL;
+    nz_status status = nz_settings_create(&settings);
+    for (; status == NZ_OK && words[0]; words += 2)
+        status = *words[1] ? nz_settings_set(settings, words[0], words[1])
+                           : nz_settings_set_table(settings, words[0], &view);
+    if (status == NZ_OK)
+        status = nz_compactor_create(&l->image.shape, settings, &l->compactor);
+    nz_settings_destroy(settings);
+    return status == NZ_OK && nz_list_acquire(l->compactor, &l->list) == NZ_OK;
+}
+
+bench_method *bench_open_library(const nz_shape *shape, size_t stride, const char *const *settings,
+                                 const void *table)
+{
+    library *l = calloc(1, sizeof *l);
+    if (!l)
+        return NULL;
+    l->method = (bench_method){run_library, library_points, close_library};
+    l->image = (nz_image){.shape = *shape, .strides = {(ptrdiff_t)stride}};
+    if (start(l, settings, table))
+        return &l->method;
+    close_library(&l->method);
+    return NULL;
+}

@@ -1,0 +1,251 @@
+"""The ways to compact a frame that are compared, and their interleaved timing."""
+
+import ctypes
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any, Dict, List, NamedTuple, Optional, Sequence, Tuple
+
+import numpy as np
+from frames import Layout, Ring
+
+HERE = Path(__file__).resolve().parent
+INCLUDE = HERE.parents[1] / "src" / "include"
+SAMPLE_TYPES = {1: "u1", 2: "u2", 3: "i4", 4: "f4"}
+COORDS_XY = 1
+SHAPE_ARRAY = 1
+
+Answer = Tuple[np.ndarray, np.ndarray]  # indices and values
+Settings = Dict[str, str]
+
+
+class BenchError(Exception):
+    """A method failed, or gave a wrong answer."""
+
+
+class Shape(ctypes.Structure):
+    _fields_ = (
+        ("format", ctypes.c_char_p),
+        ("width", ctypes.c_uint64),
+        ("height", ctypes.c_uint64),
+        ("flags", ctypes.c_uint32),
+    )
+
+
+class Points(ctypes.Structure):
+    _fields_ = [("coords", ctypes.c_void_p), ("values", ctypes.c_void_p)] + [
+        (name, ctypes.c_uint32)
+        for name in ("count", "total", "width", "height", "sample_type", "coords_type", "flags")
+    ]
+
+
+class Method:
+    has_answer = True
+
+    def time(self, frames: Sequence[np.ndarray]) -> List[float]:
+        """Microseconds for each frame."""
+        raise NotImplementedError
+
+    def answer(self) -> Answer:
+        """For the latest frame."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Frees what it holds."""
+
+
+class Numpy(Method):
+    def time(self, frames: Sequence[np.ndarray]) -> List[float]:
+        times = []
+        for frame in frames:
+            start = time.perf_counter()
+            indices = np.flatnonzero(frame != 0)  # several times faster than on the samples
+            self._answer = (indices, frame.ravel().take(indices))
+            times.append((time.perf_counter() - start) * 1e6)
+        return times
+
+    def answer(self) -> Answer:
+        return self._answer
+
+
+class OnOwnFrames(Method):
+    """Lets a method that needs other frames take its turns in the same race."""
+
+    has_answer = False
+
+    def __init__(self, method: Method, frames: np.ndarray, ring_bytes: int) -> None:
+        self._method, self._ring = method, Ring(ring_bytes)
+        self._ring.fill(frames)
+
+    def time(self, frames: Sequence[np.ndarray]) -> List[float]:
+        return self._method.time(self._ring.take(len(frames)))
+
+    def close(self) -> None:
+        self._method.close()
+
+
+class Native(Method):
+    """A bench_method of method.h."""
+
+    def __init__(self, module: ctypes.CDLL, opener: Any, *arguments: Any) -> None:
+        opener.restype = ctypes.c_void_p
+        self._module = module
+        self._arguments = arguments  # the method may point into them
+        self._handle = ctypes.c_void_p(opener(*arguments))
+        if not self._handle:
+            raise self._failure(opener.__name__)
+
+    def _failure(self, step: str) -> BenchError:
+        return BenchError(f"{step} failed. {self._module.nz_last_error().decode()}")
+
+    def time(self, frames: Sequence[np.ndarray]) -> List[float]:
+        addresses = (ctypes.c_void_p * len(frames))(*(frame.ctypes.data for frame in frames))
+        times = (ctypes.c_double * len(frames))()
+        if not self._module.bench_time(
+            self._handle, addresses, ctypes.c_size_t(len(frames)), times
+        ):
+            raise self._failure("a frame")
+        return list(times)
+
+    def answer(self) -> Answer:
+        found = self._module.bench_points(self._handle)
+        if not found:
+            raise self._failure("reading the answer")
+        points = found.contents
+        dtype = np.dtype(SAMPLE_TYPES[points.sample_type])
+        values = ctypes.string_at(points.values, points.count * dtype.itemsize)
+        coords = np.frombuffer(ctypes.string_at(points.coords, points.count * 4), np.uint32)
+        if points.coords_type == COORDS_XY:
+            coords = (coords >> 16) * points.width + (coords & 0xFFFF)
+        return coords, np.frombuffer(values, dtype)
+
+    def close(self) -> None:
+        self._module.bench_close(self._handle)
+
+
+def compile_peer(command: Sequence[str], source: Path, output: Path) -> bool:
+    """Whether an optional peer could be built. The compiler's words are left in a log."""
+    if output.exists() and output.stat().st_mtime > source.stat().st_mtime:
+        return True
+    log = output.with_suffix(".log")
+    with log.open("w") as messages:
+        try:
+            words = [command[0], str(source), f"-I{INCLUDE}", "-o", str(output), *command[1:]]
+            subprocess.check_call(words, stdout=messages, stderr=messages)
+        except (OSError, subprocess.CalledProcessError) as error:
+            print(error, file=messages)
+            print(f"leaving out {source.name}, which did not build: see {log}", file=sys.stderr)
+            return False
+    return True
+
+
+class Build:
+    """Opens methods from a build folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self.work = self.folder / "tests" / "bench"
+        self.library_folder = next(self.folder.glob("lib*/**/libnonzero.so")).parent
+        os.environ["GST_PLUGIN_PATH_1_0"] = str(self.library_folder / "gstreamer-1.0")
+        os.environ["GST_REGISTRY_1_0"] = str(self.work / "registry.bin")
+        self._module = ctypes.CDLL(str(self.work / "libbench_methods.so"))
+        self._module.bench_time.restype = ctypes.c_bool
+        self._module.bench_points.restype = ctypes.POINTER(Points)
+        self._module.nz_last_error.restype = ctypes.c_char_p
+        self.has_gstreamer = hasattr(self._module, "bench_open_element")
+
+        peer = self.work / "opencv.so"
+        command = ["c++", "-O3", "-shared", "-fPIC", "-I/usr/include/opencv4", "-lopencv_core"]
+        has_opencv = compile_peer(command, HERE / "opencv.cpp", peer)
+        self._opencv = ctypes.CDLL(str(peer)) if has_opencv else None
+        self.opencv_version = "no OpenCV"
+        if self._opencv:
+            self._opencv.bench_opencv_version.restype = ctypes.c_char_p
+            self.opencv_version = "OpenCV " + self._opencv.bench_opencv_version().decode()
+
+    @staticmethod
+    def _shape(layout: Layout) -> Any:
+        flags = SHAPE_ARRAY if layout.height == 1 else 0
+        return ctypes.pointer(Shape(layout.format.encode(), layout.width, layout.height, flags))
+
+    def plain(self, layout: Layout, row_bytes: int = 0, remembers: bool = False) -> Method:
+        sizes = map(ctypes.c_size_t, (row_bytes or layout.stride, layout.height, layout.stride))
+        method = Native(self._module, self._module.bench_open_plain, *sizes, remembers)
+        method.has_answer = False
+        return method
+
+    def library(self, layout: Layout, settings: Settings) -> Method:
+        """A setting whose value is empty is a table, and gets one that is all ones."""
+        coords = "index" if layout.height == 1 else "xy"
+        chosen = {"backend": "cpu", "threads": "1", "coords": coords, **settings}
+        words = [word.encode() for pair in chosen.items() for word in pair]
+        table = b"\1" * (layout.width * layout.height) if "" in settings.values() else None
+        return Native(
+            self._module,
+            self._module.bench_open_library,
+            self._shape(layout),
+            ctypes.c_size_t(layout.stride),
+            (ctypes.c_char_p * (len(words) + 1))(*words),
+            table,
+        )
+
+    def element(self, layout: Layout, checksum: bool) -> Method:
+        description = f"nzcompact backend=cpu threads=1 checksum={str(checksum).lower()}"
+        size = f"width={layout.width},height={layout.height}"
+        return Native(
+            self._module,
+            self._module.bench_open_element,
+            description.encode(),
+            f"video/x-raw,format={layout.format},{size},framerate=30/1".encode(),
+            ctypes.c_size_t(layout.stride * layout.height),
+        )
+
+    def opencv(self, layout: Layout, frame: np.ndarray) -> Optional[Method]:
+        """None if OpenCV is missing, or too old for such a frame."""
+        if not self._opencv:
+            return None
+        size = ctypes.c_size_t(frame.itemsize)
+        method = Native(self._module, self._opencv.bench_open_opencv, self._shape(layout), size)
+        try:
+            method.time([frame])
+        except BenchError:
+            method.close()
+            return None
+        return method
+
+
+class Timing(NamedTuple):
+    median: float
+    p99: float
+    runs: int
+
+
+def summarise(times: Sequence[float]) -> Timing:
+    ordered = sorted(times)
+    return Timing(float(np.median(ordered)), ordered[len(ordered) * 99 // 100], len(ordered))
+
+
+def check_answers(methods: Dict[str, Method], reference: Method, frames: np.ndarray) -> None:
+    """Runs up to two frames, so that a rule with a history has one, and compares the last."""
+    first_frames = list(frames[:2])
+    reference.time(first_frames)
+    expected = reference.answer()
+    for name, method in methods.items():
+        method.time(first_frames)
+        if method.has_answer and not all(map(np.array_equal, method.answer(), expected)):
+            raise BenchError(f"{name} gave a different answer")
+
+
+def race(methods: Dict[str, Method], ring: Ring, seconds: float) -> Dict[str, Timing]:
+    """Gives the methods turns of a few milliseconds, so that all meet the same disturbances."""
+    least_rounds, turn_us = 3, 4000
+    times: Dict[str, List[float]] = {name: [] for name in methods}
+    deadline, rounds = time.perf_counter() + seconds, 0
+    while rounds < least_rounds or time.perf_counter() < deadline:
+        for name, method in methods.items():
+            count = int(turn_us / (min(times[name][-4:], default=turn_us) + 1))
+            times[name] += method.time(ring.take(min(max(count, 1), 64)))
+        rounds += 1
+    return {name: summarise(samples) for name, samples in times.items()}

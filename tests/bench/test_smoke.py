@@ -1,0 +1,58 @@
+"""The benchmark runs, and refuses a wrong answer. No timing is judged."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import report
+from frames import Ring, sparse
+from methods import HERE, BenchError, Numpy, check_answers
+
+
+def test_every_method_agrees():
+    if os.environ.get("NZ_EMULATOR") or os.environ.get("NZ_SANITIZE"):
+        pytest.skip("this Python cannot load a cross-built or sanitized library")
+    command = [sys.executable, str(HERE / "run.py"), "--build", os.environ["NZ_BUILD_DIR"]]
+    command += ["--smoke", "--only", "headline", "rules", "threads", "sizes"]
+    text = subprocess.check_output(command).decode()
+    for title in ("Targets", "160x90 GRAY8", "Formats and rules", "Threads", "Sizes and densities"):
+        assert f"### {title}\n" in text
+
+
+@pytest.mark.parametrize("spoil", [lambda i, v: (i + 1, v), lambda i, v: (i, v[::-1])])
+def test_a_wrong_answer_stops_it(spoil):
+    class Wrong(Numpy):
+        def answer(self):
+            return spoil(*super().answer())
+
+    with pytest.raises(BenchError, match="peer gave a different answer"):
+        check_answers({"peer": Wrong()}, Numpy(), sparse(64, 48, 0.1, False, "u1"))
+
+
+@pytest.mark.parametrize("clustered", [False, True])
+def test_frames_have_the_density_asked(clustered):
+    frames = sparse(640, 480, 0.1, clustered, "u1")
+    assert np.count_nonzero(frames) / frames.size == pytest.approx(0.1, rel=0.1)
+
+
+def test_the_ring_repeats_no_frame_within_its_size():
+    ring = Ring(64 * 48 * 40)
+    ring.fill(sparse(64, 48, 0.1, False, "u1"))
+    assert len({frame.ctypes.data for frame in ring.take(25) + ring.take(15)}) == 40
+
+
+def test_verdicts():
+    verdicts = [
+        report.Target("", 2, is_ceiling, figure).cells()[-1]
+        for is_ceiling, figure in [(True, 1), (True, 3), (False, 1), (False, 3), (True, None)]
+    ]
+    assert verdicts == ["met", "**missed**", "**missed**", "met", "not run"]
+
+
+def test_only_the_results_on_the_page_are_replaced(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text(f"above\n{report.BEGIN}\nold\n{report.END}\nbelow\n")
+    report.replace_results(page, "new\n")
+    assert page.read_text() == f"above\n{report.BEGIN}\n\nnew\n\n{report.END}\nbelow\n"
