@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Formatters and linters over every file, tests too.
+# shellcheck source=tests/rigs/common.sh
+source "$(dirname "$0")/common.sh"
+cd "$root"
+
+# each PATTERN... -- COMMAND... runs the command on the files that match, and notes a failure.
+status=0
+each() {
+    local patterns=()
+    while [[ $1 != -- ]]; do
+        patterns+=("$1")
+        shift
+    done
+    git ls-files -z --cached --others --exclude-standard -- "${patterns[@]}" |
+        xargs -0 --no-run-if-empty "${@:2}" || status=1
+}
+
+# clang-tidy is slow, so a file is passed over while it, the headers and the rules are unchanged.
+# shellcheck disable=SC2317 # xargs calls it
+tidy() {
+    local mark
+    mark=$passed/$(sha256sum <<<"$* $(<"${*: -1}")" | cut -c-32)
+    [[ -e $mark ]] || { clang-tidy -p "$build" --quiet "$@" 2>&1 && touch "$mark"; } |
+        grep -v 'warnings\? generated\.$'
+    [[ -e $mark ]]
+}
+
+cached linters pip_packages ruff==0.17.8 mypy==2.5.0 numpy
+configure "$build" -G Ninja "${strict_build[@]}" -DNZ_CUDA=OFF >/dev/null
+rules=$(git ls-files -z .clang-tidy '*.h' | xargs -0 cat | cat - <(clang-tidy --version) | sha256sum)
+passed=$cache/tidy/${rules:0:16}
+mkdir -p "$passed"
+export -f tidy
+export build passed
+
+each '*.[ch]' '*.cu' '*.cuh' '*.[ch]pp' -- clang-format --dry-run --Werror
+each '*.sh' '*.bash' .ci/run -- shellcheck --external-sources
+each '*.py' '*.pyi' -- "$cache/linters/bin/ruff" check --quiet
+each '*.py' '*.pyi' -- "$cache/linters/bin/ruff" format --check --quiet
+each 'src/*.py' -- "$cache/linters/bin/mypy" --strict
+each '*.c' -- -n1 -P"$(nproc)" bash -c 'tidy "$@"' tidy
+each 'src/cpu/*.c' 'src/record/*.c' -- -n1 -P"$(nproc)" bash -c 'tidy "$@"' tidy \
+    --extra-arg=--target=aarch64-linux-gnu --extra-arg=-Wno-unused-command-line-argument
+exit "$status"

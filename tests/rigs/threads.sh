@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# The library under ThreadSanitizer.
+# shellcheck source=tests/rigs/common.sh
+source "$(dirname "$0")/common.sh"
+
+export TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1
+build_and_test -DNZ_CUDA=OFF -DNZ_GSTREAMER=OFF -DNZ_SANITIZE=thread \
+    -DCMAKE_C_FLAGS_RELEASE="-O1 -g1" -L 'none|stand-in' "$@"
