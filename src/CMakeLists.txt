@@ -1,5 +1,6 @@
 # libnonzero. Each part appends its files to NZ_SOURCES.
 set(NZ_SOURCES "")
+include(array/sources.cmake)
 include(core/sources.cmake)
 include(cpu/sources.cmake)
 include(cuda/sources.cmake)

@@ -217,13 +217,6 @@ nz_status nz_engine_upload(nz_engine *engine, uint8_t *to, const void *from, siz
     return nz_gpu_leave(status == NZ_OK ? NZ_CU(cuStreamSynchronize, stream) : status);
 }
 
-static nz_status check_extent(const nz_engine *engine, nz_extent extent, const char *what)
-{
-    NZ_TRY(nz_gpu_enter(&engine->gpu));
-    nz_status status = nz_gpu_check_pointer(extent.begin, what);
-    return nz_gpu_leave(status == NZ_OK ? nz_gpu_check_pointer(extent.end - 1, what) : status);
-}
-
 static nz_status misaligned(const char *what, size_t size)
 {
     return nz_fail(NZ_ERROR_ARGUMENT, "%s is not aligned to its %zu-byte items, as a GPU demands",
@@ -238,8 +231,9 @@ nz_status nz_engine_check_view(const nz_engine *engine, const nz_view *view, con
         nz_view alone = *view;
         memset(alone.planes, 0, sizeof alone.planes);
         alone.planes[plane] = view->planes[plane];
-        if (alone.planes[plane])
-            NZ_TRY(check_extent(engine, nz_view_extent(&alone), what));
+        nz_extent extent = nz_view_extent(&alone);
+        if (extent.begin)
+            NZ_TRY(nz_gpu_check_span(&engine->gpu, extent.begin, extent.end - 1, what));
     }
     return NZ_OK;
 }
@@ -253,5 +247,5 @@ nz_status nz_engine_check_array(const nz_engine *engine, const void *array, size
         return nz_fail(NZ_ERROR_ARGUMENT, "%s is NULL, but needs room for %zu items", what, count);
     if ((uintptr_t)array % size)
         return misaligned(what, size);
-    return check_extent(engine, (nz_extent){array, (const uint8_t *)array + count * size}, what);
+    return nz_gpu_check_span(&engine->gpu, array, (const uint8_t *)array + count * size - 1, what);
 }

@@ -121,3 +121,11 @@ nz_status nz_gpu_check_pointer(const void *pointer, const char *what)
                        what, pointer);
     return NZ_OK;
 }
+
+nz_status nz_gpu_check_span(const nz_gpu *gpu, const void *first, const void *last,
+                            const char *what)
+{
+    NZ_TRY(nz_gpu_enter(gpu));
+    nz_status status = nz_gpu_check_pointer(first, what);
+    return nz_gpu_leave(status == NZ_OK ? nz_gpu_check_pointer(last, what) : status);
+}

@@ -38,6 +38,9 @@ nz_status nz_gpu_launch(CUfunction kernel, uint32_t blocks, uint32_t threads, vo
 
 /* Refuses memory that a kernel cannot reach, before it faults for good. Needs the context. */
 nz_status nz_gpu_check_pointer(const void *pointer, const char *what);
+/* The same for the first and the last byte of a span. Takes the context itself. */
+nz_status nz_gpu_check_span(const nz_gpu *gpu, const void *first, const void *last,
+                            const char *what);
 
 static inline CUdeviceptr nz_address_of(const void *pointer)
 {

@@ -1,0 +1,18 @@
+add_library(unit_harness STATIC harness.c)
+nz_use_packages(unit_harness cmocka)
+target_link_libraries(unit_harness PUBLIC nonzero_static m)
+
+foreach(name device dlpack large plan random rules settings slots tables)
+  nz_test_program(unit_${name} test_${name}.c)
+  target_link_libraries(unit_${name} PRIVATE unit_harness)
+endforeach()
+
+foreach(name plan random rules slots tables)
+  nz_add_test(unit_${name} BACKENDS COMMAND unit_${name})
+endforeach()
+foreach(name device dlpack)
+  nz_add_test(unit_${name} BACKENDS EXCEPT cpu COMMAND unit_${name})
+endforeach()
+nz_add_test(unit_settings COMMAND unit_settings)
+nz_add_test(unit_large BACKENDS EXCEPT gpusim LABELS large COMMAND unit_large)
+nz_add_test(unit_large_3m ONLY gpusim COMMAND unit_large three_million)

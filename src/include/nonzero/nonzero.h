@@ -3,6 +3,7 @@
 #define NONZERO_NONZERO_H
 
 #include <nonzero/compactor.h>
+#include <nonzero/device.h>
 #include <nonzero/image.h>
 #include <nonzero/plan.h>
 #include <nonzero/points.h>
