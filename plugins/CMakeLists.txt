@@ -10,14 +10,18 @@ add_library(gstnonzero_static STATIC
   nzcompact.c
   nzexpand.c
   nzoverlay.c
+  nzparse.c
   options.c
+  parse_output.c
+  parse_seek.c
   plugin.c
   properties.c
   shellpool.c
   store.c
+  typefind.c
 )
 target_include_directories(gstnonzero_static PUBLIC include)
-target_link_libraries(gstnonzero_static PUBLIC nzio_read nonzero)
+target_link_libraries(gstnonzero_static PUBLIC nzio_read nzio_records nonzero)
 nz_use_packages(gstnonzero_static gstreamer-1.0 gstreamer-base-1.0 gstreamer-video-1.0)
 
 # The same code as a plugin that GStreamer loads.

@@ -2,12 +2,15 @@
 add_library(nonzero_commands STATIC
   args.c
   commands.c
+  convert.c
+  each_record.c
   help.c
+  info.c
   plan.c
   progress.c
   report.c
 )
-target_link_libraries(nonzero_commands PUBLIC nzio_read)
+target_link_libraries(nonzero_commands PUBLIC nzio_read nzio_write)
 
 add_executable(nonzero_cli main.c)
 target_link_libraries(nonzero_cli PRIVATE nonzero_commands)

@@ -70,19 +70,19 @@ static gboolean is_image_in(const char *folder, const struct stat *file)
     return FALSE;
 }
 
-static gboolean spares_inputs(const nz_output *output, const struct stat *file,
-                              const char *const *inputs, GError **error)
+gboolean nz_output_is_input(const char *path, const char *const *inputs)
 {
+    struct stat file;
+
     /* A terminal or a socket may well be both read and written. */
-    if (S_ISCHR(file->st_mode) || S_ISSOCK(file->st_mode))
-        return TRUE;
+    if (stat_or_stream(path, STDOUT_FILENO, &file) != 0 || S_ISCHR(file.st_mode) ||
+        S_ISSOCK(file.st_mode))
+        return FALSE;
     for (; inputs && *inputs; inputs++)
-        if (is_same_file(*inputs, file) ||
-            (g_file_test(*inputs, G_FILE_TEST_IS_DIR) && is_image_in(*inputs, file)))
-            return NZIO_FAIL(error, NZ_ERROR_FILE,
-                             "writing %s would overwrite the input %s; choose another output",
-                             output->name, *inputs);
-    return TRUE;
+        if (is_same_file(*inputs, &file) ||
+            (g_file_test(*inputs, G_FILE_TEST_IS_DIR) && is_image_in(*inputs, &file)))
+            return TRUE;
+    return FALSE;
 }
 
 /* Unlike realpath(), this follows a link to a file that does not exist yet. */
@@ -198,8 +198,10 @@ static gboolean open_file(nz_output *output, const char *path, const char *const
 
     if (stat_or_stream(path, STDOUT_FILENO, &status) != 0)
         return (errno == ENOENT && open_draft(output, path, NULL)) || nz_output_fail(output, error);
-    if (!spares_inputs(output, &status, inputs, error))
-        return FALSE;
+    if (nz_output_is_input(path, inputs))
+        return NZIO_FAIL(error, NZ_ERROR_FILE,
+                         "writing %s would overwrite an input; choose another output",
+                         output->name);
     output->live = !S_ISREG(status.st_mode);
     if (is_stdout)
         output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);

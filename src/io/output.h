@@ -23,6 +23,9 @@ typedef enum nz_output_mode {
 nz_output *nz_output_open(const char *path, const char *const *inputs, nz_output_mode mode,
                           GError **error);
 
+/* Whether `path` is one of `inputs`, under any name. */
+gboolean nz_output_is_input(const char *path, const char *const *inputs);
+
 /* Unbuffered. A recording keeps all of a write or, if it fails, none. */
 gboolean nz_output_write(nz_output *output, const void *bytes, size_t size, GError **error);
 
