@@ -14,6 +14,10 @@ set(NZ_PRELOAD "")
 if(NZ_SANITIZE MATCHES "address")
   execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
                   OUTPUT_VARIABLE NZ_PRELOAD OUTPUT_STRIP_TRAILING_WHITESPACE)
+  set(NZ_LEAK_SCOPE ${CMAKE_CURRENT_LIST_DIR}/leak_scope.c)
+  if(TARGET nonzero_cli)
+    target_sources(nonzero_cli PRIVATE ${NZ_LEAK_SCOPE})
+  endif()
 endif()
 
 string(REPLACE ";" "|" emulator "${CMAKE_CROSSCOMPILING_EMULATOR}")
@@ -27,7 +31,7 @@ endif()
 
 # nz_test_program(NAME SOURCE...) builds a cmocka program. Link it with PRIVATE.
 function(nz_test_program name)
-  add_executable(${name} ${ARGN})
+  add_executable(${name} ${ARGN} ${NZ_LEAK_SCOPE})
   nz_use_packages(${name} cmocka)
 endfunction()
 
@@ -102,5 +106,5 @@ function(nz_add_pytest name file)
     message(FATAL_ERROR "The test ${name} needs pytest. Run deploy/test.sh, which installs it.")
   endif()
   nz_add_test(${name} ${ARGN}
-    COMMAND ${NZ_PYTEST} -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+    COMMAND ${NZ_PYTEST} -q -rs --tb=short -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${file})
 endfunction()

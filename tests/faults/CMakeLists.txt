@@ -1,0 +1,15 @@
+file(STRINGS scarce.c wrapped REGEX "^WRAP")
+string(REGEX REPLACE "WRAP\\(([a-z_]+)[^;]*" "-Wl,--wrap=\\1" wrapped "${wrapped}")
+
+foreach(name driver_faults host_faults soak)
+  nz_test_program(test_${name} test_${name}.c scarce.c stream.c)
+  target_compile_definitions(test_${name} PRIVATE PRESET="${CMAKE_CURRENT_SOURCE_DIR}/stream.conf")
+  target_link_libraries(test_${name} PRIVATE nonzero_static ${wrapped})
+endforeach()
+target_compile_definitions(test_driver_faults PRIVATE HAVE_KERNELS=$<BOOL:${NZ_HAVE_KERNELS}>)
+target_link_libraries(test_driver_faults PRIVATE nz_stand_in)
+target_link_libraries(test_host_faults PRIVATE nz_stand_in)
+
+nz_add_test(driver_faults ONLY stand-in COMMAND test_driver_faults)
+nz_add_test(host_faults ONLY cpu stand-in COMMAND test_host_faults)
+nz_add_test(soak BACKENDS EXCEPT gpusim COMMAND test_soak)
