@@ -2,7 +2,6 @@
 include(CMakePackageConfigHelpers)
 set(NZ_SUMMARY "Turns frames into ordered lists of the pixels that matter, in fixed memory")
 
-install(TARGETS nonzero EXPORT nonzero LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(DIRECTORY src/include/nonzero DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY config/ DESTINATION ${CMAKE_INSTALL_DATADIR}/nonzero/presets)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
@@ -20,14 +19,7 @@ file(RELATIVE_PATH pkgconfig_to_include ${pkgconfig_dir} ${CMAKE_INSTALL_FULL_IN
 configure_file(deploy/nonzero.pc.in nonzero.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/nonzero.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
-if(NZ_GSTREAMER)
-  pkg_get_variable(system_plugins gstreamer-1.0 pluginsdir)
-  # $ORIGIN is the folder of a link, not of its target: see Announce.cmake.in.
-  set_property(TARGET gstnonzero APPEND PROPERTY
-               INSTALL_RPATH "$ORIGIN/../../../${CMAKE_INSTALL_LIBDIR}")
-endif()
-configure_file(cmake/Announce.cmake.in Announce.cmake @ONLY)
-install(SCRIPT ${PROJECT_BINARY_DIR}/Announce.cmake)
+add_subdirectory(cmake/announce)
 
 if(NZ_IS_TOP_LEVEL)
   include(cmake/Package.cmake)

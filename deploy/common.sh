@@ -42,7 +42,7 @@ configure() {
     (cd "$1" && cmake "${@:2}" "$root")
 }
 
-# compile FOLDER [TARGET]...
+# compile FOLDER [ARGUMENT_OF_MAKE_OR_NINJA]...
 compile() {
     cmake --build "$1" -- -j"$(nproc)" "${@:2}"
 }

@@ -22,3 +22,5 @@ foreach(library nonzero nonzero_static)
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 endforeach()
+
+install(TARGETS nonzero EXPORT nonzero LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

@@ -48,7 +48,7 @@ build_and_test() {
         shift
     done
     configure "$build" -G Ninja "${strict_build[@]}" "${options[@]}"
-    compile "$build"
+    compile "$build" -k0
     run_tests "$build" "$@"
 }
 
