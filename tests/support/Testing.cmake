@@ -1,8 +1,8 @@
 # How tests are declared. docs/contributing.md lists what they find in their environment.
 include(${PROJECT_SOURCE_DIR}/cmake/Dependencies.cmake)
 include_directories(${PROJECT_SOURCE_DIR}/tests)
-# What cmocka 2 would have us use instead is not in cmocka 1.
-add_definitions(-DCMOCKA_DISABLE_DEPRECATION_WARNINGS)
+# What cmocka 2 would have us use instead is not in cmocka 1. 2.0 misspells the switch.
+add_definitions(-DCMOCKA_DISABLE_DEPRECATION_WARNINGS -DCMOCKA_DISABLE_DEPRECTATION_WARNINGS)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
 get_filename_component(default_shared ${PROJECT_SOURCE_DIR}/../shared ABSOLUTE)
