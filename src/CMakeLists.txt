@@ -5,6 +5,7 @@ include(core/sources.cmake)
 include(cpu/sources.cmake)
 include(cuda/sources.cmake)
 include(record/sources.cmake)
+include(analysis/sources.cmake)
 
 find_package(Threads REQUIRED)
 add_library(nonzero_objects OBJECT ${NZ_SOURCES})

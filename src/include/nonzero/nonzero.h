@@ -2,12 +2,16 @@
 #ifndef NONZERO_NONZERO_H
 #define NONZERO_NONZERO_H
 
+#include <nonzero/blobs.h>
 #include <nonzero/compactor.h>
 #include <nonzero/device.h>
 #include <nonzero/image.h>
+#include <nonzero/lattice.h>
+#include <nonzero/pairsum.h>
 #include <nonzero/plan.h>
 #include <nonzero/points.h>
 #include <nonzero/record.h>
+#include <nonzero/reduction.h>
 #include <nonzero/settings.h>
 #include <nonzero/status.h>
 
