@@ -1,27 +1,44 @@
 # Everything but main(), which the generator of the man page links too.
 add_library(nonzero_commands STATIC
   args.c
+  bench.c
   commands.c
   convert.c
+  doctor.c
   each_record.c
+  engine.c
+  gstreamer.c
   help.c
   info.c
+  noise.c
   plan.c
   progress.c
+  replay.c
+  replay/chart.c
+  replay/container.c
+  replay/direct.c
+  replay/draw.c
+  replay/image_stream.c
+  replay/images.c
+  replay/input.c
+  replay/job.c
+  replay/pages.c
+  replay/pipeline.c
+  replay/plot.c
+  replay/video.c
   report.c
+  self_check.c
 )
 target_link_libraries(nonzero_commands PUBLIC nzio_read nzio_write)
+nz_use_packages(nonzero_commands gstreamer-video-1.0 gstreamer-pbutils-1.0 cairo)
+
+# The command finds its library and its plugin from where it lies, so a prefix can be moved.
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+target_compile_definitions(nonzero_commands PRIVATE NZ_BIN_TO_LIB="${bin_to_lib}")
 
 add_executable(nonzero_cli main.c)
 target_link_libraries(nonzero_cli PRIVATE nonzero_commands)
-
-file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+add_dependencies(nonzero_cli gstnonzero)
 set_target_properties(nonzero_cli PROPERTIES OUTPUT_NAME nonzero
                                              INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 install(TARGETS nonzero_cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
-
-# The command cannot link until the library has its settings and its plan.
-file(GLOB plan_source ${PROJECT_SOURCE_DIR}/src/core/plan*.c)
-if(NOT plan_source)
-  set_target_properties(nonzero_cli PROPERTIES EXCLUDE_FROM_ALL ON)
-endif()

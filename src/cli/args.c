@@ -228,3 +228,18 @@ bool cli_number(const cli_args *args, const char *name, double *value, GError **
     *value = number;
     return true;
 }
+
+GPtrArray *cli_input_files(const cli_args *args)
+{
+    GPtrArray *files = g_ptr_array_new();
+    for (size_t i = 0; args->command->operands[i]; i++)
+        g_ptr_array_add(files, (char *)args->operands[i]);
+    for (size_t i = 0; nz_setting_at(i); i++) {
+        const nz_setting *setting = nz_setting_at(i);
+        const char *path = nz_settings_get(args->settings, setting->name);
+        if (path && (setting->type == NZ_SETTING_TABLE || setting->type == NZ_SETTING_PATH))
+            g_ptr_array_add(files, (char *)path);
+    }
+    g_ptr_array_add(files, NULL);
+    return files;
+}

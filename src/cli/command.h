@@ -53,6 +53,9 @@ bool cli_integer(const cli_args *args, const char *name, uint64_t minimum, uint6
 /** The same for a finite real number. */
 bool cli_number(const cli_args *args, const char *name, double *value, GError **error);
 
+/** The operands and the files that settings name, then NULL: what no output may replace. */
+GPtrArray *cli_input_files(const cli_args *args);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(nz_settings, nz_settings_destroy)
 
 #endif

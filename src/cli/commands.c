@@ -1,13 +1,13 @@
 /* The subcommands, in the order that the help lists them. */
 #include "cli/command.h"
 
+extern const cli_command cli_replay;
 extern const cli_command cli_convert;
 extern const cli_command cli_info;
 extern const cli_command cli_plan;
+extern const cli_command cli_doctor;
+extern const cli_command cli_bench;
 
 const cli_command *const cli_commands[] = {
-    &cli_convert,
-    &cli_info,
-    &cli_plan,
-    NULL,
+    &cli_replay, &cli_convert, &cli_info, &cli_plan, &cli_doctor, &cli_bench, NULL,
 };

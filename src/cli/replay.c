@@ -1,0 +1,151 @@
+/* nonzero replay: nzcompact on recorded frames. The sources and the plot are in replay/. */
+#include "cli/command.h"
+#include "cli/progress.h"
+#include "cli/replay/job.h"
+#include "io/tables.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/** The files that a run writes. Whatever is still open at the end has failed. */
+typedef struct outputs {
+    const char *list_path, *plot_path;
+    const char *replaced; /**< One of those, if an earlier file has its name. */
+    nz_output *picture;
+} outputs;
+
+static bool check_names(const cli_args *args, const outputs *files, GError **error)
+{
+    g_autoptr(GError) refusal = NULL;
+    if (files->list_path && !nz_writer_check_name(files->list_path, &refusal))
+        return CLI_WRONG_USAGE(error, "%s", refusal->message);
+    if (!files->plot_path)
+        return true;
+    g_autofree char *lower = g_ascii_strdown(files->plot_path, -1);
+    if (!g_str_has_suffix(lower, ".png"))
+        return CLI_WRONG_USAGE(error, "--plot is '%s' but must end in .png", files->plot_path);
+    return g_strcmp0(nz_settings_get(args->settings, "coords"), "none") != 0 ||
+           CLI_WRONG_USAGE(error, "--plot shows where points fall; leave out --coords none");
+}
+
+static bool open_outputs(const cli_args *args, replay_job *job, outputs *files, GError **error)
+{
+    g_autoptr(GPtrArray) input_files = cli_input_files(args);
+    const char *const *inputs = (const char *const *)input_files->pdata;
+    if (files->plot_path) {
+        if (g_file_test(files->plot_path, G_FILE_TEST_IS_REGULAR))
+            files->replaced = files->plot_path;
+        files->picture = nz_output_open(files->plot_path, inputs, NZ_OUTPUT_WHOLE, error);
+        if (!files->picture)
+            return false;
+        job->plot = g_new0(replay_plot, 1);
+    }
+    if (!files->list_path)
+        return true;
+    if (g_file_test(files->list_path, G_FILE_TEST_IS_REGULAR))
+        files->replaced = files->list_path;
+    job->shows_progress = strcmp(files->list_path, "-") != 0 || !isatty(STDOUT_FILENO);
+    job->writer = nz_writer_open(files->list_path, inputs, NULL, error);
+    return job->writer != NULL;
+}
+
+static bool close_outputs(replay_job *job, outputs *files, GError **error)
+{
+    g_autofree char *title = g_path_get_basename(job->input.name);
+    if (job->plot && !replay_plot_draw(job->plot, title, files->picture, error))
+        return false;
+    return (!job->writer || nz_writer_close(g_steal_pointer(&job->writer), error)) &&
+           (!files->picture || nz_output_close(g_steal_pointer(&files->picture), error));
+}
+
+static void abandon_outputs(replay_job *job, outputs *files, GError *failure)
+{
+    g_free(nz_output_abandon(files->picture));
+    g_autofree char *kept = nz_writer_abandon(job->writer);
+    if (!kept)
+        return;
+    g_autofree char *cause = failure->message;
+    failure->message = g_strdup_printf("%s; the lists so far are in %s", cause, kept);
+}
+
+static bool read_frames(replay_job *job, GError **error)
+{
+    const replay_input *input = &job->input;
+    if (input->kind == REPLAY_FOLDER || nzio_starts_image(input->head, input->head_size))
+        return replay_images(job, error);
+    return replay_video(job, error);
+}
+
+/*
+ * Ctrl-C is how a live input ends. For any other it leaves the job undone, which is a failure:
+ * the frames so far are kept, but not at the price of an earlier output.
+ */
+static bool finish(replay_job *job, outputs *files, GError **error)
+{
+    bool undone = cli_interrupted() && job->input.kind != REPLAY_PIPE;
+    if (job->frames == 0)
+        return cli_interrupted()
+                   ? NZIO_FAIL(error, NZ_ERROR_CANCELLED, "interrupted before the first frame")
+                   : NZIO_FAIL(error, NZ_ERROR_DATA, "%s holds no frame that can be decoded",
+                               job->input.name);
+
+    job->ended_us = g_get_monotonic_time();
+    if (undone && files->replaced)
+        return NZIO_FAIL(error, NZ_ERROR_CANCELLED, "interrupted after %s frames; %s is as it was",
+                         cli_count(job->frames).text, files->replaced);
+    if (!close_outputs(job, files, error))
+        return false;
+    replay_print_summary(job);
+    return !undone || NZIO_FAIL(error, NZ_ERROR_CANCELLED, "interrupted after %s frames",
+                                cli_count(job->frames).text);
+}
+
+static bool run_job(const cli_args *args, replay_job *job, outputs *files, GError **error)
+{
+    if (!replay_input_open(&job->input, args->operands[0], error))
+        return false;
+    g_autoptr(nzio_tables) tables = nzio_tables_load(args->settings, error);
+    if (!tables || !open_outputs(args, job, files, error))
+        return false;
+    cli_catch_interrupts();
+    return read_frames(job, error) && finish(job, files, error);
+}
+
+static bool run_replay(const cli_args *args, GError **error)
+{
+    replay_job job = {
+        .settings = args->settings, .frame_limit = UINT64_MAX, .shows_progress = true};
+    outputs files = {.list_path = cli_value(args, "output"), .plot_path = cli_value(args, "plot")};
+    if (!cli_integer(args, "frames", 1, INT64_MAX, &job.frame_limit, error) ||
+        !check_names(args, &files, error))
+        return false;
+
+    bool done = run_job(args, &job, &files, error);
+    if (!done)
+        abandon_outputs(&job, &files, *error);
+    replay_input_close(&job.input);
+    g_free(job.plot);
+    g_free(job.usage.backend);
+    g_free(job.usage.fallback);
+    return done;
+}
+
+const cli_command cli_replay = {
+    .name = "replay",
+    .summary = "turn a video, an image or a folder of images into lists",
+    .description =
+        "Sends every frame of INPUT, in order and with its values as stored, through the same "
+        "nzcompact as a live pipeline, and prints a summary on standard error.\n"
+        "INPUT is any video that GStreamer decodes; a PNG, TIFF, JPEG, PGM or PPM image; a folder "
+        "of such images, taken in natural order; or - for a video or images on standard input.",
+    .example = "clip.mp4 --min 200 -o points.csv --plot points.png",
+    .operands = {"INPUT"},
+    .options = {{"output", "OUT",
+                 "Write the points as .nz, .csv, .jsonl or .npz, or with - as CSV on standard "
+                 "output",
+                 'o'},
+                {"frames", "N", "Stop after this many frames"},
+                {"plot", "FILE", "Draw the points a frame, and a heat map of them, as a .png"}},
+    .takes_settings = true,
+    .run = run_replay,
+};

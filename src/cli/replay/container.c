@@ -1,0 +1,199 @@
+#include "cli/replay/container.h"
+
+#include "cli/report.h"
+
+#include <gst/gst.h>
+#include <string.h>
+#include <unistd.h>
+
+/* What a measure returns when it has no length to give. */
+#define NEEDS_MORE 0
+#define CANNOT_TELL UINT64_MAX
+
+struct container_format {
+    size_t magic_offset;
+    const char *magic;
+    /** The distance from the chunk whose header has been gathered to the next chunk. */
+    uint64_t (*measure)(replay_container *container);
+};
+
+static bool is_tagged(const uint8_t *bytes, const char *tag)
+{
+    return memcmp(bytes, tag, strlen(tag)) == 0;
+}
+
+static uint64_t measure_mp4(replay_container *container)
+{
+    static const char *const boxes[] = {"ftyp", "moov", "mdat", "moof", "free", "wide", "skip",
+                                        "uuid", "sidx", "styp", "mfra", "meta", NULL};
+    const uint8_t *header = container->header;
+    bool is_long = GST_READ_UINT32_BE(header) == 1;
+    if (container->header_size < (is_long ? 16U : 8U))
+        return NEEDS_MORE;
+    /* Phones append data of their own, which is not in boxes. */
+    char type[5] = {0};
+    memcpy(type, header + 4, 4);
+    uint64_t length = is_long ? GST_READ_UINT64_BE(header + 8) : GST_READ_UINT32_BE(header);
+    return g_strv_contains(boxes, type) && length >= container->header_size ? length : CANNOT_TELL;
+}
+
+static uint64_t measure_avi(replay_container *container)
+{
+    if (container->header_size < 8)
+        return NEEDS_MORE;
+    /* A writer that cannot seek leaves the length at one of its extremes. */
+    uint64_t length = GST_READ_UINT32_LE(container->header + 4);
+    bool stated = is_tagged(container->header, "RIFF") && length > 0 && length < INT32_MAX;
+    return stated ? 8 + length : CANNOT_TELL;
+}
+
+/* An EBML number starts with a zero bit for each further byte, then a one. */
+static size_t ebml_width(uint8_t first)
+{
+    return first ? 9 - g_bit_storage(first) : 9;
+}
+
+static uint64_t measure_matroska(replay_container *container)
+{
+    const uint8_t *header = container->header;
+    size_t id_width = ebml_width(header[0]);
+    if (container->header_size <= id_width)
+        return NEEDS_MORE;
+    size_t width = ebml_width(header[id_width]);
+    if (id_width > 4 || width > 8)
+        return CANNOT_TELL;
+    if (container->header_size < id_width + width)
+        return NEEDS_MORE;
+
+    uint64_t length = 0, unknown = (UINT64_C(1) << (7 * width)) - 1;
+    for (size_t i = 0; i < width; i++)
+        length = length << 8 | header[id_width + i];
+    length &= unknown;
+    /* A live stream's segment has no length, but the elements inside it do. */
+    if (length == unknown)
+        return container->header_size;
+    if (is_tagged(header, "\x18\x53\x80\x67"))
+        container->format = NULL; /* The segment is the whole video. */
+    return container->header_size + length;
+}
+
+static uint64_t measure_flv(replay_container *container)
+{
+    enum {
+        FILE_HEADER = 9,
+        TAG_HEADER = 11,
+        TRAILER = 4
+    };
+    if (container->next_chunk == 0)
+        return FILE_HEADER + TRAILER;
+    if (container->header_size < 4)
+        return NEEDS_MORE;
+    return TAG_HEADER + (uint64_t)GST_READ_UINT24_BE(container->header + 1) + TRAILER;
+}
+
+static uint64_t measure_transport_stream(replay_container *container)
+{
+    return container->header[0] == 'G' ? 188 : CANNOT_TELL;
+}
+
+static uint64_t y4m_number(const char *line, const char *key)
+{
+    const char *field = strstr(line, key);
+    return field ? MIN(g_ascii_strtoull(field + strlen(key), NULL, 10), UINT16_MAX) : 0;
+}
+
+static uint64_t y4m_frame_bytes(const char *line)
+{
+    uint64_t width = y4m_number(line, " W"), height = y4m_number(line, " H");
+    uint64_t half_width = (width + 1) / 2, chroma = half_width * ((height + 1) / 2);
+    if (strstr(line, " C422"))
+        chroma = half_width * height;
+    else if (strstr(line, " C444"))
+        chroma = width * height;
+    else if (strstr(line, " C411"))
+        chroma = (width + 3) / 4 * height;
+    else if (strstr(line, " Cmono"))
+        chroma = 0;
+    /* With deeper samples this falls short of the next "FRAME", which ends the check. */
+    return width * height + 2 * chroma;
+}
+
+static uint64_t measure_y4m(replay_container *container)
+{
+    if (container->header[container->header_size - 1] != '\n')
+        return NEEDS_MORE;
+    if (container->next_chunk > 0)
+        return is_tagged(container->header, "FRAME")
+                   ? container->header_size + container->frame_bytes
+                   : CANNOT_TELL;
+    g_autofree char *line = g_strndup((const char *)container->header, container->header_size);
+    container->frame_bytes = y4m_frame_bytes(line);
+    return container->header_size;
+}
+
+static const struct container_format formats[] = {
+    {4, "ftyp", measure_mp4},
+    {4, "moov", measure_mp4},
+    {4, "mdat", measure_mp4},
+    {4, "wide", measure_mp4},
+    {8, "AVI ", measure_avi},
+    {0, "\x1a\x45\xdf\xa3", measure_matroska},
+    {0, "FLV\x01", measure_flv},
+    {0, "YUV4MPEG2 ", measure_y4m},
+    {0, "G@", measure_transport_stream},
+};
+
+void replay_container_init(replay_container *container, const replay_input *input)
+{
+    *container = (replay_container){0};
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (is_tagged(input->head + formats[i].magic_offset, formats[i].magic))
+            container->format = &formats[i];
+}
+
+static uint64_t wanted_offset(const replay_container *container)
+{
+    return container->next_chunk + container->header_size;
+}
+
+void replay_container_feed(replay_container *container, uint64_t offset, const uint8_t *bytes,
+                           size_t size)
+{
+    while (container->format && wanted_offset(container) < offset + size) {
+        uint8_t byte = bytes[wanted_offset(container) - offset];
+        container->header[container->header_size++] = byte;
+        uint64_t length = container->format->measure(container);
+        if (length > INT64_MAX || container->header_size == sizeof container->header) {
+            container->format = NULL;
+        } else if (length != NEEDS_MORE) {
+            container->next_chunk += length;
+            container->header_size = 0;
+        }
+    }
+}
+
+static void feed_file(replay_container *container, const replay_input *input)
+{
+    uint8_t block[64 * 1024];
+    while (container->format && wanted_offset(container) < input->size) {
+        uint64_t offset = wanted_offset(container);
+        ssize_t size = pread(input->fd, block, sizeof block, (off_t)offset);
+        /* The demuxer will meet the same failure, and report it. */
+        if (size <= 0)
+            return;
+        replay_container_feed(container, offset, block, (size_t)size);
+    }
+}
+
+bool replay_container_check(replay_container *container, const replay_input *input, GError **error)
+{
+    bool is_file = input->kind == REPLAY_FILE;
+    if (is_file)
+        feed_file(container, input);
+    uint64_t size = is_file ? input->size : input->position;
+    return container->next_chunk <= size ||
+           NZIO_FAIL(error, NZ_ERROR_INCOMPLETE,
+                     "%s is truncated: it ends after %s bytes but needs at least %s; --frames N "
+                     "reads the frames before the cut",
+                     input->name, cli_count(size).text, cli_count(container->next_chunk).text);
+}

@@ -1,0 +1,21 @@
+/* Compacts pages that GStreamer has no format for, such as float32, with the library itself. */
+#ifndef REPLAY_DIRECT_H
+#define REPLAY_DIRECT_H
+
+#include "cli/engine.h"
+#include "cli/replay/job.h"
+
+/** Start it zeroed, with `job` set. */
+typedef struct replay_direct {
+    replay_job *job;
+    nz_shape shape;
+    cli_engine engine;
+} replay_direct;
+
+/** Hands the page's record to the job. A page of a new shape gets a new compactor. */
+bool replay_direct_compact(replay_direct *direct, const nz_image *page, GError **error);
+
+/** Adds the compactor's usage to the job's, and frees it. */
+void replay_direct_stop(replay_direct *direct);
+
+#endif

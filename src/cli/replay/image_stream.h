@@ -1,0 +1,13 @@
+/* Splits images that follow one another in a pipe or an MJPEG file, without decoding them. */
+#ifndef REPLAY_IMAGE_STREAM_H
+#define REPLAY_IMAGE_STREAM_H
+
+#include "cli/replay/input.h"
+
+/**
+ * Reads the next image; `*image` is NULL after the last. `pending` starts empty and keeps the bytes
+ * read ahead. A TIFF does not mark its end, so it takes the rest of the input.
+ */
+bool replay_next_image(replay_input *input, GByteArray *pending, GBytes **image, GError **error);
+
+#endif

@@ -1,0 +1,57 @@
+/* One run of replay: what every source is given, and where its records go. */
+#ifndef REPLAY_JOB_H
+#define REPLAY_JOB_H
+
+#include "cli/replay/input.h"
+#include "cli/replay/plot.h"
+#include "io/writer.h"
+
+#include <nonzero/settings.h>
+
+/** What the compactors report about themselves. */
+typedef struct replay_usage {
+    char *backend;
+    char *fallback; /**< Why `backend=auto` did not take CUDA, or NULL. */
+    uint64_t arena_bytes, extra_bytes;
+    uint64_t copied, uploaded; /**< Frames. */
+} replay_usage;
+
+typedef struct replay_job {
+    replay_input input;
+    const nz_settings *settings; /**< With their tables. */
+    uint64_t frame_limit;        /**< UINT64_MAX for none. */
+    bool shows_progress;
+    nz_writer *writer; /**< NULL without --output. */
+    replay_plot *plot; /**< NULL without --plot. */
+
+    /* The progress bar reads these while another thread takes records. */
+    _Atomic uint64_t frames, points;
+    _Atomic int64_t time_ns; /**< The end of the latest frame. */
+
+    uint64_t pixels, lost_points, truncated_frames;
+    uint32_t width, height;
+    bool size_changed;
+    gint64 started_us, ended_us;
+    replay_usage usage;
+} replay_job;
+
+/** Counts, plots and writes one frame's record. One thread at a time. */
+bool replay_take(replay_job *job, const nz_record *record, GError **error);
+
+/** The stamp of the next frame, if it is a still image. */
+nz_stamp replay_still_stamp(const replay_job *job);
+
+/** Whether --frames or an interrupt has ended the run. Safe from any thread. */
+bool replay_has_enough(const replay_job *job);
+
+/** Adds one compactor's figures to the job's. `usage` is only read. */
+void replay_add_usage(replay_job *job, const replay_usage *usage);
+
+void replay_show_progress(const replay_job *job, double fraction);
+void replay_print_summary(const replay_job *job);
+
+/* The sources. Each runs until its input ends or the job has enough. */
+bool replay_video(replay_job *job, GError **error);
+bool replay_images(replay_job *job, GError **error);
+
+#endif

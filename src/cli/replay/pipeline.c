@@ -1,0 +1,182 @@
+#include "cli/replay/pipeline.h"
+
+#include "cli/progress.h"
+
+#include <string.h>
+
+#define POLL_NS (100 * GST_MSECOND)
+
+void replay_pipeline_end(replay_pipeline *pipeline, const GError *error)
+{
+    GstObject *sender = GST_OBJECT(pipeline->bin);
+    g_autoptr(GstBus) bus = gst_element_get_bus(GST_ELEMENT(pipeline->bin));
+    gst_bus_post(bus, error ? gst_message_new_error(sender, (GError *)error, NULL)
+                            : gst_message_new_eos(sender));
+}
+
+bool replay_pipeline_accepts(const replay_pipeline *pipeline, const GstCaps *caps)
+{
+    g_autoptr(GstPad) pad = gst_element_get_static_pad(pipeline->compact, "sink");
+    g_autoptr(GstCaps) known = gst_pad_get_pad_template_caps(pad);
+    return gst_caps_can_intersect(caps, known);
+}
+
+static bool take_buffer(replay_pipeline *pipeline, GstBuffer *buffer, GError **error)
+{
+    GstMapInfo map;
+    if (!gst_buffer_map(buffer, &map, GST_MAP_READ))
+        return NZIO_FAIL(error, NZ_ERROR_MEMORY, "cannot map a list for reading");
+
+    nz_record record;
+    bool taken = cli_check(nz_record_read(map.data, map.size, &record), error);
+    if (taken) {
+        /* A checksum is of use only in a file, so it is left for the writer to compute. */
+        record.flags &= ~(uint32_t)NZ_RECORD_NO_CHECKSUM;
+        if (pipeline->stills)
+            record.stamp = replay_still_stamp(pipeline->job);
+        taken = replay_take(pipeline->job, &record, error);
+    }
+    gst_buffer_unmap(buffer, &map);
+    return taken;
+}
+
+/* Stands in for the chain function of a sink: it can stop the stream at an exact frame. */
+static GstPadProbeReturn on_record(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+    replay_pipeline *pipeline = data;
+    g_autoptr(GstBuffer) buffer = GST_PAD_PROBE_INFO_BUFFER(info);
+    g_autoptr(GError) error = NULL;
+    bool goes_on = !pipeline->ended && take_buffer(pipeline, buffer, &error) &&
+                   !replay_has_enough(pipeline->job);
+    if (!goes_on)
+        replay_pipeline_end(pipeline, error);
+    pipeline->ended = !goes_on;
+    GST_PAD_PROBE_INFO_FLOW_RETURN(info) = goes_on ? GST_FLOW_OK : GST_FLOW_FLUSHING;
+    return GST_PAD_PROBE_HANDLED;
+}
+
+replay_pipeline *replay_pipeline_new(replay_job *job, GError **error)
+{
+    if (!cli_load_plugin(error))
+        return NULL;
+    g_autoptr(replay_pipeline) pipeline = g_new0(replay_pipeline, 1);
+    pipeline->job = job;
+    pipeline->permille = -1;
+    pipeline->bin = gst_object_ref_sink(gst_pipeline_new("replay"));
+    pipeline->compact = cli_add_element(pipeline->bin, "nzcompact", error);
+    GstElement *sink = pipeline->compact ? cli_add_element(pipeline->bin, "fakesink", error) : NULL;
+    if (!sink)
+        return NULL;
+
+    g_object_set(pipeline->compact, "settings", job->settings, "checksum", FALSE, NULL);
+    g_object_set(sink, "sync", FALSE, "async", FALSE, NULL);
+    gst_element_link(pipeline->compact, sink);
+    g_autoptr(GstPad) pad = gst_element_get_static_pad(sink, "sink");
+    gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, on_record, pipeline, NULL);
+    return g_steal_pointer(&pipeline);
+}
+
+void replay_pipeline_free(replay_pipeline *pipeline)
+{
+    gst_object_unref(pipeline->bin);
+    g_free(pipeline);
+}
+
+/* Our own elements' messages stand alone. Others name no file, and keep the cause for debugging. */
+static GError *read_report(const replay_pipeline *pipeline, GstMessage *message)
+{
+    GError *error = NULL;
+    g_autofree char *debug = NULL;
+    if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR)
+        gst_message_parse_error(message, &error, &debug);
+    else
+        gst_message_parse_warning(message, &error, &debug);
+
+    GstObject *sender = GST_MESSAGE_SRC(message);
+    if (sender == GST_OBJECT(pipeline->bin) ||
+        g_str_has_prefix(G_OBJECT_TYPE_NAME(sender), "GstNz"))
+        return error;
+
+    /* The first line of the debugging text is a place in GStreamer's source. */
+    const char *cause = debug ? strchr(debug, '\n') : NULL;
+    GError *full = g_error_new(error->domain, error->code, "%s: %s (%s%s%s)",
+                               pipeline->job->input.name, error->message, GST_OBJECT_NAME(sender),
+                               cause ? ": " : "", cause ? cause + 1 : "");
+    g_error_free(error);
+    return full;
+}
+
+static void show_progress(const replay_pipeline *pipeline)
+{
+    gint64 duration_ns = 0;
+    double fraction = CLI_PROGRESS_UNKNOWN;
+    if (pipeline->permille >= 0)
+        fraction = pipeline->permille / 1000.0;
+    else if (pipeline->job->frames > 0 &&
+             gst_element_query_duration(pipeline->compact, GST_FORMAT_TIME, &duration_ns) &&
+             duration_ns > 0)
+        fraction = (double)pipeline->job->time_ns / (double)duration_ns;
+    replay_show_progress(pipeline->job, fraction);
+}
+
+/* A damaged video can give a warning a frame, so each kind is shown once. */
+static void show_warning(const replay_pipeline *pipeline, GstMessage *message, GHashTable *shown)
+{
+    g_autoptr(GError) warning = read_report(pipeline, message);
+    /* Tracks that are not video need no decoder. If the video lacks one, that is an error later. */
+    if (g_error_matches(warning, GST_STREAM_ERROR, GST_STREAM_ERROR_CODEC_NOT_FOUND))
+        return;
+    if (g_hash_table_add(shown, g_strdup_printf("%p %u %d", (void *)GST_MESSAGE_SRC(message),
+                                                warning->domain, warning->code)))
+        cli_say("%s", warning->message);
+}
+
+static bool watch_bus(const replay_pipeline *pipeline, bool started, GError **error)
+{
+    g_autoptr(GstBus) bus = gst_element_get_bus(GST_ELEMENT(pipeline->bin));
+    g_autoptr(GHashTable) shown = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    while (!cli_interrupted()) {
+        g_autoptr(GstMessage) message = gst_bus_timed_pop_filtered(
+            bus, POLL_NS, GST_MESSAGE_EOS | GST_MESSAGE_ERROR | GST_MESSAGE_WARNING);
+        if (!message && !started)
+            return NZIO_FAIL(error, NZ_ERROR_UNAVAILABLE, "%s: the pipeline does not start",
+                             pipeline->job->input.name);
+        if (!message) {
+            show_progress(pipeline);
+        } else if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING) {
+            show_warning(pipeline, message, shown);
+        } else if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_EOS || cli_interrupted()) {
+            /* Ctrl-C also ends whatever writes to our pipe, which is not worth an error. */
+            break;
+        } else {
+            g_propagate_error(error, read_report(pipeline, message));
+            return false;
+        }
+    }
+    return true;
+}
+
+static void collect_usage(const replay_pipeline *pipeline)
+{
+    replay_usage usage = {0};
+    g_object_get(pipeline->compact, "backend-in-use", &usage.backend, "backend-fallback",
+                 &usage.fallback, "arena-bytes", &usage.arena_bytes, "extra-bytes",
+                 &usage.extra_bytes, "frames-copied", &usage.copied, "frames-uploaded",
+                 &usage.uploaded, NULL);
+    replay_add_usage(pipeline->job, &usage);
+    g_free(usage.backend);
+    g_free(usage.fallback);
+}
+
+bool replay_pipeline_run(replay_pipeline *pipeline, GError **error)
+{
+    GstElement *element = GST_ELEMENT(pipeline->bin);
+    pipeline->job->started_us = g_get_monotonic_time();
+    bool started = gst_element_set_state(element, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE;
+    bool done = watch_bus(pipeline, started, error);
+
+    collect_usage(pipeline);
+    pipeline->job->input.closing = true;
+    gst_element_set_state(element, GST_STATE_NULL);
+    return done;
+}

@@ -1,0 +1,33 @@
+/* The end that every source shares: nzcompact, and a sink that hands its records to the job. */
+#ifndef REPLAY_PIPELINE_H
+#define REPLAY_PIPELINE_H
+
+#include "cli/gstreamer.h"
+#include "cli/replay/job.h"
+
+typedef struct replay_pipeline {
+    replay_job *job;
+    GstBin *bin;         /**< A source adds its elements here, */
+    GstElement *compact; /**< and links the last of them to this. */
+    /** Still images have no times, and are numbered by the job. */
+    bool stills;
+    /** The part done, in thousandths, if the source knows it; otherwise the duration tells. */
+    atomic_int permille;
+    bool ended; /**< The sink has taken its last record. */
+} replay_pipeline;
+
+replay_pipeline *replay_pipeline_new(replay_job *job, GError **error);
+void replay_pipeline_free(replay_pipeline *pipeline);
+
+/** Plays until the stream ends, fails or the job has enough. Its threads have ended on return. */
+bool replay_pipeline_run(replay_pipeline *pipeline, GError **error);
+
+/** Ends the run from any thread: with a copy of `error`, or successfully if that is NULL. */
+void replay_pipeline_end(replay_pipeline *pipeline, const GError *error);
+
+/** Whether nzcompact reads such frames as they are. */
+bool replay_pipeline_accepts(const replay_pipeline *pipeline, const GstCaps *caps);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(replay_pipeline, replay_pipeline_free)
+
+#endif
