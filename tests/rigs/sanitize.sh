@@ -4,4 +4,4 @@
 source "$(dirname "$0")/common.sh"
 
 build_and_test -DNZ_CUDA=OFF -DNZ_SANITIZE=address,undefined \
-    -DCMAKE_C_FLAGS_RELEASE="-O1 -g1" -DCMAKE_CXX_FLAGS_RELEASE=-g1 -L 'none|stand-in' "$@"
+    -DCMAKE_C_FLAGS_RELEASE="-O1 -g1" -DCMAKE_CXX_FLAGS_RELEASE=-g1 -L 'no-driver|stand-in' "$@"

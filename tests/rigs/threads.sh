@@ -5,4 +5,4 @@ source "$(dirname "$0")/common.sh"
 
 export TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1
 build_and_test -DNZ_CUDA=OFF -DNZ_GSTREAMER=OFF -DNZ_SANITIZE=thread \
-    -DCMAKE_C_FLAGS_RELEASE="-O1 -g1" -L 'none|stand-in' "$@"
+    -DCMAKE_C_FLAGS_RELEASE="-O1 -g1" -L 'no-driver|stand-in' "$@"
