@@ -29,10 +29,10 @@ template <class Source> __device__ __forceinline__ void compact_tile(const nz_co
 
 } // namespace
 
-#define NZ_DEFINE_KERNEL(name, size, step, differences)                                            \
+#define NZ_DEFINE_KERNEL(name, size, step, test)                                                   \
     extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS) name(const nz_compact_args args) \
     {                                                                                              \
-        compact_tile<vector_source<size, step, differences>>(args);                                \
+        compact_tile<vector_source<size, step, test>>(args);                                       \
     }
 NZ_VECTOR_KERNELS(NZ_DEFINE_KERNEL)
 

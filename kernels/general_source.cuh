@@ -9,15 +9,24 @@ namespace
 {
 
 struct general_source {
+    using sample = uint32_t;
     static constexpr uint32_t WORDS = 1;
+    static constexpr bool HAS_QUADS = false; /* its samples have no fixed size */
+
+    uint32_t first_in_roi;
+
+    __device__ __forceinline__ general_source(const nz_compact_args &args, uint32_t first)
+        : first_in_roi(first - args.lead)
+    {
+    }
 
     NZ_INLINE bool visit(const nz_job &job, uint32_t x, uint32_t y)
     {
-        uint32_t sample = nz_sample_at(&job, x, y);
+        uint32_t pixel = nz_sample_at(&job, x, y);
         bool keep = !job.priming && nz_in_roi(&job.rule, x, y) &&
-                    nz_keeps(&job, x, y, nz_signal_at(&job, x, y, sample));
+                    nz_keeps(&job, x, y, nz_signal_at(&job, x, y, pixel));
         if (nz_has_history(&job.rule))
-            nz_remember(&job, x, y, sample);
+            nz_remember(&job, x, y, pixel);
         return keep;
     }
 
@@ -31,7 +40,7 @@ struct general_source {
         for (uint32_t word = 0; word < NZ_WARP && first + word * 32 < end; word++) {
             uint32_t position = first + word * 32 + lane_id(), row = rows_in(args, position);
             bool keep = position < end &&
-                        visit(args.job, area.x + position - row * args.pitch, area.y + row);
+                        visit(args.job, area.x + position - row * args.pitch.value, area.y + row);
             uint32_t kept = __ballot_sync(ALL_LANES, keep);
             bits[0] = word == lane_id() ? kept : bits[0];
         }
@@ -42,13 +51,14 @@ struct general_source {
         return nz_type_size(job.rule.type);
     }
 
-    /* `row` counts from the top of the roi. */
-    NZ_INLINE uint32_t value(const nz_compact_args &args, uint32_t position, uint32_t row)
+    /* `near` counts from the warp's first position, and `row` from the top of the roi. */
+    __device__ __forceinline__ uint32_t value(const nz_compact_args &args, uint32_t near,
+                                              uint32_t row) const
     {
         const nz_job &job = args.job;
-        uint32_t x = job.rule.roi.x + position - args.lead - row * args.pitch;
-        uint32_t y = job.rule.roi.y + row, sample = nz_sample_at(&job, x, y);
-        return job.rule.emits_signal ? nz_signal_at(&job, x, y, sample) : sample;
+        uint32_t x = job.rule.roi.x + first_in_roi + near - row * args.pitch.value;
+        uint32_t y = job.rule.roi.y + row, pixel = nz_sample_at(&job, x, y);
+        return job.rule.emits_signal ? nz_signal_at(&job, x, y, pixel) : pixel;
     }
 };
 

@@ -1,4 +1,4 @@
-/* The mask for the hot rules, a range or a difference on one stored channel, by 16-byte loads. */
+/* The mask for the hot rules, a range or a difference on one channel, by 16-byte loads. */
 #ifndef NZ_KERNELS_VECTOR_SOURCE_CUH
 #define NZ_KERNELS_VECTOR_SOURCE_CUH
 
@@ -26,26 +26,50 @@ __device__ __noinline__ uint4 load_guarded(const uint8_t *base, uint64_t offset,
     return make_uint4((uint32_t)low, (uint32_t)(low >> 32), (uint32_t)high, (uint32_t)(high >> 32));
 }
 
-NZ_INLINE uint32_t bits_below(int32_t bit)
+NZ_INLINE uint32_t bits_from(int32_t bit)
 {
-    return bit >= 32 ? ~0U : (1U << max(bit, 0)) - 1;
+    return bit >= 32 ? 0 : ~0U << max(bit, 0);
 }
 
-/* Which of the 32 positions from `position` are pixels of the roi. They meet two rows at most. */
-NZ_INLINE uint32_t roi_bits(const nz_compact_args &args, uint32_t position)
+/* Strikes out the positions before the roi's first pixel, and those after its last. */
+template <uint32_t WORDS>
+NZ_INLINE void strike_ends(const nz_compact_args &args, uint32_t position, uint32_t (&bits)[WORDS])
 {
-    const int32_t pitch = (int32_t)args.pitch, width = (int32_t)args.job.rule.roi.width;
-    int32_t in_roi = (int32_t)(position - args.lead);
-    uint32_t bits = ~bits_below(-in_roi) & bits_below((int32_t)(args.lead + args.span - position));
-    if (pitch == width || !bits)
-        return bits;
-    int32_t column = in_roi - (int32_t)rows_in(args, (uint32_t)max(in_roi, 0)) * pitch;
-    return bits & (bits_below(width - column) |
-                   (~bits_below(pitch - column) & bits_below(pitch - column + width)));
+#pragma unroll
+    for (uint32_t round = 0; round < WORDS; round++, position += ROUND_POSITIONS)
+        bits[round] &= bits_from((int32_t)(args.lead - position)) &
+                       ~bits_from((int32_t)(args.lead + args.span - position));
 }
+
+/* Strikes out the positions between the roi's rows. Those are 32 wide, so a word meets one gap. */
+template <uint32_t WORDS>
+NZ_INLINE void strike_gaps(const nz_compact_args &args, uint32_t position, uint32_t (&bits)[WORDS])
+{
+    const uint32_t pitch = args.pitch.value, gap = pitch - args.job.rule.roi.width;
+    position += args.first_column;
+    uint32_t to_row_end = (rows_in(args, position) + 1) * pitch - position;
+#pragma unroll
+    for (uint32_t round = 0; round < WORDS; round++) {
+        bits[round] &= ~bits_from((int32_t)(to_row_end - gap)) | bits_from((int32_t)to_row_end);
+        to_row_end += (to_row_end <= args.round_columns ? pitch : 0) - args.round_columns;
+    }
+}
+
+template <uint32_t SIZE> struct unsigned_of;
+template <> struct unsigned_of<1> {
+    using type = uint8_t;
+};
+template <> struct unsigned_of<2> {
+    using type = uint16_t;
+};
+template <> struct unsigned_of<4> {
+    using type = uint32_t;
+};
 
 /* SIZE is the bytes in a sample, and STEP the bytes from one to the next. */
-template <uint32_t SIZE, uint32_t STEP, bool DIFFERENCES> struct vector_source {
+template <uint32_t SIZE, uint32_t STEP, uint32_t TEST> struct vector_source {
+    using sample = typename unsigned_of<SIZE>::type;
+    static constexpr bool HAS_QUADS = true;
     static constexpr uint32_t CHUNK_SAMPLES = NZ_CHUNK_BYTES / STEP;
     static constexpr uint32_t WORDS = NZ_LANE_CHUNKS * CHUNK_SAMPLES / 32;
     static constexpr uint32_t PACKED_WORDS = CHUNK_SAMPLES * SIZE / 4;
@@ -56,9 +80,18 @@ template <uint32_t SIZE, uint32_t STEP, bool DIFFERENCES> struct vector_source {
         uint32_t words[PACKED_WORDS];
     };
 
-    NZ_INLINE samples unpack(const nz_vector_args &vector, uint4 chunk)
+    uint32_t first_position;
+    const uint8_t *first_sample;
+
+    __device__ __forceinline__ vector_source(const nz_compact_args &args, uint32_t first)
+        : first_position(first),
+          first_sample(args.vector.base + args.vector.phase + (uint64_t)first * STEP)
     {
-        const uint32_t raw[4] = {chunk.x, chunk.y, chunk.z, chunk.w}, pick = vector.selector;
+    }
+
+    NZ_INLINE samples unpack(uint4 chunk, uint32_t pick)
+    {
+        const uint32_t raw[4] = {chunk.x, chunk.y, chunk.z, chunk.w};
         samples result = {};
 #pragma unroll
         for (uint32_t i = 0; i < PACKED_WORDS; i++) {
@@ -80,8 +113,8 @@ template <uint32_t SIZE, uint32_t STEP, bool DIFFERENCES> struct vector_source {
         uint32_t index = position;
         if (position >= args.vector.positions)
             return;
-        if (args.pitch != job.rule.width) {
-            uint32_t row = rows_in(args, position), column = position - row * args.pitch;
+        if (args.pitch.value != job.rule.width) {
+            uint32_t row = rows_in(args, position), column = position - row * args.pitch.value;
             if (column >= job.rule.width)
                 return;
             index = row * job.rule.width + column;
@@ -149,8 +182,11 @@ template <uint32_t SIZE, uint32_t STEP, bool DIFFERENCES> struct vector_source {
                                 : __ldg(aligned + (uint64_t)i * NZ_WARP);
 #pragma unroll
         for (uint32_t i = 0; i < COUNT; i++, chunk += NZ_WARP) {
-            samples signals = unpack(vector, loaded[i]);
-            if (DIFFERENCES)
+            samples signals = unpack(loaded[i], vector.selector);
+            for (uint32_t color = 1; TEST == NZ_TEST_BRIGHTEST && color < 3; color++)
+                signals.words[0] = packed<SIZE>::larger_of(
+                    signals.words[0], unpack(loaded[i], vector.selector + color * 0x1111).words[0]);
+            if (TEST == NZ_TEST_DIFFERENCE)
                 take_differences(args, first + chunk * CHUNK_SAMPLES, signals);
             deposit(test(vector, signals), chunk, space);
         }
@@ -175,12 +211,10 @@ template <uint32_t SIZE, uint32_t STEP, bool DIFFERENCES> struct vector_source {
 #pragma unroll
         for (uint32_t round = 0; round < WORDS; round++)
             bits[round] = space.words[round * NZ_WARP + lane_id()] ^ args.vector.flip;
-        if (args.pitch != args.job.rule.roi.width || first < args.lead ||
-            beyond > args.lead + args.span) {
-#pragma unroll
-            for (uint32_t round = 0; round < WORDS; round++)
-                bits[round] &= roi_bits(args, first + round * ROUND_POSITIONS + lane_id() * 32);
-        }
+        if (first < args.lead || beyond > args.lead + args.span)
+            strike_ends(args, first + lane_id() * 32, bits);
+        if (args.pitch.value != args.job.rule.roi.width)
+            strike_gaps(args, first + lane_id() * 32, bits);
     }
 
     NZ_INLINE uint32_t size(const nz_job & /* unused */)
@@ -189,18 +223,22 @@ template <uint32_t SIZE, uint32_t STEP, bool DIFFERENCES> struct vector_source {
     }
 
     /* Read again from the cache: keeping a tile in shared memory would cost most of the warps. */
-    NZ_INLINE uint32_t value(const nz_compact_args &args, uint32_t position, uint32_t row)
+    __device__ __forceinline__ uint32_t value(const nz_compact_args &args, uint32_t near,
+                                              uint32_t row) const
     {
-        const nz_vector_args &vector = args.vector;
-        uint32_t sample = nz_read(vector.base + vector.phase + (uint64_t)position * STEP, SIZE);
+        const nz_rule &rule = args.job.rule;
+        const uint8_t *at = first_sample + (uint64_t)near * STEP;
+        uint32_t stored = nz_read(at, SIZE);
         if (SIZE == 2)
-            sample = __byte_perm(sample, 0, vector.selector);
-        if (!DIFFERENCES || !args.job.rule.emits_signal)
-            return nz_shifted(&args.job.rule, sample);
+            stored = __byte_perm(stored, 0, args.vector.selector);
+        if (TEST == NZ_TEST_BRIGHTEST)
+            stored = max(stored, max((uint32_t)at[1], (uint32_t)at[2]));
+        if (TEST != NZ_TEST_DIFFERENCE || !rule.emits_signal)
+            return nz_shifted(&rule, stored);
         uint64_t index =
-            position - (args.job.rule.roi.y + row) * (args.pitch - args.job.rule.width);
-        return packed<SIZE>::difference(args.job.rule.polarity, sample,
-                                        nz_read(vector.reference + index * SIZE, SIZE));
+            first_position + near - (rule.roi.y + row) * (args.pitch.value - rule.width);
+        return packed<SIZE>::difference(rule.polarity, stored,
+                                        nz_read(args.vector.reference + index * SIZE, SIZE));
     }
 };
 

@@ -17,21 +17,31 @@ enum {
     NZ_CHUNK_BYTES = 16,
     NZ_LANE_CHUNKS = 8,
     NZ_VECTOR_TILE_BYTES = NZ_TILE_THREADS * NZ_LANE_CHUNKS * NZ_CHUNK_BYTES,
+    NZ_MAX_WARP_POSITIONS = NZ_VECTOR_TILE_BYTES / NZ_TILE_WARPS,
+    NZ_NEAR_BITS = 13, /* holds twice that */
     NZ_GENERAL_TILE_PIXELS = NZ_TILE_THREADS * 32,
     /* Keeps a launch far from the Nano's watchdog, and its sums within a status word. */
     NZ_MAX_LAUNCH_TILES = 4096,
 };
 
-/* X(name, bytes in a sample, bytes from sample to sample, whether it takes differences) */
+/* What a vector kernel tests. */
+enum {
+    NZ_TEST_STORED,
+    NZ_TEST_DIFFERENCE,
+    NZ_TEST_BRIGHTEST, /* of three neighbouring bytes: the max of R, G and B */
+};
+
+/* X(name, bytes in a sample, bytes from sample to sample, what it tests) */
 #define NZ_VECTOR_KERNELS(X)                                                                       \
-    X(nz_compact_8, 1, 1, false)                                                                   \
-    X(nz_compact_8_of_16, 1, 2, false)                                                             \
-    X(nz_compact_8_of_32, 1, 4, false)                                                             \
-    X(nz_compact_16, 2, 2, false)                                                                  \
-    X(nz_compact_32, 4, 4, false)                                                                  \
-    X(nz_compact_difference_8, 1, 1, true)                                                         \
-    X(nz_compact_difference_8_of_16, 1, 2, true)                                                   \
-    X(nz_compact_difference_16, 2, 2, true)
+    X(nz_compact_8, 1, 1, NZ_TEST_STORED)                                                          \
+    X(nz_compact_8_of_16, 1, 2, NZ_TEST_STORED)                                                    \
+    X(nz_compact_8_of_32, 1, 4, NZ_TEST_STORED)                                                    \
+    X(nz_compact_16, 2, 2, NZ_TEST_STORED)                                                         \
+    X(nz_compact_32, 4, 4, NZ_TEST_STORED)                                                         \
+    X(nz_compact_difference_8, 1, 1, NZ_TEST_DIFFERENCE)                                           \
+    X(nz_compact_difference_8_of_16, 1, 2, NZ_TEST_DIFFERENCE)                                     \
+    X(nz_compact_difference_16, 2, 2, NZ_TEST_DIFFERENCE)                                          \
+    X(nz_compact_brightest, 1, 4, NZ_TEST_BRIGHTEST)
 
 /*
  * The head of the scratch, zero at first. Two arrays of status words follow it. Launches use them
@@ -47,6 +57,11 @@ typedef struct nz_chain {
 typedef struct nz_packed_bound {
     uint32_t addend, is_low;
 } nz_packed_bound;
+
+/* Division by a constant, as a multiplication and a shift (Granlund and Montgomery, 1994). */
+typedef struct nz_divisor {
+    uint32_t value, magic, shift;
+} nz_divisor;
 
 /* The loads and the test of a vector kernel. */
 typedef struct nz_vector_args {
@@ -66,11 +81,14 @@ typedef struct nz_compact_args {
     nz_job job;
     nz_vector_args vector;
 
-    uint32_t lead; /* the position of the roi's first pixel */
-    uint32_t span; /* positions from there to its last, inclusive */
-    uint32_t pitch;
-    uint32_t pitch_magic, pitch_shift; /* divide by it */
-    uint32_t origin, row_gain;         /* coordinates = origin + position - lead + row * row_gain */
+    uint32_t lead;             /* the position of the roi's first pixel */
+    uint32_t span;             /* positions from there to its last, inclusive */
+    nz_divisor pitch;          /* for dividends below 2^31 */
+    nz_divisor near_pitch;     /* at most NZ_MAX_WARP_POSITIONS, for dividends below twice that */
+    uint32_t first_column;     /* of position 0, from the roi's left edge */
+    uint32_t round_columns;    /* how far a round of 1024 positions moves the column on */
+    uint32_t origin, row_gain; /* coordinates = origin + position - lead + row * row_gain */
+    uint32_t writes_quads;     /* the list's arrays are aligned to four points */
 
     nz_chain *chain;
     uint32_t status_words; /* in each array */

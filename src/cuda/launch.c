@@ -3,17 +3,16 @@
 #include "core/error.h"
 #include "core/pixel.h"
 
-/* Leaves a kernel's signed arithmetic a tile's worth of room. */
-#define MOST_POSITIONS (INT32_MAX - NZ_VECTOR_TILE_BYTES)
+/* Leaves a kernel's signed arithmetic room for a last, partial tile. */
+#define MOST_POSITIONS (INT32_MAX - 2 * NZ_VECTOR_TILE_BYTES)
 /* Reading the gaps between rows costs less than the general kernel up to about this ratio. */
 #define MOST_PITCH_PER_WIDTH 8
 
 static const struct {
     const char *name;
-    uint32_t size, step;
-    bool differences;
+    uint32_t size, step, test;
 } kernels[NZ_KERNEL_COUNT] = {
-#define NZ_KERNEL_ROW(name, size, step, differences) {#name, size, step, differences},
+#define NZ_KERNEL_ROW(name, size, step, test) {#name, size, step, test},
     NZ_VECTOR_KERNELS(NZ_KERNEL_ROW)
 #undef NZ_KERNEL_ROW
         {"nz_compact_general"},
@@ -41,18 +40,26 @@ nz_status nz_launcher_start(nz_launcher *launcher, const nz_gpu *gpu, const nz_b
     return NZ_CU(cuStreamSynchronize, gpu->stream);
 }
 
+/* For dividends below 2^bits. The quotient is dividend * magic >> (bits + shift). */
+static nz_divisor divisor_of(uint32_t value, uint32_t bits)
+{
+    uint32_t shift = value == 1 ? 0 : 32 - (uint32_t)__builtin_clz(value - 1);
+    return (nz_divisor){value, (uint32_t)divide_up((uint64_t)1 << (bits + shift), value), shift};
+}
+
 /* Positions count from the first pixel of `area`, after `before` others. Returns how many. */
 static uint64_t set_positions(nz_compact_args *args, nz_rect area, uint32_t pitch, uint32_t before)
 {
     nz_rect roi = args->job.rule.roi;
-    args->pitch = pitch;
+    args->pitch = divisor_of(pitch, 31);
+    args->near_pitch =
+        divisor_of(pitch < NZ_MAX_WARP_POSITIONS ? pitch : NZ_MAX_WARP_POSITIONS, NZ_NEAR_BITS);
     args->lead = before + (roi.y - area.y) * pitch + (roi.x - area.x);
     args->span = (roi.height - 1) * pitch + roi.width;
     args->origin = roi.y * args->job.row_weight + roi.x;
     args->row_gain = args->job.row_weight - pitch;
-    /* Granlund and Montgomery's division by a constant, exact for dividends below 2^31. */
-    args->pitch_shift = pitch == 1 ? 0 : 32 - (uint32_t)__builtin_clz(pitch - 1);
-    args->pitch_magic = (uint32_t)divide_up((uint64_t)1 << (31 + args->pitch_shift), pitch);
+    args->first_column = (pitch - args->lead % pitch) % pitch;
+    args->round_columns = NZ_WARP * 32 % pitch;
     return before + (uint64_t)(area.height - 1) * pitch + area.width;
 }
 
@@ -81,7 +88,7 @@ static nz_range stored_range(const nz_rule *rule)
     return (nz_range){(uint32_t)low, (uint32_t)(high - low), rule->range.outside};
 }
 
-static void set_vector_test(const nz_job *job, nz_vector_args *vector)
+static void set_vector_test(const nz_job *job, const nz_plane *plane, nz_vector_args *vector)
 {
     uint32_t size = nz_type_size(job->rule.type);
     nz_range range = stored_range(&job->rule);
@@ -91,22 +98,37 @@ static void set_vector_test(const nz_job *job, nz_vector_args *vector)
     vector->float_mask = job->rule.type == NZ_F32 ? ~NZ_SIGN_BIT : 0;
     vector->flip = (range.outside != 0) != (job->rule.invert != 0) ? UINT32_MAX : 0;
     if (size == 2)
-        vector->selector = job->stored.big_endian ? 0x2301 : 0x3210;
+        vector->selector = plane->big_endian ? 0x2301 : 0x3210;
     else
-        vector->selector = (job->stored.step == 2 ? 0x6420 : 0x4040) + 0x1111 * vector->phase;
+        vector->selector = (plane->step == 2 ? 0x6420 : 0x4040) + 0x1111 * vector->phase;
 }
 
-static int find_vector_kernel(const nz_job *job)
+/* For the max of packed R, G and B: whichever of them comes first. */
+static const nz_plane *first_color(const nz_job *job)
+{
+    const nz_plane *color = job->color;
+    const nz_plane *first =
+        (uintptr_t)color[0].first < (uintptr_t)color[2].first ? color : color + 2;
+    return (uintptr_t)first->first % 4 < 2 ? first : NULL;
+}
+
+/* Gives the plane that the kernel reads, unless it is the general one. */
+static int find_vector_kernel(const nz_job *job, const nz_plane **plane)
 {
     const nz_rule *rule = &job->rule;
-    if (rule->load != NZ_LOAD_STORED || rule->tests_color || job->mask.first ||
-        job->min_map.first || job->priming || rule->reference == NZ_REFERENCE_AVERAGE)
+    uint32_t test = rule->reference == NZ_REFERENCE_NONE ? NZ_TEST_STORED : NZ_TEST_DIFFERENCE;
+    *plane = rule->load == NZ_LOAD_STORED ? &job->stored : NULL;
+    if (rule->load == NZ_LOAD_MAX && !rule->is_yuv && test == NZ_TEST_STORED) {
+        test = NZ_TEST_BRIGHTEST;
+        *plane = first_color(job);
+    }
+    if (!*plane || rule->tests_color || job->mask.first || job->min_map.first || job->priming ||
+        rule->reference == NZ_REFERENCE_AVERAGE)
         return NZ_GENERAL_KERNEL;
     int id = 0;
     while (id < NZ_GENERAL_KERNEL &&
            (kernels[id].size != nz_type_size(rule->type) ||
-            (int32_t)kernels[id].step != job->stored.step ||
-            kernels[id].differences != (rule->reference != NZ_REFERENCE_NONE)))
+            (int32_t)kernels[id].step != (*plane)->step || kernels[id].test != test))
         id++;
     return id;
 }
@@ -129,17 +151,17 @@ static bool set_vector_reference(const nz_job *job, int64_t pitch, nz_vector_arg
 }
 
 /* Returns the tiles, or 0 if the layout does not suit a vector kernel. */
-static uint64_t prepare_vector(nz_compact_args *args)
+static uint64_t prepare_vector(nz_compact_args *args, const nz_plane *plane, uint32_t test)
 {
     const nz_job *job = &args->job;
     const nz_rule *rule = &job->rule;
-    const nz_plane *plane = &job->stored;
-    bool differences = rule->reference != NZ_REFERENCE_NONE;
+    bool differences = test == NZ_TEST_DIFFERENCE;
+    uint32_t sample_bytes = test == NZ_TEST_BRIGHTEST ? 3 : nz_type_size(rule->type);
     nz_rect area = differences ? (nz_rect){0, 0, rule->width, rule->height} : rule->roi;
     int64_t pitch = area.height == 1 ? area.width : plane->stride / plane->step;
     bool has_gaps = pitch != rule->roi.width;
     if (plane->stride % plane->step || pitch < area.width ||
-        pitch > (int64_t)area.width * MOST_PITCH_PER_WIDTH || (has_gaps && pitch < NZ_WARP) ||
+        pitch > (int64_t)area.width * MOST_PITCH_PER_WIDTH || (has_gaps && rule->roi.width < 32) ||
         pitch * (area.height + has_gaps) > MOST_POSITIONS)
         return 0;
 
@@ -150,13 +172,13 @@ static uint64_t prepare_vector(nz_compact_args *args)
     *vector = (nz_vector_args){
         .base = nz_pointer_to(nz_address_of(first) - begin),
         .begin = begin,
-        .end = (positions - 1) * step + begin % step + nz_type_size(rule->type),
+        .end = (positions - 1) * step + begin % step + sample_bytes,
         .phase = begin % step,
         .positions = (uint32_t)positions,
     };
     if (differences && !set_vector_reference(job, pitch, vector))
         return 0;
-    set_vector_test(job, vector);
+    set_vector_test(job, plane, vector);
     return divide_up(positions * step, NZ_VECTOR_TILE_BYTES);
 }
 
@@ -177,8 +199,12 @@ nz_status nz_launcher_run(const nz_launcher *launcher, const nz_job *job, uint32
     };
     args.count = count;
     args.total = total;
-    int kernel = find_vector_kernel(job);
-    uint64_t tiles = kernel == NZ_GENERAL_KERNEL ? 0 : prepare_vector(&args);
+    args.writes_quads = (uintptr_t)job->coords % (4 * sizeof *job->coords) == 0 &&
+                        (uintptr_t)job->values % (4 * nz_type_size(job->rule.type)) == 0;
+    const nz_plane *plane;
+    int kernel = find_vector_kernel(job, &plane);
+    uint64_t tiles =
+        kernel == NZ_GENERAL_KERNEL ? 0 : prepare_vector(&args, plane, kernels[kernel].test);
     if (tiles == 0) {
         kernel = NZ_GENERAL_KERNEL;
         tiles = prepare_general(&args);

@@ -6,7 +6,7 @@
 #include "cuda/compact_args.h"
 
 enum {
-#define NZ_KERNEL_ID(name, size, step, differences) name##_id,
+#define NZ_KERNEL_ID(name, size, step, test) name##_id,
     NZ_VECTOR_KERNELS(NZ_KERNEL_ID)
 #undef NZ_KERNEL_ID
     NZ_GENERAL_KERNEL,

@@ -34,7 +34,8 @@ static void fill(uint8_t *bytes, size_t count, size_t sample, uint32_t per_mille
 typedef struct trial {
     const nz_format *format;
     nz_shape shape;
-    bool is_hot; /* one of the rules and layouts that have paths of their own */
+    bool is_hot;     /* one of the rules and layouts that have paths of their own */
+    bool is_aligned; /* to 16 bytes, as cameras and decoders give */
     char fixed[256];
 } trial;
 
@@ -46,13 +47,14 @@ static void choose_shape(trial *t)
     size_t formats = 0;
     while (nz_format_name(formats))
         formats++;
-    t->is_hot = !one_in(3);
+    t->is_hot = !one_in(4);
+    t->is_aligned = one_in(2);
     t->format = nz_format_find(t->is_hot ? ANY("GRAY8", "NV12", "GRAY16_LE", "GRAY16_BE", "YUY2",
-                                               "UYVY", "VUYA", "int32", "float32")
+                                               "UYVY", "VUYA", "BGRx", "ARGB", "int32", "float32")
                                          : nz_format_name(below(formats)));
     uint32_t most = t->is_hot ? 60000 : 12000;
     uint32_t width = 1 + below(one_in(8) ? most : one_in(3) ? 70 : 700);
-    width = one_in(2) ? (width + 15) / 16 * 16 : width;
+    width = t->is_aligned ? (width + 15) / 16 * 16 : width;
     t->shape =
         (nz_shape){t->format->name, width, 1 + below(most / width > 300 ? 300 : most / width),
                    below(8) * NZ_SHAPE_FULL_RANGE};
@@ -64,9 +66,9 @@ static void choose_fixed_settings(trial *t)
         ANY("auto", "auto", "managed", "pinned", "device"), below(4));
     if (one_in(4))
         ADD(t->fixed, " capacity=%u", below(t->shape.width * t->shape.height / 2 + 1));
-    if (t->format->type != NZ_SAMPLE_FLOAT32 && one_in(5))
+    if (t->format->type != NZ_SAMPLE_FLOAT32 && one_in(t->is_aligned ? 10 : 4))
         ADD(t->fixed, " shift=%u", below(8 * nz_sample_size(t->format->type)));
-    if (one_in(2))
+    if (one_in(t->is_aligned ? 2 : 5))
         ADD(t->fixed, " reference=%s polarity=%s value=%s adapt-rate=1/%u",
             ANY("previous", "previous", "image", "average"), ANY("both", "brighter", "darker"),
             ANY("sample", "signal"), 1 + below(40));
@@ -112,13 +114,14 @@ static void update_both(const trial *t, rig reference, rig subject)
 static nz_frame *make_frame(const trial *t, rig subject, nz_image *image)
 {
     size_t sample = nz_sample_size(t->format->type), offsets[NZ_MAX_PLANES] = {0};
-    size_t unit = one_in(2) ? 16 : one_in(8) ? 1 : sample, size = one_in(2) ? 0 : unit * below(20);
+    size_t unit = t->is_aligned ? 16 : one_in(8) ? 1 : sample;
+    size_t size = one_in(2) ? 0 : unit * below(20);
     *image = (nz_image){t->shape, .flags = one_in(8) ? NZ_IMAGE_SHARED : 0};
     for (unsigned plane = 0; plane < NZ_MAX_PLANES; plane++) {
         size_t rows = nz_format_rows(t->format, plane, t->shape.height);
         size_t stride = nz_format_row_bytes(t->format, plane, t->shape.width);
         stride += one_in(2) ? 0 : unit * below(12);
-        bool upside_down = rows && one_in(12);
+        bool upside_down = rows && one_in(t->is_hot ? 30 : 4);
         offsets[plane] = size + (upside_down ? (rows - 1) * stride : 0);
         image->strides[plane] = upside_down ? -(ptrdiff_t)stride : (ptrdiff_t)stride;
         size += rows * stride;
@@ -146,7 +149,7 @@ static void run_trial(void)
         assert_ok(nz_settings_set_table(settings, "reference-image", &table));
     for (int i = 0; i < 2; i++) {
         table.shape.format = ANY("uint8", "uint16", "int32", "float32");
-        if (one_in(t.is_hot ? 12 : 3))
+        if (one_in(t.is_hot ? 30 : 3))
             assert_ok(nz_settings_set_table(settings, i ? "mask" : "min-map", &table));
     }
     assert_ok(nz_settings_copy(settings, &plain));
@@ -180,7 +183,9 @@ TEST(lists_equal_the_scalar_reference)
 /* Usage: unit_random [FIRST_SEED TRIALS] */
 int main(int argc, char **argv)
 {
-    trials = under_gpusim() ? 150 : on_cuda() ? 400 : 800;
+    trials = under_gpusim() ? 60 : on_cuda() ? 600 : 800;
+    const char *device = getenv("GPUSIM_DEVICE"); /* the simulator is slow: share the seeds out */
+    first_seed += device ? (uint64_t)device[0] * trials : 0;
     if (argc == 3) {
         first_seed = strtoull(argv[1], NULL, 10);
         trials = strtoull(argv[2], NULL, 10);
