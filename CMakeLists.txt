@@ -25,6 +25,7 @@ if(NZ_GSTREAMER)
   add_subdirectory(src/io)
   add_subdirectory(plugins)
   add_subdirectory(src/cli)
+  add_subdirectory(deploy/service)
 endif()
 include(cmake/Install.cmake)
 

@@ -12,3 +12,7 @@ function(nz_cli_test name)
             ${NZ_PYTEST} -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
 endfunction()
 
+nz_cli_test(recordings)
+nz_cli_test(outputs)
+nz_cli_test(output_safety)
+nz_cli_test(service)

@@ -281,6 +281,43 @@ static void decodebin_recognises_a_recording(void **state)
     expect_frame(self, 1);
 }
 
+#define NOISE_CAPS "video/x-raw,format=GRAY8,width=100,height=37"
+
+static void a_recording_expands_to_the_kept_pixels(void **state)
+{
+    player *self = *state;
+    g_autoptr(GPtrArray) frames = g_ptr_array_new_with_free_func((GDestroyNotify)gst_buffer_unref);
+
+    load(self, "videotestsrc pattern=snow num-buffers=5 ! " NOISE_CAPS " ! tee name=both ! queue ! "
+               "appsink name=sink sync=false both. ! queue ! nzcompact min=200 backend=cpu ! "
+               "filesink name=file");
+    g_object_set(child(self->pipeline, "file"), "location", self->path, NULL);
+    gst_element_set_state(self->pipeline, GST_STATE_PLAYING);
+    for (int i = 0; i < 5; i++) {
+        g_autoptr(GstSample) sample = gst_app_sink_try_pull_sample(self->sink, HANG);
+        g_ptr_array_add(frames, gst_buffer_ref(gst_sample_get_buffer(sample)));
+    }
+    expect_end(self);
+    expect_message(self, GST_MESSAGE_EOS, NULL);
+
+    load(self, "filesrc name=source ! nzparse ! nzexpand ! " NOISE_CAPS
+               " ! appsink name=sink sync=false");
+    g_object_set(child(self->pipeline, "source"), "location", self->path, NULL);
+    gst_element_set_state(self->pipeline, GST_STATE_PLAYING);
+    for (guint i = 0; i < frames->len; i++) {
+        g_autoptr(GstSample) sample = gst_app_sink_try_pull_sample(self->sink, HANG);
+        GstBuffer *original = g_ptr_array_index(frames, i);
+        guint8 kept[100 * 37];
+
+        assert_int_equal(gst_buffer_extract(original, 0, kept, sizeof kept), sizeof kept);
+        for (size_t pixel = 0; pixel < sizeof kept; pixel++)
+            kept[pixel] = kept[pixel] >= 200 ? kept[pixel] : 0;
+        assert_int_equal(gst_buffer_memcmp(gst_sample_get_buffer(sample), 0, kept, sizeof kept), 0);
+        assert_int_equal(GST_BUFFER_PTS(gst_sample_get_buffer(sample)), GST_BUFFER_PTS(original));
+    }
+    expect_end(self);
+}
+
 static void send_bytes(GstElement *server, const guint8 *bytes, gsize size)
 {
     GstBuffer *buffer = gst_buffer_new_allocate(NULL, size, NULL);
@@ -335,6 +372,7 @@ int main(void)
         TEST(damage_is_reported_and_counted),
         TEST(other_files_are_an_error),
         TEST(decodebin_recognises_a_recording),
+        TEST(a_recording_expands_to_the_kept_pixels),
         TEST(a_late_client_gets_every_later_list),
     };
 

@@ -1,0 +1,95 @@
+"""Rotating files, and the service that records into them."""
+
+import os
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import EMULATOR, HANG_SECONDS, PROGRAM, REPOSITORY, refusal, run
+from record_spec import encode, frames_in
+from waiting import running, wait_until
+
+MIB = 2**20
+RECORDER = str(Path(PROGRAM).with_name("nonzero-record"))
+ROTATE = ("-o", "cam.nz", "--file-mib", 1, "--keep-mib", 3)
+
+
+def quarters(frames):
+    """Records of exactly a quarter of a MiB."""
+    return b"".join(encode(np.ones(MIB // 4 - 128, "u1"), frame=i, flags=4) for i in frames)
+
+
+def parts():
+    return sorted(name for name in os.listdir(".") if name.startswith("cam-0"))
+
+
+def test_rotation_keeps_the_newest_across_restarts():
+    bystanders = ["cam.nz", "cam-1.nz", "cam-best.nz", "cam-left-00000001.nz"]
+    for name in bystanders:
+        Path(name).write_bytes(bytes(4 * MIB))
+    run("convert", "-", *ROTATE, input=quarters(range(18)))
+    assert parts() == ["cam-00000003.nz", "cam-00000004.nz", "cam-00000005.nz"]
+    run("convert", "-", *ROTATE, input=quarters(range(100, 105)))
+    assert {name: frames_in(name) for name in parts()} == {
+        "cam-00000005.nz": [16, 17],
+        "cam-00000006.nz": [100, 101, 102, 103],
+        "cam-00000007.nz": [104],
+    }
+    assert all(os.path.getsize(name) == 4 * MIB for name in bystanders)
+
+
+def test_failing_restarts_delete_nothing():
+    run("convert", "-", *ROTATE, input=quarters(range(12)))
+    refusal("convert", "-", *ROTATE, input=b"")
+    assert len(parts()) == 3
+
+
+def test_rotation_refusals():
+    Path("cam-00000001.nz").write_bytes(quarters(range(12)))
+    assert "delete the input" in refusal("convert", "cam-00000001.nz", *ROTATE)
+    huge = encode(np.ones(4 * MIB, "u1"), width=4096, height=4096, flags=4)
+    assert "allowed for all files" in refusal("convert", "-", *ROTATE, input=huge)
+    assert parts() == ["cam-00000001.nz"]
+    assert ".nz" in refusal("convert", "-", "-o", "a.csv", "--keep-mib", 3, status=2)
+    assert "--keep-mib" in refusal("convert", "-", "-o", "a.nz", "--file-mib", 3, status=2)
+    refusal("convert", "-", "-o", "a.nz", "--file-mib", 4, "--keep-mib", 3, status=2)
+
+
+def configure(source):
+    if EMULATOR or os.environ.get("NZ_SANITIZE"):
+        pytest.skip("this machine's gst-launch-1.0 cannot load this build's plugin")
+    Path("my config").write_text(
+        f"SOURCE=({source})\nSETTINGS=(min=1)\nOUTPUT=cam.nz\nFILE_MIB=1\nKEEP_MIB=3\n"
+    )
+    return [RECORDER, "my config"]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_the_recorder_rotates_stops_and_starts_again(stop):
+    words = configure("videotestsrc is-live=true ! video/x-raw,format=GRAY8,framerate=100/1")
+    for newest in ("cam-00000005.nz", "cam-00000020.nz"):
+        with running(words) as child:
+            wait_until(child, lambda goal=newest: max(parts(), default="") >= goal)
+            os.killpg(child.pid, stop)
+            assert child.wait(HANG_SECONDS) == (0 if stop == signal.SIGINT else -stop)
+        assert MIB < sum(os.path.getsize(name) for name in parts()) <= 3 * MIB
+        for name in parts():
+            run("info", name, *(["--strict"] if stop == signal.SIGINT else []))
+
+
+def test_the_recorder_fails_when_its_source_does():
+    words = configure("videotestsrc ! video/x-raw,format=GRAY8 ! identity error-after=5")
+    with running(words) as child:
+        assert child.wait(HANG_SECONDS) != 0
+
+
+def test_systemd_accepts_the_unit():
+    if not shutil.which("systemd-analyze"):
+        pytest.skip("systemd-analyze is not installed")
+    unit = REPOSITORY / "deploy" / "service" / "nonzero-record.service"
+    words = ["systemd-analyze", "verify", str(unit)]
+    said = subprocess.check_output(words, stderr=subprocess.STDOUT, timeout=HANG_SECONDS)
+    assert unit.name.encode() not in said  # Most mistakes are only warned about.
