@@ -132,15 +132,19 @@ def test_ctrl_c_completes_the_output_of_a_stream():
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_replay_records_each_frame_as_it_comes(stop):
-    frame = b"FRAME\n" + bytes([0, 9]) + bytes(64 * 48 * 3 // 2 - 2)
-    with running(command_line("replay", "-", "-o", "out.nz")) as child:
-        feed(child, b"YUV4MPEG2 W64 H48 F25:1 Ip A1:1 C420\n" + frame * 100)
+    video = subprocess.check_output(
+        "gst-launch-1.0 -q videotestsrc num-buffers=100 pattern=white ! "
+        "video/x-raw,format=I420,width=64,height=48 ! matroskamux streamable=true ! fdsink",
+        shell=True,
+    )
+    with running(command_line("replay", "-", "--capacity", 1, "-o", "out.nz")) as child:
+        feed(child, video)
         # Far less than a buffered writer would hold back.
         wait_until(child, lambda: size_of("out.nz") >= 90 * 160)
         child.send_signal(stop)
         assert child.wait(HANG_SECONDS) == (0 if stop == signal.SIGINT else -stop)
     records = decode(Path("out.nz").read_bytes())
     assert [record["frame"] for record in records] == list(range(max(len(records), 90)))
-    assert all(record["items"]["value"].tolist() == [9] for record in records)
+    assert all(record["items"]["value"].tolist() == [235] for record in records)
     run("convert", "out.nz", "-o", "out.csv")
     assert len(Path("out.csv").read_text().splitlines()) == 1 + len(records)
