@@ -24,12 +24,12 @@ nz_status nz_arena_plan(nz_arena *arena, const nz_settings *settings, const nz_g
         plan->total_bytes += need->bytes;
     }
     uint64_t limit = memory_limit(settings);
-    return limit ? nz_plan_check(plan, &(nz_spec){.memory_limit = limit}, gpu) : NZ_OK;
+    return limit ? nz_plan_check(plan, limit, gpu, arena->remedy) : NZ_OK;
 }
 
 nz_status nz_arena_allocate(nz_arena *arena, const nz_settings *settings, const nz_gpu *gpu)
 {
-    NZ_TRY(nz_plan_check(&arena->plan, &(nz_spec){.memory_limit = memory_limit(settings)}, gpu));
+    NZ_TRY(nz_plan_check(&arena->plan, memory_limit(settings), gpu, arena->remedy));
     for (int part = 0; part < NZ_ARENA_PARTS; part++) {
         const nz_arena_need *need = &arena->needs[part];
         if (need->bytes)

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define REMEDY "lower capacity, list-slots or frame-slots"
+
 static bool may_fall_back(const nz_spec *spec)
 {
     return spec->backend == NZ_BACKEND_AUTO && !spec->needs_cuda;
@@ -13,7 +15,7 @@ static nz_status plan_on(const nz_spec *spec, const nz_gpu *gpu, nz_plan *plan)
 {
     nz_layout layout = nz_layout_make(spec, gpu);
     nz_layout_describe(&layout, plan);
-    return spec->memory_limit ? nz_plan_check(plan, spec, gpu) : NZ_OK;
+    return spec->memory_limit ? nz_plan_check(plan, spec->memory_limit, gpu, REMEDY) : NZ_OK;
 }
 
 nz_status nz_plan_compactor(const nz_shape *shape, const nz_settings *settings, nz_plan *plan)
@@ -82,7 +84,7 @@ static nz_status set_up(nz_compactor *compactor, const nz_settings *settings, bo
     const nz_gpu *gpu = nz_compactor_gpu(compactor);
     compactor->layout = nz_layout_make(&compactor->spec, gpu);
     nz_layout_describe(&compactor->layout, &compactor->plan);
-    NZ_TRY(nz_plan_check(&compactor->plan, &compactor->spec, gpu));
+    NZ_TRY(nz_plan_check(&compactor->plan, compactor->spec.memory_limit, gpu, REMEDY));
     for (nz_part part = 0; part < NZ_PART_END; part++)
         NZ_TRY(allocate_part(compactor, part));
     NZ_TRY(start_backend(compactor));

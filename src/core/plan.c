@@ -126,9 +126,7 @@ static nz_status check_limit(const nz_plan *plan, uint64_t bytes, uint64_t limit
         nz_set_error("%s%s%s %llu x %llu", nz_last_error(), i ? ", " : " (", item->name,
                      (unsigned long long)item->count, (unsigned long long)item->bytes_each);
     }
-    return nz_fail(NZ_ERROR_LIMIT,
-                   "%s); lower capacity, list-slots or frame-slots, or raise memory-limit",
-                   nz_last_error());
+    return nz_fail(NZ_ERROR_LIMIT, "%s)", nz_last_error());
 }
 
 static nz_status check_gpu_free(const nz_plan *plan, const nz_gpu *gpu)
@@ -151,11 +149,14 @@ static nz_status check_gpu_free(const nz_plan *plan, const nz_gpu *gpu)
     return check_limit(plan, plan->total_bytes - on_device, host_free, "free host memory");
 }
 
-nz_status nz_plan_check(const nz_plan *plan, const nz_spec *spec, const nz_gpu *gpu)
+nz_status nz_plan_check(const nz_plan *plan, uint64_t limit, const nz_gpu *gpu, const char *remedy)
 {
-    if (spec->memory_limit)
-        return check_limit(plan, plan->total_bytes, spec->memory_limit, "memory-limit");
-    if (gpu)
-        return check_gpu_free(plan, gpu);
-    return check_limit(plan, plan->total_bytes, host_bytes_free(), "free memory");
+    nz_status status = limit ? check_limit(plan, plan->total_bytes, limit, "memory-limit")
+                       : gpu
+                           ? check_gpu_free(plan, gpu)
+                           : check_limit(plan, plan->total_bytes, host_bytes_free(), "free memory");
+    if (status != NZ_ERROR_LIMIT)
+        return status;
+    return nz_fail(status, "%s; %s%s", nz_last_error(), remedy,
+                   limit ? ", or raise memory-limit" : "");
 }

@@ -40,7 +40,7 @@ nz_layout nz_layout_make(const nz_spec *spec, const nz_gpu *gpu);
 
 void nz_layout_describe(const nz_layout *layout, nz_plan *plan);
 
-/* Refuses a plan above `memory-limit` or, if that is unset, above what is free. */
-nz_status nz_plan_check(const nz_plan *plan, const nz_spec *spec, const nz_gpu *gpu);
+/* Refuses a plan above `limit` or, if that is 0, above what is free. The error ends in `remedy`. */
+nz_status nz_plan_check(const nz_plan *plan, uint64_t limit, const nz_gpu *gpu, const char *remedy);
 
 #endif

@@ -122,14 +122,16 @@ nz_status nz_setting_find(const char *name, nz_key_id *key)
 {
     if (!name)
         return nz_fail(NZ_ERROR_ARGUMENT, "the setting's name is NULL");
+    for (int i = 0; i < NZ_KEY_COUNT; i++) {
+        if (strcmp(name, table[i].name) == 0) {
+            *key = (nz_key_id)i;
+            return NZ_OK;
+        }
+    }
     const char *nearest = NULL;
     size_t fewest = 3;
     for (int i = 0; i < NZ_KEY_COUNT; i++) {
         size_t edits = edits_between(name, table[i].name);
-        if (edits == 0) {
-            *key = (nz_key_id)i;
-            return NZ_OK;
-        }
         if (edits < fewest) {
             fewest = edits;
             nearest = table[i].name;
