@@ -3,6 +3,7 @@ add_library(nonzero_commands STATIC
   args.c
   bench.c
   commands.c
+  compact.c
   convert.c
   doctor.c
   each_record.c

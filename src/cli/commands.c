@@ -2,6 +2,7 @@
 #include "cli/command.h"
 
 extern const cli_command cli_replay;
+extern const cli_command cli_compact;
 extern const cli_command cli_convert;
 extern const cli_command cli_info;
 extern const cli_command cli_plan;
@@ -9,5 +10,5 @@ extern const cli_command cli_doctor;
 extern const cli_command cli_bench;
 
 const cli_command *const cli_commands[] = {
-    &cli_replay, &cli_convert, &cli_info, &cli_plan, &cli_doctor, &cli_bench, NULL,
+    &cli_replay, &cli_compact, &cli_convert, &cli_info, &cli_plan, &cli_doctor, &cli_bench, NULL,
 };

@@ -1,0 +1,135 @@
+"""Each preset in config/ finds what its job needs, and preset files read however they are saved."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import REPOSITORY, refusal, rows, run
+
+IS_EMULATED = os.environ.get("NZ_TEST_DRIVER") in ("stand-in", "gpusim")
+CONFIG = REPOSITORY / "config"
+# A lamp is white; the tape is green; the last three are too dim, too pale and too blue.
+SCENE = [[255, 255, 255], [20, 230, 90], [5, 90, 30], [200, 255, 210], [20, 90, 230]]
+LASER_OFF = [[100, 50, 50]] * 4
+LASER_ON = [[131, 50, 50], [130, 50, 50], [100, 200, 200], [10, 50, 50]]
+# For each preset: frames of one row, their largest value, and the points as (frame, x, value).
+JOBS = {
+    "ir-markers": ([[30, 199, 200, 255]], 255, [(0, 2, 200), (0, 3, 255)]),
+    "reflective-target": ([SCENE], 255, [(0, 1, 230)]),
+    "laser-line": ([LASER_ON], 255, [(0, 0, 31)]),
+    "motion": ([[90] * 3, [115, 116, 64], [115, 116, 64]], 255, [(1, 1, 116), (1, 2, 64)]),
+    "depth-range": ([[0, 1, 10000, 10001]], 65535, [(0, 1, 1), (0, 2, 10000)]),
+    "stars": ([[3100, 4000, 4001, 65535]], 65535, [(0, 2, 4001), (0, 3, 65535)]),
+    "detector": ([[0, 0, 0], [0, 1, 900]], 65535, [(1, 1, 1), (1, 2, 900)]),
+}
+
+
+def preset(name):
+    return "--preset-file={}".format(CONFIG / (name + ".conf"))
+
+
+def save_row(path, row, largest):
+    magic = "P3" if np.ndim(row) == 2 else "P2"
+    Path(path).write_text(" ".join(map(str, [magic, len(row), 1, largest, *np.ravel(row)])))
+
+
+def test_every_preset_has_a_job():
+    assert sorted(path.stem for path in CONFIG.glob("*.conf")) == sorted(JOBS)
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_generated_frames(name):
+    frames, largest, points = JOBS[name]
+    Path("frames").mkdir()
+    for number, row in enumerate(frames):
+        save_row(f"frames/{number}.pnm", row, largest)
+    save_row("off.ppm", LASER_OFF, 255)
+    extra = ["--reference-image=off.ppm"] if name == "laser-line" else []
+    got = rows(run("replay", "frames", preset(name), *extra, "-o", "-").stdout)
+    assert got == [(frame, x, 0, value) for frame, x, value in points]
+
+
+def test_detector_leaves_out_negative_markers():
+    np.save("in.npy", np.array([-1, 0, 3, -2], "i4"))
+    assert rows(run("compact", "in.npy", preset("detector"), "-o", "-").stdout) == [(0, 3)]
+
+
+@pytest.mark.skipif(IS_EMULATED, reason="too slow when emulated")
+@pytest.mark.parametrize(
+    ("name", "words", "count"),
+    [
+        ("reflective-target", ["retroreflective_target.jpg"], 8918),
+        ("laser-line", ["laser_on.png", "--reference-image=laser_off.png"], 25174),
+        ("motion", ["pedestrians.avi", "--frames=4"], 3945 + 4113 + 6002),
+        ("depth-range", ["depth_16bit.png"], 24726),
+        ("stars", ["stars_16bit.tiff"], 205),
+        ("detector", ["xray_spots.mkv"], 296),
+    ],
+)
+def test_real_recordings(recordings, name, words, count):
+    result = run("replay", *words, preset(name), "-o", "-", cwd=recordings)
+    assert len(rows(result.stdout)) == count
+
+
+def kept_with(content, *settings):
+    Path("job.conf").write_bytes(content if isinstance(content, bytes) else content.encode())
+    words = ["compact", "-", "--preset-file=job.conf", *settings, "-o", "-"]
+    return [value for _, value in rows(run(*words, input=b"1,2,3,4").stdout)]
+
+
+PLAIN = "# Bounds\nmin = 1.5\nmax = 3\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        PLAIN.replace("\n", "\r\n\r\n"),
+        PLAIN.replace("\n", "\r").rstrip(),
+        PLAIN.replace(" ", "\t"),
+        PLAIN.replace(" ", "\u00a0"),
+        PLAIN.replace("\n", ";\n"),
+        PLAIN.replace("\n", "  # why\n"),
+        PLAIN.replace("#", ";"),
+        "[nonzero]\n" + PLAIN,
+        "min=\"1.5\"\n  max='3'",
+        "min = 1.5; max = 3",
+        "name;value\nmin;1.5\nmax;3\n",
+        "setting\tvalue\nmin\t1.5\nmax\t3\n",
+        *(PLAIN.encode(code) for code in ["utf-8-sig", "utf-16", "utf-16-be"]),
+    ],
+    ids=repr,
+)
+def test_spellings_agree(content):
+    assert kept_with(content) == [2, 3]
+
+
+def test_explicit_settings_win():
+    assert kept_with(PLAIN, "--max=4") == [2, 3, 4]
+
+
+@pytest.mark.parametrize("code", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("value", ["a#1;\u00e9\U0001f52d.csv", '"a #1; b.csv"'])
+def test_paths_stay_names_and_are_relative_to_the_file(code, value):
+    Path("job").mkdir()
+    Path("job", value.strip('"')).write_text("0,1")
+    Path("job/my.conf").write_text(f"mask = {value} # note\n", encoding=code)
+    result = run("compact", "-", "--preset-file=job/my.conf", "-o", "-", input=b"5,6")
+    assert rows(result.stdout) == [(0, 6)]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("\nmni = 3\n", ["line 2", "mni"]),
+        ("min = 1,5\n", ["line 1", "1,5"]),
+        ("min = 1\nmin = 2\n", ["line 2", "twice"]),
+        ("threshold\n", ["line 1", "name = value"]),
+        ("[a]\nmin = 1\n[b]\nmax = 2\n", ["line 3", "[b]"]),
+        ("preset-file = job.conf\n", ["line 1", "another preset"]),
+    ],
+)
+def test_mistakes_are_named(text, words):
+    Path("job.conf").write_text(text)
+    line = refusal("plan", "--width=1", "--height=1", "--preset-file=job.conf", status=2)
+    assert all(word in line for word in words), line
