@@ -86,11 +86,18 @@ static nz_status set_path(const parser *self, nz_key_id key, const char *value)
     return nz_layer_set(self->layer, key, path);
 }
 
+/* Not tolower(), which follows the locale. */
+static void lower_case(char *text)
+{
+    for (; *text; text++)
+        if (*text >= 'A' && *text <= 'Z')
+            *text += 'a' - 'A';
+}
+
 static bool is_column_heading(const char *name, const char *value)
 {
     return strcasecmp(value, "value") == 0 &&
-           (strcasecmp(name, "name") == 0 || strcasecmp(name, "setting") == 0 ||
-            strcasecmp(name, "key") == 0);
+           (strcmp(name, "name") == 0 || strcmp(name, "setting") == 0 || strcmp(name, "key") == 0);
 }
 
 static nz_status parse_statement(const parser *self, char **cursor)
@@ -104,6 +111,7 @@ static nz_status parse_statement(const parser *self, char **cursor)
         return nz_fail(NZ_ERROR_ARGUMENT, "expected 'name = value' but found '%.80s'", name);
     *cursor = skip_blanks(strchr(SEPARATORS, *separator) ? separator + 1 : separator);
     *name_end = '\0';
+    lower_case(name);
 
     nz_key_id key;
     nz_status found = nz_setting_find(name, &key);
@@ -179,6 +187,9 @@ static nz_status read_text(const char *path, buffers *memory)
         (void)fclose(file);
     if (error)
         return nz_fail(NZ_ERROR_FILE, "cannot read the preset '%s': %s", path, strerror(error));
+    if (size == 0)
+        return nz_fail(NZ_ERROR_DATA, "the preset '%s' is empty; it needs 'name = value' lines",
+                       path);
     if (size > MOST_BYTES || !decode(memory, size))
         return nz_fail(NZ_ERROR_DATA,
                        "the preset '%s' is not UTF-8 or UTF-16 text of at most %d bytes", path,

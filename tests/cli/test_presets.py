@@ -91,6 +91,7 @@ PLAIN = "# Bounds\nmin = 1.5\nmax = 3\n"
         PLAIN.replace("\n", ";\n"),
         PLAIN.replace("\n", "  # why\n"),
         PLAIN.replace("#", ";"),
+        PLAIN.upper(),
         "[nonzero]\n" + PLAIN,
         "min=\"1.5\"\n  max='3'",
         "min = 1.5; max = 3",
@@ -133,3 +134,8 @@ def test_mistakes_are_named(text, words):
     Path("job.conf").write_text(text)
     line = refusal("plan", "--width=1", "--height=1", "--preset-file=job.conf", status=2)
     assert all(word in line for word in words), line
+
+
+def test_an_empty_file_is_no_preset():
+    Path("job.conf").write_text("")
+    assert "is empty" in refusal("plan", "--width=1", "--height=1", "--preset-file=job.conf")
