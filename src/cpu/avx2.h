@@ -85,6 +85,25 @@ NZ_INLINE size_t nz_lowest_bit(uint64_t bits)
     return _tzcnt_u64(bits);
 }
 
+NZ_INLINE nz_u32s nz_opaque(nz_u32s v)
+{
+    __asm__("" : "+x"(v));
+    return v;
+}
+
+NZ_INLINE void nz_pick_bytes(uint8_t *to, const uint64_t *picks, const uint8_t *from)
+{
+    /* Look in each quarter, then choose by bits 5 and 4 of the pick. */
+    __m256i order = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)picks));
+    __m256i half = _mm256_blendv_epi8(_mm256_shuffle_epi8((__m256i)nz_vector_at(from, 0), order),
+                                      _mm256_shuffle_epi8((__m256i)nz_vector_at(from, 1), order),
+                                      _mm256_slli_epi16(order, 2));
+    __m128i picked =
+        _mm_blendv_epi8(_mm256_castsi256_si128(half), _mm256_extracti128_si256(half, 1),
+                        _mm_slli_epi16(_mm256_castsi256_si128(order), 3));
+    _mm_storeu_si128((void *)to, picked);
+}
+
 NZ_INLINE void nz_pick_coords(uint32_t *to, const uint64_t *picks, nz_u32s base)
 {
     __m256i offsets = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)picks));

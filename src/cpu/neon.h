@@ -60,6 +60,19 @@ NZ_INLINE size_t nz_lowest_bit(uint64_t bits)
     return (size_t)__builtin_ctzll(bits | 1ULL << 63);
 }
 
+NZ_INLINE nz_u32s nz_opaque(nz_u32s v)
+{
+    __asm__("" : "+w"(v));
+    return v;
+}
+
+NZ_INLINE void nz_pick_bytes(uint8_t *to, const uint64_t *picks, const uint8_t *from)
+{
+    uint8x16x4_t bytes = {
+        {vld1q_u8(from), vld1q_u8(from + 16), vld1q_u8(from + 32), vld1q_u8(from + 48)}};
+    vst1q_u8(to, vqtbl4q_u8(bytes, vld1q_u8((const void *)picks)));
+}
+
 NZ_INLINE void nz_pick_coords(uint32_t *to, const uint64_t *picks, nz_u32s base)
 {
     uint16x8_t offsets = vmovl_u8(vld1_u8((const void *)picks));
@@ -73,14 +86,18 @@ NZ_INLINE void nz_pick_values(uint8_t *to, const uint64_t *picks, const uint8_t 
     uint8x8_t order = vld1_u8((const void *)picks);
     if (size == 1) {
         vst1_u8(to, vtbl1_u8(vld1_u8(from), order));
-    } else if (size == 2) {
-        nz_u16s pairs = (nz_u16s)vmovl_u8(order) * 0x0202 + 0x0100;
-        vst1q_u8(to, vqtbl1q_u8(vld1q_u8(from), (uint8x16_t)pairs));
-    } else {
-        /* Two-register table lookups are slower on a Cortex-A57 than eight loads and stores. */
-        for (size_t i = 0; i < 8; i++)
-            nz_write(to, i, 4, nz_read(from + 4 * (size_t)((const uint8_t *)picks)[i], 4));
+        return;
     }
+    /* Each pick becomes the positions of its sample's first two bytes. */
+    nz_u16s pairs = (nz_u16s)vmovl_u8(order) * (uint16_t)(0x0101 * size) + 0x0100;
+    if (size == 2) {
+        vst1q_u8(to, vqtbl1q_u8(vld1q_u8(from), (uint8x16_t)pairs));
+        return;
+    }
+    uint16x8_t low = (uint16x8_t)pairs, high = (uint16x8_t)(pairs + 0x0202);
+    uint8x16x2_t samples = {{vld1q_u8(from), vld1q_u8(from + 16)}};
+    vst1q_u8(to, vqtbl2q_u8(samples, (uint8x16_t)vzip1q_u16(low, high)));
+    vst1q_u8(to + 16, vqtbl2q_u8(samples, (uint8x16_t)vzip2q_u16(low, high)));
 }
 
 #endif

@@ -21,8 +21,7 @@ NZ_INLINE uint32_t difference_of(uint32_t type, uint32_t polarity, uint32_t samp
 NZ_INLINE void subtract_small(run r, const uint8_t *references, uint32_t polarity, bool remembers,
                               uint32_t size)
 {
-    nz_vector brighter = nz_splat(polarity == NZ_POLARITY_DARKER ? 0 : 0xff, 1);
-    nz_vector darker = nz_splat(polarity == NZ_POLARITY_BRIGHTER ? 0 : 0xff, 1);
+    nz_signs signs = nz_signs_of(polarity);
     size_t bytes = r.count * size, at = 0;
     for (; at + NZ_LINE_BYTES <= bytes; at += NZ_LINE_BYTES) {
         __builtin_prefetch(r.samples + at + NZ_PREFETCH_BYTES);
@@ -30,9 +29,7 @@ NZ_INLINE void subtract_small(run r, const uint8_t *references, uint32_t polarit
         for (size_t i = 0; i < NZ_LINE_VECTORS; i++) {
             nz_vector sample = nz_vector_at(r.samples + at, i);
             nz_vector reference = nz_vector_at(references + at, i);
-            nz_store_vector(r.signals + at, i,
-                            (nz_excess(sample, reference, size) & brighter) |
-                                (nz_excess(reference, sample, size) & darker));
+            nz_store_vector(r.signals + at, i, nz_distance(sample, reference, signs, size));
             if (remembers)
                 nz_store_vector(r.history + at, i, sample);
         }

@@ -11,8 +11,10 @@
 
 #ifdef __x86_64__
 #define NZ_VECTOR_BYTES 32
+#define NZ_COMPARES_UNSIGNED 0
 #else
 #define NZ_VECTOR_BYTES 16
+#define NZ_COMPARES_UNSIGNED 1
 #endif
 #define NZ_LINE_BYTES 64
 #define NZ_LINE_VECTORS (NZ_LINE_BYTES / NZ_VECTOR_BYTES)
@@ -57,6 +59,8 @@ NZ_INLINE nz_vector nz_splat(uint32_t value, uint32_t size)
  *   nz_bits_of(flags)               64 byte flags as 64 bits
  *   nz_lowest_bit(bits)             its position; anything for 0
  *   nz_pick_coords(to, picks, base) base + each of 8 byte-sized picks
+ *   nz_pick_bytes(to, picks, from)  the 16 of 64 bytes that the picks name
+ *   nz_opaque(v)                    v, which the compiler cannot then rebuild from a scalar
  *   nz_pick_values(to, picks, from, size)   the 8 samples of `from` that the picks name
  */
 #ifdef __x86_64__
@@ -64,5 +68,24 @@ NZ_INLINE nz_vector nz_splat(uint32_t value, uint32_t size)
 #else
 #include "cpu/neon.h"
 #endif
+
+/* A polarity, as lanes of all ones for the directions that count. */
+typedef struct nz_signs {
+    nz_vector brighter, darker;
+} nz_signs;
+
+NZ_INLINE nz_signs nz_signs_of(uint32_t polarity)
+{
+    return (nz_signs){nz_splat(polarity == NZ_POLARITY_DARKER ? 0 : 0xff, 1),
+                      nz_splat(polarity == NZ_POLARITY_BRIGHTER ? 0 : 0xff, 1)};
+}
+
+/* nz_difference(), for 8- and 16-bit lanes. */
+NZ_INLINE nz_vector nz_distance(nz_vector sample, nz_vector reference, nz_signs signs,
+                                uint32_t size)
+{
+    return nz_excess(sample & signs.brighter, reference, size) |
+           nz_excess(reference & signs.darker, sample, size);
+}
 
 #endif

@@ -41,10 +41,16 @@ NZ_INLINE const uint8_t *nz_address_of(const nz_plane *plane, uint32_t x, uint32
            (int64_t)(x >> plane->x_shift) * plane->step;
 }
 
+/* Whether each row follows the one before it so closely that prefetching can ignore the gap. */
+NZ_INLINE bool nz_is_gapless(ptrdiff_t stride, size_t row_bytes)
+{
+    return (size_t)stride - row_bytes < 256;
+}
+
 /* From a sample to one that is read about NZ_PREFETCH_BYTES later, in rows of `row_bytes`. */
 NZ_INLINE ptrdiff_t nz_prefetch_offset(ptrdiff_t stride, size_t row_bytes)
 {
-    if ((size_t)stride - row_bytes < 256 || row_bytes >= 2 * NZ_PREFETCH_BYTES)
+    if (nz_is_gapless(stride, row_bytes) || row_bytes >= 2 * NZ_PREFETCH_BYTES)
         return NZ_PREFETCH_BYTES;
     return stride * (ptrdiff_t)((NZ_PREFETCH_BYTES + row_bytes - 1) / row_bytes);
 }
@@ -98,10 +104,16 @@ typedef struct nz_rows {
     nz_range range;
     const uint8_t *tested, *values;
     ptrdiff_t tested_stride, values_stride;
-    ptrdiff_t prefetch_offset;
+    const uint8_t *upcoming; /* prefetched, in step with `tested` */
     uint32_t value_size;
     uint32_t width, height;
     uint32_t coord, row_weight;
+
+    /* If set, 8- or 16-bit rows of a word or more are tested as differences, and then saved here.
+     */
+    uint8_t *history;
+    ptrdiff_t history_stride;
+    uint32_t polarity;
 } nz_rows;
 
 /* Appends the words with a pixel in range, and returns their end. It may write one word more. */
@@ -111,8 +123,14 @@ nz_word *nz_select(const nz_rows *rows, nz_word *words);
 
 uint32_t nz_count_points(nz_word *words, size_t word_count);
 
-/* Writes the `points` of the words from `position` on, and nothing at or beyond `limit`. */
-void nz_scatter(const nz_job *job, const nz_word *words, size_t word_count, uint32_t points,
-                uint32_t position, uint32_t limit);
+typedef struct nz_marks {
+    nz_word *words;
+    size_t word_count;
+    uint32_t points;
+    const uint8_t *upcoming; /* pixels that are read next, to prefetch */
+} nz_marks;
+
+/* Writes the points from `position` on, and nothing at or beyond `limit`. */
+void nz_scatter(const nz_job *job, const nz_marks *marks, uint32_t position, uint32_t limit);
 
 #endif

@@ -11,10 +11,8 @@ struct nz_workspace {
     nz_strip_buffer unkept; /* whichever of samples and signals are not the values */
     nz_strip_buffer spare, keeps, colors[3];
     uint8_t *values; /* of the whole tile, unless they can be read in the frame */
-    nz_word *words;
-    size_t word_count;
     nz_rect tile;
-    uint32_t points;
+    nz_marks marks;
 };
 
 static size_t values_bytes(uint32_t tile_bytes)
@@ -33,7 +31,7 @@ nz_workspace *nz_workspace_init(void *memory, uint32_t tile_bytes)
 {
     nz_workspace *space = memory;
     space->values = (uint8_t *)(space + 1);
-    space->words = (void *)(space->values + values_bytes(tile_bytes));
+    space->marks.words = (void *)(space->values + values_bytes(tile_bytes));
     return space;
 }
 
@@ -95,13 +93,43 @@ static nz_rows rows_of(const nz_job *job, nz_rect rect)
     };
 }
 
+/*
+ * The stages that work in the cache prefetch meanwhile, from where reading `rect` left off. Where
+ * the frame does not simply run on, they are given something that is cached already.
+ */
+static const uint8_t *upcoming_after(const nz_workspace *space, const nz_job *job, nz_rect rect)
+{
+    const nz_plane *plane = job->rule.load == NZ_LOAD_STORED ? &job->stored : &job->color[0];
+    ptrdiff_t row_bytes = (ptrdiff_t)rect.width * plane->step;
+    bool runs_on = rect.height == 1 && rect.x + rect.width < job->rule.roi.x + job->rule.roi.width;
+    if (row_bytes <= 0 || !(runs_on || nz_is_gapless(plane->stride, (size_t)row_bytes)))
+        return (const uint8_t *)space;
+    return nz_address_of(plane, rect.x, rect.y + rect.height - 1) + row_bytes + NZ_PREFETCH_BYTES;
+}
+
+/* The commonest jobs need no buffers: nz_select() does all their work on the frame itself. */
+static bool can_mark_in_place(const nz_job *job, nz_rect tile)
+{
+    const nz_rule *rule = &job->rule;
+    bool is_simple_difference =
+        rule->reference == NZ_REFERENCE_PREVIOUS && rule->type <= NZ_U16 && !rule->emits_signal;
+    return has_plain_samples(job) && !nz_needs_refining(job) && !is_narrow(tile) &&
+           (rule->reference == NZ_REFERENCE_NONE || is_simple_difference);
+}
+
 static nz_word *mark_in_place(const nz_job *job, nz_rect tile, nz_word *words)
 {
     nz_rows rows = rows_of(job, tile);
     rows.tested = rows.values = nz_address_of(&job->stored, tile.x, tile.y);
     rows.tested_stride = rows.values_stride = job->stored.stride;
-    rows.prefetch_offset =
-        nz_prefetch_offset(job->stored.stride, (size_t)tile.width * rows.value_size);
+    rows.upcoming =
+        rows.tested + nz_prefetch_offset(job->stored.stride, (size_t)tile.width * rows.value_size);
+    if (job->rule.reference == NZ_REFERENCE_PREVIOUS) {
+        rows.history_stride = (ptrdiff_t)job->rule.width * rows.value_size;
+        rows.history =
+            job->next_history + tile.y * rows.history_stride + (size_t)tile.x * rows.value_size;
+        rows.polarity = job->rule.polarity;
+    }
     return nz_select(&rows, words);
 }
 
@@ -133,6 +161,7 @@ static nz_word *mark_strip(nz_workspace *space, const nz_job *job, nz_rect strip
         rows.height = 1;
         rows.coord = (uint32_t)offset; /* see unjoin_rows() */
     }
+    rows.upcoming = upcoming_after(space, job, strip);
     rows.tested_stride = (ptrdiff_t)rows.width * nz_type_size(rows.type);
     rows.values_stride = (ptrdiff_t)rows.width * rows.value_size;
     return nz_select(&rows, words);
@@ -140,11 +169,12 @@ static nz_word *mark_strip(nz_workspace *space, const nz_job *job, nz_rect strip
 
 uint32_t nz_tile_mark(nz_workspace *space, const nz_job *job, nz_rect tile)
 {
-    nz_word *end = space->words;
+    nz_word *end = space->marks.words;
     space->tile = tile;
-    if (has_plain_samples(job) && job->rule.reference == NZ_REFERENCE_NONE &&
-        !nz_needs_refining(job) && !is_narrow(tile)) {
+    space->marks.upcoming = (const uint8_t *)space;
+    if (can_mark_in_place(job, tile)) {
         end = mark_in_place(job, tile, end);
+        space->marks.upcoming = upcoming_after(space, job, tile);
     } else {
         nz_grid strips = strips_of(job, tile);
         size_t offset = 0;
@@ -154,9 +184,15 @@ uint32_t nz_tile_mark(nz_workspace *space, const nz_job *job, nz_rect tile)
             offset += nz_pixels_in(strip);
         }
     }
-    space->word_count = (size_t)(end - space->words);
-    space->points = nz_count_points(space->words, space->word_count);
-    return space->points;
+    space->marks.word_count = (size_t)(end - space->marks.words);
+    space->marks.points = nz_count_points(space->marks.words, space->marks.word_count);
+    return space->marks.points;
+}
+
+void nz_tile_expect(nz_workspace *space, const nz_job *job, nz_rect next)
+{
+    if (space->marks.upcoming != (const uint8_t *)space)
+        space->marks.upcoming = nz_address_of(&job->stored, next.x, next.y);
 }
 
 /* Turns places in a narrow tile into coordinates in the frame. */
@@ -171,10 +207,10 @@ static void unjoin_rows(uint32_t *coords, size_t count, nz_rect tile, uint32_t r
 
 void nz_tile_write(const nz_workspace *space, const nz_job *job, uint32_t position, uint32_t limit)
 {
-    if (space->points == 0 || position >= limit)
+    if (space->marks.points == 0 || position >= limit)
         return;
-    nz_scatter(job, space->words, space->word_count, space->points, position, limit);
+    nz_scatter(job, &space->marks, position, limit);
     if (job->coords && is_narrow(space->tile))
-        unjoin_rows(job->coords + position, nz_least(space->points, limit - position), space->tile,
-                    job->row_weight);
+        unjoin_rows(job->coords + position, nz_least(space->marks.points, limit - position),
+                    space->tile, job->row_weight);
 }
