@@ -33,3 +33,4 @@ set_target_properties(gstnonzero PROPERTIES
 
 install(TARGETS gstnonzero LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/gstreamer-1.0)
 install(DIRECTORY include/nonzero DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+include(Static.cmake)

@@ -26,6 +26,12 @@ static void convert_colour(const GstVideoInfo *info, guint32 rgb, double *compon
     components[GST_VIDEO_COMP_V] = (red - luma) / (2 * (1 - red_weight));
 }
 
+/* GStreamer's table leaves out that Y210 is aligned high. */
+static guint sample_shift(const GstVideoFormatInfo *format, guint component)
+{
+    return g_str_equal(format->name, "Y210") ? 6 : format->shift[component];
+}
+
 GstNzCanvas gst_nz_canvas_new(GstVideoFrame *frame, guint32 rgb)
 {
     const GstVideoFormatInfo *format = frame->info.finfo;
@@ -40,7 +46,7 @@ GstNzCanvas gst_nz_canvas_new(GstVideoFrame *frame, guint32 rgb)
         long largest = (1L << format->depth[i]) - 1;
         long level = lround(offsets[i] + components[i] * scales[i]);
 
-        canvas.ink[i] = (guint16)(CLAMP(level, 0, largest) << format->shift[i]);
+        canvas.ink[i] = (guint16)(CLAMP(level, 0, largest) << sample_shift(format, i));
     }
     return canvas;
 }

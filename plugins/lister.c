@@ -86,16 +86,17 @@ static gboolean set_caps(GstBaseTransform *transform, GstCaps *caps, G_GNUC_UNUS
     gboolean still_serves = self->arena && gst_nz_layout_same_shape(&layout, &self->layout);
     self->layout = layout;
     /* Refused caps would be offered again and again, each time with the same error. */
-    if (!still_serves && !renew_compactor(self, &error))
+    self->refuses_next_frame = !still_serves && !renew_compactor(self, &error);
+    if (error)
         fail(self, error);
     return TRUE;
 }
 
 static gboolean apply_options(GstNzLister *self, GError **error)
 {
-    gboolean outdated = FALSE;
+    gboolean outdated = TRUE;
 
-    if (!gst_nz_options_apply(self->options, compactor_of(self), &outdated, error))
+    if (self->arena && !gst_nz_options_apply(self->options, compactor_of(self), &outdated, error))
         return FALSE;
     if (!outdated)
         return TRUE;
@@ -150,8 +151,12 @@ static GstFlowReturn make_record(GstNzLister *self, GstBuffer *frame, GstBuffer 
     nz_list *list = NULL;
     size_t size = 0;
 
-    if (!self->arena)
-        return self->layout.shape.format ? GST_FLOW_ERROR : GST_FLOW_NOT_NEGOTIATED;
+    if (!self->layout.shape.format)
+        return GST_FLOW_NOT_NEGOTIATED;
+    if (self->refuses_next_frame) {
+        self->refuses_next_frame = FALSE;
+        return GST_FLOW_ERROR;
+    }
     if (!apply_options(self, &error))
         return fail(self, error);
     GstFlowReturn flow = gst_nz_store_next_list(self->store, &list);

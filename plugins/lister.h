@@ -35,6 +35,7 @@ typedef struct {
     /* The streaming thread's. */
     GstNzLayout layout;
     guint64 next_frame;
+    gboolean refuses_next_frame; /* Its caps have already caused an error message. */
     gboolean has_hinted;
     gboolean has_spilled;
 } GstNzLister;

@@ -117,7 +117,6 @@ static void note_outcome(GstNzOptions *self, const char *name, nz_status status)
         g_hash_table_remove(self->refusals, name);
     else
         g_hash_table_replace(self->refusals, (gpointer)name, g_strdup(nz_last_error()));
-    self->editing = TRUE;
     g_atomic_int_set(&self->changed, TRUE);
 }
 
@@ -132,6 +131,7 @@ void gst_nz_options_set(GstNzOptions *options, const nz_setting *setting, const 
     }
     if (setting->type == NZ_SETTING_TABLE || setting->type == NZ_SETTING_PATH)
         options->names_files = options->files_unread = TRUE;
+    options->editing = TRUE;
     note_outcome(options, setting->name, set_value(options->settings, setting->name, value));
     g_mutex_unlock(&options->lock);
 }
@@ -194,7 +194,7 @@ static gboolean succeeded(nz_status status, GError **error)
 static gboolean read_files(GstNzOptions *self, GError **error)
 {
     for (size_t i = 0; self->tables && nz_setting_at(i); i++) {
-        if (nz_setting_at(i)->type == NZ_SETTING_TABLE)
+        if (nzio_tables_find(self->tables, nz_setting_at(i)->name))
             nz_settings_set_table(self->settings, nz_setting_at(i)->name, NULL);
     }
     nzio_tables_free(self->tables);
@@ -247,9 +247,19 @@ nz_compactor *gst_nz_options_create(GstNzOptions *options, const nz_shape *shape
 }
 
 /* False if a table was added or removed, or does not fit: creating a compactor then tells why. */
-static gboolean replace_tables(GstNzOptions *self, G_GNUC_UNUSED nz_compactor *compactor)
+static gboolean replace_tables(GstNzOptions *self, nz_compactor *compactor)
 {
-    return g_hash_table_size(self->changed_tables) == 0;
+    GHashTableIter names;
+    gpointer name = NULL;
+
+    g_hash_table_iter_init(&names, self->changed_tables);
+    while (g_hash_table_iter_next(&names, &name, NULL)) {
+        const nz_image *table = self->tables ? nzio_tables_find(self->tables, name) : NULL;
+
+        if (!table || nz_compactor_set_table(compactor, name, table) != NZ_OK)
+            return FALSE;
+    }
+    return TRUE;
 }
 
 static gboolean apply_changes(GstNzOptions *self, nz_compactor *compactor, gboolean *outdated,

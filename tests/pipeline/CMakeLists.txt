@@ -1,0 +1,21 @@
+add_library(pipeline_support STATIC support.c)
+target_link_libraries(pipeline_support PUBLIC gstnonzero_static)
+nz_use_packages(pipeline_support cmocka gstreamer-check-1.0)
+
+# nz_element_test(NAME [options of nz_add_test]) builds and runs test_NAME.c.
+function(nz_element_test name)
+  nz_test_program(test_element_${name} test_${name}.c)
+  target_link_libraries(test_element_${name} PRIVATE pipeline_support)
+  nz_add_test(element-${name} ${ARGN} COMMAND test_element_${name}
+    ENVIRONMENT GST_REGISTRY=${CMAKE_CURRENT_BINARY_DIR}/registry.bin G_SLICE=always-malloc)
+endfunction()
+
+foreach(name frames properties flow video stress)
+  nz_element_test(${name} BACKENDS)
+endforeach()
+# The stand-in driver itself allocates for each launch.
+nz_element_test(allocations ONLY cpu gpusim-nano)
+
+nz_add_pytest(examples test_examples.py ONLY cpu real gpusim-h100
+  ENVIRONMENT NZ_CMAKE=${CMAKE_COMMAND} NZ_INSTALL_SCRIPT=${PROJECT_BINARY_DIR}/cmake_install.cmake
+              NZ_CC=${CMAKE_C_COMPILER} "NZ_LINKER_FLAGS=${CMAKE_EXE_LINKER_FLAGS}")
