@@ -26,16 +26,18 @@ static void convert_colour(const GstVideoInfo *info, guint32 rgb, double *compon
     components[GST_VIDEO_COMP_V] = (red - luma) / (2 * (1 - red_weight));
 }
 
-/* GStreamer's table leaves out that Y210 is aligned high. */
-static guint sample_shift(const GstVideoFormatInfo *format, guint component)
+/* GStreamer's table leaves out where the samples of Y210 and Y212 lie: as in YUY2, aligned high. */
+static gboolean is_deep_yuy2(const GstVideoFormatInfo *format)
 {
-    return g_str_equal(format->name, "Y210") ? 6 : format->shift[component];
+    return g_str_has_prefix(format->name, "Y21");
 }
 
 GstNzCanvas gst_nz_canvas_new(GstVideoFrame *frame, guint32 rgb)
 {
     const GstVideoFormatInfo *format = frame->info.finfo;
-    GstNzCanvas canvas = {.frame = frame};
+    const GstVideoFormatInfo *yuy2 = gst_video_format_get_info(GST_VIDEO_FORMAT_YUY2);
+    /* Several little-endian formats lack the flag that says so. */
+    GstNzCanvas canvas = {.frame = frame, .big_endian = g_str_has_suffix(format->name, "BE")};
     double components[GST_VIDEO_MAX_COMPONENTS];
     gint offsets[GST_VIDEO_MAX_COMPONENTS];
     gint scales[GST_VIDEO_MAX_COMPONENTS];
@@ -45,8 +47,10 @@ GstNzCanvas gst_nz_canvas_new(GstVideoFrame *frame, guint32 rgb)
     for (guint i = 0; i < GST_VIDEO_MAX_COMPONENTS && i < format->n_components; i++) {
         long largest = (1L << format->depth[i]) - 1;
         long level = lround(offsets[i] + components[i] * scales[i]);
+        guint shift = is_deep_yuy2(format) ? 16 - format->depth[i] : format->shift[i];
 
-        canvas.ink[i] = (guint16)(CLAMP(level, 0, largest) << sample_shift(format, i));
+        canvas.ink[i] = (guint16)(CLAMP(level, 0, largest) << shift);
+        canvas.offsets[i] = is_deep_yuy2(format) ? 2 * yuy2->poffset[i] : format->poffset[i];
     }
     return canvas;
 }
@@ -57,16 +61,16 @@ static void paint(const GstNzCanvas *canvas, guint component, gint x, gint y)
     const GstVideoFormatInfo *format = frame->info.finfo;
     guint16 ink = canvas->ink[component];
     guint8 *sample =
-        (guint8 *)GST_VIDEO_FRAME_COMP_DATA(frame, component) +
+        (guint8 *)frame->data[format->plane[component]] + canvas->offsets[component] +
         (gsize)(y >> format->h_sub[component]) * GST_VIDEO_FRAME_COMP_STRIDE(frame, component) +
         (gsize)(x >> format->w_sub[component]) * GST_VIDEO_FRAME_COMP_PSTRIDE(frame, component);
 
     if (format->depth[component] <= 8)
         *sample = (guint8)ink;
-    else if (GST_VIDEO_FORMAT_INFO_IS_LE(format))
-        GST_WRITE_UINT16_LE(sample, ink);
-    else
+    else if (canvas->big_endian)
         GST_WRITE_UINT16_BE(sample, ink);
+    else
+        GST_WRITE_UINT16_LE(sample, ink);
 }
 
 void gst_nz_canvas_fill(const GstNzCanvas *canvas, gint left, gint top, gint right, gint bottom)

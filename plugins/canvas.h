@@ -7,7 +7,9 @@
 
 typedef struct {
     GstVideoFrame *frame;
-    guint16 ink[GST_VIDEO_MAX_COMPONENTS]; /**< As each component stores it. */
+    gboolean big_endian;
+    guint16 ink[GST_VIDEO_MAX_COMPONENTS];   /**< As each component stores it. */
+    guint offsets[GST_VIDEO_MAX_COMPONENTS]; /**< Of its first sample, in bytes into its plane. */
 } GstNzCanvas;
 
 /** A canvas that paints in `rgb`, which is 0xRRGGBB. A grey frame gets its luma. */

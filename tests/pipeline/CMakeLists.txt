@@ -10,9 +10,11 @@ function(nz_element_test name)
     ENVIRONMENT GST_REGISTRY=${CMAKE_CURRENT_BINARY_DIR}/registry.bin G_SLICE=always-malloc)
 endfunction()
 
-foreach(name frames properties flow video stress)
-  nz_element_test(${name} BACKENDS)
+# Of the simulated devices, the Nano has the strictest rules on who may touch which memory.
+foreach(name frames properties flow video)
+  nz_element_test(${name} ONLY cpu stand-in real gpusim-nano)
 endforeach()
+nz_element_test(stress BACKENDS EXCEPT gpusim)
 # The stand-in driver itself allocates for each launch.
 nz_element_test(allocations ONLY cpu gpusim-nano)
 

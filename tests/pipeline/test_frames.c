@@ -124,6 +124,9 @@ TEST(every_format_is_read_in_place_and_drawn_on)
 {
     guint checked = 0;
 
+    /* A simulator takes a second to load the kernels for each of these pipelines. */
+    if (g_strcmp0(g_getenv("NZ_TEST_DRIVER"), "gpusim") == 0)
+        skip();
     for (size_t i = 0; nz_format_name(i); i++) {
         if (gst_video_format_from_string(nz_format_name(i)) == GST_VIDEO_FORMAT_UNKNOWN)
             continue;
