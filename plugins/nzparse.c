@@ -224,6 +224,34 @@ static void send_flush(GstNzParse *self, GstEvent *flush, guint32 seqnum)
     gst_pad_push_event(self->source, flush);
 }
 
+/* Moves to where a seek asks. The caller holds the stream lock. */
+static gboolean move(GstNzParse *self, GstEvent *event, GstNzExtent extent)
+{
+    GstSegment segment = self->output.segment;
+    gdouble rate;
+    GstSeekFlags flags;
+    GstSeekType start_type;
+    GstSeekType stop_type;
+    gint64 start;
+    gint64 stop;
+
+    gst_event_parse_seek(event, &rate, NULL, &flags, &start_type, &start, &stop_type, &stop);
+    segment.duration = extent.end;
+    gboolean valid = gst_segment_do_seek(&segment, rate, GST_FORMAT_TIME, flags, start_type,
+                                         (guint64)start, stop_type, (guint64)stop, NULL);
+    if (!valid)
+        segment = self->output.segment;
+
+    /* The position is where to go on from: the new start, or the old place if none was given. */
+    segment.position = MIN(MAX(segment.position, extent.start), segment.stop);
+    segment.start = segment.time = segment.position;
+    segment.offset = 0;
+    gboolean rewinds = segment.start <= extent.start;
+    split_from(self, rewinds ? 0 : gst_nz_recording_locate(self->sink, self->size, segment.start));
+    gst_nz_parse_output_restart(&self->output, &segment, gst_event_get_seqnum(event));
+    return valid;
+}
+
 static gboolean seek(GstNzParse *self, GstEvent *event)
 {
     GstNzExtent extent = extent_of(self);
@@ -231,12 +259,8 @@ static gboolean seek(GstNzParse *self, GstEvent *event)
     gdouble rate;
     GstFormat format;
     GstSeekFlags flags;
-    GstSeekType start_type;
-    GstSeekType stop_type;
-    gint64 start;
-    gint64 stop;
 
-    gst_event_parse_seek(event, &rate, &format, &flags, &start_type, &start, &stop_type, &stop);
+    gst_event_parse_seek(event, &rate, &format, &flags, NULL, NULL, NULL, NULL);
     if (format != GST_FORMAT_TIME || rate <= 0 || !GST_CLOCK_TIME_IS_VALID(extent.end))
         return FALSE;
 
@@ -252,27 +276,14 @@ static gboolean seek(GstNzParse *self, GstEvent *event)
         send_flush(self, gst_event_new_flush_start(), seqnum);
     gst_pad_pause_task(self->sink);
     GST_PAD_STREAM_LOCK(self->sink);
-
-    GstSegment segment = self->output.segment;
-    segment.duration = extent.end;
-    gboolean valid = gst_segment_do_seek(&segment, rate, format, flags, start_type, (guint64)start,
-                                         stop_type, (guint64)stop, NULL);
-    if (!valid)
-        segment = self->output.segment;
-    /* The position is where to go on from: the new start, or the old place if none was given. */
-    segment.position = MIN(MAX(segment.position, extent.start), segment.stop);
-    segment.start = segment.time = segment.position;
-    segment.offset = 0;
-    split_from(self, segment.start > extent.start
-                         ? gst_nz_recording_locate(self->sink, self->size, segment.start)
-                         : 0);
-    gst_nz_parse_output_restart(&self->output, &segment, seqnum);
-
+    gboolean running = gst_pad_is_active(self->sink); /* Another thread may have stopped us. */
+    gboolean moved = running && move(self, event, extent);
     if (flags & GST_SEEK_FLAG_FLUSH)
         send_flush(self, gst_event_new_flush_stop(TRUE), seqnum);
-    gst_pad_start_task(self->sink, pull_loop, self, NULL);
+    if (running)
+        gst_pad_start_task(self->sink, pull_loop, self, NULL);
     GST_PAD_STREAM_UNLOCK(self->sink);
-    return valid;
+    return moved;
 }
 
 static gboolean source_event(GstPad *pad, GstObject *parent, GstEvent *event)

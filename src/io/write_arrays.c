@@ -152,14 +152,14 @@ static char *describe_rows(const table *items)
 static gboolean interleave(const table *items, nz_output *output, GError **error)
 {
     uint64_t total = items->spools[items->first]->rows;
-    g_autofree uint8_t *batch = g_malloc(BATCH_ROWS * NZ_MAX_COLUMNS * sizeof(double));
+    g_autoptr(GByteArray) batch = g_byte_array_new();
     size_t row_size = 0;
 
     for (size_t i = items->first; i < items->end; i++)
         row_size += nz_cell_size(items->spools[i]->type);
     for (uint64_t first = 0; first < total; first += BATCH_ROWS) {
         size_t rows = MIN(BATCH_ROWS, total - first);
-        uint8_t *field = batch;
+        uint8_t *field = g_byte_array_set_size(batch, (guint)(rows * row_size))->data;
         for (size_t i = items->first; i < items->end; i++) {
             nz_spool *spool = items->spools[i];
             size_t size = nz_cell_size(spool->type);
@@ -169,7 +169,7 @@ static gboolean interleave(const table *items, nz_output *output, GError **error
                 memcpy(field + row * row_size, spool->block + row * size, size);
             field += size;
         }
-        if (!nz_output_write(output, batch, rows * row_size, error))
+        if (!nz_output_write(output, batch->data, batch->len, error))
             return FALSE;
     }
     return TRUE;
