@@ -59,8 +59,8 @@ def table(title: str, note: str, header: Sequence[str], rows: Iterable[Sequence[
 def plot(results: Dict[float, Timings], title: str, path: Path) -> bool:
     """Draws time against density. False without matplotlib."""
     try:
-        from matplotlib.backends.backend_agg import FigureCanvasAgg  # type: ignore
-        from matplotlib.figure import Figure  # type: ignore
+        from matplotlib.backends.backend_agg import FigureCanvasAgg
+        from matplotlib.figure import Figure
     except ImportError:
         return False
     figure = Figure(figsize=(7.5, 4), dpi=100)

@@ -86,7 +86,7 @@ def describe_machine(build: Build) -> str:
     compiler = [cmake_value(build.folder, "CMAKE_C_COMPILER"), "--version"]
     return (
         f"Machine: {facts.get('Model name', 'unknown')} ({platform.machine()}{virtual}), "
-        f"{len(os.sched_getaffinity(0))} cores. "
+        f"{len(os.sched_getaffinity(0))} cores, load average {os.getloadavg()[1]:.1f}. "
         f"Built by {subprocess.check_output(compiler).decode().splitlines()[0]}, "
         f"as {cmake_value(build.folder, 'CMAKE_BUILD_TYPE')}. "
         f"Peers: {build.opencv_version}, NumPy {np.__version__}."
