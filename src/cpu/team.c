@@ -68,10 +68,13 @@ static void take_pieces(nz_member *member)
 {
     nz_team *team = member->team;
     member->late_turns = 0;
-    while (member->index == 0 || member->late_turns < MOST_LATE_TURNS) {
+    for (uint32_t previous = 0; member->index == 0 || member->late_turns < MOST_LATE_TURNS;) {
         uint32_t piece = atomic_fetch_add(&team->next_piece, 1);
         if (piece >= team->piece_count)
             return;
+        uint32_t likely_next = 2 * piece - previous;
+        member->likely_next = likely_next < team->piece_count ? likely_next : piece;
+        previous = piece;
         team->task(team->context, member, piece);
     }
 }

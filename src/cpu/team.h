@@ -15,8 +15,10 @@ typedef struct nz_team nz_team;
 typedef struct nz_member {
     nz_team *team;
     pthread_t thread;
-    uint32_t index;      /* 0 is the calling thread */
-    uint32_t late_turns; /* in a row, that it had to sleep for */
+    uint32_t index;       /* 0 is the calling thread */
+    uint32_t likely_next; /* the piece that it will take next, at its present pace */
+    uint32_t late_turns;  /* in a row, that it had to sleep for */
+    char apart[64];       /* keeps the next member off this one's cache line */
 } nz_member;
 
 typedef void nz_task(void *context, nz_member *member, uint32_t piece);
