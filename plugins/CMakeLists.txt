@@ -10,6 +10,7 @@ add_library(gstnonzero_static STATIC
   nzcompact.c
   nzexpand.c
   nzoverlay.c
+  nzv4l2src.c
   nzparse.c
   options.c
   parse_output.c
@@ -18,10 +19,13 @@ add_library(gstnonzero_static STATIC
   properties.c
   shellpool.c
   store.c
+  v4l2/caps.c
+  v4l2/capture.c
+  v4l2/feed.c
   typefind.c
 )
 target_include_directories(gstnonzero_static PUBLIC include)
-target_link_libraries(gstnonzero_static PUBLIC nzio_read nzio_records nonzero)
+target_link_libraries(gstnonzero_static PUBLIC nzcamera nzio_read nzio_records nonzero)
 nz_use_packages(gstnonzero_static gstreamer-1.0 gstreamer-base-1.0 gstreamer-video-1.0)
 
 # The same code as a plugin that GStreamer loads.

@@ -12,6 +12,7 @@
     X(annotate) \
     X(overlay) \
     X(expand) \
+    X(v4l2src) \
     X(parse) \
     /* The end of the list. */
 // clang-format on
