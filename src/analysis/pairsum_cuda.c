@@ -6,8 +6,8 @@ static const struct {
     const char *kernel;
     uint32_t rows_per_multiprocessor, columns;
 } cuts[] = {
-    [NZ_PAIR_HALVES] = {"nz_pair_halves", 8192, 4096},
-    [NZ_PAIR_SERIES] = {"nz_pair_series", 8192, 4096},
+    [NZ_PAIR_HALVES] = {"nz_pair_halves", 4096, 2048},
+    [NZ_PAIR_SERIES] = {"nz_pair_series", 4096, 2048},
     [NZ_PAIR_DOUBLE] = {"nz_pair_double", 2048, 256},
 };
 
