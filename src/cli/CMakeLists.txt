@@ -12,6 +12,8 @@ add_library(nonzero_commands STATIC
   help.c
   info.c
   noise.c
+  lattice.c
+  pairsum.c
   plan.c
   progress.c
   replay.c
@@ -20,6 +22,7 @@ add_library(nonzero_commands STATIC
   replay/direct.c
   replay/draw.c
   replay/image_stream.c
+  replay/blobs.c
   replay/images.c
   replay/input.c
   replay/job.c
@@ -27,6 +30,8 @@ add_library(nonzero_commands STATIC
   replay/pipeline.c
   replay/plot.c
   replay/video.c
+  reals.c
+  reduction.c
   report.c
   self_check.c
 )

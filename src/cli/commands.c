@@ -8,7 +8,10 @@ extern const cli_command cli_info;
 extern const cli_command cli_plan;
 extern const cli_command cli_doctor;
 extern const cli_command cli_bench;
+extern const cli_command cli_pairsum;
+extern const cli_command cli_lattice;
 
 const cli_command *const cli_commands[] = {
-    &cli_replay, &cli_compact, &cli_convert, &cli_info, &cli_plan, &cli_doctor, &cli_bench, NULL,
+    &cli_replay, &cli_compact, &cli_convert, &cli_info,    &cli_plan,
+    &cli_doctor, &cli_bench,   &cli_pairsum, &cli_lattice, NULL,
 };

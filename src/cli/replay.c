@@ -117,13 +117,14 @@ static bool run_replay(const cli_args *args, GError **error)
         .settings = args->settings, .frame_limit = UINT64_MAX, .shows_progress = true};
     outputs files = {.list_path = cli_value(args, "output"), .plot_path = cli_value(args, "plot")};
     if (!cli_integer(args, "frames", 1, INT64_MAX, &job.frame_limit, error) ||
-        !check_names(args, &files, error))
+        !check_names(args, &files, error) || !replay_blobs_configure(&job.blobs, args, error))
         return false;
 
     bool done = run_job(args, &job, &files, error);
     if (!done)
         abandon_outputs(&job, &files, *error);
     replay_input_close(&job.input);
+    replay_blobs_clear(&job.blobs);
     g_free(job.plot);
     g_free(job.usage.backend);
     g_free(job.usage.fallback);
@@ -145,6 +146,7 @@ const cli_command cli_replay = {
                  "output",
                  'o'},
                 {"frames", "N", "Stop after this many frames"},
+                REPLAY_BLOB_OPTIONS,
                 {"plot", "FILE", "Draw the points a frame, and a heat map of them, as a .png"}},
     .takes_settings = true,
     .run = run_replay,

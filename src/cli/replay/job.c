@@ -8,7 +8,10 @@
 
 bool replay_take(replay_job *job, const nz_record *record, GError **error)
 {
-    if (job->writer && !nz_writer_add(job->writer, record, error))
+    nz_record result = *record;
+    if (job->blobs.is_wanted && !replay_blobs_find(&job->blobs, record, &result, error))
+        return false;
+    if (job->writer && !nz_writer_add(job->writer, &result, error))
         return false;
     if (job->plot)
         replay_plot_add(job->plot, record);
@@ -105,5 +108,7 @@ void replay_print_summary(const replay_job *job)
 {
     cli_progress_erase();
     print_counts(job);
+    if (job->blobs.is_wanted)
+        replay_blobs_print(&job->blobs, job->frames);
     print_costs(job);
 }

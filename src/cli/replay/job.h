@@ -2,6 +2,7 @@
 #ifndef REPLAY_JOB_H
 #define REPLAY_JOB_H
 
+#include "cli/replay/blobs.h"
 #include "cli/replay/input.h"
 #include "cli/replay/plot.h"
 #include "io/writer.h"
@@ -23,6 +24,7 @@ typedef struct replay_job {
     bool shows_progress;
     nz_writer *writer; /**< NULL without --output. */
     replay_plot *plot; /**< NULL without --plot. */
+    replay_blobs blobs;
 
     /* The progress bar reads these while another thread takes records. */
     _Atomic uint64_t frames, points;

@@ -7,6 +7,9 @@
 
 NZ_BEGIN_DECLS
 
+/** The `max_blobs` that the elements and the command use unless they are told another. */
+#define NZ_USUAL_MAX_BLOBS 65536
+
 /** Finds the blobs in frames of one size. One thread at a time. Only creating it takes memory. */
 typedef struct nz_blobs nz_blobs;
 

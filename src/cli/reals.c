@@ -1,0 +1,146 @@
+#include "cli/reals.h"
+
+#include "cli/report.h"
+#include "io/decimal.h"
+#include "io/source.h"
+#include "io/stored_array.h"
+#include "io/writer.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define TEXT_CHUNK_BYTES 65536
+
+static bool use_in_place(GBytes *file, cli_reals *reals)
+{
+    size_t size = 0, magic_size = strlen(NZIO_NPY_MAGIC);
+    const void *bytes = g_bytes_get_data(file, &size);
+    if (size < magic_size || memcmp(bytes, NZIO_NPY_MAGIC, magic_size) != 0)
+        return false;
+    nzio_stored_array stored = {0};
+    bool is_usable = nzio_npy_parse(file, &stored, NULL) && !stored.fortran_order &&
+                     stored.element.kind == NZIO_FLOAT && !stored.element.swapped &&
+                     stored.element.size >= sizeof(float);
+    if (is_usable)
+        *reals = (cli_reals){stored.extent, (nz_real_type)stored.element.size,
+                             .storage = stored.elements};
+    else
+        g_bytes_unref(stored.elements);
+    return is_usable;
+}
+
+bool cli_reals_read(const char *path, cli_reals *reals, GError **error)
+{
+    bool is_mapped = false;
+    *reals = (cli_reals){.storage = NULL};
+    g_autoptr(GBytes) file = nzio_source_read(path, &is_mapped, error);
+    if (!file)
+        return false;
+    if (use_in_place(file, reals)) {
+        reals->is_mapped = is_mapped;
+    } else {
+        g_autoptr(nzio_numbers) parsed = nzio_numbers_parse(file, path, error);
+        if (!parsed)
+            return false;
+        *reals = (cli_reals){parsed->extent, NZ_REAL_FLOAT64};
+        reals->storage = g_bytes_new_take(g_steal_pointer(&parsed->values),
+                                          parsed->extent.count * sizeof(double));
+    }
+    reals->numbers = g_bytes_get_data(reals->storage, NULL);
+    return true;
+}
+
+void cli_reals_clear(cli_reals *reals)
+{
+    g_clear_pointer(&reals->storage, g_bytes_unref);
+}
+
+bool cli_reals_refuse(const char *path, const cli_reals *reals, const char *wanted, GError **error)
+{
+    g_autofree char *shape = nzio_extent_text(&reals->extent);
+    return NZIO_FAIL(error, NZ_ERROR_DATA, "%s: the shape is %s, but %s", path, shape, wanted);
+}
+
+bool cli_reals_read_points(const char *path, cli_reals *points, GError **error)
+{
+    if (!cli_reals_read(path, points, error))
+        return false;
+    const nzio_extent *extent = &points->extent;
+    return (extent->axes == 2 && (extent->lengths[1] == 2 || extent->lengths[1] == 3)) ||
+           cli_reals_refuse(path, points, "points are (N, 2) or (N, 3)", error);
+}
+
+void cli_reals_release(const cli_reals *reals, uint64_t end)
+{
+    size_t into_page = (uintptr_t)reals->numbers % (size_t)sysconf(_SC_PAGESIZE);
+    if (reals->is_mapped)
+        (void)madvise((void *)(reals->numbers - into_page), end * reals->type, MADV_DONTNEED);
+}
+
+static bool has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && g_ascii_strcasecmp(dot, extension) == 0;
+}
+
+bool cli_column_check(const char *path, const char *const *inputs, GError **error)
+{
+    if (strcmp(path, "-") == 0)
+        return true;
+    if (!has_extension(path, ".npy") && !has_extension(path, ".csv") &&
+        !has_extension(path, ".jsonl"))
+        return CLI_WRONG_USAGE(
+            error, "the output is %s, but must be - or end in .npy, .csv or .jsonl", path);
+    /* Better to fail now than after the work. But opening a FIFO would use up its reader. */
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return true;
+    nz_output *trial = nz_output_open(path, inputs, NZ_OUTPUT_WHOLE, error);
+    bool is_writable = trial != NULL;
+    g_free(nz_output_abandon(trial));
+    return is_writable;
+}
+
+static void append_row(GString *text, const cli_column *column, uint64_t index, bool as_json)
+{
+    char number[NZ_DECIMAL_BYTES + 1];
+    if (column->counts)
+        g_snprintf(number, sizeof number, "%" PRIu32, column->counts[index]);
+    else
+        *nz_put_double(number, column->reals[index], 1) = '\0';
+    if (as_json)
+        g_string_append_printf(text, "{\"%s\":%" PRIu64 ",\"%s\":%s}\n", column->item, index,
+                               column->name, number);
+    else
+        g_string_append_printf(text, "%" PRIu64 ",%s\n", index, number);
+}
+
+static bool write_text(nz_output *output, const cli_column *column, bool as_json, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (!as_json)
+        g_string_printf(text, "%s,%s\n", column->item, column->name);
+    for (uint64_t i = 0; i < column->length; i++) {
+        append_row(text, column, i, as_json);
+        if (text->len < TEXT_CHUNK_BYTES)
+            continue;
+        if (!nz_output_write(output, text->str, text->len, error))
+            return false;
+        g_string_truncate(text, 0);
+    }
+    return nz_output_write(output, text->str, text->len, error);
+}
+
+bool cli_column_save(const char *path, const char *const *inputs, const cli_column *column,
+                     GError **error)
+{
+    if (has_extension(path, ".npy"))
+        return nz_npy_save(path, inputs, column->counts ? "<u4" : "<f8", &column->length, 1,
+                           column->counts ? (const void *)column->counts : column->reals, error);
+    nz_output *output = nz_output_open(path, inputs, NZ_OUTPUT_WHOLE, error);
+    if (output && write_text(output, column, has_extension(path, ".jsonl"), error))
+        return nz_output_close(output, error);
+    g_free(nz_output_abandon(output));
+    return false;
+}

@@ -1,0 +1,131 @@
+"""nonzero pairsum and nonzero lattice."""
+
+import io
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import BACKEND, command_line, refusal, rows, run
+
+LAW = ["--scale", "2", "--offset", "0.5", "--power", "1.5"]
+SCORE = ["--tolerance", "0.2", "-o", "-"]
+
+
+def direct_rows(points):
+    points = points.astype("f8")
+    return (2 / (0.5 + np.linalg.norm(points[:, None] - points, axis=2)) ** 1.5).sum(axis=1)
+
+
+def direct_scores(points, matrices, tolerance):
+    mapped = matrices.astype("f8") @ points.astype("f8").T
+    return (np.linalg.norm(mapped - np.rint(mapped), axis=1) < tolerance).sum(axis=1)
+
+
+@pytest.fixture
+def inputs():
+    random = np.random.RandomState(1)
+    points, matrices = 9 * random.rand(50, 3), random.randn(20, 3, 3)
+    np.save("p.npy", points)
+    np.save("m.npy", matrices)
+    return points, matrices
+
+
+@pytest.mark.parametrize("dtype, columns", [("f4", 2), ("f8", 3), (">f8", 3), ("i8", 2)])
+def test_pairsum_prints_the_sum_and_saves_the_rows(inputs, dtype, columns):
+    points = inputs[0][:, :columns].astype(dtype)
+    np.save("p.npy", np.asfortranarray(points) if dtype == "f8" else points)
+    printed = run("pairsum", "p.npy", *LAW, "-o", "rows.npy").stdout
+    assert float(printed) == pytest.approx(direct_rows(points).sum(), rel=1e-6)
+    np.testing.assert_allclose(np.load("rows.npy"), direct_rows(points), rtol=1e-6)
+
+
+def test_pairsum_reads_csv_and_prints_rows():
+    law = ["--scale=6", "--offset=1", "--power=-4"]
+    text = run("pairsum", "-", *law, "-o", "-", input=b"x,y\n0,0\n3,4\n").stdout
+    assert text == "point,sum\n0,7782.0\n1,7782.0\n"
+
+
+def test_lattice_writes_each_format(inputs):
+    expected = direct_scores(*inputs, 0.2)
+    assert rows(run("lattice", "p.npy", "m.npy", *SCORE).stdout) == list(enumerate(expected))
+    np.savetxt("m.csv", inputs[1].reshape(-1, 9), delimiter=",")
+    summary = run("lattice", "p.npy", "m.csv", *SCORE, "-o", "s.npy").stderr
+    assert np.load("s.npy").tolist() == expected.tolist()
+    assert f"matrix {expected.argmax()}, with {expected.max()}" in summary
+    np.save("one.npy", inputs[1][0])
+    run("lattice", "p.npy", "one.npy", *SCORE, "-o", "s.jsonl")
+    assert json.loads(Path("s.jsonl").read_text()) == {"matrix": 0, "score": expected[0]}
+
+
+def test_the_known_answer():
+    rotation = pytest.importorskip("scipy.spatial.transform").Rotation
+    turns = rotation.random(10, random_state=42).as_matrix()
+    grid = np.mgrid[-3:4, -3:4, -3:4].reshape(3, -1).T
+    np.save("p.npy", np.concatenate([grid @ turn.T / 10.13 for turn in turns]))
+    np.save("m.npy", 10.13 * turns.transpose(0, 2, 1))
+    text = run("lattice", "p.npy", "m.npy", "--tolerance", "0.01", "-o", "-").stdout
+    assert [score for _, score in rows(text)] == [352] * 10
+
+
+def test_matrices_beyond_the_first_slice(inputs):
+    matrices = np.random.RandomState(2).randn(70000, 3, 3).astype("f4")
+    np.save("p.npy", inputs[0][:2])
+    np.save("m.npy", matrices)
+    run("lattice", "p.npy", "m.npy", *SCORE, "-o", "s.npy")
+    np.testing.assert_array_equal(np.load("s.npy"), direct_scores(inputs[0][:2], matrices, 0.2))
+    matrices[69000, 1, 1] = np.nan
+    piped = io.BytesIO()
+    np.save(piped, matrices)
+    assert "matrix 69000 " in refusal("lattice", "p.npy", "-", *SCORE, input=piped.getvalue())
+
+
+def test_nothing_in_gives_nothing_out(inputs):
+    np.save("none.npy", np.zeros((0, 3)))
+    np.save("no_matrices.npy", np.zeros((0, 3, 3)))
+    assert float(run("pairsum", "none.npy", *LAW, "-o", "rows.npy").stdout) == 0
+    assert np.load("rows.npy").shape == (0,)
+    assert run("lattice", "p.npy", "no_matrices.npy", *SCORE).stdout == "matrix,score\n"
+
+
+@pytest.mark.parametrize(
+    "words, status, cause",
+    [
+        (["pairsum", "m.npy", *LAW], 1, "m.npy: the shape is (20, 3, 3)"),
+        (["pairsum", "nan.npy", *LAW], 1, "nan.npy: point 0"),
+        (["pairsum", "p.npy", *LAW, "--offset", "0"], 1, "infinite"),
+        (["pairsum", "p.npy", *LAW, "--memory-limit", "100"], 1, "memory-limit"),
+        (["pairsum", "p.npy", *LAW, "--threads", "many"], 2, "threads"),
+        (["pairsum", "p.npy", *LAW, "-o", "p.npy"], 1, "input"),
+        (["lattice", "p.npy", "p.npy", *SCORE], 1, "(N, 3, 3)"),
+        (["lattice", "p.npy", "m.npy", *SCORE, "--tolerance", "0"], 2, "above 0"),
+        (["lattice", "p.npy", "m.npy", *SCORE, "-o", "s.txt"], 2, ".npy"),
+        (["lattice", "p.npy", "m.npy", *SCORE, "-o", "no/s.npy"], 1, "no/s.npy"),
+        (["lattice", "-", "-", *SCORE], 2, "standard input"),
+    ],
+)
+def test_refusals(inputs, words, status, cause):
+    np.save("nan.npy", [[np.nan, 0]])
+    assert cause in refusal(*words, status=status)
+    np.testing.assert_array_equal(np.load("p.npy"), inputs[0])
+
+
+@pytest.mark.skipif(BACKEND != "cpu", reason="the library's tests cancel on CUDA")
+def test_an_interrupt_leaves_the_earlier_output():
+    np.save("p.npy", np.random.RandomState(3).rand(1000000, 2).astype("f4"))
+    Path("rows.csv").write_text("earlier")
+    reader, terminal = os.openpty()
+    words = command_line("pairsum", "p.npy", *LAW, "--threads=1", "-o", "rows.csv")
+    environment = {**os.environ, "TERM": "xterm"}
+    with subprocess.Popen(words, stderr=terminal, env=environment) as process:
+        os.close(terminal)
+        try:
+            assert b"%" in os.read(reader, 4096)  # the bar shows that the work has begun
+        finally:
+            process.send_signal(signal.SIGINT)
+    os.close(reader)
+    assert process.returncode == 1
+    assert Path("rows.csv").read_text() == "earlier"
