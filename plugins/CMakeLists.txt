@@ -2,11 +2,13 @@
 add_library(gstnonzero_static STATIC
   arena.c
   canvas.c
+  finder.c
   framepool.c
   layout.c
   lister.c
   meta.c
   nzannotate.c
+  nzblobs.c
   nzcompact.c
   nzexpand.c
   nzoverlay.c
@@ -25,7 +27,7 @@ add_library(gstnonzero_static STATIC
   typefind.c
 )
 target_include_directories(gstnonzero_static PUBLIC include)
-target_link_libraries(gstnonzero_static PUBLIC nzcamera nzio_read nzio_records nonzero)
+target_link_libraries(gstnonzero_static PUBLIC nzcamera nzio_read nzio_records nonzero m)
 nz_use_packages(gstnonzero_static gstreamer-1.0 gstreamer-base-1.0 gstreamer-video-1.0)
 
 # The same code as a plugin that GStreamer loads.

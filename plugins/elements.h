@@ -11,6 +11,7 @@
     X(compact) \
     X(annotate) \
     X(overlay) \
+    X(blobs) \
     X(expand) \
     X(v4l2src) \
     X(parse) \

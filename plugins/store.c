@@ -32,7 +32,8 @@ typedef struct Record {
 
 struct _GstNzStore {
     GstAllocator parent;
-    GstNzArena *arena;
+    GstNzArena *arena; /* NULL in a plain store, which owns `plain_memory` instead. */
+    guint8 *plain_memory;
     GstNzTally *tally;
     GstNzWhenFull when_full;
     GstBufferPool *shells;
@@ -172,6 +173,15 @@ GstFlowReturn gst_nz_store_next_list(GstNzStore *store, nz_list **list)
     return flow;
 }
 
+GstFlowReturn gst_nz_store_next_slot(GstNzStore *store, void **slot)
+{
+    nz_list *no_list = NULL;
+    GstFlowReturn flow = gst_nz_store_next_list(store, &no_list);
+
+    *slot = store->working ? store->working->data : NULL;
+    return flow;
+}
+
 GstFlowReturn gst_nz_store_publish(GstNzStore *store, gsize size, guint spill_wait_ms,
                                    GstBuffer **buffer)
 {
@@ -272,7 +282,8 @@ static void finalize(GObject *object)
 
     g_ptr_array_unref(self->records);
     gst_nz_tally_unref(self->tally);
-    gst_object_unref(self->arena);
+    g_clear_object(&self->arena);
+    g_free(self->plain_memory);
     g_cond_clear(&self->changed);
     G_OBJECT_CLASS(gst_nz_store_parent_class)->finalize(object);
 }
@@ -306,28 +317,58 @@ static Record *add_record(GstNzStore *self, Record **chain, Place place)
     return record;
 }
 
-GstNzStore *gst_nz_store_new(GstNzArena *arena, GstNzWhenFull when_full, GstNzTally *tally)
+static GstNzStore *new_empty(GstNzWhenFull when_full, GstNzTally *tally)
 {
     GstNzStore *self = gst_object_ref_sink(g_object_new(GST_TYPE_NZ_STORE, NULL));
-    nz_compactor *compactor = gst_nz_arena_compactor(arena);
-    nz_list *list = NULL;
 
-    self->arena = gst_object_ref(arena);
     self->when_full = when_full;
     self->tally = tally;
     g_atomic_int_inc(&tally->references);
+    return self;
+}
 
+/* Follows the slots, since it also makes a shell for every record. */
+static void add_reserve(GstNzStore *self, guint8 *reserve, size_t bytes)
+{
+    self->reserve = reserve;
+    self->reserve_bytes = bytes;
+    for (gsize i = 0; i < MIN(bytes / NZ_RECORD_HEADER_BYTES, MAX_RESERVE_RECORDS); i++)
+        add_record(self, &self->free_in_reserve, IN_RESERVE);
+    self->shells = gst_nz_shell_pool_new(self->records->len);
+}
+
+GstNzStore *gst_nz_store_new(GstNzArena *arena, GstNzWhenFull when_full, GstNzTally *tally)
+{
+    GstNzStore *self = new_empty(when_full, tally);
+    nz_compactor *compactor = gst_nz_arena_compactor(arena);
+    nz_list *list = NULL;
+    size_t reserve_bytes = 0;
+    guint8 *reserve = nz_compactor_reserve(compactor, &reserve_bytes);
+
+    self->arena = gst_object_ref(arena);
     while (nz_list_acquire(compactor, &list) == NZ_OK) {
         Record *record = add_record(self, &self->free_lists, IN_LIST);
 
         record->list = list;
         record->data = nz_list_data(list, NULL);
     }
-    self->reserve = nz_compactor_reserve(compactor, &self->reserve_bytes);
-    for (gsize i = 0; i < MIN(self->reserve_bytes / NZ_RECORD_HEADER_BYTES, MAX_RESERVE_RECORDS);
-         i++)
-        add_record(self, &self->free_in_reserve, IN_RESERVE);
-    self->shells = gst_nz_shell_pool_new(self->records->len);
+    add_reserve(self, reserve, reserve_bytes);
+    return self;
+}
+
+GstNzStore *gst_nz_store_new_plain(gsize slot_bytes, guint slots, gsize reserve_bytes,
+                                   GstNzWhenFull when_full, GstNzTally *tally)
+{
+    gsize pitch = GST_ROUND_UP_64(slot_bytes);
+    guint8 *memory = g_try_malloc(slots * pitch + reserve_bytes);
+
+    if (!memory)
+        return NULL;
+    GstNzStore *self = new_empty(when_full, tally);
+    self->plain_memory = memory;
+    for (guint i = 0; i < slots; i++)
+        add_record(self, &self->free_lists, IN_LIST)->data = memory + i * pitch;
+    add_reserve(self, memory + slots * pitch, reserve_bytes);
     return self;
 }
 

@@ -29,6 +29,10 @@ G_DECLARE_FINAL_TYPE(GstNzStore, gst_nz_store, GST, NZ_STORE, GstAllocator)
 /** Takes every list slot of the arena's compactor. */
 GstNzStore *gst_nz_store_new(GstNzArena *arena, GstNzWhenFull when_full, GstNzTally *tally);
 
+/** A store that allocates its own slots and reserve. NULL if there is not the memory. */
+GstNzStore *gst_nz_store_new_plain(gsize slot_bytes, guint slots, gsize reserve_bytes,
+                                   GstNzWhenFull when_full, GstNzTally *tally);
+
 /** Unreferences a store that will be given no more lists. Its records stay valid. */
 void gst_nz_store_close(GstNzStore *store);
 
@@ -40,6 +44,9 @@ void gst_nz_store_expect_held(GstNzStore *store, guint records);
 
 /** A list to fill, which stays the store's. GST_BASE_TRANSFORM_FLOW_DROPPED if there is none. */
 GstFlowReturn gst_nz_store_next_list(GstNzStore *store, nz_list **list);
+
+/** The same for a plain store: a slot to write a record in. */
+GstFlowReturn gst_nz_store_next_slot(GstNzStore *store, void **slot);
 
 /**
  * A buffer for the record of `size` bytes that was sealed in that list. Before it spills, this

@@ -14,6 +14,7 @@ endfunction()
 foreach(name frames properties flow video)
   nz_element_test(${name} ONLY cpu stand-in real gpusim-nano)
 endforeach()
+nz_element_test(blobs)
 nz_element_test(stress BACKENDS EXCEPT gpusim)
 # The stand-in driver itself allocates for each launch.
 nz_element_test(allocations ONLY cpu gpusim-nano)

@@ -121,12 +121,21 @@ TEST(video_allocates_nothing)
                      0);
 }
 
+TEST(blobs_allocate_nothing)
+{
+    assert_int_equal(count_allocations("nzcompact name=nz ! nzblobs ! filesink location=/dev/null"),
+                     0);
+    assert_int_equal(
+        count_allocations("nzannotate name=nz ! nzoverlay blobs=true qos=false ! fakesink"), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_count_sees_an_element_that_allocates),
         cmocka_unit_test(lists_allocate_nothing),
         cmocka_unit_test(video_allocates_nothing),
+        cmocka_unit_test(blobs_allocate_nothing),
     };
     return cmocka_run_group_tests(tests, start_gstreamer, NULL);
 }
