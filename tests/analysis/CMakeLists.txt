@@ -12,3 +12,5 @@ nz_test_program(test_analysis_faults test_faults.c samples.c ../unit/harness.c)
 target_link_libraries(test_analysis_faults PRIVATE nonzero nz_stand_in m)
 nz_add_test(analysis.faults ONLY stand-in COMMAND test_analysis_faults)
 
+set(environment NZ_BUILD_DIR=${PROJECT_BINARY_DIR} PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/bench)
+nz_add_pytest(analysis.peers test_peers.py ENVIRONMENT ${environment})

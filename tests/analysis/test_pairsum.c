@@ -239,7 +239,7 @@ TEST(the_plan_is_small_known_and_limited)
     assert_memory_equal(nz_pairsum_backend(pairsum), plan.backend, strlen(plan.backend));
     assert_null(nz_pairsum_fallback(pairsum));
     nz_pairsum_destroy(pairsum);
-    assert_refused(nz_pairsum_create(200000, tight, &pairsum), NZ_ERROR_LIMIT, "memory-limit");
+    assert_refused(nz_pairsum_create(200000, tight, &pairsum), NZ_ERROR_LIMIT, "fewer points");
     assert_null(pairsum);
     assert_refused(nz_plan_pairsum(SIZE_MAX, settings, &plan), NZ_ERROR_LIMIT, "limit");
     nz_settings_destroy(settings);
