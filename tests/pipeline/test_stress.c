@@ -9,8 +9,9 @@
 typedef struct {
     GstElement *pipeline;
     GRand *random;
+    gulong stall;     /* The probe that blocks the sink, if it is stalled. */
     GQueue kept;      /* Records that the application sits on. */
-    gint live_arenas; /* Atomic. */
+    gint live_owners; /* Atomic. */
 } Storm;
 
 static gint pick(Storm *storm, gint count)
@@ -18,12 +19,18 @@ static gint pick(Storm *storm, gint count)
     return g_rand_int_range(storm->random, 0, count);
 }
 
-static void arena_gone(gpointer storm, G_GNUC_UNUSED GObject *arena)
+static void owner_gone(gpointer storm, G_GNUC_UNUSED GObject *owner)
 {
-    g_atomic_int_add(&((Storm *)storm)->live_arenas, -1);
+    g_atomic_int_add(&((Storm *)storm)->live_owners, -1);
 }
 
-/* The proposed allocator owns the compactor, so one leaked frame or record keeps it alive. */
+/* Allocators own the memory of frames and records, so one leaked buffer keeps its owner alive. */
+static void watch_owner(Storm *storm, GstAllocator *owner)
+{
+    g_atomic_int_inc(&storm->live_owners);
+    g_object_weak_ref(G_OBJECT(owner), owner_gone, storm);
+}
+
 static GstPadProbeReturn watch_arena(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info,
                                      gpointer storm)
 {
@@ -33,8 +40,7 @@ static GstPadProbeReturn watch_arena(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo 
     if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION || !gst_query_get_n_allocation_params(query))
         return GST_PAD_PROBE_OK;
     gst_query_parse_nth_allocation_param(query, 0, &arena, NULL);
-    g_atomic_int_inc(&((Storm *)storm)->live_arenas);
-    g_object_weak_ref(G_OBJECT(arena), arena_gone, storm);
+    watch_owner(storm, arena);
     return GST_PAD_PROBE_OK;
 }
 
@@ -55,11 +61,12 @@ static void change_state(Storm *storm)
 
 static void seek(Storm *storm)
 {
-    /* GStreamer's sources do not survive a seek before their first frame. */
-    if (counter(child(storm->pipeline, "annotate"), "frames") > 0 &&
-        GST_STATE(child(storm->pipeline, "source")) >= GST_STATE_PAUSED)
-        gst_element_seek_simple(child(storm->pipeline, "source"), GST_FORMAT_TIME,
-                                GST_SEEK_FLAG_FLUSH, pick(storm, 10) * GST_SECOND);
+    gint64 position = pick(storm, 10) * GST_SECOND;
+
+    /* From one sink only: the pipeline would send the seek once from each. */
+    if (GST_STATE(storm->pipeline) >= GST_STATE_PAUSED)
+        assert_true(gst_element_seek_simple(child(storm->pipeline, "sink"), GST_FORMAT_TIME,
+                                            GST_SEEK_FLAG_FLUSH, position));
 }
 
 static void change_caps(Storm *storm)
@@ -85,7 +92,26 @@ static void change_plan(Storm *storm)
                  "record-reserve", pick(storm, 2) ? "0" : "8K", "reference", pick(storm, 3), NULL);
 }
 
-/* Between these calls the sink is stalled. */
+static GstPadProbeReturn stay_blocked(G_GNUC_UNUSED GstPad *pad,
+                                      G_GNUC_UNUSED GstPadProbeInfo *info,
+                                      G_GNUC_UNUSED gpointer data)
+{
+    return GST_PAD_PROBE_OK;
+}
+
+/* By a probe: an appsink that blocks when full can miss a quick change from paused to playing. */
+static void toggle_stall(Storm *storm)
+{
+    g_autoptr(GstPad) pad = gst_element_get_static_pad(child(storm->pipeline, "sink"), "sink");
+
+    if (storm->stall)
+        gst_pad_remove_probe(pad, storm->stall);
+    storm->stall =
+        storm->stall ? 0
+                     : gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BLOCK | GST_PAD_PROBE_TYPE_BUFFER,
+                                         stay_blocked, NULL, NULL);
+}
+
 static void keep_lists(Storm *storm)
 {
     for (gint left = pick(storm, 6); left > 0; left--) {
@@ -113,15 +139,17 @@ static void expect_no_error(Storm *storm)
         fail_msg("%s", gst_structure_to_string(gst_message_get_structure(message)));
 }
 
+/* No sink prerolls: behind a tee, one can wait for ever for a frame that a full queue bars. */
 static void start_storm(Storm *storm)
 {
     storm->pipeline = pipeline_new(
         "videotestsrc name=source pattern=snow ! capsfilter name=filter caps-change-mode=delayed ! "
         "nzannotate name=annotate backend=%s spill-wait=1 ! tee name=video "
-        "video. ! queue max-size-buffers=3 ! nzoverlay ! fakesink "
+        "video. ! queue max-size-buffers=3 ! nzoverlay ! fakesink async=false "
         "video. ! queue max-size-buffers=3 ! nzcompact name=nz spill-wait=1 ! tee name=lists "
-        "lists. ! queue max-size-buffers=3 ! nzexpand ! fakesink "
-        "lists. ! queue max-size-buffers=3 ! appsink name=sink max-buffers=2 sync=false",
+        "lists. ! queue max-size-buffers=3 ! nzexpand ! fakesink async=false "
+        "lists. ! queue max-size-buffers=3 ! appsink name=sink max-buffers=2 drop=true sync=false "
+        "async=false",
         on_cuda() ? "cuda" : "cpu");
     for (guint i = 0; i < 2; i++) {
         g_autoptr(GstPad) pad =
@@ -137,6 +165,8 @@ static void start_storm(Storm *storm)
 static void expect_lists_to_flow(Storm *storm)
 {
     let_lists_go(storm);
+    if (storm->stall)
+        toggle_stall(storm);
     gst_element_set_state(storm->pipeline, GST_STATE_PLAYING);
     for (guint i = 0; i < 20; i++) {
         g_autoptr(GstSample) sample = NULL;
@@ -145,14 +175,15 @@ static void expect_lists_to_flow(Storm *storm)
                               (GstClockTime)PATIENCE, &sample);
         expect_no_error(storm);
         assert_non_null(sample);
+        watch_owner(storm, gst_buffer_peek_memory(gst_sample_get_buffer(sample), 0)->allocator);
     }
 }
 
 static void run_storm(guint32 seed)
 {
-    static void (*const actions[])(Storm *) = {change_state, seek,        change_caps,
-                                               change_rule,  change_plan, keep_lists,
-                                               keep_lists,   keep_lists,  let_lists_go};
+    static void (*const actions[])(Storm *) = {change_state, seek,         change_caps,
+                                               change_rule,  change_plan,  keep_lists,
+                                               keep_lists,   toggle_stall, let_lists_go};
     Storm storm = {.random = g_rand_new_with_seed(seed)};
 
     print_message("seed %u\n", seed);
@@ -163,11 +194,10 @@ static void run_storm(guint32 seed)
         expect_no_error(&storm);
     }
     expect_lists_to_flow(&storm);
-    assert_true(g_atomic_int_get(&storm.live_arenas) > 0);
     keep_lists(&storm);
     pipeline_free(storm.pipeline);
     let_lists_go(&storm);
-    assert_int_equal(g_atomic_int_get(&storm.live_arenas), 0);
+    assert_int_equal(g_atomic_int_get(&storm.live_owners), 0);
     g_rand_free(storm.random);
 }
 
