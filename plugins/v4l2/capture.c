@@ -217,7 +217,7 @@ static void watch_silence(GstNzCapture *capture, gint64 since_us)
         g_get_monotonic_time() - since_us < SILENCE_SECONDS * G_TIME_SPAN_SECOND)
         return;
     capture->has_been_silent = TRUE;
-    GST_NZ_WARN(capture->element, RESOURCE, READ,
+    GST_NZ_WARN(capture->element, RESOURCE, FAILED,
                 "%s has given no whole frame for %d s (%" G_GUINT64_FORMAT
                 " damaged so far); check its cable, signal or trigger, or try io-mode=mmap",
                 capture->options.device, SILENCE_SECONDS,

@@ -17,6 +17,7 @@ add_library(nonzero_commands STATIC
   plan.c
   progress.c
   replay.c
+  replay/camera.c
   replay/chart.c
   replay/container.c
   replay/direct.c
@@ -35,7 +36,7 @@ add_library(nonzero_commands STATIC
   report.c
   self_check.c
 )
-target_link_libraries(nonzero_commands PUBLIC nzio_read nzio_write)
+target_link_libraries(nonzero_commands PUBLIC nzcamera nzio_read nzio_write)
 nz_use_packages(nonzero_commands gstreamer-video-1.0 gstreamer-pbutils-1.0 cairo)
 
 # The command finds its library and its plugin from where it lies, so a prefix can be moved.

@@ -1,4 +1,5 @@
 /* nonzero doctor: what this machine has, whether it works, and what to fix. */
+#include "camera/modes.h"
 #include "cli/command.h"
 #include "cli/engine.h"
 #include "cli/gstreamer.h"
@@ -135,13 +136,43 @@ static void examine_elements(findings *found)
     }
 }
 
+/* Whether it is a camera. One that is in use can be examined all the same. */
+static bool examine_camera(findings *found, const char *path, const char *label)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(nz_camera) camera = nz_camera_open(path, &error);
+    if (g_error_matches(error, NZ_CAMERA_ERROR, NZ_CAMERA_ERROR_NOT_CAMERA))
+        return false;
+    if (camera) {
+        g_autoptr(nz_camera_modes) modes = nz_camera_modes_list(camera);
+        g_autofree char *offered = nz_camera_modes_describe(modes, "\n");
+        g_auto(GStrv) lines = g_strsplit(offered, "\n", 0);
+        print_row(label, "%s: %s (%s)", path, camera->name, camera->driver);
+        for (char **line = lines; *line; line++)
+            print_row("", "  %s", *line);
+        nz_camera_modes_check(camera, modes, &error);
+    } else {
+        print_row(label, "%s: cannot be opened", path);
+    }
+    if (error)
+        advise(found, "Camera: %s.", error->message);
+    return true;
+}
+
+static void examine_cameras(findings *found)
+{
+    g_autoptr(GPtrArray) paths = nz_camera_paths();
+    bool any = false;
+    for (guint i = 0; i < paths->len; i++)
+        any |= examine_camera(found, paths->pdata[i], any ? "" : "cameras");
+    if (!any)
+        print_row("cameras", "none");
+}
+
 static bool run_doctor(G_GNUC_UNUSED const cli_args *args, GError **error)
 {
     static void (*const sections[])(findings *) = {
-        examine_machine,
-        examine_backends,
-        examine_plugin,
-        examine_elements,
+        examine_machine, examine_backends, examine_plugin, examine_elements, examine_cameras,
     };
     g_autoptr(GString) advice = g_string_new(NULL);
     findings found = {.advice = advice};
@@ -157,8 +188,9 @@ static bool run_doctor(G_GNUC_UNUSED const cli_args *args, GError **error)
 const cli_command cli_doctor = {
     .name = "doctor",
     .summary = "check this machine, and say what to fix",
-    .description = "Shows the SIMD level, the GPU and its kind of memory, the plugin and the "
-                   "decoders, and checks each back end against the plain reference. It fails if "
-                   "something is broken; having no GPU is no failure.",
+    .description =
+        "Shows the SIMD level, the GPU and its kind of memory, the plugin, the decoders and the "
+        "cameras, and checks each back end against the plain reference. It fails if "
+        "something is broken; having no GPU is no failure.",
     .run = run_doctor,
 };

@@ -71,6 +71,8 @@ static void abandon_outputs(replay_job *job, outputs *files, GError *failure)
 static bool read_frames(replay_job *job, GError **error)
 {
     const replay_input *input = &job->input;
+    if (input->kind == REPLAY_CAMERA)
+        return replay_live(job, error);
     if (input->kind == REPLAY_FOLDER || nzio_starts_image(input->head, input->head_size))
         return replay_images(job, error);
     return replay_video(job, error);
@@ -82,7 +84,8 @@ static bool read_frames(replay_job *job, GError **error)
  */
 static bool finish(replay_job *job, outputs *files, GError **error)
 {
-    bool undone = cli_interrupted() && job->input.kind != REPLAY_PIPE;
+    bool undone =
+        cli_interrupted() && job->input.kind != REPLAY_PIPE && job->input.kind != REPLAY_CAMERA;
     if (job->frames == 0)
         return cli_interrupted()
                    ? NZIO_FAIL(error, NZ_ERROR_CANCELLED, "interrupted before the first frame")
@@ -117,7 +120,8 @@ static bool run_replay(const cli_args *args, GError **error)
         .settings = args->settings, .frame_limit = UINT64_MAX, .shows_progress = true};
     outputs files = {.list_path = cli_value(args, "output"), .plot_path = cli_value(args, "plot")};
     if (!cli_integer(args, "frames", 1, INT64_MAX, &job.frame_limit, error) ||
-        !check_names(args, &files, error) || !replay_blobs_configure(&job.blobs, args, error))
+        !check_names(args, &files, error) || !replay_camera_parse(&job.camera, args, error) ||
+        !replay_blobs_configure(&job.blobs, args, error))
         return false;
 
     bool done = run_job(args, &job, &files, error);
@@ -126,6 +130,7 @@ static bool run_replay(const cli_args *args, GError **error)
     replay_input_close(&job.input);
     replay_blobs_clear(&job.blobs);
     g_free(job.plot);
+    g_free(job.camera.summary);
     g_free(job.usage.backend);
     g_free(job.usage.fallback);
     return done;
@@ -133,12 +138,13 @@ static bool run_replay(const cli_args *args, GError **error)
 
 const cli_command cli_replay = {
     .name = "replay",
-    .summary = "turn a video, an image or a folder of images into lists",
+    .summary = "turn a video, an image, a folder of images or a camera into lists",
     .description =
         "Sends every frame of INPUT, in order and with its values as stored, through the same "
         "nzcompact as a live pipeline, and prints a summary on standard error.\n"
         "INPUT is any video that GStreamer decodes; a PNG, TIFF, JPEG, PGM or PPM image; a folder "
-        "of such images, taken in natural order; or - for a video or images on standard input.",
+        "of such images, taken in natural order; - for a video or images on standard input; or a "
+        "camera such as /dev/video0, which runs until --frames or Ctrl-C.",
     .example = "clip.mp4 --min 200 -o points.csv --plot points.png",
     .operands = {"INPUT"},
     .options = {{"output", "OUT",
@@ -147,7 +153,12 @@ const cli_command cli_replay = {
                  'o'},
                 {"frames", "N", "Stop after this many frames"},
                 REPLAY_BLOB_OPTIONS,
-                {"plot", "FILE", "Draw the points a frame, and a heat map of them, as a .png"}},
+                {"plot", "FILE", "Draw the points a frame, and a heat map of them, as a .png"},
+                {"format", "F", "A camera's format, such as GRAY8, Y10 or YUYV"},
+                {"width", "W", "A camera's width in pixels"},
+                {"height", "H", "A camera's height in pixels"},
+                {"rate", "FPS", "A camera's frames a second"},
+                {"reconnect", NULL, "Wait for a camera that is absent or unplugged"}},
     .takes_settings = true,
     .run = run_replay,
 };

@@ -1,6 +1,7 @@
 #include "cli/replay/input.h"
 
 #include "cli/progress.h"
+#include "cli/replay/camera.h"
 #include "cli/report.h"
 
 #include <errno.h>
@@ -51,6 +52,10 @@ static bool read_head(replay_input *input, GError **error)
 
 bool replay_input_open(replay_input *input, const char *path, GError **error)
 {
+    if (replay_is_camera(path)) {
+        *input = (replay_input){.kind = REPLAY_CAMERA, .path = path, .name = path, .fd = -1};
+        return true;
+    }
     bool is_stdin = strcmp(path, "-") == 0;
     *input = (replay_input){
         .path = is_stdin ? "/dev/stdin" : path,

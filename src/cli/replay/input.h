@@ -10,6 +10,7 @@ typedef enum replay_input_kind {
     REPLAY_FILE,
     REPLAY_FOLDER,
     REPLAY_PIPE,
+    REPLAY_CAMERA, /**< Left for nzv4l2src to open. */
 } replay_input_kind;
 
 typedef struct replay_input {

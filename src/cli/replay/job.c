@@ -107,6 +107,8 @@ static void print_costs(const replay_job *job)
 void replay_print_summary(const replay_job *job)
 {
     cli_progress_erase();
+    if (job->camera.summary)
+        fprintf(stderr, "camera     %s\n", job->camera.summary);
     print_counts(job);
     if (job->blobs.is_wanted)
         replay_blobs_print(&job->blobs, job->frames);

@@ -3,6 +3,7 @@
 #define REPLAY_JOB_H
 
 #include "cli/replay/blobs.h"
+#include "cli/replay/camera.h"
 #include "cli/replay/input.h"
 #include "cli/replay/plot.h"
 #include "io/writer.h"
@@ -19,6 +20,7 @@ typedef struct replay_usage {
 
 typedef struct replay_job {
     replay_input input;
+    replay_camera camera;
     const nz_settings *settings; /**< With their tables. */
     uint64_t frame_limit;        /**< UINT64_MAX for none. */
     bool shows_progress;
@@ -55,5 +57,6 @@ void replay_print_summary(const replay_job *job);
 /* The sources. Each runs until its input ends or the job has enough. */
 bool replay_video(replay_job *job, GError **error);
 bool replay_images(replay_job *job, GError **error);
+bool replay_live(replay_job *job, GError **error);
 
 #endif

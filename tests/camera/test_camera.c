@@ -1,0 +1,280 @@
+/* nzv4l2src on a fake camera, whose every frame and fault the test chooses. */
+#include "fake_camera.h"
+#include "session.h"
+
+#include <errno.h>
+#include <gst/video/video.h>
+#include <linux/videodev2.h>
+#include <nonzero/gst.h>
+
+#define DEPTH_CAMERA .code = "Z16 "
+#define FRAME_BYTES (FAKE_WIDTH * FAKE_HEIGHT * 2)
+
+static void play(fake_camera model, const char *rest)
+{
+    session_stop();
+    session_play("nzv4l2src name=camera device=\"%s\" %s", fake_camera_plug(model), rest);
+}
+
+static int teardown(G_GNUC_UNUSED void **state)
+{
+    session_stop();
+    fake_camera_remove();
+    return atomic_exchange(&fake_camera_handles, 0);
+}
+
+/* Sends events that end in one whole frame, and checks that frame. */
+static const nz_record *expect_frame(const char *events, unsigned sequence)
+{
+    fake_camera_send(events);
+    const nz_record *record = session_pull();
+    const uint16_t *xy = record->points.coords;
+
+    assert_int_equal(record->points.count, 1);
+    assert_int_equal(xy[0], FAKE_WIDTH - 1);
+    assert_int_equal(xy[1], FAKE_HEIGHT - 1);
+    assert_int_equal(point_value(&record->points, 0), FAKE_VALUE + sequence);
+    return record;
+}
+
+static void expect_frames(unsigned count, unsigned copies)
+{
+    for (unsigned i = 0; i < count; i++)
+        expect_frame("F", i);
+    assert_int_equal(session_counter("camera", "frames"), count);
+    assert_int_equal(session_counter("camera", "frames-copied"), copies);
+}
+
+static void deep_formats_land_in_place(G_GNUC_UNUSED void **state)
+{
+    static const char *const codes[] = {"Z16 ", "Y10 ", "Y14 ", "RG10", "GR14", "BYR2"};
+
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(codes); i++) {
+        play((fake_camera){codes[i / 2], .padding = i % 2 * 6}, COMPACT SINK);
+        expect_frames(10, 0);
+        assert_int_equal(session_counter("compact", "frames-direct"), 10);
+        assert_int_equal(fake_camera_pins, 4);
+    }
+}
+
+static void frames_cost_no_allocation(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *events = g_strnfill(20000, 'F');
+
+    /* The sink waits on the clock, which paces the frames. */
+    play((fake_camera){DEPTH_CAMERA, .padding = 6}, COMPACT "! fakesink sync=true");
+    fake_camera_send(events);
+    session_expect_free_frames();
+}
+
+static void damaged_and_lost_frames_are_counted(G_GNUC_UNUSED void **state)
+{
+    for (int copying = 0; copying < 2; copying++) {
+        play((fake_camera){DEPTH_CAMERA, .padding = 6, .refuses_userptr = copying}, COMPACT SINK);
+        expect_frame("F", 0);
+        expect_frame("ESSSSSF", 7);
+        expect_frame("G", 10);
+        assert_int_equal(session_counter("camera", "frames-damaged"), 6);
+        assert_int_equal(session_counter("camera", "frames-lost"), 2);
+        assert_int_equal(session_counter("camera", "frames"), 3);
+    }
+}
+
+static void a_gap_is_marked(G_GNUC_UNUSED void **state)
+{
+    static const bool marked[] = {true, false, true, false, true};
+
+    play((fake_camera){DEPTH_CAMERA}, SINK);
+    fake_camera_send("FFSFFG");
+    for (size_t i = 0; i < G_N_ELEMENTS(marked); i++) {
+        g_autoptr(GstSample) sample = session_pull_sample();
+        assert_int_equal(GST_BUFFER_IS_DISCONT(gst_sample_get_buffer(sample)), marked[i]);
+    }
+}
+
+static void a_driver_that_refuses_our_memory_costs_one_copy(G_GNUC_UNUSED void **state)
+{
+    play((fake_camera){DEPTH_CAMERA, .padding = 6, .refuses_userptr = true}, COMPACT SINK);
+    expect_frames(6, 6);
+    assert_int_equal(session_counter("compact", "frames-direct"), 6);
+    session_expect(GST_MESSAGE_WARNING, "each frame is copied once");
+
+    play((fake_camera){DEPTH_CAMERA, .refuses_addresses = true}, COMPACT SINK);
+    expect_frames(6, 6);
+    play((fake_camera){DEPTH_CAMERA}, "io-mode=mmap" COMPACT SINK);
+    expect_frames(6, 6);
+    play((fake_camera){DEPTH_CAMERA, .refuses_userptr = true}, "io-mode=userptr" COMPACT SINK);
+    session_expect(GST_MESSAGE_ERROR, "cannot capture into our memory");
+}
+
+static void with_no_pool_rows_lose_their_padding(G_GNUC_UNUSED void **state)
+{
+    uint16_t expected[FRAME_BYTES / 2] = {[FRAME_BYTES / 2 - 1] = FAKE_VALUE};
+
+    play((fake_camera){"RG12", .padding = 6}, SINK);
+    fake_camera_send("F");
+    g_autoptr(GstSample) sample = session_pull_sample();
+    GstStructure *caps = gst_caps_get_structure(gst_sample_get_caps(sample), 0);
+    assert_string_equal(gst_structure_get_string(caps, "format"), "rggb12le");
+    assert_int_equal(gst_buffer_get_size(gst_sample_get_buffer(sample)), FRAME_BYTES);
+    assert_int_equal(gst_buffer_memcmp(gst_sample_get_buffer(sample), 0, expected, FRAME_BYTES), 0);
+    assert_int_equal(session_counter("camera", "frames-copied"), 1);
+
+    play((fake_camera){DEPTH_CAMERA}, "io-mode=userptr" SINK);
+    session_expect(GST_MESSAGE_ERROR, "needs a pool");
+}
+
+static void held_frames_neither_starve_nor_change(G_GNUC_UNUSED void **state)
+{
+    GstSample *held[40];
+
+    play((fake_camera){DEPTH_CAMERA}, "! nzannotate name=compact" SINK);
+    for (size_t i = 0; i < G_N_ELEMENTS(held); i++) {
+        fake_camera_send("F");
+        held[i] = session_pull_sample();
+    }
+    assert_int_equal(session_counter("camera", "frames-copied"), 0);
+    session_stop();
+    for (size_t i = 0; i < G_N_ELEMENTS(held); i++) {
+        uint16_t last = 0;
+        gst_buffer_extract(gst_sample_get_buffer(held[i]), FRAME_BYTES - 2, &last, sizeof last);
+        assert_int_equal(last, FAKE_VALUE + i);
+        gst_sample_unref(held[i]);
+    }
+}
+
+static void times_are_the_drivers(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GstQuery) query = gst_query_new_latency();
+    GstClockTime least = 0;
+    gboolean live = FALSE;
+
+    play((fake_camera){DEPTH_CAMERA}, "! video/x-raw,framerate=25/1" COMPACT SINK);
+    const nz_stamp *stamp = &expect_frame("F", 0)->stamp;
+    assert_int_equal(stamp->capture_ns, fake_camera_stamp_ns);
+    assert_int_equal(stamp->time_ns,
+                     fake_camera_stamp_ns - gst_element_get_base_time(session_element("camera")));
+    assert_int_equal(stamp->duration_ns, 40 * GST_MSECOND);
+    assert_true(gst_element_query(session_element("camera"), query));
+    gst_query_parse_latency(query, &live, &least, NULL);
+    assert_true(live);
+    assert_int_equal(least, 40 * GST_MSECOND);
+
+    play((fake_camera){DEPTH_CAMERA, .has_no_clock = true}, COMPACT SINK);
+    stamp = &expect_frame("F", 0)->stamp;
+    assert_int_equal(stamp->capture_ns, NZ_TIME_NONE);
+    assert_true(stamp->time_ns > 0);
+    assert_int_equal(stamp->duration_ns, 2 * GST_MSECOND);
+}
+
+/* With no event in the FIFO the source waits for ever, so a missed wake-up hangs here. */
+static void a_silent_camera_flushes_and_stops(G_GNUC_UNUSED void **state)
+{
+    play((fake_camera){DEPTH_CAMERA}, COMPACT SINK);
+    expect_frame("F", 0);
+    gst_element_send_event(session_element("camera"), gst_event_new_flush_start());
+    gst_element_send_event(session_element("camera"), gst_event_new_flush_stop(TRUE));
+    expect_frame("F", 1);
+    gst_element_set_state(session_pipeline(), GST_STATE_READY);
+    assert_int_equal(fake_camera_handles, 0);
+    gst_element_set_state(session_pipeline(), GST_STATE_PLAYING);
+    expect_frame("F", 0);
+}
+
+static void a_new_pool_needs_no_restart(G_GNUC_UNUSED void **state)
+{
+    play((fake_camera){DEPTH_CAMERA, .padding = 6}, COMPACT SINK);
+    for (unsigned i = 0; i < 12; i++) {
+        expect_frame("F", i);
+        if (i == 2)
+            gst_pad_mark_reconfigure(session_element("camera")->srcpads->data);
+    }
+    assert_int_equal(session_counter("camera", "frames-copied"), 0);
+}
+
+static void a_failed_queue_restarts_but_not_for_ever(G_GNUC_UNUSED void **state)
+{
+    play((fake_camera){DEPTH_CAMERA}, COMPACT SINK);
+    expect_frame("F", 0);
+    expect_frame("XF", 0);
+    session_expect(GST_MESSAGE_WARNING, "restarting the stream");
+    assert_int_equal(session_counter("camera", "restarts"), 1);
+    assert_int_equal(session_counter("camera", "frames-copied"), 0);
+    fake_camera_send("XXXX");
+    session_expect(GST_MESSAGE_ERROR, "cannot deliver a frame: Input/output error");
+}
+
+static void unplugging_fails_or_waits(G_GNUC_UNUSED void **state)
+{
+    play((fake_camera){DEPTH_CAMERA}, COMPACT SINK);
+    fake_camera_send("FU");
+    session_expect(GST_MESSAGE_ERROR, "was unplugged");
+
+    session_stop();
+    const char *path = fake_camera_plug((fake_camera){DEPTH_CAMERA});
+    fake_camera_remove();
+    session_play("nzv4l2src name=camera device=\"%s\" reconnect=true" COMPACT SINK, path);
+    session_expect(GST_MESSAGE_WARNING, "waiting to reconnect: there is no camera");
+    fake_camera_plug((fake_camera){DEPTH_CAMERA});
+    int64_t earlier_ns = expect_frame("F", 0)->stamp.time_ns;
+    assert_true(expect_frame("UF", 0)->stamp.time_ns > earlier_ns);
+    assert_int_equal(session_counter("camera", "reconnects"), 2);
+    assert_int_equal(session_counter("camera", "frames-copied"), 0);
+
+    session_stop();
+    fake_camera_remove();
+    session_play("nzv4l2src name=camera device=\"%s\" reconnect=true" COMPACT SINK, path);
+    session_expect(GST_MESSAGE_WARNING, "waiting to reconnect");
+}
+
+static void refusals_say_what_to_do(G_GNUC_UNUSED void **state)
+{
+    static const struct {
+        fake_camera model;
+        const char *rest, *words;
+    } cases[] = {
+        {{"MJPG"}, SINK, "only MJPG, which cannot be read as pixels; decode it with 'v4l2src"},
+        {{DEPTH_CAMERA},
+         "! video/x-raw,format=GRAY8,width=640,height=480" COMPACT SINK,
+         "cannot give GRAY8 of 640x480. It offers GRAY16_LE (Z16): 32x8 at 25, 500"},
+        {{DEPTH_CAMERA},
+         "! video/x-raw,framerate=30/1" SINK,
+         "cannot give frames at 30. It offers"},
+        {{DEPTH_CAMERA}, "pixel-format=Y10" SINK, "Y10. It offers GRAY16_LE (Z16)"},
+        {{DEPTH_CAMERA}, "pixel-format=H264" SINK, "pixel-format is 'H264' but"},
+        {{DEPTH_CAMERA, 0, VIDIOC_S_FMT, EBUSY}, SINK, "is busy; stop the program"},
+        {{DEPTH_CAMERA, 0, VIDIOC_REQBUFS, EBUSY}, COMPACT SINK, "is busy; stop the program"},
+        {{DEPTH_CAMERA, 0, VIDIOC_QUERYCAP, EACCES}, SINK, "usermod -aG video"},
+        {{DEPTH_CAMERA, 0, VIDIOC_QUERYCAP, ENOTTY}, SINK, "is not a V4L2 device"},
+        {{DEPTH_CAMERA, 0, VIDIOC_STREAMON, ENOSPC}, COMPACT SINK, "short of bandwidth"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        play(cases[i].model, cases[i].rest);
+        session_expect(GST_MESSAGE_ERROR, cases[i].words);
+    }
+}
+
+#define TEST(test) cmocka_unit_test_teardown(test, teardown)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(deep_formats_land_in_place),
+        TEST(frames_cost_no_allocation),
+        TEST(damaged_and_lost_frames_are_counted),
+        TEST(a_gap_is_marked),
+        TEST(a_driver_that_refuses_our_memory_costs_one_copy),
+        TEST(with_no_pool_rows_lose_their_padding),
+        TEST(held_frames_neither_starve_nor_change),
+        TEST(times_are_the_drivers),
+        TEST(a_silent_camera_flushes_and_stops),
+        TEST(a_new_pool_needs_no_restart),
+        TEST(a_failed_queue_restarts_but_not_for_ever),
+        TEST(unplugging_fails_or_waits),
+        TEST(refusals_say_what_to_do),
+    };
+
+    session_init();
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
