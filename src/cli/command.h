@@ -7,7 +7,7 @@
 #include <nonzero/settings.h>
 
 #define CLI_MAX_OPERANDS 2
-#define CLI_MAX_OPTIONS 12
+#define CLI_MAX_OPTIONS 16
 
 typedef struct cli_option {
     const char *name;        /**< Without the dashes. */

@@ -1,7 +1,7 @@
 /* nzv4l2src and the command on a real driver. The argument is a pattern of tests to run. */
 #include "vivid.h"
 
-#include <string.h>
+#include <unistd.h>
 
 #define GREY " ! video/x-raw,format=GRAY8," VIVID_SIZE
 #define CAMERA "nzv4l2src name=camera "
@@ -126,6 +126,16 @@ static void a_pause_leaves_no_stale_frames(G_GNUC_UNUSED void **state)
     assert_true(record->stamp.capture_ns > resumed_ns);
 }
 
+static void a_user_without_permission_is_told_the_remedy(G_GNUC_UNUSED void **state)
+{
+    static const uid_t nobody = 65534;
+
+    assert_int_equal(seteuid(nobody), 0);
+    session_play(CAMERA "! fakesink");
+    assert_int_equal(seteuid(0), 0);
+    session_expect(GST_MESSAGE_ERROR, "no permission to use /dev/video0; run 'sudo usermod");
+}
+
 static void the_stock_source_works_too(G_GNUC_UNUSED void **state)
 {
     for (int lent = 0; lent < 2; lent++) {
@@ -184,6 +194,7 @@ int main(int argc, char **argv)
         SESSION_TEST(unplugging_is_a_clear_error),
         SESSION_TEST(reconnect_resumes),
         SESSION_TEST(a_pause_leaves_no_stale_frames),
+        SESSION_TEST(a_user_without_permission_is_told_the_remedy),
         SESSION_TEST(the_stock_source_works_too),
         SESSION_TEST(replay_takes_a_camera),
         SESSION_TEST(replay_says_why_it_cannot),

@@ -32,7 +32,7 @@ static const char *const rules[] = {
 
 static unsigned expected_value(const nz_camera_format *format, const char *colour, int x, int y)
 {
-    static const unsigned red_luma = 63; /* Limited-range BT.709. */
+    static const unsigned red_luma = 62; /* 16 + 219 * 0.2126, rounded down. */
 
     if (format->family == NZ_CAMERA_YUV)
         return strcmp(colour, "r") == 0 ? red_luma : 0;
@@ -72,11 +72,12 @@ static void check_grey(int device, const nz_camera_format *format, const nz_poin
     VIVID_CONTROL(device, "--stream-mmap --stream-count=1 --stream-to=frame.raw");
     assert_true(g_file_get_contents("frame.raw", (char **)&bytes, &size, NULL));
     assert_int_equal(points->count, VIVID_WIDTH * VIVID_HEIGHT);
-    assert_int_equal(size, points->count * format->pixel_bytes);
     for (size_t i = 0; i < points->count; i++) {
-        unsigned value = format->pixel_bytes == 1
-                             ? bytes[i]
-                             : bytes[2 * i + big_endian] | bytes[2 * i + !big_endian] << 8;
+        /* It strips the padding of some formats only. */
+        const guint8 *at =
+            bytes + i / VIVID_WIDTH * (size / VIVID_HEIGHT) + i % VIVID_WIDTH * format->pixel_bytes;
+        unsigned value = format->pixel_bytes == 1 ? *at : at[big_endian] | at[!big_endian] << 8;
+
         if (point_value(points, i) != value)
             fail_msg("%s: sample %zu is %u, not %u", format->code, i, point_value(points, i),
                      value);
