@@ -32,10 +32,22 @@ static gboolean is_deep_yuy2(const GstVideoFormatInfo *format)
     return g_str_has_prefix(format->name, "Y21");
 }
 
+static guint sample_offset(const GstVideoFormatInfo *format, guint component)
+{
+    guint offset = format->poffset[component];
+
+    if (is_deep_yuy2(format))
+        return 2 * gst_video_format_get_info(GST_VIDEO_FORMAT_YUY2)->poffset[component];
+    /* The table has VYUY's chroma in the order of UYVY. */
+    if (format->format == GST_VIDEO_FORMAT_VYUY && component != GST_VIDEO_COMP_Y)
+        return component == GST_VIDEO_COMP_U ? 2 : 0;
+    /* For P010 and its kin, the table gives V's offset in samples. */
+    return format->depth[component] > 8 ? GST_ROUND_UP_2(offset) : offset;
+}
+
 GstNzCanvas gst_nz_canvas_new(GstVideoFrame *frame, guint32 rgb)
 {
     const GstVideoFormatInfo *format = frame->info.finfo;
-    const GstVideoFormatInfo *yuy2 = gst_video_format_get_info(GST_VIDEO_FORMAT_YUY2);
     /* Several little-endian formats lack the flag that says so. */
     GstNzCanvas canvas = {.frame = frame, .big_endian = g_str_has_suffix(format->name, "BE")};
     double components[GST_VIDEO_MAX_COMPONENTS];
@@ -50,7 +62,7 @@ GstNzCanvas gst_nz_canvas_new(GstVideoFrame *frame, guint32 rgb)
         guint shift = is_deep_yuy2(format) ? 16 - format->depth[i] : format->shift[i];
 
         canvas.ink[i] = (guint16)(CLAMP(level, 0, largest) << shift);
-        canvas.offsets[i] = is_deep_yuy2(format) ? 2 * yuy2->poffset[i] : format->poffset[i];
+        canvas.offsets[i] = sample_offset(format, i);
     }
     return canvas;
 }

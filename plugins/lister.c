@@ -143,7 +143,21 @@ static void give_advice(GstNzLister *self)
     }
 }
 
-static GstFlowReturn make_record(GstNzLister *self, GstBuffer *frame, GstBuffer **record)
+/* The list's points, where they lie in its record. Reading that would check it all again. */
+static nz_points points_in_record(const nz_list *list, GstBuffer *record)
+{
+    const guint8 *from = nz_list_data(list, NULL);
+    const guint8 *to = gst_nz_store_peek(record);
+    nz_points points = *nz_list_points(list);
+
+    if (points.coords)
+        points.coords = to + ((const guint8 *)points.coords - from);
+    points.values = to + ((const guint8 *)points.values - from);
+    return points;
+}
+
+static GstFlowReturn make_record(GstNzLister *self, GstBuffer *frame, GstBuffer **record,
+                                 nz_record *decoded)
 {
     nz_stamp stamp = stamp_frame(self, frame);
     GstNzMapping pixels;
@@ -183,6 +197,8 @@ static GstFlowReturn make_record(GstNzLister *self, GstBuffer *frame, GstBuffer 
         GST_BUFFER_DURATION(*record) = GST_BUFFER_DURATION(frame);
         GST_BUFFER_OFFSET(*record) = stamp.frame;
         GST_BUFFER_OFFSET_END(*record) = stamp.frame + 1;
+        *decoded =
+            (nz_record){NZ_RECORD_POINTS, flags, size, stamp, points_in_record(list, *record)};
         give_advice(self);
     }
     return flow;
@@ -194,13 +210,14 @@ static GstFlowReturn generate_output(GstBaseTransform *transform, GstBuffer **ou
     GstNzLister *self = GST_NZ_LISTER(transform);
     GstBuffer *frame = g_steal_pointer(&transform->queued_buf);
     GstBuffer *record = NULL;
+    nz_record decoded;
 
     *output = NULL;
     if (!frame)
         return GST_FLOW_OK;
-    GstFlowReturn flow = make_record(self, frame, &record);
+    GstFlowReturn flow = make_record(self, frame, &record, &decoded);
     if (flow == GST_FLOW_OK)
-        *output = GST_NZ_LISTER_GET_CLASS(self)->combine(self, frame, record);
+        *output = GST_NZ_LISTER_GET_CLASS(self)->combine(self, frame, record, &decoded);
     else
         gst_buffer_unref(frame);
     return flow;

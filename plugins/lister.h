@@ -44,7 +44,8 @@ typedef struct {
     GstBaseTransformClass parent_class;
 
     /** Takes over a frame and its record, and returns the buffer to push. */
-    GstBuffer *(*combine)(GstNzLister *lister, GstBuffer *frame, GstBuffer *record);
+    GstBuffer *(*combine)(GstNzLister *lister, GstBuffer *frame, GstBuffer *record,
+                          const nz_record *decoded);
     /** The frames go on downstream, with a list meta. */
     gboolean passes_frames;
 } GstNzListerClass;

@@ -32,18 +32,12 @@ static gboolean stop(GstBaseTransform *transform)
     return PARENT_CLASS->stop(transform);
 }
 
-static GstBuffer *combine(GstNzLister *lister, GstBuffer *frame, GstBuffer *record)
+static GstBuffer *combine(GstNzLister *lister, GstBuffer *frame, GstBuffer *record,
+                          const nz_record *decoded)
 {
-    nz_record decoded;
-
     if (!gst_buffer_is_writable(frame))
         frame = gst_nz_shell_pool_wrap(GST_NZ_ANNOTATE(lister)->wrappers, frame);
-    if (nz_record_read(gst_nz_store_peek(record), gst_buffer_get_size(record), &decoded) == NZ_OK) {
-        gst_nz_list_meta_fill(gst_nz_list_meta_ensure(frame), record, &decoded);
-    } else {
-        GST_NZ_FAIL(lister, LIBRARY, FAILED, "%s", nz_last_error());
-        gst_buffer_unref(record);
-    }
+    gst_nz_list_meta_fill(gst_nz_list_meta_ensure(frame), record, decoded);
     return frame;
 }
 

@@ -40,7 +40,8 @@ static GstCaps *transform_caps(GstBaseTransform *transform, GstPadDirection dire
                   : gst_caps_ref(result);
 }
 
-static GstBuffer *combine(G_GNUC_UNUSED GstNzLister *lister, GstBuffer *frame, GstBuffer *record)
+static GstBuffer *combine(G_GNUC_UNUSED GstNzLister *lister, GstBuffer *frame, GstBuffer *record,
+                          G_GNUC_UNUSED const nz_record *decoded)
 {
     GST_BUFFER_FLAG_SET(record, GST_BUFFER_FLAGS(frame) & GST_BUFFER_FLAG_DISCONT);
     gst_buffer_unref(frame);

@@ -78,13 +78,23 @@ static gboolean send_held_event(G_GNUC_UNUSED GstPad *pad, GstEvent **event, gpo
     return TRUE;
 }
 
-static gboolean negotiate(GstNzExpand *self, GstVideoInfo *info)
+static gboolean has_caps_of(GstPad *pad, const GstCaps *caps)
+{
+    g_autoptr(GstCaps) current = gst_pad_get_current_caps(pad);
+
+    return current && gst_caps_is_equal(current, caps);
+}
+
+static GstFlowReturn negotiate(GstNzExpand *self, GstVideoInfo *info)
 {
     g_autoptr(GstCaps) caps = gst_video_info_to_caps(info);
     gboolean is_first = !gst_pad_has_current_caps(self->srcpad);
 
     close_pool(self);
-    gst_pad_push_event(self->srcpad, gst_event_new_caps(caps));
+    /* A flush discards the caps. With no pool, the next record sends them again. */
+    if (!gst_pad_push_event(self->srcpad, gst_event_new_caps(caps)) &&
+        !has_caps_of(self->srcpad, caps))
+        return GST_FLOW_FLUSHING;
     if (is_first)
         gst_pad_sticky_events_foreach(self->sinkpad, send_held_event, self->srcpad);
 
@@ -93,8 +103,10 @@ static gboolean negotiate(GstNzExpand *self, GstVideoInfo *info)
     self->pool = gst_video_buffer_pool_new();
     GstStructure *config = gst_buffer_pool_get_config(self->pool);
     gst_buffer_pool_config_set_params(config, caps, info->size, 0, 0);
-    return gst_buffer_pool_set_config(self->pool, config) &&
-           gst_buffer_pool_set_active(self->pool, TRUE);
+    if (gst_buffer_pool_set_config(self->pool, config) &&
+        gst_buffer_pool_set_active(self->pool, TRUE))
+        return GST_FLOW_OK;
+    return GST_FLOW_NOT_NEGOTIATED;
 }
 
 static void draw(const GstVideoInfo *info, const nz_points *points, gboolean binary, guint8 *pixels)
@@ -129,10 +141,11 @@ static GstFlowReturn expand(GstNzExpand *self, const GstMapInfo *list, GstBuffer
     }
     if (!describe_frame(self, &record, binary, &info))
         return GST_FLOW_ERROR;
-    if (!(self->pool && gst_video_info_is_equal(&info, &self->info)) && !negotiate(self, &info))
-        return GST_FLOW_NOT_NEGOTIATED;
 
-    GstFlowReturn flow = gst_buffer_pool_acquire_buffer(self->pool, frame, NULL);
+    gboolean is_negotiated = self->pool && gst_video_info_is_equal(&info, &self->info);
+    GstFlowReturn flow = is_negotiated ? GST_FLOW_OK : negotiate(self, &info);
+    if (flow == GST_FLOW_OK)
+        flow = gst_buffer_pool_acquire_buffer(self->pool, frame, NULL);
     if (flow == GST_FLOW_OK && gst_buffer_map(*frame, &pixels, GST_MAP_WRITE)) {
         draw(&info, &record.points, binary, pixels.data);
         gst_buffer_unmap(*frame, &pixels);

@@ -13,7 +13,8 @@ struct GstNzOptions {
     gboolean names_files;       /* Tables came by path, through properties. */
     gboolean files_unread;
     gboolean outdated; /* Something changed that a running compactor cannot follow. */
-    gboolean editing;
+    gboolean editing;  /* A g_object_set() is part of the way through its values. */
+    GCond committed;
     gint changed; /* Atomic. */
 };
 
@@ -25,7 +26,7 @@ static GType choice_type(const nz_setting *setting)
 
     for (guint i = 0; i < count; i++)
         values[i] = (GEnumValue){(gint)i, setting->choices[i], setting->choices[i]};
-    return g_enum_register_static(name, values);
+    return g_enum_register_static(name, values); // NOLINT(clang-analyzer-unix.Malloc)
 }
 
 /* Sizes are text, so that "64M" can be written. */
@@ -78,6 +79,7 @@ GstNzOptions *gst_nz_options_new(void)
     GstNzOptions *self = g_new0(GstNzOptions, 1);
 
     g_mutex_init(&self->lock);
+    g_cond_init(&self->committed);
     self->refusals = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     self->changed_tables = g_hash_table_new(g_str_hash, g_str_equal);
     if (nz_settings_create(&self->settings) != NZ_OK)
@@ -91,6 +93,7 @@ void gst_nz_options_free(GstNzOptions *options)
     nzio_tables_free(options->tables);
     g_hash_table_unref(options->refusals);
     g_hash_table_unref(options->changed_tables);
+    g_cond_clear(&options->committed);
     g_mutex_clear(&options->lock);
     g_free(options);
 }
@@ -183,6 +186,7 @@ void gst_nz_options_commit(GstNzOptions *options)
 {
     g_mutex_lock(&options->lock);
     options->editing = FALSE;
+    g_cond_signal(&options->committed);
     g_mutex_unlock(&options->lock);
 }
 
@@ -236,9 +240,13 @@ gboolean gst_nz_options_check(GstNzOptions *options, GError **error)
 
 nz_compactor *gst_nz_options_create(GstNzOptions *options, const nz_shape *shape, GError **error)
 {
+    /* Half of a change could be a contradiction. An application may freeze one, hence the limit. */
+    gint64 deadline = g_get_monotonic_time() + G_TIME_SPAN_SECOND;
     nz_compactor *compactor = NULL;
 
     g_mutex_lock(&options->lock);
+    while (options->editing && g_cond_wait_until(&options->committed, &options->lock, deadline))
+        continue;
     if (prepare(options, error) &&
         succeeded(nz_compactor_create(shape, options->settings, &compactor), error))
         mark_applied(options);

@@ -89,22 +89,18 @@ TEST(hue_follows_the_streams_matrix)
                "");
 }
 
-static void expect_bright_pixels(const char *format, const char *source, const char *filters,
-                                 guint64 count)
+static void expect_count(const char *format, const char *pattern, const char *filters,
+                         const char *rule, guint64 count)
 {
-    const GstVideoFormatInfo *info =
-        gst_video_format_get_info(gst_video_format_from_string(format));
-    guint bits = g_str_equal(format, "Y210") ? 16 : info->depth[0] + info->shift[0];
-    GstElement *pipeline =
-        pipeline_new("videotestsrc num-buffers=1 %s ! video/x-raw,format=%s,width=18,height=3 ! %s "
-                     "nzcompact name=nz channel=%s min=%u ! fakesink",
-                     source, format, filters, GST_VIDEO_FORMAT_INFO_IS_RGB(info) ? "green" : "luma",
-                     1U << (bits - 1));
+    GstElement *pipeline = pipeline_new(
+        "videotestsrc num-buffers=1 pattern=%s ! video/x-raw,format=%s,width=18,height=3 ! %s "
+        "nzcompact name=nz %s ! fakesink",
+        pattern, format, filters, rule);
     GstElement *element = child(pipeline, "nz");
 
     play_to_end(pipeline);
     if (counter(element, "points") != count)
-        fail_msg("%s: %" G_GUINT64_FORMAT " points", format, counter(element, "points"));
+        fail_msg("%s, %s: %" G_GUINT64_FORMAT " points", format, rule, counter(element, "points"));
     assert_int_equal(counter(element, "extra-bytes"), 0);
     assert_true(*filters || counter(element, "frames-direct") == 1);
     pipeline_free(pipeline);
@@ -113,11 +109,19 @@ static void expect_bright_pixels(const char *format, const char *source, const c
 /* GStreamer fills the frames, so this checks our idea of each layout against its own. */
 static void check_format(const char *format)
 {
+    const GstVideoFormatInfo *info =
+        gst_video_format_get_info(gst_video_format_from_string(format));
+    guint bits = g_str_equal(format, "Y210") ? 16 : info->depth[0] + info->shift[0];
+    g_autofree char *bright =
+        g_strdup_printf("channel=%s min=%u", GST_VIDEO_FORMAT_INFO_IS_RGB(info) ? "green" : "luma",
+                        1U << (bits - 1));
+
     /* Columns 8 to 15 are green, and the others red. */
-    expect_bright_pixels(format, "pattern=checkers-8", "", 8 * 3);
-    expect_bright_pixels(format, "pattern=black",
-                         "nzannotate backend=cpu min=0 roi=15,2,3,1 ! nzoverlay color=0xffffff !",
-                         3);
+    expect_count(format, "checkers-8", "", bright, 8 * 3);
+    /* Sky blue is bright, and has a hue of 105. The region is whole in every kind of chroma. */
+    expect_count(
+        format, "black", "nzannotate backend=cpu min=0 roi=12,0,4,3 ! nzoverlay color=0x40a0ff !",
+        GST_VIDEO_FORMAT_INFO_IS_GRAY(info) ? bright : "hue=104:106 saturation=185:197", 4 * 3);
 }
 
 TEST(every_format_is_read_in_place_and_drawn_on)

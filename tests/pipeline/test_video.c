@@ -11,6 +11,9 @@ static void expect_meta(GstBuffer *frame, const char *points)
     expect_points(&meta->record.points, points);
     nz_record serial = read_record(meta->list);
     expect_points(&serial.points, points);
+    assert_ptr_equal(meta->record.points.values, serial.points.values);
+    assert_int_equal(meta->record.size, serial.size);
+    assert_memory_equal(&meta->record.stamp, &serial.stamp, sizeof serial.stamp);
 }
 
 TEST(frames_pass_with_their_lists)
@@ -176,6 +179,25 @@ TEST(lists_expand_to_the_frames_that_their_headers_describe)
     harness_free(harness);
 }
 
+TEST(a_flush_does_not_lose_new_caps)
+{
+    GstHarness *harness = harness_new("nzexpand", GST_NZ_LIST_MEDIA_TYPE ",framerate=30/1");
+    g_autoptr(GstPad) output = gst_element_get_static_pad(harness->element, "src");
+    g_autoptr(GstBuffer) list = one_point(8, 0, NZ_SAMPLE_UINT8, "\1");
+    GstSegment segment;
+
+    gst_buffer_unref(gst_harness_push_and_pull(harness, one_point(4, 0, NZ_SAMPLE_UINT8, "\1")));
+    /* As when the flush overtakes a list that is already in the element. */
+    gst_pad_push_event(output, gst_event_new_flush_start());
+    assert_int_equal(gst_harness_push(harness, gst_buffer_ref(list)), GST_FLOW_FLUSHING);
+    gst_harness_push_event(harness, gst_event_new_flush_stop(TRUE));
+    gst_segment_init(&segment, GST_FORMAT_TIME);
+    gst_harness_push_event(harness, gst_event_new_segment(&segment));
+    push(harness, gst_buffer_ref(list));
+    expect_caps(harness, RAW(GRAY8, 8, 2));
+    harness_free(harness);
+}
+
 static void expect_no_frame(GstBuffer *list, const char *words)
 {
     GstHarness *harness = harness_new("nzexpand", GST_NZ_LIST_MEDIA_TYPE);
@@ -206,6 +228,7 @@ int main(void)
         cmocka_unit_test(points_are_drawn_in_each_kind_of_format),
         cmocka_unit_test(the_overlay_says_once_that_it_has_nothing_to_draw),
         cmocka_unit_test(lists_expand_to_the_frames_that_their_headers_describe),
+        cmocka_unit_test(a_flush_does_not_lose_new_caps),
         cmocka_unit_test(lists_that_make_no_frame_are_errors),
     };
     return cmocka_run_group_tests(tests, start_gstreamer, NULL);
