@@ -1,6 +1,7 @@
 /* Lattice scores. A thread keeps one matrix in registers while its block shares a tile of points.
  */
-#include "analysis/lattice_sieve.h"
+#include "analysis/lanes.h"
+#include "analysis/lattice_rule.h"
 
 namespace
 {
@@ -10,6 +11,21 @@ struct __align__(16) float_point
 {
     float axis[3];
 };
+
+/* Adds to `sum` the square of how far one row of a matrix puts the point from an integer. */
+NZ_INLINE float add_miss(float sum, const float *row, const float *point)
+{
+    float mapped = fmaf(row[2], point[2], fmaf(row[1], point[1], row[0] * point[0]));
+    float miss = mapped - nz_round(mapped);
+    return fmaf(miss, miss, sum);
+}
+
+/* The squared distance, less the sieve's `inner`: negative for a sure hit. */
+NZ_INLINE float excess_of(const nz_sieve *sieve, const float *point)
+{
+    float sum = add_miss(-sieve->inner, sieve->cells, point);
+    return add_miss(add_miss(sum, sieve->cells + 3, point), sieve->cells + 6, point);
+}
 
 /* Out of line: it is rare, and its doubles would take the registers of the loop that calls it. */
 __device__ __noinline__ bool is_hit(const nz_matrix *matrix, const nz_vector3 *point, double limit)
@@ -43,7 +59,7 @@ extern "C" __global__ void __launch_bounds__(NZ_LATTICE_BLOCK_MATRICES)
 #pragma unroll 4
     for (uint32_t i = 0; i < count; i++) {
         const float_point point = tile[i];
-        const uint32_t excess = nz_float_bits(nz_sieve_excess(&sieve, point.axis));
+        const uint32_t excess = nz_float_bits(excess_of(&sieve, point.axis));
         hits += excess <= doubt ? is_hit(matrix, &points[i], args.rule.limit) : excess >> 31;
     }
     if (hits)

@@ -43,6 +43,9 @@ typedef double nz_doubles __attribute__((vector_size(4 * NZ_LANES)));
 #define nz_round(a) _mm256_round_ps(a, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)
 #define nz_to_floats(a) _mm256_cvtepi32_ps((__m256i)(a))
 #define nz_least_words(a, b) ((nz_words)_mm256_min_epu32((__m256i)(a), (__m256i)(b)))
+#define nz_least_halves(a, b) ((nz_words)_mm256_min_epu16((__m256i)(a), (__m256i)(b)))
+#define nz_most_halves(a, b) ((nz_words)_mm256_max_epu16((__m256i)(a), (__m256i)(b)))
+#define nz_any(flags) (_mm256_movemask_ps((__m256)(flags)) != 0)
 #define nz_widen_low(a) _mm256_cvtps_pd(_mm256_castps256_ps128(a))
 #define nz_widen_high(a) _mm256_cvtps_pd(_mm256_extractf128_ps(a, 1))
 #else
@@ -52,6 +55,9 @@ typedef double nz_doubles __attribute__((vector_size(4 * NZ_LANES)));
 #define nz_round(a) ((nz_floats)vrndnq_f32((float32x4_t)(a)))
 #define nz_to_floats(a) ((nz_floats)vcvtq_f32_s32((int32x4_t)(a)))
 #define nz_least_words(a, b) ((nz_words)vminq_u32((uint32x4_t)(a), (uint32x4_t)(b)))
+#define nz_least_halves(a, b) ((nz_words)vminq_u16((uint16x8_t)(a), (uint16x8_t)(b)))
+#define nz_most_halves(a, b) ((nz_words)vmaxq_u16((uint16x8_t)(a), (uint16x8_t)(b)))
+#define nz_any(flags) (vmaxvq_u32((uint32x4_t)(flags)) != 0)
 #define nz_widen_low(a) ((nz_doubles)vcvt_f64_f32(vget_low_f32((float32x4_t)(a))))
 #define nz_widen_high(a) ((nz_doubles)vcvt_high_f64_f32((float32x4_t)(a)))
 #endif

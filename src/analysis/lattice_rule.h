@@ -21,6 +21,8 @@ typedef struct nz_lattice_rule {
 /* A matrix in floats, and the squared distances between which they cannot be trusted. */
 typedef struct nz_sieve {
     float cells[9];
+    float reach; /* no mapped coordinate is larger */
+    float outer; /* the distance beyond which a point is surely a miss */
     float inner; /* below it, a point is surely a hit */
     float doubt; /* from inner + doubt on, surely a miss; negative if floats can tell nothing */
 } nz_sieve;
@@ -58,6 +60,8 @@ NZ_INLINE nz_sieve nz_sieve_of(const nz_matrix *matrix, const nz_lattice_rule *r
     float inner = rule->tolerance > error ? rule->tolerance - error : 0;
     float outer = rule->tolerance + error;
     bool is_usable = error < NZ_LARGEST_SIEVE_ERROR;
+    sieve.reach = reach;
+    sieve.outer = outer;
     sieve.inner = inner * inner;
     sieve.doubt = is_usable ? outer * outer - sieve.inner : -1;
     return sieve;

@@ -1,61 +1,97 @@
 /* Takes a tile of points, as floats in the first-level cache, through each matrix of a piece. */
+#include "analysis/lanes.h"
 #include "analysis/lattice.h"
-#include "analysis/lattice_sieve.h"
 
 #define TILE_POINTS 1024
+#define GROUP_VECTORS 4
+#define GROUP_POINTS (GROUP_VECTORS * NZ_LANES)
+#define TILE_GROUPS (TILE_POINTS / GROUP_POINTS) /* at most 64 */
+
+/* A float from 128 to 256 holds its fraction in its low 16 bits. */
+#define SCREEN_BIAS 192.0F
+#define SCREEN_UNITS 65536.0F
+#define SCREEN_LARGEST_REACH 60.0F
+/* For the rounding of the bias and of three sums, by half a unit each. */
+#define SCREEN_ERROR (3 / SCREEN_UNITS)
+/* Beyond this, too few groups are screened out to pay for the screen. */
+#define SCREEN_LARGEST_DISTANCE 0.07F
+
+typedef struct group {
+    nz_floats vectors[GROUP_VECTORS][3];
+} group;
 
 typedef struct tile {
-    nz_floats vectors[TILE_POINTS / NZ_LANES][3]; /* spare lanes hold the origin */
+    group groups[TILE_GROUPS]; /* spare lanes hold the origin */
     const nz_vector3 *points;
-    uint32_t count, vector_count;
+    uint32_t count, group_count;
 } tile;
 
 static void load_tile(const nz_vector3 *points, uint32_t count, tile *loaded)
 {
     loaded->points = points;
     loaded->count = count;
-    loaded->vector_count = (uint32_t)nz_part_count(count, NZ_LANES);
-    for (uint32_t i = 0; i < loaded->vector_count * NZ_LANES; i++)
+    loaded->group_count = (uint32_t)nz_part_count(count, GROUP_POINTS);
+    for (uint32_t i = 0; i < loaded->group_count * GROUP_POINTS; i++) {
+        nz_floats *vector = loaded->groups[i / GROUP_POINTS].vectors[i / NZ_LANES % GROUP_VECTORS];
         for (int k = 0; k < 3; k++)
-            loaded->vectors[i / NZ_LANES][k][i % NZ_LANES] =
-                i < count ? (float)points[i].axis[k] : 0;
+            vector[k][i % NZ_LANES] = i < count ? (float)points[i].axis[k] : 0;
+    }
 }
 
-/* Counts the tile's hits. Returns false if a point is too near the tolerance for floats to tell. */
-static bool count_sure_hits(const tile *t, nz_sieve sieve, uint32_t *hits)
+NZ_INLINE nz_words biased_row(const float *row, const nz_floats *point, nz_floats bias)
 {
-    /* As words, negative floats are the largest, and the others keep their order. */
-    nz_words negatives = {0}, least = ~negatives;
-    for (uint32_t v = 0; v < t->vector_count; v++) {
-        nz_words excess = (nz_words)nz_sieve_excess(&sieve, t->vectors[v]);
-        negatives += excess >> 31;
-        least = nz_least_words(least, excess);
-    }
-    const nz_ints doubtful = least < (nz_words)nz_all(sieve.doubt);
-    uint32_t count = 0;
-    int32_t any_doubt = 0;
-    for (int lane = 0; lane < NZ_LANES; lane++) {
-        count += negatives[lane];
-        any_doubt |= doubtful[lane];
-    }
-    /* Every matrix maps the origin onto the lattice, so the spare lanes are hits or in doubt. */
-    *hits = count - (t->vector_count * NZ_LANES - t->count);
-    return !any_doubt;
+    nz_floats sum = nz_fma(nz_all(row[1]), point[1], nz_fma(nz_all(row[0]), point[0], bias));
+    return (nz_words)nz_fma(nz_all(row[2]), point[2], sum);
 }
 
-static uint32_t count_hits_with_care(const tile *t, const nz_sieve *sieve, const nz_matrix *matrix,
-                                     double limit)
+/*
+ * A bit for each group that may hold a hit. At a small tolerance, two of the three rows rule out
+ * nearly every point, and in fixed point they cost a third of the whole test.
+ */
+static uint64_t screen(const tile *t, nz_sieve sieve)
 {
-    uint32_t hits = 0;
-    for (uint32_t first = 0; first < t->count; first += NZ_LANES) {
-        nz_floats excess = nz_sieve_excess(sieve, t->vectors[first / NZ_LANES]);
-        for (uint32_t lane = 0; lane < nz_part_size(t->count, first, NZ_LANES); lane++)
-            if (excess[lane] >= 0 && excess[lane] < sieve->doubt)
-                hits += nz_is_hit(matrix, &t->points[first + lane], limit);
-            else
-                hits += excess[lane] < 0;
+    if (sieve.reach > SCREEN_LARGEST_REACH || sieve.outer > SCREEN_LARGEST_DISTANCE)
+        return UINT64_MAX >> (64 - t->group_count);
+    /* Shifted by the radius, the fraction of a near miss lies between 0 and twice the radius. */
+    const float radius = sieve.outer + SCREEN_ERROR;
+    const nz_floats bias = nz_all(SCREEN_BIAS + radius);
+    const int32_t window = (int32_t)(2 * radius * SCREEN_UNITS) + 1;
+    uint64_t chosen = 0;
+    for (uint32_t g = t->group_count; g-- > 0;) {
+        nz_words nearest = ~(nz_words){0};
+        for (int v = 0; v < GROUP_VECTORS; v++) {
+            const nz_floats *point = t->groups[g].vectors[v];
+            nearest =
+                nz_least_halves(nearest, nz_most_halves(biased_row(sieve.cells, point, bias),
+                                                        biased_row(sieve.cells + 3, point, bias)));
+        }
+        chosen = 2 * chosen + nz_any((nz_ints)(nearest & UINT16_MAX) < window);
     }
-    return hits;
+    return chosen;
+}
+
+/*
+ * Each squared distance, less the sieve's `inner`: negative for a sure hit. It goes a step at a
+ * time across the group, so that no step waits for the last.
+ */
+NZ_INLINE void sieve_group(const nz_sieve *sieve, const group *g, nz_floats *excess)
+{
+    for (int v = 0; v < GROUP_VECTORS; v++)
+        excess[v] = nz_all(-sieve->inner);
+    for (const float *row = sieve->cells; row < sieve->cells + 9; row += 3) {
+        /* Kept from row to row, the points would crowd the sums out of the registers. */
+        __asm__ volatile("" : "+r"(g));
+        nz_floats mapped[GROUP_VECTORS];
+        for (int v = 0; v < GROUP_VECTORS; v++)
+            mapped[v] = nz_all(row[0]) * g->vectors[v][0];
+        for (int k = 1; k < 3; k++)
+            for (int v = 0; v < GROUP_VECTORS; v++)
+                mapped[v] = nz_fma(nz_all(row[k]), g->vectors[v][k], mapped[v]);
+        for (int v = 0; v < GROUP_VECTORS; v++)
+            mapped[v] -= nz_round(mapped[v]);
+        for (int v = 0; v < GROUP_VECTORS; v++)
+            excess[v] = nz_fma(mapped[v], mapped[v], excess[v]);
+    }
 }
 
 static uint32_t count_hits(const tile *t, const nz_sieve *sieve, const nz_matrix *matrix,
@@ -63,8 +99,32 @@ static uint32_t count_hits(const tile *t, const nz_sieve *sieve, const nz_matrix
 {
     if (sieve->doubt < 0)
         return nz_count_hits(matrix, t->points, t->count, limit);
-    uint32_t hits;
-    return count_sure_hits(t, *sieve, &hits) ? hits : count_hits_with_care(t, sieve, matrix, limit);
+    const nz_words doubt = (nz_words)nz_all(sieve->doubt);
+    nz_words lane_hits = {0};
+    uint32_t hits = 0;
+    for (uint64_t chosen = screen(t, *sieve); chosen; chosen &= chosen - 1) {
+        const uint32_t index = (uint32_t)__builtin_ctzll(chosen);
+        nz_floats excess[GROUP_VECTORS];
+        sieve_group(sieve, &t->groups[index], excess);
+        /* As words, negative floats are the largest, and the others keep their order. */
+        nz_words negatives = {0}, least = ~negatives;
+        for (int v = 0; v < GROUP_VECTORS; v++) {
+            negatives += (nz_words)excess[v] >> 31;
+            least = nz_least_words(least, excess[v]);
+        }
+        const uint32_t first = index * GROUP_POINTS;
+        const uint32_t size = nz_part_size(t->count, first, GROUP_POINTS);
+        if (__builtin_expect(nz_any(least < doubt), 0)) {
+            hits += nz_count_hits(matrix, t->points + first, size, limit);
+        } else {
+            /* Every matrix maps the origin onto the lattice, so the spare lanes were counted. */
+            lane_hits += negatives;
+            hits -= GROUP_POINTS - size;
+        }
+    }
+    for (int lane = 0; lane < NZ_LANES; lane++)
+        hits += lane_hits[lane];
+    return hits;
 }
 
 void nz_lattice_piece_simd(const nz_lattice_args *piece)

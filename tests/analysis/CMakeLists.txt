@@ -14,3 +14,6 @@ nz_add_test(analysis.faults ONLY stand-in COMMAND test_analysis_faults)
 
 set(environment NZ_BUILD_DIR=${PROJECT_BINARY_DIR} PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/bench)
 nz_add_pytest(analysis.peers test_peers.py ENVIRONMENT ${environment})
+if(NZ_GSTREAMER)
+  nz_add_pytest(analysis.bench test_bench.py ENVIRONMENT ${environment})
+endif()

@@ -95,6 +95,23 @@ TEST(points_on_the_edge_go_by_float64)
     }
 }
 
+/* Alone in its tile, so that no other hit keeps a point from being screened out. */
+TEST(lone_points_on_the_edge_are_found)
+{
+    const size_t count = under_gpusim() ? 300 : 20000;
+    const double tolerance = 0.01;
+    double points[3 * 32], *matrices = uniforms(9 * count, -4, 4);
+    for (size_t i = 0; i < LENGTH(points); i++)
+        points[i] = i % 3 == 2 ? 1 : 0.7 + (double)(i % 3);
+    for (size_t i = 0; i < 3 * count; i++) {
+        double *row = matrices + 3 * i, mapped = row[0] * points[0] + row[1] * points[1] + row[2];
+        double miss = i % 3 == i / 3 % 3 ? tolerance + (uniform() - 0.5) * 1e-9 : 0;
+        row[2] += round(mapped) - mapped + (uniform() < 0.5 ? miss : -miss);
+    }
+    assert_in_range(check(points, 32, matrices, count, tolerance, ""), 12 * count, 20 * count);
+    free(matrices);
+}
+
 TEST(a_point_at_the_tolerance_is_not_under_it)
 {
     for (int i = 1; i < 50; i += under_gpusim() ? 10 : 1) {
@@ -180,6 +197,7 @@ int main(void)
         cmocka_unit_test(every_tolerance),
         cmocka_unit_test(sizes_that_floats_cannot_hold),
         cmocka_unit_test(points_on_the_edge_go_by_float64),
+        cmocka_unit_test(lone_points_on_the_edge_are_found),
         cmocka_unit_test(a_point_at_the_tolerance_is_not_under_it),
         cmocka_unit_test(a_list_is_shifted_as_well_as_turned),
         cmocka_unit_test(questions_with_no_answer_are_refused),

@@ -246,10 +246,13 @@ def lattice_scores(bench: Bench) -> str:
     note = (
         "3,430 points and 50,000 matrices on one thread; the median CPU time for one point and "
         "one matrix. NumPy scores a tenth of the matrices in float64, four at a time so that they "
-        "stay in cache, and gives the same scores. The target is 30 times."
+        "stay in cache, and gives the same scores. The target is 30 times. Tolerances above 0.07 "
+        "get no help from the screen."
     )
     header = ["Tolerance", "NumPy, ns", "nonzero, ns", "Times faster"]
-    rows = [lattice_row(bench, points, matrices[: len(matrices) // 10], t) for t in (0.01, 0.25)]
+    rows = [
+        lattice_row(bench, points, matrices[: len(matrices) // 10], t) for t in (0.01, 0.05, 0.25)
+    ]
     tables = [report.table("Beside NumPy", note, header, rows)]
 
     spots, out, rows = bench.saved("spots.npy", points), bench.folder / "scores.npy", []
