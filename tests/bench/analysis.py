@@ -20,6 +20,7 @@ from methods import HERE, BenchError
 from run import cmake_value
 
 DOCS = HERE.parents[1] / "docs"
+BEGIN = "<!-- tests/bench/analysis.py writes from here -->"
 SCALE, OFFSET = 1.0, 0.5
 THRESHOLD = 127
 MEMORY_TARGET = "under 64 MB"
@@ -312,7 +313,7 @@ def main() -> None:
             sys.stdout.buffer.write(f"## {name}\n\n{results}\n".encode())
             sys.stdout.flush()
             if results and arguments.update_docs:
-                report.replace_results(DOCS / f"{name}.md", describe_machine() + results)
+                report.replace_results(DOCS / f"{name}.md", describe_machine() + results, BEGIN)
 
 
 if __name__ == "__main__":

@@ -80,9 +80,9 @@ def plot(results: Dict[float, Timings], title: str, path: Path) -> bool:
     return True
 
 
-def replace_results(page: Path, results: str) -> None:
-    before, begin, rest = page.read_text(encoding="utf-8").partition(BEGIN)
+def replace_results(page: Path, results: str, first_line: str = BEGIN) -> None:
+    before, begin, rest = page.read_text(encoding="utf-8").partition(first_line)
     _, end, after = rest.partition(END)
     if not begin or not end:
-        raise BenchError(f"{page} lacks the lines {BEGIN} and {END}")
-    page.write_text(f"{before}{BEGIN}\n\n{results}\n{END}{after}", encoding="utf-8")
+        raise BenchError(f"{page} lacks the lines {first_line} and {END}")
+    page.write_text(f"{before}{first_line}\n\n{results}\n{END}{after}", encoding="utf-8")
