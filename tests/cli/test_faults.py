@@ -13,8 +13,8 @@ FRAMES = 12
 @pytest.fixture(autouse=True)
 def _clip(_own_folder):
     """Frame n is 16 by 8 pixels, and has n + 1 at x = n."""
-    frames = (b"FRAME\n" + bytes(n) + bytes([n + 1]) + bytes(191 - n) for n in range(FRAMES))
-    Path("clip.y4m").write_bytes(b"YUV4MPEG2 W16 H8 F30:1 Ip A1:1 C420\n" + b"".join(frames))
+    frames = (b"P5 16 8 255\n" + bytes(n) + bytes([n + 1]) + bytes(127 - n) for n in range(FRAMES))
+    Path("clip.pgm").write_bytes(b"".join(frames))
 
 
 def first_rows(count):
@@ -28,7 +28,7 @@ def first_rows(count):
 )
 def test_a_failure_in_mid_stream_is_named_and_earlier_lists_are_kept(device, call, code, cause):
     driver = dict(os.environ, NZ_STAND_IN_DEVICE=device, NZ_STAND_IN_FAIL=f"{call}:{code}")
-    message = refusal("replay", "clip.y4m", "-o", "out.nz", env=driver)
+    message = refusal("replay", "clip.pgm", "-o", "out.nz", env=driver)
     assert cause in message
     kept = re.search(r"the lists so far are in (\S+)", message).group(1)
     found = rows(run("convert", kept, "-o", "-").stdout)
@@ -41,16 +41,16 @@ def test_a_failure_in_mid_stream_is_named_and_earlier_lists_are_kept(device, cal
 )
 def test_auto_takes_the_cpu_and_says_why_but_cuda_refuses(device, cause):
     driver = dict(os.environ, NZ_STAND_IN_DEVICE=device)
-    result = run("replay", "clip.y4m", "--backend=auto", "-o", "-", env=driver)
+    result = run("replay", "clip.pgm", "--backend=auto", "-o", "-", env=driver)
     assert rows(result.stdout) == first_rows(FRAMES)
     assert cause in result.stderr
-    assert cause in refusal("replay", "clip.y4m", "-o", "-", env=driver)
+    assert cause in refusal("replay", "clip.pgm", "-o", "-", env=driver)
 
 
 def test_auto_takes_the_cpu_when_the_driver_cannot_be_loaded(tmp_path):
     Path("libcuda.so.1").write_bytes(b"")
     search = f"{tmp_path}:{os.environ['LD_LIBRARY_PATH']}"
     driver = dict(os.environ, LD_LIBRARY_PATH=search)
-    result = run("replay", "clip.y4m", "--backend=auto", "-o", "-", env=driver)
+    result = run("replay", "clip.pgm", "--backend=auto", "-o", "-", env=driver)
     assert rows(result.stdout) == first_rows(FRAMES)
     assert "no NVIDIA driver" in result.stderr

@@ -15,18 +15,11 @@ pytestmark = pytest.mark.skipif(
 )
 
 
-def write_clip(frames, side):
-    luma = np.zeros(side * side, np.uint8)
-    luma[::37] = 200
-    frame = b"FRAME\n" + luma.tobytes() + bytes(side * side // 2)
-    with open("clip.y4m", "wb") as clip:
-        clip.write(f"YUV4MPEG2 W{side} H{side} F30:1 Ip A1:1 C420\n".encode())
-        clip.writelines(frame for _ in range(frames))
-
-
 def replay(scale):
-    write_clip(20 * scale, 256)
-    return "replay", "clip.y4m", "--threads=1", "-o", "out.csv"
+    pixels = np.zeros(256 * 256, np.uint8)
+    pixels[::37] = 200
+    Path("clip.pgm").write_bytes((b"P5 256 256 255\n" + pixels.tobytes()) * 20 * scale)
+    return "replay", "clip.pgm", "--threads=1", "-o", "out.csv"
 
 
 def convert(scale):
@@ -55,18 +48,16 @@ def test_ten_times_the_input_takes_at_most_ten_times_the_work(job):
 
 def peak_kib_at_each_tenth(frames):
     """Feeds one process, and reads its peak memory as it goes."""
-    words = command_line("replay", "-", "-o", "out.nz")
+    words = command_line("replay", "-", "-o", "out.csv")
     with subprocess.Popen(words, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        process.stdin.write(b"YUV4MPEG2 W8 H2 F30:1 Ip A1:1 C420\n")
         peaks = []
         for _ in range(10):
-            process.stdin.write((b"FRAME\n\1" + bytes(23)) * (frames // 10))
+            process.stdin.write((b"P5 8 2 255\n\1" + bytes(15)) * (frames // 10))
             status = Path(f"/proc/{process.pid}/status").read_text()
             peaks.append(int(re.search(r"VmHWM:\s*(\d+)", status).group(1)))
         summary = process.communicate(timeout=HANG_SECONDS)[1].decode()
-    os.remove("out.nz")
     assert process.returncode == 0, summary
-    assert f"{frames:,} frames" in summary
+    assert f" {frames:,} of 8x2" in summary
     return peaks
 
 

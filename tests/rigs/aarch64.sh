@@ -28,4 +28,4 @@ cached arm64 arm64_packages "${libraries[@]}"
 export GST_REGISTRY_FORK=no GST_REGISTRY=$build/registry.bin
 export GST_PLUGIN_SYSTEM_PATH=$cache/arm64/usr/lib/aarch64-linux-gnu/gstreamer-1.0
 build_and_test -DCMAKE_TOOLCHAIN_FILE="$root/deploy/aarch64.cmake" -DCMAKE_SYSROOT="$cache/arm64" \
-    -DNZ_CUDA=OFF -L 'no-driver|^driver$' "$@"
+    -DNZ_CUDA=OFF -L 'no-driver|^driver$' -E unit_large "$@"

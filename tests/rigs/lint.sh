@@ -35,7 +35,7 @@ export -f tidy
 export build passed
 
 each '*.[ch]' '*.cu' '*.cuh' '*.[ch]pp' -- clang-format --dry-run --Werror
-each '*.sh' '*.bash' .ci/run -- shellcheck --external-sources
+each '*.sh' '*.bash' .ci/run deploy/service/nonzero-record.in -- shellcheck --external-sources
 each '*.py' '*.pyi' -- "$cache/linters/bin/ruff" check --quiet
 each '*.py' '*.pyi' -- "$cache/linters/bin/ruff" format --check --quiet
 each 'src/*.py' -- "$cache/linters/bin/mypy" --strict

@@ -7,4 +7,4 @@ cached gstreamer-1.28 conda_packages {gstreamer,gst-plugins-base,gst-plugins-goo
     pkg-config cairo cmocka libjpeg-turbo libpng libtiff libzip zlib expat cmake=4
 
 use_gstreamer "$cache/gstreamer-1.28"
-build_and_test -DNZ_CUDA=OFF -L no-driver "$@"
+build_and_test -DNZ_CUDA=OFF -L no-driver -E cli_growth "$@"

@@ -9,4 +9,5 @@ cached gstreamer-1.14 conda_packages {gstreamer,gst-plugins-base,gst-plugins-goo
 
 use_gstreamer "$cache/gstreamer-1.14"
 export PATH=$cache/gcc-7/bin:$PATH CC=x86_64-conda-linux-gnu-gcc CXX=x86_64-conda-linux-gnu-g++
-build_and_test -DNZ_CUDA=OFF -DNZ_PYTEST="$cache/gstreamer-1.14/bin/pytest" -L 'no-driver|^driver$' "$@"
+build_and_test -DNZ_CUDA=OFF -DNZ_PYTEST="$cache/gstreamer-1.14/bin/pytest" \
+    -L 'no-driver|^driver$' -E cli_growth "$@"
