@@ -203,7 +203,7 @@ static void count_frame(GstNzCapture *capture, GstBuffer *buffer)
         GST_NZ_WARN(capture->element, RESOURCE, SETTINGS, "each frame is copied once, since %s",
                     capture->refusal);
     /* The stride may have changed meanwhile, and with it the pool that suits the camera. */
-    if (capture->in_outage)
+    if (capture->in_outage && !capture->feed.lending)
         gst_pad_mark_reconfigure(capture->element->srcpads->data);
     g_clear_pointer(&capture->refusal, g_free);
     capture->failures = 0;

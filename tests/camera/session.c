@@ -156,7 +156,7 @@ static void await_frames(GstElement *camera, guint64 more)
     }
 }
 
-void session_expect_free_frames(void)
+void session_expect_free_frames(bool camera_copies)
 {
     GstElement *camera = session_element("camera");
 
@@ -167,7 +167,7 @@ void session_expect_free_frames(void)
     await_frames(camera, COUNTED_FRAMES);
     assert_int_equal(allocations_made() - before, 0);
 
-    assert_int_equal(session_counter("camera", "frames-copied"), 0);
+    assert_int_equal(session_counter("camera", "frames-copied") > 0, camera_copies);
     assert_int_equal(session_counter("compact", "frames-copied"), 0);
     assert_int_equal(session_counter("compact", "extra-bytes"), 0);
     assert_true(session_counter("compact", "frames") >= COUNTED_FRAMES);

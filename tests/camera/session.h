@@ -41,8 +41,8 @@ void session_pull_until(const char *counter, guint64 least);
 /** Waits for the camera's next error or warning, and checks that it holds `words`. */
 void session_expect(GstMessageType type, const char *words);
 
-/** Checks that a running pipeline with a fakesink allocates and copies nothing for its frames. */
-void session_expect_free_frames(void);
+/** Checks that a running pipeline with a fakesink allocates nothing, and who copies frames. */
+void session_expect_free_frames(bool camera_copies);
 
 uint32_t point_value(const nz_points *points, size_t index);
 void expect_words(const char *text, const char *words);

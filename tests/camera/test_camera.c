@@ -3,9 +3,8 @@
 #include "session.h"
 
 #include <errno.h>
-#include <gst/video/video.h>
 #include <linux/videodev2.h>
-#include <nonzero/gst.h>
+#include <string.h>
 
 #define DEPTH_CAMERA .code = "Z16 "
 #define FRAME_BYTES (FAKE_WIDTH * FAKE_HEIGHT * 2)
@@ -59,12 +58,16 @@ static void deep_formats_land_in_place(G_GNUC_UNUSED void **state)
 
 static void frames_cost_no_allocation(G_GNUC_UNUSED void **state)
 {
-    g_autofree char *events = g_strnfill(20000, 'F');
+    static char events[20000];
 
+    memset(events, 'F', sizeof events - 1);
     /* The sink waits on the clock, which paces the frames. */
-    play((fake_camera){DEPTH_CAMERA, .padding = 6}, COMPACT "! fakesink sync=true");
-    fake_camera_send(events);
-    session_expect_free_frames();
+    for (int copying = 0; copying < 2; copying++) {
+        play((fake_camera){DEPTH_CAMERA, .padding = 6, .refuses_userptr = copying},
+             COMPACT "! fakesink sync=true");
+        fake_camera_send(events);
+        session_expect_free_frames(copying);
+    }
 }
 
 static void damaged_and_lost_frames_are_counted(G_GNUC_UNUSED void **state)
@@ -122,6 +125,48 @@ static void with_no_pool_rows_lose_their_padding(G_GNUC_UNUSED void **state)
 
     play((fake_camera){DEPTH_CAMERA}, "io-mode=userptr" SINK);
     session_expect(GST_MESSAGE_ERROR, "needs a pool");
+}
+
+static void other_pools_serve_if_the_rows_suit(G_GNUC_UNUSED void **state)
+{
+    static const char *const swap_bytes =
+        "! videoconvert dither=none ! video/x-raw,format=GRAY16_BE" COMPACT SINK;
+
+    play((fake_camera){DEPTH_CAMERA}, swap_bytes);
+    expect_frames(8, 0);
+    play((fake_camera){DEPTH_CAMERA, .padding = 6}, swap_bytes);
+    expect_frames(8, 8);
+    play((fake_camera){DEPTH_CAMERA, .padding = 6}, "! queue" COMPACT SINK);
+    expect_frames(8, 0);
+    play((fake_camera){DEPTH_CAMERA, .padding = 6}, "! tee" COMPACT SINK);
+    expect_frames(8, 8);
+}
+
+static GstPadProbeReturn offer_two_buffers(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info,
+                                           G_GNUC_UNUSED gpointer data)
+{
+    GstQuery *query = GST_PAD_PROBE_INFO_QUERY(info);
+
+    if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION)
+        return GST_PAD_PROBE_OK;
+    g_autoptr(GstBufferPool) pool = gst_buffer_pool_new();
+    gst_query_add_allocation_pool(query, pool, FRAME_BYTES, 2, 2);
+    return GST_PAD_PROBE_HANDLED;
+}
+
+static void a_bounded_pool_cannot_starve_the_camera(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GPtrArray) held = g_ptr_array_new_with_free_func((GDestroyNotify)gst_sample_unref);
+
+    play((fake_camera){DEPTH_CAMERA}, SINK);
+    GstPad *pad = session_element("camera")->srcpads->data;
+    gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH,
+                      offer_two_buffers, NULL, NULL);
+    gst_pad_mark_reconfigure(pad);
+    fake_camera_send("FFFFFFFF");
+    while (held->len < 8)
+        g_ptr_array_add(held, session_pull_sample());
+    assert_int_equal(session_counter("camera", "frames-copied"), 8);
 }
 
 static void held_frames_neither_starve_nor_change(G_GNUC_UNUSED void **state)
@@ -219,6 +264,8 @@ static void unplugging_fails_or_waits(G_GNUC_UNUSED void **state)
     int64_t earlier_ns = expect_frame("F", 0)->stamp.time_ns;
     assert_true(expect_frame("UF", 0)->stamp.time_ns > earlier_ns);
     assert_int_equal(session_counter("camera", "reconnects"), 2);
+    expect_frame("F", 1);
+    assert_int_equal(session_counter("compact", "extra-bytes"), 0);
     assert_int_equal(session_counter("camera", "frames-copied"), 0);
 
     session_stop();
@@ -266,6 +313,8 @@ int main(void)
         TEST(a_gap_is_marked),
         TEST(a_driver_that_refuses_our_memory_costs_one_copy),
         TEST(with_no_pool_rows_lose_their_padding),
+        TEST(other_pools_serve_if_the_rows_suit),
+        TEST(a_bounded_pool_cannot_starve_the_camera),
         TEST(held_frames_neither_starve_nor_change),
         TEST(times_are_the_drivers),
         TEST(a_silent_camera_flushes_and_stops),

@@ -26,9 +26,9 @@ static void expect_picture(void)
 static void frames_cost_no_allocation_and_no_copy(G_GNUC_UNUSED void **state)
 {
     session_play(CAMERA GREY FEW_POINTS " ! fakesink sync=true");
-    session_expect_free_frames();
+    session_expect_free_frames(false);
     session_play(CAMERA "device=/dev/video1 pixel-format=NM12" FEW_POINTS " ! fakesink");
-    session_expect_free_frames();
+    session_expect_free_frames(false);
 }
 
 static void a_flagged_frame_is_skipped(G_GNUC_UNUSED void **state)
@@ -157,6 +157,7 @@ static void replay_takes_a_camera(G_GNUC_UNUSED void **state)
     expect_words(output, "rggb10le at 12.5 frames/s");
     expect_words(output, "2 of 640x360");
     expect_words(output, " 0 copied");
+    expect_words(output, " 0 B beyond the plan");
 }
 
 static void replay_says_why_it_cannot(G_GNUC_UNUSED void **state)
