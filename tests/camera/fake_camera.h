@@ -24,7 +24,7 @@ typedef struct fake_camera {
 } fake_camera;
 
 /** Resets the camera, and returns its path. */
-const char *fake_camera_plug(fake_camera model);
+const char *fake_camera_plug(fake_camera wanted);
 /** Removes its node. The path stays the same for the next one. */
 void fake_camera_remove(void);
 void fake_camera_send(const char *events);
