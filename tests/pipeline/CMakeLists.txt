@@ -22,3 +22,8 @@ nz_element_test(allocations ONLY cpu gpusim-nano)
 nz_add_pytest(examples test_examples.py ONLY cpu real gpusim-h100
   ENVIRONMENT NZ_CMAKE=${CMAKE_COMMAND} NZ_INSTALL_SCRIPT=${PROJECT_BINARY_DIR}/cmake_install.cmake
               NZ_CC=${CMAKE_C_COMPILER} "NZ_LINKER_FLAGS=${CMAKE_EXE_LINKER_FLAGS}")
+
+# Never built from here: this gives editors and clang-tidy the examples' include paths.
+file(GLOB examples ${PROJECT_SOURCE_DIR}/docs/examples/*.c)
+add_library(example_sources STATIC EXCLUDE_FROM_ALL ${examples})
+target_link_libraries(example_sources PRIVATE gstnonzero_static)

@@ -288,6 +288,10 @@ static guint64 read_slowly(const char *tail, const char *loss_counter)
 TEST(a_slow_reader_gets_the_newest_lists_and_the_rest_are_counted)
 {
     assert_int_equal(read_slowly("! appsink max-buffers=1 drop=true", "unread"), 59);
+    assert_int_equal(
+        read_slowly("! queue leaky=downstream max-size-buffers=1 ! appsink max-buffers=1",
+                    "unread"),
+        59);
     read_slowly("when-full=drop record-reserve=0 ! appsink", "dropped");
 }
 
