@@ -49,3 +49,17 @@ add_dependencies(nonzero_cli gstnonzero)
 set_target_properties(nonzero_cli PROPERTIES OUTPUT_NAME nonzero
                                              INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 install(TARGETS nonzero_cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
+
+# These files are generated but kept in the repository, since a cross build cannot run the
+# generator. The target `manual` rewrites them, and a test fails while they are stale.
+add_executable(nonzero-manual manual.c)
+target_link_libraries(nonzero-manual PRIVATE nonzero_commands)
+set_target_properties(nonzero-manual PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_custom_target(manual
+  COMMAND nonzero-manual man > docs/nonzero.1
+  COMMAND nonzero-manual bash > deploy/nonzero.bash
+  COMMAND nonzero-manual settings > docs/settings.md
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+install(FILES ${PROJECT_SOURCE_DIR}/docs/nonzero.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${PROJECT_SOURCE_DIR}/deploy/nonzero.bash RENAME nonzero
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

@@ -40,9 +40,10 @@ static void consider(suggestion *nearest, const char *name)
 {
     size_t allowed = 1 + strlen(name) / 5;
     size_t edits = edits_between(nearest->word, name);
-    if (strlen(nearest->word) >= 3 &&
+    /* A name cut short, or with an ending added, is the last resort. */
+    if (edits > allowed && strlen(nearest->word) >= 3 &&
         (g_str_has_prefix(name, nearest->word) || g_str_has_prefix(nearest->word, name)))
-        edits = MIN(edits, allowed);
+        edits = allowed = LONGEST_NAME;
     if (edits <= allowed && (!nearest->best || edits < nearest->edits)) {
         nearest->best = name;
         nearest->edits = edits;

@@ -9,8 +9,16 @@ static char *own_plugin_path(void)
     return g_build_filename(folder, NZ_BIN_TO_LIB, "gstreamer-1.0", "libgstnonzero.so", NULL);
 }
 
+static void drop_log(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLevelFlags level,
+                     G_GNUC_UNUSED const char *message, G_GNUC_UNUSED gpointer data)
+{
+}
+
 const char *cli_load_plugin(GError **error)
 {
+    /* On bad input, decoders trip GStreamer's assertions on their way to a proper error. */
+    if (!g_getenv("GST_DEBUG") && !g_getenv("G_DEBUG"))
+        g_log_set_default_handler(drop_log, NULL);
     if (!gst_init_check(NULL, NULL, error))
         return NULL;
 

@@ -1,17 +1,23 @@
-find_program(NZ_PYTEST NAMES pytest pytest-3)
-if(NOT NZ_PYTEST)
-  message(FATAL_ERROR "The command's tests need pytest. Run deploy/test.sh, which installs it.")
-endif()
-string(REPLACE ";" "|" emulator "${CMAKE_CROSSCOMPILING_EMULATOR}")
-
-# nz_cli_test(NAME [BACKENDS]) runs test_NAME.py.
+# nz_cli_test(NAME [options of nz_add_test]) runs test_NAME.py.
 function(nz_cli_test name)
-  nz_add_test(cli_${name} ${ARGN} LABELS cli
-    COMMAND env PYTHONDONTWRITEBYTECODE=1
-            NZ_COMMAND=$<TARGET_FILE:nonzero_cli> "NZ_EMULATOR=${emulator}"
-            ${NZ_PYTEST} -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+  nz_add_pytest(cli_${name} test_${name}.py ${ARGN} ENVIRONMENT
+                NZ_COMMAND=$<TARGET_FILE:nonzero_cli> NZ_MANUAL=$<TARGET_FILE:nonzero-manual>
+                NZ_MOCK_JETSON=$<TARGET_FILE_DIR:gstmockjetson>)
 endfunction()
 
+add_library(gstmockjetson MODULE mock_jetson.c)
+nz_use_packages(gstmockjetson gstreamer-base-1.0)
+set_target_properties(gstmockjetson PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mock-jetson)
+
+nz_cli_test(usage)
+nz_cli_test(manual)
+nz_cli_test(machine BACKENDS EXCEPT gpusim-orin gpusim-h100)
+nz_cli_test(replay_cases BACKENDS EXCEPT gpusim-orin gpusim-h100)
+nz_cli_test(replay_data BACKENDS)
+nz_cli_test(replay_inputs)
+nz_cli_test(replay_failures)
+nz_cli_test(replay_reports)
 nz_cli_test(recordings)
 nz_cli_test(outputs)
 nz_cli_test(output_safety)

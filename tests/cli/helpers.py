@@ -6,6 +6,7 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 BACKEND = os.environ.get("NZ_TEST_BACKEND", "cpu")
+SIMULATED = os.environ.get("NZ_TEST_DRIVER") in ("gpusim", "stand-in")
 PROGRAM = os.environ.get("NZ_COMMAND", str(REPOSITORY / "build" / "bin" / "nonzero"))
 EMULATOR = [word for word in os.environ.get("NZ_EMULATOR", "").split("|") if word]
 COMMANDS_WITH_BACKENDS = {"replay", "compact", "plan", "pairsum", "lattice"}
@@ -45,3 +46,12 @@ def refusal(*words, status=1, **options):
 def rows(csv_text):
     """The rows after the header, as tuples of numbers."""
     return [tuple(float(cell) for cell in line.split(",")) for line in csv_text.splitlines()[1:]]
+
+
+def summary(stderr):
+    """The rows of replay's summary, by their labels."""
+    return {line[:11].strip(): line[11:] for line in stderr.splitlines()}
+
+
+def summary_count(stderr, label):
+    return int(summary(stderr)[label].split()[0].replace(",", ""))

@@ -96,6 +96,35 @@ static uint64_t measure_transport_stream(replay_container *container)
     return container->header[0] == 'G' ? 188 : CANNOT_TELL;
 }
 
+static uint64_t measure_program_stream(replay_container *container)
+{
+    enum {
+        END_CODE = 0xb9,
+        PACK_CODE = 0xba
+    };
+    const uint8_t *header = container->header;
+    if (container->header_size < 6)
+        return NEEDS_MORE;
+    if (GST_READ_UINT24_BE(header) != 1 || header[3] <= END_CODE)
+        return CANNOT_TELL;
+    if (header[3] != PACK_CODE)
+        return 6 + (uint64_t)GST_READ_UINT16_BE(header + 4);
+    bool is_mpeg1 = header[4] >> 6 == 0;
+    return is_mpeg1 ? 12 : container->header_size < 14 ? NEEDS_MORE : 14U + (header[13] & 7);
+}
+
+static uint64_t measure_ogg(replay_container *container)
+{
+    const size_t fixed_bytes = 27; /* The last of them counts the lengths that follow. */
+    if (container->header_size < fixed_bytes ||
+        container->header_size < fixed_bytes + container->header[fixed_bytes - 1])
+        return NEEDS_MORE;
+    uint64_t length = container->header_size;
+    for (size_t i = fixed_bytes; i < container->header_size; i++)
+        length += container->header[i];
+    return is_tagged(container->header, "OggS") ? length : CANNOT_TELL;
+}
+
 static uint64_t y4m_number(const char *line, const char *key)
 {
     const char *field = strstr(line, key);
@@ -140,6 +169,8 @@ static const struct container_format formats[] = {
     {0, "\x1a\x45\xdf\xa3", measure_matroska},
     {0, "FLV\x01", measure_flv},
     {0, "YUV4MPEG2 ", measure_y4m},
+    {0, "OggS", measure_ogg},
+    {2, "\x01\xba", measure_program_stream},
     {0, "G@", measure_transport_stream},
 };
 

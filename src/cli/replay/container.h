@@ -7,7 +7,8 @@
 
 #include "cli/replay/input.h"
 
-#define REPLAY_CHUNK_HEADER_BYTES 256
+/** More than the longest, an Ogg page's. */
+#define REPLAY_CHUNK_HEADER_BYTES 288
 
 typedef struct replay_container {
     const struct container_format *format; /**< NULL once nothing more can be told. */

@@ -3,8 +3,11 @@
 #include "cli/progress.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define POLL_NS (100 * GST_MSECOND)
+#define STOP_SECONDS 20
+#define STALL_SECONDS 15
 
 void replay_pipeline_end(replay_pipeline *pipeline, const GError *error)
 {
@@ -82,6 +85,38 @@ void replay_pipeline_free(replay_pipeline *pipeline)
     g_free(pipeline);
 }
 
+static GstPadProbeReturn count_buffer(G_GNUC_UNUSED GstPad *pad,
+                                      G_GNUC_UNUSED GstPadProbeInfo *info, gpointer counter)
+{
+    atomic_fetch_add((_Atomic uint64_t *)counter, 1);
+    return GST_PAD_PROBE_OK;
+}
+
+void replay_pipeline_watch(replay_pipeline *pipeline, GstElement *source)
+{
+    g_autoptr(GstPad) blocks = gst_element_get_static_pad(source, "src");
+    g_autoptr(GstPad) frames = gst_element_get_static_pad(pipeline->compact, "sink");
+    gst_pad_add_probe(blocks, GST_PAD_PROBE_TYPE_BUFFER, count_buffer,
+                      (void *)&pipeline->blocks_read, NULL);
+    gst_pad_add_probe(frames, GST_PAD_PROBE_TYPE_BUFFER, count_buffer,
+                      (void *)&pipeline->frames_begun, NULL);
+    pipeline->watched = true;
+}
+
+/** Polls are counted, not timed, so that a suspended process does not seem to have stalled. */
+typedef struct stall_timer {
+    uint64_t activity, idle_polls;
+} stall_timer;
+
+static bool has_stalled(const replay_pipeline *pipeline, stall_timer *timer)
+{
+    uint64_t activity = pipeline->blocks_read + pipeline->frames_begun;
+    bool idle = pipeline->watched && activity == timer->activity &&
+                pipeline->frames_begun == pipeline->job->frames;
+    *timer = (stall_timer){activity, idle ? timer->idle_polls + 1 : 0};
+    return timer->idle_polls * POLL_NS >= STALL_SECONDS * GST_SECOND;
+}
+
 /* Our own elements' messages stand alone. Others name no file, and keep the cause for debugging. */
 static GError *read_report(const replay_pipeline *pipeline, GstMessage *message)
 {
@@ -97,11 +132,14 @@ static GError *read_report(const replay_pipeline *pipeline, GstMessage *message)
         g_str_has_prefix(G_OBJECT_TYPE_NAME(sender), "GstNz"))
         return error;
 
+    /* This one's own words are a request for a bug report. */
+    bool is_misfit = g_error_matches(error, GST_CORE_ERROR, GST_CORE_ERROR_NOT_IMPLEMENTED);
     /* The first line of the debugging text is a place in GStreamer's source. */
     const char *cause = debug ? strchr(debug, '\n') : NULL;
-    GError *full = g_error_new(error->domain, error->code, "%s: %s (%s%s%s)",
-                               pipeline->job->input.name, error->message, GST_OBJECT_NAME(sender),
-                               cause ? ": " : "", cause ? cause + 1 : "");
+    GError *full =
+        g_error_new(error->domain, error->code, "%s: %s (%s%s%s)", pipeline->job->input.name,
+                    is_misfit ? "GStreamer cannot read these frames" : error->message,
+                    GST_OBJECT_NAME(sender), cause ? ": " : "", cause ? cause + 1 : "");
     g_error_free(error);
     return full;
 }
@@ -117,6 +155,16 @@ static void show_progress(const replay_pipeline *pipeline)
              duration_ns > 0)
         fraction = (double)pipeline->job->time_ns / (double)duration_ns;
     replay_show_progress(pipeline->job, fraction);
+}
+
+/* Filters only warn when they pass on a frame that they could not fill. */
+static bool is_failure(GstMessage *message)
+{
+    if (GST_MESSAGE_TYPE(message) != GST_MESSAGE_WARNING)
+        return GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR;
+    g_autoptr(GError) warning = NULL;
+    gst_message_parse_warning(message, &warning, NULL);
+    return g_error_matches(warning, GST_CORE_ERROR, GST_CORE_ERROR_NOT_IMPLEMENTED);
 }
 
 /* A damaged video can give a warning a frame, so each kind is shown once. */
@@ -135,15 +183,21 @@ static bool watch_bus(const replay_pipeline *pipeline, bool started, GError **er
 {
     g_autoptr(GstBus) bus = gst_element_get_bus(GST_ELEMENT(pipeline->bin));
     g_autoptr(GHashTable) shown = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    stall_timer timer = {0};
     while (!cli_interrupted()) {
         g_autoptr(GstMessage) message = gst_bus_timed_pop_filtered(
             bus, POLL_NS, GST_MESSAGE_EOS | GST_MESSAGE_ERROR | GST_MESSAGE_WARNING);
         if (!message && !started)
             return NZIO_FAIL(error, NZ_ERROR_UNAVAILABLE, "%s: the pipeline does not start",
                              pipeline->job->input.name);
+        if (!message && has_stalled(pipeline, &timer))
+            return NZIO_FAIL(error, NZ_ERROR_DATA,
+                             "%s: GStreamer stalled after %s frames; give --frames, or copy the "
+                             "video into a Matroska file",
+                             pipeline->job->input.name, cli_count(pipeline->job->frames).text);
         if (!message) {
             show_progress(pipeline);
-        } else if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING) {
+        } else if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING && !is_failure(message)) {
             show_warning(pipeline, message, shown);
         } else if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_EOS || cli_interrupted()) {
             /* Ctrl-C also ends whatever writes to our pipe, which is not worth an error. */
@@ -177,6 +231,9 @@ bool replay_pipeline_run(replay_pipeline *pipeline, GError **error)
 
     collect_usage(pipeline);
     pipeline->job->input.closing = true;
+    /* A stuck element cannot be stopped, and must not keep a failed run alive. */
+    alarm(cli_interrupted() || !done ? STOP_SECONDS : 0);
     gst_element_set_state(element, GST_STATE_NULL);
+    alarm(0);
     return done;
 }

@@ -21,6 +21,7 @@ typedef struct video_source {
     replay_pipeline *pipeline;
     replay_input *input;
     replay_container container;
+    atomic_bool has_no_track, needs_file;
     bool drained; /**< A pipe has been read to its end. */
     GstElement *convert, *queue;
     GstElement *entry;       /**< What the decoder is linked to; NULL until there is a track. */
@@ -159,18 +160,37 @@ static void on_pad_added(G_GNUC_UNUSED GstElement *decodebin, GstPad *pad, video
 
 static void on_no_more_pads(G_GNUC_UNUSED GstElement *decodebin, video_source *video)
 {
-    if (!video->entry)
-        replay_pipeline_end(video->pipeline, NULL);
+    if (video->entry)
+        return;
+    video->has_no_track = true;
+    replay_pipeline_end(video->pipeline, NULL);
+}
+
+/* Keeps libav's demuxers off a pipe, at whose end they can spin for ever. */
+static gint select_element(G_GNUC_UNUSED GstElement *decodebin, G_GNUC_UNUSED GstPad *pad,
+                           G_GNUC_UNUSED GstCaps *caps, GstElementFactory *factory,
+                           video_source *video)
+{
+    enum {
+        AUTOPLUG_TRY = 0,
+        AUTOPLUG_SKIP = 2
+    }; /* decodebin has no header. */
+    if (video->input->kind != REPLAY_PIPE ||
+        !g_str_has_prefix(GST_OBJECT_NAME(factory), "avdemux_"))
+        return AUTOPLUG_TRY;
+    video->needs_file = true;
+    return AUTOPLUG_SKIP;
 }
 
 static void announce_conversion(GstPad *pad, G_GNUC_UNUSED GParamSpec *spec, video_source *video)
 {
     g_autoptr(GstCaps) read = gst_pad_get_current_caps(pad);
-    if (!read || !video->entry)
-        return;
-    g_autoptr(GstPad) entry = gst_element_get_static_pad(video->entry, "sink");
-    g_autoptr(GstCaps) stored = gst_pad_get_current_caps(entry);
-    if (stored && strcmp(format_name(stored), format_name(read)) != 0)
+    /* The decoder's pad has its new caps by now, which the pads in between do not yet. */
+    g_autoptr(GstPad) entry =
+        video->entry ? gst_element_get_static_pad(video->entry, "sink") : NULL;
+    g_autoptr(GstPad) decoder = entry ? gst_pad_get_peer(entry) : NULL;
+    g_autoptr(GstCaps) stored = decoder ? gst_pad_get_current_caps(decoder) : NULL;
+    if (read && stored && strcmp(format_name(stored), format_name(read)) != 0)
         cli_say(
             "%s holds %s frames, which are converted to %s; values may differ from those stored",
             video->input->name, format_name(stored), format_name(read));
@@ -202,6 +222,8 @@ static bool build(video_source *video, GError **error)
                  "max-size-time", (guint64)0, "silent", TRUE, NULL);
     gst_util_set_object_arg(G_OBJECT(video->convert), "dither", "none");
     gst_element_link(source, decodebin);
+    if (video->input->kind == REPLAY_FILE)
+        replay_pipeline_watch(video->pipeline, source);
     gst_element_link_many(video->convert, video->queue, video->pipeline->compact, NULL);
 
     g_signal_connect(decodebin, "autoplug-continue", G_CALLBACK(should_decode), NULL);
@@ -209,6 +231,7 @@ static bool build(video_source *video, GError **error)
     g_signal_connect(decodebin, "unknown-type", G_CALLBACK(on_unknown_type), video);
     g_signal_connect(decodebin, "pad-added", G_CALLBACK(on_pad_added), video);
     g_signal_connect(decodebin, "no-more-pads", G_CALLBACK(on_no_more_pads), video);
+    g_signal_connect(decodebin, "autoplug-select", G_CALLBACK(select_element), video);
     g_autoptr(GstPad) pad = gst_element_get_static_pad(video->queue, "sink");
     g_signal_connect(pad, "notify::caps", G_CALLBACK(announce_conversion), video);
     return true;
@@ -218,13 +241,19 @@ static bool build(video_source *video, GError **error)
 static bool explain_no_track(const video_source *video, const GError *reported, GError **error)
 {
     const char *name = video->input->name;
+    if (video->needs_file)
+        return NZIO_FAIL(
+            error, NZ_ERROR_DATA,
+            "%s is in a container that can be read only from a file; pipe Matroska, MPEG-TS or Y4M",
+            name);
     if (video->undecoded)
         return NZIO_FAIL(error, NZ_ERROR_UNAVAILABLE,
-                         "%s needs a GStreamer plugin for %s; install gstreamer1.0-libav, "
-                         "gstreamer1.0-plugins-good and gstreamer1.0-plugins-bad",
+                         "%s needs a GStreamer plugin for %s; install gstreamer1.0-libav and "
+                         "gstreamer1.0-plugins-good, -bad and -ugly",
                          name, video->undecoded);
-    if (!reported)
-        return NZIO_FAIL(error, NZ_ERROR_DATA, "%s has no video track", name);
+    if (!reported || video->has_no_track)
+        return NZIO_FAIL(error, NZ_ERROR_DATA, "%s has no video track%s", name,
+                         video->input->kind == REPLAY_PIPE ? " that can be read from a pipe" : "");
     if (g_error_matches(reported, GST_STREAM_ERROR, GST_STREAM_ERROR_TYPE_NOT_FOUND) ||
         g_error_matches(reported, GST_STREAM_ERROR, GST_STREAM_ERROR_WRONG_TYPE) ||
         g_error_matches(reported, GST_CORE_ERROR, GST_CORE_ERROR_MISSING_PLUGIN))
@@ -232,6 +261,10 @@ static bool explain_no_track(const video_source *video, const GError *reported, 
                          "%s is not a video or an image that can be read here; nonzero compact "
                          "reads arrays, and nonzero convert reads recordings",
                          name);
+    /* libav's words for a pixel format that GStreamer lacks, such as 12-bit grey. */
+    if (g_error_matches(reported, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED))
+        return NZIO_FAIL(error, NZ_ERROR_DATA, "%s; GStreamer may lack the video's pixel format",
+                         reported->message);
     g_propagate_error(error, g_error_copy(reported));
     return false;
 }

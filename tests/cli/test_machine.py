@@ -1,0 +1,88 @@
+"""plan, doctor and bench, and how the command finds its plugin."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import BACKEND, EMULATOR, PROGRAM, refusal, run, summary
+from media import pgm, save
+
+
+def planned_bytes(*words):
+    lines = run("plan", *words).stdout.splitlines()[3:]
+    return {line[:24].strip(): int(line.split()[-3].replace(",", "")) for line in lines}
+
+
+def test_plan_adds_up_and_follows_the_capacity():
+    size = ["--width", 1920, "--height", 1080, "--list-slots", 1]
+    full, small = planned_bytes(*size), planned_bytes(*size, "--capacity", 1000)
+    assert full.pop("total") == sum(full.values())
+    assert full["list slots"] >= 1920 * 1080 * 5
+    assert 5000 <= small["list slots"] < 10000
+
+
+def test_plan_gives_a_table_one_line():
+    np.save("map.npy", np.ones((110, 147), np.float32))
+    plan = planned_bytes("--width=147", "--height=110", "--format=float32", "--min-map=map.npy")
+    assert plan["min-map"] >= 110 * 147 * 4
+
+
+def test_plan_is_what_replay_takes():
+    total = run("plan", "--width", 300, "--height", 200).stdout.split()[-2:]
+    taken = summary(run("replay", save("a.pgm", pgm(np.zeros((200, 300))))).stderr)["memory"]
+    assert taken.split()[:2] == total
+
+
+def test_plan_above_the_limit_is_listed_and_refused():
+    result = run("plan", "--width", 1920, "--height", 1080, "--memory-limit", "1M", status=1)
+    assert "list slots" in result.stdout
+    assert "memory-limit" in result.stderr
+
+
+@pytest.mark.parametrize(("width", "height"), [(65537, 1), (65535, 65535), (0, 1)])
+def test_plan_refuses_impossible_sizes(width, height):
+    line = refusal("plan", "--width", width, "--height", height)
+    assert str(width) in line.replace(",", "")
+
+
+def test_doctor_checks_each_back_end():
+    report = run("doctor").stdout
+    passes = re.findall(r"self-check passed: ([\d,]+) points", report)
+    assert len(passes) == (1 if "GPU         not available" in report else 2)
+    assert len(passes) == 2 or BACKEND == "cpu"
+    assert int(passes[0].replace(",", "")) > 100000
+    assert "libgstnonzero.so" in report
+
+
+def test_doctor_fails_if_the_gpu_does():
+    if os.environ.get("NZ_TEST_DRIVER") != "stand-in":
+        pytest.skip("only the stand-in driver fails on request")
+    failing = dict(os.environ, NZ_STAND_IN_FAIL="cuLaunchKernel:3+:702")
+    report = run("doctor", status=1, env=failing).stdout
+    assert "self-check FAILED" in report
+    assert "Use --backend cpu" in report
+
+
+def test_bench_times_each_back_end():
+    table = run("bench", "--width", 160, "--height", 120, "--frames", 2).stdout.split("\n\n")[1]
+    lines = table.splitlines()[1:]
+    assert lines[0].startswith("plain read")
+    assert lines[1].startswith("cpu (scalar")
+    assert lines[-1].startswith("cuda") or BACKEND == "cpu"
+    assert all(float(time) > 0 for line in lines[1:] for time in line.split()[-5:])
+
+
+def test_the_plugin_is_found_from_any_prefix():
+    built = Path(PROGRAM).parents[1]
+    plugin = next(built.glob("lib*/**/libgstnonzero.so"))
+    prefix = Path("a prefix").resolve()
+    copy = prefix / plugin.relative_to(built)
+    copy.parent.mkdir(parents=True)
+    (prefix / "bin").mkdir()
+    shutil.copy(plugin, copy)
+    os.symlink(shutil.copy(PROGRAM, prefix / "bin"), "link")
+    assert str(copy) in subprocess.check_output([*EMULATOR, "./link", "doctor"]).decode()

@@ -1,0 +1,128 @@
+"""Bad input gives one line, and costs no file."""
+
+import os
+import random
+import resource
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import refusal, run, summary_count
+from media import clip, ffmpeg, pgm, png, save, sparse_frames
+
+
+def refusal_that_keeps_the_outputs(*words, **options):
+    earlier = [Path(save(name, b"earlier")) for name in ("out.csv", "out.png")]
+    before = sorted(os.listdir("."))
+    line = refusal("replay", *words, "-o", "out.csv", "--plot", "out.png", **options)
+    assert [path.read_bytes() for path in earlier] == [b"earlier"] * 2
+    assert sorted(os.listdir(".")) == before
+    return line
+
+
+def test_missing():
+    assert "gone.mp4: No such file" in refusal_that_keeps_the_outputs("gone.mp4")
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "is empty"),
+        (b"x", "not a video"),
+        (b"Some words, and nothing else.\n" * 9, "not a video"),
+        (bytes(random.Random(1).sample(range(256), 256)) * 9, "not a video"),
+        (png(sparse_frames(1)[0])[:-30], "truncated"),
+    ],
+    ids=["empty", "byte", "text", "noise", "png"],
+)
+def test_not_a_video(data, cause):
+    line = refusal_that_keeps_the_outputs(save("bad.mp4", data))
+    assert "bad.mp4" in line
+    assert cause in line
+    assert cause in refusal_that_keeps_the_outputs("-", input=data)
+
+
+def test_sound_alone():
+    ffmpeg("-f", "lavfi", "-i", "sine=d=1", "a.mkv")
+    assert "no video track" in refusal_that_keeps_the_outputs("a.mkv")
+
+
+@pytest.mark.parametrize("options", [[], ["+sound"]])
+def test_missing_decoder(options):
+    data = (
+        Path(clip("a.mkv", *options)).read_bytes().replace(b"V_MPEG4/ISO/AVC", b"V_UNHEARD/OF/IT")
+    )
+    assert "install gstreamer1.0-" in refusal_that_keeps_the_outputs(save("a.mkv", data))
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        "a.mp4",
+        "a.mp4 -movflags faststart",
+        "a.mkv",
+        "a.mkv -live 1",
+        "a.avi",
+        "a.ts",
+        "a.flv",
+        "a.y4m",
+        "a.ogv",
+        "a.mpg",
+        "a.vob",
+    ],
+)
+def test_truncated_video(recipe):
+    name = clip(*recipe.split())
+    assert summary_count(run("replay", name).stderr, "frames") == 20
+    data = Path(name).read_bytes()
+    cut = data[: len(data) * 3 // 4 + 1]
+    assert name + " is truncated" in refusal_that_keeps_the_outputs(save(name, cut), "--min=99")
+    assert "is truncated" in refusal_that_keeps_the_outputs("-", "--min=99", input=cut)
+
+
+def test_frames_reads_up_to_a_cut():
+    data = Path(clip("a.mkv", "-c:v", "ffv1")).read_bytes()
+    save("a.mkv", data[: len(data) // 2])
+    assert summary_count(run("replay", "a.mkv", "--frames", 3).stderr, "frames") == 3
+    assert "is truncated" in refusal("replay", "a.mkv", "--frames", 19, "--min", 99)
+
+
+def test_a_container_that_cannot_be_piped():
+    assert "only from a file" in refusal("replay", "-", input=Path(clip("a.nut")).read_bytes())
+
+
+def test_a_folder_with_no_image_or_a_damaged_one():
+    os.mkdir("frames")
+    assert "frames" in refusal_that_keeps_the_outputs("frames")
+    save("frames/1.png", png([[1]]))
+    save("frames/2.png", png([[1]])[:40])
+    assert "2.png" in refusal_that_keeps_the_outputs("frames")
+
+
+def test_bad_tables():
+    video = clip("a.mkv")
+    line = refusal_that_keeps_the_outputs(video, "--mask", save("mask.pgm", pgm([[1] * 7] * 5)))
+    assert all(word in line for word in ("mask", "7", "96"))
+    assert "gone.npy" in refusal_that_keeps_the_outputs(video, "--min-map", "gone.npy")
+
+
+def test_no_input_is_overwritten():
+    image, table = save("a.png", png([[1, 2]])), save("mask.csv", b"1,1\n")
+    os.symlink(image, "link.csv")
+    for words in ["--plot", image], ["-o", "link.csv"], ["--mask", table, "-o", table]:
+        assert "input" in refusal("replay", image, *words)
+    assert Path(image).read_bytes() == png([[1, 2]])
+    assert Path(table).read_bytes() == b"1,1\n"
+
+
+def test_full_disk():
+    save("a.pgm", pgm(np.ones((300, 300))))
+    os.symlink("/dev/full", "full.csv")
+    os.symlink("/dev/full", "full.png")
+    assert "No space left" in refusal("replay", "a.pgm", "-o", "full.csv")
+    assert "No space left" in refusal("replay", "a.pgm", "--plot", "full.png")
+
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100000, 100000))
+
+    assert "too large" in refusal_that_keeps_the_outputs("a.pgm", preexec_fn=limit_files)
