@@ -8,20 +8,26 @@ _nonzero() {
     [[ $flag == = ]] && flag=${COMP_WORDS[COMP_CWORD - 2]}
     [[ $word == = ]] && word=
     if ((COMP_CWORD == 1)); then
-        words='--help --version replay compact convert info plan doctor bench'
+        words='--help --version replay compact convert info plan doctor bench pairsum lattice'
     elif [[ $word == -* ]]; then
         case ${COMP_WORDS[1]} in
-        replay) words="--help --output --frames --plot $settings" ;;
+        replay) words="--help --output --frames --blobs --connectivity --min-area --max-area --max-blobs --plot $settings" ;;
         compact) words="--help --output $settings" ;;
         convert) words="--help --output --strict --max-record-bytes --keep-mib --file-mib" ;;
         info) words="--help --strict --max-record-bytes" ;;
         plan) words="--help --width --height --format $settings" ;;
         doctor) words="--help" ;;
         bench) words="--help --width --height --frames" ;;
+        pairsum) words="--help --scale --offset --power --output --backend --threads --simd --memory-limit" ;;
+        lattice) words="--help --tolerance --output --backend --threads --simd --memory-limit" ;;
         esac
     fi
     case ${COMP_WORDS[1]}:$flag in
     replay:--frames) return ;;
+    replay:--connectivity) return ;;
+    replay:--min-area) return ;;
+    replay:--max-area) return ;;
+    replay:--max-blobs) return ;;
     convert:--max-record-bytes) return ;;
     convert:--keep-mib) return ;;
     convert:--file-mib) return ;;
@@ -32,6 +38,18 @@ _nonzero() {
     bench:--width) return ;;
     bench:--height) return ;;
     bench:--frames) return ;;
+    pairsum:--scale) return ;;
+    pairsum:--offset) return ;;
+    pairsum:--power) return ;;
+    pairsum:--backend) return ;;
+    pairsum:--threads) return ;;
+    pairsum:--simd) return ;;
+    pairsum:--memory-limit) return ;;
+    lattice:--tolerance) return ;;
+    lattice:--backend) return ;;
+    lattice:--threads) return ;;
+    lattice:--simd) return ;;
+    lattice:--memory-limit) return ;;
     *:--min) return ;;
     *:--max) return ;;
     *:--channel) words='auto luma max red green blue alpha' ;;
