@@ -2,7 +2,6 @@
 
 #include "cli/report.h"
 
-#include <gst/gst.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -27,13 +26,13 @@ static uint64_t measure_mp4(replay_container *container)
     static const char *const boxes[] = {"ftyp", "moov", "mdat", "moof", "free", "wide", "skip",
                                         "uuid", "sidx", "styp", "mfra", "meta", NULL};
     const uint8_t *header = container->header;
-    bool is_long = GST_READ_UINT32_BE(header) == 1;
+    bool is_long = replay_big_endian(header, 4) == 1;
     if (container->header_size < (is_long ? 16U : 8U))
         return NEEDS_MORE;
     /* Phones append data of their own, which is not in boxes. */
     char type[5] = {0};
     memcpy(type, header + 4, 4);
-    uint64_t length = is_long ? GST_READ_UINT64_BE(header + 8) : GST_READ_UINT32_BE(header);
+    uint64_t length = is_long ? replay_big_endian(header + 8, 8) : replay_big_endian(header, 4);
     return g_strv_contains(boxes, type) && length >= container->header_size ? length : CANNOT_TELL;
 }
 
@@ -42,7 +41,7 @@ static uint64_t measure_avi(replay_container *container)
     if (container->header_size < 8)
         return NEEDS_MORE;
     /* A writer that cannot seek leaves the length at one of its extremes. */
-    uint64_t length = GST_READ_UINT32_LE(container->header + 4);
+    uint64_t length = GUINT32_SWAP_LE_BE((guint32)replay_big_endian(container->header + 4, 4));
     bool stated = is_tagged(container->header, "RIFF") && length > 0 && length < INT32_MAX;
     return stated ? 8 + length : CANNOT_TELL;
 }
@@ -65,10 +64,8 @@ static uint64_t measure_matroska(replay_container *container)
     if (container->header_size < id_width + width)
         return NEEDS_MORE;
 
-    uint64_t length = 0, unknown = (UINT64_C(1) << (7 * width)) - 1;
-    for (size_t i = 0; i < width; i++)
-        length = length << 8 | header[id_width + i];
-    length &= unknown;
+    uint64_t unknown = (UINT64_C(1) << (7 * width)) - 1;
+    uint64_t length = replay_big_endian(header + id_width, width) & unknown;
     /* A live stream's segment has no length, but the elements inside it do. */
     if (length == unknown)
         return container->header_size;
@@ -88,7 +85,7 @@ static uint64_t measure_flv(replay_container *container)
         return FILE_HEADER + TRAILER;
     if (container->header_size < 4)
         return NEEDS_MORE;
-    return TAG_HEADER + (uint64_t)GST_READ_UINT24_BE(container->header + 1) + TRAILER;
+    return TAG_HEADER + replay_big_endian(container->header + 1, 3) + TRAILER;
 }
 
 static uint64_t measure_transport_stream(replay_container *container)
@@ -105,10 +102,10 @@ static uint64_t measure_program_stream(replay_container *container)
     const uint8_t *header = container->header;
     if (container->header_size < 6)
         return NEEDS_MORE;
-    if (GST_READ_UINT24_BE(header) != 1 || header[3] <= END_CODE)
+    if (replay_big_endian(header, 3) != 1 || header[3] <= END_CODE)
         return CANNOT_TELL;
     if (header[3] != PACK_CODE)
-        return 6 + (uint64_t)GST_READ_UINT16_BE(header + 4);
+        return 6 + replay_big_endian(header + 4, 2);
     bool is_mpeg1 = header[4] >> 6 == 0;
     return is_mpeg1 ? 12 : container->header_size < 14 ? NEEDS_MORE : 14U + (header[13] & 7);
 }

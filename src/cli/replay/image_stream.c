@@ -1,6 +1,5 @@
 #include "cli/replay/image_stream.h"
 
-#include <gst/gst.h>
 #include <string.h>
 
 enum {
@@ -38,7 +37,7 @@ static uint64_t png_length(stream *in)
 {
     for (uint64_t at = 8; need(in, at + 8);) {
         const uint8_t *chunk = in->pending->data + at;
-        at += 12 + (uint64_t)GST_READ_UINT32_BE(chunk);
+        at += 12 + replay_big_endian(chunk, 4);
         if (memcmp(chunk + 4, "IEND", 4) == 0)
             return at;
     }
@@ -61,7 +60,7 @@ static uint64_t jpeg_length(stream *in)
         bool is_segment = code >= FIRST_SEGMENT && code != MARKER &&
                           (code < FIRST_RESTART || code > END_OF_IMAGE);
         if (is_segment && need(in, at + 4))
-            at += 2 + (uint64_t)GST_READ_UINT16_BE(in->pending->data + at + 2);
+            at += 2 + replay_big_endian(in->pending->data + at + 2, 2);
         else
             at++;
     }
@@ -95,7 +94,7 @@ static uint64_t image_length(stream *in)
 {
     if (!need(in, 2))
         return THE_REST;
-    switch (GST_READ_UINT16_BE(in->pending->data)) {
+    switch (replay_big_endian(in->pending->data, 2)) {
     case 0x89 << 8 | 'P':
         return png_length(in);
     case 0xffd8:
