@@ -7,7 +7,9 @@ endfunction()
 
 add_library(gstmockjetson MODULE mock_jetson.c)
 nz_use_packages(gstmockjetson gstreamer-base-1.0)
-set_target_properties(gstmockjetson PROPERTIES
+# GStreamer's plugin scanner cannot load sanitized code.
+target_compile_options(gstmockjetson PRIVATE -fno-sanitize=all)
+set_target_properties(gstmockjetson PROPERTIES LINK_FLAGS -fno-sanitize=all
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mock-jetson)
 
 nz_cli_test(usage)

@@ -62,21 +62,23 @@ replay_pipeline *replay_pipeline_new(replay_job *job, GError **error)
 {
     if (!cli_load_plugin(error))
         return NULL;
-    g_autoptr(replay_pipeline) pipeline = g_new0(replay_pipeline, 1);
+    replay_pipeline *pipeline = g_new0(replay_pipeline, 1);
     pipeline->job = job;
     pipeline->permille = -1;
     pipeline->bin = gst_object_ref_sink(gst_pipeline_new("replay"));
     pipeline->compact = cli_add_element(pipeline->bin, "nzcompact", error);
     GstElement *sink = pipeline->compact ? cli_add_element(pipeline->bin, "fakesink", error) : NULL;
-    if (!sink)
+    if (!sink) {
+        replay_pipeline_free(pipeline);
         return NULL;
+    }
 
     g_object_set(pipeline->compact, "settings", job->settings, "checksum", FALSE, NULL);
     g_object_set(sink, "sync", FALSE, "async", FALSE, NULL);
     gst_element_link(pipeline->compact, sink);
     g_autoptr(GstPad) pad = gst_element_get_static_pad(sink, "sink");
     gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, on_record, pipeline, NULL);
-    return g_steal_pointer(&pipeline);
+    return pipeline;
 }
 
 void replay_pipeline_free(replay_pipeline *pipeline)
