@@ -39,13 +39,14 @@ NZ_INLINE void fill_row_as(const nz_pair_law *shared_law, const nz_split_points 
         terms[v] = nz_pair_term(&law, row, &columns->vectors[v], has_z, method);
 }
 
-static void fill_row(const nz_pair_job *job, const tile *rows, uint32_t index, const tile *columns,
-                     nz_floats *terms)
+static void fill_row(const nz_pair_job *job, uint32_t index, const tile *columns, nz_floats *terms)
 {
     nz_split_points row;
     for (int k = 0; k < 3; k++) {
-        row.high[k] = nz_all(rows->vectors[index / NZ_LANES].high[k][index % NZ_LANES]);
-        row.low[k] = nz_all(rows->vectors[index / NZ_LANES].low[k][index % NZ_LANES]);
+        float high, low;
+        nz_pair_split(&job->law, &job->cloud->points[index], k, &high, &low);
+        row.high[k] = nz_all(high);
+        row.low[k] = nz_all(low);
     }
     bool has_z = job->cloud->dimensions == 3;
     if (job->method == NZ_PAIR_HALVES && has_z)
@@ -84,15 +85,15 @@ static void add_to_columns(const strip *s, uint32_t vector_count, nz_doubles *su
 
 void nz_pair_tile_simd(const nz_pair_job *job, uint32_t rows, uint32_t columns)
 {
-    tile row_tile, column_tile;
+    tile column_tile;
     strip s;
     nz_doubles column_sums[2 * TILE_VECTORS] = {{0}};
-    load_tile(job, rows, &row_tile);
+    const uint32_t row_count = nz_part_size(job->cloud->count, rows, NZ_PAIR_TILE);
     load_tile(job, columns, &column_tile);
     /* A tile meets itself both ways round. Otherwise the rows, being earlier, fill their tile. */
     const bool is_mirrored = rows != columns;
-    for (uint32_t i = 0; i < row_tile.count; i++) {
-        fill_row(job, &row_tile, i, &column_tile, s.terms[i % GROUP]);
+    for (uint32_t i = 0; i < row_count; i++) {
+        fill_row(job, rows + i, &column_tile, s.terms[i % GROUP]);
         job->sums[rows + i] += sum_of_row(s.terms[i % GROUP], column_tile.vector_count);
         if (is_mirrored && i % GROUP == GROUP - 1)
             add_to_columns(&s, column_tile.vector_count, column_sums);

@@ -70,12 +70,12 @@ TEST(sizes_that_floats_cannot_hold)
     const double sizes[] = {1e3, 1e4, 1e5, 1e6, 1e7, 1e12, 1e60};
     for (size_t i = 0; i < LENGTH(sizes); i++) {
         assert_true(check_random(101, 33, sizes[i], 0.3, "") > 0);
-        double *points = uniforms(3 * 101, 0, sizes[i]);
-        double *matrices = uniforms(9 * 33, 0, 9 / sizes[i]);
-        assert_true(check(points, 101, matrices, 33, 0.3, "") > 0);
-        assert_true(check(matrices, 99, points, 33, 0.3, "") > 0);
-        free(points);
-        free(matrices);
+        double *large = uniforms(3 * 101, 0, sizes[i]);
+        double *small = uniforms(9 * 33, 0, 9 / sizes[i]);
+        assert_true(check(large, 101, small, 33, 0.3, "") > 0);
+        assert_true(check(small, 99, large, 33, 0.3, "") > 0);
+        free(large);
+        free(small);
     }
 }
 
