@@ -16,11 +16,16 @@ each() {
         xargs -0 --no-run-if-empty "${@:2}" || status=1
 }
 
-# clang-tidy is slow, so a file is passed over while it, the headers and the rules are unchanged.
+# clang-tidy is slow, so a file is passed over while it, its headers and the rules are unchanged.
 # shellcheck disable=SC2317 # xargs calls it
 tidy() {
-    local mark
-    mark=$passed/$(sha256sum <<<"$* $(<"${*: -1}")" | cut -c-32)
+    local compiler mark
+    mark=$passed/$(
+        for compiler in cc aarch64-linux-gnu-gcc; do
+            "$compiler" -MM -MG -I. -Isrc -Isrc/include -Iplugins -Iplugins/include -Itests "${*: -1}"
+        done 2>/dev/null | grep -o '[^ ]*\.h\b' | xargs cat "${*: -1}" 2>/dev/null |
+            cat - <(echo "${*//$PWD/}") | sha256sum | cut -c-32
+    )
     [[ -e $mark ]] || { clang-tidy -p "$build" --quiet "$@" 2>&1 && touch "$mark"; } |
         grep -v 'warnings\? generated\.$'
     [[ -e $mark ]]
@@ -28,7 +33,7 @@ tidy() {
 
 cached linters pip_packages ruff==0.17.8 mypy==2.5.0 numpy
 configure "$build" -G Ninja "${strict_build[@]}" -DNZ_CUDA=OFF >/dev/null
-rules=$(git ls-files -z .clang-tidy '*.h' | xargs -0 cat | cat - <(clang-tidy --version) | sha256sum)
+rules=$(cat .clang-tidy cmake/Compiler.cmake <(clang-tidy --version) | sha256sum)
 passed=$cache/tidy/${rules:0:16}
 mkdir -p "$passed"
 export -f tidy
@@ -39,7 +44,10 @@ each '*.sh' '*.bash' .ci/run deploy/service/nonzero-record.in -- shellcheck --ex
 each '*.py' '*.pyi' -- "$cache/linters/bin/ruff" check --quiet
 each '*.py' '*.pyi' -- "$cache/linters/bin/ruff" format --check --quiet
 each 'src/*.py' -- "$cache/linters/bin/mypy" --strict
-each '*.c' -- -n1 -P"$(nproc)" bash -c 'tidy "$@"' tidy
+each '*.c' ':!docs' -- -n1 -P"$(nproc)" bash -c 'tidy "$@"' tidy
+read -ra example_flags < <(pkg-config --cflags-only-I gstreamer-app-1.0)
+each 'docs/*.c' -- -n1 -P"$(nproc)" bash -c 'tidy "$@"' tidy \
+    "${example_flags[@]/#-I/--extra-arg=-isystem}" --extra-arg=-I"$root/plugins/include"
 each 'src/cpu/*.c' 'src/record/*.c' -- -n1 -P"$(nproc)" bash -c 'tidy "$@"' tidy \
     --extra-arg=--target=aarch64-linux-gnu --extra-arg=-Wno-unused-command-line-argument
 exit "$status"

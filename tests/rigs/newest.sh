@@ -4,7 +4,7 @@
 source "$(dirname "$0")/common.sh"
 
 cached gstreamer-1.28 conda_packages {gstreamer,gst-plugins-base,gst-plugins-good}=1.28 \
-    pkg-config cairo cmocka libjpeg-turbo libpng libtiff libzip zlib expat cmake=4
+    pkg-config cairo cmocka libjpeg-turbo libpng libtiff zlib expat cmake=4
 
 use_gstreamer "$cache/gstreamer-1.28"
 build_and_test -DNZ_CUDA=OFF -L no-driver -E cli_growth "$@"

@@ -5,7 +5,7 @@ source "$(dirname "$0")/common.sh"
 
 cached gcc-7 conda_packages {gcc,gxx}_impl_linux-64=7.5.0 sysroot_linux-64=2.17 cmake=3.10.2
 cached gstreamer-1.14 conda_packages {gstreamer,gst-plugins-base,gst-plugins-good}=1.14.5 \
-    pkg-config cairo cmocka libpng libtiff libzip python=3.6 numpy pytest scipy
+    pkg-config cairo cmocka libpng libtiff python=3.6 numpy pytest scipy
 
 use_gstreamer "$cache/gstreamer-1.14"
 export PATH=$cache/gcc-7/bin:$PATH CC=x86_64-conda-linux-gnu-gcc CXX=x86_64-conda-linux-gnu-g++
