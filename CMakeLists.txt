@@ -20,6 +20,7 @@ include(cmake/Compiler.cmake)
 include(cmake/Kernels.cmake)
 
 add_subdirectory(src)
+add_subdirectory(src/python EXCLUDE_FROM_ALL)
 if(NZ_GSTREAMER)
   include(cmake/Dependencies.cmake)
   add_subdirectory(src/io)

@@ -1,0 +1,57 @@
+"""Builds libnonzero with CMake, and bundles it in the Python package.
+
+CMAKE_ARGS in the environment adds options, such as -DNZ_CUDA=OFF.
+"""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+ROOT = Path(__file__).resolve().parent
+VERSION = re.findall(r"nonzero VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text("utf-8"))[0]
+
+
+class BuildWithCMake(build_ext):
+    def get_ext_filename(self, name):
+        """ctypes loads these, so their names carry no version of Python."""
+        return os.path.join(*name.split(".")) + ".so"
+
+    def build_extensions(self):
+        if not shutil.which("cmake"):
+            raise SystemExit(
+                "nonzero needs CMake and a C compiler: sudo apt install cmake gcc make"
+            )
+        options = ["-DNZ_GSTREAMER=OFF", *shlex.split(os.environ.get("CMAKE_ARGS", ""))]
+        target = ["--target", "nonzero_python", "--", f"-j{os.cpu_count() or 1}"]
+        # A fresh folder, so that a CUDA toolkit installed since the last build is found.
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.check_call(["cmake", *options, str(ROOT)], cwd=folder)
+            subprocess.check_call(["cmake", "--build", folder, *target])
+            for extension in self.extensions:
+                path = Path(self.get_ext_fullpath(extension.name))
+                path.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(os.path.join(folder, "python", "nonzero", path.name), str(path))
+
+
+setup(
+    name="nonzero",
+    version=VERSION,
+    description="Ordered lists of the samples that matter, on the CPU or CUDA, in fixed memory",
+    license="MIT",
+    python_requires=">=3.6",
+    install_requires=["numpy>=1.13"],
+    package_dir={"": "src/python"},
+    packages=["nonzero"],
+    package_data={"nonzero": ["py.typed"]},
+    ext_modules=[Extension("nonzero.libnonzero", []), Extension("nonzero.libcapsule", [])],
+    cmdclass={"build_ext": BuildWithCMake},
+    options={"build": {"build_base": "build-python"}},
+    zip_safe=False,
+)

@@ -1,0 +1,134 @@
+"""Compaction, once or in a loop."""
+
+import threading
+import warnings
+from typing import Any, Dict, Optional
+
+from ._device import DeviceArray, ShapeLike, as_array
+from ._layout import Layout
+from ._library import Error, Handle, lib, rows
+from ._lists import DeviceLists, HostLists, Lists
+from ._plan import Job, Plan
+from ._results import Points
+from ._settings import LIVE, TABLES, Settings, c_name, check_names, make_table
+
+
+class Compactor:
+    """Compacts arrays of one shape and type, in memory taken here. Safe from any thread.
+
+    `device` says that the arrays will be in CUDA memory. `format`, such as "BGR" or "NV12", says
+    that they are frames, and `colorimetry` how their YUV is coded. The other keywords are the
+    library's settings, with underscores for hyphens.
+    """
+
+    def __init__(
+        self,
+        shape: ShapeLike,
+        dtype: Any,
+        *,
+        device: bool = False,
+        format: Optional[str] = None,
+        colorimetry: str = "bt601",
+        **settings: Any,
+    ) -> None:
+        job = self._job = Job(Layout(shape, dtype, bool(device), format, colorimetry), settings)
+        self._lock = threading.RLock()
+        self._handle = Handle.create(
+            lib.nz_compactor_create,
+            lib.nz_compactor_destroy,
+            job.layout.c_shape,
+            job.settings.handle,
+        )
+        self._plan = job.plan(lib.nz_compactor_plan(self._handle).contents)
+        self._lists: Lists = (DeviceLists if device else HostLists)(job, self._handle)
+        # The library has copied the tables on the host, and borrows those on the device.
+        job.tables = {
+            name: table for name, table in job.tables.items() if isinstance(table[1], DeviceArray)
+        }
+
+    @classmethod
+    def like(cls, array: Any, **settings: Any) -> "Compactor":
+        """A compactor for arrays with the shape, type and side of this one."""
+        array = as_array(array)
+        return cls(array.shape, array.dtype, device=isinstance(array, DeviceArray), **settings)
+
+    def compact(self, array: Any) -> Points:
+        """The samples that pass the rule. They stay as they are for as long as they are held."""
+        return self._compact(array)
+
+    def update(self, **settings: Any) -> None:
+        """Changes min, max, invert and roi together, from the next array. None unsets one."""
+        with self._turn():
+            changed = Settings(settings, LIVE, self._job.settings)
+            lib.nz_compactor_update(self._handle, changed.handle)
+            self._job.settings = changed
+
+    def set_table(self, name: str, table: Any) -> None:
+        """Replaces the mask, min_map or reference_image that the compactor was made with."""
+        check_names([name], TABLES)
+        image, array = make_table(name, table, self._job.layout)
+        with self._turn():
+            lib.nz_compactor_set_table(self._handle, c_name(name), image)
+            if isinstance(array, DeviceArray):
+                self._job.tables[name] = image, array
+
+    def restart(self) -> None:
+        """Forgets the previous or average reference: the next result is empty."""
+        with self._turn():
+            lib.nz_compactor_restart(self._handle)
+
+    @property
+    def plan(self) -> Plan:
+        """The memory that was taken."""
+        return self._plan
+
+    @property
+    def backend(self) -> str:
+        """What runs the job, such as "cpu (avx2, 2 threads)"."""
+        return str(lib.nz_compactor_backend(self._handle).decode())
+
+    @property
+    def fallback(self) -> Optional[str]:
+        """Why backend="auto" did not take CUDA, if it did not."""
+        reason = lib.nz_compactor_fallback(self._handle)
+        return str(reason.decode(errors="replace")) if reason else None
+
+    @property
+    def counters(self) -> Dict[str, int]:
+        """Frames, copies, points, truncated lists, and bytes in the plan and beyond it."""
+        with self._turn():
+            counters = {
+                row.value.decode().replace("-", "_"): lib.nz_compactor_counter(self._handle, row)
+                for row in rows(lib.nz_counter_at)
+            }
+            for name, count in self._lists.counts().items():
+                counters[name] += count
+        return counters
+
+    def _turn(self) -> Any:
+        if self._handle.is_inherited:
+            raise Error("a compactor does not survive fork(); make it in the child process")
+        return self._lock
+
+    def _compact(self, source: Any) -> Points:
+        array = as_array(source)
+        self._job.layout.check(array)
+        with self._turn():
+            points = self._lists.compact(array)
+        hint = lib.nz_compactor_take_hint(self._handle)
+        if hint:
+            warnings.warn(hint.decode(), stacklevel=3)
+        return points
+
+    def __repr__(self) -> str:
+        layout = self._job.layout
+        return f"<nonzero.Compactor {layout.shape} {layout.dtype} on {self.backend}>"
+
+
+def compact(array: Any, **settings: Any) -> Points:
+    """The non-zero samples, or those that pass the settings, in C order and on the array's side.
+
+    It takes the keywords of Compactor, which is the faster way in a loop.
+    """
+    array = as_array(array)
+    return Compactor.like(array, **dict(settings, list_slots=0))._compact(array)

@@ -1,0 +1,166 @@
+"""Loads libnonzero, declares its functions, and turns their failures into exceptions."""
+
+import ctypes
+import operator
+import os
+import sys
+from ctypes import POINTER, c_char_p, c_double, c_int, c_size_t, c_ssize_t, c_uint32, c_uint64
+from ctypes import c_void_p as address
+from typing import Any, Callable, Dict, Iterator, Type
+
+from . import _structs as c
+
+
+class Error(RuntimeError):
+    """CUDA is missing or has failed. Bad arguments raise ValueError or TypeError instead."""
+
+
+def load(name: str) -> ctypes.CDLL:
+    path = os.path.join(os.path.dirname(os.path.abspath(__file__)), name)
+    if not os.path.exists(path):
+        raise ImportError(f"{path} is missing; install nonzero with pip, which builds it")
+    return ctypes.CDLL(path)
+
+
+lib = load("libnonzero.so")
+
+_EXCEPTIONS: Dict[int, Type[Exception]] = {
+    c.ERROR_ARGUMENT: ValueError,
+    c.ERROR_LIMIT: ValueError,
+    c.ERROR_MEMORY: MemoryError,
+    c.ERROR_FILE: OSError,
+}
+
+
+def last_error() -> str:
+    return str(lib.nz_last_error().decode(errors="replace"))
+
+
+def _raise_failure(status: int) -> None:
+    if status != c.OK:
+        raise _EXCEPTIONS.get(status, Error)(last_error())
+
+
+def _declare(name: str, result: Any, *arguments: Any) -> None:
+    function = getattr(lib, "nz_" + name)
+    function.restype, function.argtypes = result, arguments
+
+
+def _checked(name: str, *arguments: Any) -> None:
+    _declare(name, c_int, *arguments)
+    getattr(lib, "nz_" + name).errcheck = lambda status, *_: _raise_failure(status)
+
+
+_image, _points, _shape = POINTER(c.Image), POINTER(c.Points), POINTER(c.Shape)
+
+_declare("last_error", c_char_p)
+_declare("version", c_char_p)
+
+_declare("setting_at", POINTER(c.Setting), c_size_t)
+_checked("settings_copy", address, address)
+_declare("settings_destroy", None, address)
+_checked("settings_set", address, c_char_p, c_char_p)
+_declare("settings_get", c_char_p, address, c_char_p)
+_declare("settings_get_number", c_double, address, c_char_p)
+_checked("settings_set_table", address, c_char_p, _image)
+
+_checked("plan_compactor", _shape, address, POINTER(c.Plan))
+_checked("compactor_create", _shape, address, address)
+_declare("compactor_destroy", None, address)
+_checked("list_acquire", address, address)
+_declare("list_release", None, address)
+_declare("list_points", _points, address)
+_checked("compact", address, _image, address)
+_checked("compact_on_stream", address, _image, POINTER(c.DevicePoints), address)
+_checked("compactor_update", address, address)
+_checked("compactor_set_table", address, c_char_p, _image)
+_declare("compactor_restart", None, address)
+_declare("compactor_plan", POINTER(c.Plan), address)
+_declare("compactor_backend", c_char_p, address)
+_declare("compactor_fallback", c_char_p, address)
+_declare("compactor_take_hint", c_char_p, address)
+_declare("counter_at", POINTER(c_char_p), c_size_t)
+_declare("compactor_counter", c_uint64, address, c_char_p)
+
+_checked("device_array_create", c_char_p, c_uint32, address, address)
+_checked("device_array_wrap", address, c_char_p, c_uint32, *[address] * 5)
+_declare("device_array_release", None, address)
+_declare("device_array_pointer", address, address)
+_declare("device_array_layout", POINTER(c.ArrayLayout), address)
+_checked("device_array_fill", address, c_double, address)
+_checked("device_array_randomize", address, c_uint64, c_double, c_double, c_double, address)
+_checked("device_array_copy", address, address, address)
+_checked("device_array_write", address, address, c_size_t, address)
+_checked("device_array_read", address, address, c_size_t, address)
+
+_declare("record_peek", c_int, address, c_size_t, POINTER(c.Record))
+_declare("record_read", c_int, address, c_size_t, POINTER(c.Record))
+_declare("record_find", c_size_t, address, c_size_t)
+
+_checked("blobs_create", c_uint32, c_uint32, c_uint32, address, address)
+_declare("blobs_destroy", None, address)
+_checked("blobs_set_connectivity", address, c_uint32)
+_checked("blobs_set_area", address, c_uint32, c_uint32)
+_checked("blobs_find", address, _points, _points)
+_checked("blobs_find_in_image", address, _image, _points)
+_checked("row_centroids", _points, address, address)
+_checked("row_centroids_in_image", _image, address, address)
+
+Progress = ctypes.CFUNCTYPE(ctypes.c_bool, address, c_double)
+for _kind in ("pairsum", "lattice"):
+    _checked(_kind + "_create", c_size_t, address, address)
+    _declare(_kind + "_destroy", None, address)
+    _checked(_kind + "_set_points", address, address, c_int, c_size_t, c_uint32, c_ssize_t)
+    _checked(_kind + "_set_list", address, _points)
+_checked("pairsum_run", address, c_double, c_double, c_double, address, address, Progress, address)
+_checked("lattice_run", address, address, c_int, c_size_t, c_double, address, Progress, address)
+
+
+def rows(row_at: Callable[[int], Any]) -> Iterator[Any]:
+    """Each row of one of the library's tables."""
+    index = 0
+    while row_at(index):
+        yield row_at(index).contents
+        index += 1
+
+
+def whole(name: str, value: Any, least: int, most: int) -> int:
+    """Checks an integer, which ctypes would let wrap."""
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} is {value!r}, but must be an integer") from None
+    if not least <= number <= most:
+        raise ValueError(f"{name} is {number}, but must be from {least} to {most}")
+    return number
+
+
+class Handle:
+    """Owns a C object. It stands for the pointer in calls, which keeps it alive through them."""
+
+    # Held here, since a module's names may be gone by the time its objects are.
+    _process_id = staticmethod(os.getpid)
+    _is_exiting = staticmethod(sys.is_finalizing)
+
+    def __init__(self, destroy: Callable[[Any], None], pointer: int = 0) -> None:
+        self._as_parameter_ = address(pointer)
+        self._destroy = destroy
+        self._creator = os.getpid()
+
+    @classmethod
+    def create(cls, create: Any, destroy: Any, *arguments: Any) -> "Handle":
+        handle = cls(destroy)
+        create(*arguments, ctypes.byref(handle._as_parameter_))
+        return handle
+
+    @property
+    def is_inherited(self) -> bool:
+        """Neither worker threads nor CUDA survive fork()."""
+        return self._creator != self._process_id()
+
+    def __del__(self) -> None:
+        # At exit, other destructors may still read this memory, and the system frees it anyway.
+        if self._as_parameter_ and not self._is_exiting() and not self.is_inherited:
+            pointer = self._as_parameter_
+            del self._as_parameter_
+            self._destroy(pointer)

@@ -1,0 +1,143 @@
+"""Running one array through a compactor, and giving the result memory that is safe to keep."""
+
+import weakref
+from collections import Counter
+from ctypes import c_uint32
+from typing import Any, Callable, Dict, Optional, Tuple
+
+from . import _structs as c
+from ._device import DeviceArray
+from ._library import Handle, lib
+from ._memory import HostArray, address_of
+from ._plan import COUNTS_BYTES, Job
+from ._results import Points, coords_layout, copy_points
+
+
+class Lists:
+    def __init__(self, job: Job, compactor: Handle) -> None:
+        self._job, self._compactor = job, compactor
+        self._counts: Dict[str, int] = Counter()
+
+    def compact(self, array: Any) -> Points:
+        raise NotImplementedError
+
+    def counts(self) -> Dict[str, int]:
+        """What to add to the library's counters."""
+        return dict(self._counts)
+
+    def _count_empty(self) -> c.Points:
+        self._counts["frames"] += 1
+        self._counts["frames_direct"] += 1
+        return self._job.header(0, 0)
+
+    def _count_copy(self) -> None:
+        self._counts["frames_direct"] -= 1
+        self._counts["frames_copied"] += 1
+
+
+class HostLists(Lists):
+    """One list, from which each result is copied at its exact size."""
+
+    def __init__(self, job: Job, compactor: Handle) -> None:
+        super().__init__(job, compactor)
+        self._list = Handle.create(lib.nz_list_acquire, lib.nz_list_release, compactor)
+        self._reads_in_place = lib.nz_compactor_plan(compactor).contents.backend == b"cpu"
+
+    def compact(self, array: HostArray) -> Points:
+        job = self._job
+        if job.layout.is_empty:
+            return copy_points(self._count_empty(), job.value_type)
+        image, samples = job.layout.host_image(array)
+        lib.nz_compact(self._compactor, image, self._list)
+        if self._reads_in_place and address_of(samples) != address_of(array):
+            self._count_copy()
+        return copy_points(lib.nz_list_points(self._list).contents, job.value_type)
+
+
+class _Lease:
+    """Every array in a lent slot holds this, and the slot is free again when it has gone."""
+
+    def __init__(self, memory: DeviceArray) -> None:
+        self.memory = memory
+
+
+class _Slot:
+    def __init__(self, size: int) -> None:
+        self.memory = DeviceArray.empty(size, "uint8")
+        self.lease: Callable[[], Optional[_Lease]] = lambda: None
+
+
+class DeviceLists(Lists):
+    """Lends `list_slots` full lists. While all are out, results are copies of their exact size."""
+
+    def __init__(self, job: Job, compactor: Handle) -> None:
+        super().__init__(job, compactor)
+        self._slots = [_Slot(job.list_bytes) for _ in range(job.list_slots)]
+        self._spare = None if self._slots else _Slot(job.list_bytes)  # never lent
+        self._totals = DeviceArray.empty(2, "uint32")
+        self._staging: Optional[DeviceArray] = None
+        self._copies: weakref.WeakSet[DeviceArray] = weakref.WeakSet()
+        self._counts["arena_bytes"] = max(job.list_slots, 1) * job.list_bytes + COUNTS_BYTES
+
+    def counts(self) -> Dict[str, int]:
+        counts = super().counts()
+        copied = sum(copy.nbytes for copy in self._copies)
+        return dict(counts, extra_bytes=counts.get("extra_bytes", 0) + copied)
+
+    def compact(self, array: DeviceArray) -> Points:
+        slot = self._free_slot()
+        header = self._count_empty() if self._job.layout.is_empty else self._fill(slot, array)
+        lease = _Lease(slot.memory)
+        slot.lease = weakref.ref(lease)
+
+        def part(offset: int, dtype: Any, shape: Tuple[int, ...]) -> DeviceArray:
+            if not header.count:
+                return DeviceArray.empty(shape, dtype)
+            view = DeviceArray.from_pointer(slot.memory.pointer + offset, shape, dtype, owner=lease)
+            return self._copy(view) if slot is self._spare else view
+
+        coords = None
+        if header.coords_type != c.COORDS_NONE:
+            coords = part(self._job.coords_offset, *coords_layout(header))
+        return Points(header, part(0, self._job.value_type, (header.count,)), coords)
+
+    def _free_slot(self) -> _Slot:
+        for slot in self._slots:
+            if slot.lease() is None:
+                return slot
+        if self._spare is None:
+            self._spare = _Slot(self._job.list_bytes)
+            self._counts["extra_bytes"] += self._job.list_bytes
+        return self._spare
+
+    def _copy(self, view: DeviceArray) -> DeviceArray:
+        copy = view.copy()
+        self._copies.add(copy)
+        return copy
+
+    def _stage(self, array: DeviceArray) -> DeviceArray:
+        if self._staging is None:
+            self._staging = DeviceArray.empty(array.shape, array.dtype)
+            self._counts["extra_bytes"] += array.nbytes
+        array._copy_to(self._staging)
+        return self._staging
+
+    def _fill(self, slot: _Slot, array: DeviceArray) -> c.Points:
+        job, totals = self._job, self._totals
+        image = job.layout.image(array.pointer, array.strides)
+        if image is None:
+            header = self._fill(slot, self._stage(array))
+            self._count_copy()
+            return header
+        values = slot.memory.pointer
+        target = c.DevicePoints(
+            values + job.coords_offset, values, totals.pointer, totals.pointer + 4, job.capacity
+        )
+        found = (c_uint32 * 2)()
+        try:
+            lib.nz_compact_on_stream(self._compactor, image, target, array._queue)
+        finally:  # Even after Ctrl-C, the GPU must be done with the slot and the caller's array.
+            lib.nz_device_array_read(totals._handle, found, 2, array._queue)
+        self._counts["points"] += found[0]
+        self._counts["truncated"] += found[0] < found[1]
+        return job.header(*found)

@@ -1,0 +1,95 @@
+"""What a compactor will do, and the memory that it will take."""
+
+from typing import Any, Mapping, NamedTuple, Optional, Tuple
+
+from . import _structs as c
+from ._device import ShapeLike
+from ._layout import Layout
+from ._library import lib
+from ._settings import Settings
+
+_ALIGNMENT = 256  # as CUDA aligns an allocation
+_COORDS = {"none": c.COORDS_NONE, "xy": c.COORDS_XY, "index": c.COORDS_INDEX}
+COUNTS_BYTES = 8
+
+
+class PlanItem(NamedTuple):
+    name: str
+    memory: str  # "host", "managed", "pinned", "device", or "caller" for none of ours
+    copies: int
+    bytes_each: int
+
+
+class Plan(NamedTuple):
+    backend: str  # "cpu" or "cuda"
+    total_bytes: int  # of every item but the caller's
+    items: Tuple[PlanItem, ...]
+
+
+class Job:
+    """A layout and its settings, with every `auto` that Python needs to know worked out."""
+
+    def __init__(self, layout: Layout, keywords: Mapping[str, Any]) -> None:
+        self.layout, self.settings = layout, Settings(keywords)
+        settings = self.settings
+        self.tables = settings.attach_tables(layout)
+        if settings.text("coords") == "auto":
+            settings.set("coords", "xy" if layout.format else "none")
+        self._coords_type = _COORDS[settings.text("coords")]
+        self._signals = settings.text("value") == "signal" and settings.text("reference") != "none"
+        self.value_type = layout.sample if self._signals else layout.dtype
+
+        samples = layout.width * layout.height
+        self.capacity = min(settings.integer("capacity", samples), samples)
+        values_bytes = self.capacity * layout.sample.itemsize
+        self.coords_offset = -(-values_bytes // _ALIGNMENT) * _ALIGNMENT
+        self.list_bytes = self.coords_offset + (4 * self.capacity if self._coords_type else 0)
+        # Two, since in `points = compactor.compact(array)` the last result outlives the call.
+        self.list_slots = settings.integer("list_slots", 2)
+        settings.set("list_slots", 0 if layout.on_device else 1)
+
+    def header(self, count: int, total: int) -> c.Points:
+        return c.Points(
+            count=count,
+            total=total,
+            width=self.layout.width,
+            height=self.layout.height,
+            sample_type=c.SAMPLE_TYPES.index(self.layout.sample.name),
+            coords_type=self._coords_type,
+            flags=(count < total) * c.POINTS_TRUNCATED | self._signals * c.POINTS_SIGNALS,
+        )
+
+    def plan(self, allocated: Optional[c.Plan] = None) -> Plan:
+        """The library's plan, and the lists on the device that this package adds to it."""
+        found = allocated or c.Plan()
+        if not allocated:
+            lib.nz_plan_compactor(self.layout.c_shape, self.settings.handle, found)
+        items = [
+            PlanItem(item.name.decode(), item.memory.decode(), item.count, item.bytes_each)
+            for item in found.items[: found.item_count]
+        ]
+        if self.layout.on_device:
+            items.append(PlanItem("list slots", "device", max(self.list_slots, 1), self.list_bytes))
+            items.append(PlanItem("counts", "device", 1, COUNTS_BYTES))
+        total = sum(item.copies * item.bytes_each for item in items if item.memory != "caller")
+        limit = self.settings.integer("memory_limit", total)
+        if total > limit:
+            listed = ", ".join(f"{item.name} {item.copies} x {item.bytes_each}" for item in items)
+            raise ValueError(
+                f"the plan needs {total} bytes, but memory_limit is {limit} ({listed}); "
+                "lower capacity or list_slots, or raise memory_limit"
+            )
+        return Plan(found.backend.decode(), total, tuple(items))
+
+
+def plan(
+    shape: ShapeLike,
+    dtype: Any,
+    *,
+    device: bool = False,
+    format: Optional[str] = None,
+    colorimetry: str = "bt601",
+    **settings: Any,
+) -> Plan:
+    """Itemises what a Compactor with these arguments would take, and takes none of it."""
+    return Job(Layout(shape, dtype, bool(device), format, colorimetry), settings).plan()

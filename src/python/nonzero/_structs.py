@@ -1,0 +1,132 @@
+"""The structs and constants of the C headers."""
+
+from ctypes import (
+    POINTER,
+    Structure,
+    c_bool,
+    c_char_p,
+    c_double,
+    c_int,
+    c_int64,
+    c_size_t,
+    c_ssize_t,
+    c_uint32,
+    c_uint64,
+    c_void_p,
+)
+
+import numpy as np
+
+OK, ERROR_ARGUMENT, ERROR_LIMIT, ERROR_MEMORY = range(4)
+ERROR_FILE, ERROR_INCOMPLETE = 7, 9
+SHAPE_ARRAY, SHAPE_ON_DEVICE, SHAPE_FULL_RANGE, SHAPE_BT709, SHAPE_BT2020 = 1, 2, 4, 8, 16
+SETTING_TEXT, SETTING_TABLE = 5, 7
+COORDS_NONE, COORDS_XY, COORDS_INDEX = range(3)
+POINTS_TRUNCATED, POINTS_SIGNALS = 1, 2
+RECORD_BLOBS, RECORD_NO_CHECKSUM, RECORD_HEADER_BYTES = 2, 1, 128
+AUTO, TIME_NONE = -1, -(2**63)
+
+SAMPLE_TYPES = ("", "uint8", "uint16", "int32", "float32")  # by nz_sample_type
+
+BLOB = np.dtype(
+    [(name, "f8") for name in ("x", "y", "plain_x", "plain_y", "sum", "peak")]
+    + [("area", "u4")]
+    + [(name, "u2") for name in ("left", "top", "right", "bottom", "peak_x", "peak_y")]
+)
+
+
+class Shape(Structure):
+    _fields_ = (
+        ("format", c_char_p),
+        ("width", c_uint64),
+        ("height", c_uint64),
+        ("flags", c_uint32),
+    )
+
+
+class Image(Structure):
+    _fields_ = (
+        ("shape", Shape),
+        ("planes", c_void_p * 4),
+        ("strides", c_ssize_t * 4),
+        ("step", c_ssize_t),
+        ("flags", c_uint32),
+    )
+
+
+class Setting(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("type", c_int),
+        ("live", c_bool),
+        ("minimum", c_double),
+        ("maximum", c_double),
+        ("choices", POINTER(c_char_p)),
+        ("default_text", c_char_p),
+        ("placeholder", c_char_p),
+    )
+
+
+class PlanItem(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("memory", c_char_p),
+        ("count", c_uint64),
+        ("bytes_each", c_uint64),
+    )
+
+
+class Plan(Structure):
+    _fields_ = (
+        ("backend", c_char_p),
+        ("memory", c_char_p),
+        ("total_bytes", c_uint64),
+        ("item_count", c_size_t),
+        ("items", PlanItem * 32),
+    )
+
+
+class Points(Structure):
+    _fields_ = (
+        ("coords", c_void_p),
+        ("values", c_void_p),
+        ("count", c_uint32),
+        ("total", c_uint32),
+        ("width", c_uint32),
+        ("height", c_uint32),
+        ("sample_type", c_int),
+        ("coords_type", c_int),
+        ("flags", c_uint32),
+    )
+
+
+class DevicePoints(Structure):
+    _fields_ = (
+        ("coords", c_void_p),
+        ("values", c_void_p),
+        ("count", c_void_p),
+        ("total", c_void_p),
+        ("capacity", c_uint32),
+    )
+
+
+class Record(Structure):
+    _fields_ = (
+        ("kind", c_int),
+        ("flags", c_uint32),
+        ("size", c_uint64),
+        ("frame", c_uint64),
+        ("time_ns", c_int64),
+        ("duration_ns", c_int64),
+        ("capture_ns", c_int64),
+        ("points", Points),
+    )
+
+
+class ArrayLayout(Structure):
+    _fields_ = (
+        ("type", c_char_p),
+        ("dimensions", c_uint32),
+        ("shape", c_int64 * 8),
+        ("strides", c_int64 * 8),
+    )

@@ -1,0 +1,150 @@
+"""Settings, tables, plans and counters."""
+
+import os
+from pathlib import Path
+
+import nonzero
+import numpy as np
+import pytest
+from support import BACKEND, ROOT, compact, compactor, device_allocations, needs_stand_in, put, same
+
+RAMP = np.arange(12, dtype="uint8").reshape(3, 4)
+
+
+def test_values_of_any_python_type():
+    same(compact(RAMP, min=np.float32(9.5), invert=np.bool_(False), capacity=1e3), [10, 11])
+    same(compact(RAMP, roi=np.array([1, 1, 2, 1]), min=None, memory_limit="1M"), [5, 6])
+    same(compact(RAMP, roi="1,1,2,1", max=float("inf"), threads="auto"), [5, 6])
+
+
+@pytest.mark.parametrize(
+    ("settings", "kind", "complaint"),
+    [
+        ({"capasity": 1}, TypeError, "did you mean 'capacity'"),
+        ({"min": (1, 2)}, TypeError, "min is"),
+        ({"min": 3, "max": 2}, ValueError, "above max"),
+        ({"min": float("nan")}, ValueError, "min"),
+        ({"min": "1\0 2"}, ValueError, "null"),
+        ({"capacity": 2**64 + 1}, ValueError, "capacity"),
+        ({"roi": (0, 0, 9, 9)}, ValueError, "inside the 4x3"),
+        ({"hue": (0, 10)}, ValueError, "needs colour"),
+        ({"mask": RAMP.T}, ValueError, r"needs \(3, 4\)"),
+        ({"min_map": RAMP / 10}, ValueError, "min_map is float64"),
+        ({"mask": "mask.png"}, ValueError, "pass the array as mask="),
+        ({"preset_file": "absent.conf"}, OSError, "absent.conf"),
+        ({"memory_limit": 100}, ValueError, "the plan needs"),
+    ],
+)
+def test_refusals(side, settings, kind, complaint):
+    with pytest.raises(kind, match=complaint):
+        compact(put(RAMP, side), **settings)
+
+
+def test_another_shape_or_type_is_refused(side):
+    job = compactor(put(RAMP, side))
+    for other in (RAMP.T, RAMP.astype("uint16")):
+        with pytest.raises(ValueError, match=r"compactor is for \(3, 4\) uint8"):
+            job.compact(put(other, side))
+
+
+def test_live_updates_apply_together_or_not_at_all(side):
+    ramp = put(RAMP, side)
+    job = compactor(ramp, min=1, max=2)
+    job.update(min=9, max=10)
+    with pytest.raises(ValueError, match="inside"):
+        job.update(min=0, roi=(0, 0, 5, 5))
+    with pytest.raises(TypeError, match="takes min, max, invert, roi"):
+        job.update(capacity=3)
+    same(job.compact(ramp), [9, 10])
+    job.update(max=None)
+    same(job.compact(ramp), [9, 10, 11])
+
+
+def test_restart_forgets_the_reference(side):
+    job = compactor(put(RAMP, side), reference="previous")
+    assert [len(job.compact(put(RAMP + i, side))) for i in range(2)] == [0, 12]
+    job.restart()
+    assert len(job.compact(put(RAMP, side))) == 0
+
+
+def test_signals_are_not_squeezed_into_a_narrow_type():
+    backdrop = {"reference": "image", "reference_image": np.int8([-100])}
+    same(compact(np.int8([100]), value="signal", **backdrop), [200])
+
+
+def test_tables_can_be_replaced(side):
+    job = compactor(RAMP, mask=put(RAMP > 9, side))
+    same(job.compact(RAMP), [10, 11])
+    job.set_table("mask", put(RAMP[::-1] < 3, side)[::-1])
+    same(job.compact(RAMP), [1, 2])
+    with pytest.raises(ValueError, match="no min-map"):
+        job.set_table("min_map", RAMP)
+
+
+def test_a_mask_may_be_of_any_type():
+    same(compact(RAMP, mask=(RAMP > 9) * 1e-300), [10, 11])
+
+
+def test_presets_and_their_tables():
+    os.mkdir("job")
+    np.save("job/mask.npy", RAMP % 2)
+    Path("job/a.conf").write_text("min = 6\nmask = mask.npy\n")
+    Path("job/b.conf").write_text("mask = mask.png\n")
+    same(compact(RAMP, preset_file=Path("job/a.conf")), [7, 9, 11])
+    same(compact(RAMP, preset_file="job/a.conf", min=10), [11])
+    same(compact(RAMP, preset_file="job/b.conf", mask=RAMP == 4), [4])
+    with pytest.raises(ValueError, match=r"mask\.png"):
+        compact(RAMP, preset_file="job/b.conf")
+
+
+def test_a_shipped_preset():
+    off = np.full((2, 3, 3), 50, "uint8")
+    on = off.copy()
+    on[1, 2] = (50, 50, 150)
+    preset = ROOT / "config" / "laser-line.conf"
+    points = compact(on, format="BGR", preset_file=preset, reference_image=off)
+    assert (points.coords.tolist(), points.values.tolist(), points.signals) == ([[2, 1]], [100], 1)
+
+
+def test_the_plan_is_what_is_taken(side):
+    settings = {"device": side == "device", "backend": BACKEND, "coords": "xy", "capacity": 10}
+    plan = nonzero.plan((3, 4), "uint8", **settings)
+    job = nonzero.Compactor((3, 4), "uint8", memory_limit=plan.total_bytes, **settings)
+    assert job.plan == plan
+    assert job.backend.startswith(plan.backend) and plan.backend == BACKEND
+    with pytest.raises(ValueError, match="list slots"):
+        nonzero.Compactor((3, 4), "uint8", memory_limit=plan.total_bytes - 1, **settings)
+    job.compact(put(RAMP, side))
+    job.compact(put(RAMP // 9, side))
+    counters = job.counters
+    assert (counters["frames"], counters["points"], counters["truncated"]) == (2, 13, 1)
+    assert (counters["arena_bytes"], counters["extra_bytes"]) == (plan.total_bytes, 0)
+
+
+@needs_stand_in
+def test_a_loop_allocates_nothing_on_the_device(side):
+    frames = [put(np.arange(3000) < count, side) for count in (0, 1, 3000, 40, 3000, 2999)]
+    job = compactor(frames[0], coords="index")
+    before = device_allocations()
+    assert before > 0
+    for frame in frames:
+        job.compact(frame)
+    for frame in frames:
+        points = job.compact(frame)
+    assert (len(points), device_allocations()) == (2999, before)
+
+
+@pytest.mark.skipif(BACKEND != "cpu", reason="the other drivers do not expect a fork")
+def test_a_forked_child_is_told_rather_than_hung():
+    job = compactor(RAMP, threads=2)
+    child = os.fork()
+    if child == 0:
+        status = 1
+        try:
+            with pytest.raises(nonzero.Error, match="fork"):
+                job.compact(RAMP)
+            del job
+            status = len(compact(RAMP)) != 11
+        finally:
+            os._exit(status)
+    assert os.waitpid(child, 0)[1] == 0
