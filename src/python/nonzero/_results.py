@@ -130,7 +130,7 @@ class Blobs(_List):
         return self.values[key]
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.values)
+        yield from self.values
 
     def __array__(self, dtype: Any = None, copy: Optional[bool] = None) -> HostArray:
         return np.array(self.values, dtype)
