@@ -1,6 +1,8 @@
 /* nzv4l2src and the command on a real driver. The argument is a pattern of tests to run. */
 #include "vivid.h"
 
+#include <signal.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define GREY " ! video/x-raw,format=GRAY8," VIVID_SIZE
@@ -160,6 +162,27 @@ static void replay_takes_a_camera(G_GNUC_UNUSED void **state)
     expect_words(output, " 0 B beyond the plan");
 }
 
+static void ctrl_c_ends_a_replay_cleanly(G_GNUC_UNUSED void **state)
+{
+    const char *words[] = {command, "replay", "/dev/video0", "--roi=0,0,64,8", "-o", "-", NULL};
+    char rows[4096];
+    GPid child = 0;
+    int output = -1;
+    int result = -1;
+
+    assert_true(g_spawn_async_with_pipes(NULL, (char **)words, NULL, G_SPAWN_DO_NOT_REAP_CHILD,
+                                         NULL, NULL, &child, NULL, &output, NULL, NULL));
+    /* More than the header shows that frames have come. */
+    for (ssize_t size = 0, total = 0; total < (ssize_t)sizeof rows; total += size)
+        assert_true((size = read(output, rows, sizeof rows)) > 0);
+    kill(child, SIGINT);
+    while (read(output, rows, sizeof rows) > 0)
+        continue;
+    close(output);
+    waitpid(child, &result, 0);
+    assert_int_equal(result, 0);
+}
+
 static void replay_says_why_it_cannot(G_GNUC_UNUSED void **state)
 {
     g_autofree char *mode = vivid_run(1, "'%s' replay /dev/video2 --width 33 --height 7", command);
@@ -198,6 +221,7 @@ int main(int argc, char **argv)
         SESSION_TEST(a_user_without_permission_is_told_the_remedy),
         SESSION_TEST(the_stock_source_works_too),
         SESSION_TEST(replay_takes_a_camera),
+        SESSION_TEST(ctrl_c_ends_a_replay_cleanly),
         SESSION_TEST(replay_says_why_it_cannot),
         SESSION_TEST(doctor_lists_cameras),
         SESSION_TEST(every_format_has_the_right_values),
