@@ -215,7 +215,8 @@ static void times_are_the_drivers(G_GNUC_UNUSED void **state)
 /* With no event in the FIFO the source waits for ever, so a missed wake-up hangs here. */
 static void a_silent_camera_flushes_and_stops(G_GNUC_UNUSED void **state)
 {
-    play((fake_camera){DEPTH_CAMERA}, COMPACT SINK);
+    /* Flushing one element during the pipeline's own state change takes their locks crosswise. */
+    play((fake_camera){DEPTH_CAMERA}, COMPACT SINK " async=false");
     expect_frame("F", 0);
     gst_element_send_event(session_element("camera"), gst_event_new_flush_start());
     gst_element_send_event(session_element("camera"), gst_event_new_flush_stop(TRUE));
