@@ -30,7 +30,7 @@ def test_man_page_renders_without_warnings():
     ("words", "offers"),
     [
         (["rep"], ["replay"]),
-        (["replay", "a.mp4", "--min"], ["--min", "--min-map"]),
+        (["replay", "a.mp4", "--min"], ["--min-area", "--min", "--min-map"]),
         (["replay", "--polarity", "b"], ["both", "brighter"]),
         (["replay", "--polarity", "=", "d"], ["darker"]),
         (["plan", "--format", "GRAY8"], ["GRAY8"]),

@@ -62,5 +62,5 @@ use_gstreamer() {
         "Libs: -L$borrowed -lv4l2" "Cflags: -I$borrowed" >"$borrowed/libv4l2.pc"
     export PATH=$1/bin:$PATH GST_REGISTRY=$build/registry.bin
     export PKG_CONFIG_LIBDIR=$1/lib/pkgconfig:$1/share/pkgconfig:$borrowed
-    export LDFLAGS="-Wl,-rpath,$1/lib -Wl,--allow-shlib-undefined"
+    export LDFLAGS="-L$borrowed -Wl,-rpath,$1/lib -Wl,--allow-shlib-undefined"
 }
