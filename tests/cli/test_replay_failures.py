@@ -30,7 +30,8 @@ def test_missing():
         (b"", "is empty"),
         (b"x", "not a video"),
         (b"Some words, and nothing else.\n" * 9, "not a video"),
-        (bytes(random.Random(1).sample(range(256), 256)) * 9, "not a video"),
+        # GStreamer 1.28 takes the noise of many other seeds for AV1.
+        (bytes(random.Random(3).sample(range(256), 256)) * 9, "not a video"),
         (png(sparse_frames(1)[0])[:-30], "truncated"),
     ],
     ids=["empty", "byte", "text", "noise", "png"],

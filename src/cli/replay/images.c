@@ -14,6 +14,7 @@ typedef struct image_source {
     replay_pages *pages;
     replay_direct direct;
     bool compacting; /**< A failure now would not name the image. */
+    bool ended;      /**< GStreamer 1.14 asks for data once more after the end. */
 } image_source;
 
 static GstVideoFormat video_format(const char *name)
@@ -77,6 +78,8 @@ static void on_need_data(GstElement *appsrc, G_GNUC_UNUSED guint wanted, image_s
     const replay_job *job = images->pipeline->job;
     g_autoptr(GError) error = NULL;
     const nz_image *page = NULL;
+    if (images->ended)
+        return;
     images->compacting = false;
     while (!replay_has_enough(job) && replay_pages_next(images->pages, &page, &error) && page) {
         images->pipeline->permille = (int)(replay_pages_fraction(images->pages) * 1000);
@@ -87,6 +90,7 @@ static void on_need_data(GstElement *appsrc, G_GNUC_UNUSED guint wanted, image_s
             break;
         images->compacting = false;
     }
+    images->ended = true;
     replay_pipeline_end(images->pipeline, error);
 }
 
