@@ -95,7 +95,7 @@ nz_camera *nz_camera_open(const char *path, GError **error)
 
     camera->path = g_strdup(path);
     if (!open_node(camera, error) || !identify(camera, error))
-        return NULL;
+        return NULL; // NOLINT(clang-analyzer-unix.Malloc): g_autoptr frees it
     /*
      * libv4l2 refuses USERPTR unless conversion is off, and its multi-planar plugin hides formats
      * with several planes. It passes on the calls for a descriptor that it has not taken.
