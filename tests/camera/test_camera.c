@@ -218,6 +218,8 @@ static void a_silent_camera_flushes_and_stops(G_GNUC_UNUSED void **state)
     /* Flushing one element during the pipeline's own state change takes their locks crosswise. */
     play((fake_camera){DEPTH_CAMERA}, COMPACT SINK " async=false");
     expect_frame("F", 0);
+    /* A flush during a change of state can deadlock GStreamer on two state locks. */
+    gst_element_get_state(session_pipeline(), NULL, NULL, GST_CLOCK_TIME_NONE);
     gst_element_send_event(session_element("camera"), gst_event_new_flush_start());
     gst_element_send_event(session_element("camera"), gst_event_new_flush_stop(TRUE));
     expect_frame("F", 1);
