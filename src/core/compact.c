@@ -7,12 +7,6 @@
 
 #define XY_ROW_WEIGHT 65536
 
-enum {
-    HINT_NONE,
-    HINT_READY,
-    HINT_TAKEN
-};
-
 static bool is_on_device(const nz_image *image)
 {
     return image->shape.flags & NZ_SHAPE_ON_DEVICE;
@@ -49,17 +43,6 @@ static nz_status view_image(const nz_compactor *compactor, const nz_image *image
     return is_on_device(image) ? nz_engine_check_view(compactor->engine, view, "the image") : NZ_OK;
 }
 
-/* Limited-range black is 16, so the plain rule keeps everything, which is seldom meant. */
-static uint64_t hint_threshold(const nz_spec *spec, const nz_selection *selection)
-{
-    const nz_rule *rule = &selection->rule;
-    if (!selection->is_plain || !rule->is_yuv || selection->channel != NZ_CHANNEL_LUMA ||
-        spec->shape.flags & NZ_SHAPE_FULL_RANGE)
-        return UINT64_MAX;
-    uint64_t area = (uint64_t)rule->roi.width * rule->roi.height;
-    return area - area / 100;
-}
-
 /* Takes the live settings and moves the reference on: after a failure, restart it. */
 static nz_job begin_job(nz_compactor *compactor, const nz_view *view)
 {
@@ -68,7 +51,7 @@ static nz_job begin_job(nz_compactor *compactor, const nz_view *view)
     bool restart = compactor->restart;
     compactor->restart = false;
     pthread_mutex_unlock(&compactor->state);
-    compactor->hint_threshold = hint_threshold(&compactor->spec, &selection);
+    nz_hints_see_rule(&compactor->hints, &compactor->spec.shape, &selection);
 
     nz_job job = nz_selection_job(&selection, view);
     job.mask = compactor->tables[NZ_TABLE_MASK];
@@ -113,8 +96,7 @@ static void fill_list(nz_compactor *compactor, nz_list *list, uint32_t total)
     }
     compactor->counters[NZ_COUNTER_POINTS] += points->count;
     list->status = NZ_OK;
-    if (total >= compactor->hint_threshold && compactor->hint == HINT_NONE)
-        compactor->hint = HINT_READY;
+    nz_hints_see_total(&compactor->hints, total);
 }
 
 static void fail_list(nz_list *list, nz_status status)
@@ -162,7 +144,8 @@ static nz_slot *find_usable_slot(nz_compactor *compactor, const nz_image *image,
 static nz_status submit_to_gpu(nz_compactor *compactor, const nz_image *image, nz_view *view,
                                nz_list *list)
 {
-    nz_flight flight = {.list = &list->slot.block};
+    nz_flight flight = {.list = &list->slot.block,
+                        .reads_callers_memory = is_on_device(image) || compactor->spec.needs_cuda};
     if (!compactor->blocks[NZ_PART_COUNTS]->host)
         return nz_fail(NZ_ERROR_ARGUMENT, "list-slots is 0, so the plan has no room to bring a "
                                           "list to the host; use nz_compact_on_stream()");
@@ -245,6 +228,7 @@ nz_status nz_compact(nz_compactor *compactor, const nz_image *image, nz_list *li
 
 static nz_status check_device_points(const nz_compactor *compactor, const nz_device_points *points)
 {
+    NZ_REQUIRE_ZEROED(points);
     const nz_engine *engine = compactor->engine;
     size_t word = sizeof(uint32_t), sample = nz_sample_size(compactor->spec.format->type);
     size_t coords = compactor->spec.coords == NZ_COORDS_NONE ? 0 : points->capacity;
@@ -266,6 +250,7 @@ nz_status nz_compact_on_stream(nz_compactor *compactor, const nz_image *image,
     nz_view view;
     NZ_TRY(view_image(compactor, image, &view));
     NZ_TRY(check_device_points(compactor, points));
+    NZ_TRY(nz_engine_check_stream(compactor->engine, stream));
 
     pthread_mutex_lock(&compactor->work);
     nz_compactor_land(compactor);
@@ -282,13 +267,4 @@ nz_status nz_compact_on_stream(nz_compactor *compactor, const nz_image *image,
         nz_compactor_restart(compactor);
     pthread_mutex_unlock(&compactor->work);
     return status;
-}
-
-const char *nz_compactor_take_hint(nz_compactor *compactor)
-{
-    int ready = HINT_READY;
-    if (!atomic_compare_exchange_strong(&compactor->hint, &ready, HINT_TAKEN))
-        return NULL;
-    return "nearly every pixel was kept, because black is 16, not 0, in limited-range video; "
-           "set min, such as min=32 for 8 bits";
 }

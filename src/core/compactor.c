@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define REMEDY "lower capacity, list-slots or frame-slots"
+#define REMEDY "lower capacity, list-slots, frame-slots or record-reserve"
 
 static bool may_fall_back(const nz_spec *spec)
 {
@@ -191,4 +191,9 @@ const char *nz_compactor_backend(const nz_compactor *compactor)
 const char *nz_compactor_fallback(const nz_compactor *compactor)
 {
     return compactor->fallback[0] ? compactor->fallback : NULL;
+}
+
+const char *nz_compactor_take_hint(nz_compactor *compactor)
+{
+    return nz_hints_take(&compactor->hints);
 }

@@ -4,6 +4,7 @@
 
 #include "core/counters.h"
 #include "core/error.h"
+#include "core/hints.h"
 #include "core/plan.h"
 #include "cuda/engine.h"
 
@@ -58,9 +59,8 @@ struct nz_compactor {
     unsigned history_side;
     nz_list *flying_list;
     nz_slot *flying_frame;
-    uint64_t hint_threshold; /* a total of the frame in flight that prompts the hint */
 
-    atomic_int hint;
+    nz_hints hints;
     _Atomic uint64_t counters[NZ_COUNTER_END];
 };
 

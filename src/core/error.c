@@ -16,6 +16,16 @@ void nz_set_error(const char *format, ...)
     memcpy(last_error, message, strlen(message) + 1);
 }
 
+nz_status nz_check_reserved(const uint64_t *words, size_t bytes, const char *what)
+{
+    for (size_t i = 0; i < bytes / sizeof *words; i++)
+        if (words[i])
+            return nz_fail(NZ_ERROR_ARGUMENT,
+                           "%s has reserved words that are not zero; zero what is unused",
+                           what + (*what == '&'));
+    return NZ_OK;
+}
+
 const char *nz_last_error(void)
 {
     return last_error;

@@ -24,4 +24,9 @@ void nz_set_error(const char *format, ...) __attribute__((format(printf, 1, 2)))
 #define NZ_REQUIRE(pointer)                                                                        \
     NZ_TRY((pointer) ? NZ_OK : nz_fail(NZ_ERROR_ARGUMENT, "%s: %s is NULL", __func__, #pointer))
 
+/* Refuses a struct whose spare words are not zero, so that later releases can give them meaning. */
+#define NZ_REQUIRE_ZEROED(object)                                                                  \
+    NZ_TRY(nz_check_reserved((object)->reserved, sizeof((object)->reserved), #object))
+nz_status nz_check_reserved(const uint64_t *words, size_t bytes, const char *what);
+
 #endif

@@ -180,6 +180,9 @@ nz_status nz_selection_update(nz_selection *selection, const nz_settings *settin
     double min = nz_settings_min(settings), max = nz_settings_max(settings);
     bool bounded = isfinite(min) || isfinite(max) || selection->has_min_map;
     rule->range = bounded ? range_of(rule->type, min, max) : range_of(rule->type, 0, 0);
+    selection->bounds_admit_nothing =
+        rule->range.outside ||
+        (rule->type <= NZ_U16 && rule->range.low >> (8 * nz_type_size(rule->type) - rule->shift));
     rule->range.outside |= !bounded;
     rule->roi = roi;
     rule->invert = (uint8_t)nz_settings_number(settings, NZ_KEY_INVERT);

@@ -11,6 +11,7 @@ typedef struct nz_selection {
     uint8_t channel;   /* never auto */
     uint8_t component; /* the one that NZ_LOAD_STORED reads */
     bool has_min_map;
+    bool bounds_admit_nothing;
     bool is_plain; /* non-zero, and nothing more */
 } nz_selection;
 

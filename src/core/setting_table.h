@@ -79,7 +79,7 @@ enum {
 
 /* The error suggests the nearest name. */
 nz_status nz_setting_find(const char *name, nz_key_id *key);
-nz_status nz_table_find(const char *name, nz_table_id *table);
-const char *nz_table_name(nz_table_id table);
+nz_status nz_table_find(const char *name, nz_table_id *id);
+const char *nz_table_name(nz_table_id id);
 
 #endif

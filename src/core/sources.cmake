@@ -5,6 +5,7 @@ list(APPEND NZ_SOURCES
   core/counters.c
   core/error.c
   core/format.c
+  core/hints.c
   core/live.c
   core/plan.c
   core/preset.c

@@ -140,15 +140,40 @@ nz_status nz_table_open(const nz_spec *spec, nz_table_id id, const nz_image *ima
     return status == NZ_OK ? NZ_OK : nz_fail(status, "%s: %s", nz_table_name(id), nz_last_error());
 }
 
-void nz_table_read(const nz_table_reader *reader, uint32_t first, uint32_t count, uint8_t *samples)
+/* Whether the rows are already as they are to be held. Any non-zero byte will do in a mask. */
+static bool is_verbatim(const nz_table_reader *reader)
 {
-    uint32_t width = reader->source.rule.width, size = nz_type_size(reader->type);
+    const nz_plane *plane = &reader->source.stored;
+    return reader->source.rule.load == NZ_LOAD_STORED && plane->type == reader->type &&
+           plane->step == (int32_t)nz_type_size(plane->type) && !plane->big_endian;
+}
+
+static void read_run(const nz_table_reader *reader, uint32_t x, uint32_t y, uint32_t count,
+                     uint8_t *samples)
+{
+    const nz_plane *plane = &reader->source.stored;
+    uint32_t size = nz_type_size(reader->type);
+    if (is_verbatim(reader)) {
+        memcpy(samples, plane->first + y * plane->stride + (size_t)x * size, (size_t)count * size);
+        return;
+    }
     for (uint32_t i = 0; i < count; i++) {
-        double value = value_at(reader, (first + i) % width, (first + i) / width);
+        double value = value_at(reader, x + i, y);
         if (reader->id == NZ_TABLE_MASK)
             value = value != 0;
         nz_write(samples, i, size,
                  reader->type == NZ_SAMPLE_FLOAT32 ? nz_as_bits((float)value)
                                                    : (uint32_t)(int32_t)value);
+    }
+}
+
+void nz_table_read(const nz_table_reader *reader, uint32_t first, uint32_t count, uint8_t *samples)
+{
+    uint32_t width = reader->source.rule.width;
+    for (uint32_t x = first % width, y = first / width; count > 0; x = 0, y++) {
+        uint32_t run = count < width - x ? count : width - x;
+        read_run(reader, x, y, run, samples);
+        samples += (size_t)run * nz_type_size(reader->type);
+        count -= run;
     }
 }

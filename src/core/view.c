@@ -88,6 +88,7 @@ static nz_status take_plane(const nz_image *image, unsigned plane, nz_view *view
 nz_status nz_view_of(const nz_image *image, const nz_format *format, unsigned components,
                      nz_view *view)
 {
+    NZ_REQUIRE_ZEROED(image);
     if (image->flags & ~(uint32_t)NZ_IMAGE_SHARED)
         return nz_fail(NZ_ERROR_ARGUMENT, "the image has unknown flags (0x%x); zero what is unused",
                        image->flags);

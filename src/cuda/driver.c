@@ -21,7 +21,7 @@ static const char *remedy_for(CUresult result)
                "restarts";
     if (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED)
         return "; a kernel in this process failed, and CUDA is lost until it restarts";
-    return "";
+    return "; 'nonzero doctor' checks the driver, and backend=cpu does without it";
 }
 
 nz_status nz_driver_check(CUresult result, const char *call)

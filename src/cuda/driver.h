@@ -65,6 +65,7 @@ enum {
     X(cuStreamCreate, "", (CUstream * stream, unsigned flags))                                     \
     X(cuStreamDestroy, "_v2", (CUstream stream))                                                   \
     X(cuStreamSynchronize, "", (CUstream stream))                                                  \
+    X(cuStreamIsCapturing, "", (CUstream stream, int *status))                                     \
     X(cuStreamWaitEvent, "", (CUstream stream, CUevent event, unsigned flags))                     \
     X(cuStreamAttachMemAsync, "",                                                                  \
       (CUstream stream, CUdeviceptr address, size_t bytes, unsigned flags))                        \

@@ -12,7 +12,8 @@ struct nz_engine {
     nz_gpu gpu;
     nz_launcher launcher;
     nz_engine_memory memory;
-    CUevent queued; /* follows the latest job on a caller's stream */
+    CUevent queued;   /* follows the latest job on a caller's stream */
+    CUevent produced; /* follows the default stream */
     bool has_queued;
     nz_job job; /* in flight */
     nz_flight flight;
@@ -41,6 +42,8 @@ static nz_status start(nz_engine *engine)
     CUevent event = NULL;
     NZ_TRY(NZ_CU(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING));
     engine->queued = event;
+    NZ_TRY(NZ_CU(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING));
+    engine->produced = event;
     return nz_launcher_start(&engine->launcher, &engine->gpu, engine->memory.scratch);
 }
 
@@ -58,6 +61,8 @@ void nz_engine_stop(nz_engine *engine)
     if (engine->has_queued)
         nz_cu.cuEventSynchronize(engine->queued);
     nz_cu.cuEventDestroy(engine->queued);
+    if (engine->produced)
+        nz_cu.cuEventDestroy(engine->produced);
     engine->queued = NULL;
     nz_gpu_leave_quietly();
 }
@@ -122,6 +127,12 @@ static nz_status submit(nz_engine *engine)
     const nz_flight *flight = &engine->flight;
     CUstream stream = engine->gpu.stream;
     NZ_TRY(follow_queued(engine, stream));
+    if (flight->reads_callers_memory) {
+        /* Callers expect what they queued on the default stream to be done, as cudaMemcpy has it.
+         */
+        NZ_TRY(NZ_CU(cuEventRecord, engine->produced, NULL));
+        NZ_TRY(NZ_CU(cuStreamWaitEvent, stream, engine->produced, 0));
+    }
     uint8_t *twin = engine->memory.device_frame->device;
     if (flight->frame && twin)
         NZ_TRY(NZ_CU(
@@ -192,6 +203,17 @@ static nz_status queue(nz_engine *engine, const nz_job *job, uint32_t *count, ui
     CUresult recorded = nz_cu.cuEventRecord(engine->queued, stream);
     engine->has_queued |= recorded == CUDA_SUCCESS;
     return status != NZ_OK ? status : nz_driver_check(recorded, "cuEventRecord");
+}
+
+nz_status nz_engine_check_stream(const nz_engine *engine, CUstream stream)
+{
+    int capture = 0;
+    NZ_TRY(nz_gpu_enter(&engine->gpu));
+    NZ_TRY(nz_gpu_leave(NZ_CU(cuStreamIsCapturing, stream, &capture)));
+    /* A graph would replay one frame's settings and reference, out of turn with other jobs. */
+    return capture ? nz_fail(NZ_ERROR_ARGUMENT, "the stream is being captured into a graph; queue "
+                                                "the compaction outside the capture")
+                   : NZ_OK;
 }
 
 nz_status nz_engine_queue(nz_engine *engine, const nz_job *job, uint32_t *count, uint32_t *total,

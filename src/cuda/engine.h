@@ -18,13 +18,14 @@ typedef struct nz_flight {
     const nz_block *frame; /* NULL if the pixels are in the caller's device memory */
     nz_extent pixels;      /* within `frame` */
     const nz_block *list;
+    bool reads_callers_memory; /* on the device: the pixels, or a table */
 } nz_flight;
 
 /* Opens the GPU as an engine would, for a plan. */
 nz_status nz_engine_open_gpu(nz_gpu *gpu);
 
 /* Life goes create, start, stop, destroy; the arena exists from before start until after stop. */
-nz_status nz_engine_create(nz_engine **engine);
+nz_status nz_engine_create(nz_engine **created);
 nz_status nz_engine_start(nz_engine *engine, const nz_engine_memory *memory);
 void nz_engine_stop(nz_engine *engine);
 void nz_engine_destroy(nz_engine *engine);
@@ -39,6 +40,7 @@ uint8_t *nz_engine_list_address(const nz_engine *engine, const nz_block *list);
 nz_status nz_engine_submit(nz_engine *engine, const nz_job *job, const nz_flight *flight);
 nz_status nz_engine_finish(nz_engine *engine, uint32_t *total);
 
+nz_status nz_engine_check_stream(const nz_engine *engine, CUstream stream);
 /* Queues a job on the caller's stream, behind the engine's earlier work. */
 nz_status nz_engine_queue(nz_engine *engine, const nz_job *job, uint32_t *count, uint32_t *total,
                           CUstream stream);

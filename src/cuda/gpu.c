@@ -2,6 +2,8 @@
 
 #include "core/error.h"
 
+#include <stdatomic.h>
+
 nz_status nz_gpu_enter(const nz_gpu *gpu)
 {
     return NZ_CU(cuCtxPushCurrent, gpu->context);
@@ -98,7 +100,13 @@ void nz_gpu_close(nz_gpu *gpu)
             nz_cu.cuModuleUnload(gpu->module);
         nz_gpu_leave_quietly();
     }
-    nz_cu.cuDevicePrimaryCtxRelease(gpu->device);
+    /*
+     * Once CUDA has worked, one reference stays for good, as with the CUDA runtime. The last
+     * release would destroy the context, and each new frame size would pay for making it again.
+     */
+    static atomic_flag keeps_context = ATOMIC_FLAG_INIT;
+    if (!gpu->stream || atomic_flag_test_and_set(&keeps_context))
+        nz_cu.cuDevicePrimaryCtxRelease(gpu->device);
     *gpu = (nz_gpu){0};
 }
 

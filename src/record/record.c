@@ -25,6 +25,11 @@ static void place_array(uint8_t *place, size_t room, const void *array, size_t b
 
 nz_status nz_record_write(const nz_record *record, void *bytes, size_t capacity)
 {
+    NZ_REQUIRE(record);
+    NZ_REQUIRE(bytes);
+    NZ_REQUIRE_ZEROED(record);
+    NZ_REQUIRE_ZEROED(&record->stamp);
+    NZ_REQUIRE_ZEROED(&record->points);
     nz_header header = nz_header_encode(record);
     size_t coords_bytes = nz_header_coords_bytes(&header);
     size_t values_bytes = nz_header_values_bytes(&header);

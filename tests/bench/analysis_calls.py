@@ -23,6 +23,7 @@ class Image(ctypes.Structure):
         ("strides", c_ssize_t * 4),
         ("step", c_ssize_t),
         ("flags", c_uint32),
+        ("reserved", ctypes.c_uint64 * 4),
     )
 
 

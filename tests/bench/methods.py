@@ -35,10 +35,15 @@ class Shape(ctypes.Structure):
 
 
 class Points(ctypes.Structure):
-    _fields_ = [("coords", ctypes.c_void_p), ("values", ctypes.c_void_p)] + [
-        (name, ctypes.c_uint32)
-        for name in ("count", "total", "width", "height", "sample_type", "coords_type", "flags")
-    ]
+    _fields_ = (
+        ("coords", ctypes.c_void_p),
+        ("values", ctypes.c_void_p),
+        *(
+            (name, ctypes.c_uint32)
+            for name in ("count", "total", "width", "height", "sample_type", "coords_type", "flags")
+        ),
+        ("reserved", ctypes.c_uint64 * 2),
+    )
 
 
 class Method:

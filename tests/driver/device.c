@@ -84,8 +84,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
     ENTER(NEEDS_NOTHING);
     if (device)
         return INVALID_DEVICE;
-    primary.references++;
-    live_objects++;
+    live_objects += primary.references++ > 0;
     *context = &primary;
     return CUDA_SUCCESS;
 }
@@ -95,8 +94,7 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice device)
     BEGIN(NEEDS_NOTHING);
     if (device || primary.references == 0)
         finding("context", "a context was released more often than it was retained");
-    primary.references--;
-    live_objects--;
+    live_objects -= --primary.references > 0;
     return result;
 }
 

@@ -26,7 +26,7 @@ NZ_API void stand_in_reset(void);
 /* Calls of `function`, named with no suffix, or of all if it is NULL. */
 NZ_API long stand_in_calls(const char *function);
 
-/* Allocations, streams, events, modules and references to the context not yet given back. */
+/* Allocations, streams, events, modules, and context references beyond the first, still held. */
 NZ_API long stand_in_live(void);
 
 #endif

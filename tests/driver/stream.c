@@ -63,6 +63,14 @@ CUresult cuStreamSynchronize(CUstream stream)
     return CUDA_SUCCESS;
 }
 
+CUresult cuStreamIsCapturing(CUstream stream, int *status)
+{
+    ENTER(NEEDS_CONTEXT);
+    (void)stream;
+    *status = 0;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
 {
     ENTER(NEEDS_CONTEXT);

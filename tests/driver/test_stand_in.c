@@ -133,7 +133,7 @@ static void only_sticky_errors_stick(void **state)
     assert_int_equal(cuStreamSynchronize(stream), CUDA_ERROR_LAUNCH_TIMEOUT);
     assert_string_equal(stand_in_failed_call(), "cuLaunchKernel");
     assert_int_equal(stand_in_calls("cuStreamSynchronize"), 4);
-    assert_int_equal(stand_in_live(), 4);
+    assert_int_equal(stand_in_live(), 3);
 }
 
 int main(void)

@@ -73,6 +73,44 @@ TEST(a_pitched_image_is_compacted_on_the_callers_stream)
     nz_device_array_release(words);
 }
 
+/* gpusim runs work only when something waits for it, so a missing dependency shows. */
+TEST(a_device_image_is_read_behind_the_default_stream)
+{
+    nz_device_array *frame = array_of("uint8", 4, (uint8_t[]){0, 0, 0, 0});
+    nz_image image = device_image("GRAY8", 4, 1, frame);
+    nz_gpu callers;
+    assert_ok(nz_engine_open_gpu(&callers));
+    rig r = rig_for(image.shape, "");
+    assert_ok(nz_gpu_enter(&callers));
+    assert_ok(nz_gpu_leave(NZ_CU(cuMemsetD8Async, nz_address_of(image.planes[0]) + 1, 9, 2, NULL)));
+    assert_points(rig_run(r, &image), "(1,0,9) (2,0,9)");
+    rig_close(r);
+    nz_gpu_close(&callers);
+    nz_device_array_release(frame);
+}
+
+static CUresult report_capture(CUstream stream, int *status)
+{
+    (void)stream;
+    *status = 1;
+    return CUDA_SUCCESS;
+}
+
+TEST(a_stream_under_capture_is_refused)
+{
+    nz_device_array *words = array_of("uint32", WORDS, NULL);
+    nz_image image = device_image("int32", 1, 1, words);
+    nz_device_points points = points_in(words, 1);
+    rig r = rig_for(image.shape, "");
+    nz_driver real = nz_cu;
+    nz_cu.cuStreamIsCapturing = report_capture;
+    nz_status status = nz_compact_on_stream(r.compactor, &image, &points, NULL);
+    nz_cu = real;
+    assert_refused(status, NZ_ERROR_ARGUMENT, "outside the capture");
+    rig_close(r);
+    nz_device_array_release(words);
+}
+
 TEST(a_device_job_plans_no_mirror)
 {
     nz_settings *settings = settings_from("list-slots=0");
@@ -221,6 +259,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_pitched_image_is_compacted_on_the_callers_stream),
+        cmocka_unit_test(a_device_image_is_read_behind_the_default_stream),
+        cmocka_unit_test(a_stream_under_capture_is_refused),
         cmocka_unit_test(a_device_job_plans_no_mirror),
         cmocka_unit_test(no_load_leaves_the_callers_allocation),
         cmocka_unit_test(a_device_table_is_used_in_place),

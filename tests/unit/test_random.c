@@ -52,12 +52,13 @@ static void choose_shape(trial *t)
     t->format = nz_format_find(t->is_hot ? ANY("GRAY8", "NV12", "GRAY16_LE", "GRAY16_BE", "YUY2",
                                                "UYVY", "VUYA", "BGRx", "ARGB", "int32", "float32")
                                          : nz_format_name(below(formats)));
-    uint32_t most = t->is_hot ? 60000 : 12000;
-    uint32_t width = 1 + below(one_in(8) ? most : one_in(3) ? 70 : 700);
+    /* Now and then, enough for CPU threads and for a look-back beyond one warp of tiles. */
+    uint32_t most = !t->is_hot ? 12000 : one_in(25) ? 1200000 : 60000;
+    uint32_t width = 1 + below(one_in(8) ? 60000 / (t->is_hot ? 1 : 5) : one_in(3) ? 70 : 700);
     width = t->is_aligned ? (width + 15) / 16 * 16 : width;
-    t->shape =
-        (nz_shape){t->format->name, width, 1 + below(most / width > 300 ? 300 : most / width),
-                   below(8) * NZ_SHAPE_FULL_RANGE};
+    t->shape = (nz_shape){t->format->name, width,
+                          1 + below(most / width > most / 200 ? most / 200 : most / width),
+                          below(8) * NZ_SHAPE_FULL_RANGE};
 }
 
 static void choose_fixed_settings(trial *t)

@@ -148,6 +148,27 @@ TEST(limited_range_black_prompts_one_hint)
     rig_close(r);
 }
 
+TEST(settings_that_cannot_do_anything_prompt_a_hint)
+{
+    const char *const cases[][2] = {
+        {"min=65536", "between min and max"},
+        {"shift=4 min=4096", "between min and max"},
+        {"min=1.2 max=1.8", "between min and max"},
+        {"polarity=darker", "without a reference"},
+        {"shift=4 min=4095", NULL},
+        {"polarity=darker reference=previous", NULL},
+    };
+    nz_image image = image_of("uint16", 1, 1, U16(7));
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        rig r = rig_for(image.shape, cases[i][0]);
+        rig_run(r, &image);
+        if (cases[i][1])
+            assert_non_null(strstr(nz_compactor_take_hint(r.compactor), cases[i][1]));
+        assert_null(nz_compactor_take_hint(r.compactor));
+        rig_close(r);
+    }
+}
+
 TEST(the_previous_frame_starts_empty_and_restarts)
 {
     static uint8_t pixels[64 * 48];
@@ -249,6 +270,7 @@ int main(void)
         cmocka_unit_test(yuv_converts_by_its_matrix_and_range),
         cmocka_unit_test(hue_may_wrap),
         cmocka_unit_test(limited_range_black_prompts_one_hint),
+        cmocka_unit_test(settings_that_cannot_do_anything_prompt_a_hint),
         cmocka_unit_test(the_previous_frame_starts_empty_and_restarts),
         cmocka_unit_test(differences_clamp_and_never_wrap),
         cmocka_unit_test(the_average_is_updated_after_the_test),

@@ -147,6 +147,7 @@ TEST(misuse_is_refused_and_leaves_no_stale_points)
         {{{"GRAY8", HEIGHT, WIDTH}, {pixels}}, "is 64x96 GRAY8"},
         {{{"NV12", WIDTH, HEIGHT}, {pixels}}, "NV12"},
         {{shape, {pixels}, .flags = 64}, "unknown flags"},
+        {{shape, {pixels}, .reserved = {0, 0, 0, 1}}, "reserved words"},
     };
     for (size_t i = 0; i < LENGTH(cases); i++) {
         assert_int_equal(rig_run(r, &image)->count, 1);

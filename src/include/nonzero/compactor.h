@@ -55,6 +55,9 @@ NZ_API nz_status nz_compact(nz_compactor *compactor, const nz_image *image, nz_l
  * neither until nz_wait(). The CPU reads any memory in place, and finishes before returning. CUDA
  * reads frame slots and device memory in place, and copies other pixels first. One frame is in
  * flight at a time: a second submit waits for the first.
+ *
+ * Device memory is read behind the work on the default stream, and on those that synchronise with
+ * it. For any other stream, wait for it first or use nz_compact_on_stream().
  */
 NZ_API nz_status nz_submit(nz_compactor *compactor, const nz_image *image, nz_list *list);
 
@@ -76,6 +79,7 @@ NZ_API nz_status nz_list_seal(nz_list *list, const nz_stamp *stamp, uint32_t fla
 /**
  * Queues device-to-device work on `stream`, a CUstream or cudaStream_t of the primary
  * context of device 0, and returns with no wait. Nothing is copied or mirrored on the host.
+ * A stream that is being captured into a graph is refused.
  */
 NZ_API nz_status nz_compact_on_stream(nz_compactor *compactor, const nz_image *image,
                                       const nz_device_points *points, void *stream);
@@ -105,7 +109,7 @@ NZ_API const char *nz_compactor_backend(const nz_compactor *compactor);
 /** Why `backend=auto` did not take CUDA; NULL if it did, or if a back end was named. */
 NZ_API const char *nz_compactor_fallback(const nz_compactor *compactor);
 
-/** Advice on the settings that the frames have prompted, given once; otherwise NULL. */
+/** The next piece of advice on the settings that frames have prompted, or NULL. Each comes once. */
 NZ_API const char *nz_compactor_take_hint(nz_compactor *compactor);
 
 /** A row of the counters table. The library owns it, and later releases may append fields. */

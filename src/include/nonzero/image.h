@@ -52,6 +52,7 @@ typedef struct nz_image {
      */
     ptrdiff_t step;
     uint32_t flags;
+    uint64_t reserved[4]; /**< Zero. */
 } nz_image;
 
 /** The name of each known format in turn, then NULL. */

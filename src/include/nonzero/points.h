@@ -32,6 +32,7 @@ typedef struct nz_points {
     nz_sample_type sample_type;
     nz_coords_type coords_type;
     uint32_t flags;
+    uint64_t reserved[2]; /**< Zero. */
 } nz_points;
 
 /** A list in the caller's CUDA memory. Its count is there too, for the next kernel to read. */
@@ -41,6 +42,7 @@ typedef struct nz_device_points {
     uint32_t *count; /**< Receives the number of points written. */
     uint32_t *total; /**< Receives the number that passed the rule; may be NULL. */
     uint32_t capacity;
+    uint64_t reserved[2]; /**< Zero. */
 } nz_device_points;
 
 /** A connected group of points. */

@@ -13,7 +13,8 @@ typedef struct nz_stamp {
     uint64_t frame;  /**< Counts inputs from 0, so drops leave gaps. */
     int64_t time_ns; /**< Stream time. */
     int64_t duration_ns;
-    int64_t capture_ns; /**< The camera's CLOCK_MONOTONIC. */
+    int64_t capture_ns;   /**< The camera's CLOCK_MONOTONIC. */
+    uint64_t reserved[2]; /**< Zero. */
 } nz_stamp;
 
 typedef enum nz_record_kind {
@@ -35,6 +36,7 @@ typedef struct nz_record {
     uint64_t size; /**< Of the serial form. Filled in by reading, ignored by writing. */
     nz_stamp stamp;
     nz_points points;
+    uint64_t reserved[4]; /**< Zero. */
 } nz_record;
 
 /* These calls allocate nothing and are safe from any thread. See docs/record-format.md. */

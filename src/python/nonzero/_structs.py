@@ -51,6 +51,7 @@ class Image(Structure):
         ("strides", c_ssize_t * 4),
         ("step", c_ssize_t),
         ("flags", c_uint32),
+        ("reserved", c_uint64 * 4),
     )
 
 
@@ -97,6 +98,7 @@ class Points(Structure):
         ("sample_type", c_int),
         ("coords_type", c_int),
         ("flags", c_uint32),
+        ("reserved", c_uint64 * 2),
     )
 
 
@@ -107,6 +109,7 @@ class DevicePoints(Structure):
         ("count", c_void_p),
         ("total", c_void_p),
         ("capacity", c_uint32),
+        ("reserved", c_uint64 * 2),
     )
 
 
@@ -119,7 +122,9 @@ class Record(Structure):
         ("time_ns", c_int64),
         ("duration_ns", c_int64),
         ("capture_ns", c_int64),
+        ("stamp_reserved", c_uint64 * 2),
         ("points", Points),
+        ("reserved", c_uint64 * 4),
     )
 
 
