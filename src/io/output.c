@@ -286,6 +286,7 @@ gboolean nz_output_write(nz_output *output, const void *bytes, size_t size, GErr
         return FALSE;
     }
     output->written += (off_t)size;
+    nz_syncer_advance(output->syncer, output->written);
     return !recording || output->syncer || start_recording(output) || nz_output_fail(output, error);
 }
 

@@ -5,17 +5,34 @@
 #include <glib.h>
 #include <unistd.h>
 
+#define BATCH_BYTES ((off_t)1 << 20)
+
 struct nz_syncer {
     int fd;
     char *folder;
-    int failure;       /* Atomic. */
-    GAsyncQueue *stop; /* Any item ends the thread. */
+    int failure; /* Atomic. */
+    GMutex lock;
+    GCond changed;
+    gboolean stopping;
+    off_t ready; /* The bytes that may go to the disk early. */
     GThread *thread;
 };
 
 int nz_sync_file(int fd)
 {
     return fdatasync(fd) == 0 || errno == EINVAL || errno == ENOSYS ? 0 : errno;
+}
+
+/* Waits for the deadline, or for more than `sent` bytes to be ready. Returns -1 to stop. */
+static off_t await_work(nz_syncer *syncer, off_t sent, gint64 deadline)
+{
+    g_mutex_lock(&syncer->lock);
+    while (!syncer->stopping && syncer->ready == sent &&
+           g_cond_wait_until(&syncer->changed, &syncer->lock, deadline))
+        continue;
+    off_t ready = syncer->stopping ? -1 : syncer->ready;
+    g_mutex_unlock(&syncer->lock);
+    return ready;
 }
 
 static gpointer keep_synced(gpointer data)
@@ -27,8 +44,18 @@ static gpointer keep_synced(gpointer data)
         fsync(folder);
         close(folder);
     }
-    while (!nz_syncer_failure(syncer) && !g_async_queue_timeout_pop(syncer->stop, G_USEC_PER_SEC))
+    gint64 deadline = g_get_monotonic_time() + G_USEC_PER_SEC;
+    for (off_t sent = 0, ready; (ready = await_work(syncer, sent, deadline)) >= 0; sent = ready) {
+        /* Only a head start, so that closing has little to wait for. A sync reports any failure. */
+        if (ready > sent)
+            sync_file_range(syncer->fd, sent, ready - sent, SYNC_FILE_RANGE_WRITE);
+        if (g_get_monotonic_time() < deadline)
+            continue;
         g_atomic_int_set(&syncer->failure, nz_sync_file(syncer->fd));
+        if (nz_syncer_failure(syncer))
+            break;
+        deadline = g_get_monotonic_time() + G_USEC_PER_SEC;
+    }
     return NULL;
 }
 
@@ -38,9 +65,20 @@ nz_syncer *nz_syncer_start(int fd, const char *folder)
 
     syncer->fd = fd;
     syncer->folder = g_strdup(folder);
-    syncer->stop = g_async_queue_new();
+    g_mutex_init(&syncer->lock);
+    g_cond_init(&syncer->changed);
     syncer->thread = g_thread_new("nz-sync", keep_synced, syncer);
     return syncer;
+}
+
+void nz_syncer_advance(nz_syncer *syncer, off_t written)
+{
+    if (!syncer || written - syncer->ready < BATCH_BYTES)
+        return;
+    g_mutex_lock(&syncer->lock);
+    syncer->ready = written - written % BATCH_BYTES;
+    g_cond_signal(&syncer->changed);
+    g_mutex_unlock(&syncer->lock);
 }
 
 int nz_syncer_failure(nz_syncer *syncer)
@@ -52,11 +90,15 @@ int nz_syncer_stop(nz_syncer *syncer)
 {
     if (!syncer)
         return 0;
-    g_async_queue_push(syncer->stop, syncer);
+    g_mutex_lock(&syncer->lock);
+    syncer->stopping = TRUE;
+    g_cond_signal(&syncer->changed);
+    g_mutex_unlock(&syncer->lock);
     g_thread_join(syncer->thread);
 
     int failure = syncer->failure;
-    g_async_queue_unref(syncer->stop);
+    g_mutex_clear(&syncer->lock);
+    g_cond_clear(&syncer->changed);
     g_free(syncer->folder);
     g_free(syncer);
     return failure;

@@ -2,10 +2,15 @@
 #ifndef NZ_IO_SYNCER_H
 #define NZ_IO_SYNCER_H
 
+#include <sys/types.h>
+
 typedef struct nz_syncer nz_syncer;
 
 /* Borrows `fd` until the stop. `folder` is synced once, to make the file's name last. */
 nz_syncer *nz_syncer_start(int fd, const char *folder);
+
+/* Tells how long the file now is. For the writing thread alone; `syncer` may be NULL. */
+void nz_syncer_advance(nz_syncer *syncer, off_t written);
 
 /* 0, or the errno of a sync that failed. The kernel reports a lost write only once. */
 int nz_syncer_failure(nz_syncer *syncer);
