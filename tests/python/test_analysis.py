@@ -3,6 +3,8 @@
 import os
 import signal
 import threading
+import tracemalloc
+from functools import partial
 
 import nonzero
 import numpy as np
@@ -88,6 +90,55 @@ def test_matrices_are_converted_in_chunks():
     assert heard == sorted(heard) and heard[-1] == 1
 
 
+@pytest.mark.skipif(DRIVER not in ("none", "stand-in"), reason="the chunks are made in Python")
+@pytest.mark.parametrize("leading", [(600_000,), (2, 300_000), (3_000, 200)])
+def test_matrices_are_never_copied_whole(side, leading):
+    steps = np.arange(600_000).reshape(*leading[::-1], 1, 1) % 7
+    order = (*range(len(leading))[::-1], -2, -1)
+    matrices = (steps * np.eye(3)).transpose(order)
+    given = put(matrices, side)
+    tracemalloc.start()
+    scores = nonzero.lattice_scores([[0.5, 0, 0]], given, tolerance=0.1, backend="cpu")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    same(scores, matrices[..., 0, 0] % 2 == 0)
+    assert peak < matrices.nbytes / 3
+
+
+def test_a_bad_matrix_is_counted_from_the_first():
+    matrices = np.ones((70_000, 3, 3), "float16")
+    matrices[69_999] = np.nan
+    with pytest.raises(ValueError, match="matrix 69999 has"):
+        nonzero.lattice_scores([[1, 2, 3]], matrices, tolerance=0.1, backend="cpu")
+
+
+def test_blobs_serve_as_points():
+    found = nonzero.blobs(IMAGE)  # at (1.375, 0.5) and (4, 1)
+    wanted = plain_row_sums(np.array([[1.375, 0.5], [4, 1]])).sum()
+    assert nonzero.pair_sum(found, **LAW) == pytest.approx(wanted, rel=1e-6)
+    matrices = [np.eye(3), np.diag([8, 2, 0])]
+    same(nonzero.lattice_scores(found, matrices, tolerance=0.01, backend=BACKEND), [1, 2])
+
+
+def test_a_plan_is_the_least_memory_limit_that_works():
+    cloud, where = np.ones((50, 3)), {"backend": BACKEND}
+    jobs = [
+        (nonzero.plan_blobs(IMAGE.shape, 4, min_area=2), partial(nonzero.blobs, IMAGE, min_area=2)),
+        (nonzero.plan_pair_sum(50, **where), partial(nonzero.pair_sum, cloud, **LAW)),
+        (
+            nonzero.plan_lattice_scores(50, **where),
+            partial(nonzero.lattice_scores, cloud, np.eye(3), tolerance=0.1, **where),
+        ),
+    ]
+    for plan, run in jobs:
+        assert plan.total_bytes == sum(item.copies * item.bytes_each for item in plan.items)
+        run(memory_limit=plan.total_bytes)
+        with pytest.raises(ValueError, match="the plan needs"):
+            run(memory_limit=plan.total_bytes - 1)
+    assert nonzero.plan_blobs((1080, 1920), max_blobs=0).total_bytes == 16 * 960 * 1080
+    assert nonzero.plan_pair_sum(10**9, **where).backend == BACKEND
+
+
 @pytest.mark.skipif(DRIVER != "none", reason="one launch takes minutes in a simulator")
 @pytest.mark.parametrize("how", ["signal", "exception"])
 def test_a_long_run_can_be_stopped(how):
@@ -114,6 +165,9 @@ def test_refusals():
         ("coords='xy'", lambda: nonzero.blobs(compact(IMAGE))),
         (r"\(H, W\)", lambda: nonzero.blobs(np.ones((2, 2, 3)))),
         ("4 or 8", lambda: nonzero.blobs(IMAGE, connectivity=6)),
+        ("4 or 8", lambda: nonzero.blobs(IMAGE[:0], connectivity=6)),
+        (r"\(H, W\)", lambda: nonzero.plan_blobs((2, 2, 3))),
+        ("count is -1", lambda: nonzero.plan_pair_sum(-1)),
         ("min_area is -1", lambda: nonzero.blobs(IMAGE, min_area=-1)),
         (r"\(N, 2\)", lambda: nonzero.pair_sum(cloud.T, **LAW)),
         ("finite", lambda: nonzero.pair_sum(cloud * np.nan, **LAW)),

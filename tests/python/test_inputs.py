@@ -2,6 +2,7 @@
 
 import array
 import gc
+import pickle
 
 import numpy as np
 import pytest
@@ -163,3 +164,26 @@ def test_limited_range_black_gets_a_hint():
 def test_a_wrong_format_is_refused(shape, format, complaint):
     with pytest.raises(ValueError, match=complaint):
         compact(np.zeros(shape, "uint8"), format=format)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+@pytest.mark.parametrize("bound", [0.1, 0.7, -0.1, -0.7, 0.5, 1e-50, 1e300])
+def test_bounds_select_what_they_would_in_the_arrays_type(dtype, bound):
+    array = np.float32([0.1, 0.7, -0.1, -0.7, 0.5, 0, 65504, np.inf]).astype(dtype)
+    with np.errstate(over="ignore"):
+        typed = array.dtype.type(bound)
+    same(compact(array, min=bound), array[array >= typed])
+    job = compactor(array, min=1)
+    job.update(min=None, max=bound)
+    same(job.compact(array), array[array <= typed])
+
+
+def test_bounds_that_no_float32_lies_between():
+    with pytest.raises(ValueError, match="no value from"):
+        compact(np.ones(3), min=0.7, max=0.7)
+
+
+def test_pickles_name_no_private_module():
+    pickled = pickle.dumps(compact(np.uint8([0, 7])))
+    assert b"nonzero._" not in pickled
+    same(pickle.loads(pickled), [7])

@@ -1,6 +1,6 @@
 """Connected groups of points, and the centre of each row."""
 
-from typing import Any, Optional, Tuple, Union
+from typing import Any, Optional, Sequence, Tuple, Union
 
 import numpy as np
 
@@ -9,9 +9,12 @@ from ._compactor import compact
 from ._device import DeviceArray, as_array
 from ._layout import Layout
 from ._library import Handle, lib, whole
-from ._memory import HostArray, address_of
+from ._memory import HostArray, Sizes, address_of, as_shape, product
+from ._plan import Plan, ask_plan
 from ._results import Blobs, Points
 from ._settings import Settings
+
+Limit = Union[int, str, None]
 
 _UINT32_MAX = 2**32 - 1
 
@@ -44,6 +47,35 @@ class _Source:
         return len(self._source) if self.is_list else int(np.count_nonzero(self._source))
 
 
+def _describe_finder(
+    shape: Sizes, count: int, min_area: int, max_blobs: Optional[int], memory_limit: Limit
+) -> Tuple[int, int, int, Handle]:
+    """The arguments that nz_plan_blobs() and nz_blobs_create() share."""
+    most = count // max(whole("min_area", min_area, 0, _UINT32_MAX), 1)
+    if max_blobs is not None:
+        most = min(most, whole("max_blobs", max_blobs, 0, _UINT32_MAX))
+    settings = Settings({"capacity": count, "memory_limit": memory_limit})
+    height, width = (whole("a side", side, 0, _UINT32_MAX) for side in shape)
+    return width, height, most, settings.handle
+
+
+def plan_blobs(
+    shape: Sequence[int],
+    count: Optional[int] = None,
+    *,
+    min_area: int = 1,
+    max_blobs: Optional[int] = None,
+    memory_limit: Limit = None,
+) -> Plan:
+    """Itemises what blobs() would take for `count` points, or all, of an (H, W) frame."""
+    sides = as_shape(shape)
+    if len(sides) != 2:
+        raise ValueError(f"the shape is {sides}, but an image is (H, W)")
+    count = product(sides) if count is None else whole("count", count, 0, product(sides))
+    finder = _describe_finder(sides, count, min_area, max_blobs, memory_limit)
+    return ask_plan(lib.nz_plan_blobs, *finder)
+
+
 def blobs(
     points: Any,
     *,
@@ -51,33 +83,24 @@ def blobs(
     min_area: int = 1,
     max_area: Optional[int] = None,
     max_blobs: Optional[int] = None,
-    memory_limit: Union[int, str, None] = None,
+    memory_limit: Limit = None,
 ) -> Blobs:
     """The connected groups of some Points, or of a 2-D array's non-zero samples.
 
     With `max_blobs`, only the first are kept, and the result says that it is truncated.
     """
     source = _Source(points)
-    count = source.count()
     connectivity = whole("connectivity", connectivity, 0, _UINT32_MAX)
-    min_area = whole("min_area", min_area, 0, _UINT32_MAX)
     max_area = _UINT32_MAX if max_area is None else whole("max_area", max_area, 0, _UINT32_MAX)
-    most = count // max(min_area, 1)
-    if max_blobs is not None:
-        most = min(most, whole("max_blobs", max_blobs, 0, _UINT32_MAX))
-    if not source.width * source.height:
-        return Blobs(c.Points(width=source.width, height=source.height))
-
-    settings = Settings({"capacity": count, "memory_limit": memory_limit})
-    width = whole("the width", source.width, 0, _UINT32_MAX)
-    height = whole("the height", source.height, 0, _UINT32_MAX)
-    create, destroy = lib.nz_blobs_create, lib.nz_blobs_destroy
-    finder = Handle.create(create, destroy, width, height, most, settings.handle)
+    shape = source.height, source.width
+    described = _describe_finder(shape, source.count(), min_area, max_blobs, memory_limit)
+    finder = Handle.create(lib.nz_blobs_create, lib.nz_blobs_destroy, *described)
     lib.nz_blobs_set_connectivity(finder, connectivity)
     lib.nz_blobs_set_area(finder, min_area, max_area)
-    found = c.Points()
-    find = lib.nz_blobs_find if source.is_list else lib.nz_blobs_find_in_image
-    find(finder, source.view, found)
+    found = c.Points(width=source.width, height=source.height)
+    if source.width * source.height:
+        find = lib.nz_blobs_find if source.is_list else lib.nz_blobs_find_in_image
+        find(finder, source.view, found)
     return Blobs(found)
 
 

@@ -1,10 +1,11 @@
 """Compaction, once or in a loop."""
 
+import os
 import threading
 import warnings
-from typing import Any, Dict, Optional
+from typing import Any, Dict, Mapping, Optional
 
-from ._device import DeviceArray, ShapeLike, as_array
+from ._device import AnyArray, DeviceArray, ShapeLike, as_array
 from ._layout import Layout
 from ._library import Error, Handle, lib, rows
 from ._lists import DeviceLists, HostLists, Lists
@@ -60,6 +61,7 @@ class Compactor:
         """Changes min, max, invert and roi together, from the next array. None unsets one."""
         with self._turn():
             changed = Settings(settings, LIVE, self._job.settings)
+            changed.fit_bounds(self._job.layout.dtype)
             lib.nz_compactor_update(self._handle, changed.handle)
             self._job.settings = changed
 
@@ -125,10 +127,38 @@ class Compactor:
         return f"<nonzero.Compactor {layout.shape} {layout.dtype} on {self.backend}>"
 
 
+# A new compactor on CUDA loads its kernels, so compact() keeps its last for a call like it.
+_kept: Dict[str, Compactor] = {}
+_MOST_KEPT_BYTES = 64 << 20
+
+
+def _is_literal(value: object) -> bool:
+    if isinstance(value, (tuple, list)):
+        return all(map(_is_literal, value))
+    return value is None or isinstance(value, (int, float, str))
+
+
+def _describe_call(array: AnyArray, settings: Mapping[str, Any]) -> str:
+    """Equal for calls that one compactor can serve; empty if files, arrays or frames have a say."""
+    for name, value in settings.items():
+        if name in (*TABLES, "preset", "reference") or not _is_literal(value):
+            return ""
+    return repr((os.getpid(), type(array), array.shape, array.dtype, sorted(settings.items())))
+
+
 def compact(array: Any, **settings: Any) -> Points:
     """The non-zero samples, or those that pass the settings, in C order and on the array's side.
 
     It takes the keywords of Compactor, which is the faster way in a loop.
     """
     array = as_array(array)
-    return Compactor.like(array, **dict(settings, list_slots=0))._compact(array)
+    call = _describe_call(array, settings)
+    compactor = _kept.pop(call, None)  # Taken out, so that threads never wait for each other.
+    _kept.clear()
+    compactor = compactor or Compactor.like(array, **dict(settings, list_slots=0))
+    points = compactor._compact(array)
+    held = lib.nz_compactor_plan(compactor._handle).contents.total_bytes
+    if call and compactor.plan.backend == "cuda" and held <= _MOST_KEPT_BYTES:
+        compactor._lists.shed()
+        _kept[call] = compactor
+    return points

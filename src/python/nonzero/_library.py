@@ -97,6 +97,7 @@ _declare("record_peek", c_int, address, c_size_t, POINTER(c.Record))
 _declare("record_read", c_int, address, c_size_t, POINTER(c.Record))
 _declare("record_find", c_size_t, address, c_size_t)
 
+_checked("plan_blobs", c_uint32, c_uint32, c_uint32, address, POINTER(c.Plan))
 _checked("blobs_create", c_uint32, c_uint32, c_uint32, address, address)
 _declare("blobs_destroy", None, address)
 _checked("blobs_set_connectivity", address, c_uint32)
@@ -108,6 +109,7 @@ _checked("row_centroids_in_image", _image, address, address)
 
 Progress = ctypes.CFUNCTYPE(ctypes.c_bool, address, c_double)
 for _kind in ("pairsum", "lattice"):
+    _checked("plan_" + _kind, c_size_t, address, POINTER(c.Plan))
     _checked(_kind + "_create", c_size_t, address, address)
     _declare(_kind + "_destroy", None, address)
     _checked(_kind + "_set_points", address, address, c_int, c_size_t, c_uint32, c_ssize_t)

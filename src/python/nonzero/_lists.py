@@ -25,6 +25,9 @@ class Lists:
         """What to add to the library's counters."""
         return dict(self._counts)
 
+    def shed(self) -> None:
+        """Frees the memory that the next array can do without, or take again."""
+
     def _count_empty(self) -> c.Points:
         self._counts["frames"] += 1
         self._counts["frames_direct"] += 1
@@ -83,6 +86,9 @@ class DeviceLists(Lists):
         counts = super().counts()
         copied = sum(copy.nbytes for copy in self._copies)
         return dict(counts, extra_bytes=counts.get("extra_bytes", 0) + copied)
+
+    def shed(self) -> None:
+        self._spare = self._staging = None
 
     def compact(self, array: DeviceArray) -> Points:
         slot = self._free_slot()

@@ -1,6 +1,6 @@
 """What a compactor will do, and the memory that it will take."""
 
-from typing import Any, Mapping, NamedTuple, Optional, Tuple
+from typing import Any, Callable, List, Mapping, NamedTuple, Optional, Tuple
 
 from . import _structs as c
 from ._device import ShapeLike
@@ -26,6 +26,20 @@ class Plan(NamedTuple):
     items: Tuple[PlanItem, ...]
 
 
+def _items_of(found: c.Plan) -> List[PlanItem]:
+    return [
+        PlanItem(item.name.decode(), item.memory.decode(), item.count, item.bytes_each)
+        for item in found.items[: found.item_count]
+    ]
+
+
+def ask_plan(query: Callable[..., object], *arguments: Any) -> Plan:
+    """The answer of one of the library's nz_plan_ functions."""
+    found = c.Plan()
+    query(*arguments, found)
+    return Plan(found.backend.decode(), found.total_bytes, tuple(_items_of(found)))
+
+
 class Job:
     """A layout and its settings, with every `auto` that Python needs to know worked out."""
 
@@ -33,6 +47,7 @@ class Job:
         self.layout, self.settings = layout, Settings(keywords)
         settings = self.settings
         self.tables = settings.attach_tables(layout)
+        settings.fit_bounds(layout.dtype)
         if settings.text("coords") == "auto":
             settings.set("coords", "xy" if layout.format else "none")
         self._coords_type = _COORDS[settings.text("coords")]
@@ -64,10 +79,7 @@ class Job:
         found = allocated or c.Plan()
         if not allocated:
             lib.nz_plan_compactor(self.layout.c_shape, self.settings.handle, found)
-        items = [
-            PlanItem(item.name.decode(), item.memory.decode(), item.count, item.bytes_each)
-            for item in found.items[: found.item_count]
-        ]
+        items = _items_of(found)
         if self.layout.on_device:
             items.append(PlanItem("list slots", "device", max(self.list_slots, 1), self.list_bytes))
             items.append(PlanItem("counts", "device", 1, COUNTS_BYTES))

@@ -2,21 +2,23 @@
 
 import ctypes
 import queue
+import re
 import threading
-from typing import Any, Callable, Mapping, Optional, Union
+from typing import Any, Callable, Iterator, Mapping, Optional, Union
 
 import numpy as np
 
-from ._device import as_array, on_host
-from ._library import Handle, Progress, lib
-from ._memory import HostArray, address_of
-from ._results import Points
+from ._device import AnyArray, DeviceArray, as_array, on_host
+from ._library import Handle, Progress, lib, whole
+from ._memory import HostArray, address_of, product
+from ._plan import Plan, ask_plan
+from ._results import Blobs, Points
 from ._settings import Settings
 
 Listener = Optional[Callable[[float], object]]
 
 _SETTINGS = ("backend", "threads", "simd", "memory_limit")
-_CHUNK_MATRICES = 1 << 16  # converted at a time, so that odd types and strides need little memory
+_CHUNK_MATRICES = 1 << 16  # converted or fetched from the device at a time
 
 
 def _run(work: Callable[[Any], None], progress: Listener) -> None:
@@ -59,8 +61,8 @@ def _run(work: Callable[[Any], None], progress: Listener) -> None:
             worker.join()
 
 
-def _numbers(what: str, source: Any) -> HostArray:
-    array = on_host(as_array(source))
+def _numbers(what: str, source: Any) -> AnyArray:
+    array = as_array(source)
     if array.dtype.kind not in "biuf":
         raise TypeError(f"the {what} are {array.dtype}, but must be real numbers")
     return array
@@ -75,8 +77,10 @@ class _Cloud:
 
     def __init__(self, kind: str, points: Any, keywords: Mapping[str, Any]) -> None:
         settings = Settings(keywords, _SETTINGS)
+        if isinstance(points, Blobs):
+            points = np.column_stack([points["x"], points["y"]])
         if not isinstance(points, Points):
-            points = _reals(_numbers("points", points))
+            points = _reals(on_host(_numbers("points", points)))
             if points.ndim != 2 or points.shape[1] not in (2, 3):
                 raise ValueError(f"the points are {points.shape}, but must be (N, 2) or (N, 3)")
         self.count = len(points)
@@ -106,7 +110,7 @@ def pair_sum(
 ) -> float:
     """The sum of scale / (offset + distance) ** power over all ordered pairs, i = j included.
 
-    `points` is (N, 2), (N, 3) or Points. `row_sums`, N float64s, receives each point's own sum.
+    `points` is (N, 2), (N, 3), Points or Blobs. `row_sums`, N float64s, receives each point's sum.
     `progress` hears of fractions up to 1; raising from it, or Ctrl-C, ends the run. The settings
     are backend, threads, simd and memory_limit.
     """
@@ -127,34 +131,64 @@ def pair_sum(
     return total.value
 
 
+def _chunks(matrices: AnyArray) -> Iterator[AnyArray]:
+    """Views that cover the matrices in C order, none with more than _CHUNK_MATRICES."""
+    if matrices.size <= 9 * _CHUNK_MATRICES:
+        yield matrices
+        return
+    step = _CHUNK_MATRICES // product(matrices.shape[1:-2])
+    for first in range(0, len(matrices), max(step, 1)):
+        yield from _chunks(matrices[first : first + step] if step else matrices[first])
+
+
 def lattice_scores(
     points: Any, matrices: Any, *, tolerance: float, progress: Listener = None, **settings: Any
 ) -> HostArray:
     """For each 3x3 matrix M, how many points p have M @ p within `tolerance` of an integer vector.
 
-    `points` is (N, 3), or (N, 2) or Points, for (x, y, 1). `matrices` is (..., 3, 3), and the
-    scores are uint32 of the leading shape. `progress` and the settings are those of pair_sum().
+    `points` is (N, 3); or (N, 2), Points or Blobs, for (x, y, 1). `matrices` is (..., 3, 3), and
+    the scores are uint32 of the leading shape. `progress` and the settings are pair_sum()'s.
     """
     matrices = _numbers("matrices", matrices)
     if matrices.shape[-2:] != (3, 3):
         raise ValueError(f"the matrices are {matrices.shape}, but must be (..., 3, 3)")
     cloud = _Cloud("lattice", points, settings)
-    stack, limit = matrices.reshape(-1, 3, 3), float(tolerance)
-    scores = np.empty(len(stack), "uint32")
-    is_ready = stack.flags.c_contiguous and stack.dtype in (np.float32, np.float64)
-    step = len(stack) + 1 if is_ready else _CHUNK_MATRICES
+    scores, limit = np.empty(matrices.size // 9, "uint32"), float(tolerance)
+    if isinstance(matrices, DeviceArray):
+        matrices._wait()  # here, since a per-thread stream is another stream on the worker
 
-    def score(first: int, report: Any) -> None:
-        chunk = _reals(stack[first : first + step])
-        tell = Progress(
-            lambda _, done: report(_, (first + done * len(chunk)) / len(stack) if len(stack) else 1)
-        )
-        described = address_of(chunk), chunk.itemsize, len(chunk)
-        lib.nz_lattice_run(cloud.handle, *described, limit, address_of(scores[first:]), tell, None)
+    def score(first: int, chunk: HostArray, report: Any) -> None:
+        tell = Progress(lambda _, done: report(_, (first + done * len(chunk)) / len(scores)))
+        described = address_of(chunk), chunk.itemsize, len(chunk), limit
+        try:
+            lib.nz_lattice_run(cloud.handle, *described, address_of(scores[first:]), tell, None)
+        except ValueError as error:  # The library counts matrices from the chunk's first.
+            text = re.sub(r"^matrix (\d+)", lambda m: f"matrix {first + int(m[1])}", str(error))
+            raise ValueError(text) from None
 
     def work(report: Any) -> None:
-        for first in range(0, max(len(stack), 1), step):
-            score(first, report)
+        first = 0
+        for view in _chunks(matrices):
+            score(first, _reals(on_host(view)).reshape(-1, 3, 3), report)
+            first += view.size // 9
+            if not report(None, first / len(scores) if len(scores) else 1.0):
+                return
 
     _run(work, progress)
     return scores.reshape(matrices.shape[:-2])
+
+
+def _plan(kind: str, count: int, keywords: Mapping[str, Any]) -> Plan:
+    settings = Settings(keywords, _SETTINGS)
+    query = getattr(lib, "nz_plan_" + kind)
+    return ask_plan(query, whole("count", count, 0, 2**63), settings.handle)
+
+
+def plan_pair_sum(count: int, **settings: Any) -> Plan:
+    """Itemises what pair_sum() would take for `count` points, and takes none of it."""
+    return _plan("pairsum", count, settings)
+
+
+def plan_lattice_scores(count: int, **settings: Any) -> Plan:
+    """Itemises what lattice_scores() would take for `count` points and any number of matrices."""
+    return _plan("lattice", count, settings)

@@ -11,10 +11,12 @@ from . import _structs as c
 from ._device import AnyArray, DeviceArray, as_array
 from ._layout import Layout
 from ._library import Handle, lib, rows
+from ._memory import DType
 
 _ROWS = {row.name.decode().replace("-", "_"): row for row in rows(lib.nz_setting_at)}
 LIVE = tuple(name for name, row in _ROWS.items() if row.live)
 TABLES = tuple(name for name, row in _ROWS.items() if row.type == c.SETTING_TABLE)
+_INWARDS = {"min": 1.0, "max": -1.0}
 
 Table = Tuple[c.Image, AnyArray]  # an image, and the array that it borrows
 
@@ -84,6 +86,15 @@ def make_table(name: str, source: Any, frame: Layout) -> Table:
     return (image, array) if image else make_table(name, array.copy(), frame)
 
 
+def _fit(bound: float, dtype: DType, inwards: float) -> float:
+    with np.errstate(over="ignore"):
+        typed = float(dtype.type(bound))
+        nearest = np.float32(typed)
+        if (float(nearest) - typed) * inwards < 0:
+            nearest = np.nextafter(nearest, np.float32(inwards * np.inf))
+    return float(nearest) if np.isfinite(nearest) else bound  # An infinite bound is no bound.
+
+
 class Settings:
     """An nz_settings. Tables wait until the frame's layout is known."""
 
@@ -112,6 +123,20 @@ class Settings:
     def integer(self, name: str, automatic: int) -> int:
         number = int(lib.nz_settings_get_number(self.handle, c_name(name)))
         return automatic if number == c.AUTO else number
+
+    def fit_bounds(self, dtype: DType) -> None:
+        """Makes min and max select, in float32, just what they would in floats of `dtype`."""
+        if dtype.kind != "f" or dtype.itemsize == 4 or self.text("reference") != "none":
+            return
+        asked = {name: float(self.text(name)) for name in _INWARDS if self.text(name)}
+        fitted = {name: _fit(bound, dtype, _INWARDS[name]) for name, bound in asked.items()}
+        if len(asked) == 2 and asked["min"] <= asked["max"] and fitted["min"] > fitted["max"]:
+            raise ValueError(
+                f"{dtype} is worked on as float32, which has no value from {asked['min']} to "
+                f"{asked['max']}; widen min and max, or convert the array with astype('float32')"
+            )
+        for name, bound in fitted.items():
+            self.set(name, bound)
 
     def attach_tables(self, frame: Layout) -> Dict[str, Table]:
         """Gives the library the tables of the keywords and the preset, which the caller keeps."""

@@ -1,0 +1,39 @@
+"""compact() keeps its last job on CUDA, and nothing but the speed may show it."""
+
+import numpy as np
+from support import compact, driver, needs_stand_in, put, same, sparse
+
+
+@needs_stand_in
+def test_a_repeated_call_loads_no_kernels(side):
+    compact(put(sparse((9, 9)), side), min=5, roi=(0, 0, 9, 9))
+    loads = driver().stand_in_calls(b"cuModuleLoadData")
+    frames = [sparse((9, 9), seed=seed) for seed in range(3)]
+    results = [compact(put(frame, side), min=5, roi=(0, 0, 9, 9)) for frame in frames]
+    assert driver().stand_in_calls(b"cuModuleLoadData") == loads
+    for frame, points in zip(frames, results):
+        same(points, frame[frame >= 5])
+
+
+@needs_stand_in
+def test_a_large_job_is_not_kept():
+    large = np.zeros((4096, 4096), "int32")
+    compact(large[0], mask=large[0])
+    live = driver().stand_in_live()
+    compact(large)
+    assert driver().stand_in_live() == live
+
+
+def test_no_call_bears_on_the_next(side):
+    frame = np.uint8([[0, 3, 9]])
+    for _ in range(2):
+        same(compact(put(frame, side)), [3, 9])
+        same(compact(put(frame, side), min=4), [9])
+        same(compact(put(frame.astype("uint16") * 100, side), min=4), [300, 900])
+    for scale in (1, 2):
+        same(compact(put(frame * scale, side), reference="previous", min=1), [])
+    for kept in (3, 9):
+        np.save("mask.npy", frame == kept)
+        same(compact(put(frame, side), mask="mask.npy"), [kept])
+    mask = [[0, 1, 0]]
+    same(compact(put(frame, side), mask=mask), [3])
