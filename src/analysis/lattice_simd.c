@@ -14,7 +14,11 @@
 /* For the rounding of the bias and of three sums, by half a unit each. */
 #define SCREEN_ERROR (3 / SCREEN_UNITS)
 /* Beyond this, too few groups are screened out to pay for the screen. */
-#define SCREEN_LARGEST_DISTANCE 0.07F
+#define SCREEN_LARGEST_DISTANCE 0.055F
+/* Its square must fit in 15 bits. */
+#define COARSE_LARGEST_DISTANCE 0.7F
+/* Three squares are each rounded down, by up to a unit. */
+#define COARSE_SQUARE_ERROR 3
 
 typedef struct group {
     nz_floats vectors[GROUP_VECTORS][3];
@@ -50,8 +54,6 @@ NZ_INLINE nz_words biased_row(const float *row, const nz_floats *point, nz_float
  */
 static uint64_t screen(const tile *t, nz_sieve sieve)
 {
-    if (sieve.reach > SCREEN_LARGEST_REACH || sieve.outer > SCREEN_LARGEST_DISTANCE)
-        return UINT64_MAX >> (64 - t->group_count);
     /* Shifted by the radius, the fraction of a near miss lies between 0 and twice the radius. */
     const float radius = sieve.outer + SCREEN_ERROR;
     const nz_floats bias = nz_all(SCREEN_BIAS + radius);
@@ -68,6 +70,56 @@ static uint64_t screen(const tile *t, nz_sieve sieve)
         chosen = 2 * chosen + nz_any((nz_ints)(nearest & UINT16_MAX) < window);
     }
     return chosen;
+}
+
+/* In 16 bits: the squared distances of two vectors' points in screen units, plus `start`. */
+NZ_INLINE nz_shorts coarse_squares(const float *cells, const nz_floats (*points)[3],
+                                   nz_shorts start)
+{
+    const nz_floats bias = nz_all(SCREEN_BIAS);
+    for (const float *row = cells; row < cells + 9; row += 3) {
+        nz_shorts misses =
+            nz_low_halves(biased_row(row, points[0], bias), biased_row(row, points[1], bias));
+        start = nz_add_saturated(start, nz_square_high(misses));
+    }
+    return start;
+}
+
+/*
+ * At a wider tolerance most groups hold a hit, so this counts them in fixed point, twice as many
+ * at a time as floats. It returns a bit for each group that is too close to call.
+ */
+static uint64_t count_coarsely(const tile *t, nz_sieve sieve, nz_words *hits)
+{
+    const float near = sqrtf(sieve.inner) - SCREEN_ERROR, far = sieve.outer + SCREEN_ERROR;
+    const int32_t inner = (int32_t)(near * near * SCREEN_UNITS) - COARSE_SQUARE_ERROR;
+    const int32_t outer = (int32_t)(far * far * SCREEN_UNITS) + 1;
+    const nz_shorts doubt = (nz_shorts){0} + (int16_t)(outer - inner);
+    const nz_shorts start = (nz_shorts){0} - (int16_t)inner;
+    nz_shorts lane_hits = {0};
+    uint64_t chosen = 0;
+    for (uint32_t g = 0; g < t->group_count; g++) {
+        nz_shorts first = coarse_squares(sieve.cells, t->groups[g].vectors, start);
+        nz_shorts second = coarse_squares(sieve.cells, t->groups[g].vectors + 2, start);
+        /* Unsigned, the sure hits are the largest. */
+        if (__builtin_expect(nz_any_half_below(nz_least_halves(first, second), doubt), 0))
+            chosen |= UINT64_C(1) << g;
+        else
+            lane_hits -= (first >> 15) + (second >> 15);
+    }
+    *hits += ((nz_words)lane_hits & UINT16_MAX) + ((nz_words)lane_hits >> 16);
+    if (!(chosen >> (t->group_count - 1))) /* The spare lanes were counted, as the origin. */
+        *hits -= (nz_words){t->group_count * GROUP_POINTS - t->count};
+    return chosen;
+}
+
+/* A bit for each group that floats must look at. Adds the other groups' hits to `hits`. */
+static uint64_t choose_groups(const tile *t, const nz_sieve *sieve, nz_words *hits)
+{
+    if (sieve->reach > SCREEN_LARGEST_REACH || sieve->outer > COARSE_LARGEST_DISTANCE)
+        return UINT64_MAX >> (64 - t->group_count);
+    return sieve->outer > SCREEN_LARGEST_DISTANCE ? count_coarsely(t, *sieve, hits)
+                                                  : screen(t, *sieve);
 }
 
 /*
@@ -102,7 +154,7 @@ static uint32_t count_hits(const tile *t, const nz_sieve *sieve, const nz_matrix
     const nz_words doubt = (nz_words)nz_all(sieve->doubt);
     nz_words lane_hits = {0};
     uint32_t hits = 0;
-    for (uint64_t chosen = screen(t, *sieve); chosen; chosen &= chosen - 1) {
+    for (uint64_t chosen = choose_groups(t, sieve, &lane_hits); chosen; chosen &= chosen - 1) {
         const uint32_t index = (uint32_t)__builtin_ctzll(chosen);
         nz_floats excess[GROUP_VECTORS];
         sieve_group(sieve, &t->groups[index], excess);

@@ -59,7 +59,7 @@ TEST(counts_round_the_edges_of_tiles)
 
 TEST(every_tolerance)
 {
-    const double tolerances[] = {1e-9, 0.001, 0.01, 0.03, 0.1, 0.5, 0.8};
+    const double tolerances[] = {1e-9, 0.001, 0.01, 0.03, 0.056, 0.1, 0.5, 0.699, 0.8};
     for (size_t i = 0; i < LENGTH(tolerances); i++)
         check_random(500, under_gpusim() ? 40 : 1000, 10, tolerances[i], "");
     assert_int_equal(check_random(21, 3, 10, INFINITY, ""), 63);
@@ -110,6 +110,28 @@ TEST(lone_points_on_the_edge_are_found)
     }
     assert_in_range(check(points, 32, matrices, count, tolerance, ""), 12 * count, 20 * count);
     free(matrices);
+}
+
+/* Just within or beyond what 16 bits can tell, in any direction, and with no other to doubt. */
+TEST(lone_points_near_a_wide_tolerance)
+{
+    const double tolerances[] = {0.056, 0.25, 0.49, 0.699}, point[] = {1.7, -0.6, 1};
+    const size_t count = under_gpusim() ? 100 : 50000;
+    for (size_t t = 0; t < LENGTH(tolerances); t++) {
+        double *matrices = uniforms(9 * count, -4, 4);
+        for (double *matrix = matrices; matrix < matrices + 9 * count; matrix += 9) {
+            const double way[] = {1 + uniform() / 4, -1 - uniform() / 4, 1 + uniform() / 4};
+            const double radius = tolerances[t] + (uniform() - 0.5) * 1e-3;
+            for (size_t k = 0; k < 3; k++) {
+                double *row = matrix + 3 * k, mapped = row[0] * point[0] + row[1] * point[1];
+                row[2] =
+                    round(mapped) - mapped + radius * way[k] / hypot(hypot(way[0], way[1]), way[2]);
+            }
+        }
+        assert_in_range(check(point, 1, matrices, count, tolerances[t], ""), count / 4,
+                        3 * count / 4);
+        free(matrices);
+    }
 }
 
 TEST(a_point_at_the_tolerance_is_not_under_it)
@@ -198,6 +220,7 @@ int main(void)
         cmocka_unit_test(sizes_that_floats_cannot_hold),
         cmocka_unit_test(points_on_the_edge_go_by_float64),
         cmocka_unit_test(lone_points_on_the_edge_are_found),
+        cmocka_unit_test(lone_points_near_a_wide_tolerance),
         cmocka_unit_test(a_point_at_the_tolerance_is_not_under_it),
         cmocka_unit_test(a_list_is_shifted_as_well_as_turned),
         cmocka_unit_test(questions_with_no_answer_are_refused),

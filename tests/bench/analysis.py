@@ -247,8 +247,7 @@ def lattice_scores(bench: Bench) -> str:
     note = (
         "3,430 points and 50,000 matrices on one thread; the median CPU time for one point and "
         "one matrix. NumPy scores a tenth of the matrices in float64, four at a time so that they "
-        "stay in cache, and gives the same scores. The target is 30 times. Tolerances above 0.07 "
-        "get no help from the screen."
+        "stay in cache, and gives the same scores. The target is 30 times."
     )
     header = ["Tolerance", "NumPy, ns", "nonzero, ns", "Times faster"]
     rows = [
