@@ -19,6 +19,7 @@ add_library(gstnonzero_static STATIC
   parse_seek.c
   plugin.c
   properties.c
+  publisher.c
   shellpool.c
   store.c
   v4l2/caps.c

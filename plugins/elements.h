@@ -37,6 +37,10 @@ GST_NZ_ELEMENTS(GST_NZ_DECLARE_REGISTER)
 void gst_nz_add_pad_template(GstElementClass *element_class, GstPadDirection direction,
                              GstCaps *caps);
 
+/** Installs a read-only guint64 property. Its name and help must last for good. */
+void gst_nz_install_counter(GObjectClass *object_class, guint id, const char *name,
+                            const char *help);
+
 GST_DEBUG_CATEGORY_EXTERN(gst_nz_debug);
 #define GST_CAT_DEFAULT gst_nz_debug
 

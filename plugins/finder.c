@@ -32,6 +32,7 @@ void gst_nz_finder_install_properties(GObjectClass *object_class)
 void gst_nz_finder_set(GstNzFinder *finder, guint id, const GValue *value)
 {
     finder->options[id - GST_NZ_FINDER_FIRST_PROPERTY] = g_value_get_uint(value);
+    finder->changed = TRUE;
 }
 
 void gst_nz_finder_get(const GstNzFinder *finder, guint id, GValue *value)
@@ -58,19 +59,42 @@ static gboolean prepare(GstNzFinder *finder, const nz_points *list, guint max_bl
     return finder->blobs != NULL;
 }
 
-gboolean gst_nz_finder_find(GstNzFinder *finder, const nz_points *list, nz_points *found)
+static gboolean find_with(GstNzFinder *finder, const guint *options, const nz_points *list,
+                          nz_points *found)
+{
+    return prepare(finder, list, options[GST_NZ_FINDER_MAX_BLOBS],
+                   options[GST_NZ_FINDER_CAPACITY]) &&
+           nz_blobs_set_connectivity(finder->blobs, options[GST_NZ_FINDER_CONNECTIVITY]) == NZ_OK &&
+           nz_blobs_set_area(finder->blobs, options[GST_NZ_FINDER_MIN_AREA],
+                             options[GST_NZ_FINDER_MAX_AREA]) == NZ_OK &&
+           nz_blobs_find(finder->blobs, list, found) == NZ_OK;
+}
+
+/* Tries the options if they have changed, and otherwise or if they fail, the last good ones. */
+static gboolean find_with_best(GstNzFinder *finder, const nz_points *list, nz_points *found)
 {
     guint options[GST_NZ_FINDER_OPTIONS];
 
     GST_OBJECT_LOCK(finder->element);
     memcpy(options, finder->options, sizeof options);
+    gboolean untried = finder->changed || !finder->has_run;
+    finder->changed = FALSE;
     GST_OBJECT_UNLOCK(finder->element);
 
-    if (!prepare(finder, list, options[GST_NZ_FINDER_MAX_BLOBS], options[GST_NZ_FINDER_CAPACITY]) ||
-        nz_blobs_set_connectivity(finder->blobs, options[GST_NZ_FINDER_CONNECTIVITY]) != NZ_OK ||
-        nz_blobs_set_area(finder->blobs, options[GST_NZ_FINDER_MIN_AREA],
-                          options[GST_NZ_FINDER_MAX_AREA]) != NZ_OK ||
-        nz_blobs_find(finder->blobs, list, found) != NZ_OK) {
+    if (untried && find_with(finder, options, list, found)) {
+        memcpy(finder->last_good, options, sizeof options);
+        finder->has_run = TRUE;
+        return TRUE;
+    }
+    if (untried && finder->has_run)
+        GST_NZ_WARN(finder->element, LIBRARY, SETTINGS, "keeping the last good blob options: %s",
+                    nz_last_error());
+    return finder->has_run && find_with(finder, finder->last_good, list, found);
+}
+
+gboolean gst_nz_finder_find(GstNzFinder *finder, const nz_points *list, nz_points *found)
+{
+    if (!find_with_best(finder, list, found)) {
         GST_NZ_FAIL(finder->element, LIBRARY, SETTINGS, "cannot find blobs: %s", nz_last_error());
         return FALSE;
     }
@@ -87,5 +111,5 @@ gboolean gst_nz_finder_find(GstNzFinder *finder, const nz_points *list, nz_point
 void gst_nz_finder_stop(GstNzFinder *finder)
 {
     g_clear_pointer(&finder->blobs, nz_blobs_destroy);
-    finder->has_warned = FALSE;
+    finder->has_run = finder->has_warned = FALSE;
 }

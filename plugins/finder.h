@@ -20,10 +20,13 @@ typedef enum {
 typedef struct {
     GstElement *element;                  /**< The owner, which sets this. */
     guint options[GST_NZ_FINDER_OPTIONS]; /**< Under the owner's object lock. */
+    gboolean changed;                     /**< Under that lock too. */
 
     /* The streaming thread's. */
     nz_blobs *blobs;
     guint width, height, max_blobs, capacity; /**< What `blobs` was made for. */
+    guint last_good[GST_NZ_FINDER_OPTIONS];   /**< The options in force, once `has_run`. */
+    gboolean has_run;
     gboolean has_warned;
 } GstNzFinder;
 

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-G_DEFINE_ABSTRACT_TYPE(GstNzLister, gst_nz_lister, GST_TYPE_BASE_TRANSFORM)
+G_DEFINE_ABSTRACT_TYPE(GstNzLister, gst_nz_lister, GST_TYPE_NZ_PUBLISHER)
 
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS(gst_nz_lister_parent_class)
 
@@ -31,6 +31,13 @@ static GstFlowReturn fail(GstNzLister *self, GError *error)
     return GST_FLOW_ERROR;
 }
 
+/* Posts a warning, and frees the error. A slip while tuning must not stop a robot's camera. */
+static void refuse_change(GstNzLister *self, GError *refusal)
+{
+    GST_NZ_WARN(self, LIBRARY, SETTINGS, "keeping the last good settings: %s", refusal->message);
+    g_error_free(refusal);
+}
+
 static nz_compactor *compactor_of(GstNzLister *self)
 {
     return gst_nz_arena_compactor(self->arena);
@@ -42,13 +49,11 @@ static void retire_compactor(GstNzLister *self)
     GST_OBJECT_LOCK(self);
     gst_nz_lister_keep_counts(self);
     GstNzArena *arena = g_steal_pointer(&self->arena);
-    GstNzStore *store = g_steal_pointer(&self->store);
+    gst_nz_publisher_set_store(&self->parent, NULL);
     GST_OBJECT_UNLOCK(self);
 
-    if (arena) {
-        gst_nz_store_close(store);
+    if (arena)
         gst_object_unref(arena);
-    }
 }
 
 static void replace_text(char **text, const char *replacement)
@@ -59,16 +64,22 @@ static void replace_text(char **text, const char *replacement)
 
 static gboolean renew_compactor(GstNzLister *self, GError **error)
 {
+    GstNzPublisher *publisher = &self->parent;
+    GError *refusal = NULL;
+
     retire_compactor(self);
-    nz_compactor *compactor = gst_nz_options_create(self->options, &self->layout.shape, error);
+    nz_compactor *compactor =
+        gst_nz_options_create(self->options, &self->layout.shape, &refusal, error);
     if (!compactor)
         return FALSE;
+    if (refusal)
+        refuse_change(self, refusal);
 
     GST_INFO_OBJECT(self, "running on %s", nz_compactor_backend(compactor));
     GST_OBJECT_LOCK(self);
     self->arena = gst_nz_arena_new(compactor);
-    self->store = gst_nz_store_new(self->arena, self->when_full, self->tally);
-    gst_nz_store_set_flushing(self->store, self->flushing);
+    gst_nz_publisher_set_store(
+        publisher, gst_nz_store_new(self->arena, publisher->when_full, publisher->tally));
     replace_text(&self->backend, nz_compactor_backend(compactor));
     replace_text(&self->fallback, nz_compactor_fallback(compactor));
     GST_OBJECT_UNLOCK(self);
@@ -94,11 +105,13 @@ static gboolean set_caps(GstBaseTransform *transform, GstCaps *caps, G_GNUC_UNUS
 
 static gboolean apply_options(GstNzLister *self, GError **error)
 {
-    gboolean outdated = TRUE;
+    GError *refusal = NULL;
+    gboolean serves = self->arena && gst_nz_options_apply(self->options, compactor_of(self),
+                                                          &self->layout.shape, &refusal);
 
-    if (self->arena && !gst_nz_options_apply(self->options, compactor_of(self), &outdated, error))
-        return FALSE;
-    if (!outdated)
+    if (refusal)
+        refuse_change(self, refusal);
+    if (serves)
         return TRUE;
     /* Upstream's pool lies in the old compactor's memory: have it ask for another. */
     gst_pad_push_event(GST_BASE_TRANSFORM_SINK_PAD(self), gst_event_new_reconfigure());
@@ -121,25 +134,20 @@ static nz_stamp stamp_frame(GstNzLister *self, GstBuffer *frame)
 
     return (nz_stamp){
         .frame = self->next_frame++,
-        .time_ns = stream_time(&self->parent.segment, GST_BUFFER_PTS(frame)),
+        .time_ns = stream_time(&GST_BASE_TRANSFORM_CAST(self)->segment, GST_BUFFER_PTS(frame)),
         .duration_ns = GST_CLOCK_TIME_IS_VALID(duration) ? (int64_t)duration : NZ_TIME_NONE,
         .capture_ns = gst_nz_capture_time(frame),
     };
 }
 
+/* Each new compactor gives its hints afresh. */
 static void give_advice(GstNzLister *self)
 {
-    const char *hint = nz_compactor_take_hint(compactor_of(self));
-
-    if (hint && !self->has_hinted) {
-        self->has_hinted = TRUE;
+    for (const char *hint; (hint = nz_compactor_take_hint(compactor_of(self)));) {
+        if (g_slist_find(self->hints, hint))
+            continue;
+        self->hints = g_slist_prepend(self->hints, (gpointer)hint);
         GST_NZ_WARN(self, STREAM, FORMAT, "%s", hint);
-    }
-    if (self->tally->spilled && !self->has_spilled) {
-        self->has_spilled = TRUE;
-        GST_NZ_WARN(self, RESOURCE, NO_SPACE_LEFT,
-                    "downstream holds all the memory for records, so more is taken from the heap; "
-                    "shorten the queues, raise list-slots or record-reserve, or set when-full");
     }
 }
 
@@ -173,13 +181,12 @@ static GstFlowReturn make_record(GstNzLister *self, GstBuffer *frame, GstBuffer 
     }
     if (!apply_options(self, &error))
         return fail(self, error);
-    GstFlowReturn flow = gst_nz_store_next_list(self->store, &list);
+    GstFlowReturn flow = gst_nz_store_next_list(self->parent.store, &list);
     if (flow != GST_FLOW_OK)
         return flow;
 
     GST_OBJECT_LOCK(self);
     uint32_t flags = self->checksum ? 0 : NZ_RECORD_NO_CHECKSUM;
-    guint spill_wait_ms = self->spill_wait_ms;
     GST_OBJECT_UNLOCK(self);
 
     if (!gst_nz_layout_map(&self->layout, frame, GST_MAP_READ, &pixels, &error))
@@ -191,7 +198,7 @@ static GstFlowReturn make_record(GstNzLister *self, GstBuffer *frame, GstBuffer 
     if (status != NZ_OK)
         return fail(self, g_error_new_literal(NZIO_ERROR, (gint)status, nz_last_error()));
 
-    flow = gst_nz_store_publish(self->store, size, spill_wait_ms, record);
+    flow = gst_nz_publisher_publish(&self->parent, size, record);
     if (flow == GST_FLOW_OK) {
         GST_BUFFER_PTS(*record) = GST_BUFFER_PTS(frame);
         GST_BUFFER_DURATION(*record) = GST_BUFFER_DURATION(frame);
@@ -261,7 +268,7 @@ static gboolean propose_allocation(GstBaseTransform *transform, G_GNUC_UNUSED Gs
         held = ask_downstream(self, query);
     else
         gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
-    gst_nz_store_expect_held(self->store, held);
+    gst_nz_store_expect_held(self->parent.store, held);
 
     GstBufferPool *pool = gst_nz_frame_pool_new(self->arena, passes_frames);
     GstStructure *config = gst_buffer_pool_get_config(pool);
@@ -273,22 +280,11 @@ static gboolean propose_allocation(GstBaseTransform *transform, G_GNUC_UNUSED Gs
     return TRUE;
 }
 
-static void set_flushing(GstNzLister *self, gboolean flushing)
-{
-    GST_OBJECT_LOCK(self);
-    self->flushing = flushing;
-    if (self->store)
-        gst_nz_store_set_flushing(self->store, flushing);
-    GST_OBJECT_UNLOCK(self);
-}
-
 static gboolean sink_event(GstBaseTransform *transform, GstEvent *event)
 {
     GstNzLister *self = GST_NZ_LISTER(transform);
     GstEventType type = GST_EVENT_TYPE(event);
 
-    if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP)
-        set_flushing(self, type == GST_EVENT_FLUSH_START);
     /* Demuxers also send segments over gaps in one scene, which keep the reference. */
     gboolean jumps =
         type == GST_EVENT_FLUSH_STOP || type == GST_EVENT_STREAM_START ||
@@ -319,13 +315,9 @@ static gboolean start(GstBaseTransform *transform)
 
     GST_OBJECT_LOCK(self);
     memset(self->past_counts->data, 0, self->past_counts->len * sizeof(guint64));
-    gst_nz_tally_unref(self->tally);
-    self->tally = gst_nz_tally_new();
-    self->flushing = FALSE;
     GST_OBJECT_UNLOCK(self);
     self->layout.shape.format = NULL;
     self->next_frame = 0;
-    self->has_hinted = self->has_spilled = FALSE;
     if (gst_nz_options_check(self->options, &error))
         return TRUE;
     fail(self, error);
@@ -334,22 +326,23 @@ static gboolean start(GstBaseTransform *transform)
 
 static gboolean stop(GstBaseTransform *transform)
 {
-    retire_compactor(GST_NZ_LISTER(transform));
-    return TRUE;
-}
+    GstNzLister *self = GST_NZ_LISTER(transform);
 
-static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition)
-{
-    /* Deactivating the pads waits for the streaming thread, so stop() would come too late. */
-    if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
-        set_flushing(GST_NZ_LISTER(element), TRUE);
-    return GST_ELEMENT_CLASS(PARENT_CLASS)->change_state(element, transition);
+    retire_compactor(self);
+    g_clear_pointer(&self->hints, g_slist_free);
+    return TRUE;
 }
 
 /* GObject calls this once for each g_object_set(), so the values set there apply together. */
 static void dispatch_properties_changed(GObject *object, guint count, GParamSpec **specs)
 {
-    gst_nz_options_commit(GST_NZ_LISTER(object)->options);
+    GstNzOptions *options = GST_NZ_LISTER(object)->options;
+
+    for (guint i = 0; i < count; i++) {
+        if (strcmp(specs[i]->name, "when-full") == 0)
+            gst_nz_options_outdate(options);
+    }
+    gst_nz_options_commit(options);
     G_OBJECT_CLASS(PARENT_CLASS)->dispatch_properties_changed(object, count, specs);
 }
 
@@ -358,7 +351,6 @@ static void finalize(GObject *object)
     GstNzLister *self = GST_NZ_LISTER(object);
 
     gst_nz_options_free(self->options);
-    gst_nz_tally_unref(self->tally);
     g_array_unref(self->past_counts);
     g_free(self->backend);
     g_free(self->fallback);
@@ -374,7 +366,7 @@ static void gst_nz_lister_class_init(GstNzListerClass *klass)
     gst_nz_lister_install_properties(object_class);
     object_class->dispatch_properties_changed = dispatch_properties_changed;
     object_class->finalize = finalize;
-    element_class->change_state = change_state;
+    klass->parent_class.spill_remedy = "shorten the queues, raise list-slots or record-reserve";
     gst_nz_add_pad_template(element_class, GST_PAD_SINK, gst_nz_frame_caps());
     transform_class->start = start;
     transform_class->stop = stop;
@@ -393,7 +385,4 @@ static void gst_nz_lister_init(GstNzLister *self)
         counters++;
     self->past_counts = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(guint64)), counters);
     self->options = gst_nz_options_new();
-    self->tally = gst_nz_tally_new();
-    /* To the base class this means only that it need not negotiate a pool for our output. */
-    gst_base_transform_set_passthrough(GST_BASE_TRANSFORM(self), TRUE);
 }

@@ -5,9 +5,7 @@
 
 #include "layout.h"
 #include "options.h"
-#include "store.h"
-
-#include <gst/base/gstbasetransform.h>
+#include "publisher.h"
 
 #define GST_TYPE_NZ_LISTER (gst_nz_lister_get_type())
 #define GST_NZ_LISTER(object) G_TYPE_CHECK_INSTANCE_CAST(object, GST_TYPE_NZ_LISTER, GstNzLister)
@@ -15,17 +13,12 @@
     G_TYPE_INSTANCE_GET_CLASS(object, GST_TYPE_NZ_LISTER, GstNzListerClass)
 
 typedef struct {
-    GstBaseTransform parent;
+    GstNzPublisher parent;
     GstNzOptions *options;
 
-    /* Under the object lock. Only the streaming thread replaces the arena and the store. */
-    GstNzWhenFull when_full;
-    guint spill_wait_ms;
+    /* Under the object lock. Only the streaming thread replaces the arena. */
     gboolean checksum;
-    gboolean flushing;
     GstNzArena *arena;
-    GstNzStore *store;
-    GstNzTally *tally;
     GArray *past_counts; /* The library's counters, as earlier compactors left them. */
     char *backend;
     char *fallback;
@@ -36,12 +29,11 @@ typedef struct {
     GstNzLayout layout;
     guint64 next_frame;
     gboolean refuses_next_frame; /* Its caps have already caused an error message. */
-    gboolean has_hinted;
-    gboolean has_spilled;
+    GSList *hints;               /* The library's static strings that have been posted. */
 } GstNzLister;
 
 typedef struct {
-    GstBaseTransformClass parent_class;
+    GstNzPublisherClass parent_class;
 
     /** Takes over a frame and its record, and returns the buffer to push. */
     GstBuffer *(*combine)(GstNzLister *lister, GstBuffer *frame, GstBuffer *record,

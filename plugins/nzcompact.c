@@ -52,7 +52,7 @@ static void get_property(GObject *object, G_GNUC_UNUSED guint id, GValue *value,
                          G_GNUC_UNUSED GParamSpec *spec)
 {
     GST_OBJECT_LOCK(object);
-    g_value_set_uint64(value, GST_NZ_LISTER(object)->tally->unread);
+    g_value_set_uint64(value, GST_NZ_PUBLISHER(object)->tally->unread);
     GST_OBJECT_UNLOCK(object);
 }
 
@@ -61,11 +61,8 @@ static void gst_nz_compact_class_init(GstNzCompactClass *klass)
     GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
 
     G_OBJECT_CLASS(klass)->get_property = get_property;
-    g_object_class_install_property(
-        G_OBJECT_CLASS(klass), PROP_UNREAD,
-        g_param_spec_uint64("unread", "unread",
-                            "Records that came back unread, as those a leaky queue drops do", 0,
-                            G_MAXUINT64, 0, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+    gst_nz_install_counter(G_OBJECT_CLASS(klass), PROP_UNREAD, "unread",
+                           "Records that came back unread, as those a leaky queue drops do");
     gst_element_class_set_static_metadata(
         element_class, "Compact frames", "Filter/Analyzer/Video",
         "Turns each frame into the ordered list of the pixels that matter", GST_NZ_AUTHOR);

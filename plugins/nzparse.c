@@ -365,13 +365,6 @@ static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED
     g_value_set_uint64(value, value_of(GST_NZ_PARSE(object), id));
 }
 
-static void add_counter(GObjectClass *object, guint id, const char *name, const char *help)
-{
-    g_object_class_install_property(object, id,
-                                    g_param_spec_uint64(name, name, help, 0, G_MAXUINT64, 0,
-                                                        G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
-}
-
 static void gst_nz_parse_class_init(GstNzParseClass *klass)
 {
     GObjectClass *object = G_OBJECT_CLASS(klass);
@@ -386,9 +379,9 @@ static void gst_nz_parse_class_init(GstNzParseClass *klass)
                             NZ_RECORD_HEADER_BYTES, UINT64_C(1) << (GST_NZ_SIZE_CLASSES - 1),
                             DEFAULT_MAX_RECORD_BYTES,
                             G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY));
-    add_counter(object, PROP_RECORDS, "records", "Whole records read");
-    add_counter(object, PROP_GAPS, "gaps", "Places where the stream was damaged or cut");
-    add_counter(object, PROP_SKIPPED_BYTES, "skipped-bytes", "Bytes in those places");
+    gst_nz_install_counter(object, PROP_RECORDS, "records", "Whole records read");
+    gst_nz_install_counter(object, PROP_GAPS, "gaps", "Places where the stream was damaged or cut");
+    gst_nz_install_counter(object, PROP_SKIPPED_BYTES, "skipped-bytes", "Bytes in those places");
 
     element->change_state = change_state;
     gst_nz_add_pad_template(element, GST_PAD_SINK,

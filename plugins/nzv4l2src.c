@@ -334,10 +334,7 @@ static void install_counters(GObjectClass *klass)
     };
 
     for (guint i = 0; i < GST_NZ_CAPTURE_COUNTERS; i++)
-        g_object_class_install_property(
-            klass, PROP_FIRST_COUNTER + i,
-            g_param_spec_uint64(counters[i].name, counters[i].name, counters[i].help, 0,
-                                G_MAXUINT64, 0, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+        gst_nz_install_counter(klass, PROP_FIRST_COUNTER + i, counters[i].name, counters[i].help);
 }
 
 static void finalize(GObject *object)

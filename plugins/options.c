@@ -3,14 +3,17 @@
 #include "io/tables.h"
 
 #include <math.h>
+#include <nonzero/plan.h>
 
 struct GstNzOptions {
     GMutex lock;
     nz_settings *settings;
     nzio_tables *tables;
-    GHashTable *refusals;       /* From a setting's name to why its latest value was refused. */
-    GHashTable *changed_tables; /* The names of those that the compactor has not been given. */
-    gboolean names_files;       /* Tables came by path, through properties. */
+    nz_settings *last_good;        /* As last applied. NULL until a compactor has been made. */
+    nzio_tables *last_good_tables; /* May be the same as `tables`. */
+    GHashTable *refusals;          /* From a setting's name to why its latest value was refused. */
+    GHashTable *changed_tables;    /* The names of those that the compactor has not been given. */
+    gboolean names_files;          /* Tables came by path, through properties. */
     gboolean files_unread;
     gboolean outdated; /* Something changed that a running compactor cannot follow. */
     gboolean editing;  /* A g_object_set() is part of the way through its values. */
@@ -56,14 +59,17 @@ GParamSpec *gst_nz_options_describe(const nz_setting *setting)
 
     if (is_small_integer(setting)) {
         g_autofree char *help =
-            g_strdup_printf("%s (%.0f to %.0f%s)", setting->help, setting->minimum,
-                            setting->maximum, number == NZ_AUTO ? ", or -1 for auto" : "");
+            g_strdup_printf("%s (%.0f to %.0f, in digits alone%s)", setting->help, setting->minimum,
+                            setting->maximum, number == NZ_AUTO ? "; write -1 for auto" : "");
         return g_param_spec_int(name, name, help, G_MININT, G_MAXINT, (gint)number, flags);
     }
-    switch (setting->type) {
-    case NZ_SETTING_NUMBER:
-        return g_param_spec_double(name, name, setting->help, -INFINITY, INFINITY, number,
+    if (setting->type == NZ_SETTING_NUMBER) {
+        g_autofree char *help =
+            g_strdup_printf("%s (write a fraction as a decimal)", setting->help);
+        return g_param_spec_double(name, name, help, -INFINITY, INFINITY, number,
                                    flags | G_PARAM_LAX_VALIDATION);
+    }
+    switch (setting->type) {
     case NZ_SETTING_BOOLEAN:
         return g_param_spec_boolean(name, name, setting->help, number != 0, flags);
     case NZ_SETTING_CHOICE:
@@ -87,8 +93,25 @@ GstNzOptions *gst_nz_options_new(void)
     return self;
 }
 
+/* Frees the tables that `holder` had, unless the other holder has them too. */
+static void hold_tables(GstNzOptions *self, nzio_tables **holder, nzio_tables *tables)
+{
+    nzio_tables *earlier = *holder;
+
+    *holder = tables;
+    if (earlier != self->tables && earlier != self->last_good_tables)
+        nzio_tables_free(earlier);
+}
+
+static void forget_last_good(GstNzOptions *self)
+{
+    g_clear_pointer(&self->last_good, nz_settings_destroy);
+    hold_tables(self, &self->last_good_tables, NULL);
+}
+
 void gst_nz_options_free(GstNzOptions *options)
 {
+    forget_last_good(options);
     nz_settings_destroy(options->settings);
     nzio_tables_free(options->tables);
     g_hash_table_unref(options->refusals);
@@ -165,7 +188,7 @@ void gst_nz_options_replace(GstNzOptions *options, const nz_settings *settings)
     if (status == NZ_OK) {
         nz_settings_destroy(options->settings);
         options->settings = copy;
-        g_clear_pointer(&options->tables, nzio_tables_free);
+        hold_tables(options, &options->tables, NULL);
         g_hash_table_remove_all(options->refusals);
         options->names_files = options->files_unread = FALSE;
         options->outdated = TRUE;
@@ -201,8 +224,7 @@ static gboolean read_files(GstNzOptions *self, GError **error)
         if (nzio_tables_find(self->tables, nz_setting_at(i)->name))
             nz_settings_set_table(self->settings, nz_setting_at(i)->name, NULL);
     }
-    nzio_tables_free(self->tables);
-    self->tables = nzio_tables_load(self->settings, error);
+    hold_tables(self, &self->tables, nzio_tables_load(self->settings, error));
     self->files_unread = !self->tables;
     return self->tables != NULL;
 }
@@ -226,35 +248,45 @@ static void mark_applied(GstNzOptions *self)
 {
     g_hash_table_remove_all(self->changed_tables);
     self->outdated = FALSE;
-    g_atomic_int_set(&self->changed, FALSE);
+    forget_last_good(self);
+    if (nz_settings_copy(self->settings, &self->last_good) == NZ_OK)
+        hold_tables(self, &self->last_good_tables, self->tables);
 }
 
 gboolean gst_nz_options_check(GstNzOptions *options, GError **error)
 {
     g_mutex_lock(&options->lock);
+    forget_last_good(options);
     options->files_unread = options->names_files;
     gboolean sound = prepare(options, error);
     g_mutex_unlock(&options->lock);
     return sound;
 }
 
-nz_compactor *gst_nz_options_create(GstNzOptions *options, const nz_shape *shape, GError **error)
+nz_compactor *gst_nz_options_create(GstNzOptions *options, const nz_shape *shape, GError **refusal,
+                                    GError **error)
 {
     /* Half of a change could be a contradiction. An application may freeze one, hence the limit. */
     gint64 deadline = g_get_monotonic_time() + G_TIME_SPAN_SECOND;
     nz_compactor *compactor = NULL;
+    g_autoptr(GError) fault = NULL;
 
     g_mutex_lock(&options->lock);
     while (options->editing && g_cond_wait_until(&options->committed, &options->lock, deadline))
         continue;
-    if (prepare(options, error) &&
-        succeeded(nz_compactor_create(shape, options->settings, &compactor), error))
+    if (prepare(options, &fault) &&
+        succeeded(nz_compactor_create(shape, options->settings, &compactor), &fault))
         mark_applied(options);
+    else if (!options->last_good)
+        g_propagate_error(error, g_steal_pointer(&fault));
+    else if (succeeded(nz_compactor_create(shape, options->last_good, &compactor), error))
+        g_propagate_error(refusal, g_steal_pointer(&fault));
+    g_atomic_int_set(&options->changed, FALSE);
     g_mutex_unlock(&options->lock);
     return compactor;
 }
 
-/* False if a table was added or removed, or does not fit: creating a compactor then tells why. */
+/* False if a table was added or removed, or does not fit its place in the plan. */
 static gboolean replace_tables(GstNzOptions *self, nz_compactor *compactor)
 {
     GHashTableIter names;
@@ -270,29 +302,33 @@ static gboolean replace_tables(GstNzOptions *self, nz_compactor *compactor)
     return TRUE;
 }
 
-static gboolean apply_changes(GstNzOptions *self, nz_compactor *compactor, gboolean *outdated,
-                              GError **error)
+/* False if the changes take a new compactor. */
+static gboolean apply_changes(GstNzOptions *self, nz_compactor *compactor, const nz_shape *shape,
+                              GError **refusal)
 {
-    if (!prepare(self, error))
-        return FALSE;
-    *outdated = self->outdated || !replace_tables(self, compactor);
-    if (*outdated)
+    gboolean only_live = !self->outdated && g_hash_table_size(self->changed_tables) == 0;
+    nz_plan plan;
+
+    /* Planning finds a fault before the compactor has been given up, or half changed. */
+    if (!prepare(self, refusal) ||
+        !(only_live || succeeded(nz_plan_compactor(shape, self->settings, &plan), refusal)))
         return TRUE;
-    if (!succeeded(nz_compactor_update(compactor, self->settings), error))
+    if (self->outdated || !replace_tables(self, compactor))
         return FALSE;
-    mark_applied(self);
+    if (succeeded(nz_compactor_update(compactor, self->settings), refusal))
+        mark_applied(self);
     return TRUE;
 }
 
-gboolean gst_nz_options_apply(GstNzOptions *options, nz_compactor *compactor, gboolean *outdated,
-                              GError **error)
+gboolean gst_nz_options_apply(GstNzOptions *options, nz_compactor *compactor, const nz_shape *shape,
+                              GError **refusal)
 {
-    *outdated = FALSE;
     if (!g_atomic_int_get(&options->changed))
         return TRUE;
 
     g_mutex_lock(&options->lock);
-    gboolean applied = options->editing || apply_changes(options, compactor, outdated, error);
+    gboolean serves = options->editing || apply_changes(options, compactor, shape, refusal);
+    g_atomic_int_set(&options->changed, options->editing);
     g_mutex_unlock(&options->lock);
-    return applied;
+    return serves;
 }

@@ -13,7 +13,7 @@ GParamSpec *gst_nz_options_describe(const nz_setting *setting);
 GstNzOptions *gst_nz_options_new(void);
 void gst_nz_options_free(GstNzOptions *options);
 
-/** A value that the library refuses fails the calls below, until a good one replaces it. */
+/** A value that the library refuses holds back every change, until a good one replaces it. */
 void gst_nz_options_set(GstNzOptions *options, const nz_setting *setting, const GValue *value);
 void gst_nz_options_get(GstNzOptions *options, const nz_setting *setting, GValue *value);
 
@@ -29,13 +29,18 @@ void gst_nz_options_commit(GstNzOptions *options);
 /** Reads the tables' files again, and finds every fault that needs no frame to show. */
 gboolean gst_nz_options_check(GstNzOptions *options, GError **error);
 
-nz_compactor *gst_nz_options_create(GstNzOptions *options, const nz_shape *shape, GError **error);
+/**
+ * If the values are refused but others have run since gst_nz_options_check(), this uses those, and
+ * says why in `refusal`.
+ */
+nz_compactor *gst_nz_options_create(GstNzOptions *options, const nz_shape *shape, GError **refusal,
+                                    GError **error);
 
 /**
- * Gives `compactor` what has changed since it was created, and sets `outdated` if that takes a new
- * one. With no changes this is one atomic read.
+ * Gives `compactor` what has changed since it was created. False if that takes a new one. Changes
+ * that are refused leave it as it was, and set `refusal` once. With none this is one atomic read.
  */
-gboolean gst_nz_options_apply(GstNzOptions *options, nz_compactor *compactor, gboolean *outdated,
-                              GError **error);
+gboolean gst_nz_options_apply(GstNzOptions *options, nz_compactor *compactor, const nz_shape *shape,
+                              GError **refusal);
 
 #endif

@@ -3,6 +3,14 @@
 
 GST_DEBUG_CATEGORY(gst_nz_debug);
 
+void gst_nz_install_counter(GObjectClass *object_class, guint id, const char *name,
+                            const char *help)
+{
+    g_object_class_install_property(object_class, id,
+                                    g_param_spec_uint64(name, name, help, 0, G_MAXUINT64, 0,
+                                                        G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+}
+
 void gst_nz_add_pad_template(GstElementClass *element_class, GstPadDirection direction,
                              GstCaps *caps)
 {

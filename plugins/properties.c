@@ -1,33 +1,18 @@
 /* The properties that nzcompact and nzannotate share. */
+#include "elements.h"
 #include "lister.h"
 
-#define DEFAULT_SPILL_WAIT_MS 100
 #define READABLE (G_PARAM_READABLE | G_PARAM_STATIC_STRINGS)
 #define SETTABLE (G_PARAM_READWRITE | G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS)
 
 enum {
     PROP_SETTINGS = 1,
-    PROP_WHEN_FULL,
-    PROP_SPILL_WAIT,
     PROP_CHECKSUM,
     PROP_BACKEND_IN_USE,
     PROP_BACKEND_FALLBACK,
-    PROP_DROPPED,
-    PROP_SPILLED,
     PROP_FIRST_COUNTER = 100,
     PROP_FIRST_SETTING = 1000,
 };
-
-static GType when_full_type(void)
-{
-    static const GEnumValue values[] = {
-        {GST_NZ_WHEN_FULL_SPILL, "Wait for spill-wait, then take a record from the heap", "spill"},
-        {GST_NZ_WHEN_FULL_BLOCK, "Wait until downstream lets a record go", "block"},
-        {GST_NZ_WHEN_FULL_DROP, "Drop the frame", "drop"},
-        {0},
-    };
-    return g_enum_register_static("GstNzWhenFull", values);
-}
 
 /* Sizes describe the latest compactor; all other counters add up. */
 static guint64 read_counter(const GstNzLister *self, guint index)
@@ -61,26 +46,13 @@ static void set_property(GObject *object, guint id, const GValue *value,
         return;
     }
     GST_OBJECT_LOCK(self);
-    if (id == PROP_WHEN_FULL)
-        self->when_full = g_value_get_enum(value);
-    else if (id == PROP_SPILL_WAIT)
-        self->spill_wait_ms = g_value_get_uint(value);
-    else
-        self->checksum = g_value_get_boolean(value);
+    self->checksum = g_value_get_boolean(value);
     GST_OBJECT_UNLOCK(self);
-    if (id == PROP_WHEN_FULL)
-        gst_nz_options_outdate(self->options);
 }
 
 static void get_own_property(const GstNzLister *self, guint id, GValue *value)
 {
     switch (id) {
-    case PROP_WHEN_FULL:
-        g_value_set_enum(value, (gint)self->when_full);
-        break;
-    case PROP_SPILL_WAIT:
-        g_value_set_uint(value, self->spill_wait_ms);
-        break;
     case PROP_CHECKSUM:
         g_value_set_boolean(value, self->checksum);
         break;
@@ -89,12 +61,6 @@ static void get_own_property(const GstNzLister *self, guint id, GValue *value)
         break;
     case PROP_BACKEND_FALLBACK:
         g_value_set_string(value, self->fallback);
-        break;
-    case PROP_DROPPED:
-        g_value_set_uint64(value, self->tally->dropped);
-        break;
-    case PROP_SPILLED:
-        g_value_set_uint64(value, self->tally->spilled);
         break;
     default:
         g_value_set_uint64(value, read_counter(self, id - PROP_FIRST_COUNTER));
@@ -114,11 +80,6 @@ static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED
     GST_OBJECT_UNLOCK(self);
 }
 
-static GParamSpec *describe_counter(const char *name, const char *help)
-{
-    return g_param_spec_uint64(name, name, help, 0, G_MAXUINT64, 0, READABLE);
-}
-
 static void install_own_properties(GObjectClass *object_class)
 {
     GParamSpec *specs[] = {
@@ -126,12 +87,6 @@ static void install_own_properties(GObjectClass *object_class)
             "settings", "settings",
             "An nz_settings to copy, in place of every setting. Its tables' pixels stay borrowed",
             G_PARAM_WRITABLE | G_PARAM_STATIC_STRINGS),
-        [PROP_WHEN_FULL] = g_param_spec_enum(
-            "when-full", "when-full", "What to do when downstream holds all the memory for records",
-            when_full_type(), GST_NZ_WHEN_FULL_SPILL, SETTABLE),
-        [PROP_SPILL_WAIT] = g_param_spec_uint(
-            "spill-wait", "spill-wait", "Milliseconds to wait for room before a record spills", 0,
-            G_MAXUINT, DEFAULT_SPILL_WAIT_MS, SETTABLE | GST_PARAM_MUTABLE_PLAYING),
         [PROP_CHECKSUM] =
             g_param_spec_boolean("checksum", "checksum", "Give each record's points a CRC", TRUE,
                                  SETTABLE | GST_PARAM_MUTABLE_PLAYING),
@@ -141,8 +96,6 @@ static void install_own_properties(GObjectClass *object_class)
         [PROP_BACKEND_FALLBACK] =
             g_param_spec_string("backend-fallback", "backend-fallback",
                                 "Why backend=auto did not take CUDA", NULL, READABLE),
-        [PROP_DROPPED] = describe_counter("dropped", "Frames dropped by when-full=drop"),
-        [PROP_SPILLED] = describe_counter("spilled", "Records taken from the heap"),
     };
 
     for (guint id = PROP_SETTINGS; id < G_N_ELEMENTS(specs); id++)
@@ -155,9 +108,8 @@ void gst_nz_lister_install_properties(GObjectClass *object_class)
     object_class->get_property = get_property;
     install_own_properties(object_class);
     for (guint i = 0; nz_counter_at(i); i++)
-        g_object_class_install_property(
-            object_class, PROP_FIRST_COUNTER + i,
-            describe_counter(nz_counter_at(i)->name, nz_counter_at(i)->help));
+        gst_nz_install_counter(object_class, PROP_FIRST_COUNTER + i, nz_counter_at(i)->name,
+                               nz_counter_at(i)->help);
     for (guint i = 0; nz_setting_at(i); i++)
         g_object_class_install_property(object_class, PROP_FIRST_SETTING + i,
                                         gst_nz_options_describe(nz_setting_at(i)));

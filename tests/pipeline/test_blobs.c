@@ -61,6 +61,20 @@ TEST(properties_and_sizes_change_between_frames)
     harness_free(harness);
 }
 
+TEST(a_bad_option_while_playing_is_a_warning)
+{
+    GstHarness *harness = harness_new("nzblobs max-area=1", GST_NZ_LIST_MEDIA_TYPE);
+
+    assert_int_equal(count_blobs(harness, 5), 1);
+    g_object_set(harness->element, "min-area", 2, NULL);
+    assert_int_equal(count_blobs(harness, 5) + count_blobs(harness, 6), 2);
+    expect_message(harness->element, GST_MESSAGE_WARNING, "max-area");
+    g_object_set(harness->element, "min-area", 1, "max-area", 9, NULL);
+    assert_int_equal(count_blobs(harness, 5), 2);
+    expect_no_message(harness->element);
+    harness_free(harness);
+}
+
 static void expect_failure(const char *element, GstBuffer *input, const char *words)
 {
     GstHarness *harness = harness_new(element, GST_NZ_LIST_MEDIA_TYPE);
@@ -130,6 +144,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_list_becomes_its_blobs_with_the_same_stamp),
         cmocka_unit_test(properties_and_sizes_change_between_frames),
+        cmocka_unit_test(a_bad_option_while_playing_is_a_warning),
         cmocka_unit_test(faults_name_their_cause),
         cmocka_unit_test(a_full_store_spills_or_drops),
         cmocka_unit_test(the_overlay_draws_a_box_and_a_cross),

@@ -91,6 +91,54 @@ TEST(a_wait_ends_with_room_a_flush_or_a_stop)
     }
 }
 
+static GstPadProbeReturn answer_latency(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info,
+                                        gpointer live)
+{
+    GstQuery *query = GST_PAD_PROBE_INFO_QUERY(info);
+
+    if (GST_QUERY_TYPE(query) != GST_QUERY_LATENCY)
+        return GST_PAD_PROBE_OK;
+    gst_query_set_latency(query, GPOINTER_TO_INT(live), 0, 0);
+    return GST_PAD_PROBE_HANDLED;
+}
+
+/* An element that has just spilled its second record, and whose next wait would have no end. */
+static GstHarness *after_one_spill(gboolean live)
+{
+    GstHarness *harness = harness_new(TWO_RECORDS "spill-wait=1", ROW);
+
+    gst_pad_add_probe(harness->srcpad, GST_PAD_PROBE_TYPE_QUERY_UPSTREAM, answer_latency,
+                      GINT_TO_POINTER(live), NULL);
+    push(harness, frame_filled(1, 4));
+    push(harness, frame_filled(1, 4));
+    g_object_set(harness->element, "spill-wait", G_MAXUINT, NULL);
+    return harness;
+}
+
+static void expect_wait(GstHarness *harness, guint64 spilled)
+{
+    GThread *blocked = g_thread_new("push", push_one, harness);
+
+    g_usleep(20000); /* Time to spill, if it wrongly would. */
+    take_a_list(harness);
+    assert_int_equal(GPOINTER_TO_INT(g_thread_join(blocked)), GST_FLOW_OK);
+    assert_int_equal(counter(harness->element, "spilled"), spilled);
+    harness_free(harness);
+}
+
+TEST(a_live_source_waits_once_until_there_is_room_again)
+{
+    GstHarness *harness = after_one_spill(TRUE);
+
+    push(harness, frame_filled(1, 4));
+    push(harness, frame_filled(1, 4));
+    for (guint i = 0; i < 4; i++)
+        take_a_list(harness);
+    push(harness, frame_filled(1, 4));
+    expect_wait(harness, 3);
+    expect_wait(after_one_spill(FALSE), 1);
+}
+
 static GstBuffer *first_pixels_lit(guint count, guint8 value)
 {
     GstBuffer *frame = frame_filled(0, 64);
@@ -323,6 +371,7 @@ int main(void)
         cmocka_unit_test(spilling_loses_nothing_and_warns_once),
         cmocka_unit_test(drops_are_counted_and_marked),
         cmocka_unit_test(a_wait_ends_with_room_a_flush_or_a_stop),
+        cmocka_unit_test(a_live_source_waits_once_until_there_is_room_again),
         cmocka_unit_test(records_are_let_go_in_any_order),
         cmocka_unit_test(buffers_and_their_copies_outlive_the_element),
         cmocka_unit_test(upstream_may_hold_more_frames_than_the_plan),

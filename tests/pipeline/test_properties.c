@@ -74,19 +74,78 @@ TEST(bad_values_stop_the_start)
     expect_no_start("preset-file=no-such.conf", "no-such.conf");
 }
 
-TEST(a_bad_value_while_playing_is_an_error_until_it_is_replaced)
+/* A change is refused with one warning, and frames go on under `min=100`. */
+static void expect_refusal(GstHarness *harness, const char *name, const char *value,
+                           const char *words)
 {
+    gst_util_set_object_arg(G_OBJECT(harness->element), name, value);
+    expect_list(harness, ramp(), "(3,0,200)");
+    expect_list(harness, ramp(), "(3,0,200)");
+    expect_message(harness->element, GST_MESSAGE_WARNING, words);
+}
+
+TEST(a_bad_value_while_playing_is_a_warning_until_it_is_replaced)
+{
+    static const struct {
+        const char *name, *bad, *words, *good;
+    } slips[] = {
+        {"max", "50", "max", "255"},
+        {"roi", "0,0,9,9", "roi", "0,0,4,1"},
+        {"roi", "1,2", "roi", "0,0,4,1"},
+        {"mask", "no-such-mask.png", "no-such-mask.png", ""},
+        {"preset-file", "no-such.conf", "no-such.conf", ""},
+        {"shift", "99", "shift", "0"},
+        {"list-slots", "0", "list-slots", "3"},
+        {"memory-limit", "1K", "memory-limit", "1G"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(slips); i++) {
+        GstHarness *harness = harness_new("nzcompact min=100", ROW);
+
+        expect_refusal(harness, slips[i].name, slips[i].bad, slips[i].words);
+        expect_refusal(harness, "min", "60", slips[i].words);
+        gst_util_set_object_arg(G_OBJECT(harness->element), slips[i].name, slips[i].good);
+        g_object_set(harness->element, "min", 20.0, NULL);
+        expect_list(harness, ramp(), "(2,0,20) (3,0,200)");
+        expect_no_message(harness->element);
+        harness_free(harness);
+    }
+}
+
+TEST(the_last_good_rule_outlasts_new_caps_but_not_a_stop)
+{
+    char *mask = file_with("0,0,0,1\n");
     GstHarness *harness = harness_new("nzcompact", ROW);
 
-    g_object_set(harness->element, "min", NAN, NULL);
-    assert_int_equal(gst_harness_push(harness, ramp()), GST_FLOW_ERROR);
-    expect_message(harness->element, GST_MESSAGE_ERROR, "min");
-    g_object_set(harness->element, "min", 100.0, "roi", "0,0,9,9", NULL);
-    assert_int_equal(gst_harness_push(harness, ramp()), GST_FLOW_ERROR);
-    expect_message(harness->element, GST_MESSAGE_ERROR, "roi");
-    g_object_set(harness->element, "roi", NULL, NULL);
+    g_object_set(harness->element, "mask", mask, NULL);
     expect_list(harness, ramp(), "(3,0,200)");
+    forget_file(mask);
+    expect_refusal(harness, "mask", "no-such-mask.png", "no-such-mask.png");
+    gst_harness_set_src_caps_str(harness, RAW(GRAY16_LE, 4, 1));
+    expect_list(harness, frame_filled(1, 8), "(3,0,257)");
+    expect_message(harness->element, GST_MESSAGE_WARNING, "no-such-mask.png");
+
+    gst_element_set_state(harness->element, GST_STATE_READY);
+    assert_int_equal(gst_element_set_state(harness->element, GST_STATE_PAUSED),
+                     GST_STATE_CHANGE_FAILURE);
+    expect_message(harness->element, GST_MESSAGE_ERROR, "no-such-mask.png");
     harness_free(harness);
+}
+
+static void expect_blurb(const char *property, const char *words)
+{
+    g_autoptr(GstElement) element =
+        gst_object_ref_sink(gst_element_factory_make("nzcompact", NULL));
+    GParamSpec *spec = g_object_class_find_property(G_OBJECT_GET_CLASS(element), property);
+
+    assert_non_null(strstr(g_param_spec_get_blurb(spec), words));
+}
+
+TEST(blurbs_give_the_spellings_that_properties_take)
+{
+    expect_blurb("threads", "-1 for auto");
+    expect_blurb("capacity", "digits alone");
+    expect_blurb("adapt-rate", "as a decimal");
 }
 
 TEST(a_plan_above_the_limit_is_one_error)
@@ -142,8 +201,8 @@ TEST(tables_change_between_frames)
     expect_list(harness, frame_filled(4, 4), "");
     expect_list(harness, frame_filled(5, 4), "(0,0,5) (1,0,5) (2,0,5) (3,0,5)");
     g_object_set(harness->element, "mask", narrow, NULL);
-    assert_int_equal(gst_harness_push(harness, ramp()), GST_FLOW_ERROR);
-    expect_message(harness->element, GST_MESSAGE_ERROR, "3x1");
+    expect_list(harness, frame_of(BYTES(5, 5, 5, 6)), "(3,0,6)"); /* And through a refusal. */
+    expect_message(harness->element, GST_MESSAGE_WARNING, "3x1");
 
     g_object_set(harness->element, "mask", left, NULL);
     expect_list(harness, ramp(), "");
@@ -218,7 +277,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_setting_and_counter_is_a_property_with_its_default),
         cmocka_unit_test(bad_values_stop_the_start),
-        cmocka_unit_test(a_bad_value_while_playing_is_an_error_until_it_is_replaced),
+        cmocka_unit_test(a_bad_value_while_playing_is_a_warning_until_it_is_replaced),
+        cmocka_unit_test(the_last_good_rule_outlasts_new_caps_but_not_a_stop),
+        cmocka_unit_test(blurbs_give_the_spellings_that_properties_take),
         cmocka_unit_test(a_plan_above_the_limit_is_one_error),
         cmocka_unit_test(the_rule_changes_between_frames),
         cmocka_unit_test(values_set_together_apply_together),
