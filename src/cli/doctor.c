@@ -78,7 +78,7 @@ static void examine_backend(findings *found, const char *backend, const char *la
         cli_engine_stop(&engine);
         check_backend(found, backend);
     } else if (error->code == NZ_ERROR_UNAVAILABLE) {
-        print_row(label, "not available: %s", error->message);
+        print_row(label, "not available: %s", cli_cuda_cause(error->message));
     } else {
         print_row(label, "FAILED: %s", error->message);
         advise(found, "The %s back end does not start; its row above gives the cause.", backend);

@@ -29,6 +29,12 @@ void cli_say(const char *format, ...)
     fprintf(stderr, "nonzero: %s\n", line);
 }
 
+const char *cli_cuda_cause(const char *message)
+{
+    static const char preamble[] = "CUDA is unavailable: ";
+    return g_str_has_prefix(message, preamble) ? message + strlen(preamble) : message;
+}
+
 cli_text cli_count(uint64_t count)
 {
     char digits[24];

@@ -27,4 +27,7 @@ cli_text cli_count(uint64_t count);
 /** Such as "9.9 MiB". */
 cli_text cli_size(uint64_t bytes);
 
+/** The library's reason for not using CUDA, for a row whose label already says that much. */
+const char *cli_cuda_cause(const char *message);
+
 #endif

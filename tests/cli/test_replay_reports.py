@@ -22,12 +22,14 @@ def test_summary():
         "3 (1.5 a frame)",
         "37.5%",
     )
-    assert {"truncated", "back end", "speed", "memory", "copies"} <= set(found)
+    assert {"truncated", "back end", "speed", "memory"} <= set(found)
+    assert ("copies" in found) == found["back end"].startswith("cuda")
 
 
 def test_auto_says_why_it_fell_back():
     found = summary(run("replay", save("a.pgm", pgm([1])), "--backend", "auto").stderr)
     assert ("not CUDA" in found) == found["back end"].startswith("cpu")
+    assert "unavailable" not in found.get("not CUDA", "")
 
 
 def start(*words, **options):

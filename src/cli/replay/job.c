@@ -85,6 +85,13 @@ static void print_counts(const replay_job *job)
                 cli_count(job->truncated_frames).text, cli_count(job->lost_points).text);
 }
 
+/* Most machines have no driver, and the loader's words for that are left to nonzero doctor. */
+static void print_fallback(const char *cause)
+{
+    static const char no_driver[] = "there is no NVIDIA driver";
+    fprintf(stderr, "not CUDA   %s\n", g_str_has_prefix(cause, no_driver) ? no_driver : cause);
+}
+
 static void print_costs(const replay_job *job)
 {
     const replay_usage *usage = &job->usage;
@@ -94,14 +101,15 @@ static void print_costs(const replay_job *job)
 
     fprintf(stderr, "back end   %s\n", usage->backend ? usage->backend : "unknown");
     if (usage->fallback)
-        fprintf(stderr, "not CUDA   %s\n", usage->fallback);
+        print_fallback(cli_cuda_cause(usage->fallback));
     fprintf(stderr, "speed      %.1f frames/s, %.0f Mpixel/s (%.2f s, with decoding and writing)\n",
             (double)job->frames / seconds, (double)job->pixels / seconds / 1e6, seconds);
     fprintf(stderr, "memory     %s planned, %s beyond the plan; the process peaked at %s\n",
             cli_size(usage->arena_bytes).text, cli_size(usage->extra_bytes).text,
             cli_size((uint64_t)process.ru_maxrss * 1024).text);
-    fprintf(stderr, "copies     %s frames staged, %s uploaded\n", cli_count(usage->copied).text,
-            cli_count(usage->uploaded).text);
+    if (!usage->backend || !g_str_has_prefix(usage->backend, "cpu"))
+        fprintf(stderr, "copies     %s frames staged, %s uploaded\n", cli_count(usage->copied).text,
+                cli_count(usage->uploaded).text);
 }
 
 void replay_print_summary(const replay_job *job)
