@@ -20,6 +20,7 @@ add_library(nonzero_commands STATIC
   replay/camera.c
   replay/chart.c
   replay/container.c
+  replay/damage.c
   replay/direct.c
   replay/draw.c
   replay/image_stream.c
@@ -30,7 +31,9 @@ add_library(nonzero_commands STATIC
   replay/pages.c
   replay/pipeline.c
   replay/plot.c
+  replay/quirks.c
   replay/video.c
+  replay/y4m.c
   reals.c
   reduction.c
   report.c

@@ -3,12 +3,13 @@
 import os
 import random
 import resource
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import refusal, run, summary_count
-from media import clip, ffmpeg, pgm, png, save, sparse_frames
+from helpers import command_line, refusal, run, summary_count
+from media import clip, encode, ffmpeg, pgm, png, save, sparse_frames
 
 
 def refusal_that_keeps_the_outputs(*words, **options):
@@ -30,8 +31,8 @@ def test_missing():
         (b"", "is empty"),
         (b"x", "not a video"),
         (b"Some words, and nothing else.\n" * 9, "not a video"),
-        # GStreamer 1.28 takes the noise of many other seeds for AV1.
-        (bytes(random.Random(3).sample(range(256), 256)) * 9, "not a video"),
+        # GStreamer 1.28 guesses that this is AV1.
+        (bytes(random.Random(1).sample(range(256), 256)) * 9, "not a video"),
         (png(sparse_frames(1)[0])[:-30], "truncated"),
     ],
     ids=["empty", "byte", "text", "noise", "png"],
@@ -86,6 +87,59 @@ def test_frames_reads_up_to_a_cut():
     save("a.mkv", data[: len(data) // 2])
     assert summary_count(run("replay", "a.mkv", "--frames", 3).stderr, "frames") == 3
     assert "is truncated" in refusal("replay", "a.mkv", "--frames", 19, "--min", 99)
+
+
+def blank_the_middle(name):
+    data = bytearray(Path(name).read_bytes())
+    fifth = len(data) // 5
+    data[2 * fifth : 3 * fifth] = bytes(fifth)
+    return save(name, bytes(data))
+
+
+def test_damaged_matroska():
+    name = blank_the_middle(encode("a.mkv", sparse_frames(20, 64, 64)))
+    assert "a.mkv is damaged at byte" in refusal_that_keeps_the_outputs(name)
+    assert summary_count(run("replay", name, "--frames", 3).stderr, "frames") == 3
+
+
+@pytest.mark.parametrize("recipe", ["a.mp4 -g 1", "a.avi -c:v msmpeg4 -g 1"])
+def test_frames_that_a_decoder_drops_are_reported(recipe):
+    name = blank_the_middle(clip(*recipe.split()))
+    errors = run("replay", name, "--min", 225).stderr
+    assert summary_count(errors, "frames") < 20
+    assert "damage" in errors
+
+
+def test_a_trimmed_file_is_not_damaged():
+    ffmpeg("-ss", 0.32, "-i", clip("whole.mp4"), "-c", "copy", "a.mp4")
+    assert "nonzero: " not in run("replay", "a.mp4", "--min", 225).stderr
+
+
+@pytest.mark.parametrize("codec", ["ffv1", "libx265 -x265-params log-level=none"])
+def test_a_pixel_format_that_gstreamer_may_lack_is_no_crash(codec):
+    name = clip("a.mkv", "-pix_fmt", "gray12le", "-c:v", *codec.split())
+    result = subprocess.run(command_line("replay", name), stderr=subprocess.PIPE, check=False)
+    assert result.returncode in (0, 1)
+    assert (b"as Y4M" if result.returncode else b"frames     20") in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"W2 H2 C420p14\nFRAME\n", "C420p14 cannot be read"),
+        (b"W0 H2\nFRAME\n", "size is 0x2"),
+        (b"W65535 H65535\nFRAME\n", "1 GiB"),
+        (b"W1 H1 Cmono\n", "no frame"),
+        (b"W1 H1 Cmono", "truncated"),
+        (b"W1 H1 Cmono\nFRAME\n1FRA", "truncated"),
+        (b"W1 H1 Cmono\nFRAME\n12FRAME\n3", "damaged after 1 frames"),
+        (b"W1 H1 " + b"X" * 2000, "damaged"),
+    ],
+    ids=range(8),
+)
+def test_bad_y4m(data, cause):
+    assert cause in refusal_that_keeps_the_outputs(save("a.y4m", b"YUV4MPEG2 " + data))
+    assert cause in refusal_that_keeps_the_outputs("-", input=b"YUV4MPEG2 " + data)
 
 
 def test_a_container_that_cannot_be_piped():

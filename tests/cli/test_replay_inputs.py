@@ -27,6 +27,8 @@ def luma_by_ffmpeg(path, dtype=np.uint8, size=(64, 96)):
         ("live.mkv", "-live 1"),
         ("sound.ts", "+sound -c:v libx264"),
         ("interlaced.mkv", "-flags +ildct+ilme"),
+        ("sound.avi", "+sound"),
+        ("silent.avi", "-c:v libx264"),
         ("raw.h264", ""),
         ("raw.y4m", ""),
     ],
@@ -43,6 +45,45 @@ def test_every_frame_of_a_file_or_a_pipe_as_stored(name, options):
 def test_ten_bits_stay_ten_bits():
     frames = luma_by_ffmpeg(clip("a.mkv", "-c:v", "ffv1", "-pix_fmt", "yuv422p10le"), np.uint16)
     assert rows(replay("a.mkv", "--min", 900).stdout) == points_of(frames, 900) != []
+
+
+@pytest.mark.parametrize(
+    "pixel_format",
+    ["gray", "gray12le", "gray16le", "yuv411p", "yuv422p", "yuv444p", "yuv420p10le", "yuv444p12le"],
+)
+def test_y4m_of_any_depth_and_an_odd_size(pixel_format):
+    size = "97x65" if "420" not in pixel_format else "98x65"
+    options = ["-pix_fmt", pixel_format, "-strict", -1, "-frames", 3, "-f", "yuv4mpegpipe", "-"]
+    data = ffmpeg("-f", "lavfi", "-i", f"testsrc=s={size}", *options)
+    dtype = np.uint16 if pixel_format.endswith("le") else np.uint8
+    frames = luma_by_ffmpeg(save("a.y4m", data), dtype, (65, int(size[:2])))
+    level = int(np.median(frames))
+    assert rows(replay("a.y4m", "--min", level).stdout) == points_of(frames, level)
+    assert rows(replay("-", "--min", level, input=data).stdout) == points_of(frames, level)
+
+
+def test_y4m_keeps_tiny_frames_their_times_and_their_range():
+    header = b"YUV4MPEG2 W1 H1 F30000:1001 C444 XCOLORRANGE=FULL\n"
+    data = header + b"FRAME\n\xc8\x80\x80" + b"FRAME Ip\n\x07\x80\x80"
+    run("replay", "-", "--channel", "red", "-o", "a.npz", input=data)
+    with np.load("a.npz") as found:
+        assert list(found["value"]) == [200, 7]
+        assert list(found["time_ns"]) == [0, 33366666]
+
+
+def test_a_nut_file_ends():
+    frames = luma_by_ffmpeg(clip("a.nut"))
+    assert rows(replay("a.nut", "--min", 225).stdout) == points_of(frames, 225)
+
+
+def test_a_gif_ends():
+    assert summary_count(run("replay", clip("a.gif", "-pix_fmt", "rgb8")).stderr, "frames") == 20
+
+
+def test_mjpeg_in_a_container_has_the_luma_of_its_images():
+    clip("a.avi", "-c:v", "mjpeg", "-pix_fmt", "yuvj420p")
+    ffmpeg("-i", "a.avi", "-c", "copy", "a.mjpeg")
+    assert rows(replay("a.avi", "--min=200").stdout) == rows(replay("a.mjpeg", "--min=200").stdout)
 
 
 def test_a_conversion_is_said_aloud():

@@ -1,5 +1,6 @@
 #include "cli/replay/container.h"
 
+#include "cli/replay/y4m.h"
 #include "cli/report.h"
 
 #include <string.h>
@@ -52,15 +53,26 @@ static size_t ebml_width(uint8_t first)
     return first ? 9 - g_bit_storage(first) : 9;
 }
 
+/* Outside a segment of known length, what follows may be padding or another program's data. */
+static uint64_t reject_element(replay_container *container)
+{
+    container->is_damaged = container->stated_end > 0;
+    return CANNOT_TELL;
+}
+
 static uint64_t measure_matroska(replay_container *container)
 {
     const uint8_t *header = container->header;
+    if (container->stated_end > 0 && container->next_chunk >= container->stated_end)
+        return CANNOT_TELL;
     size_t id_width = ebml_width(header[0]);
+    if (id_width > 4)
+        return reject_element(container);
     if (container->header_size <= id_width)
         return NEEDS_MORE;
     size_t width = ebml_width(header[id_width]);
-    if (id_width > 4 || width > 8)
-        return CANNOT_TELL;
+    if (width > 8)
+        return reject_element(container);
     if (container->header_size < id_width + width)
         return NEEDS_MORE;
 
@@ -69,9 +81,15 @@ static uint64_t measure_matroska(replay_container *container)
     /* A live stream's segment has no length, but the elements inside it do. */
     if (length == unknown)
         return container->header_size;
-    if (is_tagged(header, "\x18\x53\x80\x67"))
-        container->format = NULL; /* The segment is the whole video. */
-    return container->header_size + length;
+    uint64_t end = container->next_chunk + container->header_size + length;
+    if (container->stated_end > 0 && end > container->stated_end)
+        return reject_element(container);
+    bool is_segment = is_tagged(header, "\x18\x53\x80\x67");
+    if (is_segment)
+        container->stated_end = end;
+    /* The demuxer skips the rest of a damaged cluster in silence, so its blocks are followed. */
+    bool is_cluster = is_tagged(header, "\x1f\x43\xb6\x75");
+    return container->header_size + (is_segment || is_cluster ? 0 : length);
 }
 
 static uint64_t measure_flv(replay_container *container)
@@ -122,28 +140,6 @@ static uint64_t measure_ogg(replay_container *container)
     return is_tagged(container->header, "OggS") ? length : CANNOT_TELL;
 }
 
-static uint64_t y4m_number(const char *line, const char *key)
-{
-    const char *field = strstr(line, key);
-    return field ? MIN(g_ascii_strtoull(field + strlen(key), NULL, 10), UINT16_MAX) : 0;
-}
-
-static uint64_t y4m_frame_bytes(const char *line)
-{
-    uint64_t width = y4m_number(line, " W"), height = y4m_number(line, " H");
-    uint64_t half_width = (width + 1) / 2, chroma = half_width * ((height + 1) / 2);
-    if (strstr(line, " C422"))
-        chroma = half_width * height;
-    else if (strstr(line, " C444"))
-        chroma = width * height;
-    else if (strstr(line, " C411"))
-        chroma = (width + 3) / 4 * height;
-    else if (strstr(line, " Cmono"))
-        chroma = 0;
-    /* With deeper samples this falls short of the next "FRAME", which ends the check. */
-    return width * height + 2 * chroma;
-}
-
 static uint64_t measure_y4m(replay_container *container)
 {
     if (container->header[container->header_size - 1] != '\n')
@@ -153,8 +149,8 @@ static uint64_t measure_y4m(replay_container *container)
                    ? container->header_size + container->frame_bytes
                    : CANNOT_TELL;
     g_autofree char *line = g_strndup((const char *)container->header, container->header_size);
-    container->frame_bytes = y4m_frame_bytes(line);
-    return container->header_size;
+    container->frame_bytes = replay_y4m_frame_bytes(line);
+    return container->frame_bytes ? container->header_size : CANNOT_TELL;
 }
 
 static const struct container_format formats[] = {
@@ -165,7 +161,7 @@ static const struct container_format formats[] = {
     {8, "AVI ", measure_avi},
     {0, "\x1a\x45\xdf\xa3", measure_matroska},
     {0, "FLV\x01", measure_flv},
-    {0, "YUV4MPEG2 ", measure_y4m},
+    {0, REPLAY_Y4M_MAGIC, measure_y4m},
     {0, "OggS", measure_ogg},
     {2, "\x01\xba", measure_program_stream},
     {0, "G@", measure_transport_stream},
@@ -202,7 +198,7 @@ void replay_container_feed(replay_container *container, uint64_t offset, const u
 
 static void feed_file(replay_container *container, const replay_input *input)
 {
-    uint8_t block[64 * 1024];
+    uint8_t block[16 * 1024];
     while (container->format && wanted_offset(container) < input->size) {
         uint64_t offset = wanted_offset(container);
         ssize_t size = pread(input->fd, block, sizeof block, (off_t)offset);
@@ -219,9 +215,15 @@ bool replay_container_check(replay_container *container, const replay_input *inp
     if (is_file)
         feed_file(container, input);
     uint64_t size = is_file ? input->size : input->position;
-    return container->next_chunk <= size ||
+    uint64_t needed = MAX(container->next_chunk, container->stated_end);
+    if (container->is_damaged)
+        return NZIO_FAIL(error, NZ_ERROR_DATA,
+                         "%s is damaged at byte %s; --frames N reads the frames before that, and "
+                         "ffmpeg -c copy saves what is left",
+                         input->name, cli_count(container->next_chunk).text);
+    return needed <= size ||
            NZIO_FAIL(error, NZ_ERROR_INCOMPLETE,
                      "%s is truncated: it ends after %s bytes but needs at least %s; --frames N "
                      "reads the frames before the cut",
-                     input->name, cli_count(size).text, cli_count(container->next_chunk).text);
+                     input->name, cli_count(size).text, cli_count(needed).text);
 }

@@ -16,6 +16,8 @@ typedef struct replay_container {
     uint8_t header[REPLAY_CHUNK_HEADER_BYTES];
     size_t header_size;   /**< How much of that chunk's header has been seen. */
     uint64_t frame_bytes; /**< Of Y4M, whose chunks do not state it. */
+    uint64_t stated_end;  /**< Of a Matroska segment, or 0. */
+    bool is_damaged;      /**< The chain breaks at `next_chunk`, before that end. */
 } replay_container;
 
 void replay_container_init(replay_container *container, const replay_input *input);

@@ -64,9 +64,7 @@ static bool push_page(image_source *images, GstElement *appsrc, const nz_image *
     replay_direct_stop(&images->direct);
     g_autoptr(GstBuffer) buffer = gst_buffer_new_wrapped_full(
         GST_MEMORY_FLAG_READONLY, (void *)page->planes[0], size, 0, size, NULL, NULL);
-    gst_buffer_add_video_meta_full(buffer, GST_VIDEO_FRAME_FLAG_NONE, GST_VIDEO_INFO_FORMAT(&info),
-                                   (guint)info.width, (guint)info.height,
-                                   GST_VIDEO_INFO_N_PLANES(&info), info.offset, info.stride);
+    replay_describe_planes(buffer, &info);
     GstFlowReturn flow = GST_FLOW_OK;
     g_object_set(appsrc, "caps", caps, NULL);
     g_signal_emit_by_name(appsrc, "push-buffer", buffer, &flow);

@@ -8,6 +8,7 @@
 #define POLL_NS (100 * GST_MSECOND)
 #define STOP_SECONDS 20
 #define STALL_SECONDS 15
+#define QUEUED_FRAMES 2
 
 void replay_pipeline_end(replay_pipeline *pipeline, const GError *error)
 {
@@ -85,6 +86,24 @@ void replay_pipeline_free(replay_pipeline *pipeline)
 {
     gst_object_unref(pipeline->bin);
     g_free(pipeline);
+}
+
+GstElement *replay_pipeline_add_queue(replay_pipeline *pipeline, GError **error)
+{
+    GstElement *queue = cli_add_element(pipeline->bin, "queue", error);
+    if (!queue)
+        return NULL;
+    g_object_set(queue, "max-size-buffers", QUEUED_FRAMES, "max-size-bytes", 0, "max-size-time",
+                 (guint64)0, "silent", TRUE, NULL);
+    gst_element_link(queue, pipeline->compact);
+    return queue;
+}
+
+void replay_describe_planes(GstBuffer *buffer, GstVideoInfo *info)
+{
+    gst_buffer_add_video_meta_full(buffer, GST_VIDEO_FRAME_FLAG_NONE, GST_VIDEO_INFO_FORMAT(info),
+                                   (guint)info->width, (guint)info->height,
+                                   GST_VIDEO_INFO_N_PLANES(info), info->offset, info->stride);
 }
 
 static GstPadProbeReturn count_buffer(G_GNUC_UNUSED GstPad *pad,

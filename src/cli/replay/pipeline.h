@@ -5,6 +5,8 @@
 #include "cli/gstreamer.h"
 #include "cli/replay/job.h"
 
+#include <gst/video/video.h>
+
 typedef struct replay_pipeline {
     replay_job *job;
     GstBin *bin;         /**< A source adds its elements here, */
@@ -20,6 +22,12 @@ typedef struct replay_pipeline {
 
 replay_pipeline *replay_pipeline_new(replay_job *job, GError **error);
 void replay_pipeline_free(replay_pipeline *pipeline);
+
+/** Adds a queue in front of nzcompact, so that one frame is read while another is compacted. */
+GstElement *replay_pipeline_add_queue(replay_pipeline *pipeline, GError **error);
+
+/** Tells nzcompact where a frame's planes lie, which need not be where GStreamer would put them. */
+void replay_describe_planes(GstBuffer *buffer, GstVideoInfo *info);
 
 /** Plays until the stream ends, fails or the job has enough. Its threads have ended on return. */
 bool replay_pipeline_run(replay_pipeline *pipeline, GError **error);

@@ -1,11 +1,13 @@
 /*
  * source ! decodebin [! nvvidconv ! capsfilter] ! videoconvert ! queue ! nzcompact
  *
- * videoconvert passes on, untouched, each format that nzcompact reads. The queue lets one frame
- * decode while another is compacted and written.
+ * videoconvert passes on, untouched, each format that nzcompact reads.
  */
 #include "cli/replay/container.h"
+#include "cli/replay/damage.h"
 #include "cli/replay/pipeline.h"
+#include "cli/replay/quirks.h"
+#include "cli/replay/y4m.h"
 
 #include <gst/pbutils/pbutils.h>
 #include <string.h>
@@ -13,7 +15,6 @@
 #define NVMM_FEATURE "memory:NVMM"
 
 enum {
-    QUEUED_FRAMES = 2,
     PIPE_BLOCK_BYTES = 256 * 1024,
 };
 
@@ -22,6 +23,8 @@ typedef struct video_source {
     replay_input *input;
     replay_container container;
     atomic_bool has_no_track, needs_file;
+    atomic_bool is_guess; /**< GStreamer is far from sure what kind of file this is. */
+    replay_damage damage;
     bool drained; /**< A pipe has been read to its end. */
     GstElement *convert, *queue;
     GstElement *entry;       /**< What the decoder is linked to; NULL until there is a track. */
@@ -175,8 +178,7 @@ static gint select_element(G_GNUC_UNUSED GstElement *decodebin, G_GNUC_UNUSED Gs
         AUTOPLUG_TRY = 0,
         AUTOPLUG_SKIP = 2
     }; /* decodebin has no header. */
-    if (video->input->kind != REPLAY_PIPE ||
-        !g_str_has_prefix(GST_OBJECT_NAME(factory), "avdemux_"))
+    if (video->input->kind != REPLAY_PIPE || !replay_is_libav_demuxer(factory))
         return AUTOPLUG_TRY;
     video->needs_file = true;
     return AUTOPLUG_SKIP;
@@ -194,6 +196,12 @@ static void announce_conversion(GstPad *pad, G_GNUC_UNUSED GParamSpec *spec, vid
         cli_say(
             "%s holds %s frames, which are converted to %s; values may differ from those stored",
             video->input->name, format_name(stored), format_name(read));
+}
+
+static void on_have_type(G_GNUC_UNUSED GstElement *typefind, guint probability,
+                         G_GNUC_UNUSED GstCaps *caps, video_source *video)
+{
+    video->is_guess = probability < GST_TYPE_FIND_POSSIBLE;
 }
 
 static GstElement *add_source(video_source *video, GError **error)
@@ -214,17 +222,16 @@ static bool build(video_source *video, GError **error)
     GstElement *source = add_source(video, error);
     GstElement *decodebin = source ? cli_add_element(bin, "decodebin", error) : NULL;
     video->convert = decodebin ? cli_add_element(bin, "videoconvert", error) : NULL;
-    video->queue = video->convert ? cli_add_element(bin, "queue", error) : NULL;
+    video->queue = video->convert ? replay_pipeline_add_queue(video->pipeline, error) : NULL;
     if (!video->queue)
         return false;
 
-    g_object_set(video->queue, "max-size-buffers", QUEUED_FRAMES, "max-size-bytes", 0,
-                 "max-size-time", (guint64)0, "silent", TRUE, NULL);
     gst_util_set_object_arg(G_OBJECT(video->convert), "dither", "none");
     gst_element_link(source, decodebin);
     if (video->input->kind == REPLAY_FILE)
         replay_pipeline_watch(video->pipeline, source);
-    gst_element_link_many(video->convert, video->queue, video->pipeline->compact, NULL);
+    gst_element_link(video->convert, video->queue);
+    replay_mend_elements(decodebin, source);
 
     g_signal_connect(decodebin, "autoplug-continue", G_CALLBACK(should_decode), NULL);
     g_signal_connect(decodebin, "autoplug-query", G_CALLBACK(answer_decoder), NULL);
@@ -234,7 +241,19 @@ static bool build(video_source *video, GError **error)
     g_signal_connect(decodebin, "autoplug-select", G_CALLBACK(select_element), video);
     g_autoptr(GstPad) pad = gst_element_get_static_pad(video->queue, "sink");
     g_signal_connect(pad, "notify::caps", G_CALLBACK(announce_conversion), video);
+    replay_damage_watch(&video->damage, decodebin, pad);
+    g_autoptr(GstElement) typefind = gst_bin_get_by_name(GST_BIN(decodebin), "typefind");
+    if (typefind)
+        g_signal_connect(typefind, "have-type", G_CALLBACK(on_have_type), video);
     return true;
+}
+
+static bool refuse_as_no_video(const char *name, GError **error)
+{
+    return NZIO_FAIL(error, NZ_ERROR_DATA,
+                     "%s is not a video or an image that can be read here; nonzero compact reads "
+                     "arrays, and nonzero convert reads recordings",
+                     name);
 }
 
 /* With no track to show for it, whatever GStreamer reported is a symptom of one of these. */
@@ -257,14 +276,14 @@ static bool explain_no_track(const video_source *video, const GError *reported, 
     if (g_error_matches(reported, GST_STREAM_ERROR, GST_STREAM_ERROR_TYPE_NOT_FOUND) ||
         g_error_matches(reported, GST_STREAM_ERROR, GST_STREAM_ERROR_WRONG_TYPE) ||
         g_error_matches(reported, GST_CORE_ERROR, GST_CORE_ERROR_MISSING_PLUGIN))
+        return refuse_as_no_video(name, error);
+    /* The first is libav's way to say so, when it renders in place. */
+    if (g_error_matches(reported, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED) ||
+        strstr(reported->message, "not-negotiated"))
         return NZIO_FAIL(error, NZ_ERROR_DATA,
-                         "%s is not a video or an image that can be read here; nonzero compact "
-                         "reads arrays, and nonzero convert reads recordings",
+                         "%s may have a pixel format that GStreamer lacks, such as 12-bit grey; "
+                         "pipe it in as Y4M: ffmpeg -i FILE -strict -1 -f yuv4mpegpipe -",
                          name);
-    /* libav's words for a pixel format that GStreamer lacks, such as 12-bit grey. */
-    if (g_error_matches(reported, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED))
-        return NZIO_FAIL(error, NZ_ERROR_DATA, "%s; GStreamer may lack the video's pixel format",
-                         reported->message);
     g_propagate_error(error, g_error_copy(reported));
     return false;
 }
@@ -282,6 +301,8 @@ static bool play(video_source *video, GError **error)
         g_prefix_error(error, "after %s frames: ", cli_count(job->frames).text);
         return false;
     }
+    if (video->is_guess && job->frames == 0)
+        return refuse_as_no_video(video->input->name, error);
     if (!video->entry)
         return explain_no_track(video, reported, error);
     if (!done)
@@ -297,10 +318,14 @@ bool replay_video(replay_job *job, GError **error)
     if (job->input.kind == REPLAY_FILE && job->frame_limit == UINT64_MAX &&
         !replay_container_check(&video.container, &job->input, error))
         return false;
+    if (memcmp(job->input.head, REPLAY_Y4M_MAGIC, strlen(REPLAY_Y4M_MAGIC)) == 0)
+        return replay_y4m(job, error);
 
     g_autoptr(replay_pipeline) pipeline = replay_pipeline_new(job, error);
     video.pipeline = pipeline;
     bool done = pipeline && build(&video, error) && play(&video, error);
+    if (done)
+        replay_damage_warn(&video.damage, job);
     g_free(video.undecoded);
     return done;
 }
