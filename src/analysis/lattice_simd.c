@@ -108,8 +108,10 @@ static uint64_t count_coarsely(const tile *t, nz_sieve sieve, nz_words *hits)
             lane_hits -= (first >> 15) + (second >> 15);
     }
     *hits += ((nz_words)lane_hits & UINT16_MAX) + ((nz_words)lane_hits >> 16);
-    if (!(chosen >> (t->group_count - 1))) /* The spare lanes were counted, as the origin. */
-        *hits -= (nz_words){t->group_count * GROUP_POINTS - t->count};
+    /* Unless their group was chosen, the spare lanes were counted, as the origin. */
+    const uint32_t spare = t->group_count * GROUP_POINTS - t->count;
+    if (spare && !(chosen >> t->count / GROUP_POINTS))
+        *hits -= (nz_words){spare};
     return chosen;
 }
 

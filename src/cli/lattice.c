@@ -114,7 +114,8 @@ const cli_command cli_lattice = {
     .description = "For each 3x3 matrix M, counts the points p for which M p lies at a Euclidean "
                    "distance under T from an integer vector. The counts are those of float64 "
                    "arithmetic on every back end.\n"
-                   "Both inputs are .npy or CSV arrays. POINTS is N x 3, or N x 2 for (x, y, 1). "
+                   "Both inputs are .npy or CSV arrays. POINTS is N x 3, or N x 2 for (x, y, 1), "
+                   "or the CSV of one frame's points or blobs. "
                    "MATRICES is M x 3 x 3, or M x 9 with each matrix in row-major order.",
     .example = "spots.npy matrices.npy --tolerance 0.01 -o scores.npy",
     .operands = {"POINTS", "MATRICES"},

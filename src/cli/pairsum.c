@@ -71,7 +71,8 @@ const cli_command cli_pairsum = {
     .summary = "sum a power of distance over all pairs of points",
     .description = "Prints the sum of A / (B + distance)^P over all ordered pairs of POINTS, each "
                    "point with itself included. POINTS is a .npy or CSV array of N rows and 2 or 3 "
-                   "columns. The result is within 1e-6 of float64 arithmetic, and no matrix of "
+                   "columns, or the CSV of one frame's points or blobs. The result is within 1e-6 "
+                   "of float64 arithmetic, and no matrix of "
                    "distances is built.",
     .example = "points.npy --scale 1 --offset 0.5 --power 1.5",
     .operands = {"POINTS"},

@@ -1,6 +1,7 @@
 #include "cli/reals.h"
 
 #include "cli/report.h"
+#include "io/csv_text.h"
 #include "io/decimal.h"
 #include "io/source.h"
 #include "io/stored_array.h"
@@ -31,17 +32,18 @@ static bool use_in_place(GBytes *file, cli_reals *reals)
     return is_usable;
 }
 
-bool cli_reals_read(const char *path, cli_reals *reals, GError **error)
+/* `*file` is the caller's to release, whatever the result. */
+static bool read_reals(const char *path, cli_reals *reals, GBytes **file, GError **error)
 {
     bool is_mapped = false;
     *reals = (cli_reals){.storage = NULL};
-    g_autoptr(GBytes) file = nzio_source_read(path, &is_mapped, error);
-    if (!file)
+    *file = nzio_source_read(path, &is_mapped, error);
+    if (!*file)
         return false;
-    if (use_in_place(file, reals)) {
+    if (use_in_place(*file, reals)) {
         reals->is_mapped = is_mapped;
     } else {
-        g_autoptr(nzio_numbers) parsed = nzio_numbers_parse(file, path, error);
+        g_autoptr(nzio_numbers) parsed = nzio_numbers_parse(*file, path, error);
         if (!parsed)
             return false;
         *reals = (cli_reals){parsed->extent, NZ_REAL_FLOAT64};
@@ -50,6 +52,12 @@ bool cli_reals_read(const char *path, cli_reals *reals, GError **error)
     }
     reals->numbers = g_bytes_get_data(reals->storage, NULL);
     return true;
+}
+
+bool cli_reals_read(const char *path, cli_reals *reals, GError **error)
+{
+    g_autoptr(GBytes) file = NULL;
+    return read_reals(path, reals, &file, error);
 }
 
 void cli_reals_clear(cli_reals *reals)
@@ -63,10 +71,51 @@ bool cli_reals_refuse(const char *path, const cli_reals *reals, const char *want
     return NZIO_FAIL(error, NZ_ERROR_DATA, "%s: the shape is %s, but %s", path, shape, wanted);
 }
 
+/* Whether a file is CSV whose heading starts with these words. */
+static bool has_heading(GBytes *file, const char *const *words)
+{
+    size_t size = 0;
+    g_autoptr(GBytes) decoded = nzio_csv_decode(file, NULL);
+    const char *text = decoded ? g_bytes_get_data(decoded, &size) : NULL;
+    nzio_span line, cell;
+    if (!text || !nzio_csv_next_line(&(nzio_csv_lines){{text, text + size}}, &line))
+        return false;
+    const char delimiter = nzio_csv_find_delimiter(line);
+    for (; *words; words++)
+        if (!nzio_csv_next_cell(&line, delimiter, &cell) ||
+            !nzio_span_is_any(cell, (const char *const[]){*words, NULL}))
+            return false;
+    return true;
+}
+
+/* Of rows that start with frame, x and y, keeps x and y. */
+static bool take_places(const char *path, cli_reals *points, GError **error)
+{
+    const uint64_t count = points->extent.lengths[0], columns = points->extent.lengths[1];
+    if (columns < 3)
+        return cli_reals_refuse(path, points, "its heading names frame, x and y", error);
+    double *cells = (double *)points->numbers; /* Parsed from text, so not the file's own. */
+    for (uint64_t row = 1; row < count; row++)
+        if (cells[row * columns] != cells[0])
+            return NZIO_FAIL(error, NZ_ERROR_DATA,
+                             "%s: the list has frames %.0f and %.0f; keep the rows of one", path,
+                             cells[0], cells[row * columns]);
+    for (uint64_t row = 0; row < count; row++)
+        memmove(cells + 2 * row, cells + row * columns + 1, 2 * sizeof *cells);
+    points->extent = (nzio_extent){2, {count, 2}, 2 * count};
+    return true;
+}
+
 bool cli_reals_read_points(const char *path, cli_reals *points, GError **error)
 {
-    if (!cli_reals_read(path, points, error))
+    g_autoptr(GBytes) file = NULL;
+    if (!read_reals(path, points, &file, error))
         return false;
+    if (has_heading(file, (const char *const[]){"frame", "x", "y", NULL}))
+        return take_places(path, points, error);
+    if (has_heading(file, (const char *const[]){"frame", NULL}))
+        return NZIO_FAIL(error, NZ_ERROR_DATA,
+                         "%s: the list has no x and y; make it with --coords xy", path);
     const nzio_extent *extent = &points->extent;
     return (extent->axes == 2 && (extent->lengths[1] == 2 || extent->lengths[1] == 3)) ||
            cli_reals_refuse(path, points, "points are (N, 2) or (N, 3)", error);

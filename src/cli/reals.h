@@ -20,7 +20,7 @@ bool cli_reals_read(const char *path, cli_reals *reals, GError **error);
 void cli_reals_clear(cli_reals *reals);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cli_reals, cli_reals_clear)
 
-/** The same, and refuses any shape but N x 2 and N x 3. */
+/** The same, for N x 2, N x 3, or the x and y of one frame's points or blobs in CSV. */
 bool cli_reals_read_points(const char *path, cli_reals *points, GError **error);
 
 /** Refuses an array, saying its shape and the one `wanted`. */

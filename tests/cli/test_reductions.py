@@ -49,6 +49,26 @@ def test_pairsum_reads_csv_and_prints_rows():
     assert text == "point,sum\n0,7782.0\n1,7782.0\n"
 
 
+def test_a_list_gives_its_places(inputs):
+    image = np.uint8([[0, 9, 0, 0], [0, 0, 0, 200], [7, 0, 0, 0]])
+    np.save("image.npy", image)
+    places = np.argwhere(image)[:, ::-1]
+    listed = run("compact", "image.npy", "--coords", "xy", "-o", "-").stdout.encode()
+    total = run("pairsum", "-", *LAW, input=listed).stdout
+    assert float(total) == pytest.approx(direct_rows(places).sum(), rel=1e-6)
+
+    Path("image.pgm").write_bytes(b"P5 4 3 255\n" + image.tobytes())
+    run("replay", "image.pgm", "--blobs", "-o", "blobs.csv")
+    np.save("m.npy", [np.diag([1 / 3, 1, 0]), np.diag([1, 1 / 3, 0])])
+    assert rows(run("lattice", "blobs.csv", "m.npy", *SCORE).stdout) == [(0, 2), (1, 1)]
+
+
+def test_a_list_is_not_mistaken_for_points_in_3d():
+    assert "--coords xy" in refusal("pairsum", "-", *LAW, input=b"frame,index,value\n0,4,1\n")
+    two_frames = b"frame,x,y,value\n0,1,1,9\n1,2,2,9\n"
+    assert "frames 0 and 1" in refusal("pairsum", "-", *LAW, input=two_frames)
+
+
 def test_lattice_writes_each_format(inputs):
     expected = direct_scores(*inputs, 0.2)
     assert rows(run("lattice", "p.npy", "m.npy", *SCORE).stdout) == list(enumerate(expected))
