@@ -11,6 +11,7 @@
 
 #define DEFAULT_DEVICE "/dev/video0"
 /* The Jetson Nano's CSI driver releases a frame only when the second after it has begun. */
+#define MIN_BUFFERS 3
 #define DEFAULT_BUFFERS 4
 /* The latency of a camera that states no rate. */
 #define USUAL_PERIOD (GST_SECOND / 30)
@@ -310,8 +311,9 @@ static void install_options(GObjectClass *klass)
         [PROP_IO_MODE] = g_param_spec_enum(
             "io-mode", "io-mode", "How frames reach downstream's buffers",
             g_enum_register_static("GstNzIoMode", io_modes), GST_NZ_IO_AUTO, flags),
-        [PROP_BUFFERS] = g_param_spec_uint("buffers", "buffers", "Buffers kept with the driver", 2,
-                                           GST_NZ_FEED_MAX_DEPTH, DEFAULT_BUFFERS, flags),
+        [PROP_BUFFERS] =
+            g_param_spec_uint("buffers", "buffers", "Buffers kept with the driver", MIN_BUFFERS,
+                              GST_NZ_FEED_MAX_DEPTH, DEFAULT_BUFFERS, flags),
         [PROP_RECONNECT] = g_param_spec_boolean(
             "reconnect", "reconnect", "Wait for a camera that is absent or unplugged, and resume",
             FALSE, flags),

@@ -91,7 +91,7 @@ static int give_buffer(int fd, struct v4l2_buffer *buffer)
 {
     char event = 0;
 
-    if (!queue.streaming || !queue.queued)
+    if (!queue.streaming || queue.queued < MAX(model.ring, 1))
         return EINVAL;
     if (read(fd, &event, 1) != 1)
         return EAGAIN;

@@ -19,7 +19,8 @@ typedef struct fake_camera {
     const char *code; /**< Four letters. */
     unsigned padding; /**< Bytes after each row. */
     unsigned long refused_call;
-    int refusal; /**< The errno of that call. */
+    int refusal;   /**< The errno of that call. */
+    unsigned ring; /**< Buffers that must be queued before one comes back. */
     bool refuses_userptr, refuses_addresses, has_no_clock;
 } fake_camera;
 

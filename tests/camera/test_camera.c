@@ -56,6 +56,18 @@ static void deep_formats_land_in_place(G_GNUC_UNUSED void **state)
     }
 }
 
+/* The Jetson Nano's CSI driver holds two frames back. */
+static void the_fewest_buffers_keep_a_ring_turning(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GstElement) source = gst_object_ref_sink(gst_element_factory_make("nzv4l2src", NULL));
+    GParamSpec *buffers = g_object_class_find_property(G_OBJECT_GET_CLASS(source), "buffers");
+    g_autofree char *rest =
+        g_strdup_printf("buffers=%u" COMPACT SINK, G_PARAM_SPEC_UINT(buffers)->minimum);
+
+    play((fake_camera){DEPTH_CAMERA, .ring = 3}, rest);
+    expect_frames(6, 0);
+}
+
 static void frames_cost_no_allocation(G_GNUC_UNUSED void **state)
 {
     static char events[20000];
@@ -311,6 +323,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(deep_formats_land_in_place),
+        TEST(the_fewest_buffers_keep_a_ring_turning),
         TEST(frames_cost_no_allocation),
         TEST(damaged_and_lost_frames_are_counted),
         TEST(a_gap_is_marked),

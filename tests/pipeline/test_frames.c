@@ -59,6 +59,20 @@ TEST(interlaced_frames_are_read_as_stored)
                frame_of(BYTES(1, 0, 0, 0, 2, 0, 0, 0)), "(0,0,1) (0,1,2)");
 }
 
+TEST(each_distinct_hint_is_posted_once)
+{
+    GstHarness *harness = harness_new("nzcompact min=300", RAW(GRAY8, 4, 1));
+
+    expect_list(harness, frame_filled(1, 4), "");
+    expect_message(harness->element, GST_MESSAGE_WARNING, "between min and max");
+    /* This takes a new compactor, which raises the first hint again. */
+    g_object_set(harness->element, "polarity", 1, NULL);
+    expect_list(harness, frame_filled(1, 4), "");
+    expect_list(harness, frame_filled(1, 4), "");
+    expect_message(harness->element, GST_MESSAGE_WARNING, "polarity");
+    harness_free(harness);
+}
+
 TEST(limited_range_gets_one_hint)
 {
     g_autoptr(GstBuffer) frame = frame_of(BYTES(16, 128, 16, 128, 17, 128, 235, 128));
@@ -258,6 +272,7 @@ int main(void)
         cmocka_unit_test(bayer_rows_are_padded_or_not),
         cmocka_unit_test(planes_may_lie_in_separate_memories),
         cmocka_unit_test(interlaced_frames_are_read_as_stored),
+        cmocka_unit_test(each_distinct_hint_is_posted_once),
         cmocka_unit_test(limited_range_gets_one_hint),
         cmocka_unit_test(hue_follows_the_streams_matrix),
         cmocka_unit_test(every_format_is_read_in_place_and_drawn_on),
