@@ -1,5 +1,7 @@
 """Device arrays, and the protocols that carry them."""
 
+import copy
+import pickle
 import weakref
 
 import nonzero
@@ -131,3 +133,9 @@ def test_refusals():
     for kind, complaint, attempt in attempts:
         with pytest.raises(kind, match=complaint):
             attempt()
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, pickle.dumps])
+def test_duplicating_an_array_names_the_remedy(duplicate):
+    with pytest.raises(TypeError, match="to_host"):
+        duplicate(DeviceArray.empty(3, "uint8"))

@@ -220,6 +220,9 @@ class DeviceArray:
         array._read_only = self._read_only
         return array
 
+    def __reduce__(self) -> Any:
+        raise TypeError("a device array cannot be pickled or duplicated; use copy() or to_host()")
+
     def __array__(self, dtype: Any = None, copy: Optional[bool] = None) -> HostArray:
         raise TypeError("the array is on the device; to_host() copies it over")
 
