@@ -14,6 +14,9 @@ static const char *remedy_for(CUresult result)
 {
     if (result == CUDA_ERROR_OUT_OF_MEMORY)
         return "; the GPU is out of memory: free some, or plan for less";
+    if (result == CUDA_ERROR_INVALID_IMAGE || result == CUDA_ERROR_NO_BINARY_FOR_GPU ||
+        result == CUDA_ERROR_INVALID_PTX || result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
+        return "; build with the CUDA toolkit that matches the driver and the GPU";
     if (result == CUDA_ERROR_LAUNCH_TIMEOUT)
         return "; a kernel in this process timed out, and CUDA is lost until it restarts";
     if (result == CUDA_ERROR_ILLEGAL_ADDRESS)

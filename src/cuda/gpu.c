@@ -54,14 +54,11 @@ static nz_status identify(nz_gpu *gpu)
 static nz_status load_kernels(const unsigned char *kernels, nz_gpu *gpu)
 {
     CUmodule module = NULL;
-    if (NZ_CU(cuModuleLoadData, &module, kernels) != NZ_OK) {
-        if (!kernels[0])
-            return nz_fail(NZ_ERROR_UNAVAILABLE,
-                           "this build has no kernels; install the CUDA toolkit and build again");
+    CUresult result = nz_cu.cuModuleLoadData(&module, kernels);
+    if (result != CUDA_SUCCESS && !kernels[0])
         return nz_fail(NZ_ERROR_UNAVAILABLE,
-                       "%s; build with the CUDA toolkit that matches the driver of the %s (sm_%d)",
-                       nz_last_error(), gpu->name, gpu->capability);
-    }
+                       "this build has no kernels; install the CUDA toolkit and build again");
+    NZ_TRY(nz_driver_check(result, "cuModuleLoadData"));
     gpu->module = module;
     CUstream stream = NULL;
     NZ_TRY(NZ_CU(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING));
