@@ -110,6 +110,12 @@ def test_frames_that_a_decoder_drops_are_reported(recipe):
     assert "damage" in errors
 
 
+def test_a_piped_mp4_that_ends_on_a_key_frame_loses_nothing_in_silence():
+    clip("a.mp4", "-force_key_frames", "expr:eq(n,19)", "-movflags", "faststart")
+    errors = run("replay", "-", "--min", 225, input=Path("a.mp4").read_bytes()).stderr
+    assert (summary_count(errors, "frames") < 20) == ("may be missing" in errors)
+
+
 def test_a_trimmed_file_is_not_damaged():
     ffmpeg("-ss", 0.32, "-i", clip("whole.mp4"), "-c", "copy", "a.mp4")
     assert "nonzero: " not in run("replay", "a.mp4", "--min", 225).stderr

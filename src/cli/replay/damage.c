@@ -25,8 +25,16 @@ static GstPadProbeReturn on_sample(GstPad *pad, GstPadProbeInfo *info, gpointer 
     const GstSegment *segment = NULL;
     if (event)
         gst_event_parse_segment(event, &segment);
-    GstClockTime time = GST_BUFFER_PTS(GST_PAD_PROBE_INFO_BUFFER(info));
+    GstBuffer *sample = GST_PAD_PROBE_INFO_BUFFER(info);
+    GstClockTime time = GST_BUFFER_PTS(sample), duration = GST_BUFFER_DURATION(sample);
     damage->stored += segment && time >= segment->start && time < segment->stop;
+    if (segment && GST_CLOCK_TIME_IS_VALID(time) && GST_CLOCK_TIME_IS_VALID(duration)) {
+        /* Edit lists are rounded to milliseconds. */
+        GstClockTime slack = MAX(duration * 3 / 4, 2 * GST_MSECOND);
+        damage->stored_until = MAX(damage->stored_until, time + duration);
+        damage->ends_early =
+            GST_CLOCK_TIME_IS_VALID(segment->stop) && damage->stored_until + slack < segment->stop;
+    }
     return GST_PAD_PROBE_OK;
 }
 
@@ -57,4 +65,8 @@ void replay_damage_warn(const replay_damage *damage, const replay_job *job)
     else if (damage->stored > damage->decoded && !replay_has_enough(job))
         cli_say("%s may be damaged: only %s of its %s frames could be decoded", job->input.name,
                 cli_count(damage->decoded).text, cli_count(damage->stored).text);
+    else if (damage->ends_early && job->input.kind == REPLAY_PIPE && !replay_has_enough(job))
+        cli_say("the last frames of %s may be missing, as GStreamer can drop those of a piped "
+                "MP4; name the file, or pipe Matroska",
+                job->input.name);
 }
