@@ -10,7 +10,6 @@
 /** The files that a run writes. Whatever is still open at the end has failed. */
 typedef struct outputs {
     const char *list_path, *plot_path;
-    const char *replaced; /**< One of those, if an earlier file has its name. */
     nz_output *picture;
 } outputs;
 
@@ -33,8 +32,6 @@ static bool open_outputs(const cli_args *args, replay_job *job, outputs *files, 
     g_autoptr(GPtrArray) input_files = cli_input_files(args);
     const char *const *inputs = (const char *const *)input_files->pdata;
     if (files->plot_path) {
-        if (g_file_test(files->plot_path, G_FILE_TEST_IS_REGULAR))
-            files->replaced = files->plot_path;
         files->picture = nz_output_open(files->plot_path, inputs, NZ_OUTPUT_WHOLE, error);
         if (!files->picture)
             return false;
@@ -42,8 +39,6 @@ static bool open_outputs(const cli_args *args, replay_job *job, outputs *files, 
     }
     if (!files->list_path)
         return true;
-    if (g_file_test(files->list_path, G_FILE_TEST_IS_REGULAR))
-        files->replaced = files->list_path;
     job->shows_progress = strcmp(files->list_path, "-") != 0 || !isatty(STDOUT_FILENO);
     job->writer = nz_writer_open(files->list_path, inputs, NULL, error);
     return job->writer != NULL;
@@ -93,12 +88,16 @@ static bool finish(replay_job *job, outputs *files, GError **error)
                                job->input.name);
 
     job->ended_us = g_get_monotonic_time();
-    if (undone && files->replaced)
-        return NZIO_FAIL(error, NZ_ERROR_CANCELLED, "interrupted after %s frames; %s is as it was",
-                         cli_count(job->frames).text, files->replaced);
+    g_autofree char *lists = undone && job->writer ? nz_writer_spare_earlier(job->writer) : NULL;
+    g_autofree char *plot = undone && job->plot ? nz_output_spare_earlier(files->picture) : NULL;
     if (!close_outputs(job, files, error))
         return false;
     replay_print_summary(job);
+    if (lists || plot)
+        return NZIO_FAIL(error, NZ_ERROR_CANCELLED,
+                         "interrupted after %s frames; to keep earlier files, they are in %s%s%s",
+                         cli_count(job->frames).text, lists ? lists : "",
+                         lists && plot ? " and " : "", plot ? plot : "");
     return !undone || NZIO_FAIL(error, NZ_ERROR_CANCELLED, "interrupted after %s frames",
                                 cli_count(job->frames).text);
 }

@@ -145,8 +145,8 @@ static gboolean draft_becomes_target(nz_output *output)
     return TRUE;
 }
 
-/* Renames "a.nz" to "a.LABEL.nz", or "a.LABEL-2.nz" if that is taken. NULL on failure. */
-static char *set_aside(const char *path, const char *label)
+/* For "a.nz" it is "a.LABEL.nz", or "a.LABEL-2.nz" if that is taken. */
+static char *spare_name(const char *path, const char *label)
 {
     const char *dot = strrchr(path, '.');
     const char *ending = dot && !strchr(dot, '/') ? dot : path + strlen(path);
@@ -158,8 +158,16 @@ static char *set_aside(const char *path, const char *label)
                                     : g_strdup_printf("%.*s.%s-%u%s", stem, path, label, n, ending);
         struct stat taken;
         if (lstat(name, &taken) != 0)
-            return rename(path, name) == 0 ? g_steal_pointer(&name) : NULL;
+            return g_steal_pointer(&name);
     }
+}
+
+/* Returns the file's new name, or NULL on failure. */
+static char *set_aside(const char *path, const char *label)
+{
+    g_autofree char *name = spare_name(path, label);
+
+    return rename(path, name) == 0 ? g_steal_pointer(&name) : NULL;
 }
 
 static gboolean start_recording(nz_output *output)
@@ -329,6 +337,22 @@ static char *restore_earlier(nz_output *output, gboolean recorded)
     if (rename(output->earlier, output->target) == 0)
         g_clear_pointer(&output->earlier, g_free);
     return partial;
+}
+
+char *nz_output_spare_earlier(nz_output *output)
+{
+    if (!output->replaces)
+        return NULL;
+    if (output->syncer) {
+        char *partial = restore_earlier(output, TRUE);
+        g_clear_pointer(&output->earlier, g_free); /* Whatever its name now, it must stay. */
+        return partial;
+    }
+
+    g_autofree char *taken = output->target;
+    output->target = spare_name(taken, "partial");
+    output->replaces = FALSE;
+    return g_strdup(output->target);
 }
 
 gboolean nz_output_close(nz_output *output, GError **error)

@@ -41,6 +41,10 @@ gboolean nz_output_fail(const nz_output *output, GError **error);
 /* Writes all of `bytes`, through signals and short writes. Sets `errno` on failure. */
 gboolean nz_write_all(int fd, const void *bytes, size_t size);
 
+/* Makes an output that would replace an earlier file take a name beside it, such as
+ * "a.partial.csv". Returns that name, to free, or NULL if there is no earlier file. */
+char *nz_output_spare_earlier(nz_output *output);
+
 /* Completes the file. Frees the output, whatever the result. */
 gboolean nz_output_close(nz_output *output, GError **error);
 

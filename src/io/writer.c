@@ -87,6 +87,11 @@ gboolean nz_writer_add(nz_writer *writer, const nz_record *record, GError **erro
     return writer->format->add(writer->state, writer->output, record, error);
 }
 
+char *nz_writer_spare_earlier(nz_writer *writer)
+{
+    return nz_output_spare_earlier(writer->output);
+}
+
 gboolean nz_writer_close(nz_writer *writer, GError **error)
 {
     gboolean done =

@@ -22,6 +22,9 @@ nz_writer *nz_writer_open(const char *path, const char *const *inputs, const nz_
 /* Borrows `record` and its arrays until it returns. After a failure, abandon the writer. */
 gboolean nz_writer_add(nz_writer *writer, const nz_record *record, GError **error);
 
+/* As nz_output_spare_earlier(). */
+char *nz_writer_spare_earlier(nz_writer *writer);
+
 /* Completes the file and gives it its name. Frees the writer, whatever the result. */
 gboolean nz_writer_close(nz_writer *writer, GError **error);
 

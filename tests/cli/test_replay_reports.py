@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -75,7 +76,36 @@ def test_an_interrupted_file_fails_and_replaces_nothing(earlier):
     assert process.returncode == 1
     assert "nonzero: interrupted after" in errors
     assert Path("a.png").read_bytes().startswith(b"earlier" if earlier else b"\x89PNG")
-    assert earlier or summary_count(errors, "frames") < 50
+    assert summary_count(errors, "frames") < 50
+    assert Path("a.partial.png").exists() == ("a.partial.png" in errors) == earlier
+
+
+@pytest.mark.parametrize("ending", ["csv", "nz"])
+def test_an_interrupted_file_keeps_its_lists_beside_earlier_ones(ending):
+    save(f"a.{ending}", b"earlier")
+    save(f"a.partial.{ending}", b"earlier too")
+    # A sparse file of 20 GB takes far longer to read than the bar takes to appear.
+    terminal, screen = pty.openpty()
+    with open(save("long.y4m", b"YUV4MPEG2 W2000 H2000 Cmono\n"), "r+b") as video:
+        first = video.seek(0, os.SEEK_END)
+        for frame in range(5000):
+            video.seek(first + frame * 4000006)
+            video.write(b"FRAME\n\x07")
+        video.truncate(first + 5000 * 4000006)
+    with start("long.y4m", "-o", f"a.{ending}", stderr=screen) as process:
+        os.close(screen)
+        while not re.search(rb" [1-9][0-9,]* frames,", wait_for(terminal, b"frames/s")):
+            pass
+        process.send_signal(signal.SIGINT)
+        wait_for(terminal, f"a.partial-2.{ending}".encode())
+        assert process.wait() == 1
+    os.close(terminal)
+    os.remove("long.y4m")
+    assert Path(f"a.{ending}").read_bytes() == b"earlier"
+    assert Path(f"a.partial.{ending}").read_bytes() == b"earlier too"
+    kept = f"a.partial-2.{ending}"
+    text = run("convert", kept, "-o", "-").stdout if ending == "nz" else Path(kept).read_text()
+    assert text.startswith("frame,x,y,value\n0,0,0,7\n")
 
 
 def heat_map(*words):
