@@ -110,8 +110,8 @@ def test_frames_that_a_decoder_drops_are_reported(recipe):
     assert "damage" in errors
 
 
-def test_a_piped_mp4_that_ends_on_a_key_frame_loses_nothing_in_silence():
-    clip("a.mp4", "-force_key_frames", "expr:eq(n,19)", "-movflags", "faststart")
+def test_a_piped_mp4_with_a_late_key_frame_loses_nothing_in_silence():
+    clip("a.mp4", "-force_key_frames", "expr:eq(n,18)", "-movflags", "faststart")
     errors = run("replay", "-", "--min", 225, input=Path("a.mp4").read_bytes()).stderr
     assert (summary_count(errors, "frames") < 20) == ("may be missing" in errors)
 
