@@ -328,7 +328,10 @@ static gboolean stop(GstBaseTransform *transform)
 {
     GstNzLister *self = GST_NZ_LISTER(transform);
 
+    /* An allocation query is let in even on a stopped pad, and it holds this lock. */
+    GST_PAD_STREAM_LOCK(transform->sinkpad);
     retire_compactor(self);
+    GST_PAD_STREAM_UNLOCK(transform->sinkpad);
     g_clear_pointer(&self->hints, g_slist_free);
     return TRUE;
 }

@@ -257,6 +257,34 @@ TEST(another_thread_may_read_a_frame_while_it_is_compacted)
     harness_free(harness);
 }
 
+/* Ends when the element has stopped, and so has nothing to offer. */
+static gpointer ask_for_pools(gpointer sinkpad)
+{
+    g_autoptr(GstCaps) caps = gst_caps_from_string(ROW);
+
+    for (;;) {
+        g_autoptr(GstQuery) query = gst_query_new_allocation(caps, TRUE);
+
+        if (!gst_pad_query(sinkpad, query))
+            return NULL;
+        assert_int_equal(gst_query_get_n_allocation_params(query), 1);
+        g_thread_yield();
+    }
+}
+
+TEST(upstream_may_ask_for_a_pool_during_a_stop)
+{
+    for (guint i = 0; i < (on_cuda() ? 3 : 100); i++) {
+        GstHarness *harness = harness_new("nzcompact", ROW);
+        GThread *asker = g_thread_new("asker", ask_for_pools, harness->element->sinkpads->data);
+
+        g_usleep(200);
+        stop_the_element(harness);
+        g_thread_join(asker);
+        harness_free(harness);
+    }
+}
+
 static void send_segment(GstHarness *harness)
 {
     GstSegment segment;
@@ -376,6 +404,7 @@ int main(void)
         cmocka_unit_test(buffers_and_their_copies_outlive_the_element),
         cmocka_unit_test(upstream_may_hold_more_frames_than_the_plan),
         cmocka_unit_test(another_thread_may_read_a_frame_while_it_is_compacted),
+        cmocka_unit_test(upstream_may_ask_for_a_pool_during_a_stop),
         cmocka_unit_test(seeks_and_new_sizes_restart_the_reference),
         cmocka_unit_test(a_slow_reader_gets_the_newest_lists_and_the_rest_are_counted),
         cmocka_unit_test(stock_sinks_neither_hang_nor_spill),
