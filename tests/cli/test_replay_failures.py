@@ -116,6 +116,20 @@ def test_a_piped_mp4_with_a_late_key_frame_loses_nothing_in_silence():
     assert (summary_count(errors, "frames") < 20) == ("may be missing" in errors)
 
 
+def test_a_fragmented_mp4_loses_nothing_in_silence():
+    clip("a.mp4", "-g", 8, "-bf", 2, "-movflags", "frag_keyframe")
+    errors = run("replay", "a.mp4", "--min", 225).stderr
+    assert summary_count(errors, "frames") == 20 or "may be missing" in errors
+    ffmpeg("-i", "a.mp4", "-c", "copy", "mended.mp4")
+    assert summary_count(run("replay", "mended.mp4", "--min", 225).stderr, "frames") == 20
+
+
+def test_a_cut_gif_is_refused():
+    whole = Path(clip("a.gif", "-pix_fmt", "rgb8")).read_bytes()
+    Path("cut.gif").write_bytes(whole[: len(whole) * 2 // 3])
+    assert "truncated" in refusal("replay", "cut.gif")
+
+
 def test_a_trimmed_file_is_not_damaged():
     ffmpeg("-ss", 0.32, "-i", clip("whole.mp4"), "-c", "copy", "a.mp4")
     assert "nonzero: " not in run("replay", "a.mp4", "--min", 225).stderr

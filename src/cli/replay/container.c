@@ -140,6 +140,33 @@ static uint64_t measure_ogg(replay_container *container)
     return is_tagged(container->header, "OggS") ? length : CANNOT_TELL;
 }
 
+static uint64_t gif_palette_bytes(uint8_t flags)
+{
+    return flags & 0x80 ? 6U << (flags & 7) : 0;
+}
+
+static uint64_t measure_gif(replay_container *container)
+{
+    enum {
+        SCREEN = 13,
+        IMAGE = 10
+    };
+    const uint8_t *header = container->header;
+    if (container->next_chunk == 0)
+        return container->header_size < SCREEN ? NEEDS_MORE
+                                               : SCREEN + gif_palette_bytes(header[10]);
+    if (container->is_in_gif_data) {
+        container->is_in_gif_data = header[0] != 0;
+        return 1U + header[0];
+    }
+    if (header[0] == ',' && container->header_size < IMAGE)
+        return NEEDS_MORE;
+    container->is_in_gif_data = true;
+    return header[0] == ','   ? IMAGE + gif_palette_bytes(header[9]) + 1
+           : header[0] == '!' ? 2
+                              : CANNOT_TELL;
+}
+
 static uint64_t measure_y4m(replay_container *container)
 {
     if (container->header[container->header_size - 1] != '\n')
@@ -163,6 +190,7 @@ static const struct container_format formats[] = {
     {0, "FLV\x01", measure_flv},
     {0, REPLAY_Y4M_MAGIC, measure_y4m},
     {0, "OggS", measure_ogg},
+    {0, "GIF8", measure_gif},
     {2, "\x01\xba", measure_program_stream},
     {0, "G@", measure_transport_stream},
 };

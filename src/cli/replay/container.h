@@ -17,6 +17,7 @@ typedef struct replay_container {
     size_t header_size;   /**< How much of that chunk's header has been seen. */
     uint64_t frame_bytes; /**< Of Y4M, whose chunks do not state it. */
     uint64_t stated_end;  /**< Of a Matroska segment, or 0. */
+    bool is_in_gif_data;  /**< Among the short blocks that follow an image or an extension. */
     bool is_damaged;      /**< The chain breaks at `next_chunk`, before that end. */
 } replay_container;
 

@@ -31,6 +31,9 @@ static GstPadProbeReturn on_sample(GstPad *pad, GstPadProbeInfo *info, gpointer 
     if (segment && GST_CLOCK_TIME_IS_VALID(time) && GST_CLOCK_TIME_IS_VALID(duration)) {
         /* Edit lists are rounded to milliseconds. */
         GstClockTime slack = MAX(duration * 3 / 4, 2 * GST_MSECOND);
+        if (damage->stored_until == 0)
+            damage->starts_late =
+                time > segment->start + slack && GST_CLOCK_TIME_IS_VALID(segment->stop);
         damage->stored_until = MAX(damage->stored_until, time + duration);
         damage->ends_early =
             GST_CLOCK_TIME_IS_VALID(segment->stop) && damage->stored_until + slack < segment->stop;
@@ -68,5 +71,10 @@ void replay_damage_warn(const replay_damage *damage, const replay_job *job)
     else if (damage->ends_early && job->input.kind == REPLAY_PIPE && !replay_has_enough(job))
         cli_say("the last frames of %s may be missing, as GStreamer can drop those of a piped "
                 "MP4; name the file, or pipe Matroska",
+                job->input.name);
+    /* With no edit list to undo the delay of B-frames, the demuxer stops that much too soon. */
+    else if (damage->starts_late && !replay_has_enough(job))
+        cli_say("the last frames of %s may be missing, as GStreamer can drop those of an MP4 that "
+                "starts late; ffmpeg -c copy mends it",
                 job->input.name);
 }

@@ -13,6 +13,7 @@ typedef struct replay_damage {
     uint64_t stored;  /**< Frames that an MP4 means to show; 0 for other containers. */
     uint64_t decoded; /**< Frames. */
     bool ends_early;  /**< So far, the MP4's frames stop short of its stated end. */
+    bool starts_late; /**< Its first frame comes after its stated start. */
     GstClockTime stored_until;
     bool is_disturbed;
     uint64_t first_disturbed;
