@@ -45,7 +45,7 @@ static void compact_tile(void *context, nz_member *member, uint32_t index)
     nz_workspace *space = workspace_of(p->engine, member->index);
     uint32_t points = nz_tile_mark(space, p->job, nz_grid_cell(&p->tiles, index));
     uint32_t position = nz_team_take_turn(member, index, points);
-    nz_tile_expect(space, p->job, nz_grid_cell(&p->tiles, member->likely_next));
+    nz_tile_expect(space, p->job, nz_grid_cell(&p->tiles, nz_team_claim_next(member)));
     nz_tile_write(space, p->job, position, nz_least(position + points, p->job->capacity));
 }
 

@@ -64,17 +64,24 @@ uint32_t nz_team_take_turn(nz_member *member, uint32_t piece, uint32_t amount)
     return before;
 }
 
+uint32_t nz_team_claim_next(nz_member *member)
+{
+    nz_team *team = member->team;
+    if (!member->has_claim) {
+        bool leaves = member->index > 0 && member->late_turns >= MOST_LATE_TURNS;
+        member->claim = leaves ? team->piece_count : atomic_fetch_add(&team->next_piece, 1);
+        member->has_claim = true;
+    }
+    return member->claim;
+}
+
 static void take_pieces(nz_member *member)
 {
     nz_team *team = member->team;
     member->late_turns = 0;
-    for (uint32_t previous = 0; member->index == 0 || member->late_turns < MOST_LATE_TURNS;) {
-        uint32_t piece = atomic_fetch_add(&team->next_piece, 1);
-        if (piece >= team->piece_count)
-            return;
-        uint32_t likely_next = 2 * piece - previous;
-        member->likely_next = likely_next < team->piece_count ? likely_next : piece;
-        previous = piece;
+    member->has_claim = false;
+    for (uint32_t piece; (piece = nz_team_claim_next(member)) < team->piece_count;) {
+        member->has_claim = false;
         team->task(team->context, member, piece);
     }
 }

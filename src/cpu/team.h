@@ -15,10 +15,11 @@ typedef struct nz_team nz_team;
 typedef struct nz_member {
     nz_team *team;
     pthread_t thread;
-    uint32_t index;       /* 0 is the calling thread */
-    uint32_t likely_next; /* the piece that it will take next, at its present pace */
-    uint32_t late_turns;  /* in a row, that it had to sleep for */
-    char apart[64];       /* keeps the next member off this one's cache line */
+    uint32_t index;      /* 0 is the calling thread */
+    uint32_t late_turns; /* in a row, that it had to sleep for */
+    uint32_t claim;      /* the piece that it does next */
+    bool has_claim;
+    char apart[64]; /* keeps the next member off this one's cache line */
 } nz_member;
 
 typedef void nz_task(void *context, nz_member *member, uint32_t piece);
@@ -52,5 +53,8 @@ uint32_t nz_team_run(nz_team *team, nz_task *task, void *context, uint32_t piece
 
 /* For every piece of a task or for none: adds `amount`, and returns the earlier pieces' sum. */
 uint32_t nz_team_take_turn(nz_member *member, uint32_t piece, uint32_t amount);
+
+/* For a task: takes the member's next piece early, to prefetch it. It may be beyond the last. */
+uint32_t nz_team_claim_next(nz_member *member);
 
 #endif

@@ -25,7 +25,7 @@ void nz_tile_remember(nz_workspace *space, const nz_job *job, nz_rect tile);
 /* Tests a tile inside the roi, brings its history up to date, and returns how many pixels pass. */
 uint32_t nz_tile_mark(nz_workspace *space, const nz_job *job, nz_rect tile);
 
-/* Names the tile that this thread will probably mark next, if it is not the one that follows. */
+/* Names the tile that this thread will mark next, if it is not the one that follows. */
 void nz_tile_expect(nz_workspace *space, const nz_job *job, nz_rect next);
 
 /* Writes the marked tile's points from `position` on, and nothing at or beyond `limit`. */
