@@ -22,7 +22,6 @@ static bool report_gap(const cli_args *args, const char *name, const nz_gap *gap
         walk->gaps++;
         walk->gap_bytes += gap->size;
     }
-    cli_progress_erase();
     if (gap->is_tail || walk->gaps <= MAX_GAPS_LISTED)
         cli_say("%s: %s", name, line);
     else if (walk->gaps == MAX_GAPS_LISTED + 1)

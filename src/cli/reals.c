@@ -128,18 +128,12 @@ void cli_reals_release(const cli_reals *reals, uint64_t end)
         (void)madvise((void *)(reals->numbers - into_page), end * reals->type, MADV_DONTNEED);
 }
 
-static bool has_extension(const char *path, const char *extension)
-{
-    const char *dot = strrchr(path, '.');
-    return dot && g_ascii_strcasecmp(dot, extension) == 0;
-}
-
 bool cli_column_check(const char *path, const char *const *inputs, GError **error)
 {
     if (strcmp(path, "-") == 0)
         return true;
-    if (!has_extension(path, ".npy") && !has_extension(path, ".csv") &&
-        !has_extension(path, ".jsonl"))
+    if (!nzio_has_extension(path, ".npy") && !nzio_has_extension(path, ".csv") &&
+        !nzio_has_extension(path, ".jsonl"))
         return CLI_WRONG_USAGE(
             error, "the output is %s, but must be - or end in .npy, .csv or .jsonl", path);
     /* Better to fail now than after the work. But opening a FIFO would use up its reader. */
@@ -184,11 +178,11 @@ static bool write_text(nz_output *output, const cli_column *column, bool as_json
 bool cli_column_save(const char *path, const char *const *inputs, const cli_column *column,
                      GError **error)
 {
-    if (has_extension(path, ".npy"))
+    if (nzio_has_extension(path, ".npy"))
         return nz_npy_save(path, inputs, column->counts ? "<u4" : "<f8", &column->length, 1,
                            column->counts ? (const void *)column->counts : column->reals, error);
     nz_output *output = nz_output_open(path, inputs, NZ_OUTPUT_WHOLE, error);
-    if (output && write_text(output, column, has_extension(path, ".jsonl"), error))
+    if (output && write_text(output, column, nzio_has_extension(path, ".jsonl"), error))
         return nz_output_close(output, error);
     g_free(nz_output_abandon(output));
     return false;

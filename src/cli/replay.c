@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "cli/replay/job.h"
+#include "io/source.h"
 #include "io/tables.h"
 
 #include <string.h>
@@ -20,8 +21,7 @@ static bool check_names(const cli_args *args, const outputs *files, GError **err
         return CLI_WRONG_USAGE(error, "%s", refusal->message);
     if (!files->plot_path)
         return true;
-    g_autofree char *lower = g_ascii_strdown(files->plot_path, -1);
-    if (!g_str_has_suffix(lower, ".png"))
+    if (!nzio_has_extension(files->plot_path, ".png"))
         return CLI_WRONG_USAGE(error, "--plot is '%s' but must end in .png", files->plot_path);
     return g_strcmp0(nz_settings_get(args->settings, "coords"), "none") != 0 ||
            CLI_WRONG_USAGE(error, "--plot shows where points fall; leave out --coords none");

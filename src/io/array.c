@@ -162,12 +162,6 @@ nzio_numbers *nzio_numbers_parse(GBytes *bytes, const char *name, GError **error
     return NULL;
 }
 
-nzio_numbers *nzio_numbers_read(const char *path, GError **error)
-{
-    g_autoptr(GBytes) bytes = nzio_source_read(path, NULL, error);
-    return bytes ? nzio_numbers_parse(bytes, path, error) : NULL;
-}
-
 void nzio_numbers_free(nzio_numbers *numbers)
 {
     if (numbers)

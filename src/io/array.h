@@ -40,8 +40,7 @@ nzio_array *nzio_array_parse(GBytes *bytes, const char *name, GError **error);
 /** Accepts NULL. */
 void nzio_array_free(nzio_array *array);
 
-/** Reads the same files as float64, for arithmetic. */
-nzio_numbers *nzio_numbers_read(const char *path, GError **error);
+/** Parses the same files as float64, for arithmetic. */
 nzio_numbers *nzio_numbers_parse(GBytes *bytes, const char *name, GError **error);
 /** Accepts NULL. */
 void nzio_numbers_free(nzio_numbers *numbers);

@@ -22,7 +22,8 @@ static int compare_numbers(const char **left, const char **right)
     return order;
 }
 
-int nzio_natural_compare(const char *left, const char *right)
+/* As people count, whatever the locale: "a2" comes before "a10". */
+static int compare_naturally(const char *left, const char *right)
 {
     const char *a = left;
     const char *b = right;
@@ -38,16 +39,15 @@ int nzio_natural_compare(const char *left, const char *right)
 
 static int compare_paths(const void *left, const void *right)
 {
-    return nzio_natural_compare(*(char *const *)left, *(char *const *)right);
+    return compare_naturally(*(char *const *)left, *(char *const *)right);
 }
 
 static bool has_image_extension(const char *name)
 {
     static const char *const extensions[] = {".png", ".tif", ".tiff", ".jpg", ".jpeg",
                                              ".pbm", ".pgm", ".ppm",  ".pnm"};
-    const char *extension = strrchr(name, '.');
-    for (size_t i = 0; extension && i < G_N_ELEMENTS(extensions); i++)
-        if (g_ascii_strcasecmp(extension, extensions[i]) == 0)
+    for (size_t i = 0; i < G_N_ELEMENTS(extensions); i++)
+        if (nzio_has_extension(name, extensions[i]))
             return true;
     return false;
 }

@@ -4,9 +4,6 @@
 
 #include "io/error.h"
 
-/** Orders names as people count, whatever the locale: "a2" comes before "a10". Like strcmp(). */
-int nzio_natural_compare(const char *left, const char *right);
-
 /**
  * The paths of a folder's images in natural order; the array owns them. A file counts if its
  * content or its extension is an image's, so that a damaged frame is an error when it is read and

@@ -65,6 +65,12 @@ GBytes *nzio_source_read(const char *path, bool *mapped, GError **error)
     return bytes;
 }
 
+bool nzio_has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && g_ascii_strcasecmp(dot, extension) == 0;
+}
+
 void nzio_name_error(GError **error, const char *name)
 {
     if (!error || !*error)

@@ -10,6 +10,9 @@
 /** Maps a regular file, or reads a pipe to its end; "-" is standard input. `mapped` may be NULL. */
 GBytes *nzio_source_read(const char *path, bool *mapped, GError **error);
 
+/** Whether the name ends in `extension`, such as ".png", in any case. */
+bool nzio_has_extension(const char *path, const char *extension);
+
 /** Starts the message with the file's name, and keeps it to one line. */
 void nzio_name_error(GError **error, const char *name);
 

@@ -3,6 +3,7 @@
 #include "io/columns.h"
 #include "io/error.h"
 #include "io/npy_header.h"
+#include "io/source.h"
 #include "io/write_format.h"
 
 #include <string.h>
@@ -20,17 +21,16 @@ static const nz_write_format *find_format(const char *path, GError **error)
 {
     static const nz_write_format *const formats[] = {
         &nz_format_nz, &nz_format_csv, &nz_format_jsonl, &nz_format_npz, &nz_format_npy};
-    const char *extension = strrchr(path, '.');
 
     if (strcmp(path, "-") == 0)
         return &nz_format_csv;
-    for (size_t i = 0; extension && i < G_N_ELEMENTS(formats); i++)
-        if (g_ascii_strcasecmp(extension, formats[i]->extension) == 0)
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (nzio_has_extension(path, formats[i]->extension))
             return formats[i];
-    (void)NZIO_FAIL(error, NZ_ERROR_ARGUMENT,
-                    "cannot tell which format to write to %s: end the name in .nz, .csv, .jsonl, "
-                    ".npz or .npy, or give - for CSV on standard output",
-                    path);
+    nzio_set_error(error, NZ_ERROR_ARGUMENT,
+                   "cannot tell which format to write to %s: end the name in .nz, .csv, .jsonl, "
+                   ".npz or .npy, or give - for CSV on standard output",
+                   path);
     return NULL;
 }
 

@@ -6,6 +6,7 @@
 #include "io/array.h"
 #include "io/folder.h"
 #include "io/images.h"
+#include "io/source.h"
 
 #include <inttypes.h>
 #include <locale.h>
@@ -54,7 +55,8 @@ static void dump_array(const char *path, GError **error)
 
 static void dump_numbers(const char *path, GError **error)
 {
-    g_autoptr(nzio_numbers) numbers = nzio_numbers_read(path, error);
+    g_autoptr(GBytes) bytes = nzio_source_read(path, NULL, error);
+    g_autoptr(nzio_numbers) numbers = bytes ? nzio_numbers_parse(bytes, path, error) : NULL;
     if (!numbers)
         return;
     put_extent("float64", &numbers->extent, sizeof(double));

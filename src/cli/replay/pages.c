@@ -3,12 +3,12 @@
 #include "cli/progress.h"
 #include "cli/replay/image_stream.h"
 #include "io/folder.h"
+#include "io/source.h"
 
 /* Only the name tells: a photograph too may have further JPEGs, its previews, after the first. */
 static bool is_mjpeg(const char *path)
 {
-    g_autofree char *lower = g_ascii_strdown(path, -1);
-    return g_str_has_suffix(lower, ".mjpeg") || g_str_has_suffix(lower, ".mjpg");
+    return nzio_has_extension(path, ".mjpeg") || nzio_has_extension(path, ".mjpg");
 }
 
 bool replay_pages_init(replay_pages *pages, replay_input *input, GError **error)
