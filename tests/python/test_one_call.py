@@ -1,5 +1,7 @@
 """compact() keeps its last job on CUDA, and nothing but the speed may show it."""
 
+from pathlib import Path
+
 import numpy as np
 from support import compact, driver, needs_stand_in, put, same, sparse
 
@@ -37,3 +39,13 @@ def test_no_call_bears_on_the_next(side):
         same(compact(put(frame, side), mask="mask.npy"), [kept])
     mask = [[0, 1, 0]]
     same(compact(put(frame, side), mask=mask), [3])
+
+
+def test_a_preset_is_read_for_each_call(side):
+    frame = np.uint8([[0, 3, 9]])
+    for least, expected in ((1, [3, 9]), (4, [9])):
+        Path("job.conf").write_text(f"min = {least}\n")
+        same(compact(put(frame, side), preset_file="job.conf"), expected)
+    Path("job.conf").write_text("reference = previous\n")
+    for scale in (1, 2):
+        same(compact(put(frame * scale, side), preset_file="job.conf"), [])

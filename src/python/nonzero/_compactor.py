@@ -141,7 +141,7 @@ def _is_literal(value: object) -> bool:
 def _describe_call(array: AnyArray, settings: Mapping[str, Any]) -> str:
     """Equal for calls that one compactor can serve; empty if files, arrays or frames have a say."""
     for name, value in settings.items():
-        if name in (*TABLES, "preset", "reference") or not _is_literal(value):
+        if name in (*TABLES, "preset_file", "reference") or not _is_literal(value):
             return ""
     return repr((os.getpid(), type(array), array.shape, array.dtype, sorted(settings.items())))
 
