@@ -189,10 +189,10 @@ class CpuBench:
                 cells = [spread(timings[n]) for n in counts] + [times(two), times(auto)]
                 rows.append([f"{width}x{height}", percent(density), *cells])
                 gains.append(auto)
-                if (width, height) == self.size and density >= 0.1:
-                    what = f"Gain from two threads, {percent(density)}"
+                if width >= self.size[0] and density >= 0.1:
+                    what = f"Gain from two threads, {width}x{height}, {percent(density)}"
                     self.targets.append(Target(what, 1.6, False, two))
-        what = "Least gain from `threads=auto`: 1, less 5% for noise"
+        what = "Least gain from `threads=auto` at any size: 1, less 5% for noise"
         self.targets.append(Target(what, 0.95, False, min(gains)))
         header = ["Frame", "Kept", "One µs", "Two µs", "`auto` µs", "Gain, two", "Gain, `auto`"]
         return table("Threads", "Measured, on random GRAY8.", header, rows)

@@ -5,6 +5,7 @@ import argparse
 import os
 import platform
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -104,7 +105,7 @@ def plan_parts(cpu: CpuBench, arguments: argparse.Namespace) -> Dict[str, Callab
         "threads": lambda: cpu.threads([effort.size] if effort is SMOKE else [VGA, HD, UHD]),
         "sizes": lambda: cpu.sizes(effort.other_sizes, effort.densities),
     }
-    if videos:
+    if videos and shutil.which("ffmpeg") and shutil.which("ffprobe"):
         parts["real"] = lambda: cpu.real_frames(videos)
     if build.has_gstreamer:
         parts["replay"] = lambda: replay.against_decoding(
@@ -133,7 +134,8 @@ def measure(cpu: CpuBench, arguments: argparse.Namespace) -> str:
     if left_out:
         summary += f" Parts that could not run here: {', '.join(left_out)}."
     header = ["Ratio", "Target", "Result", "Verdict"]
-    note = "At {}x{}, from the tables below.".format(*cpu.size)
+    note = "At {}x{}, unless a row names another size or a video. ".format(*cpu.size)
+    note += "Rows in the Nano model are modelled; the others are measured."
     targets = report.table("Targets", note, header, (target.cells() for target in cpu.targets))
     return "\n".join(filter(None, [summary + "\n", targets, *tables.values()]))
 

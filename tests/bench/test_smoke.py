@@ -3,10 +3,12 @@
 import os
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import report
+import run
 from frames import Ring, sparse
 from methods import HERE, BenchError, Numpy, check_answers
 
@@ -19,6 +21,16 @@ def test_every_method_agrees():
     text = subprocess.check_output(command).decode()
     for title in ("Targets", "160x90 GRAY8", "Formats and rules", "Threads", "Sizes and densities"):
         assert f"### {title}\n" in text
+
+
+def test_real_frames_are_left_out_without_ffmpeg(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("NZ_SHARED", str(tmp_path))
+    arguments = Mock(video=[["clip.mkv"]])
+    assert "real" not in run.plan_parts(Mock(), arguments)
+    for tool in ("ffmpeg", "ffprobe"):
+        (tmp_path / tool).touch(0o755)
+    assert "real" in run.plan_parts(Mock(), arguments)
 
 
 @pytest.mark.parametrize("spoil", [lambda i, v: (i + 1, v), lambda i, v: (i, v[::-1])])
