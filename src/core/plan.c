@@ -77,12 +77,10 @@ nz_layout nz_layout_make(const nz_spec *spec, const nz_gpu *gpu)
             (nz_need){table->on_device ? NZ_MEMORY_CALLER : own, table->type != 0,
                       samples * nz_sample_size(table->type)};
     }
-    if (gpu) {
+    if (gpu)
         add_gpu_needs(spec, &layout);
-    } else {
-        size_t scratch = nz_cpu_scratch_bytes(&spec->cpu);
-        needs[NZ_PART_SCRATCH] = (nz_need){NZ_MEMORY_HOST, scratch > 0, scratch};
-    }
+    else
+        needs[NZ_PART_SCRATCH] = (nz_need){NZ_MEMORY_HOST, 1, nz_cpu_scratch_bytes(&spec->cpu)};
     return layout;
 }
 

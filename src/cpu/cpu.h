@@ -19,7 +19,7 @@ const char *nz_cpu_simd(void);
 /* How many cores the calling thread may run on. */
 uint32_t nz_cpu_cores(void);
 
-/* The working memory that nz_cpu_create() needs. May be 0. */
+/* The working memory that nz_cpu_create() needs. */
 size_t nz_cpu_scratch_bytes(const nz_cpu_options *options);
 
 /* Starts the workers. `scratch` is aligned to 64 bytes, and outlives `cpu`. */

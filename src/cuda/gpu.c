@@ -113,7 +113,7 @@ nz_status nz_gpu_launch(CUfunction kernel, uint32_t blocks, uint32_t threads, vo
     return NZ_CU(cuLaunchKernel, kernel, blocks, 1, 1, threads, 1, 1, 0, stream, &argument, NULL);
 }
 
-nz_status nz_gpu_check_pointer(const void *pointer, const char *what)
+static nz_status check_pointer(const void *pointer, const char *what)
 {
     CUdeviceptr address = 0;
     CUresult result = nz_cu.cuPointerGetAttribute(&address, CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
@@ -131,6 +131,6 @@ nz_status nz_gpu_check_span(const nz_gpu *gpu, const void *first, const void *la
                             const char *what)
 {
     NZ_TRY(nz_gpu_enter(gpu));
-    nz_status status = nz_gpu_check_pointer(first, what);
-    return nz_gpu_leave(status == NZ_OK ? nz_gpu_check_pointer(last, what) : status);
+    nz_status status = check_pointer(first, what);
+    return nz_gpu_leave(status == NZ_OK ? check_pointer(last, what) : status);
 }

@@ -36,9 +36,7 @@ void nz_gpu_leave_quietly(void);
 nz_status nz_gpu_launch(CUfunction kernel, uint32_t blocks, uint32_t threads, void *argument,
                         CUstream stream);
 
-/* Refuses memory that a kernel cannot reach, before it faults for good. Needs the context. */
-nz_status nz_gpu_check_pointer(const void *pointer, const char *what);
-/* The same for the first and the last byte of a span. Takes the context itself. */
+/* Refuses a first or last byte that would make a kernel fault. Takes the context itself. */
 nz_status nz_gpu_check_span(const nz_gpu *gpu, const void *first, const void *last,
                             const char *what);
 

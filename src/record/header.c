@@ -34,13 +34,9 @@ uint64_t nz_header_coords_bytes(const nz_header *header)
 
 uint64_t nz_header_values_bytes(const nz_header *header)
 {
-    static const uint8_t sample_bytes[] = {0, 1, 2, 4, 4};
-
     if (header->kind == NZ_RECORD_BLOBS)
         return (uint64_t)header->count * sizeof(nz_blob);
-    if (header->sample_type >= sizeof sample_bytes)
-        return 0;
-    return (uint64_t)header->count * sample_bytes[header->sample_type];
+    return (uint64_t)header->count * nz_sample_size((nz_sample_type)header->sample_type);
 }
 
 uint32_t nz_header_crc(const nz_header *header)
