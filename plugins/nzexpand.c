@@ -163,6 +163,8 @@ static GstFlowReturn chain(G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuff
     if (gst_buffer_map(list, &map, GST_MAP_READ)) {
         flow = expand(self, &map, &frame);
         gst_buffer_unmap(list, &map);
+    } else {
+        GST_NZ_FAIL(self, RESOURCE, READ, "cannot map a list for reading");
     }
     if (flow == GST_FLOW_OK)
         gst_buffer_copy_into(frame, list, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0,

@@ -1,5 +1,7 @@
 #include "parse_output.h"
 
+#include "elements.h"
+
 #include <gst/video/video.h>
 #include <nonzero/gst.h>
 
@@ -113,8 +115,13 @@ static GstFlowReturn push_record(GstNzParseOutput *output, const nz_record *reco
 {
     GstBuffer *buffer = take_buffer(output, record->size);
 
-    if (!buffer)
+    if (!buffer) {
+        GST_NZ_FAIL(GST_PAD_PARENT(output->pad), RESOURCE, NO_SPACE_LEFT,
+                    "no buffer can hold a record of %" G_GUINT64_FORMAT
+                    " bytes; nonzero convert reads it",
+                    record->size);
         return GST_FLOW_ERROR;
+    }
     gst_buffer_fill(buffer, 0, bytes, record->size);
     GST_BUFFER_PTS(buffer) = clock_time(record->stamp.time_ns);
     GST_BUFFER_DURATION(buffer) = clock_time(record->stamp.duration_ns);

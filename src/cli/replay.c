@@ -147,8 +147,8 @@ const cli_command cli_replay = {
     .example = "clip.mp4 --min 200 -o points.csv --plot points.png",
     .operands = {"INPUT"},
     .options = {{"output", "OUT",
-                 "Write the points as .nz, .csv, .jsonl or .npz, or with - as CSV on standard "
-                 "output",
+                 "Write the points as .nz, .csv, .jsonl, .npz or .npy, or with - as CSV on "
+                 "standard output",
                  'o'},
                 {"frames", "N", "Stop after this many frames"},
                 REPLAY_BLOB_OPTIONS,

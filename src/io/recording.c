@@ -21,7 +21,8 @@ struct nz_recording {
 
 static gboolean fail(const char *path, GError **error)
 {
-    return NZIO_FAIL(error, NZ_ERROR_FILE, "cannot read %s: %s", path, g_strerror(errno));
+    return NZIO_FAIL(error, NZ_ERROR_FILE, "cannot read %s: %s",
+                     strcmp(path, "-") == 0 ? "standard input" : path, g_strerror(errno));
 }
 
 nz_recording *nz_recording_open(const char *path, uint64_t max_record_bytes, GError **error)
