@@ -18,7 +18,7 @@ static const nz_setting table[NZ_KEY_COUNT] = {
         .help = "Keep signals of at least this value. With no bound set, non-zero ones are kept"},
     [NZ_KEY_MAX] = {"max", NUMBER(-INFINITY, INFINITY), .live = true,
         .default_text = "inf", .placeholder = "N",
-        .help = "Keep signals of at most this value, zero included"},
+        .help = "Keep signals of at most this value, zero included. An infinite bound is unset"},
     [NZ_KEY_INVERT] = {"invert", NZ_SETTING_BOOLEAN, .live = true,
         .default_text = "false", .placeholder = "BOOL",
         .help = "Keep the pixels that fail the test"},

@@ -22,9 +22,8 @@ class Target(NamedTuple):
         bound = f"{'at most' if self.is_ceiling else 'at least'} {self.limit:g}"
         if self.figure is None:
             return self.what, bound, ABSENT, "not run"
-        shown = round(self.figure, 2)
-        is_met = shown <= self.limit if self.is_ceiling else shown >= self.limit
-        return self.what, bound, f"{shown:.2f}", "met" if is_met else "**missed**"
+        is_met = self.figure <= self.limit if self.is_ceiling else self.figure >= self.limit
+        return self.what, bound, f"{self.figure:.2f}", "met" if is_met else "**missed**"
 
 
 def percent(density: float) -> str:
