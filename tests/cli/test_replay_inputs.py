@@ -71,11 +71,21 @@ def test_y4m_keeps_tiny_frames_their_times_and_their_range():
         assert list(found["time_ns"]) == [0, 33366666]
 
 
+@pytest.fixture
+def libav_demuxer(monkeypatch, tmp_path):
+    """It leaks 24 bytes for each track. Only a slow unwind can tell its leaks from ours."""
+    rules = tmp_path / "leaks.supp"
+    rules.write_text("leak:libgstlibav.so\n")
+    monkeypatch.setenv("LSAN_OPTIONS", f'fast_unwind_on_malloc=0:suppressions="{rules}"')
+
+
+@pytest.mark.usefixtures("libav_demuxer")
 def test_a_nut_file_ends():
     frames = luma_by_ffmpeg(clip("a.nut"))
     assert rows(replay("a.nut", "--min", 225).stdout) == points_of(frames, 225)
 
 
+@pytest.mark.usefixtures("libav_demuxer")
 def test_a_gif_ends():
     assert summary_count(run("replay", clip("a.gif", "-pix_fmt", "rgb8")).stderr, "frames") == 20
 

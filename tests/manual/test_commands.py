@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -50,7 +51,12 @@ def describe(*words):
 @pytest.fixture(scope="module", autouse=True)
 def machine(tmp_path_factory):
     """This build's command and plugin, this Python, and no GPU."""
-    programs = [os.path.dirname(path) for path in (os.environ["NZ_COMMAND"], sys.executable)]
+    # Python's own folder could hide the GStreamer that this build is for.
+    shims = tmp_path_factory.mktemp("programs")
+    for name in ("python", "python3"):
+        (shims / name).write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n')
+        (shims / name).chmod(0o755)
+    programs = [os.path.dirname(os.environ["NZ_COMMAND"]), str(shims)]
     os.environ.update(
         PATH=os.pathsep.join([*programs, os.environ["PATH"]]),
         PYTHONPATH=os.path.join(os.environ["NZ_BUILD"], "python"),
