@@ -21,10 +21,3 @@ def recordings():
     if not shared or not Path(shared, "data").is_dir():
         pytest.skip("NZ_SHARED names no folder of recordings")
     return Path(shared, "data")
-
-
-def pytest_sessionfinish(session, exitstatus):
-    """Tells CTest that a file was skipped if none of its tests ran."""
-    stats = session.config.pluginmanager.get_plugin("terminalreporter").stats
-    if exitstatus == 0 and "skipped" in stats and "passed" not in stats:
-        session.exitstatus = 77

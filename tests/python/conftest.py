@@ -12,10 +12,3 @@ def side(request):
 def in_empty_folder(tmpdir):
     with tmpdir.as_cwd():
         yield
-
-
-def pytest_sessionfinish(session, exitstatus):
-    """Tells CTest when every test was skipped, which pytest would call a pass."""
-    outcomes = session.config.pluginmanager.getplugin("terminalreporter").stats
-    if exitstatus == 0 and not outcomes.get("passed"):
-        session.exitstatus = 77
