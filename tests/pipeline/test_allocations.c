@@ -56,7 +56,7 @@ NZ_API int posix_memalign(void **memptr, size_t alignment, size_t size)
 typedef struct {
     guint frames;
     gulong at_start, at_end;
-    gint playing;
+    gint playing, ended;
 } Count;
 
 static GstPadProbeReturn on_frame(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info, gpointer data)
@@ -70,8 +70,10 @@ static GstPadProbeReturn on_frame(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *in
         g_usleep(1000);
     if (count->frames == WARM_UP_FRAMES)
         count->at_start = allocations;
-    if (count->frames++ == WARM_UP_FRAMES + COUNTED_FRAMES)
+    if (count->frames++ == WARM_UP_FRAMES + COUNTED_FRAMES) {
         count->at_end = allocations;
+        g_atomic_int_set(&count->ended, TRUE);
+    }
     return GST_PAD_PROBE_OK;
 }
 
@@ -90,6 +92,10 @@ static gulong count_allocations(const char *tail)
     gst_element_set_state(pipeline, GST_STATE_PLAYING);
     gst_element_get_state(pipeline, NULL, NULL, PATIENCE);
     g_atomic_int_set(&count.playing, TRUE);
+    /* Reading the bus allocates too, so this thread keeps still until the count is over. */
+    for (GstClockTime waited = 0; waited < PATIENCE && !g_atomic_int_get(&count.ended);
+         waited += GST_MSECOND)
+        g_usleep(1000);
     g_autoptr(GstMessage) end =
         gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(pipeline), PATIENCE, GST_MESSAGE_EOS);
     assert_non_null(end);
