@@ -1,7 +1,7 @@
 enable_language(CXX)
 nz_test_program(describe describe.c)
 target_link_libraries(describe PRIVATE nonzero)
-nz_use_packages(describe gstreamer-1.0)
+nz_use_packages(describe gstreamer-1.0 gstreamer-video-1.0)
 
 # It reads gcc's -aux-info.
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU")

@@ -1,5 +1,5 @@
 /* Prints what can only be asked at run time: the library's tables and, given it, the plugin's. */
-#include <gst/gst.h>
+#include <gst/video/video.h>
 #include <nonzero/nonzero.h>
 #include <stdio.h>
 
@@ -20,6 +20,21 @@ static void describe_library(void)
     }
 }
 
+/* A line for each media type, and for each format that every GStreamer since 1.14 knows. */
+static void describe_pad(const char *element, GstPadTemplate *pad)
+{
+    g_autoptr(GstCaps) caps = gst_caps_normalize(gst_pad_template_get_caps(pad));
+    for (guint i = 0; i < gst_caps_get_size(caps); i++) {
+        const GstStructure *structure = gst_caps_get_structure(caps, i);
+        const char *format = gst_structure_get_string(structure, "format");
+        g_autofree char *features = gst_caps_features_to_string(gst_caps_get_features(caps, i));
+        if (format && gst_video_format_from_string(format) > GST_VIDEO_FORMAT_NV16_10LE32)
+            continue;
+        printf("element %s pad %s %s(%s) %s\n", element, GST_PAD_TEMPLATE_NAME_TEMPLATE(pad),
+               gst_structure_get_name(structure), features, format ? format : "any");
+    }
+}
+
 static void describe_element(GstPluginFeature *feature)
 {
     GstElement *element = gst_element_factory_create(GST_ELEMENT_FACTORY(feature), NULL);
@@ -27,6 +42,8 @@ static void describe_element(GstPluginFeature *feature)
     guint count;
     GParamSpec **properties = g_object_class_list_properties(G_OBJECT_GET_CLASS(element), &count);
     printf("element %s\n", name);
+    for (GList *pad = gst_element_get_pad_template_list(element); pad; pad = pad->next)
+        describe_pad(name, pad->data);
     for (guint i = 0; i < count; i++) {
         GParamSpec *property = properties[i];
         if (!g_str_has_prefix(g_type_name(property->owner_type), "GstNz"))

@@ -1,7 +1,4 @@
-"""Whatever is public stays: each line of interface.txt must still be true of this build.
-
-With NZ_RECORD_INTERFACE=1, what is new is added to that file. Nothing is ever taken out.
-"""
+"""Whatever is public stays: each line of interface.txt must still be true of this build."""
 
 import os
 import re
@@ -9,13 +6,17 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from promises import assert_kept
 
-HERE = Path(__file__).resolve().parent
-INCLUDE = HERE.parents[1] / "src" / "include"
+ROOT = Path(__file__).resolve().parents[2]
+INCLUDE = ROOT / "src" / "include"
+GST_FOLDERS = [ROOT / "plugins" / "include", *os.environ["NZ_GST_INCLUDES"].split(":")]
+GST_OPTIONS = [f"-I{folder}" for folder in GST_FOLDERS]
 HEADERS = sorted("nonzero/" + path.name for path in (INCLUDE / "nonzero").glob("*.h"))
 EMULATOR = [word for word in os.environ["NZ_EMULATOR"].split("|") if word]
-# Only the library makes these, so they may grow at the end.
-GROWING = {"nz_setting", "nz_counter"}
+ALL_HEADERS = [*HEADERS, "nonzero/gst.h"]
+# Only we make these, so they may grow at the end.
+GROWING = {"nz_setting", "nz_counter", "nz_array_layout", "GstNzListMeta"}
 
 
 def output(*words, source=None):
@@ -44,13 +45,25 @@ def exported_symbols():
     return {line.split()[-1] for line in lines if not line.split()[-1].startswith("_")}
 
 
+def preprocessed_headers():
+    return compile_text(includes(ALL_HEADERS), *GST_OPTIONS, "-E", "-P", "-dD")
+
+
+def plugin_names():
+    text = preprocessed_headers()
+    for name, value in re.findall(r'#define (GST_NZ_\w+) (".*")', text):
+        yield f"constant {name} {value}"
+    for prototype in re.findall(r"static inline (.*\bgst_\w*nz_\w+\(.*\))", text):
+        yield "function " + prototype
+
+
 def layout_queries():
     """Pairs of a line's start and the C expressions that finish it."""
-    text = compile_text(includes(HEADERS), "-E", "-P", "-dD")
+    text = preprocessed_headers()
     for name in re.findall(r"\b(NZ_\w+) = ", text) + re.findall(r"#define (NZ_\w+) \(?-?\d", text):
         if not name.startswith("NZ_VERSION"):
             yield "constant " + name, [name]
-    for name, body in re.findall(r"struct (nz_\w+) {(.*?)}", text, re.DOTALL):
+    for name, body in re.findall(r"struct (nz_\w+|GstNz\w+) {(.*?)} \1;", text, re.DOTALL):
         if name not in GROWING:
             yield f"struct {name} size", [f"sizeof({name})"]
         for field in re.findall(
@@ -64,12 +77,12 @@ def layout_queries():
 def layouts(folder):
     """Asks the compiler, and reads its answers from the assembly, so a cross build works too."""
     queries = list(layout_queries())
-    source = includes(HEADERS) + "void ask(void) {\n"
+    source = includes(ALL_HEADERS) + "void ask(void) {\n"
     for start, expressions in queries:
         places = " ".join(f"%c{i}" for i in range(len(expressions)))
         operands = ", ".join(f'"i"((long)({expression}))' for expression in expressions)
         source += f'__asm__ volatile("answer: {start} {places}" :: {operands});\n'
-    compile_text(source + "}", "-S", "-o", folder / "layouts.s")
+    compile_text(source + "}", *GST_OPTIONS, "-S", "-o", folder / "layouts.s")
     answers = re.findall(r"answer: (.*)", (folder / "layouts.s").read_text())
     assert len(answers) == len(queries)
     return answers
@@ -86,14 +99,9 @@ def flags():
 
 def test_nothing_public_has_gone_or_changed(tmp_path):
     now = {"function " + prototype for prototype in declared_functions(tmp_path).values()}
-    now.update(layouts(tmp_path), flags())
+    now.update(layouts(tmp_path), plugin_names(), flags())
     now.update(output(*EMULATOR, os.environ["NZ_DESCRIBE"], os.environ["NZ_PLUGIN"]).splitlines())
-    record = HERE / "interface.txt"
-    kept = set(record.read_text().splitlines())
-    if os.environ.get("NZ_RECORD_INTERFACE"):
-        record.write_text("".join(line + "\n" for line in sorted(kept | now)))
-    assert kept
-    assert sorted(kept - now) == []
+    assert_kept("interface.txt", now)
 
 
 def test_the_library_exports_what_it_declares_and_no_more(tmp_path):
@@ -116,9 +124,4 @@ def test_each_header_compiles_alone(header, language, standard):
 
 
 def test_the_plugins_header_compiles_as_cpp():
-    folders = [
-        INCLUDE.parents[1] / "plugins" / "include",
-        *os.environ["NZ_GST_INCLUDES"].split(":"),
-    ]
-    options = [f"-I{folder}" for folder in folders]
-    compile_text(includes(["nonzero/gst.h"]), *options, "-fsyntax-only", language="c++")
+    compile_text(includes(["nonzero/gst.h"]), *GST_OPTIONS, "-fsyntax-only", language="c++")

@@ -25,6 +25,7 @@ nz_python_test(analysis BACKENDS)
 nz_python_test(one_call ONLY cpu stand-in real)
 nz_python_test(manual BACKENDS)
 nz_python_test(device ONLY stand-in real gpusim)
+nz_python_test(interface)
 nz_python_test(opencv)
 nz_python_test(recordings)
 # These make hundreds of compactors, and gpusim takes a while to load the kernels for each.
