@@ -19,7 +19,7 @@ include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
 include(cmake/Kernels.cmake)
 
-add_subdirectory(src)
+add_subdirectory(src/lib)
 add_subdirectory(src/python EXCLUDE_FROM_ALL)
 if(NZ_GSTREAMER)
   include(cmake/Dependencies.cmake)

@@ -36,17 +36,19 @@ else()
 endif()
 string(REPLACE ".version " "" NZ_PTX_VERSION "${NZ_PTX_VERSION}")
 
-# nz_embed_kernels(SOURCES NAME) appends to SOURCES a C file that defines nz_NAME_kernels, the
-# image of kernels/NAME.cu. A CPU-only build gets an empty image.
-function(nz_embed_kernels sources name)
-  set(source ${PROJECT_SOURCE_DIR}/kernels/${name}.cu)
+file(GLOB NZ_KERNEL_HEADERS ${PROJECT_SOURCE_DIR}/kernels/*/*h ${PROJECT_SOURCE_DIR}/src/lib/*/*.h)
+
+# nz_embed_kernels(LIST FOLDER/NAME) appends to LIST a C file that defines nz_NAME_kernels, the
+# image of kernels/FOLDER/NAME.cu. A CPU-only build gets an empty image.
+function(nz_embed_kernels list path)
+  get_filename_component(name ${path} NAME)
+  set(source ${PROJECT_SOURCE_DIR}/kernels/${path}.cu)
   set(embedded ${CMAKE_CURRENT_BINARY_DIR}/${name}_kernels.c)
   set(image "")
   if(NZ_PTX_DIR)
     set(image ${NZ_PTX_DIR}/${name}.ptx)
   elseif(NZ_HAVE_KERNELS)
     set(image ${CMAKE_CURRENT_BINARY_DIR}/${name}.fatbin)
-    file(GLOB headers ${PROJECT_SOURCE_DIR}/kernels/*h ${PROJECT_SOURCE_DIR}/src/*/*.h)
     set(strictness "")
     if(NZ_WERROR)
       set(strictness -Xcudafe --promote_warnings)
@@ -56,7 +58,7 @@ function(nz_embed_kernels sources name)
       COMMAND ${NZ_NVCC} -fatbin --fmad=false -Wno-deprecated-gpu-targets ${strictness}
               ${NZ_NVCC_TARGETS} -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}
               -o ${image} ${source}
-      DEPENDS ${source} ${headers}
+      DEPENDS ${source} ${NZ_KERNEL_HEADERS}
       VERBATIM)
   endif()
   add_custom_command(
@@ -65,6 +67,6 @@ function(nz_embed_kernels sources name)
             -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
     DEPENDS ${image} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
     VERBATIM)
-  set(${sources} ${${sources}} ${embedded} PARENT_SCOPE)
+  set(${list} ${${list}} ${embedded} PARENT_SCOPE)
   set_property(GLOBAL APPEND PROPERTY NZ_KERNEL_SOURCES ${source})
 endfunction()

@@ -1,38 +1,21 @@
 # The elements, as an archive for programs that register the plugin statically.
 add_library(gstnonzero_static STATIC
-  arena.c
-  canvas.c
-  finder.c
-  framepool.c
-  layout.c
-  lister.c
-  meta.c
-  nzannotate.c
-  nzblobs.c
-  nzcompact.c
-  nzexpand.c
-  nzoverlay.c
-  nzv4l2src.c
-  nzparse.c
-  options.c
-  parse_output.c
-  parse_seek.c
-  plugin.c
-  properties.c
-  publisher.c
-  shellpool.c
-  store.c
-  v4l2/caps.c
-  v4l2/capture.c
-  v4l2/feed.c
-  typefind.c
+  memory/frame_allocator.c memory/frame_map.c memory/frame_pool.c memory/list_meta.c
+  memory/record_allocator.c memory/wrapper_pool.c
+  base/blob_search.c base/canvas.c base/compact_base.c base/compact_properties.c
+  base/element_class.c base/live_settings.c base/record_base.c
+  elements/nzannotate.c elements/nzblobs.c elements/nzcompact.c elements/nzexpand.c
+  elements/nzoverlay.c elements/plugin.c
+  elements/parse/nzparse.c elements/parse/parse_output.c elements/parse/parse_seek.c
+  elements/parse/typefind.c
+  elements/v4l2/caps.c elements/v4l2/capture.c elements/v4l2/feed.c elements/v4l2/nzv4l2src.c
 )
 target_include_directories(gstnonzero_static PUBLIC include)
-target_link_libraries(gstnonzero_static PUBLIC nzcamera nzio_read nzio_records nonzero m)
+target_link_libraries(gstnonzero_static PUBLIC nzcamera nzio_read nonzero m)
 nz_use_packages(gstnonzero_static gstreamer-1.0 gstreamer-base-1.0 gstreamer-video-1.0)
 
 # The same code as a plugin that GStreamer loads.
-add_library(gstnonzero MODULE plugin.c)
+add_library(gstnonzero MODULE elements/plugin.c)
 target_link_libraries(gstnonzero PRIVATE gstnonzero_static)
 set_target_properties(gstnonzero PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/gstreamer-1.0

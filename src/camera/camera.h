@@ -1,6 +1,6 @@
 /* An open V4L2 capture device. One thread at a time may use it. */
-#ifndef NZ_CAMERA_H
-#define NZ_CAMERA_H
+#ifndef NZ_CAMERA_CAMERA_H
+#define NZ_CAMERA_CAMERA_H
 
 #include <glib.h>
 #include <stdbool.h>

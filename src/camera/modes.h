@@ -2,7 +2,7 @@
 #ifndef NZ_CAMERA_MODES_H
 #define NZ_CAMERA_MODES_H
 
-#include "camera/layout.h"
+#include "camera/mode_setup.h"
 
 /** One mode, or a range of them. Rates are unknown for a range of sizes. */
 typedef struct nz_camera_offer {

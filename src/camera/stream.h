@@ -2,7 +2,7 @@
 #ifndef NZ_CAMERA_STREAM_H
 #define NZ_CAMERA_STREAM_H
 
-#include "camera/layout.h"
+#include "camera/mode_setup.h"
 
 typedef struct nz_camera_stream nz_camera_stream;
 

@@ -1,43 +1,14 @@
 # Everything but main(), which the generator of the man page links too.
 add_library(nonzero_commands STATIC
-  args.c
-  bench.c
-  commands.c
-  compact.c
-  convert.c
-  doctor.c
-  each_record.c
-  engine.c
-  gstreamer.c
-  help.c
-  info.c
-  noise.c
-  lattice.c
-  pairsum.c
-  plan.c
-  progress.c
-  replay.c
-  replay/camera.c
-  replay/chart.c
-  replay/container.c
-  replay/damage.c
-  replay/direct.c
-  replay/draw.c
-  replay/image_stream.c
-  replay/blobs.c
-  replay/images.c
-  replay/input.c
-  replay/job.c
-  replay/pages.c
-  replay/pipeline.c
-  replay/plot.c
-  replay/quirks.c
-  replay/video.c
-  replay/y4m.c
-  reals.c
-  reduction.c
-  report.c
-  self_check.c
+  support/args.c support/compactor.c support/each_record.c support/gstreamer.c support/help.c
+  support/noise.c support/progress.c support/reals.c support/reduction.c support/report.c
+  support/self_check.c
+  replay/blobs.c replay/camera.c replay/container.c replay/damage.c replay/direct.c
+  replay/image_stream.c replay/images.c replay/input.c replay/job.c replay/pages.c replay/pipeline.c
+  replay/quirks.c replay/video.c replay/y4m.c
+  plot/chart.c plot/draw.c plot/plot.c
+  commands/bench.c commands/commands.c commands/compact.c commands/convert.c commands/doctor.c
+  commands/info.c commands/lattice.c commands/pairsum.c commands/plan.c commands/replay.c
 )
 target_link_libraries(nonzero_commands PUBLIC nzcamera nzio_read nzio_write)
 nz_use_packages(nonzero_commands gstreamer-video-1.0 gstreamer-pbutils-1.0 cairo)

@@ -1,7 +1,7 @@
 /* The nonzero command: picks a subcommand, and turns its outcome into a line and a status. */
-#include "cli/args.h"
-#include "cli/help.h"
-#include "cli/progress.h"
+#include "cli/support/args.h"
+#include "cli/support/help.h"
+#include "cli/support/progress.h"
 
 #include <errno.h>
 #include <signal.h>

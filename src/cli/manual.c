@@ -1,5 +1,5 @@
 /* Writes the man page, the bash completion or the settings page, from the tables of the command. */
-#include "cli/help.h"
+#include "cli/support/help.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "method.h"
 
-#include "cpu/clock.h"
+#include "lib/base/clock.h"
 
 bool bench_time(bench_method *method, const void *const *frames, size_t count, double *microseconds)
 {

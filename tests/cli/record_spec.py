@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-GOLDEN = Path(__file__).resolve().parents[1] / "record" / "golden"
+GOLDEN = Path(__file__).resolve().parents[1] / "lib" / "record" / "golden"
 MAGIC = bytes.fromhex("894E5A520D0A1A0A")
 NO_TIME = -(2**63)
 HEADER = struct.Struct("<8sHHIQQqqqIIIIQQBBB29sI")

@@ -6,7 +6,6 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 find_package(Threads REQUIRED)
 
 get_property(kernels GLOBAL PROPERTY NZ_KERNEL_SOURCES)
-file(GLOB headers ${PROJECT_SOURCE_DIR}/kernels/*h ${PROJECT_SOURCE_DIR}/src/*/*.h)
 set(hosted_kernels "")
 foreach(source ${kernels} ${CMAKE_CURRENT_SOURCE_DIR}/planted.cu)
   get_filename_component(name ${source} NAME_WE)
@@ -15,7 +14,7 @@ foreach(source ${kernels} ${CMAKE_CURRENT_SOURCE_DIR}/planted.cu)
     OUTPUT ${hosted}
     COMMAND ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_CXX_COMPILER} -DROOT=${PROJECT_SOURCE_DIR}
             -DSOURCE=${source} -DOUTPUT=${hosted} -P ${CMAKE_CURRENT_SOURCE_DIR}/ListKernels.cmake
-    DEPENDS ${source} ${headers} ListKernels.cmake
+    DEPENDS ${source} ${NZ_KERNEL_HEADERS} ListKernels.cmake
     VERBATIM)
   list(APPEND hosted_kernels ${hosted})
 endforeach()
@@ -24,7 +23,7 @@ set_source_files_properties(${hosted_kernels} PROPERTIES COMPILE_FLAGS
 
 add_library(nz_stand_in SHARED
   control.c device.c fiber.c grid.c memory.c stream.c ${hosted_kernels})
-target_include_directories(nz_stand_in PRIVATE . ${PROJECT_SOURCE_DIR})
+target_include_directories(nz_stand_in PRIVATE .)
 # ThreadSanitizer would lose track of the fibers. Threads of this library outlive a dlclose().
 target_compile_options(nz_stand_in PRIVATE -fno-sanitize=thread)
 target_link_libraries(nz_stand_in PRIVATE Threads::Threads m -Wl,-z,nodelete)

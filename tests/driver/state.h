@@ -2,7 +2,7 @@
 #ifndef NZ_TESTS_DRIVER_STATE_H
 #define NZ_TESTS_DRIVER_STATE_H
 
-#include "cuda/driver.h"
+#include "lib/gpu/driver.h"
 
 /* The library's own table gives each function its signature and its exported name. */
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are a name and a parameter list

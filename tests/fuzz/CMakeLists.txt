@@ -19,7 +19,7 @@ function(nz_fuzzer name source library)
 endfunction()
 
 nz_fuzzer(record fuzz_record.c nonzero_static)
-nz_fuzzer(stream fuzz_stream.c nzio_records)
+nz_fuzzer(stream fuzz_stream.c nzio_read)
 nz_fuzzer(preset fuzz_preset.c nonzero)
 nz_fuzzer(npy fuzz_array.c nzio_read)
 nz_fuzzer(csv fuzz_array.c nzio_read)

@@ -1,6 +1,6 @@
 /* Netpbm, and our side of PNG, TIFF and JPEG: sizes, unpacking and the ways out on error. */
 #include "fuzz/fuzz.h"
-#include "io/images.h"
+#include "io/read/images.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

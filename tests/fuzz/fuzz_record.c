@@ -1,6 +1,6 @@
 /* Records. What is accepted lies inside its bytes and its frame, and survives being rewritten. */
 #include "fuzz/fuzz.h"
-#include "record/header.h"
+#include "lib/record/header.h"
 
 static void check_points(const nz_record *record)
 {

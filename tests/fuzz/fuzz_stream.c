@@ -1,6 +1,6 @@
 /* Recordings. Records and gaps cover every byte once, however the stream is cut into reads. */
 #include "fuzz/fuzz.h"
-#include "io/splitter.h"
+#include "io/read/splitter.h"
 
 #define MAX_RECORD_BYTES 4096
 

@@ -3,10 +3,10 @@
  * Each block of samples is a line of words that ends with its size, then its bytes. Each file ends
  * with the line "done" or "error MESSAGE".
  */
-#include "io/array.h"
-#include "io/folder.h"
-#include "io/images.h"
-#include "io/source.h"
+#include "io/file/source.h"
+#include "io/read/array.h"
+#include "io/read/folder.h"
+#include "io/read/images.h"
 
 #include <inttypes.h>
 #include <locale.h>

@@ -10,7 +10,7 @@ from support import BACKEND, ROOT
 
 @pytest.mark.parametrize("page", ["python.md", "from-numba.md"])
 def test_page(page):
-    shutil.copy(str(ROOT / "tests" / "record" / "golden" / "points.nz"), "run.nz")
+    shutil.copy(str(ROOT / "tests" / "lib" / "record" / "golden" / "points.nz"), "run.nz")
     text = (ROOT / "docs" / page).read_text("utf-8")
     sessions = re.findall(r"```pycon\n(.*?)```", text, re.DOTALL)
     usable = [session for session in sessions if BACKEND == "cuda" or "DeviceArray" not in session]

@@ -11,11 +11,11 @@ cached cuda-12.9 conda_packages --no-deps cuda-nvcc-tools=12.9
 ptx=$build/ptx
 mkdir -p "$ptx"
 cc "$root/tests/rigs/nvrtc.c" "$cache/cuda-10.2/lib/libnvrtc.so.10.2" -o "$ptx/nvrtc"
-for source in "$root"/kernels/*.cu; do
+for source in "$root"/kernels/*/*.cu; do
     name=$ptx/$(basename "$source" .cu)
     # The x86-64 NVRTC lacks the Tegra targets, and finds its own parts only by this variable.
     LD_LIBRARY_PATH=$cache/cuda-10.2/lib "$ptx/nvrtc" "$source" -arch=compute_52 -std=c++14 \
-        --fmad=false -I"$root" -I"$root/src" -I"$root/kernels" >"$name.ptx"
+        --fmad=false -I"$root" -I"$root/src" >"$name.ptx"
     "$cache/cuda-12.9/bin/ptxas" -arch=sm_53 --warn-on-spills --warning-as-error \
         "$name.ptx" -o "$name.cubin"
     echo "${source##*/}: no spills on sm_53"

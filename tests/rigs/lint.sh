@@ -22,7 +22,7 @@ tidy() {
     local compiler mark
     mark=$passed/$(
         for compiler in cc aarch64-linux-gnu-gcc; do
-            "$compiler" -MM -MG -I. -Isrc -Isrc/include -Iplugins -Iplugins/include -Itests "${*: -1}"
+            "$compiler" -MM -MG -I. -Isrc -Isrc/include -Iplugins/include -Itests "${*: -1}"
         done 2>/dev/null | grep -o '[^ ]*\.h\b' | xargs cat "${*: -1}" 2>/dev/null |
             cat - <(echo "${*//$PWD/}") | sha256sum | cut -c-32
     )
@@ -48,6 +48,6 @@ each '*.c' ':!docs' -- -n1 -P"$(nproc)" bash -c 'tidy "$@"' tidy
 read -ra example_flags < <(pkg-config --cflags-only-I gstreamer-app-1.0)
 each 'docs/*.c' -- -n1 -P"$(nproc)" bash -c 'tidy "$@"' tidy \
     "${example_flags[@]/#-I/--extra-arg=-isystem}" --extra-arg=-I"$root/plugins/include"
-each 'src/cpu/*.c' 'src/record/*.c' -- -n1 -P"$(nproc)" bash -c 'tidy "$@"' tidy \
+each 'src/lib/cpu/*.c' 'src/lib/record/*.c' -- -n1 -P"$(nproc)" bash -c 'tidy "$@"' tidy \
     --extra-arg=--target=aarch64-linux-gnu --extra-arg=-Wno-unused-command-line-argument
 exit "$status"

@@ -1,8 +1,8 @@
 /* replay --blobs: turns each frame's points into its blobs. */
-#ifndef REPLAY_BLOBS_H
-#define REPLAY_BLOBS_H
+#ifndef NZ_CLI_REPLAY_BLOBS_H
+#define NZ_CLI_REPLAY_BLOBS_H
 
-#include "cli/command.h"
+#include "cli/support/command.h"
 
 #include <nonzero/blobs.h>
 #include <nonzero/record.h>

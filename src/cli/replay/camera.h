@@ -1,9 +1,9 @@
 /* Replay's live source: nzv4l2src, in the mode that the flags ask for. */
-#ifndef REPLAY_CAMERA_H
-#define REPLAY_CAMERA_H
+#ifndef NZ_CLI_REPLAY_CAMERA_H
+#define NZ_CLI_REPLAY_CAMERA_H
 
 #include "camera/formats.h"
-#include "cli/command.h"
+#include "cli/support/command.h"
 
 typedef struct replay_camera {
     /* What was asked for; 0 or NULL leaves the choice to the camera. */

@@ -1,7 +1,7 @@
 #include "cli/replay/container.h"
 
 #include "cli/replay/y4m.h"
-#include "cli/report.h"
+#include "cli/support/report.h"
 
 #include <string.h>
 #include <unistd.h>

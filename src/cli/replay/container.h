@@ -2,8 +2,8 @@
  * Tells whether a video is cut short. GStreamer's demuxers end such a stream as they do a whole
  * one, but a container is a chain of chunks that state their lengths, and the last must fit.
  */
-#ifndef REPLAY_CONTAINER_H
-#define REPLAY_CONTAINER_H
+#ifndef NZ_CLI_REPLAY_CONTAINER_H
+#define NZ_CLI_REPLAY_CONTAINER_H
 
 #include "cli/replay/input.h"
 

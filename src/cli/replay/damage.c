@@ -1,6 +1,6 @@
 #include "cli/replay/damage.h"
 
-#include "cli/report.h"
+#include "cli/support/report.h"
 
 #include <string.h>
 

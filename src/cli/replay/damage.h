@@ -2,8 +2,8 @@
  * Parsers and decoders drop or patch what they cannot read, and say nothing. The signs that they
  * leave can also come from a splice, so they make a warning and not a failure.
  */
-#ifndef REPLAY_DAMAGE_H
-#define REPLAY_DAMAGE_H
+#ifndef NZ_CLI_REPLAY_DAMAGE_H
+#define NZ_CLI_REPLAY_DAMAGE_H
 
 #include "cli/replay/job.h"
 

@@ -4,7 +4,7 @@
 
 static bool fits(const replay_direct *direct, const nz_shape *shape)
 {
-    return direct->engine.compactor && strcmp(direct->shape.format, shape->format) == 0 &&
+    return direct->worker.compactor && strcmp(direct->shape.format, shape->format) == 0 &&
            direct->shape.width == shape->width && direct->shape.height == shape->height &&
            direct->shape.flags == shape->flags;
 }
@@ -14,14 +14,14 @@ static bool start(replay_direct *direct, const nz_shape *shape, GError **error)
     replay_direct_stop(direct);
     direct->shape = *shape;
     direct->shape.format = g_intern_string(shape->format);
-    return cli_engine_start(&direct->engine, shape, direct->job->settings, error);
+    return cli_compactor_start(&direct->worker, shape, direct->job->settings, error);
 }
 
 bool replay_direct_compact(replay_direct *direct, const nz_image *page, GError **error)
 {
     if (!fits(direct, &page->shape) && !start(direct, &page->shape, error))
         return false;
-    const nz_points *points = cli_engine_compact(&direct->engine, page, error);
+    const nz_points *points = cli_compactor_run(&direct->worker, page, error);
     if (!points)
         return false;
     nz_record record = {
@@ -34,7 +34,7 @@ bool replay_direct_compact(replay_direct *direct, const nz_image *page, GError *
 
 void replay_direct_stop(replay_direct *direct)
 {
-    const nz_compactor *compactor = direct->engine.compactor;
+    const nz_compactor *compactor = direct->worker.compactor;
     if (!compactor)
         return;
     replay_usage usage = {
@@ -45,5 +45,5 @@ void replay_direct_stop(replay_direct *direct)
         .uploaded = nz_compactor_counter(compactor, "frames-uploaded"),
     };
     replay_add_usage(direct->job, &usage);
-    cli_engine_stop(&direct->engine);
+    cli_compactor_stop(&direct->worker);
 }

@@ -1,15 +1,15 @@
 /* Compacts pages that GStreamer has no format for, such as float32, with the library itself. */
-#ifndef REPLAY_DIRECT_H
-#define REPLAY_DIRECT_H
+#ifndef NZ_CLI_REPLAY_DIRECT_H
+#define NZ_CLI_REPLAY_DIRECT_H
 
-#include "cli/engine.h"
 #include "cli/replay/job.h"
+#include "cli/support/compactor.h"
 
 /** Start it zeroed, with `job` set. */
 typedef struct replay_direct {
     replay_job *job;
     nz_shape shape;
-    cli_engine engine;
+    cli_compactor worker;
 } replay_direct;
 
 /** Hands the page's record to the job. A page of a new shape gets a new compactor. */

@@ -1,6 +1,6 @@
 /* Splits images that follow one another in a pipe or an MJPEG file, without decoding them. */
-#ifndef REPLAY_IMAGE_STREAM_H
-#define REPLAY_IMAGE_STREAM_H
+#ifndef NZ_CLI_REPLAY_IMAGE_STREAM_H
+#define NZ_CLI_REPLAY_IMAGE_STREAM_H
 
 #include "cli/replay/input.h"
 

@@ -1,8 +1,8 @@
 #include "cli/replay/input.h"
 
-#include "cli/progress.h"
 #include "cli/replay/camera.h"
-#include "cli/report.h"
+#include "cli/support/progress.h"
+#include "cli/support/report.h"
 
 #include <errno.h>
 #include <fcntl.h>

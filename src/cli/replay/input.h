@@ -1,8 +1,8 @@
 /* What replay reads, opened once: a pipe cannot be sniffed and then opened again. */
-#ifndef REPLAY_INPUT_H
-#define REPLAY_INPUT_H
+#ifndef NZ_CLI_REPLAY_INPUT_H
+#define NZ_CLI_REPLAY_INPUT_H
 
-#include "io/images.h"
+#include "io/read/images.h"
 
 #include <stdatomic.h>
 

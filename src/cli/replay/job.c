@@ -1,7 +1,7 @@
 #include "cli/replay/job.h"
 
-#include "cli/progress.h"
-#include "cli/report.h"
+#include "cli/support/progress.h"
+#include "cli/support/report.h"
 
 #include <stdio.h>
 #include <sys/resource.h>
@@ -11,10 +11,10 @@ bool replay_take(replay_job *job, const nz_record *record, GError **error)
     nz_record result = *record;
     if (job->blobs.is_wanted && !replay_blobs_find(&job->blobs, record, &result, error))
         return false;
-    if (job->writer && !nz_writer_add(job->writer, &result, error))
+    if (job->writer && !nzio_writer_add(job->writer, &result, error))
         return false;
     if (job->plot)
-        replay_plot_add(job->plot, record);
+        cli_plot_add(job->plot, record);
 
     const nz_points *points = &record->points;
     job->size_changed |=

@@ -1,12 +1,12 @@
 /* One run of replay: what every source is given, and where its records go. */
-#ifndef REPLAY_JOB_H
-#define REPLAY_JOB_H
+#ifndef NZ_CLI_REPLAY_JOB_H
+#define NZ_CLI_REPLAY_JOB_H
 
+#include "cli/plot/plot.h"
 #include "cli/replay/blobs.h"
 #include "cli/replay/camera.h"
 #include "cli/replay/input.h"
-#include "cli/replay/plot.h"
-#include "io/writer.h"
+#include "io/write/writer.h"
 
 #include <nonzero/settings.h>
 
@@ -24,8 +24,8 @@ typedef struct replay_job {
     const nz_settings *settings; /**< With their tables. */
     uint64_t frame_limit;        /**< UINT64_MAX for none. */
     bool shows_progress;
-    nz_writer *writer; /**< NULL without --output. */
-    replay_plot *plot; /**< NULL without --plot. */
+    nzio_writer *writer; /**< NULL without --output. */
+    cli_plot *plot;      /**< NULL without --plot. */
     replay_blobs blobs;
 
     /* The progress bar reads these while another thread takes records. */

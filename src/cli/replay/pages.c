@@ -1,9 +1,9 @@
 #include "cli/replay/pages.h"
 
-#include "cli/progress.h"
 #include "cli/replay/image_stream.h"
-#include "io/folder.h"
-#include "io/source.h"
+#include "cli/support/progress.h"
+#include "io/file/source.h"
+#include "io/read/folder.h"
 
 /* Only the name tells: a photograph too may have further JPEGs, its previews, after the first. */
 static bool is_mjpeg(const char *path)

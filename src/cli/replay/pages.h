@@ -1,6 +1,6 @@
 /* The pages of an image, of a folder's images or of a stream of images, as one sequence. */
-#ifndef REPLAY_PAGES_H
-#define REPLAY_PAGES_H
+#ifndef NZ_CLI_REPLAY_PAGES_H
+#define NZ_CLI_REPLAY_PAGES_H
 
 #include "cli/replay/input.h"
 

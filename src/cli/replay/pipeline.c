@@ -1,6 +1,6 @@
 #include "cli/replay/pipeline.h"
 
-#include "cli/progress.h"
+#include "cli/support/progress.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,9 +1,9 @@
 /* The end that every source shares: nzcompact, and a sink that hands its records to the job. */
-#ifndef REPLAY_PIPELINE_H
-#define REPLAY_PIPELINE_H
+#ifndef NZ_CLI_REPLAY_PIPELINE_H
+#define NZ_CLI_REPLAY_PIPELINE_H
 
-#include "cli/gstreamer.h"
 #include "cli/replay/job.h"
+#include "cli/support/gstreamer.h"
 
 #include <gst/video/video.h>
 

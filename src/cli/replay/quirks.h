@@ -1,6 +1,6 @@
 /* What GStreamer's demuxers and decoders need in order to give every frame, and then to end. */
-#ifndef REPLAY_QUIRKS_H
-#define REPLAY_QUIRKS_H
+#ifndef NZ_CLI_REPLAY_QUIRKS_H
+#define NZ_CLI_REPLAY_QUIRKS_H
 
 #include <gst/gst.h>
 #include <stdbool.h>

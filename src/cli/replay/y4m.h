@@ -2,8 +2,8 @@
  * YUV4MPEG2, the usual way to pipe raw frames. GStreamer's reader is absent from some systems,
  * refuses grey and anything above 8 bits, and can drop the last frames.
  */
-#ifndef REPLAY_Y4M_H
-#define REPLAY_Y4M_H
+#ifndef NZ_CLI_REPLAY_Y4M_H
+#define NZ_CLI_REPLAY_Y4M_H
 
 #include "cli/replay/job.h"
 

@@ -7,7 +7,7 @@ import numpy as np
 from . import _structs as c
 from ._compactor import compact
 from ._device import DeviceArray, as_array
-from ._layout import Layout
+from ._images import Layout
 from ._library import Handle, lib, whole
 from ._memory import HostArray, Sizes, address_of, as_shape, product
 from ._plan import Plan, ask_plan

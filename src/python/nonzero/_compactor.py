@@ -6,7 +6,7 @@ import warnings
 from typing import Any, Dict, Mapping, Optional
 
 from ._device import AnyArray, DeviceArray, ShapeLike, as_array
-from ._layout import Layout
+from ._images import Layout
 from ._library import Error, Handle, lib, rows
 from ._lists import DeviceLists, HostLists, Lists
 from ._plan import Job, Plan

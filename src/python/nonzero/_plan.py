@@ -4,7 +4,7 @@ from typing import Any, Callable, List, Mapping, NamedTuple, Optional, Tuple
 
 from . import _structs as c
 from ._device import ShapeLike
-from ._layout import Layout
+from ._images import Layout
 from ._library import lib
 from ._settings import Settings
 

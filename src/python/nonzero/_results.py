@@ -7,7 +7,7 @@ import numpy as np
 from . import _dlpack
 from . import _structs as c
 from ._device import AnyArray, DeviceArray, on_host
-from ._layout import exactly, sample_type
+from ._images import exactly, sample_type
 from ._memory import DType, HostArray, Memory, Sizes, address_of, host_view
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _structs as c
 from ._device import AnyArray, DeviceArray, as_array
-from ._layout import Layout
+from ._images import Layout
 from ._library import Handle, lib, rows
 from ._memory import DType
 

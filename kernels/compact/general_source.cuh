@@ -1,0 +1,67 @@
+/* The mask for any rule and layout: a pixel to a lane, by the scalar reference's own functions. */
+#ifndef NZ_KERNELS_COMPACT_GENERAL_SOURCE_CUH
+#define NZ_KERNELS_COMPACT_GENERAL_SOURCE_CUH
+
+#include "kernels/compact/warp.cuh"
+#include "lib/rule/pixel.h"
+
+namespace
+{
+
+struct general_source {
+    using sample = uint32_t;
+    static constexpr uint32_t WORDS = 1;
+    static constexpr bool HAS_QUADS = false; /* its samples have no fixed size */
+
+    uint32_t first_in_roi;
+
+    __device__ __forceinline__ general_source(const nz_compact_args &args, uint32_t first)
+        : first_in_roi(first - args.lead)
+    {
+    }
+
+    NZ_INLINE bool visit(const nz_job &job, uint32_t x, uint32_t y)
+    {
+        uint32_t pixel = nz_sample_at(&job, x, y);
+        bool keep = !job.priming && nz_in_roi(&job.rule, x, y) &&
+                    nz_keeps(&job, x, y, nz_signal_at(&job, x, y, pixel));
+        if (nz_has_history(&job.rule))
+            nz_remember(&job, x, y, pixel);
+        return keep;
+    }
+
+    NZ_INLINE void mask(const nz_compact_args &args, uint32_t first, warp_space & /* unused */,
+                        uint32_t (&bits)[WORDS])
+    {
+        const nz_rect area = nz_scan_area(&args.job.rule);
+        const uint32_t end = area.width * area.height;
+        bits[0] = 0;
+#pragma unroll 1
+        for (uint32_t word = 0; word < NZ_WARP && first + word * 32 < end; word++) {
+            uint32_t position = first + word * 32 + lane_id(), row = rows_in(args, position);
+            bool keep = position < end &&
+                        visit(args.job, area.x + position - row * args.pitch.value, area.y + row);
+            uint32_t kept = __ballot_sync(ALL_LANES, keep);
+            bits[0] = word == lane_id() ? kept : bits[0];
+        }
+    }
+
+    NZ_INLINE uint32_t size(const nz_job &job)
+    {
+        return nz_type_size(job.rule.type);
+    }
+
+    /* `near` counts from the warp's first position, and `row` from the top of the roi. */
+    __device__ __forceinline__ uint32_t value(const nz_compact_args &args, uint32_t near,
+                                              uint32_t row) const
+    {
+        const nz_job &job = args.job;
+        uint32_t x = job.rule.roi.x + first_in_roi + near - row * args.pitch.value;
+        uint32_t y = job.rule.roi.y + row, pixel = nz_sample_at(&job, x, y);
+        return job.rule.emits_signal ? nz_signal_at(&job, x, y, pixel) : pixel;
+    }
+};
+
+} // namespace
+
+#endif

@@ -1,0 +1,247 @@
+/* The mask for the hot rules, a range or a difference on one channel, by 16-byte loads. */
+#ifndef NZ_KERNELS_COMPACT_VECTOR_SOURCE_CUH
+#define NZ_KERNELS_COMPACT_VECTOR_SOURCE_CUH
+
+#include "kernels/compact/packed.cuh"
+#include "kernels/compact/warp.cuh"
+#include "lib/rule/pixel.h"
+
+namespace
+{
+
+/* A chunk at either end of the frame, without a byte from beyond it. */
+__device__ __noinline__ uint4 load_guarded(const uint8_t *base, uint64_t offset, uint64_t begin,
+                                           uint64_t end)
+{
+    if (offset >= begin && offset + NZ_CHUNK_BYTES <= end)
+        return __ldg(reinterpret_cast<const uint4 *>(base + offset));
+    uint64_t low = 0, high = 0;
+#pragma unroll 1
+    for (uint64_t at = offset < begin ? begin : offset; at < end && at < offset + NZ_CHUNK_BYTES;
+         at++) {
+        uint64_t placed = (uint64_t)base[at] << at % 8 * 8;
+        low |= at & 8 ? 0 : placed;
+        high |= at & 8 ? placed : 0;
+    }
+    return make_uint4((uint32_t)low, (uint32_t)(low >> 32), (uint32_t)high, (uint32_t)(high >> 32));
+}
+
+NZ_INLINE uint32_t bits_from(int32_t bit)
+{
+    return bit >= 32 ? 0 : ~0U << max(bit, 0);
+}
+
+/* Strikes out the positions before the roi's first pixel, and those after its last. */
+template <uint32_t WORDS>
+NZ_INLINE void strike_ends(const nz_compact_args &args, uint32_t position, uint32_t (&bits)[WORDS])
+{
+#pragma unroll
+    for (uint32_t round = 0; round < WORDS; round++, position += ROUND_POSITIONS)
+        bits[round] &= bits_from((int32_t)(args.lead - position)) &
+                       ~bits_from((int32_t)(args.lead + args.span - position));
+}
+
+/* Strikes out the positions between the roi's rows. Those are 32 wide, so a word meets one gap. */
+template <uint32_t WORDS>
+NZ_INLINE void strike_gaps(const nz_compact_args &args, uint32_t position, uint32_t (&bits)[WORDS])
+{
+    const uint32_t pitch = args.pitch.value, gap = pitch - args.job.rule.roi.width;
+    position += args.first_column;
+    uint32_t to_row_end = (rows_in(args, position) + 1) * pitch - position;
+#pragma unroll
+    for (uint32_t round = 0; round < WORDS; round++) {
+        bits[round] &= ~bits_from((int32_t)(to_row_end - gap)) | bits_from((int32_t)to_row_end);
+        to_row_end += (to_row_end <= args.round_columns ? pitch : 0) - args.round_columns;
+    }
+}
+
+template <uint32_t SIZE> struct unsigned_of;
+template <> struct unsigned_of<1> {
+    using type = uint8_t;
+};
+template <> struct unsigned_of<2> {
+    using type = uint16_t;
+};
+template <> struct unsigned_of<4> {
+    using type = uint32_t;
+};
+
+/* SIZE is the bytes in a sample, and STEP the bytes from one to the next. */
+template <uint32_t SIZE, uint32_t STEP, uint32_t TEST> struct vector_source {
+    using sample = typename unsigned_of<SIZE>::type;
+    static constexpr bool HAS_QUADS = true;
+    static constexpr uint32_t CHUNK_SAMPLES = NZ_CHUNK_BYTES / STEP;
+    static constexpr uint32_t WORDS = NZ_LANE_CHUNKS * CHUNK_SAMPLES / 32;
+    static constexpr uint32_t PACKED_WORDS = CHUNK_SAMPLES * SIZE / 4;
+    static constexpr uint32_t BATCH = 4; /* loads in flight for each lane */
+
+    /* A chunk's samples side by side. Aligned, so that it is loaded and stored whole. */
+    struct alignas(4 * PACKED_WORDS) samples {
+        uint32_t words[PACKED_WORDS];
+    };
+
+    uint32_t first_position;
+    const uint8_t *first_sample;
+
+    __device__ __forceinline__ vector_source(const nz_compact_args &args, uint32_t first)
+        : first_position(first),
+          first_sample(args.vector.base + args.vector.phase + (uint64_t)first * STEP)
+    {
+    }
+
+    NZ_INLINE samples unpack(uint4 chunk, uint32_t pick)
+    {
+        const uint32_t raw[4] = {chunk.x, chunk.y, chunk.z, chunk.w};
+        samples result = {};
+#pragma unroll
+        for (uint32_t i = 0; i < PACKED_WORDS; i++) {
+            if (STEP == SIZE)
+                result.words[i] = SIZE == 2 ? __byte_perm(raw[i], 0, pick) : raw[i];
+            else if (STEP == 2)
+                result.words[i] = __byte_perm(raw[2 * i % 4], raw[(2 * i + 1) % 4], pick);
+            else
+                result.words[i] = __byte_perm(__byte_perm(raw[0], raw[1], pick),
+                                              __byte_perm(raw[2], raw[3], pick), 0x5410);
+        }
+        return result;
+    }
+
+    /* Turns samples into signals, and keeps them as the next frame's reference. */
+    NZ_INLINE void take_differences(const nz_compact_args &args, uint32_t position, samples &now)
+    {
+        const nz_job &job = args.job;
+        uint32_t index = position;
+        if (position >= args.vector.positions)
+            return;
+        if (args.pitch.value != job.rule.width) {
+            uint32_t row = rows_in(args, position), column = position - row * args.pitch.value;
+            if (column >= job.rule.width)
+                return;
+            index = row * job.rule.width + column;
+        }
+        const samples before =
+            reinterpret_cast<const samples *>(args.vector.reference)[index / CHUNK_SAMPLES];
+        if (job.next_history)
+            reinterpret_cast<samples *>(job.next_history)[index / CHUNK_SAMPLES] = now;
+#pragma unroll
+        for (uint32_t i = 0; i < PACKED_WORDS; i++)
+            now.words[i] =
+                packed<SIZE>::difference(job.rule.polarity, now.words[i], before.words[i]);
+    }
+
+    /* A bit for each signal that is in range, in the low CHUNK_SAMPLES bits. */
+    NZ_INLINE uint32_t test(const nz_vector_args &vector, const samples &signals)
+    {
+        uint32_t flags[4] = {}, bits = 0;
+#pragma unroll
+        for (uint32_t i = 0; i < PACKED_WORDS; i++) {
+            uint32_t word = signals.words[i];
+            if (SIZE == 4) {
+                uint32_t key = word ^ ((uint32_t)((int32_t)word >> 31) & vector.float_mask);
+                bits |= key - vector.range.low <= vector.range.span ? 1U << i : 0;
+            } else {
+                flags[i] = packed<SIZE>::in_range(word, vector);
+            }
+        }
+        if (SIZE == 4)
+            return bits;
+        if (SIZE == 2)
+            return gather_flags(__byte_perm(flags[0], flags[1], 0x7531),
+                                __byte_perm(flags[2], flags[3], 0x7531)) >>
+                   24;
+        return __byte_perm(gather_flags(flags[0], flags[1]), gather_flags(flags[2], flags[3]),
+                           0x0073);
+    }
+
+    /* Lanes load neighbouring chunks, but scatter needs each to own 32 neighbouring positions. */
+    NZ_INLINE void deposit(uint32_t bits, uint32_t chunk, warp_space &space)
+    {
+        if (CHUNK_SAMPLES == 16) {
+            space.halves[chunk] = (uint16_t)bits;
+        } else if (CHUNK_SAMPLES == 8) {
+            space.bytes[chunk] = (uint8_t)bits;
+        } else {
+            bits = (bits & 0xf) | __shfl_down_sync(ALL_LANES, bits, 1) << 4;
+            if (chunk % 2 == 0)
+                space.bytes[chunk / 2] = (uint8_t)bits;
+        }
+    }
+
+    template <bool GUARDED, uint32_t COUNT>
+    NZ_INLINE void test_chunks(const nz_compact_args &args, uint32_t first, uint32_t chunk,
+                               warp_space &space)
+    {
+        const nz_vector_args &vector = args.vector;
+        const uint64_t offset = (uint64_t)(first + chunk * CHUNK_SAMPLES) * STEP;
+        const uint4 *aligned =
+            reinterpret_cast<const uint4 *>(GUARDED ? nullptr : vector.base + offset);
+        uint4 loaded[COUNT];
+#pragma unroll
+        for (uint32_t i = 0; i < COUNT; i++)
+            loaded[i] = GUARDED ? load_guarded(vector.base, offset, vector.begin, vector.end)
+                                : __ldg(aligned + (uint64_t)i * NZ_WARP);
+#pragma unroll
+        for (uint32_t i = 0; i < COUNT; i++, chunk += NZ_WARP) {
+            samples signals = unpack(loaded[i], vector.selector);
+            for (uint32_t color = 1; TEST == NZ_TEST_BRIGHTEST && color < 3; color++)
+                signals.words[0] = packed<SIZE>::larger_of(
+                    signals.words[0], unpack(loaded[i], vector.selector + color * 0x1111).words[0]);
+            if (TEST == NZ_TEST_DIFFERENCE)
+                take_differences(args, first + chunk * CHUNK_SAMPLES, signals);
+            deposit(test(vector, signals), chunk, space);
+        }
+    }
+
+    NZ_INLINE void mask(const nz_compact_args &args, uint32_t first, warp_space &space,
+                        uint32_t (&bits)[WORDS])
+    {
+        const uint32_t beyond = first + WORDS * ROUND_POSITIONS;
+        if ((uint64_t)first * STEP >= args.vector.begin &&
+            (uint64_t)beyond * STEP <= args.vector.end) {
+#pragma unroll
+            for (uint32_t batch = 0; batch < NZ_LANE_CHUNKS; batch += BATCH)
+                test_chunks<false, BATCH>(args, first, batch * NZ_WARP + lane_id(), space);
+        } else {
+#pragma unroll 1
+            for (uint32_t i = 0; i < NZ_LANE_CHUNKS; i++)
+                test_chunks<true, 1>(args, first, i * NZ_WARP + lane_id(), space);
+        }
+        __syncwarp();
+
+#pragma unroll
+        for (uint32_t round = 0; round < WORDS; round++)
+            bits[round] = space.words[round * NZ_WARP + lane_id()] ^ args.vector.flip;
+        if (first < args.lead || beyond > args.lead + args.span)
+            strike_ends(args, first + lane_id() * 32, bits);
+        if (args.pitch.value != args.job.rule.roi.width)
+            strike_gaps(args, first + lane_id() * 32, bits);
+    }
+
+    NZ_INLINE uint32_t size(const nz_job & /* unused */)
+    {
+        return SIZE;
+    }
+
+    /* Read again from the cache: keeping a tile in shared memory would cost most of the warps. */
+    __device__ __forceinline__ uint32_t value(const nz_compact_args &args, uint32_t near,
+                                              uint32_t row) const
+    {
+        const nz_rule &rule = args.job.rule;
+        const uint8_t *at = first_sample + (uint64_t)near * STEP;
+        uint32_t stored = nz_read(at, SIZE);
+        if (SIZE == 2)
+            stored = __byte_perm(stored, 0, args.vector.selector);
+        if (TEST == NZ_TEST_BRIGHTEST)
+            stored = max(stored, max((uint32_t)at[1], (uint32_t)at[2]));
+        if (TEST != NZ_TEST_DIFFERENCE || !rule.emits_signal)
+            return nz_shifted(&rule, stored);
+        uint64_t index =
+            first_position + near - (rule.roi.y + row) * (args.pitch.value - rule.width);
+        return packed<SIZE>::difference(rule.polarity, stored,
+                                        nz_read(args.vector.reference + index * SIZE, SIZE));
+    }
+};
+
+} // namespace
+
+#endif

@@ -1,0 +1,49 @@
+/* What the stages of a tile share within one warp. */
+#ifndef NZ_KERNELS_COMPACT_WARP_CUH
+#define NZ_KERNELS_COMPACT_WARP_CUH
+
+#include "lib/cuda/compact_args.h"
+
+namespace
+{
+
+constexpr uint32_t ALL_LANES = 0xffffffffU;
+
+/* A round is one 32-bit word of mask for each lane, in the order of the lanes. */
+constexpr uint32_t ROUND_POSITIONS = NZ_WARP * 32;
+
+/* More than a round can keep, and as many as let seven blocks share the Nano's SM. */
+constexpr uint32_t STAGING_ROOM = 1140;
+
+/* A warp's shared memory: the mask while it is put in order, then the kept positions. */
+union warp_space {
+    uint8_t bytes[STAGING_ROOM * 2];
+    uint16_t halves[STAGING_ROOM];
+    uint32_t words[STAGING_ROOM / 2];
+    uint2 quads[STAGING_ROOM / 4];
+};
+
+NZ_INLINE uint32_t lane_id()
+{
+    return threadIdx.x % NZ_WARP;
+}
+
+NZ_INLINE uint32_t inclusive_sum(uint32_t value)
+{
+#pragma unroll
+    for (uint32_t distance = 1; distance < NZ_WARP; distance *= 2) {
+        uint32_t earlier = __shfl_up_sync(ALL_LANES, value, distance);
+        value += lane_id() >= distance ? earlier : 0;
+    }
+    return value;
+}
+
+/* `positions` / pitch, below 2^31. A real division is 29 instructions on Maxwell, and this 7. */
+NZ_INLINE uint32_t rows_in(const nz_compact_args &args, uint32_t positions)
+{
+    return __umulhi(positions << 1, args.pitch.magic) >> args.pitch.shift;
+}
+
+} // namespace
+
+#endif

@@ -1,0 +1,20 @@
+/* What the classes of all elements share. */
+#ifndef GST_NZ_BASE_ELEMENT_CLASS_H
+#define GST_NZ_BASE_ELEMENT_CLASS_H
+
+#include "plugins/memory/messages.h"
+
+#include <nonzero/gst.h>
+
+/** The author in each element's metadata. */
+#define GST_NZ_AUTHOR "The nonzero project"
+
+/** Adds the template of an always-present pad named "sink" or "src". Takes over `caps`. */
+void gst_nz_add_pad_template(GstElementClass *element_class, GstPadDirection direction,
+                             GstCaps *caps);
+
+/** Installs a read-only guint64 property. Its name and help must last for good. */
+void gst_nz_install_counter(GObjectClass *object_class, guint id, const char *name,
+                            const char *help);
+
+#endif

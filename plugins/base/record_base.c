@@ -1,0 +1,171 @@
+#include "plugins/base/record_base.h"
+
+#include "plugins/base/element_class.h"
+
+#define DEFAULT_SPILL_WAIT_MS 100
+
+G_DEFINE_ABSTRACT_TYPE(GstNzRecordBase, gst_nz_record_base, GST_TYPE_BASE_TRANSFORM)
+
+#define PARENT_CLASS GST_BASE_TRANSFORM_CLASS(gst_nz_record_base_parent_class)
+
+enum {
+    PROP_WHEN_FULL = 1,
+    PROP_SPILL_WAIT,
+    PROP_DROPPED,
+    PROP_SPILLED,
+};
+
+void gst_nz_record_base_set_records(GstNzRecordBase *record_base, GstNzRecordAllocator *records)
+{
+    g_clear_pointer(&record_base->records, gst_nz_record_allocator_close);
+    record_base->records = records;
+    if (records)
+        gst_nz_record_allocator_set_flushing(records, record_base->flushing);
+}
+
+static gboolean source_is_live(GstNzRecordBase *self)
+{
+    g_autoptr(GstQuery) query = gst_query_new_latency();
+    gboolean live = FALSE;
+
+    if (gst_pad_peer_query(GST_BASE_TRANSFORM_SINK_PAD(self), query))
+        gst_query_parse_latency(query, &live, NULL, NULL);
+    return live;
+}
+
+GstFlowReturn gst_nz_record_base_publish(GstNzRecordBase *record_base, gsize size,
+                                         GstBuffer **record)
+{
+    GST_OBJECT_LOCK(record_base);
+    guint wait_ms = record_base->spills_at_once ? 0 : record_base->spill_wait_ms;
+    GST_OBJECT_UNLOCK(record_base);
+
+    guint64 earlier_spills = record_base->tally->spilled;
+    GstFlowReturn flow =
+        gst_nz_record_allocator_publish(record_base->records, size, wait_ms, record);
+    gboolean spilled = record_base->tally->spilled > earlier_spills;
+
+    /* A file can wait for every record, but a camera would lose frames meanwhile. */
+    record_base->spills_at_once =
+        spilled && (record_base->spills_at_once || source_is_live(record_base));
+    if (spilled && earlier_spills == 0)
+        GST_NZ_WARN(record_base, RESOURCE, NO_SPACE_LEFT,
+                    "downstream holds all the memory for records, so more is taken from the heap; "
+                    "%s, or set when-full",
+                    GST_NZ_RECORD_BASE_CLASS(G_OBJECT_GET_CLASS(record_base))->spill_remedy);
+    return flow;
+}
+
+static void set_flushing(GstNzRecordBase *self, gboolean flushing)
+{
+    GST_OBJECT_LOCK(self);
+    self->flushing = flushing;
+    if (self->records)
+        gst_nz_record_allocator_set_flushing(self->records, flushing);
+    GST_OBJECT_UNLOCK(self);
+}
+
+static gboolean sink_event(GstBaseTransform *transform, GstEvent *event)
+{
+    GstEventType type = GST_EVENT_TYPE(event);
+
+    if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP)
+        set_flushing(GST_NZ_RECORD_BASE(transform), type == GST_EVENT_FLUSH_START);
+    return PARENT_CLASS->sink_event(transform, event);
+}
+
+static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition)
+{
+    GstNzRecordBase *self = GST_NZ_RECORD_BASE(element);
+
+    if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) {
+        GST_OBJECT_LOCK(self);
+        gst_nz_tally_unref(self->tally);
+        self->tally = gst_nz_tally_new();
+        self->flushing = self->spills_at_once = FALSE;
+        GST_OBJECT_UNLOCK(self);
+    }
+    /* Deactivating the pads waits for the streaming thread, so stop() would come too late. */
+    if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
+        set_flushing(self, TRUE);
+    return GST_ELEMENT_CLASS(PARENT_CLASS)->change_state(element, transition);
+}
+
+static void set_property(GObject *object, guint id, const GValue *value,
+                         G_GNUC_UNUSED GParamSpec *spec)
+{
+    GstNzRecordBase *self = GST_NZ_RECORD_BASE(object);
+
+    GST_OBJECT_LOCK(self);
+    if (id == PROP_WHEN_FULL)
+        self->when_full = g_value_get_enum(value);
+    else
+        self->spill_wait_ms = g_value_get_uint(value);
+    GST_OBJECT_UNLOCK(self);
+}
+
+static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec)
+{
+    GstNzRecordBase *self = GST_NZ_RECORD_BASE(object);
+
+    GST_OBJECT_LOCK(self);
+    if (id == PROP_WHEN_FULL)
+        g_value_set_enum(value, (gint)self->when_full);
+    else if (id == PROP_SPILL_WAIT)
+        g_value_set_uint(value, self->spill_wait_ms);
+    else
+        g_value_set_uint64(value, id == PROP_DROPPED ? self->tally->dropped : self->tally->spilled);
+    GST_OBJECT_UNLOCK(self);
+}
+
+static void install_properties(GObjectClass *object_class)
+{
+    static const GEnumValue policies[] = {
+        {GST_NZ_WHEN_FULL_SPILL, "Wait for spill-wait, then take a record from the heap", "spill"},
+        {GST_NZ_WHEN_FULL_BLOCK, "Wait until downstream lets a record go", "block"},
+        {GST_NZ_WHEN_FULL_DROP, "Drop the frame", "drop"},
+        {0},
+    };
+    GParamFlags flags =
+        G_PARAM_READWRITE | G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING;
+
+    g_object_class_install_property(
+        object_class, PROP_WHEN_FULL,
+        g_param_spec_enum(
+            "when-full", "when-full", "What to do when downstream holds all the memory for records",
+            g_enum_register_static("GstNzWhenFull", policies), GST_NZ_WHEN_FULL_SPILL, flags));
+    g_object_class_install_property(
+        object_class, PROP_SPILL_WAIT,
+        g_param_spec_uint("spill-wait", "spill-wait",
+                          "Milliseconds to wait for room before a record spills. A live source "
+                          "waits only once, until there is room again",
+                          0, G_MAXUINT, DEFAULT_SPILL_WAIT_MS, flags));
+    gst_nz_install_counter(object_class, PROP_DROPPED, "dropped",
+                           "Frames dropped by when-full=drop");
+    gst_nz_install_counter(object_class, PROP_SPILLED, "spilled", "Records taken from the heap");
+}
+
+static void finalize(GObject *object)
+{
+    gst_nz_tally_unref(GST_NZ_RECORD_BASE(object)->tally);
+    G_OBJECT_CLASS(PARENT_CLASS)->finalize(object);
+}
+
+static void gst_nz_record_base_class_init(GstNzRecordBaseClass *klass)
+{
+    GObjectClass *object_class = G_OBJECT_CLASS(klass);
+
+    object_class->set_property = set_property;
+    object_class->get_property = get_property;
+    object_class->finalize = finalize;
+    install_properties(object_class);
+    GST_ELEMENT_CLASS(klass)->change_state = change_state;
+    GST_BASE_TRANSFORM_CLASS(klass)->sink_event = sink_event;
+}
+
+static void gst_nz_record_base_init(GstNzRecordBase *self)
+{
+    self->tally = gst_nz_tally_new();
+    /* To the base class this means only that it need not negotiate a pool for our output. */
+    gst_base_transform_set_passthrough(GST_BASE_TRANSFORM(self), TRUE);
+}

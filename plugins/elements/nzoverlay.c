@@ -1,0 +1,219 @@
+/* nzoverlay: draws the points of an annotated frame, and their blobs, on that frame. */
+#include "plugins/base/blob_search.h"
+#include "plugins/base/canvas.h"
+#include "plugins/elements/elements.h"
+#include "plugins/memory/frame_map.h"
+
+#include <gst/video/gstvideofilter.h>
+#include <math.h>
+
+#define DEFAULT_COLOR 0xff00ffU /* Few scenes are magenta. */
+#define DEFAULT_BLOB_COLOR 0x00ff00U
+#define MAX_RADIUS 64
+#define CROSS_ARM 3
+
+#define GST_TYPE_NZ_OVERLAY (gst_nz_overlay_get_type())
+#define GST_NZ_OVERLAY(object) G_TYPE_CHECK_INSTANCE_CAST(object, GST_TYPE_NZ_OVERLAY, GstNzOverlay)
+
+typedef struct {
+    guint color;
+    guint radius;
+    gboolean blobs;
+    guint blob_color;
+} Style;
+
+typedef struct {
+    GstVideoFilter parent;
+    Style style; /* Under the object lock. */
+    GstNzBlobSearch search;
+    gboolean has_warned;
+} GstNzOverlay;
+
+typedef struct {
+    GstVideoFilterClass parent_class;
+} GstNzOverlayClass;
+
+GType gst_nz_overlay_get_type(void);
+G_DEFINE_TYPE(GstNzOverlay, gst_nz_overlay, GST_TYPE_VIDEO_FILTER)
+
+enum {
+    PROP_COLOR = 1,
+    PROP_RADIUS,
+    PROP_BLOBS,
+    PROP_BLOB_COLOR
+};
+
+static void draw_points(GstVideoFrame *frame, const nz_points *points, const Style *style)
+{
+    GstNzCanvas canvas = gst_nz_canvas_new(frame, style->color);
+    gint radius = (gint)style->radius;
+
+    for (uint32_t i = 0; i < points->count; i++) {
+        gint x = 0;
+        gint y = 0;
+
+        gst_nz_locate_point(points, i, &x, &y);
+        gst_nz_canvas_fill(&canvas, x - radius, y - radius, x + radius, y + radius);
+    }
+}
+
+/* A box just outside each blob, and a cross on its centroid. */
+static void draw_blobs(GstVideoFrame *frame, const nz_points *found, const Style *style)
+{
+    GstNzCanvas canvas = gst_nz_canvas_new(frame, style->blob_color);
+
+    for (uint32_t i = 0; i < found->count; i++) {
+        const nz_blob *blob = (const nz_blob *)found->values + i;
+        gint left = blob->left - 1;
+        gint top = blob->top - 1;
+        gint right = blob->right + 1;
+        gint bottom = blob->bottom + 1;
+        gint x = (gint)lround(blob->x);
+        gint y = (gint)lround(blob->y);
+
+        gst_nz_canvas_fill(&canvas, left, top, right, top);
+        gst_nz_canvas_fill(&canvas, left, bottom, right, bottom);
+        gst_nz_canvas_fill(&canvas, left, top, left, bottom);
+        gst_nz_canvas_fill(&canvas, right, top, right, bottom);
+        gst_nz_canvas_fill(&canvas, x - CROSS_ARM, y, x + CROSS_ARM, y);
+        gst_nz_canvas_fill(&canvas, x, y - CROSS_ARM, x, y + CROSS_ARM);
+    }
+}
+
+static GstFlowReturn draw(GstNzOverlay *self, GstVideoFrame *frame, const nz_points *points,
+                          const Style *style)
+{
+    nz_points found;
+
+    draw_points(frame, points, style);
+    if (!style->blobs)
+        return GST_FLOW_OK;
+    if (!gst_nz_blob_search_find(&self->search, points, &found))
+        return GST_FLOW_ERROR;
+    draw_blobs(frame, &found, style);
+    return GST_FLOW_OK;
+}
+
+/* NULL if the frame's list can be drawn. */
+static const char *find_obstacle(const GstNzListMeta *meta, const GstVideoInfo *info)
+{
+    if (!meta)
+        return "a frame has no list to draw; put nzannotate just before nzoverlay";
+    if (meta->record.points.coords_type == NZ_COORDS_NONE)
+        return "a list with coords=none cannot be drawn; set coords to xy or index";
+    if (meta->record.points.width != (uint32_t)info->width ||
+        meta->record.points.height != (uint32_t)info->height)
+        return "a frame was resized after its list was made; put nzannotate just before nzoverlay";
+    return NULL;
+}
+
+static GstFlowReturn transform_frame_ip(GstVideoFilter *filter, GstVideoFrame *frame)
+{
+    GstNzOverlay *self = GST_NZ_OVERLAY(filter);
+    const GstNzListMeta *meta = gst_buffer_get_nz_list_meta(frame->buffer);
+    const char *obstacle = find_obstacle(meta, &frame->info);
+
+    GST_OBJECT_LOCK(self);
+    Style style = self->style;
+    GST_OBJECT_UNLOCK(self);
+
+    if (!obstacle)
+        return draw(self, frame, &meta->record.points, &style);
+    if (!self->has_warned) {
+        self->has_warned = TRUE;
+        GST_NZ_WARN(self, STREAM, FORMAT, "%s", obstacle);
+    }
+    return GST_FLOW_OK;
+}
+
+static gboolean start(GstBaseTransform *transform)
+{
+    GST_NZ_OVERLAY(transform)->has_warned = FALSE;
+    return TRUE;
+}
+
+static gboolean stop(GstBaseTransform *transform)
+{
+    gst_nz_blob_search_stop(&GST_NZ_OVERLAY(transform)->search);
+    return TRUE;
+}
+
+static guint *style_field(GObject *object, guint id)
+{
+    Style *style = &GST_NZ_OVERLAY(object)->style;
+
+    return id == PROP_COLOR    ? &style->color
+           : id == PROP_RADIUS ? &style->radius
+                               : &style->blob_color;
+}
+
+static void set_property(GObject *object, guint id, const GValue *value,
+                         G_GNUC_UNUSED GParamSpec *spec)
+{
+    GST_OBJECT_LOCK(object);
+    if (id >= GST_NZ_BLOB_SEARCH_FIRST_PROPERTY)
+        gst_nz_blob_search_set(&GST_NZ_OVERLAY(object)->search, id, value);
+    else if (id == PROP_BLOBS)
+        GST_NZ_OVERLAY(object)->style.blobs = g_value_get_boolean(value);
+    else
+        *style_field(object, id) = g_value_get_uint(value);
+    GST_OBJECT_UNLOCK(object);
+}
+
+static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec)
+{
+    GST_OBJECT_LOCK(object);
+    if (id >= GST_NZ_BLOB_SEARCH_FIRST_PROPERTY)
+        gst_nz_blob_search_get(&GST_NZ_OVERLAY(object)->search, id, value);
+    else if (id == PROP_BLOBS)
+        g_value_set_boolean(value, GST_NZ_OVERLAY(object)->style.blobs);
+    else
+        g_value_set_uint(value, *style_field(object, id));
+    GST_OBJECT_UNLOCK(object);
+}
+
+static void gst_nz_overlay_class_init(GstNzOverlayClass *klass)
+{
+    GObjectClass *object_class = G_OBJECT_CLASS(klass);
+    GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
+    GParamFlags flags =
+        G_PARAM_READWRITE | G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING;
+
+    object_class->set_property = set_property;
+    object_class->get_property = get_property;
+    g_object_class_install_property(object_class, PROP_COLOR,
+                                    g_param_spec_uint("color", "color",
+                                                      "The colour of points, as 0xRRGGBB", 0,
+                                                      G_MAXUINT32, DEFAULT_COLOR, flags));
+    g_object_class_install_property(object_class, PROP_RADIUS,
+                                    g_param_spec_uint("radius", "radius",
+                                                      "Pixels to add on each side of a point", 0,
+                                                      MAX_RADIUS, 0, flags));
+    g_object_class_install_property(object_class, PROP_BLOBS,
+                                    g_param_spec_boolean("blobs", "blobs",
+                                                         "Also draw each blob's box and centroid",
+                                                         FALSE, flags));
+    g_object_class_install_property(object_class, PROP_BLOB_COLOR,
+                                    g_param_spec_uint("blob-color", "blob-color",
+                                                      "The colour of blobs, as 0xRRGGBB", 0,
+                                                      G_MAXUINT32, DEFAULT_BLOB_COLOR, flags));
+    gst_nz_blob_search_install_properties(object_class);
+    gst_element_class_set_static_metadata(
+        element_class, "Draw lists", "Filter/Effect/Video",
+        "Draws the points that nzannotate attached, and their blobs", GST_NZ_AUTHOR);
+    gst_nz_add_pad_template(element_class, GST_PAD_SINK, gst_nz_raw_caps());
+    gst_nz_add_pad_template(element_class, GST_PAD_SRC, gst_nz_raw_caps());
+    GST_BASE_TRANSFORM_CLASS(klass)->start = start;
+    GST_BASE_TRANSFORM_CLASS(klass)->stop = stop;
+    GST_VIDEO_FILTER_CLASS(klass)->transform_frame_ip = transform_frame_ip;
+}
+
+static void gst_nz_overlay_init(GstNzOverlay *self)
+{
+    self->search.element = GST_ELEMENT(self);
+}
+
+gboolean gst_nz_overlay_register(GstPlugin *plugin)
+{
+    return gst_element_register(plugin, "nzoverlay", GST_RANK_NONE, GST_TYPE_NZ_OVERLAY);
+}

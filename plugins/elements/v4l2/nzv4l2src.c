@@ -1,0 +1,394 @@
+/* nzv4l2src: captures through libv4l2 straight into downstream's buffers. */
+#include "plugins/elements/elements.h"
+#include "plugins/elements/v4l2/caps.h"
+#include "plugins/elements/v4l2/capture.h"
+#include "plugins/memory/list_meta.h"
+
+#include <gst/base/gstpushsrc.h>
+#include <sys/eventfd.h>
+#include <time.h>
+#include <unistd.h>
+
+#define DEFAULT_DEVICE "/dev/video0"
+/* The Jetson Nano's CSI driver releases a frame only when the second after it has begun. */
+#define MIN_BUFFERS 3
+#define DEFAULT_BUFFERS 4
+/* The latency of a camera that states no rate. */
+#define USUAL_PERIOD (GST_SECOND / 30)
+
+#define GST_TYPE_NZ_V4L2_SRC (gst_nz_v4l2_src_get_type())
+G_DECLARE_FINAL_TYPE(GstNzV4l2Src, gst_nz_v4l2_src, GST, NZ_V4L2_SRC, GstPushSrc)
+
+struct _GstNzV4l2Src {
+    GstPushSrc parent;
+
+    /* Under the object lock. */
+    GstNzCaptureOptions options;
+    char *pixel_format;
+    GstCaps *offered;
+    GstClockTime period;
+
+    GstNzCapture capture;
+    const nz_camera_format *only_format;
+    GstClockTime latest_time;
+    atomic_bool was_paused;
+};
+
+G_DEFINE_TYPE(GstNzV4l2Src, gst_nz_v4l2_src, GST_TYPE_PUSH_SRC)
+
+enum {
+    PROP_DEVICE = 1,
+    PROP_PIXEL_FORMAT,
+    PROP_IO_MODE,
+    PROP_BUFFERS,
+    PROP_RECONNECT,
+    PROP_FIRST_COUNTER,
+};
+
+static void publish_offers(GstNzV4l2Src *self, const nz_camera *camera)
+{
+    g_autoptr(nz_camera_modes) modes = camera ? nz_camera_modes_list(camera) : NULL;
+    g_autoptr(GstCaps) caps = modes ? gst_nz_camera_offered_caps(modes, self->only_format) : NULL;
+
+    GST_OBJECT_LOCK(self);
+    gst_caps_replace(&self->offered, caps);
+    GST_OBJECT_UNLOCK(self);
+}
+
+static gboolean start(GstBaseSrc *source)
+{
+    GstNzV4l2Src *self = GST_NZ_V4L2_SRC(source);
+
+    GST_OBJECT_LOCK(self);
+    GstNzCaptureOptions options = self->options;
+    g_autofree char *device = options.device = g_strdup(options.device);
+    g_autofree char *code = g_strdup(self->pixel_format);
+    GST_OBJECT_UNLOCK(self);
+
+    self->only_format = code ? nz_camera_format_find(code) : NULL;
+    if (code && !self->only_format) {
+        GST_NZ_FAIL(self, RESOURCE, SETTINGS,
+                    "pixel-format is '%s' but must be an uncompressed V4L2 code such as GREY, Y10 "
+                    "or YUYV; 'nonzero doctor' lists each camera's",
+                    code);
+        return FALSE;
+    }
+    if (self->capture.wake_fd < 0) {
+        GST_NZ_FAIL(self, RESOURCE, FAILED, "cannot open %s: too many open files", device);
+        return FALSE;
+    }
+    if (!gst_nz_capture_open(&self->capture, GST_ELEMENT(self), &options))
+        return FALSE;
+    publish_offers(self, self->capture.feed.camera);
+    self->latest_time = 0;
+    self->was_paused = false;
+    return TRUE;
+}
+
+static gboolean stop(GstBaseSrc *source)
+{
+    gst_nz_capture_close(&GST_NZ_V4L2_SRC(source)->capture);
+    publish_offers(GST_NZ_V4L2_SRC(source), NULL);
+    return TRUE;
+}
+
+static GstCaps *get_caps(GstBaseSrc *source, GstCaps *filter)
+{
+    GstNzV4l2Src *self = GST_NZ_V4L2_SRC(source);
+
+    GST_OBJECT_LOCK(self);
+    g_autoptr(GstCaps) caps = self->offered ? gst_caps_ref(self->offered) : NULL;
+    GST_OBJECT_UNLOCK(self);
+    if (!caps)
+        caps = gst_pad_get_pad_template_caps(source->srcpad);
+    return filter ? gst_caps_intersect_full(filter, caps, GST_CAPS_INTERSECT_FIRST)
+                  : g_steal_pointer(&caps);
+}
+
+static void publish_rate(GstNzV4l2Src *self, nz_camera_rate rate)
+{
+    GST_OBJECT_LOCK(self);
+    self->period = rate.frames ? gst_util_uint64_scale(GST_SECOND, rate.seconds, rate.frames)
+                               : GST_CLOCK_TIME_NONE;
+    GST_OBJECT_UNLOCK(self);
+    gst_element_post_message(GST_ELEMENT(self), gst_message_new_latency(GST_OBJECT(self)));
+}
+
+static gboolean negotiate(GstBaseSrc *source)
+{
+    GstNzV4l2Src *self = GST_NZ_V4L2_SRC(source);
+    GstNzFeed *feed = &self->capture.feed;
+    g_autoptr(GstCaps) accepted = gst_pad_peer_query_caps(source->srcpad, NULL);
+    g_autoptr(GstCaps) current = gst_pad_get_current_caps(source->srcpad);
+    g_autoptr(GError) error = NULL;
+
+    if (current && feed->layout.mode.format && gst_caps_can_intersect(current, accepted))
+        return TRUE;
+    gst_nz_feed_stop(feed);
+    feed->layout.mode.format = NULL;
+    if (!feed->camera) {
+        if (gst_nz_capture_await_camera(&self->capture) != GST_FLOW_OK)
+            return FALSE;
+        publish_offers(self, feed->camera);
+    }
+
+    nz_camera_layout layout;
+    g_autoptr(GstCaps) caps =
+        gst_nz_camera_choose_mode(feed->camera, self->only_format, accepted, &layout, &error);
+    if (!caps) {
+        gst_nz_capture_report(&self->capture, error);
+        return FALSE;
+    }
+    if (!gst_base_src_set_caps(source, caps))
+        return FALSE;
+    feed->layout = layout;
+    publish_rate(self, layout.mode.rate);
+    return TRUE;
+}
+
+static gboolean decide_allocation(GstBaseSrc *source, GstQuery *query)
+{
+    GstNzCapture *capture = &GST_NZ_V4L2_SRC(source)->capture;
+
+    if (!gst_nz_feed_choose_pool(&capture->feed, query))
+        return FALSE;
+    if (capture->options.io_mode != GST_NZ_IO_USERPTR || gst_nz_feed_can_lend(&capture->feed))
+        return TRUE;
+    if (!GST_PAD_IS_FLUSHING(source->srcpad))
+        GST_NZ_FAIL(source, RESOURCE, SETTINGS,
+                    "io-mode=userptr needs a pool from downstream that takes the rows as %s lays "
+                    "them out, and a tee offers none; use io-mode=auto",
+                    capture->options.device);
+    return FALSE;
+}
+
+static gint64 monotonic_ns(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return GST_TIMESPEC_TO_TIME(now);
+}
+
+/* A frame with no stamp, or one from the future, counts as taken now. */
+static gint64 clock_time_of(GstClock *clock, gint64 capture_ns)
+{
+    gint64 before = monotonic_ns();
+    gint64 now = (gint64)gst_clock_get_time(clock);
+    gint64 after = monotonic_ns();
+
+    if (capture_ns <= 0 || capture_ns > after)
+        return now;
+    /* The usual pipeline clock is the monotonic one, and then the stamp is kept exactly. */
+    if (before <= now && now <= after)
+        return capture_ns;
+    return now - (before + (after - before) / 2 - capture_ns);
+}
+
+static void stamp(GstNzV4l2Src *self, GstBuffer *buffer, gint64 capture_ns)
+{
+    g_autoptr(GstClock) clock = gst_element_get_clock(GST_ELEMENT(self));
+
+    gst_buffer_get_reference_timestamp_meta(buffer, gst_nz_capture_time_caps())->timestamp =
+        MAX(capture_ns, 0);
+    GST_BUFFER_DURATION(buffer) = self->period;
+    if (!clock)
+        return;
+    gint64 running =
+        clock_time_of(clock, capture_ns) - (gint64)gst_element_get_base_time(GST_ELEMENT(self));
+    self->latest_time = MAX(running, (gint64)self->latest_time);
+    GST_BUFFER_PTS(buffer) = self->latest_time;
+}
+
+static GstFlowReturn create(GstPushSrc *source, GstBuffer **buffer)
+{
+    GstNzV4l2Src *self = GST_NZ_V4L2_SRC(source);
+    int64_t capture_ns = 0;
+
+    /* What the driver filled during a pause is stale. */
+    if (atomic_exchange(&self->was_paused, false)) {
+        gst_nz_feed_stop(&self->capture.feed);
+        self->capture.after_gap = TRUE;
+    }
+    GstFlowReturn flow = gst_nz_capture_next(&self->capture, buffer, &capture_ns);
+    if (flow == GST_FLOW_OK)
+        stamp(self, *buffer, capture_ns);
+    return flow;
+}
+
+static gboolean unlock(GstBaseSrc *source)
+{
+    gst_nz_capture_set_flushing(&GST_NZ_V4L2_SRC(source)->capture, TRUE);
+    return TRUE;
+}
+
+/* The base class holds the stream lock here. A flush may set the running time back. */
+static gboolean unlock_stop(GstBaseSrc *source)
+{
+    gst_nz_capture_set_flushing(&GST_NZ_V4L2_SRC(source)->capture, FALSE);
+    GST_NZ_V4L2_SRC(source)->latest_time = 0;
+    return TRUE;
+}
+
+static gboolean query(GstBaseSrc *source, GstQuery *question)
+{
+    GstNzV4l2Src *self = GST_NZ_V4L2_SRC(source);
+
+    if (GST_QUERY_TYPE(question) != GST_QUERY_LATENCY)
+        return GST_BASE_SRC_CLASS(gst_nz_v4l2_src_parent_class)->query(source, question);
+    GST_OBJECT_LOCK(self);
+    GstClockTime period = GST_CLOCK_TIME_IS_VALID(self->period) ? self->period : USUAL_PERIOD;
+    gst_query_set_latency(question, TRUE, period, period * self->options.depth);
+    GST_OBJECT_UNLOCK(self);
+    return TRUE;
+}
+
+static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition)
+{
+    if (transition == GST_STATE_CHANGE_PLAYING_TO_PAUSED)
+        GST_NZ_V4L2_SRC(element)->was_paused = true;
+    return GST_ELEMENT_CLASS(gst_nz_v4l2_src_parent_class)->change_state(element, transition);
+}
+
+static void set_property(GObject *object, guint id, const GValue *value,
+                         G_GNUC_UNUSED GParamSpec *spec)
+{
+    GstNzV4l2Src *self = GST_NZ_V4L2_SRC(object);
+    const char *text = G_VALUE_HOLDS_STRING(value) ? g_value_get_string(value) : NULL;
+
+    GST_OBJECT_LOCK(self);
+    if (id == PROP_DEVICE) {
+        g_free(self->options.device);
+        self->options.device = g_strdup(text ? text : DEFAULT_DEVICE);
+    } else if (id == PROP_PIXEL_FORMAT) {
+        g_free(self->pixel_format);
+        self->pixel_format = text && *text ? g_strdup(text) : NULL;
+    } else if (id == PROP_IO_MODE) {
+        self->options.io_mode = g_value_get_enum(value);
+    } else if (id == PROP_BUFFERS) {
+        self->options.depth = g_value_get_uint(value);
+    } else {
+        self->options.reconnect = g_value_get_boolean(value);
+    }
+    GST_OBJECT_UNLOCK(self);
+}
+
+static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec)
+{
+    GstNzV4l2Src *self = GST_NZ_V4L2_SRC(object);
+
+    GST_OBJECT_LOCK(self);
+    if (id == PROP_DEVICE)
+        g_value_set_string(value, self->options.device);
+    else if (id == PROP_PIXEL_FORMAT)
+        g_value_set_string(value, self->pixel_format);
+    else if (id == PROP_IO_MODE)
+        g_value_set_enum(value, self->options.io_mode);
+    else if (id == PROP_BUFFERS)
+        g_value_set_uint(value, self->options.depth);
+    else if (id == PROP_RECONNECT)
+        g_value_set_boolean(value, self->options.reconnect);
+    else
+        g_value_set_uint64(value, self->capture.counters[id - PROP_FIRST_COUNTER]);
+    GST_OBJECT_UNLOCK(self);
+}
+
+static void install_options(GObjectClass *klass)
+{
+    static const GEnumValue io_modes[] = {
+        {GST_NZ_IO_AUTO, "Write into downstream's buffers if possible, else copy", "auto"},
+        {GST_NZ_IO_USERPTR, "Write into downstream's buffers, or fail", "userptr"},
+        {GST_NZ_IO_MMAP, "Copy each frame out of the driver's buffers", "mmap"},
+        {0}};
+    GParamFlags flags = G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY;
+    GParamSpec *specs[] = {
+        [PROP_DEVICE] = g_param_spec_string("device", "device", "The camera's device node",
+                                            DEFAULT_DEVICE, flags),
+        [PROP_PIXEL_FORMAT] = g_param_spec_string(
+            "pixel-format", "pixel-format",
+            "A V4L2 code, to choose among formats with the same caps, such as Y10, Y16 and Z16",
+            NULL, flags),
+        [PROP_IO_MODE] = g_param_spec_enum(
+            "io-mode", "io-mode", "How frames reach downstream's buffers",
+            g_enum_register_static("GstNzIoMode", io_modes), GST_NZ_IO_AUTO, flags),
+        [PROP_BUFFERS] =
+            g_param_spec_uint("buffers", "buffers", "Buffers kept with the driver", MIN_BUFFERS,
+                              GST_NZ_FEED_MAX_DEPTH, DEFAULT_BUFFERS, flags),
+        [PROP_RECONNECT] = g_param_spec_boolean(
+            "reconnect", "reconnect", "Wait for a camera that is absent or unplugged, and resume",
+            FALSE, flags),
+    };
+
+    g_object_class_install_properties(klass, G_N_ELEMENTS(specs), specs);
+}
+
+static void install_counters(GObjectClass *klass)
+{
+    static const struct {
+        const char *name, *help;
+    } counters[GST_NZ_CAPTURE_COUNTERS] = {
+        [GST_NZ_CAPTURED] = {"frames", "Frames sent downstream"},
+        [GST_NZ_COPIED] = {"frames-copied", "Frames copied out of the driver's buffers"},
+        [GST_NZ_DAMAGED] = {"frames-damaged", "Frames skipped because they were flagged or short"},
+        [GST_NZ_LOST] = {"frames-lost", "Frames missing from the driver's sequence numbers"},
+        [GST_NZ_RESTARTS] = {"restarts", "Times that a driver error restarted the stream"},
+        [GST_NZ_RECONNECTS] = {"reconnects", "Times that frames came after waiting for the camera"},
+    };
+
+    for (guint i = 0; i < GST_NZ_CAPTURE_COUNTERS; i++)
+        gst_nz_install_counter(klass, PROP_FIRST_COUNTER + i, counters[i].name, counters[i].help);
+}
+
+static void finalize(GObject *object)
+{
+    GstNzV4l2Src *self = GST_NZ_V4L2_SRC(object);
+
+    if (self->capture.wake_fd >= 0)
+        close(self->capture.wake_fd);
+    g_free(self->options.device);
+    g_free(self->pixel_format);
+    G_OBJECT_CLASS(gst_nz_v4l2_src_parent_class)->finalize(object);
+}
+
+static void gst_nz_v4l2_src_class_init(GstNzV4l2SrcClass *klass)
+{
+    GObjectClass *object_class = G_OBJECT_CLASS(klass);
+    GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
+    GstBaseSrcClass *source_class = GST_BASE_SRC_CLASS(klass);
+
+    object_class->set_property = set_property;
+    object_class->get_property = get_property;
+    object_class->finalize = finalize;
+    install_options(object_class);
+    install_counters(object_class);
+
+    gst_element_class_set_static_metadata(
+        element_class, "V4L2 camera", "Source/Video/Hardware",
+        "Captures through libv4l2 straight into downstream's buffers", GST_NZ_AUTHOR);
+    gst_nz_add_pad_template(element_class, GST_PAD_SRC, gst_nz_camera_template_caps());
+    element_class->change_state = change_state;
+
+    source_class->start = start;
+    source_class->stop = stop;
+    source_class->get_caps = get_caps;
+    source_class->negotiate = negotiate;
+    source_class->decide_allocation = decide_allocation;
+    source_class->unlock = unlock;
+    source_class->unlock_stop = unlock_stop;
+    source_class->query = query;
+    GST_PUSH_SRC_CLASS(klass)->create = create;
+}
+
+static void gst_nz_v4l2_src_init(GstNzV4l2Src *self)
+{
+    self->options = (GstNzCaptureOptions){g_strdup(DEFAULT_DEVICE), .depth = DEFAULT_BUFFERS};
+    self->period = GST_CLOCK_TIME_NONE;
+    self->capture.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    gst_base_src_set_live(GST_BASE_SRC(self), TRUE);
+    gst_base_src_set_format(GST_BASE_SRC(self), GST_FORMAT_TIME);
+}
+
+gboolean gst_nz_v4l2src_register(GstPlugin *plugin)
+{
+    return gst_element_register(plugin, "nzv4l2src", GST_RANK_NONE, GST_TYPE_NZ_V4L2_SRC);
+}

@@ -1,0 +1,137 @@
+#include "plugins/memory/frame_allocator.h"
+
+#include "plugins/memory/messages.h"
+
+#include <string.h>
+
+/* The least that CUDA promises. Frames on the host are page-aligned. */
+#define FRAME_ALIGNMENT 256
+
+/* A frame taken from the compactor. It is kept when idle, since a device allocation is slow. */
+typedef struct Slot {
+    struct Slot *next_idle;
+    GstNzFrameAllocator *frames;
+    nz_frame *frame;
+    guint8 *data;
+    size_t bytes;
+} Slot;
+
+struct _GstNzFrameAllocator {
+    GstAllocator parent;
+    nz_compactor *compactor;
+    Slot *idle; /* Under the object lock. */
+};
+
+G_DEFINE_TYPE(GstNzFrameAllocator, gst_nz_frame_allocator, GST_TYPE_ALLOCATOR)
+
+static void free_slot(Slot *slot)
+{
+    nz_frame_release(slot->frame);
+    g_free(slot);
+}
+
+static Slot *take_idle_slot(GstNzFrameAllocator *self)
+{
+    GST_OBJECT_LOCK(self);
+    Slot *slot = self->idle;
+    if (slot)
+        self->idle = slot->next_idle;
+    GST_OBJECT_UNLOCK(self);
+    return slot;
+}
+
+static void give_back_slot(gpointer data)
+{
+    Slot *slot = data;
+    GstNzFrameAllocator *self = slot->frames;
+
+    GST_OBJECT_LOCK(self);
+    slot->next_idle = self->idle;
+    self->idle = slot;
+    GST_OBJECT_UNLOCK(self);
+    gst_object_unref(self);
+}
+
+/* A frame of the plan if one is free and large enough, or else one beyond the plan. */
+static Slot *new_slot(GstNzFrameAllocator *self, size_t bytes)
+{
+    nz_frame *frame = NULL;
+    size_t planned_bytes = 0;
+
+    if (nz_frame_acquire(self->compactor, &frame) == NZ_OK) {
+        nz_frame_data(frame, &planned_bytes);
+        if (planned_bytes < bytes)
+            nz_frame_release(frame);
+    }
+    if (planned_bytes < bytes && nz_frame_allocate(self->compactor, bytes, &frame) != NZ_OK) {
+        GST_WARNING_OBJECT(self, "%s", nz_last_error());
+        return NULL;
+    }
+    Slot *slot = g_new0(Slot, 1);
+    slot->frames = self;
+    slot->frame = frame;
+    slot->data = nz_frame_data(frame, &slot->bytes);
+    return slot;
+}
+
+static GstMemory *allocate(GstAllocator *allocator, gsize size, GstAllocationParams *params)
+{
+    GstNzFrameAllocator *self = GST_NZ_FRAME_ALLOCATOR(allocator);
+    gsize bytes = MAX(params->prefix + size + params->padding, 1);
+
+    if (params->align >= FRAME_ALIGNMENT)
+        return gst_allocator_alloc(NULL, size, params);
+
+    Slot *slot = take_idle_slot(self);
+    if (slot && slot->bytes < bytes)
+        g_clear_pointer(&slot, free_slot);
+    if (!slot)
+        slot = new_slot(self, bytes);
+    /* No memory would end the stream. Frames in ordinary memory are copied, and counted. */
+    if (!slot)
+        return gst_allocator_alloc(NULL, size, params);
+
+    if (params->flags & GST_MEMORY_FLAG_ZERO_PREFIXED)
+        memset(slot->data, 0, params->prefix);
+    if (params->flags & GST_MEMORY_FLAG_ZERO_PADDED)
+        memset(slot->data + params->prefix + size, 0, slot->bytes - params->prefix - size);
+    gst_object_ref(self);
+    /* The library knows its frames by address. As system memory, their copies stay out of here. */
+    return gst_memory_new_wrapped(params->flags, slot->data, slot->bytes, params->prefix, size,
+                                  slot, give_back_slot);
+}
+
+static void finalize(GObject *object)
+{
+    GstNzFrameAllocator *self = GST_NZ_FRAME_ALLOCATOR(object);
+
+    while (self->idle)
+        free_slot(take_idle_slot(self));
+    nz_compactor_destroy(self->compactor);
+    G_OBJECT_CLASS(gst_nz_frame_allocator_parent_class)->finalize(object);
+}
+
+static void gst_nz_frame_allocator_class_init(GstNzFrameAllocatorClass *klass)
+{
+    G_OBJECT_CLASS(klass)->finalize = finalize;
+    GST_ALLOCATOR_CLASS(klass)->alloc = allocate;
+}
+
+static void gst_nz_frame_allocator_init(GstNzFrameAllocator *self)
+{
+    GST_ALLOCATOR(self)->mem_type = GST_ALLOCATOR_SYSMEM;
+}
+
+GstNzFrameAllocator *gst_nz_frame_allocator_new(nz_compactor *compactor)
+{
+    GstNzFrameAllocator *self =
+        gst_object_ref_sink(g_object_new(GST_TYPE_NZ_FRAME_ALLOCATOR, NULL));
+
+    self->compactor = compactor;
+    return self;
+}
+
+nz_compactor *gst_nz_frame_allocator_compactor(GstNzFrameAllocator *frames)
+{
+    return frames->compactor;
+}

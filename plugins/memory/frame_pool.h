@@ -1,0 +1,13 @@
+/* The pool proposed upstream, so that frames are written where the back end reads them. */
+#ifndef GST_NZ_MEMORY_FRAME_POOL_H
+#define GST_NZ_MEMORY_FRAME_POOL_H
+
+#include "plugins/memory/frame_allocator.h"
+
+#define GST_TYPE_NZ_FRAME_POOL (gst_nz_frame_pool_get_type())
+G_DECLARE_FINAL_TYPE(GstNzFramePool, gst_nz_frame_pool, GST, NZ_FRAME_POOL, GstBufferPool)
+
+/** With `annotated`, each buffer comes with an empty list meta. */
+GstBufferPool *gst_nz_frame_pool_new(GstNzFrameAllocator *frames, gboolean annotated);
+
+#endif

@@ -1,0 +1,25 @@
+/* The writing side of the list meta, and the capture time. */
+#ifndef GST_NZ_MEMORY_LIST_META_H
+#define GST_NZ_MEMORY_LIST_META_H
+
+#include <nonzero/gst.h>
+
+/** Asks a pool for buffers that already carry a capture-time meta, in which 0 means none. */
+#define GST_NZ_POOL_OPTION_CAPTURE_TIME "GstBufferPoolOptionNzCaptureTime"
+
+/** The list meta of a writable buffer. One with no list is added if it has none. */
+GstNzListMeta *gst_nz_list_meta_ensure(GstBuffer *buffer);
+
+/** Takes over `list`, which `record` decodes, in place of any earlier one. */
+void gst_nz_list_meta_fill(GstNzListMeta *meta, GstBuffer *list, const nz_record *record);
+
+/** Lets go of a writable buffer's list, if it has one. The meta stays, for the next frame. */
+void gst_nz_list_meta_empty(GstBuffer *buffer);
+
+/** GST_NZ_CAPTURE_TIME_CAPS. The caller gets no reference. */
+GstCaps *gst_nz_capture_time_caps(void);
+
+/** The capture time that a source gave `frame`, or NZ_TIME_NONE. */
+int64_t gst_nz_capture_time(GstBuffer *frame);
+
+#endif

@@ -1,0 +1,66 @@
+/* Setting a camera's mode, and where the driver then puts each pixel. */
+#ifndef NZ_CAMERA_MODE_SETUP_H
+#define NZ_CAMERA_MODE_SETUP_H
+
+#include "camera/camera.h"
+#include "camera/formats.h"
+
+#define NZ_CAMERA_MAX_PLANES 3
+
+/** Frames a second. 0/0 is unknown. */
+typedef struct nz_camera_rate {
+    uint32_t frames, seconds;
+} nz_camera_rate;
+
+typedef struct nz_camera_mode {
+    const nz_camera_format *format; /**< NULL for one that cannot be captured. */
+    uint32_t width, height;
+    nz_camera_rate rate;
+} nz_camera_mode;
+
+typedef struct nz_camera_plane {
+    unsigned block;
+    size_t offset; /**< From the block's first pixel. */
+    size_t stride, row_bytes, rows;
+} nz_camera_plane;
+
+/** What V4L2 calls a plane: memory that the driver fills as one piece. */
+typedef struct nz_camera_block {
+    size_t offset;      /**< When a frame's blocks share one allocation. */
+    size_t bytes;       /**< What the driver demands. */
+    size_t pixel_bytes; /**< A frame with fewer is short. */
+} nz_camera_block;
+
+typedef enum nz_camera_matrix {
+    NZ_CAMERA_BT601,
+    NZ_CAMERA_BT709,
+    NZ_CAMERA_BT2020,
+} nz_camera_matrix;
+
+typedef struct nz_camera_layout {
+    nz_camera_mode mode;
+    nz_camera_plane planes[NZ_CAMERA_MAX_PLANES];
+    nz_camera_block blocks[NZ_CAMERA_MAX_PLANES];
+    unsigned block_count;
+    size_t bytes; /**< Of all the blocks in one allocation. */
+    nz_camera_matrix matrix;
+    bool full_range;
+} nz_camera_layout;
+
+/** The mode that the device is in. Fields are 0 where it does not say. */
+nz_camera_mode nz_camera_current_mode(const nz_camera *camera);
+
+/**
+ * Asks for a mode. Drivers answer with the nearest size and rate they have, so check
+ * `layout->mode`. An unknown rate leaves the device's alone. No stream may be open.
+ */
+bool nz_camera_set_mode(const nz_camera *camera, const nz_camera_mode *mode,
+                        nz_camera_layout *layout, GError **error);
+
+/** In frames a second; 0 if unknown. */
+double nz_camera_rate_value(nz_camera_rate rate);
+
+/** Whether they differ by no more than drivers round, as 29.97 and 30 do. */
+bool nz_camera_rates_match(nz_camera_rate a, nz_camera_rate b);
+
+#endif

@@ -1,0 +1,108 @@
+/* nonzero compact: the values of an array that pass the rule. */
+#include "cli/support/command.h"
+#include "cli/support/compactor.h"
+#include "io/read/tables.h"
+#include "io/write/writer.h"
+
+static bool setting_is(const nz_settings *settings, const char *name, const char *text)
+{
+    return g_strcmp0(nz_settings_get(settings, name), text) == 0;
+}
+
+static bool check_usage(const cli_args *args, GError **error)
+{
+    if (setting_is(args->settings, "reference", "previous") ||
+        setting_is(args->settings, "reference", "average"))
+        return CLI_WRONG_USAGE(error,
+                               "reference=%s needs earlier frames, and an array has none; use "
+                               "--reference image --reference-image FILE",
+                               nz_settings_get(args->settings, "reference"));
+    g_autoptr(GError) bad_name = NULL;
+    return nzio_writer_check_name(cli_value(args, "output"), &bad_name) ||
+           CLI_WRONG_USAGE(error, "%s", bad_name->message);
+}
+
+static bool write_points(const cli_args *args, const nz_points *points, GError **error)
+{
+    nz_record record = {.kind = NZ_RECORD_POINTS,
+                        .stamp = {0, NZ_TIME_NONE, NZ_TIME_NONE, NZ_TIME_NONE},
+                        .points = *points};
+    g_autoptr(GPtrArray) files = cli_input_files(args);
+    const char *const *inputs = (const char *const *)files->pdata;
+    nzio_writer *writer = nzio_writer_open(cli_value(args, "output"), inputs, &record, error);
+    if (!writer)
+        return false;
+    if (nzio_writer_add(writer, &record, error))
+        return nzio_writer_close(writer, error);
+    g_free(nzio_writer_abandon(writer));
+    return false;
+}
+
+/* The library has no compactor for no samples, and a record's sides are at least 1. */
+static bool compact_nothing(const cli_args *args, const nzio_array *array, GError **error)
+{
+    nz_points points = {.width = 1, .height = 1, .sample_type = array->type};
+    if (setting_is(args->settings, "coords", "xy"))
+        points.coords_type = NZ_COORDS_XY;
+    else if (setting_is(args->settings, "coords", "index"))
+        points.coords_type = NZ_COORDS_INDEX;
+    if (!write_points(args, &points, error))
+        return false;
+    cli_say("the array is empty: kept 0 of 0 values");
+    return true;
+}
+
+static void summarise(const nz_compactor *compactor, const nzio_array *array,
+                      const nz_points *points)
+{
+    if (points->flags & NZ_POINTS_TRUNCATED)
+        cli_say("truncated: %s values passed, but --capacity holds only the first %s",
+                cli_count(points->total).text, cli_count(points->count).text);
+    cli_say("kept %s of %s %s values (%.3g%%) on %s, in %s", cli_count(points->count).text,
+            cli_count(array->extent.count).text, array->image.shape.format,
+            100.0 * points->count / (double)array->extent.count, nz_compactor_backend(compactor),
+            cli_size(nz_compactor_plan(compactor)->total_bytes).text);
+}
+
+static bool compact_array(const cli_args *args, const nzio_array *array, GError **error)
+{
+    g_auto(cli_compactor) worker = {0};
+    if (!cli_compactor_start(&worker, &array->image.shape, args->settings, error))
+        return false;
+    const nz_points *points = cli_compactor_run(&worker, &array->image, error);
+    if (!points || !write_points(args, points, error))
+        return false;
+    summarise(worker.compactor, array, points);
+    return true;
+}
+
+static bool run_compact(const cli_args *args, GError **error)
+{
+    if (!check_usage(args, error))
+        return false;
+    g_autoptr(nzio_array) array = nzio_array_read(args->operands[0], error);
+    if (!array)
+        return false;
+    g_autoptr(nzio_tables) tables = nzio_tables_load_for_array(args->settings, array, error);
+    if (!tables)
+        return false;
+    return array->extent.count ? compact_array(args, array, error)
+                               : compact_nothing(args, array, error);
+}
+
+const cli_command cli_compact = {
+    .name = "compact",
+    .summary = "keep the values of a .npy or CSV array that pass the rule",
+    .description = "Reads an array of any shape, or with - standard input, and writes the kept "
+                   "values in C order. With --coords index each comes with its place in that "
+                   "order. With --coords xy, x counts along the last axis and y along the others.\n"
+                   "A table (--mask, --min-map, --reference-image) must have the array's shape.",
+    .example = "counts.npy --min 5 -o kept.npy",
+    .operands = {"ARRAY"},
+    .options = {{"output", "OUT",
+                 "A .npy, .csv, .npz, .jsonl or .nz file, or - for CSV on "
+                 "standard output",
+                 .letter = 'o', .required = true}},
+    .takes_settings = true,
+    .run = run_compact,
+};

@@ -1,0 +1,140 @@
+/* nonzero info: what a recording holds, and whether it is whole. */
+#include "cli/support/each_record.h"
+#include "io/write/columns.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define NS_PER_SECOND 1e9
+
+typedef struct summary {
+    nz_record first, last; /* Their arrays are gone. */
+    uint64_t records, layout_changes;
+    uint64_t missing_frames, restarts;
+    uint64_t items, fewest, most;
+    uint64_t truncated, lost_items, unchecked;
+    double pixels;
+} summary;
+
+static bool same_layout(const nz_record *a, const nz_record *b)
+{
+    return a->kind == b->kind && a->points.width == b->points.width &&
+           a->points.height == b->points.height && a->points.sample_type == b->points.sample_type &&
+           a->points.coords_type == b->points.coords_type &&
+           !((a->points.flags ^ b->points.flags) & NZ_POINTS_SIGNALS);
+}
+
+static bool add_record(void *context, const nz_record *record, G_GNUC_UNUSED GError **error)
+{
+    summary *all = context;
+    const nz_points *points = &record->points;
+
+    if (all->records++ == 0) {
+        all->first = all->last = *record;
+        all->fewest = points->count;
+    } else if (record->stamp.frame > all->last.stamp.frame) {
+        all->missing_frames += record->stamp.frame - all->last.stamp.frame - 1;
+    } else {
+        all->restarts++;
+    }
+    all->layout_changes += !same_layout(record, &all->last);
+    all->last = *record;
+    all->items += points->count;
+    all->fewest = MIN(all->fewest, points->count);
+    all->most = MAX(all->most, points->count);
+    all->truncated += (points->flags & NZ_POINTS_TRUNCATED) != 0;
+    all->lost_items += points->total - points->count;
+    all->unchecked += (record->flags & NZ_RECORD_NO_CHECKSUM) != 0;
+    all->pixels += (double)points->width * points->height;
+    return true;
+}
+
+static void print_layout(const char *label, const nz_record *record)
+{
+    static const char *const types[] = {"unknown", "uint8", "uint16", "int32", "float32"};
+    const nz_points *points = &record->points;
+
+    printf("%-12s%" PRIu32 "x%" PRIu32 ", %s %s, as %s\n", label, points->width, points->height,
+           types[points->sample_type], points->flags & NZ_POINTS_SIGNALS ? "signals" : "samples",
+           nzio_describe_items(record));
+}
+
+static void print_frames(const summary *all)
+{
+    const nz_stamp *first = &all->first.stamp;
+    const nz_stamp *last = &all->last.stamp;
+    double start = (double)first->time_ns / NS_PER_SECOND;
+    double end = (double)last->time_ns / NS_PER_SECOND;
+
+    printf("frames:     %s, numbered %" PRIu64 " to %" PRIu64 ", %s missing",
+           cli_count(all->records).text, first->frame, last->frame,
+           cli_count(all->missing_frames).text);
+    if (all->restarts > 0)
+        printf(" (restarts of the numbering: %s)", cli_count(all->restarts).text);
+    if (first->time_ns == NZ_TIME_NONE || last->time_ns == NZ_TIME_NONE) {
+        printf("\ntime:       unknown\n");
+        return;
+    }
+    printf("\ntime:       %.3f s to %.3f s", start, end);
+    if (end > start && all->restarts == 0)
+        printf(", %.2f frames/s", (double)(last->frame - first->frame) / (end - start));
+    printf("\n");
+}
+
+static void print_items(const summary *all)
+{
+    bool blobs = all->first.kind == NZ_RECORD_BLOBS;
+
+    printf("%-12s%s; %s to %s a frame, %.1f on average\n",
+           blobs ? "blobs:" : "points:", cli_count(all->items).text, cli_count(all->fewest).text,
+           cli_count(all->most).text, (double)all->items / (double)all->records);
+    if (!blobs && all->pixels > 0)
+        printf("density:    %.4g%%\n", 100 * (double)(all->items + all->lost_items) / all->pixels);
+    printf("truncated:  %s of the frames, by %s in all\n", cli_count(all->truncated).text,
+           cli_count(all->lost_items).text);
+}
+
+static void print_health(const summary *all, const cli_walk *walk)
+{
+    printf("size:       %s\n",
+           cli_size(walk->record_bytes + walk->gap_bytes + walk->tail_bytes).text);
+    if (all->unchecked > 0)
+        printf("unchecked:  %s of the frames, recorded with checksum=false\n",
+               cli_count(all->unchecked).text);
+    if (walk->gaps > 0)
+        printf("damage:     %s bytes in %s place%s\n", cli_count(walk->gap_bytes).text,
+               cli_count(walk->gaps).text, walk->gaps == 1 ? "" : "s");
+    if (walk->tail_bytes > 0)
+        printf("cut end:    %s bytes\n", cli_count(walk->tail_bytes).text);
+    if (walk->gaps == 0 && walk->tail_bytes == 0)
+        printf("integrity:  whole\n");
+}
+
+static bool run_info(const cli_args *args, GError **error)
+{
+    summary all = {0};
+    cli_walk walk;
+
+    if (!cli_each_record(args, add_record, &all, &walk, error))
+        return false;
+    print_layout("layout:", &all.first);
+    if (all.layout_changes > 0) {
+        printf("changes:    %s\n", cli_count(all.layout_changes).text);
+        print_layout("at the end:", &all.last);
+    }
+    print_frames(&all);
+    print_items(&all);
+    print_health(&all, &walk);
+    return true;
+}
+
+const cli_command cli_info = {
+    .name = "info",
+    .summary = "summarise and check a recording",
+    .description = "Reads all of a .nz recording, or of standard input for -, and prints its frame "
+                   "size, times, counts, truncations and any damage.",
+    .example = "run.nz",
+    .operands = {"RECORDING"},
+    .options = {CLI_RECORDING_OPTIONS},
+    .run = run_info,
+};

@@ -1,0 +1,58 @@
+/* nonzero plan: the memory that a job would take. */
+#include "cli/support/command.h"
+#include "io/read/tables.h"
+
+#include <nonzero/plan.h>
+#include <stdio.h>
+
+static void print_plan(const nz_shape *shape, const nz_plan *plan)
+{
+    printf("%" G_GUINT64_FORMAT "x%" G_GUINT64_FORMAT " %s on %s, in %s memory\n\n", shape->width,
+           shape->height, shape->format, plan->backend, plan->memory);
+    printf("%-24s %-8s %5s %15s %15s %11s\n", "item", "memory", "count", "bytes each", "bytes",
+           "size");
+    for (size_t i = 0; i < plan->item_count; i++) {
+        const nz_plan_item *item = &plan->items[i];
+        uint64_t bytes = item->count * item->bytes_each;
+        printf("%-24s %-8s %5s %15s %15s %11s\n", item->name, item->memory,
+               cli_count(item->count).text, cli_count(item->bytes_each).text, cli_count(bytes).text,
+               cli_size(bytes).text);
+    }
+    printf("%-55s %15s %11s\n", "total", cli_count(plan->total_bytes).text,
+           cli_size(plan->total_bytes).text);
+}
+
+static bool run_plan(const cli_args *args, GError **error)
+{
+    const char *format = cli_value(args, "format");
+    nz_shape shape = {.format = format ? format : "GRAY8"};
+    /* The library knows the limits, and names the one that a size breaks. */
+    if (!cli_integer(args, "width", 0, UINT64_MAX, &shape.width, error) ||
+        !cli_integer(args, "height", 0, UINT64_MAX, &shape.height, error))
+        return false;
+    g_autoptr(nzio_tables) tables = nzio_tables_load(args->settings, error);
+    if (!tables)
+        return false;
+
+    nz_plan plan = {0};
+    nz_status status = nz_plan_compactor(&shape, args->settings, &plan);
+    if (status == NZ_OK || (status == NZ_ERROR_LIMIT && plan.item_count > 0))
+        print_plan(&shape, &plan);
+    return cli_check(status, error);
+}
+
+const cli_command cli_plan = {
+    .name = "plan",
+    .summary = "list the memory that a job would take",
+    .description = "Prints each item that a compactor would allocate for frames of this size and "
+                   "format, and allocates none of it. A plan above --memory-limit is printed, and "
+                   "then refused.",
+    .example = "--width 1920 --height 1080 --format NV12 --capacity 50000",
+    .options = {{"width", "W", "Pixels in a row", .required = true},
+                {"height", "H", "Rows in a frame", .required = true},
+                {"format", "F",
+                 "A GStreamer format such as GRAY8 (the default), NV12 or rggb, or one of uint8, "
+                 "uint16, int32 and float32"}},
+    .takes_settings = true,
+    .run = run_plan,
+};

@@ -1,0 +1,163 @@
+/* nonzero replay: nzcompact on recorded frames. The sources and the plot are in replay/. */
+#include "cli/replay/job.h"
+#include "cli/support/command.h"
+#include "cli/support/progress.h"
+#include "io/file/source.h"
+#include "io/read/tables.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/** The files that a run writes. Whatever is still open at the end has failed. */
+typedef struct outputs {
+    const char *list_path, *plot_path;
+    nzio_output *picture;
+} outputs;
+
+static bool check_names(const cli_args *args, const outputs *files, GError **error)
+{
+    g_autoptr(GError) refusal = NULL;
+    if (files->list_path && !nzio_writer_check_name(files->list_path, &refusal))
+        return CLI_WRONG_USAGE(error, "%s", refusal->message);
+    if (!files->plot_path)
+        return true;
+    if (!nzio_has_extension(files->plot_path, ".png"))
+        return CLI_WRONG_USAGE(error, "--plot is '%s' but must end in .png", files->plot_path);
+    return g_strcmp0(nz_settings_get(args->settings, "coords"), "none") != 0 ||
+           CLI_WRONG_USAGE(error, "--plot shows where points fall; leave out --coords none");
+}
+
+static bool open_outputs(const cli_args *args, replay_job *job, outputs *files, GError **error)
+{
+    g_autoptr(GPtrArray) input_files = cli_input_files(args);
+    const char *const *inputs = (const char *const *)input_files->pdata;
+    if (files->plot_path) {
+        files->picture = nzio_output_open(files->plot_path, inputs, NZIO_OUTPUT_WHOLE, error);
+        if (!files->picture)
+            return false;
+        job->plot = g_new0(cli_plot, 1);
+    }
+    if (!files->list_path)
+        return true;
+    job->shows_progress = strcmp(files->list_path, "-") != 0 || !isatty(STDOUT_FILENO);
+    job->writer = nzio_writer_open(files->list_path, inputs, NULL, error);
+    return job->writer != NULL;
+}
+
+static bool close_outputs(replay_job *job, outputs *files, GError **error)
+{
+    g_autofree char *title = g_path_get_basename(job->input.name);
+    if (job->plot && !cli_plot_draw(job->plot, title, files->picture, error))
+        return false;
+    return (!job->writer || nzio_writer_close(g_steal_pointer(&job->writer), error)) &&
+           (!files->picture || nzio_output_close(g_steal_pointer(&files->picture), error));
+}
+
+static void abandon_outputs(replay_job *job, outputs *files, GError *failure)
+{
+    g_free(nzio_output_abandon(files->picture));
+    g_autofree char *kept = nzio_writer_abandon(job->writer);
+    if (!kept)
+        return;
+    g_autofree char *cause = failure->message;
+    failure->message = g_strdup_printf("%s; the lists so far are in %s", cause, kept);
+}
+
+static bool read_frames(replay_job *job, GError **error)
+{
+    const replay_input *input = &job->input;
+    if (input->kind == REPLAY_CAMERA)
+        return replay_live(job, error);
+    if (input->kind == REPLAY_FOLDER || nzio_starts_image(input->head, input->head_size))
+        return replay_images(job, error);
+    return replay_video(job, error);
+}
+
+/*
+ * Ctrl-C is how a live input ends. For any other it leaves the job undone, which is a failure:
+ * the frames so far are kept, but not at the price of an earlier output.
+ */
+static bool finish(replay_job *job, outputs *files, GError **error)
+{
+    bool undone =
+        cli_interrupted() && job->input.kind != REPLAY_PIPE && job->input.kind != REPLAY_CAMERA;
+    if (job->frames == 0)
+        return cli_interrupted()
+                   ? NZIO_FAIL(error, NZ_ERROR_CANCELLED, "interrupted before the first frame")
+                   : NZIO_FAIL(error, NZ_ERROR_DATA, "%s holds no frame that can be decoded",
+                               job->input.name);
+
+    job->ended_us = g_get_monotonic_time();
+    g_autofree char *lists = undone && job->writer ? nzio_writer_spare_earlier(job->writer) : NULL;
+    g_autofree char *plot = undone && job->plot ? nzio_output_spare_earlier(files->picture) : NULL;
+    if (!close_outputs(job, files, error))
+        return false;
+    replay_print_summary(job);
+    if (lists || plot)
+        return NZIO_FAIL(error, NZ_ERROR_CANCELLED,
+                         "interrupted after %s frames; to keep earlier files, they are in %s%s%s",
+                         cli_count(job->frames).text, lists ? lists : "",
+                         lists && plot ? " and " : "", plot ? plot : "");
+    return !undone || NZIO_FAIL(error, NZ_ERROR_CANCELLED, "interrupted after %s frames",
+                                cli_count(job->frames).text);
+}
+
+static bool run_job(const cli_args *args, replay_job *job, outputs *files, GError **error)
+{
+    if (!replay_input_open(&job->input, args->operands[0], error))
+        return false;
+    g_autoptr(nzio_tables) tables = nzio_tables_load(args->settings, error);
+    if (!tables || !open_outputs(args, job, files, error))
+        return false;
+    cli_catch_interrupts();
+    return read_frames(job, error) && finish(job, files, error);
+}
+
+static bool run_replay(const cli_args *args, GError **error)
+{
+    replay_job job = {
+        .settings = args->settings, .frame_limit = UINT64_MAX, .shows_progress = true};
+    outputs files = {.list_path = cli_value(args, "output"), .plot_path = cli_value(args, "plot")};
+    if (!cli_integer(args, "frames", 1, INT64_MAX, &job.frame_limit, error) ||
+        !check_names(args, &files, error) || !replay_camera_parse(&job.camera, args, error) ||
+        !replay_blobs_configure(&job.blobs, args, error))
+        return false;
+
+    bool done = run_job(args, &job, &files, error);
+    if (!done)
+        abandon_outputs(&job, &files, *error);
+    replay_input_close(&job.input);
+    replay_blobs_clear(&job.blobs);
+    g_free(job.plot);
+    g_free(job.camera.summary);
+    g_free(job.usage.backend);
+    g_free(job.usage.fallback);
+    return done;
+}
+
+const cli_command cli_replay = {
+    .name = "replay",
+    .summary = "turn a video, an image, a folder of images or a camera into lists",
+    .description =
+        "Sends every frame of INPUT, in order and with its values as stored, through the same "
+        "nzcompact as a live pipeline, and prints a summary on standard error.\n"
+        "INPUT is any video that GStreamer decodes; a PNG, TIFF, JPEG, PGM or PPM image; a folder "
+        "of such images, taken in natural order; - for a video or images on standard input; or a "
+        "camera such as /dev/video0, which runs until --frames or Ctrl-C.",
+    .example = "clip.mp4 --min 200 -o points.csv --plot points.png",
+    .operands = {"INPUT"},
+    .options = {{"output", "OUT",
+                 "Write the points as .nz, .csv, .jsonl, .npz or .npy, or with - as CSV on "
+                 "standard output",
+                 'o'},
+                {"frames", "N", "Stop after this many frames"},
+                REPLAY_BLOB_OPTIONS,
+                {"plot", "FILE", "Draw the points a frame, and a heat map of them, as a .png"},
+                {"format", "F", "A camera's format, such as GRAY8, Y10 or YUYV"},
+                {"width", "W", "A camera's width in pixels"},
+                {"height", "H", "A camera's height in pixels"},
+                {"rate", "FPS", "A camera's frames a second"},
+                {"reconnect", NULL, "Wait for a camera that is absent or unplugged"}},
+    .takes_settings = true,
+    .run = run_replay,
+};

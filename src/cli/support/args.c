@@ -1,0 +1,246 @@
+/* GOption would not do: it gives no suggestions, and converts values by the locale. */
+#include "cli/support/args.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    LONGEST_NAME = 31
+};
+
+/** The best match so far for a misspelt word. */
+typedef struct suggestion {
+    const char *word;
+    const char *best;
+    size_t edits;
+} suggestion;
+
+/* Insertions, deletions, replacements and swaps of neighbours. */
+static size_t edits_between(const char *left, const char *right)
+{
+    size_t rows = strnlen(left, LONGEST_NAME), columns = strnlen(right, LONGEST_NAME);
+    size_t cost[LONGEST_NAME + 1][LONGEST_NAME + 1] = {{0}};
+    for (size_t i = 0; i <= rows; i++)
+        for (size_t j = 0; j <= columns; j++) {
+            if (i == 0 || j == 0) {
+                cost[i][j] = i + j;
+                continue;
+            }
+            size_t least = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
+            least = MIN(least, cost[i - 1][j - 1] + (g_ascii_tolower(left[i - 1]) != right[j - 1]));
+            if (i > 1 && j > 1 && left[i - 1] == right[j - 2] && left[i - 2] == right[j - 1])
+                least = MIN(least, cost[i - 2][j - 2] + 1);
+            cost[i][j] = least;
+        }
+    return cost[rows][columns];
+}
+
+static void consider(suggestion *nearest, const char *name)
+{
+    size_t allowed = 1 + strlen(name) / 5;
+    size_t edits = edits_between(nearest->word, name);
+    /* A name cut short, or with an ending added, is the last resort. */
+    if (edits > allowed && strlen(nearest->word) >= 3 &&
+        (g_str_has_prefix(name, nearest->word) || g_str_has_prefix(nearest->word, name)))
+        edits = allowed = LONGEST_NAME;
+    if (edits <= allowed && (!nearest->best || edits < nearest->edits)) {
+        nearest->best = name;
+        nearest->edits = edits;
+    }
+}
+
+const cli_command *cli_find_command(const char *name, GError **error)
+{
+    suggestion nearest = {.word = name};
+    for (const cli_command *const *command = cli_commands; *command; command++) {
+        if (strcmp((*command)->name, name) == 0)
+            return *command;
+        consider(&nearest, (*command)->name);
+    }
+    if (nearest.best)
+        (void)CLI_WRONG_USAGE(error, "unknown command '%s'; did you mean %s?", name, nearest.best);
+    else
+        (void)CLI_WRONG_USAGE(error, "unknown command '%s'; see nonzero --help", name);
+    return NULL;
+}
+
+static const cli_option *find_option(const cli_command *command, const char *name)
+{
+    for (const cli_option *option = command->options; option->name; option++)
+        if (strcmp(option->name, name) == 0)
+            return option;
+    return NULL;
+}
+
+static const nz_setting *find_setting(const cli_command *command, const char *name)
+{
+    for (size_t i = 0; command->takes_settings && nz_setting_at(i); i++)
+        if (strcmp(nz_setting_at(i)->name, name) == 0)
+            return nz_setting_at(i);
+    return NULL;
+}
+
+static bool refuse_flag(const cli_command *command, const char *flag, GError **error)
+{
+    suggestion nearest = {.word = flag + strspn(flag, "-")};
+    for (const cli_option *option = command->options; option->name; option++)
+        consider(&nearest, option->name);
+    for (size_t i = 0; command->takes_settings && nz_setting_at(i); i++)
+        consider(&nearest, nz_setting_at(i)->name);
+    consider(&nearest, "help");
+    if (nearest.best)
+        return CLI_WRONG_USAGE(error, "unknown option %s; did you mean --%s?", flag, nearest.best);
+    return CLI_WRONG_USAGE(error, "unknown option %s; see nonzero %s --help", flag, command->name);
+}
+
+/* Takes the next word if no value came after "=". It may be a negative number, or "-". */
+static bool take_value(const char *flag, const char *placeholder, char *const **words,
+                       const char **value, GError **error)
+{
+    if (!*value && **words && !g_str_has_prefix(**words, "--"))
+        *value = *(*words)++;
+    return (*value && **value) ||
+           CLI_WRONG_USAGE(error, "%s needs a value: %s %s", flag, flag, placeholder);
+}
+
+static bool check_settings(nz_status status, GError **error)
+{
+    if (status == NZ_ERROR_ARGUMENT || status == NZ_ERROR_LIMIT)
+        return CLI_WRONG_USAGE(error, "%s", nz_last_error());
+    return cli_check(status, error);
+}
+
+static const char *long_name(const cli_command *command, const char *flag)
+{
+    if (flag[1] == '-')
+        return flag + 2;
+    for (const cli_option *option = command->options; option->name; option++)
+        if (option->letter == flag[1] && !flag[2])
+            return option->name;
+    return "";
+}
+
+/* Consumes one flag and its value. */
+static bool parse_flag(cli_args *args, char *const **words, GError **error)
+{
+    const char *word = *(*words)++;
+    size_t length = strcspn(word, "=");
+    g_autofree char *flag = g_strndup(word, length);
+    const char *value = word[length] ? word + length + 1 : NULL;
+    const char *name = length > 1 ? long_name(args->command, flag) : "";
+
+    const cli_option *option = find_option(args->command, name);
+    if (option) {
+        if (!option->placeholder && value)
+            return CLI_WRONG_USAGE(error, "%s takes no value", flag);
+        if (option->placeholder && !take_value(flag, option->placeholder, words, &value, error))
+            return false;
+        args->values[option - args->command->options] = value ? value : "";
+        return true;
+    }
+
+    const nz_setting *setting = find_setting(args->command, name);
+    if (!setting)
+        return refuse_flag(args->command, flag, error);
+    if (setting->type == NZ_SETTING_BOOLEAN && !value)
+        value = "true";
+    return take_value(flag, setting->placeholder, words, &value, error) &&
+           check_settings(nz_settings_set(args->settings, name, value), error);
+}
+
+static bool check_complete(const cli_args *args, size_t operand_count, GError **error)
+{
+    const cli_command *command = args->command;
+    if (command->operands[operand_count])
+        return CLI_WRONG_USAGE(error, "%s needs %s; see nonzero %s --help", command->name,
+                               command->operands[operand_count], command->name);
+    for (const cli_option *option = command->options; option->name; option++)
+        if (option->required && !cli_value(args, option->name))
+            return CLI_WRONG_USAGE(error, "%s needs --%s %s; see nonzero %s --help", command->name,
+                                   option->name, option->placeholder, command->name);
+    return check_settings(nz_settings_check(args->settings), error);
+}
+
+static bool asks_for_help(char *const *words)
+{
+    for (; *words && strcmp(*words, "--") != 0; words++)
+        if (strcmp(*words, "--help") == 0 || strcmp(*words, "-h") == 0)
+            return true;
+    return false;
+}
+
+bool cli_parse(cli_args *args, char *const *words, GError **error)
+{
+    args->wants_help = asks_for_help(words);
+    if (args->wants_help)
+        return true;
+
+    size_t operand_count = 0;
+    bool flags_ended = false;
+    while (*words) {
+        const char *word = *words;
+        if (!flags_ended && strcmp(word, "--") == 0) {
+            flags_ended = true;
+            words++;
+        } else if (!flags_ended && word[0] == '-' && word[1]) {
+            if (!parse_flag(args, &words, error))
+                return false;
+        } else if (args->command->operands[operand_count]) {
+            args->operands[operand_count++] = *words++;
+        } else {
+            return CLI_WRONG_USAGE(error, "unexpected argument '%s'; see nonzero %s --help", word,
+                                   args->command->name);
+        }
+    }
+    return check_complete(args, operand_count, error);
+}
+
+const char *cli_value(const cli_args *args, const char *name)
+{
+    const cli_option *option = find_option(args->command, name);
+    return option ? args->values[option - args->command->options] : NULL;
+}
+
+bool cli_integer(const cli_args *args, const char *name, uint64_t minimum, uint64_t maximum,
+                 uint64_t *value, GError **error)
+{
+    const char *text = cli_value(args, name);
+    if (!text)
+        return true;
+    guint64 number = 0;
+    if (!g_ascii_string_to_unsigned(text, 10, minimum, maximum, &number, NULL))
+        return CLI_WRONG_USAGE(error,
+                               "--%s is '%s' but must be a whole number from %" PRIu64 " to %s",
+                               name, text, minimum, cli_count(maximum).text);
+    *value = number;
+    return true;
+}
+
+bool cli_number(const cli_args *args, const char *name, double *value, GError **error)
+{
+    const char *text = cli_value(args, name);
+    if (!text)
+        return true;
+    char *end = NULL;
+    double number = g_ascii_strtod(text, &end);
+    if (end == text || *end || !isfinite(number))
+        return CLI_WRONG_USAGE(error, "--%s is '%s' but must be a finite number", name, text);
+    *value = number;
+    return true;
+}
+
+GPtrArray *cli_input_files(const cli_args *args)
+{
+    GPtrArray *files = g_ptr_array_new();
+    for (size_t i = 0; args->command->operands[i]; i++)
+        g_ptr_array_add(files, (char *)args->operands[i]);
+    for (size_t i = 0; nz_setting_at(i); i++) {
+        const nz_setting *setting = nz_setting_at(i);
+        const char *path = nz_settings_get(args->settings, setting->name);
+        if (path && (setting->type == NZ_SETTING_TABLE || setting->type == NZ_SETTING_PATH))
+            g_ptr_array_add(files, (char *)path);
+    }
+    g_ptr_array_add(files, NULL);
+    return files;
+}

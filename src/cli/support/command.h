@@ -1,0 +1,61 @@
+/* A subcommand, described once for the parser, the help, the man page and the completion. */
+#ifndef NZ_CLI_SUPPORT_COMMAND_H
+#define NZ_CLI_SUPPORT_COMMAND_H
+
+#include "cli/support/report.h"
+
+#include <nonzero/settings.h>
+
+#define CLI_MAX_OPERANDS 2
+#define CLI_MAX_OPTIONS 16
+
+typedef struct cli_option {
+    const char *name;        /**< Without the dashes. */
+    const char *placeholder; /**< NULL if it takes no value. "FILE" and "OUT" complete as paths. */
+    const char *help;
+    char letter; /**< The short form, or 0. */
+    bool required;
+} cli_option;
+
+typedef struct cli_args cli_args;
+
+typedef struct cli_command {
+    const char *name;
+    const char *summary;     /**< One line, in lower case and with no full stop. */
+    const char *description; /**< Sentences; a newline starts a paragraph. */
+    const char *example;     /**< The words after "nonzero NAME". */
+    const char *operands[CLI_MAX_OPERANDS + 1]; /**< Their names. All are required. */
+    cli_option options[CLI_MAX_OPTIONS + 1];
+    bool takes_settings; /**< Each row of the library's settings table is a flag too. */
+    /** The error is printed as one line. The exit status is 2 for CLI_WRONG_USAGE, else 1. */
+    bool (*run)(const cli_args *args, GError **error);
+} cli_command;
+
+/** A parsed command line. */
+struct cli_args {
+    const cli_command *command;
+    const char *operands[CLI_MAX_OPERANDS];
+    const char *values[CLI_MAX_OPTIONS]; /**< Read them with cli_value(). */
+    nz_settings *settings;               /**< Checked; their tables are not loaded yet. */
+    bool wants_help;
+};
+
+/** Every subcommand, then NULL. */
+extern const cli_command *const cli_commands[];
+
+/** An option's text: "" if it takes no value, NULL if it was not given. */
+const char *cli_value(const cli_args *args, const char *name);
+
+/** Reads a whole number within inclusive limits. An absent option leaves `*value` as it is. */
+bool cli_integer(const cli_args *args, const char *name, uint64_t minimum, uint64_t maximum,
+                 uint64_t *value, GError **error);
+
+/** The same for a finite real number. */
+bool cli_number(const cli_args *args, const char *name, double *value, GError **error);
+
+/** The operands and the files that settings name, then NULL: what no output may replace. */
+GPtrArray *cli_input_files(const cli_args *args);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(nz_settings, nz_settings_destroy)
+
+#endif

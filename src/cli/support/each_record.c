@@ -1,0 +1,89 @@
+#include "cli/support/each_record.h"
+
+#include "cli/support/progress.h"
+#include "io/read/recording.h"
+
+#include <string.h>
+
+#define DEFAULT_MAX_RECORD_BYTES (UINT64_C(1) << 30)
+#define MAX_GAPS_LISTED 10
+#define DRAIN_US ((gint64)2 * G_USEC_PER_SEC)
+
+static bool report_gap(const cli_args *args, const char *name, const nz_gap *gap, cli_walk *walk,
+                       GError **error)
+{
+    g_autofree char *line = nz_gap_describe(gap);
+
+    if (cli_value(args, "strict"))
+        return NZIO_FAIL(error, NZ_ERROR_DATA, "%s: %s; --strict allows no loss", name, line);
+    if (gap->is_tail) {
+        walk->tail_bytes = gap->size;
+    } else {
+        walk->gaps++;
+        walk->gap_bytes += gap->size;
+    }
+    if (gap->is_tail || walk->gaps <= MAX_GAPS_LISTED)
+        cli_say("%s: %s", name, line);
+    else if (walk->gaps == MAX_GAPS_LISTED + 1)
+        cli_say("%s: further damage is counted but not listed", name);
+    return true;
+}
+
+/* Ctrl-C is how a piped stream ends. Its writer gets the signal too, and has a moment to finish. */
+static bool has_drained(gint64 *deadline)
+{
+    if (*deadline == 0)
+        *deadline = g_get_monotonic_time() + DRAIN_US;
+    return g_get_monotonic_time() > *deadline;
+}
+
+static bool walk_records(const cli_args *args, nzio_recording *recording, cli_record_visitor visit,
+                         void *context, cli_walk *walk, GError **error)
+{
+    const char *name = strcmp(args->operands[0], "-") == 0 ? "standard input" : args->operands[0];
+    gint64 deadline = 0;
+    nz_piece piece = {0};
+
+    while (piece.type != NZ_PIECE_END && !(cli_interrupted() && has_drained(&deadline))) {
+        double progress = nzio_recording_progress(recording);
+        if (cli_interrupted() && progress >= 0)
+            return NZIO_FAIL(error, NZ_ERROR_CANCELLED, "interrupted before the end of %s", name);
+        if (!nzio_recording_next(recording, &piece, error))
+            return false;
+        if (piece.type == NZ_PIECE_END && walk->records == 0)
+            break;
+        if (piece.gap.size > 0 && !report_gap(args, name, &piece.gap, walk, error))
+            return false;
+        if (piece.type == NZ_PIECE_RECORD) {
+            if (!visit(context, &piece.record, error))
+                return false;
+            walk->records++;
+            walk->record_bytes += piece.record.size;
+        } else {
+            cli_progress_show(progress, "%s records", cli_count(walk->records).text);
+        }
+    }
+    return walk->records > 0 ||
+           NZIO_FAIL(error, NZ_ERROR_DATA, "%s holds no whole record of a .nz recording: %s", name,
+                     piece.gap.size > 0 ? piece.gap.reason : "it is empty");
+}
+
+bool cli_each_record(const cli_args *args, cli_record_visitor visit, void *context, cli_walk *walk,
+                     GError **error)
+{
+    uint64_t max_record_bytes = DEFAULT_MAX_RECORD_BYTES;
+
+    if (!cli_integer(args, "max-record-bytes", NZ_RECORD_HEADER_BYTES, UINT64_MAX,
+                     &max_record_bytes, error))
+        return false;
+    g_autoptr(nzio_recording) recording =
+        nzio_recording_open(args->operands[0], max_record_bytes, error);
+    if (!recording)
+        return false;
+
+    *walk = (cli_walk){0};
+    cli_catch_interrupts();
+    bool done = walk_records(args, recording, visit, context, walk, error);
+    cli_progress_erase();
+    return done;
+}

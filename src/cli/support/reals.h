@@ -1,0 +1,44 @@
+/* Arrays of real numbers in, and one number for each item out. */
+#ifndef NZ_CLI_SUPPORT_REALS_H
+#define NZ_CLI_SUPPORT_REALS_H
+
+#include "io/read/array.h"
+
+#include <nonzero/reduction.h>
+
+/** An array in C order. A .npy file of native floats is used where it lies. */
+typedef struct cli_reals {
+    nzio_extent extent;
+    nz_real_type type;
+    const uint8_t *numbers;
+    GBytes *storage;
+    bool is_mapped;
+} cli_reals;
+
+/** Clear `reals` whatever the result. */
+bool cli_reals_read(const char *path, cli_reals *reals, GError **error);
+void cli_reals_clear(cli_reals *reals);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cli_reals, cli_reals_clear)
+
+/** The same, for N x 2, N x 3, or the x and y of one frame's points or blobs in CSV. */
+bool cli_reals_read_points(const char *path, cli_reals *points, GError **error);
+
+/** Refuses an array, saying its shape and the one `wanted`. */
+bool cli_reals_refuse(const char *path, const cli_reals *reals, const char *wanted, GError **error);
+
+/** Lets the system take back the memory of a file's numbers before `end`. They stay readable. */
+void cli_reals_release(const cli_reals *reals, uint64_t end);
+
+typedef struct cli_column {
+    const char *item, *name; /**< In text, the headings of the index and of the number. */
+    const uint32_t *counts;  /**< One of these two is NULL. */
+    const double *reals;
+    uint64_t length;
+} cli_column;
+
+/** Refuses an output whose name gives no format for a column, or that is one of `inputs`. */
+bool cli_column_check(const char *path, const char *const *inputs, GError **error);
+bool cli_column_save(const char *path, const char *const *inputs, const cli_column *column,
+                     GError **error);
+
+#endif

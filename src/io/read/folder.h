@@ -1,0 +1,14 @@
+/* A folder of images as a sequence of frames. */
+#ifndef NZ_IO_READ_FOLDER_H
+#define NZ_IO_READ_FOLDER_H
+
+#include "io/file/error.h"
+
+/**
+ * The paths of a folder's images in natural order; the array owns them. A file counts if its
+ * content or its extension is an image's, so that a damaged frame is an error when it is read and
+ * never a silent gap. Hidden files and subfolders are left out. A folder with no image is an error.
+ */
+GPtrArray *nzio_folder_list(const char *folder, GError **error);
+
+#endif

@@ -1,0 +1,27 @@
+/* A TIFF file in memory, opened so that libtiff reports to us and prints nothing. */
+#ifndef NZ_IO_READ_TIFF_FILE_H
+#define NZ_IO_READ_TIFF_FILE_H
+
+#include "io/file/error.h"
+
+#include <tiffio.h>
+
+typedef struct nzio_tiff_file {
+    TIFF *tiff;
+    const uint8_t *data;
+    uint64_t size;
+    uint64_t offset;
+    bool read_past_end;
+    char fault[200]; /**< The first that libtiff reported, or empty. */
+} nzio_tiff_file;
+
+/** Sends what libtiff reports on this thread to `file`, or with NULL to the application again. */
+void nzio_tiff_listen(nzio_tiff_file *file);
+
+/** Opens `data`, and reads its first directory. */
+bool nzio_tiff_open(nzio_tiff_file *file, GError **error);
+
+/** Turns what has been reported into an error, and returns false. */
+bool nzio_tiff_fail(const nzio_tiff_file *file, GError **error);
+
+#endif

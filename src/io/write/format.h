@@ -1,0 +1,26 @@
+/* What writer.c needs from each output format. */
+#ifndef NZ_IO_WRITE_FORMAT_H
+#define NZ_IO_WRITE_FORMAT_H
+
+#include "io/write/output.h"
+
+#include <nonzero/record.h>
+
+typedef struct nzio_write_format {
+    const char *extension;
+    nzio_output_mode mode;
+    gboolean fixed_columns; /* Every record must have the first one's columns. */
+    size_t state_size;      /* The state starts zeroed. */
+
+    /* `begin` sees the first record, or the expected one if there is none. NULL hooks do nothing.
+     */
+    gboolean (*begin)(void *state, nzio_output *output, const nz_record *record, GError **error);
+    gboolean (*add)(void *state, nzio_output *output, const nz_record *record, GError **error);
+    gboolean (*end)(void *state, nzio_output *output, GError **error);
+    void (*clear)(void *state);
+} nzio_write_format;
+
+extern const nzio_write_format nzio_format_nz, nzio_format_csv, nzio_format_jsonl, nzio_format_npz,
+    nzio_format_npy;
+
+#endif

@@ -1,0 +1,57 @@
+/* An output file that is safe to fail: it never replaces an input, and it replaces an earlier
+ * file only once it is complete. Each error is one line that names the file. */
+#ifndef NZ_IO_WRITE_OUTPUT_H
+#define NZ_IO_WRITE_OUTPUT_H
+
+#include <glib.h>
+
+typedef struct nzio_output nzio_output;
+
+typedef enum nzio_output_mode {
+    /* The file has no name until it is complete. */
+    NZIO_OUTPUT_WHOLE,
+    /* The file has its name from the first write, and reaches the disk as it grows, so it outlives
+     * a crash. An earlier file waits under another name until the end. */
+    NZIO_OUTPUT_RECORDING,
+} nzio_output_mode;
+
+/*
+ * "-" is standard output; it, devices and FIFOs are written in place. `inputs` is NULL, or a
+ * NULL-terminated list of the files that the run reads, where "-" is standard input and a folder
+ * stands for the images in it.
+ */
+nzio_output *nzio_output_open(const char *path, const char *const *inputs, nzio_output_mode mode,
+                              GError **error);
+
+/* Whether `path` is one of `inputs`, under any name. */
+gboolean nzio_output_is_input(const char *path, const char *const *inputs);
+
+/* Unbuffered. A recording keeps all of a write or, if it fails, none. */
+gboolean nzio_output_write(nzio_output *output, const void *bytes, size_t size, GError **error);
+
+/* Whether a reader may be waiting on each write: a pipe, a terminal or another device. */
+gboolean nzio_output_is_live(const nzio_output *output);
+
+/* Opens a nameless file on the output's disk, since /tmp may be memory. Returns -1 on failure. */
+int nzio_output_open_scratch(const nzio_output *output, GError **error);
+
+/* Reports `errno` as the reason that this output cannot be written, and returns FALSE. */
+gboolean nzio_output_fail(const nzio_output *output, GError **error);
+
+/* Writes all of `bytes`, through signals and short writes. Sets `errno` on failure. */
+gboolean nzio_write_all(int fd, const void *bytes, size_t size);
+
+/* Makes an output that would replace an earlier file take a name beside it, such as
+ * "a.partial.csv". Returns that name, to free, or NULL if there is no earlier file. */
+char *nzio_output_spare_earlier(nzio_output *output);
+
+/* Completes the file. Frees the output, whatever the result. */
+gboolean nzio_output_close(nzio_output *output, GError **error);
+
+/*
+ * Leaves any earlier file as it was, and frees the output, which may be NULL. Returns the name
+ * under which a recording's writes were kept, to free, or NULL.
+ */
+char *nzio_output_abandon(nzio_output *output);
+
+#endif

@@ -1,0 +1,23 @@
+/* A recording spread over numbered files, of which the oldest are deleted to bound disk use. */
+#ifndef NZ_IO_WRITE_ROTATION_H
+#define NZ_IO_WRITE_ROTATION_H
+
+#include <glib.h>
+#include <nonzero/record.h>
+
+typedef struct nzio_rotation nzio_rotation;
+
+/*
+ * For "a.nz" the files are a-00000001.nz and so on. Those of earlier runs count towards
+ * `total_bytes`, and the numbers go on from theirs. `inputs` is borrowed, as for
+ * nzio_output_open().
+ */
+nzio_rotation *nzio_rotation_open(const char *path, const char *const *inputs, uint64_t file_bytes,
+                                  uint64_t total_bytes, GError **error);
+
+gboolean nzio_rotation_add(nzio_rotation *rotation, const nz_record *record, GError **error);
+
+/* Frees the rotation. What was written stays, whatever the result. */
+gboolean nzio_rotation_close(nzio_rotation *rotation, GError **error);
+
+#endif

@@ -1,0 +1,136 @@
+#include "io/write/spool.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+nzio_spool *nzio_spool_new(const nzio_output *output, const nzio_column *column, GError **error)
+{
+    int fd = nzio_output_open_scratch(output, error);
+
+    if (fd < 0)
+        return NULL;
+
+    nzio_spool *spool = g_new0(nzio_spool, 1);
+    spool->output = output;
+    spool->name = column->name;
+    spool->type = column->type;
+    spool->fd = fd;
+    return spool;
+}
+
+void nzio_spool_free(nzio_spool *spool)
+{
+    if (spool)
+        close(spool->fd);
+    g_free(spool);
+}
+
+gboolean nzio_spool_flush(nzio_spool *spool, GError **error)
+{
+    size_t size = spool->pending_bytes;
+
+    spool->pending_bytes = 0;
+    spool->crc = (uint32_t)crc32(spool->crc, spool->block, (uInt)size);
+    return nzio_write_all(spool->fd, spool->block, size) || nzio_output_fail(spool->output, error);
+}
+
+gboolean nzio_spool_load(nzio_spool *spool, uint64_t first_row, size_t rows, GError **error)
+{
+    size_t size = nzio_cell_size(spool->type);
+
+    errno = EIO; /* A short read sets none. */
+    return pread(spool->fd, spool->block, rows * size, (off_t)(first_row * size)) ==
+               (ssize_t)(rows * size) ||
+           nzio_output_fail(spool->output, error);
+}
+
+static double load_sample(nzio_cell_type type, const void *cell)
+{
+    if (type == NZIO_CELL_UINT8)
+        return *(const uint8_t *)cell;
+    if (type == NZIO_CELL_UINT16)
+        return *(const uint16_t *)cell;
+    if (type == NZIO_CELL_INT32)
+        return *(const int32_t *)cell;
+    return *(const float *)cell;
+}
+
+static void store_sample(nzio_cell_type type, void *cell, double value)
+{
+    if (type == NZIO_CELL_UINT16)
+        *(uint16_t *)cell = (uint16_t)value;
+    else if (type == NZIO_CELL_INT32)
+        *(int32_t *)cell = (int32_t)value;
+    else if (type == NZIO_CELL_FLOAT32)
+        *(float *)cell = (float)value;
+    else
+        *(double *)cell = value;
+}
+
+static void gather(uint8_t *out, nzio_cell_type type, const nzio_column *column, size_t first,
+                   size_t rows)
+{
+    size_t size = nzio_cell_size(type);
+
+    if (type != column->type)
+        for (size_t i = 0; i < rows; i++)
+            store_sample(type, out + i * size,
+                         load_sample(column->type, nzio_cell(column, first + i)));
+    else if (column->step == size)
+        memcpy(out, nzio_cell(column, first), rows * size);
+    else if (size == sizeof(uint16_t)) /* x and y, which are worth a loop without calls. */
+        for (size_t i = 0; i < rows; i++)
+            memcpy(out + i * size, nzio_cell(column, first + i), sizeof(uint16_t));
+    else
+        for (size_t i = 0; i < rows; i++)
+            memcpy(out + i * size, nzio_cell(column, first + i), size);
+}
+
+static gboolean append(nzio_spool *spool, const nzio_column *column, size_t rows, GError **error)
+{
+    size_t size = nzio_cell_size(spool->type);
+
+    for (size_t done = 0; done < rows;) {
+        size_t batch = MIN(rows - done, (sizeof spool->block - spool->pending_bytes) / size);
+        gather(spool->block + spool->pending_bytes, spool->type, column, done, batch);
+        spool->pending_bytes += batch * size;
+        done += batch;
+        if (spool->pending_bytes == sizeof spool->block && !nzio_spool_flush(spool, error))
+            return FALSE;
+    }
+    spool->rows += rows;
+    return TRUE;
+}
+
+/* Rewrites the column in a wider type, which can happen three times at most. */
+static gboolean widen(nzio_spool *spool, nzio_cell_type type, GError **error)
+{
+    nzio_spool *wide = nzio_spool_new(spool->output, &(nzio_column){spool->name, type}, error);
+    nzio_column narrow = {spool->name, spool->type, spool->block, 0, nzio_cell_size(spool->type)};
+    size_t batch = sizeof spool->block / narrow.step;
+    gboolean done = wide && nzio_spool_flush(spool, error);
+
+    for (uint64_t row = 0; done && row < spool->rows; row += batch) {
+        size_t rows = MIN(batch, spool->rows - row);
+        done = nzio_spool_load(spool, row, rows, error) && append(wide, &narrow, rows, error);
+    }
+    if (done) {
+        int narrow_fd = spool->fd;
+        *spool = *wide;
+        wide->fd = narrow_fd;
+    }
+    nzio_spool_free(wide);
+    return done;
+}
+
+gboolean nzio_spool_add(nzio_spool *spool, const nzio_column *column, size_t rows, GError **error)
+{
+    /* The sample types are in order of range, except that float32 cannot hold every int32. */
+    nzio_cell_type type = MAX(spool->type, column->type);
+
+    if (type == NZIO_CELL_FLOAT32 && MIN(spool->type, column->type) == NZIO_CELL_INT32)
+        type = NZIO_CELL_FLOAT64;
+    return (type == spool->type || widen(spool, type, error)) && append(spool, column, rows, error);
+}

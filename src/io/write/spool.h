@@ -1,0 +1,32 @@
+/* One column of unknown length, kept on the disk until its array can be written. */
+#ifndef NZ_IO_WRITE_SPOOL_H
+#define NZ_IO_WRITE_SPOOL_H
+
+#include "io/write/columns.h"
+#include "io/write/output.h"
+
+#define NZIO_SPOOL_BLOCK_BYTES 65536
+
+typedef struct nzio_spool {
+    const nzio_output *output; /* Gives the disk, and the name in errors. */
+    const char *name;
+    nzio_cell_type type;
+    uint64_t rows;
+    uint32_t crc; /* zlib's CRC-32 of what has been flushed. */
+    int fd;
+    size_t pending_bytes;
+    _Alignas(double) uint8_t block[NZIO_SPOOL_BLOCK_BYTES];
+} nzio_spool;
+
+nzio_spool *nzio_spool_new(const nzio_output *output, const nzio_column *column, GError **error);
+void nzio_spool_free(nzio_spool *spool);
+
+/* If the column has another sample type, the spool takes one that holds both exactly. */
+gboolean nzio_spool_add(nzio_spool *spool, const nzio_column *column, size_t rows, GError **error);
+
+gboolean nzio_spool_flush(nzio_spool *spool, GError **error);
+
+/* Loads rows of a flushed spool into its `block`, which they must fit. */
+gboolean nzio_spool_load(nzio_spool *spool, uint64_t first_row, size_t rows, GError **error);
+
+#endif

@@ -1,0 +1,183 @@
+/* .csv, with a line for each item, and .jsonl, with a line for each frame. */
+#include "io/write/columns.h"
+#include "io/write/decimal.h"
+#include "io/write/format.h"
+
+#include <math.h>
+
+#define BLOCK_BYTES 65536
+#define MAX_STEP_BYTES 1024 /* The most that is added between two calls of spill(). */
+#define BLOB_DECIMALS 3
+
+G_STATIC_ASSERT(NZIO_MAX_COLUMNS *(NZIO_DECIMAL_BYTES + 1) < MAX_STEP_BYTES);
+
+typedef struct text {
+    size_t length;
+    char bytes[BLOCK_BYTES + MAX_STEP_BYTES];
+} text;
+
+static gboolean flush(void *state, nzio_output *output, GError **error)
+{
+    text *buffer = state;
+    size_t length = buffer->length;
+
+    buffer->length = 0;
+    return nzio_output_write(output, buffer->bytes, length, error);
+}
+
+static char *end_of(text *buffer)
+{
+    return buffer->bytes + buffer->length;
+}
+
+/* Takes in the text up to `end`, and writes the block out if it is full. */
+static inline gboolean spill(text *buffer, const char *end, nzio_output *output, GError **error)
+{
+    buffer->length = (size_t)(end - buffer->bytes);
+    return buffer->length < BLOCK_BYTES || flush(buffer, output, error);
+}
+
+static gboolean end_record(text *buffer, nzio_output *output, GError **error)
+{
+    return !nzio_output_is_live(output) || flush(buffer, output, error);
+}
+
+static char *put_rare_cell(char *out, nzio_cell_type type, const void *cell)
+{
+    switch (type) {
+    case NZIO_CELL_INT32:
+        return nzio_put_signed(out, *(const int32_t *)cell);
+    case NZIO_CELL_INT64:
+        return nzio_put_signed(out, *(const int64_t *)cell);
+    case NZIO_CELL_UINT32:
+        return nzio_put_unsigned(out, *(const uint32_t *)cell);
+    case NZIO_CELL_UINT64:
+        return nzio_put_unsigned(out, *(const uint64_t *)cell);
+    case NZIO_CELL_FLOAT32:
+        return nzio_put_float(out, *(const float *)cell);
+    default:
+        return nzio_put_double(out, *(const double *)cell, BLOB_DECIMALS);
+    }
+}
+
+static inline char *put_cell(char *out, const nzio_column *column, size_t row)
+{
+    const void *cell = nzio_cell(column, row);
+
+    if (column->type == NZIO_CELL_UINT16)
+        return nzio_put_unsigned(out, *(const uint16_t *)cell);
+    if (column->type == NZIO_CELL_UINT8)
+        return nzio_put_unsigned(out, *(const uint8_t *)cell);
+    return put_rare_cell(out, column->type, cell);
+}
+
+static gboolean begin_csv(void *state, nzio_output *output, const nz_record *record, GError **error)
+{
+    char *out = end_of(state);
+    nzio_columns columns;
+
+    nzio_item_columns(record, &columns);
+    for (size_t i = 0; i < columns.count; i++) {
+        out = stpcpy(out, columns.at[i].name);
+        *out++ = i + 1 < columns.count ? ',' : '\n';
+    }
+    return spill(state, out, output, error);
+}
+
+static gboolean add_csv(void *state, nzio_output *output, const nz_record *record, GError **error)
+{
+    char frame[NZIO_DECIMAL_BYTES] = {0};
+    size_t frame_length = (size_t)(nzio_put_unsigned(frame, record->stamp.frame) - frame);
+    nzio_columns columns;
+
+    nzio_item_columns(record, &columns);
+    for (size_t row = 0; row < record->points.count; row++) {
+        /* A fixed size makes the copy two moves instead of a call. */
+        char *out = (char *)memcpy(end_of(state), frame, sizeof frame) + frame_length;
+        for (size_t i = 1; i < columns.count; i++) {
+            *out = ',';
+            out = put_cell(out + 1, &columns.at[i], row);
+        }
+        *out++ = '\n';
+        if (!spill(state, out, output, error))
+            return FALSE;
+    }
+    return end_record(state, output, error);
+}
+
+/* JSON has no NaN or infinity. These strings are what Python, NumPy and JavaScript convert. */
+static char *put_json_cell(char *out, const nzio_column *column, size_t row)
+{
+    const void *cell = nzio_cell(column, row);
+    double real = 0;
+
+    if (column->type == NZIO_CELL_INT64 && *(const int64_t *)cell == NZ_TIME_NONE)
+        return stpcpy(out, "null");
+    if (column->type == NZIO_CELL_FLOAT32)
+        real = *(const float *)cell;
+    if (column->type == NZIO_CELL_FLOAT64)
+        real = *(const double *)cell;
+    if (isnan(real))
+        return stpcpy(out, "\"NaN\"");
+    if (isinf(real))
+        return stpcpy(out, real < 0 ? "\"-Infinity\"" : "\"Infinity\"");
+    return put_cell(out, column, row);
+}
+
+static char *put_key(char *out, char separator, const char *name)
+{
+    *out++ = separator;
+    *out++ = '"';
+    return stpcpy(stpcpy(out, name), "\":");
+}
+
+static gboolean add_json_array(text *buffer, nzio_output *output, const nzio_column *column,
+                               size_t rows, GError **error)
+{
+    char *out = stpcpy(put_key(end_of(buffer), ',', column->name), "[");
+
+    for (size_t row = 0; row < rows; row++) {
+        if (row > 0)
+            *out++ = ',';
+        if (!spill(buffer, put_json_cell(out, column, row), output, error))
+            return FALSE;
+        out = end_of(buffer);
+    }
+    return spill(buffer, stpcpy(out, "]"), output, error);
+}
+
+static gboolean add_jsonl(void *state, nzio_output *output, const nz_record *record, GError **error)
+{
+    char *out = end_of(state);
+    nzio_columns columns;
+
+    nzio_frame_columns(record, &columns);
+    for (size_t i = 0; i < columns.count; i++)
+        out =
+            put_json_cell(put_key(out, i == 0 ? '{' : ',', columns.at[i].name), &columns.at[i], 0);
+    if (!spill(state, out, output, error))
+        return FALSE;
+
+    nzio_item_columns(record, &columns);
+    for (size_t i = 1; i < columns.count; i++)
+        if (!add_json_array(state, output, &columns.at[i], record->points.count, error))
+            return FALSE;
+    return spill(state, stpcpy(end_of(state), "}\n"), output, error) &&
+           end_record(state, output, error);
+}
+
+const nzio_write_format nzio_format_csv = {
+    .extension = ".csv",
+    .fixed_columns = TRUE,
+    .state_size = sizeof(text),
+    .begin = begin_csv,
+    .add = add_csv,
+    .end = flush,
+};
+
+const nzio_write_format nzio_format_jsonl = {
+    .extension = ".jsonl",
+    .state_size = sizeof(text),
+    .add = add_jsonl,
+    .end = flush,
+};

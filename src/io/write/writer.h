@@ -1,0 +1,45 @@
+/* Writes records, one at a time and in constant memory, in the format that a file's name asks for.
+ * docs/outputs.md describes the formats. Each error is one line that names the file. */
+#ifndef NZ_IO_WRITE_WRITER_H
+#define NZ_IO_WRITE_WRITER_H
+
+#include "io/write/output.h"
+
+#include <nonzero/record.h>
+
+typedef struct nzio_writer nzio_writer;
+
+/* Whether `path` is "-" or ends in .nz, .csv, .jsonl, .npz or .npy. It touches no file. */
+gboolean nzio_writer_check_name(const char *path, GError **error);
+
+/*
+ * `inputs` is as for nzio_output_open(). Of `expected`, only the kind and the two types are read:
+ * they choose the columns if no record ever comes. NULL means uint8 points with x and y.
+ */
+nzio_writer *nzio_writer_open(const char *path, const char *const *inputs,
+                              const nz_record *expected, GError **error);
+
+/* Borrows `record` and its arrays until it returns. After a failure, abandon the writer. */
+gboolean nzio_writer_add(nzio_writer *writer, const nz_record *record, GError **error);
+
+/* As nzio_output_spare_earlier(). */
+char *nzio_writer_spare_earlier(nzio_writer *writer);
+
+/* Completes the file and gives it its name. Frees the writer, whatever the result. */
+gboolean nzio_writer_close(nzio_writer *writer, GError **error);
+
+/*
+ * Ends a failed run, leaves any earlier file as it was, and frees the writer, which may be NULL.
+ * The whole records of a .nz file are worth keeping: the result is then the name that they are
+ * under, to tell the user and to free. Otherwise it is NULL.
+ */
+char *nzio_writer_abandon(nzio_writer *writer);
+
+/*
+ * Saves one C-ordered array as .npy. `descr` is NumPy's name for the type, such as "<u4" or "<f8",
+ * and `shape` has `rank` sizes.
+ */
+gboolean nzio_npy_save(const char *path, const char *const *inputs, const char *descr,
+                       const uint64_t *shape, size_t rank, const void *data, GError **error);
+
+#endif

@@ -1,0 +1,58 @@
+# libnonzero.
+set(sources
+  base/error.c base/format.c base/team.c base/view.c
+  gpu/driver.c gpu/gpu.c
+  memory/arena.c memory/block.c
+  settings/preset.c settings/setting_table.c settings/setting_text.c settings/settings.c
+  record/crc32c.c record/header.c record/record.c
+  rule/rule.c rule/spec.c rule/table.c
+  cpu/cpu.c cpu/governor.c cpu/scalar.c
+  cuda/cuda_backend.c cuda/launch.c
+  compactor/compact.c compactor/compactor.c compactor/counters.c compactor/hints.c compactor/live.c
+  compactor/plan.c compactor/slots.c
+  blobs/blobs.c blobs/rows.c blobs/runs.c
+  reductions/cloud.c reductions/lattice.c reductions/lattice_cpu.c reductions/lattice_cuda.c
+  reductions/pairsum.c reductions/pairsum_cpu.c reductions/pairsum_cuda.c reductions/runner.c
+  device_array/array.c device_array/dlpack.c device_array/items.c
+)
+foreach(kernels compact/compact device_array/array reductions/lattice reductions/pairsum)
+  nz_embed_kernels(sources ${kernels})
+endforeach()
+
+# Only these are built for AVX2, and they are entered only on a processor that has it. They rely on
+# the vectoriser, which distributions' -O2 leaves off.
+set(stages cpu/color.c cpu/load.c cpu/refine.c cpu/scatter.c cpu/select.c cpu/signal.c cpu/tile.c
+           cpu/tiler.c)
+set(tiles reductions/lattice_simd.c reductions/pairsum_simd.c)
+include(CheckSymbolExists)
+check_symbol_exists(__x86_64__ "" NZ_IS_X86_64)
+check_symbol_exists(__AARCH64EL__ "" NZ_IS_AARCH64)
+if(NZ_IS_X86_64 OR NZ_IS_AARCH64)
+  list(APPEND sources ${stages} ${tiles})
+endif()
+if(NZ_IS_X86_64)
+  set_property(SOURCE ${stages} ${tiles} PROPERTY COMPILE_FLAGS "-mavx2 -mbmi -mbmi2 -mpopcnt")
+  set_property(SOURCE ${tiles} APPEND_STRING PROPERTY COMPILE_FLAGS " -mfma")
+endif()
+if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug" AND NOT NZ_SANITIZE)
+  set_property(SOURCE ${stages} ${tiles} APPEND_STRING PROPERTY COMPILE_FLAGS " -O3")
+endif()
+
+find_package(Threads REQUIRED)
+add_library(nonzero_objects OBJECT ${sources})
+
+add_library(nonzero SHARED $<TARGET_OBJECTS:nonzero_objects>)
+add_library(nonzero::nonzero ALIAS nonzero)
+set_target_properties(nonzero PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+# The same code with its hidden symbols in reach, for tests.
+add_library(nonzero_static STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:nonzero_objects>)
+
+foreach(library nonzero nonzero_static)
+  target_link_libraries(${library} PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
+  target_include_directories(${library} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+endforeach()
+
+install(TARGETS nonzero EXPORT nonzero LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

@@ -1,0 +1,25 @@
+/* What code needs to compile as C11, under nvcc, and under NVRTC, which has no standard headers. */
+#ifndef NZ_BASE_PORTABLE_H
+#define NZ_BASE_PORTABLE_H
+
+#ifdef __CUDACC_RTC__
+typedef unsigned char uint8_t;
+typedef unsigned short uint16_t;
+typedef unsigned int uint32_t;
+typedef unsigned long uint64_t;
+typedef int int32_t;
+typedef long int64_t;
+typedef unsigned long uintptr_t;
+#else
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+#endif
+
+#ifdef __CUDACC__
+#define NZ_INLINE static __device__ __forceinline__
+#else
+#define NZ_INLINE static inline __attribute__((always_inline, unused))
+#endif
+
+#endif

@@ -1,0 +1,44 @@
+/* Images that have been checked, and the arithmetic of their planes. */
+#ifndef NZ_BASE_VIEW_H
+#define NZ_BASE_VIEW_H
+
+#include "lib/base/format.h"
+#include "lib/rule/job.h"
+
+#define NZ_MAX_SAMPLES INT32_MAX
+
+typedef struct nz_view {
+    const nz_format *format;
+    uint32_t width, height;
+    const uint8_t *planes[NZ_MAX_PLANES]; /* NULL where the rule reads nothing */
+    int64_t strides[NZ_MAX_PLANES];
+    int32_t step; /* 0, unless a one-channel image has gaps */
+} nz_view;
+
+/* The bytes from the lowest that a view covers to just beyond its highest. */
+typedef struct nz_extent {
+    const uint8_t *begin, *end;
+} nz_extent;
+
+nz_status nz_shape_check(const nz_shape *shape, const nz_format **format);
+
+/* `components` has a bit for each that will be read. The shape must have been checked. */
+nz_status nz_view_of(const nz_image *image, const nz_format *format, unsigned components,
+                     nz_view *view);
+
+nz_plane nz_view_plane(const nz_view *view, unsigned component);
+nz_extent nz_view_extent(const nz_view *view);
+
+/* Whether every sample is aligned to its size, as a GPU demands. */
+bool nz_view_is_aligned(const nz_view *view);
+
+/* The same pixels, in memory that is `to` where it was `from`. */
+void nz_view_move(nz_view *view, const uint8_t *from, const uint8_t *to);
+
+/* Copies the planes to `memory` with no padding, and points the view there. */
+void nz_view_pack(nz_view *view, uint8_t *memory);
+
+/* The bytes that a frame slot needs for any customary layout of this shape. */
+uint64_t nz_slot_bytes(const nz_shape *shape, const nz_format *format);
+
+#endif

@@ -1,0 +1,297 @@
+/*
+ * Connected components by union-find over runs. A blob's root is its earliest run, so blobs come
+ * out in the order of their first pixels with no sort.
+ */
+#include "lib/base/error.h"
+#include "lib/blobs/runs.h"
+#include "lib/memory/arena.h"
+#include "lib/settings/settings.h"
+
+#include <nonzero/blobs.h>
+#include <stdlib.h>
+
+#define BATCH_RUNS 256
+#define LEFT_OUT UINT32_MAX
+
+enum {
+    PART_RUNS,
+    PART_BLOBS
+};
+
+typedef struct node {
+    uint32_t parent; /* an earlier run of the same blob, or itself */
+    union {
+        uint32_t area; /* of a root's blob, while runs are joined */
+        uint32_t slot; /* the blob's place in the result, or LEFT_OUT, once they are measured */
+    };
+    uint16_t y, left, right;
+} node;
+
+struct nz_blobs {
+    nz_arena arena;
+    uint32_t width, height;
+    uint32_t max_runs, max_blobs;
+    uint32_t reach; /* how far sideways a pixel looks for one in the row above */
+    uint32_t min_area, max_area;
+};
+
+static uint64_t least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static nz_status make_plan(uint32_t width, uint32_t height, uint32_t max_blobs,
+                           const nz_settings *settings, nz_blobs *blobs)
+{
+    *blobs = (nz_blobs){.width = width, .height = height, .reach = 1, .max_area = UINT32_MAX};
+    if (width > UINT16_MAX || height > UINT16_MAX || (uint64_t)width * height > INT32_MAX)
+        return nz_fail(NZ_ERROR_LIMIT,
+                       "the size is %ux%u, but blobs allow %d a side and %d pixels in all", width,
+                       height, UINT16_MAX, INT32_MAX);
+    double capacity = nz_settings_number(settings, NZ_KEY_CAPACITY);
+    uint32_t max_runs = (width + 1) / 2 * height;
+    blobs->max_runs = capacity == NZ_AUTO ? max_runs : (uint32_t)least(max_runs, capacity);
+    blobs->max_blobs = (uint32_t)least(max_blobs, blobs->max_runs);
+    blobs->arena = (nz_arena){
+        .needs = {[PART_RUNS] = {"runs", NZ_MEMORY_HOST, blobs->max_runs * sizeof(node)},
+                  [PART_BLOBS] = {"blobs", NZ_MEMORY_HOST, blobs->max_blobs * sizeof(nz_blob)}},
+        .remedy = "lower capacity or the most blobs",
+    };
+    return nz_arena_plan(&blobs->arena, settings, NULL);
+}
+
+nz_status nz_plan_blobs(uint32_t width, uint32_t height, uint32_t max_blobs,
+                        const nz_settings *settings, nz_plan *plan)
+{
+    NZ_REQUIRE(plan);
+    nz_blobs blobs;
+    nz_status status = make_plan(width, height, max_blobs, settings, &blobs);
+    *plan = blobs.arena.plan;
+    return status;
+}
+
+nz_status nz_blobs_create(uint32_t width, uint32_t height, uint32_t max_blobs,
+                          const nz_settings *settings, nz_blobs **blobs)
+{
+    NZ_REQUIRE(blobs);
+    *blobs = NULL;
+    nz_blobs *made = malloc(sizeof *made);
+    if (!made)
+        return nz_fail(NZ_ERROR_MEMORY, "out of memory for the blob finder");
+    nz_status status = make_plan(width, height, max_blobs, settings, made);
+    if (status == NZ_OK)
+        status = nz_arena_allocate(&made->arena, settings, NULL);
+    if (status == NZ_OK)
+        *blobs = made;
+    else
+        nz_blobs_destroy(made);
+    return status;
+}
+
+void nz_blobs_destroy(nz_blobs *blobs)
+{
+    if (blobs)
+        nz_arena_free(&blobs->arena, NULL);
+    free(blobs);
+}
+
+nz_status nz_blobs_set_connectivity(nz_blobs *blobs, uint32_t connectivity)
+{
+    NZ_REQUIRE(blobs);
+    if (connectivity != 4 && connectivity != 8)
+        return nz_fail(NZ_ERROR_ARGUMENT, "connectivity is %u, but must be 4 or 8", connectivity);
+    blobs->reach = connectivity == 8;
+    return NZ_OK;
+}
+
+nz_status nz_blobs_set_area(nz_blobs *blobs, uint32_t min_area, uint32_t max_area)
+{
+    NZ_REQUIRE(blobs);
+    if (min_area > max_area)
+        return nz_fail(NZ_ERROR_ARGUMENT, "min-area is %u, above max-area, %u; no blob could pass",
+                       min_area, max_area);
+    blobs->min_area = min_area;
+    blobs->max_area = max_area;
+    return NZ_OK;
+}
+
+const nz_plan *nz_blobs_plan(const nz_blobs *blobs)
+{
+    return &blobs->arena.plan;
+}
+
+static uint32_t root_of(node *nodes, uint32_t index)
+{
+    while (nodes[index].parent != index)
+        index = nodes[index].parent = nodes[nodes[index].parent].parent;
+    return index;
+}
+
+static void join(node *nodes, uint32_t a, uint32_t b)
+{
+    a = root_of(nodes, a);
+    b = root_of(nodes, b);
+    if (a == b)
+        return;
+    uint32_t earlier = a < b ? a : b, later = a < b ? b : a;
+    nodes[later].parent = earlier;
+    nodes[earlier].area += nodes[later].area;
+}
+
+/* Rises in row-major order, and leaves a gap between rows that no reach spans. */
+static int64_t place(uint32_t y, uint32_t x)
+{
+    return ((int64_t)y << 17) + x;
+}
+
+/* Joins the newest run to those that it touches. `*above` is the first that can still matter. */
+static void join_upwards(node *nodes, uint32_t newest, uint32_t *above, uint32_t reach)
+{
+    const node *run = &nodes[newest];
+    int64_t first = place(run->y, run->left) - place(1, reach);
+    int64_t last = place(run->y, run->right + reach) - place(1, 0);
+    uint32_t other = *above;
+    while (place(nodes[other].y, nodes[other].right) < first)
+        other++;
+    *above = other;
+    for (; place(nodes[other].y, nodes[other].left) <= last; other++)
+        join(nodes, other, newest);
+}
+
+static nz_status connect_runs(nz_blobs *blobs, nz_run_reader *reader, uint32_t *node_count)
+{
+    node *nodes = (node *)blobs->arena.blocks[PART_RUNS].host;
+    uint32_t made = 0, above = 0, count;
+    do {
+        nz_run runs[BATCH_RUNS];
+        NZ_TRY(nz_runs_read(reader, runs, BATCH_RUNS, &count));
+        if (count > blobs->max_runs - made)
+            return nz_fail(NZ_ERROR_LIMIT,
+                           "the frame has more than the %u points planned for; raise capacity",
+                           blobs->max_runs);
+        for (const nz_run *run = runs; run < runs + count; run++, made++) {
+            nodes[made] = (node){made, {run->right - run->left + 1}, run->y, run->left, run->right};
+            join_upwards(nodes, made, &above, blobs->reach);
+        }
+    } while (count);
+    *node_count = made;
+    return NZ_OK;
+}
+
+/* Until finish(), a blob's centroids hold moments. */
+NZ_INLINE void add_run(nz_blob *blob, const node *run, const uint8_t *values, ptrdiff_t step,
+                       nz_sample_type type)
+{
+    const uint32_t length = run->right - run->left + 1U;
+    double sum = 0, moment = 0, peak = blob->peak;
+    for (uint32_t i = 0; i < length; i++) {
+        double value = nz_value_at(values + i * step, type);
+        sum += value;
+        moment += value * (run->left + i);
+        if (value > peak || (type == NZ_SAMPLE_FLOAT32 && isnan(peak) && !isnan(value))) {
+            peak = value;
+            blob->peak_x = (uint16_t)(run->left + i);
+            blob->peak_y = run->y;
+        }
+    }
+    blob->x += moment;
+    blob->y += sum * run->y;
+    blob->plain_x += 0.5 * length * (run->left + run->right);
+    blob->plain_y += (double)length * run->y;
+    blob->sum += sum;
+    blob->peak = peak;
+    blob->left = run->left < blob->left ? run->left : blob->left;
+    blob->right = run->right > blob->right ? run->right : blob->right;
+    blob->bottom = run->y;
+}
+
+static void finish(nz_blob *blob)
+{
+    double x = blob->x / blob->sum, y = blob->y / blob->sum;
+    bool is_sound =
+        nz_is_on_pixels(x, blob->left, blob->right) && nz_is_on_pixels(y, blob->top, blob->bottom);
+    blob->plain_x /= blob->area;
+    blob->plain_y /= blob->area;
+    blob->x = is_sound ? x : blob->plain_x;
+    blob->y = is_sound ? y : blob->plain_y;
+}
+
+/* Returns how many blobs pass the filter. */
+NZ_INLINE uint32_t measure(nz_blobs *blobs, const nz_run_reader *reader, uint32_t node_count,
+                           nz_sample_type type)
+{
+    node *nodes = (node *)blobs->arena.blocks[PART_RUNS].host;
+    nz_blob *found = (nz_blob *)blobs->arena.blocks[PART_BLOBS].host;
+    uint32_t total = 0, points = 0;
+    for (uint32_t i = 0; i < node_count; i++) {
+        node *run = &nodes[i];
+        const uint8_t *values = nz_run_values(reader, (nz_run){run->y, run->left}, points);
+        points += run->right - run->left + 1U;
+        if (run->parent != i) {
+            run->slot = nodes[run->parent].slot;
+        } else if (run->area < blobs->min_area || run->area > blobs->max_area) {
+            run->slot = LEFT_OUT;
+        } else {
+            if (total < blobs->max_blobs)
+                found[total] = (nz_blob){.peak = nz_value_at(values, type),
+                                         .area = run->area,
+                                         .left = run->left,
+                                         .top = run->y,
+                                         .peak_x = run->left,
+                                         .peak_y = run->y};
+            run->slot = total++;
+        }
+        if (run->slot < blobs->max_blobs)
+            add_run(&found[run->slot], run, values, reader->step, type);
+    }
+    return total;
+}
+
+static nz_status find(nz_blobs *blobs, nz_run_reader *reader, nz_points *found)
+{
+    const nz_points *list = &reader->list;
+    if (list->width != blobs->width || list->height != blobs->height)
+        return nz_fail(NZ_ERROR_ARGUMENT, "the frame is %ux%u, but the blob finder is for %ux%u",
+                       list->width, list->height, blobs->width, blobs->height);
+    uint32_t node_count;
+    NZ_TRY(connect_runs(blobs, reader, &node_count));
+    uint32_t total = list->sample_type == NZ_SAMPLE_UINT8
+                         ? measure(blobs, reader, node_count, NZ_SAMPLE_UINT8)
+                         : measure(blobs, reader, node_count, list->sample_type);
+
+    nz_blob *items = (nz_blob *)blobs->arena.blocks[PART_BLOBS].host;
+    uint32_t count = (uint32_t)least(total, blobs->max_blobs);
+    for (uint32_t i = 0; i < count; i++)
+        finish(&items[i]);
+    bool is_truncated = total > count || list->total > list->count;
+    *found = (nz_points){
+        .values = items,
+        .count = count,
+        .total = total,
+        .width = list->width,
+        .height = list->height,
+        .sample_type = list->sample_type,
+        .flags = list->flags | (is_truncated ? NZ_POINTS_TRUNCATED : 0),
+    };
+    return NZ_OK;
+}
+
+nz_status nz_blobs_find(nz_blobs *blobs, const nz_points *list, nz_points *found)
+{
+    NZ_REQUIRE(blobs);
+    NZ_REQUIRE(list);
+    NZ_REQUIRE(found);
+    nz_run_reader reader;
+    NZ_TRY(nz_runs_of_list(list, &reader));
+    return find(blobs, &reader, found);
+}
+
+nz_status nz_blobs_find_in_image(nz_blobs *blobs, const nz_image *image, nz_points *found)
+{
+    NZ_REQUIRE(blobs);
+    NZ_REQUIRE(image);
+    NZ_REQUIRE(found);
+    nz_run_reader reader;
+    NZ_TRY(nz_runs_of_image(image, &reader));
+    return find(blobs, &reader, found);
+}

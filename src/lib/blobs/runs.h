@@ -1,0 +1,77 @@
+/* Reads a list, or an image's non-zero samples, as runs: points side by side in one row. */
+#ifndef NZ_BLOBS_RUNS_H
+#define NZ_BLOBS_RUNS_H
+
+#include "lib/base/portable.h"
+
+#include <math.h>
+#include <nonzero/points.h>
+
+typedef struct nz_run {
+    uint32_t y, left, right; /* inclusive */
+} nz_run;
+
+typedef struct nz_run_reader {
+    nz_points list; /* of an image: its size and type, with `values` at its first sample */
+    bool is_image;
+    ptrdiff_t stride, step; /* in bytes; a list has no stride */
+    uint32_t next;          /* the list's next point, or the image's next column */
+    uint32_t row;           /* the image's current one */
+    uint64_t least_key;     /* the earliest place that the list's next point may have */
+} nz_run_reader;
+
+/* Refuses a list with no coordinates, or with types that are unknown. */
+nz_status nz_list_check(const nz_points *list);
+
+nz_status nz_runs_of_list(const nz_points *list, nz_run_reader *reader);
+nz_status nz_runs_of_image(const nz_image *image, nz_run_reader *reader);
+
+/* Reads up to `room` runs; a count of 0 is the end. Refuses points out of order or of the frame. */
+nz_status nz_runs_read(nz_run_reader *reader, nz_run *runs, uint32_t room, uint32_t *count);
+
+/* Where a point of a checked list lies. */
+NZ_INLINE void nz_list_position(const nz_points *list, uint32_t point, uint32_t *x, uint32_t *y)
+{
+    nz_xy xy;
+    uint32_t index;
+    const uint8_t *at = (const uint8_t *)list->coords + point * sizeof index;
+    memcpy(&xy, at, sizeof xy);
+    memcpy(&index, at, sizeof index);
+    *x = list->coords_type == NZ_COORDS_XY ? xy.x : index % list->width;
+    *y = list->coords_type == NZ_COORDS_XY ? xy.y : index / list->width;
+}
+
+/* The first value of `run`, before which there are `points_before` points. */
+NZ_INLINE const uint8_t *nz_run_values(const nz_run_reader *reader, nz_run run,
+                                       uint32_t points_before)
+{
+    const uint8_t *values = reader->list.values;
+    if (reader->is_image)
+        return values + run.y * reader->stride + run.left * reader->step;
+    return values + points_before * reader->step;
+}
+
+NZ_INLINE double nz_value_at(const uint8_t *at, nz_sample_type type)
+{
+    union {
+        uint16_t u16;
+        int32_t i32;
+        float f32;
+    } value;
+    if (type == NZ_SAMPLE_UINT8)
+        return *at;
+    if (type == NZ_SAMPLE_UINT16) {
+        memcpy(&value.u16, at, sizeof value.u16);
+        return value.u16;
+    }
+    memcpy(&value, at, sizeof value);
+    return type == NZ_SAMPLE_INT32 ? (double)value.i32 : (double)value.f32;
+}
+
+/* Whether a weighted mean lies on the pixels that made it. NaN does not. */
+NZ_INLINE bool nz_is_on_pixels(double mean, uint32_t first, uint32_t last)
+{
+    return mean >= first - 0.5 && mean <= last + 0.5;
+}
+
+#endif

@@ -1,0 +1,84 @@
+/* The inside of a compactor, shared by the files that make it up. */
+#ifndef NZ_COMPACTOR_COMPACTOR_H
+#define NZ_COMPACTOR_COMPACTOR_H
+
+#include "lib/base/error.h"
+#include "lib/compactor/counters.h"
+#include "lib/compactor/hints.h"
+#include "lib/compactor/plan.h"
+#include "lib/cuda/cuda_backend.h"
+
+#include <nonzero/compactor.h>
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* What frames and lists have in common. It comes first in both. */
+typedef struct nz_slot {
+    nz_compactor *owner;
+    struct nz_slot *next;
+    nz_block block;
+    nz_part part;
+    bool held, extra;
+    atomic_bool in_flight;
+} nz_slot;
+
+struct nz_frame {
+    nz_slot slot;
+    nz_image image;
+};
+
+struct nz_list {
+    nz_slot slot;
+    nz_points points;
+    nz_status status;             /* of the latest filling */
+    char message[NZ_ERROR_BYTES]; /* why it failed, since another call may have found out */
+};
+
+struct nz_compactor {
+    /* Constant once created. */
+    nz_spec spec;
+    nz_layout layout;
+    nz_plan plan;
+    nz_block blocks[NZ_PART_END][2]; /* all of the plan but the slots */
+    nz_cpu *cpu;                     /* one of these two */
+    nz_engine *engine;
+    char backend[160];
+    char fallback[NZ_ERROR_BYTES];
+
+    /* Held briefly, and never while taking `work`. */
+    pthread_mutex_t state;
+    nz_slot *slots;
+    size_t holders; /* the caller, and each held slot */
+    nz_selection selection;
+    bool restart;
+
+    /* Held while a frame is started or finished, or a table replaced. */
+    pthread_mutex_t work;
+    nz_plane tables[NZ_TABLE_COUNT];
+    unsigned history_side;
+    nz_list *flying_list;
+    nz_slot *flying_frame;
+
+    nz_hints hints;
+    _Atomic uint64_t counters[NZ_COUNTER_END];
+};
+
+/* compactor.c: frees everything if this was the last holder. */
+void nz_compactor_let_go(nz_compactor *compactor);
+const nz_gpu *nz_compactor_gpu(const nz_compactor *compactor);
+
+/* slots.c */
+nz_status nz_slots_create(nz_compactor *compactor, nz_part part);
+void nz_slots_destroy(nz_compactor *compactor);
+/* The frame that holds all of `extent`, or NULL. */
+nz_slot *nz_slots_find_frame(nz_compactor *compactor, nz_extent extent);
+void nz_list_clear(nz_list *list);
+
+/* compact.c: finishes the frame in flight, if any. Needs `work`. */
+void nz_compactor_land(nz_compactor *compactor);
+
+/* live.c: needs `work`, once the compactor is shared. */
+nz_status nz_compactor_load_table(nz_compactor *compactor, nz_table_id id, const nz_image *image);
+
+#endif

@@ -1,0 +1,18 @@
+#ifndef NZ_COMPACTOR_COUNTERS_H
+#define NZ_COMPACTOR_COUNTERS_H
+
+#include <nonzero/compactor.h>
+
+typedef enum nz_counter_id {
+    NZ_COUNTER_FRAMES,
+    NZ_COUNTER_DIRECT,
+    NZ_COUNTER_COPIED,
+    NZ_COUNTER_UPLOADED,
+    NZ_COUNTER_POINTS,
+    NZ_COUNTER_TRUNCATED,
+    NZ_COUNTER_ARENA_BYTES,
+    NZ_COUNTER_EXTRA_BYTES,
+    NZ_COUNTER_END,
+} nz_counter_id;
+
+#endif

@@ -1,0 +1,135 @@
+#include "lib/cpu/cpu.h"
+
+#include "lib/base/clock.h"
+#include "lib/base/error.h"
+#include "lib/cpu/governor.h"
+#include "lib/cpu/grid.h"
+#include "lib/cpu/scalar.h"
+#include "lib/cpu/tiler.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* `auto` takes a thread for each so many pixels, up to where memory is the limit anyway. */
+#define AUTO_PIXELS_PER_THREAD (128 * 1024)
+#define AUTO_MOST_THREADS 4
+
+/* The scratch holds this, then the team's members, then a workspace for each. */
+struct nz_cpu {
+    nz_tiler tiler;
+    nz_governor governor;
+    bool is_scalar, is_governed;
+    pid_t process; /* that has the workers; a child of fork() runs without them */
+    char description[32];
+};
+
+const char *nz_cpu_simd(void)
+{
+#if !NZ_HAS_TILER
+    return NULL;
+#elif defined(__x86_64__)
+    __builtin_cpu_init();
+    bool has_all = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+                   __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
+    return has_all ? "avx2" : NULL;
+#else
+    return "neon";
+#endif
+}
+
+static bool runs_scalar(const nz_cpu_options *options)
+{
+    return options->scalar || !nz_cpu_simd();
+}
+
+uint32_t nz_cpu_cores(void)
+{
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return AUTO_MOST_THREADS; /* it fails where there are more cores than the set holds */
+    return (uint32_t)CPU_COUNT(&allowed);
+}
+
+/* The threads that the scratch has room for. It must not change between the plan and its use. */
+static uint32_t most_threads(const nz_cpu_options *options)
+{
+    if (runs_scalar(options))
+        return 1;
+    if (options->threads)
+        return nz_least(options->threads, NZ_MAX_THREADS);
+    uint64_t shares = (uint64_t)options->width * options->height / AUTO_PIXELS_PER_THREAD;
+    return shares ? nz_least((uint32_t)shares, AUTO_MOST_THREADS) : 1;
+}
+
+static size_t members_bytes(uint32_t threads)
+{
+    return (threads * sizeof(nz_member) + 63) / 64 * 64;
+}
+
+size_t nz_cpu_scratch_bytes(const nz_cpu_options *options)
+{
+    uint32_t threads = most_threads(options);
+    size_t workspaces = runs_scalar(options) ? 0 : nz_tiler_bytes(threads);
+    return sizeof(nz_cpu) + members_bytes(threads) + workspaces;
+}
+
+nz_status nz_cpu_create(const nz_cpu_options *options, void *scratch, nz_cpu **cpu)
+{
+    uint32_t threads = most_threads(options);
+    if (options->threads == 0)
+        threads = nz_least(threads, nz_cpu_cores());
+
+    nz_cpu *made = scratch;
+    *made = (nz_cpu){
+        .is_scalar = runs_scalar(options),
+        .is_governed = options->threads == 0,
+        .process = getpid(),
+    };
+    if (!made->is_scalar)
+        nz_tiler_init(&made->tiler, (uint8_t *)(made + 1) + members_bytes(threads), threads);
+
+    int error = nz_team_start(&made->tiler.team, (nz_member *)(made + 1), threads);
+    uint32_t started = made->tiler.team.size;
+    if (error && options->threads) {
+        nz_team_stop(&made->tiler.team);
+        return nz_fail(NZ_ERROR_MEMORY,
+                       "only %u of %u threads could be started (%s); lower threads, or raise the "
+                       "limit on processes",
+                       started, threads, strerror(error));
+    }
+    (void)snprintf(made->description, sizeof made->description, "%s, %u thread%s",
+                   made->is_scalar ? "scalar" : nz_cpu_simd(), started, started == 1 ? "" : "s");
+    *cpu = made;
+    return NZ_OK;
+}
+
+void nz_cpu_destroy(nz_cpu *cpu)
+{
+    if (cpu && cpu->process == getpid())
+        nz_team_stop(&cpu->tiler.team);
+}
+
+const char *nz_cpu_describe(const nz_cpu *cpu)
+{
+    return cpu->description;
+}
+
+static bool has_workers(const nz_cpu *cpu)
+{
+    return cpu->tiler.team.size > 1 && cpu->process == getpid();
+}
+
+uint32_t nz_cpu_run(nz_cpu *cpu, const nz_job *job)
+{
+    if (cpu->is_scalar)
+        return nz_scalar_run(job);
+    if (!cpu->is_governed || cpu->tiler.team.size == 1)
+        return nz_tiler_run(&cpu->tiler, job, has_workers(cpu));
+
+    bool shares = nz_governor_wants_team(&cpu->governor) && has_workers(cpu);
+    uint64_t start_ns = nz_clock_ns();
+    uint32_t total = nz_tiler_run(&cpu->tiler, job, shares);
+    nz_governor_record(&cpu->governor, shares, nz_clock_ns() - start_ns);
+    return total;
+}

@@ -1,0 +1,35 @@
+/* The CPU back end. */
+#ifndef NZ_CPU_CPU_H
+#define NZ_CPU_CPU_H
+
+#include "lib/rule/job.h"
+
+#include <nonzero/status.h>
+
+typedef struct nz_cpu nz_cpu;
+
+typedef struct nz_cpu_options {
+    uint32_t width, height;
+    uint32_t threads; /* 0 chooses */
+    bool scalar;      /* run the reference, on one thread */
+} nz_cpu_options;
+
+/* "avx2" or "neon", if this processor has what the tuned path needs; otherwise NULL. */
+const char *nz_cpu_simd(void);
+/* How many cores the calling thread may run on. */
+uint32_t nz_cpu_cores(void);
+
+/* The working memory that nz_cpu_create() needs. */
+size_t nz_cpu_scratch_bytes(const nz_cpu_options *options);
+
+/* Starts the workers. `scratch` is aligned to 64 bytes, and outlives `cpu`. */
+nz_status nz_cpu_create(const nz_cpu_options *options, void *scratch, nz_cpu **cpu);
+void nz_cpu_destroy(nz_cpu *cpu);
+
+/* Such as "avx2, 2 threads". */
+const char *nz_cpu_describe(const nz_cpu *cpu);
+
+/* Returns how many pixels passed. What lies between that count and the capacity is undefined. */
+uint32_t nz_cpu_run(nz_cpu *cpu, const nz_job *job);
+
+#endif

@@ -1,0 +1,145 @@
+/* The test stage's range test: 64 pixels to a word of bits, with the empty words left out. */
+#include "lib/cpu/simd.h"
+#include "lib/cpu/stages.h"
+
+/* The kind of loop. Its fields are constants wherever it is used. */
+typedef struct kind {
+    uint32_t type;
+    bool is_one_sided; /* 8- and 16-bit only, as is the next */
+    bool subtracts;
+} kind;
+
+/*
+ * A key is beyond the range where key - bias > limit, as signed lanes: AVX2 compares no others.
+ * For one bound alone it is where key > limit, unsigned.
+ */
+typedef struct bounds {
+    nz_vector bias, limit;
+    uint64_t flip; /* turns "beyond" into "kept" */
+    nz_signs signs;
+} bounds;
+
+NZ_INLINE bounds bounds_of(const nz_rows *rows, kind k)
+{
+    nz_range range = rows->range;
+    uint32_t size = nz_type_size(k.type), sign = 1U << (8 * size - 1);
+    bounds b = {nz_splat(range.low ^ sign, size), nz_splat(range.span ^ sign, size),
+                range.outside ? 0 : UINT64_MAX, nz_signs_of(rows->polarity)};
+    if (k.is_one_sided) {
+        b.limit = nz_splat(range.low ? range.low - 1 : range.span, size);
+        b.flip = range.low ? ~b.flip : b.flip;
+    }
+    return b;
+}
+
+NZ_INLINE nz_vector beyond(nz_vector v, bounds b, kind k)
+{
+    if (k.type == NZ_U8)
+        return k.is_one_sided ? (nz_vector)(v > b.limit)
+                              : (nz_vector)((nz_i8s)(v - b.bias) > (nz_i8s)b.limit);
+    if (k.type == NZ_U16)
+        return k.is_one_sided
+                   ? (nz_vector)((nz_u16s)v > (nz_u16s)b.limit)
+                   : (nz_vector)((nz_i16s)((nz_u16s)v - (nz_u16s)b.bias) > (nz_i16s)b.limit);
+    nz_u32s key = (nz_u32s)v;
+    if (k.type == NZ_F32)
+        key ^= (nz_u32s)((nz_i32s)v >> 31) >> 1;
+    return (nz_vector)((nz_i32s)(key - (nz_u32s)b.bias) > (nz_i32s)b.limit);
+}
+
+NZ_INLINE nz_vector test_vector(const uint8_t *at, uint8_t *history, size_t index, bounds b, kind k)
+{
+    nz_vector v = nz_vector_at(at, index);
+    if (!k.subtracts)
+        return beyond(v, b, k);
+    nz_vector previous = nz_vector_at(history, index);
+    nz_store_vector(history, index, v);
+    return beyond(nz_distance(v, previous, b.signs, nz_type_size(k.type)), b, k);
+}
+
+NZ_INLINE uint64_t test_word(const uint8_t *at, uint8_t *history, bounds b, kind k)
+{
+    nz_vector flags[NZ_LINE_VECTORS];
+    size_t size = nz_type_size(k.type);
+    for (size_t i = 0; i < NZ_LINE_VECTORS; i++) {
+        nz_vector wide[4];
+        for (size_t part = 0; part < size; part++)
+            wide[part] = test_vector(at, history, size * i + part, b, k);
+        flags[i] = size == 1   ? wide[0]
+                   : size == 2 ? nz_narrow_2(wide[0], wide[1])
+                               : nz_narrow_4(wide[0], wide[1], wide[2], wide[3]);
+    }
+    return nz_bits_of(flags) ^ b.flip;
+}
+
+/* With no branch: at 1% density, whether a word is empty is a coin toss. */
+NZ_INLINE nz_word *append(nz_word *word, uint64_t bits, const uint8_t *values, uint32_t coord)
+{
+    word->bits = bits;
+    word->values = values;
+    word->coord = coord;
+    return word + (bits != 0);
+}
+
+NZ_INLINE void prefetch_word(const uint8_t *at, size_t size)
+{
+    for (size_t line = 0; line < size; line++)
+        __builtin_prefetch(at + line * NZ_LINE_BYTES);
+}
+
+NZ_INLINE nz_word *select_rows(nz_rows rows, nz_word *words, kind k)
+{
+    size_t size = nz_type_size(k.type), value_size = rows.value_size;
+    bounds b = bounds_of(&rows, k);
+
+    /* The last word ends where the row ends, and drops the bits that it repeats. */
+    size_t rest = rows.width % NZ_WORD_PIXELS, whole = rows.width - rest;
+    size_t last = whole ? rows.width - NZ_WORD_PIXELS : 0;
+    uint64_t last_bits = whole ? ~(UINT64_MAX >> rest) : ~(UINT64_MAX << rest);
+
+    for (ptrdiff_t y = 0; y < (ptrdiff_t)rows.height; y++) {
+        const uint8_t *tested = rows.tested + y * rows.tested_stride;
+        const uint8_t *values = rows.values + y * rows.values_stride;
+        const uint8_t *upcoming = rows.upcoming + y * rows.tested_stride;
+        uint8_t *history = k.subtracts ? rows.history + y * rows.history_stride : NULL;
+        uint32_t coord = rows.coord + (uint32_t)y * rows.row_weight;
+        for (size_t x = 0; x < whole; x += NZ_WORD_PIXELS) {
+            uint8_t *previous = k.subtracts ? history + x * size : NULL;
+            prefetch_word(upcoming + x * size, size);
+            if (k.subtracts)
+                prefetch_word(previous + NZ_PREFETCH_BYTES, size);
+            words = append(words, test_word(tested + x * size, previous, b, k),
+                           values + x * value_size, coord + (uint32_t)x);
+        }
+        if (rest) {
+            uint8_t *previous = k.subtracts ? history + last * size : NULL;
+            prefetch_word(upcoming + whole * size, size);
+            words = append(words, test_word(tested + last * size, previous, b, k) & last_bits,
+                           values + last * value_size, coord + (uint32_t)last);
+        }
+    }
+    return words;
+}
+
+NZ_INLINE nz_word *select_small(const nz_rows *rows, nz_word *words, uint32_t type)
+{
+    nz_range range = rows->range;
+    bool is_one_sided = range.low == 0 || range.low + range.span == (type == NZ_U8 ? 0xff : 0xffff);
+    if (is_one_sided && NZ_COMPARES_UNSIGNED)
+        return rows->history ? select_rows(*rows, words, (kind){type, true, true})
+                             : select_rows(*rows, words, (kind){type, true, false});
+    return rows->history ? select_rows(*rows, words, (kind){type, false, true})
+                         : select_rows(*rows, words, (kind){type, false, false});
+}
+
+nz_word *nz_select(const nz_rows *rows, nz_word *words)
+{
+    if (rows->type == NZ_U8)
+        return select_small(rows, words, NZ_U8);
+    if (rows->type == NZ_U16)
+        return select_small(rows, words, NZ_U16);
+    /* A positive float is its own key, and a negative one misses a positive range either way. */
+    if (rows->type == NZ_I32 || (uint64_t)rows->range.low + rows->range.span <= INT32_MAX)
+        return select_rows(*rows, words, (kind){NZ_I32, false, false});
+    return select_rows(*rows, words, (kind){NZ_F32, false, false});
+}

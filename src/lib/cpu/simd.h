@@ -1,0 +1,91 @@
+/*
+ * The few operations that differ between instruction sets. The stages are written once on top of
+ * them, and only the stages are compiled for the instruction set: see sources.cmake.
+ */
+#ifndef NZ_CPU_SIMD_H
+#define NZ_CPU_SIMD_H
+
+#include "lib/rule/pixel.h"
+
+#include <stddef.h>
+
+#ifdef __x86_64__
+#define NZ_VECTOR_BYTES 32
+#define NZ_COMPARES_UNSIGNED 0
+#else
+#define NZ_VECTOR_BYTES 16
+#define NZ_COMPARES_UNSIGNED 1
+#endif
+#define NZ_LINE_BYTES 64
+#define NZ_LINE_VECTORS (NZ_LINE_BYTES / NZ_VECTOR_BYTES)
+
+typedef uint8_t nz_vector __attribute__((vector_size(NZ_VECTOR_BYTES)));
+typedef int8_t nz_i8s __attribute__((vector_size(NZ_VECTOR_BYTES)));
+typedef uint16_t nz_u16s __attribute__((vector_size(NZ_VECTOR_BYTES)));
+typedef int16_t nz_i16s __attribute__((vector_size(NZ_VECTOR_BYTES)));
+typedef uint32_t nz_u32s __attribute__((vector_size(NZ_VECTOR_BYTES)));
+typedef int32_t nz_i32s __attribute__((vector_size(NZ_VECTOR_BYTES)));
+
+/* The vector that lies `index` vectors after `at`, at any alignment. */
+NZ_INLINE nz_vector nz_vector_at(const uint8_t *at, size_t index)
+{
+    nz_vector vector;
+    memcpy(&vector, at + index * sizeof vector, sizeof vector);
+    return vector;
+}
+
+NZ_INLINE void nz_store_vector(uint8_t *at, size_t index, nz_vector vector)
+{
+    memcpy(at + index * sizeof vector, &vector, sizeof vector);
+}
+
+/* `value` in every lane of `size` bytes. */
+NZ_INLINE nz_vector nz_splat(uint32_t value, uint32_t size)
+{
+    uint32_t repeated = size == 1   ? (value & 0xffU) * 0x01010101U
+                        : size == 2 ? (value & 0xffffU) * 0x00010001U
+                                    : value;
+    return (nz_vector)((nz_u32s){0} + repeated);
+}
+
+/*
+ * Each instruction set defines these, for lanes of `size` bytes:
+ *
+ *   nz_excess(a, b, size)           a - b, or 0 where b is larger; for sizes 1 and 2
+ *   nz_swap_bytes(v)                16-bit lanes in the other byte order
+ *   nz_every(at, spacing, size)     every 2nd, 3rd or 4th lane of `spacing` vectors; sizes 1 and 2
+ *   nz_narrow_2(a, b)               flags (lanes of all ones or all zeros) from 16 bits to 8
+ *   nz_narrow_4(a, b, c, d)         flags from 32 bits to 8
+ *   nz_bits_of(flags)               64 byte flags as 64 bits
+ *   nz_lowest_bit(bits)             its position; anything for 0
+ *   nz_pick_coords(to, picks, base) base + each of 8 byte-sized picks
+ *   nz_pick_bytes(to, picks, from)  the 16 of 64 bytes that the picks name
+ *   nz_opaque(v)                    v, which the compiler cannot then rebuild from a scalar
+ *   nz_pick_values(to, picks, from, size)   the 8 samples of `from` that the picks name
+ */
+#ifdef __x86_64__
+#include "lib/cpu/avx2.h"
+#else
+#include "lib/cpu/neon.h"
+#endif
+
+/* A polarity, as lanes of all ones for the directions that count. */
+typedef struct nz_signs {
+    nz_vector brighter, darker;
+} nz_signs;
+
+NZ_INLINE nz_signs nz_signs_of(uint32_t polarity)
+{
+    return (nz_signs){nz_splat(polarity == NZ_POLARITY_DARKER ? 0 : 0xff, 1),
+                      nz_splat(polarity == NZ_POLARITY_BRIGHTER ? 0 : 0xff, 1)};
+}
+
+/* nz_difference(), for 8- and 16-bit lanes. */
+NZ_INLINE nz_vector nz_distance(nz_vector sample, nz_vector reference, nz_signs signs,
+                                uint32_t size)
+{
+    return nz_excess(sample & signs.brighter, reference, size) |
+           nz_excess(reference & signs.darker, sample, size);
+}
+
+#endif

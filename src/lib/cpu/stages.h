@@ -1,0 +1,136 @@
+/*
+ * The stages that a strip of pixels goes through, as whole arrays: load, signal, test, scatter.
+ * Each must give what core/pixel.h gives one pixel at a time. Unless a stride is named, an array
+ * holds the strip's rows with no gaps, in the machine's byte order.
+ */
+#ifndef NZ_CPU_STAGES_H
+#define NZ_CPU_STAGES_H
+
+#include "lib/rule/pixel.h"
+
+#include <stddef.h>
+
+/* A strip's samples take no more than this, so that its stages meet in the L1 cache. */
+#define NZ_STRIP_BYTES 8192
+#define NZ_WORD_PIXELS 64
+/* How far ahead of their reads the stages prefetch. */
+#define NZ_PREFETCH_BYTES 2048
+
+/* Room for a strip of samples, and for reading a whole word where the strip is shorter. */
+typedef struct nz_strip_buffer {
+    _Alignas(64) uint8_t bytes[NZ_STRIP_BYTES + NZ_WORD_PIXELS * 4];
+} nz_strip_buffer;
+
+NZ_INLINE size_t nz_pixels_in(nz_rect rect)
+{
+    return (size_t)rect.width * rect.height;
+}
+
+/* Load */
+
+/* Whether the samples of a row can be read where they lie. */
+NZ_INLINE bool nz_is_plain(const nz_plane *plane)
+{
+    return plane->step == (int32_t)nz_type_size(plane->type) && !plane->big_endian &&
+           !plane->x_shift && !plane->y_shift;
+}
+
+NZ_INLINE const uint8_t *nz_plane_address(const nz_plane *plane, uint32_t x, uint32_t y)
+{
+    return plane->first + (int64_t)(y >> plane->y_shift) * plane->stride +
+           (int64_t)(x >> plane->x_shift) * plane->step;
+}
+
+/* Whether each row follows the one before it so closely that prefetching can ignore the gap. */
+NZ_INLINE bool nz_is_gapless(ptrdiff_t stride, size_t row_bytes)
+{
+    return (size_t)stride - row_bytes < 256;
+}
+
+/* From a sample to one that is read about NZ_PREFETCH_BYTES later, in rows of `row_bytes`. */
+NZ_INLINE ptrdiff_t nz_prefetch_offset(ptrdiff_t stride, size_t row_bytes)
+{
+    if (nz_is_gapless(stride, row_bytes) || row_bytes >= 2 * NZ_PREFETCH_BYTES)
+        return NZ_PREFETCH_BYTES;
+    return stride * (ptrdiff_t)((NZ_PREFETCH_BYTES + row_bytes - 1) / row_bytes);
+}
+
+/* A plane's samples, shifted: in place where they are already such an array, or in `buffer`. */
+const uint8_t *nz_load(const nz_plane *plane, nz_rect strip, uint32_t shift, uint8_t *buffer);
+
+/* A strip's red, green and blue, or its Y, U and V, which are loaded when first needed. */
+typedef struct nz_colors {
+    bool loaded;
+    const uint8_t *component[3];
+    nz_strip_buffer *buffers; /* three */
+} nz_colors;
+
+/* The samples of any load but NZ_LOAD_STORED, shifted. They may lie in `buffer`. */
+const uint8_t *nz_load_channel(const nz_job *job, nz_rect strip, nz_colors *colors,
+                               uint8_t *buffer);
+
+/* Signal */
+
+/* Writes the signals and brings the history up to date. `spare` is overwritten. */
+void nz_signal(const nz_job *job, nz_rect strip, const uint8_t *samples, uint8_t *signals,
+               uint8_t *spare);
+
+/* Test */
+
+/* Whether the rule asks more than a range, so that nz_refine() must decide. */
+NZ_INLINE bool nz_needs_refining(const nz_job *job)
+{
+    return job->mask.first || job->min_map.first || job->rule.tests_color;
+}
+
+/* Sets a byte a pixel to 1 if it is kept, or 0. `spare` is overwritten. */
+void nz_refine(const nz_job *job, nz_rect strip, const uint8_t *signals, nz_colors *colors,
+               uint8_t *keeps, uint8_t *spare);
+
+/* Clears the bytes of the pixels that fail `hue` or `saturation`. */
+void nz_refine_by_color(const nz_job *job, nz_rect strip, nz_colors *colors, uint8_t *keeps);
+
+/* 64 neighbouring pixels, of which some are kept. All 64 values can be read. */
+typedef struct nz_word {
+    uint64_t bits;
+    const uint8_t *values;
+    uint32_t coord; /* of bit 0 */
+    uint32_t count; /* of the bits, after nz_count_points() */
+} nz_word;
+
+/* Rows to test. Those shorter than a word must be readable to a word's length. */
+typedef struct nz_rows {
+    uint32_t type; /* of `tested` */
+    nz_range range;
+    const uint8_t *tested, *values;
+    ptrdiff_t tested_stride, values_stride;
+    const uint8_t *upcoming; /* prefetched, in step with `tested` */
+    uint32_t value_size;
+    uint32_t width, height;
+    uint32_t coord, row_weight;
+
+    /* If set, 8- or 16-bit rows of a word or more are tested as differences, and then saved here.
+     */
+    uint8_t *history;
+    ptrdiff_t history_stride;
+    uint32_t polarity;
+} nz_rows;
+
+/* Appends the words with a pixel in range, and returns their end. It may write one word more. */
+nz_word *nz_select(const nz_rows *rows, nz_word *words);
+
+/* Scatter */
+
+uint32_t nz_count_points(nz_word *words, size_t word_count);
+
+typedef struct nz_marks {
+    nz_word *words;
+    size_t word_count;
+    uint32_t points;
+    const uint8_t *upcoming; /* pixels that are read next, to prefetch */
+} nz_marks;
+
+/* Writes the points from `position` on, and nothing at or beyond `limit`. */
+void nz_scatter(const nz_job *job, const nz_marks *marks, uint32_t position, uint32_t limit);
+
+#endif

@@ -1,0 +1,217 @@
+#include "lib/cpu/tile.h"
+
+#include "lib/cpu/grid.h"
+
+/* Rows shorter than this are joined end to end, so that words stay full. */
+#define NARROW_PIXELS 128
+/* Rows this long are worth a pass through the stages each, if that saves copying them. */
+#define LONG_ROW_BYTES 1024
+
+struct nz_workspace {
+    nz_strip_buffer unkept; /* whichever of samples and signals are not the values */
+    nz_strip_buffer spare, keeps, colors[3];
+    uint8_t *values; /* of the whole tile, unless they can be read in the frame */
+    nz_rect tile;
+    nz_marks marks;
+};
+
+static size_t values_bytes(uint32_t tile_bytes)
+{
+    return (size_t)tile_bytes + (size_t)NZ_WORD_PIXELS * 4;
+}
+
+size_t nz_workspace_bytes(uint32_t tile_bytes)
+{
+    /* A row that is not narrow takes under 1.5 words for each 64 pixels. Strips add a few. */
+    size_t word_count = (size_t)tile_bytes / NZ_WORD_PIXELS * 3 / 2 + 16;
+    return sizeof(nz_workspace) + values_bytes(tile_bytes) + word_count * sizeof(nz_word);
+}
+
+nz_workspace *nz_workspace_init(void *memory, uint32_t tile_bytes)
+{
+    nz_workspace *space = memory;
+    space->values = (uint8_t *)(space + 1);
+    space->marks.words = (void *)(space->values + values_bytes(tile_bytes));
+    return space;
+}
+
+static bool is_narrow(nz_rect tile)
+{
+    return tile.width < NARROW_PIXELS;
+}
+
+static bool has_plain_samples(const nz_job *job)
+{
+    return job->rule.load == NZ_LOAD_STORED && !job->rule.shift && nz_is_plain(&job->stored);
+}
+
+static uint32_t larger_size(uint32_t size, const nz_plane *table)
+{
+    return table->first && nz_type_size(table->type) > size ? nz_type_size(table->type) : size;
+}
+
+static nz_grid strips_of(const nz_job *job, nz_rect tile)
+{
+    uint32_t size = nz_type_size(job->rule.type), row_bytes = tile.width * size;
+    uint32_t pixels = NZ_STRIP_BYTES / larger_size(larger_size(size, &job->mask), &job->min_map);
+    if (has_plain_samples(job) && job->stored.stride != row_bytes && row_bytes >= LONG_ROW_BYTES)
+        pixels = nz_least(pixels, tile.width);
+    return nz_grid_of(tile, pixels);
+}
+
+static const uint8_t *load_samples(const nz_job *job, nz_rect strip, nz_colors *colors,
+                                   uint8_t *buffer)
+{
+    if (job->rule.load == NZ_LOAD_STORED)
+        return nz_load(&job->stored, strip, job->rule.shift, buffer);
+    return nz_load_channel(job, strip, colors, buffer);
+}
+
+void nz_tile_remember(nz_workspace *space, const nz_job *job, nz_rect tile)
+{
+    nz_grid strips = strips_of(job, tile);
+    for (uint32_t i = 0; i < strips.cell_count; i++) {
+        nz_rect strip = nz_grid_cell(&strips, i);
+        nz_colors colors = {.buffers = space->colors};
+        const uint8_t *samples = load_samples(job, strip, &colors, space->values);
+        nz_signal(job, strip, samples, space->unkept.bytes, space->spare.bytes);
+    }
+}
+
+/* The rows of `rect` for the rule's own range test, with their addresses still to be filled in. */
+static nz_rows rows_of(const nz_job *job, nz_rect rect)
+{
+    const nz_rule *rule = &job->rule;
+    return (nz_rows){
+        .type = rule->type,
+        .range = {rule->range.low, rule->range.span, !rule->range.outside != !rule->invert},
+        .value_size = nz_type_size(rule->type),
+        .width = rect.width,
+        .height = rect.height,
+        .coord = rect.y * job->row_weight + rect.x,
+        .row_weight = job->row_weight,
+    };
+}
+
+/*
+ * The stages that work in the cache prefetch meanwhile, from where reading `rect` left off. Where
+ * the frame does not simply run on, they are given something that is cached already.
+ */
+static const uint8_t *upcoming_after(const nz_workspace *space, const nz_job *job, nz_rect rect)
+{
+    const nz_plane *plane = job->rule.load == NZ_LOAD_STORED ? &job->stored : &job->color[0];
+    ptrdiff_t row_bytes = (ptrdiff_t)rect.width * plane->step;
+    bool runs_on = rect.height == 1 && rect.x + rect.width < job->rule.roi.x + job->rule.roi.width;
+    if (row_bytes <= 0 || !(runs_on || nz_is_gapless(plane->stride, (size_t)row_bytes)))
+        return (const uint8_t *)space;
+    return nz_plane_address(plane, rect.x, rect.y + rect.height - 1) + row_bytes +
+           NZ_PREFETCH_BYTES;
+}
+
+/* The commonest jobs need no buffers: nz_select() does all their work on the frame itself. */
+static bool can_mark_in_place(const nz_job *job, nz_rect tile)
+{
+    const nz_rule *rule = &job->rule;
+    bool is_simple_difference =
+        rule->reference == NZ_REFERENCE_PREVIOUS && rule->type <= NZ_U16 && !rule->emits_signal;
+    return has_plain_samples(job) && !nz_needs_refining(job) && !is_narrow(tile) &&
+           (rule->reference == NZ_REFERENCE_NONE || is_simple_difference);
+}
+
+static nz_word *mark_in_place(const nz_job *job, nz_rect tile, nz_word *words)
+{
+    nz_rows rows = rows_of(job, tile);
+    rows.tested = rows.values = nz_plane_address(&job->stored, tile.x, tile.y);
+    rows.tested_stride = rows.values_stride = job->stored.stride;
+    rows.upcoming =
+        rows.tested + nz_prefetch_offset(job->stored.stride, (size_t)tile.width * rows.value_size);
+    if (job->rule.reference == NZ_REFERENCE_PREVIOUS) {
+        rows.history_stride = (ptrdiff_t)job->rule.width * rows.value_size;
+        rows.history =
+            job->next_history + tile.y * rows.history_stride + (size_t)tile.x * rows.value_size;
+        rows.polarity = job->rule.polarity;
+    }
+    return nz_select(&rows, words);
+}
+
+/* `offset` is how many of the tile's pixels come before the strip. */
+static nz_word *mark_strip(nz_workspace *space, const nz_job *job, nz_rect strip, size_t offset,
+                           nz_word *words)
+{
+    const nz_rule *rule = &job->rule;
+    nz_rows rows = rows_of(job, strip);
+    nz_colors colors = {.buffers = space->colors};
+    uint8_t *kept = space->values + offset * rows.value_size, *unkept = space->unkept.bytes;
+
+    rows.tested = rows.values =
+        load_samples(job, strip, &colors, rule->emits_signal ? unkept : kept);
+    if (rule->reference != NZ_REFERENCE_NONE) {
+        uint8_t *signals = rule->emits_signal ? kept : unkept;
+        nz_signal(job, strip, rows.values, signals, space->spare.bytes);
+        rows.tested = signals;
+        rows.values = rule->emits_signal ? signals : rows.values;
+    }
+    if (nz_needs_refining(job)) {
+        nz_refine(job, strip, rows.tested, &colors, space->keeps.bytes, space->spare.bytes);
+        rows.tested = space->keeps.bytes;
+        rows.type = NZ_U8;
+        rows.range = (nz_range){.outside = true};
+    }
+    if (is_narrow(space->tile)) {
+        rows.width *= rows.height;
+        rows.height = 1;
+        rows.coord = (uint32_t)offset; /* see unjoin_rows() */
+    }
+    rows.upcoming = upcoming_after(space, job, strip);
+    rows.tested_stride = (ptrdiff_t)rows.width * nz_type_size(rows.type);
+    rows.values_stride = (ptrdiff_t)rows.width * rows.value_size;
+    return nz_select(&rows, words);
+}
+
+uint32_t nz_tile_mark(nz_workspace *space, const nz_job *job, nz_rect tile)
+{
+    nz_word *end = space->marks.words;
+    space->tile = tile;
+    space->marks.upcoming = (const uint8_t *)space;
+    if (can_mark_in_place(job, tile)) {
+        end = mark_in_place(job, tile, end);
+        space->marks.upcoming = upcoming_after(space, job, tile);
+    } else {
+        nz_grid strips = strips_of(job, tile);
+        size_t offset = 0;
+        for (uint32_t i = 0; i < strips.cell_count; i++) {
+            nz_rect strip = nz_grid_cell(&strips, i);
+            end = mark_strip(space, job, strip, offset, end);
+            offset += nz_pixels_in(strip);
+        }
+    }
+    space->marks.word_count = (size_t)(end - space->marks.words);
+    space->marks.points = nz_count_points(space->marks.words, space->marks.word_count);
+    return space->marks.points;
+}
+
+void nz_tile_expect(nz_workspace *space, const nz_job *job, nz_rect next)
+{
+    if (space->marks.upcoming != (const uint8_t *)space)
+        space->marks.upcoming = nz_plane_address(&job->stored, next.x, next.y);
+}
+
+/* Turns places in a narrow tile into coordinates in the frame. */
+static void unjoin_rows(uint32_t *coords, size_t count, nz_rect tile, uint32_t row_weight)
+{
+    /* The quotient is exact while place * width stays under 2^31. */
+    uint32_t reciprocal = (1U << 31) / tile.width + 1;
+    uint32_t origin = tile.y * row_weight + tile.x, gap = row_weight - tile.width;
+    for (size_t i = 0; i < count; i++)
+        coords[i] += origin + (uint32_t)((uint64_t)coords[i] * reciprocal >> 31) * gap;
+}
+
+void nz_tile_write(const nz_workspace *space, const nz_job *job, uint32_t position, uint32_t limit)
+{
+    if (space->marks.points == 0 || position >= limit)
+        return;
+    nz_scatter(job, &space->marks, position, limit);
+    if (job->coords && is_narrow(space->tile))
+        unjoin_rows(job->coords + position, nz_least(space->marks.points, limit - position),
+                    space->tile, job->row_weight);
+}

@@ -1,0 +1,34 @@
+/*
+ * A tile is what one thread takes at a time. Its pixels are marked, a strip at a time, and then
+ * written out while they are still in the cache, once the points before them have been counted.
+ */
+#ifndef NZ_CPU_TILE_H
+#define NZ_CPU_TILE_H
+
+#include "lib/cpu/stages.h"
+
+/* Bytes of samples in a tile: L1-sized for one thread, and larger where threads must take turns. */
+#define NZ_SOLO_TILE_BYTES 8192
+#define NZ_TEAM_TILE_BYTES 65536
+
+/* One thread's working memory, with the tile that it last marked. */
+typedef struct nz_workspace nz_workspace;
+
+/* A multiple of 64. */
+size_t nz_workspace_bytes(uint32_t tile_bytes);
+/* `memory` is aligned to 64. */
+nz_workspace *nz_workspace_init(void *memory, uint32_t tile_bytes);
+
+/* Brings the history up to date for pixels that cannot be kept. */
+void nz_tile_remember(nz_workspace *space, const nz_job *job, nz_rect tile);
+
+/* Tests a tile inside the roi, brings its history up to date, and returns how many pixels pass. */
+uint32_t nz_tile_mark(nz_workspace *space, const nz_job *job, nz_rect tile);
+
+/* Names the tile that this thread will mark next, if it is not the one that follows. */
+void nz_tile_expect(nz_workspace *space, const nz_job *job, nz_rect next);
+
+/* Writes the marked tile's points from `position` on, and nothing at or beyond `limit`. */
+void nz_tile_write(const nz_workspace *space, const nz_job *job, uint32_t position, uint32_t limit);
+
+#endif

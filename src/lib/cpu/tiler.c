@@ -1,0 +1,106 @@
+#include "lib/cpu/tiler.h"
+
+#include "lib/cpu/grid.h"
+#include "lib/cpu/tile.h"
+
+typedef struct pass {
+    nz_tiler *tiler;
+    const nz_job *job;
+    nz_grid tiles;
+} pass;
+
+static uint32_t tile_bytes_for(uint32_t threads)
+{
+    return threads > 1 ? NZ_TEAM_TILE_BYTES : NZ_SOLO_TILE_BYTES;
+}
+
+static nz_workspace *workspace_of(const nz_tiler *tiler, uint32_t member)
+{
+    return (nz_workspace *)(tiler->workspaces + member * tiler->workspace_bytes);
+}
+
+size_t nz_tiler_bytes(uint32_t threads)
+{
+    return threads * nz_workspace_bytes(tile_bytes_for(threads));
+}
+
+void nz_tiler_init(nz_tiler *tiler, uint8_t *memory, uint32_t threads)
+{
+    tiler->workspaces = memory;
+    tiler->workspace_bytes = nz_workspace_bytes(tile_bytes_for(threads));
+    for (uint32_t i = 0; i < threads; i++)
+        nz_workspace_init(workspace_of(tiler, i), tile_bytes_for(threads));
+}
+
+static void remember_tile(void *context, nz_member *member, uint32_t index)
+{
+    const pass *p = context;
+    nz_tile_remember(workspace_of(p->tiler, member->index), p->job, nz_grid_cell(&p->tiles, index));
+}
+
+static void compact_tile(void *context, nz_member *member, uint32_t index)
+{
+    const pass *p = context;
+    nz_workspace *space = workspace_of(p->tiler, member->index);
+    uint32_t points = nz_tile_mark(space, p->job, nz_grid_cell(&p->tiles, index));
+    uint32_t position = nz_team_take_turn(member, index, points);
+    nz_tile_expect(space, p->job, nz_grid_cell(&p->tiles, nz_team_claim_next(member)));
+    nz_tile_write(space, p->job, position, nz_least(position + points, p->job->capacity));
+}
+
+static nz_grid tiles_of(const nz_job *job, nz_rect area, uint32_t threads)
+{
+    return nz_grid_of(area, tile_bytes_for(threads) / nz_type_size(job->rule.type));
+}
+
+static bool is_worth_sharing(const nz_job *job, nz_rect area)
+{
+    return nz_pixels_in(area) * nz_type_size(job->rule.type) > NZ_TEAM_TILE_BYTES;
+}
+
+static void remember(nz_tiler *tiler, const nz_job *job, nz_rect area, bool shares)
+{
+    if (nz_pixels_in(area) == 0)
+        return;
+    if (shares && is_worth_sharing(job, area)) {
+        pass p = {tiler, job, tiles_of(job, area, tiler->team.size)};
+        nz_team_run(&tiler->team, remember_tile, &p, p.tiles.cell_count);
+        return;
+    }
+    nz_grid tiles = tiles_of(job, area, 1);
+    for (uint32_t i = 0; i < tiles.cell_count; i++)
+        nz_tile_remember(workspace_of(tiler, 0), job, nz_grid_cell(&tiles, i));
+}
+
+static uint32_t compact(nz_tiler *tiler, const nz_job *job, nz_rect area, bool shares)
+{
+    if (nz_pixels_in(area) == 0)
+        return 0;
+    if (shares && is_worth_sharing(job, area)) {
+        pass p = {tiler, job, tiles_of(job, area, tiler->team.size)};
+        return nz_team_run(&tiler->team, compact_tile, &p, p.tiles.cell_count);
+    }
+    nz_workspace *space = workspace_of(tiler, 0);
+    nz_grid tiles = tiles_of(job, area, 1);
+    uint32_t total = 0;
+    for (uint32_t i = 0; i < tiles.cell_count; i++) {
+        uint32_t points = nz_tile_mark(space, job, nz_grid_cell(&tiles, i));
+        nz_tile_write(space, job, total, job->capacity);
+        total += points;
+    }
+    return total;
+}
+
+uint32_t nz_tiler_run(nz_tiler *tiler, const nz_job *job, bool shares)
+{
+    const nz_rule *rule = &job->rule;
+    nz_rect roi = job->priming ? (nz_rect){0} : rule->roi;
+    if (nz_has_history(rule)) {
+        uint32_t right = roi.x + roi.width, bottom = roi.y + roi.height;
+        remember(tiler, job, (nz_rect){0, 0, rule->width, roi.y}, shares);
+        remember(tiler, job, (nz_rect){0, roi.y, roi.x, roi.height}, shares);
+        remember(tiler, job, (nz_rect){right, roi.y, rule->width - right, roi.height}, shares);
+        remember(tiler, job, (nz_rect){0, bottom, rule->width, rule->height - bottom}, shares);
+    }
+    return compact(tiler, job, roi, shares);
+}

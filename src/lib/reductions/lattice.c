@@ -1,0 +1,136 @@
+/* Lattice scores: checks the question, and makes the rule. */
+#include "lib/reductions/lattice.h"
+
+#include <nonzero/lattice.h>
+
+extern const unsigned char nz_lattice_kernels[];
+
+static void add_needs(nz_arena_need *needs, uint32_t max_points, bool on_gpu)
+{
+    (void)max_points;
+    uint64_t batch = on_gpu ? NZ_LATTICE_BATCH : 0;
+    needs[NZ_LATTICE_MATRICES] =
+        (nz_arena_need){"matrices", NZ_MEMORY_HOST, batch * sizeof(nz_matrix)};
+    needs[NZ_LATTICE_DEVICE_MATRICES] =
+        (nz_arena_need){"device matrices", NZ_MEMORY_DEVICE, batch * sizeof(nz_matrix)};
+    needs[NZ_LATTICE_DEVICE_SCORES] =
+        (nz_arena_need){"device scores", NZ_MEMORY_DEVICE, batch * sizeof(uint32_t)};
+}
+
+static const nz_reduction reduction = {nz_lattice_kernels, add_needs};
+
+struct nz_lattice {
+    nz_runner runner;
+};
+
+nz_status nz_plan_lattice(size_t max_points, const nz_settings *settings, nz_plan *plan)
+{
+    NZ_REQUIRE(plan);
+    return nz_runner_plan(&reduction, max_points, settings, plan);
+}
+
+nz_status nz_lattice_create(size_t max_points, const nz_settings *settings, nz_lattice **lattice)
+{
+    NZ_REQUIRE(lattice);
+    nz_runner *runner;
+    nz_status status = nz_runner_create(&reduction, max_points, settings, &runner);
+    *lattice = (nz_lattice *)runner;
+    return status;
+}
+
+void nz_lattice_destroy(nz_lattice *lattice)
+{
+    nz_runner_destroy((nz_runner *)lattice);
+}
+
+nz_status nz_lattice_set_points(nz_lattice *lattice, const void *points, nz_real_type type,
+                                size_t count, uint32_t dimensions, ptrdiff_t stride)
+{
+    NZ_REQUIRE(lattice);
+    return nz_cloud_set_points(&lattice->runner.cloud, points, type, count, dimensions, stride);
+}
+
+nz_status nz_lattice_set_list(nz_lattice *lattice, const nz_points *list)
+{
+    NZ_REQUIRE(lattice);
+    return nz_cloud_set_list(&lattice->runner.cloud, list);
+}
+
+const nz_plan *nz_lattice_plan(const nz_lattice *lattice)
+{
+    return &lattice->runner.arena.plan;
+}
+
+const char *nz_lattice_backend(const nz_lattice *lattice)
+{
+    return lattice->runner.backend;
+}
+
+const char *nz_lattice_fallback(const nz_lattice *lattice)
+{
+    return nz_runner_fallback(&lattice->runner);
+}
+
+void nz_lattice_load(const nz_lattice_job *job, size_t first, uint32_t count, nz_matrix *matrices)
+{
+    for (uint32_t i = 0; i < count; i++)
+        for (int cell = 0; cell < 9; cell++)
+            matrices[i].cells[cell] = nz_real_at(job->matrices, job->type, (first + i) * 9 + cell);
+}
+
+static nz_status check_matrices(const void *matrices, nz_real_type type, size_t count)
+{
+    NZ_TRY(nz_real_type_check(type));
+    if (count > SIZE_MAX / sizeof(nz_matrix))
+        return nz_fail(NZ_ERROR_LIMIT, "%zu matrices are more than memory can hold", count);
+    for (size_t i = 0; i < 9 * count; i++) {
+        double cell = nz_real_at(matrices, type, i);
+        if (!(fabs(cell) <= NZ_LARGEST_REAL))
+            return nz_fail(NZ_ERROR_ARGUMENT,
+                           "matrix %zu has an element of %g; each must be finite, and within %g",
+                           i / 9, cell, NZ_LARGEST_REAL);
+    }
+    return NZ_OK;
+}
+
+static nz_lattice_rule make_rule(const nz_cloud *cloud, double tolerance)
+{
+    tolerance = fmin(tolerance, 1);
+    nz_lattice_rule rule = {tolerance * tolerance, (float)tolerance};
+    while (sqrt(rule.limit) < tolerance)
+        rule.limit = nextafter(rule.limit, INFINITY);
+    while (sqrt(nextafter(rule.limit, 0)) >= tolerance)
+        rule.limit = nextafter(rule.limit, 0);
+    for (int k = 0; k < 3; k++)
+        rule.extents[k] =
+            (float)fmax(-cloud->low.axis[k], cloud->high.axis[k]) + NZ_UNDERFLOW_GUARD;
+    return rule;
+}
+
+nz_status nz_lattice_run(nz_lattice *lattice, const void *matrices, nz_real_type type, size_t count,
+                         double tolerance, uint32_t *scores, nz_progress *progress, void *user)
+{
+    NZ_REQUIRE(lattice);
+    if (!(tolerance >= 1 / NZ_LARGEST_REAL))
+        return nz_fail(NZ_ERROR_ARGUMENT, "tolerance is %g, but must be above 0 (%g at least)",
+                       tolerance, 1 / NZ_LARGEST_REAL);
+    if (count == 0)
+        return NZ_OK;
+    NZ_REQUIRE(matrices);
+    NZ_REQUIRE(scores);
+    NZ_TRY(check_matrices(matrices, type, count));
+    memset(scores, 0, count * sizeof *scores);
+    nz_runner *runner = &lattice->runner;
+    if (runner->cloud.count == 0)
+        return NZ_OK;
+    nz_lattice_job job = {
+        .rule = make_rule(&runner->cloud, tolerance),
+        .cloud = &runner->cloud,
+        .matrices = matrices,
+        .type = type,
+        .count = count,
+        .scores = scores,
+        .meter = {progress, user, .total = (double)count * runner->cloud.count},
+    };
+    return runner->on_gpu ? nz_lattice_on_cuda(runner, &job) : nz_lattice_on_cpu(runner, &job);
+}

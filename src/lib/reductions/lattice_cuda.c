@@ -1,0 +1,88 @@
+/* Sends the matrices a batch at a time, and cuts each batch into short launches. */
+#include "lib/reductions/lattice.h"
+
+/* So few that a launch is short on the slowest GPU even if every point needs doubles. */
+#define BLOCKS_PER_MULTIPROCESSOR 96
+/* A launch is usually a fortieth as long as that, so several go between reports of progress. */
+#define STEP_LAUNCHES 8
+
+typedef struct queue {
+    nz_runner *runner;
+    nz_lattice_job *job;
+    CUfunction kernel;
+    uint32_t launches; /* these two: since the last report */
+    double work;
+} queue;
+
+static nz_status drain(queue *q)
+{
+    NZ_TRY(NZ_CU(cuStreamSynchronize, q->runner->gpu.stream));
+    double work = q->work;
+    q->launches = 0;
+    q->work = 0;
+    return nz_meter_add(&q->job->meter, work);
+}
+
+static nz_status launch(queue *q, nz_lattice_args *args)
+{
+    if (q->launches == STEP_LAUNCHES)
+        NZ_TRY(drain(q));
+    q->launches++;
+    q->work += (double)args->matrix_count * args->point_count;
+    uint64_t grid = nz_part_count(args->matrix_count, NZ_LATTICE_BLOCK_MATRICES) *
+                    nz_part_count(args->point_count, NZ_LATTICE_BLOCK_POINTS);
+    return nz_gpu_launch(q->kernel, (uint32_t)grid, NZ_LATTICE_BLOCK_MATRICES, args,
+                         q->runner->gpu.stream);
+}
+
+static nz_status launch_batch(queue *q, uint32_t count)
+{
+    const nz_block *blocks = q->runner->arena.blocks;
+    const uint32_t point_count = q->job->cloud->count;
+    const uint32_t most_blocks =
+        BLOCKS_PER_MULTIPROCESSOR * (uint32_t)q->runner->gpu.multiprocessors;
+    const uint32_t tiles =
+        nz_part_size(nz_part_count(point_count, NZ_LATTICE_BLOCK_POINTS), 0, most_blocks);
+    const uint32_t most_points = tiles * NZ_LATTICE_BLOCK_POINTS;
+    const uint32_t most_matrices = most_blocks / tiles * NZ_LATTICE_BLOCK_MATRICES;
+    for (uint32_t matrix = 0; matrix < count; matrix += most_matrices)
+        for (uint32_t point = 0; point < point_count; point += most_points) {
+            nz_lattice_args args = {
+                .rule = q->job->rule,
+                .matrices = (const nz_matrix *)blocks[NZ_LATTICE_DEVICE_MATRICES].device + matrix,
+                .points = (const nz_vector3 *)blocks[NZ_RUNNER_DEVICE_POINTS].device + point,
+                .scores = (uint32_t *)blocks[NZ_LATTICE_DEVICE_SCORES].device + matrix,
+                .matrix_count = nz_part_size(count, matrix, most_matrices),
+                .point_count = nz_part_size(point_count, point, most_points),
+            };
+            NZ_TRY(launch(q, &args));
+        }
+    return NZ_OK;
+}
+
+static nz_status score_batches(nz_runner *runner, CUfunction kernel, void *context)
+{
+    nz_lattice_job *job = context;
+    queue q = {runner, job, kernel};
+    CUstream stream = runner->gpu.stream;
+    const nz_block *blocks = runner->arena.blocks;
+    nz_matrix *matrices = (nz_matrix *)blocks[NZ_LATTICE_MATRICES].host;
+    CUdeviceptr scores = nz_address_of(blocks[NZ_LATTICE_DEVICE_SCORES].device);
+    for (size_t first = 0; first < job->count; first += NZ_LATTICE_BATCH) {
+        uint32_t count = nz_part_size(job->count, first, NZ_LATTICE_BATCH);
+        nz_lattice_load(job, first, count, matrices);
+        NZ_TRY(NZ_CU(cuMemcpyHtoDAsync, nz_address_of(blocks[NZ_LATTICE_DEVICE_MATRICES].device),
+                     matrices, count * sizeof *matrices, stream));
+        NZ_TRY(NZ_CU(cuMemsetD8Async, scores, 0, count * sizeof(uint32_t), stream));
+        NZ_TRY(launch_batch(&q, count));
+        NZ_TRY(NZ_CU(cuMemcpyDtoHAsync, job->scores + first, scores, count * sizeof(uint32_t),
+                     stream));
+        NZ_TRY(drain(&q));
+    }
+    return NZ_OK;
+}
+
+nz_status nz_lattice_on_cuda(nz_runner *runner, nz_lattice_job *job)
+{
+    return nz_runner_use_gpu(runner, "nz_lattice_scores", score_batches, job);
+}

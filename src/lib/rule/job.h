@@ -1,0 +1,114 @@
+/* One frame's work, resolved to plain numbers and addresses. Every back end takes this. */
+#ifndef NZ_RULE_JOB_H
+#define NZ_RULE_JOB_H
+
+#include "lib/base/portable.h"
+
+/* The values of nz_sample_type, which kernels cannot include. */
+enum {
+    NZ_U8 = 1,
+    NZ_U16 = 2,
+    NZ_I32 = 3,
+    NZ_F32 = 4,
+};
+
+/* How a sample comes from a pixel. Red, green and blue index nz_rgb.channel. */
+enum {
+    NZ_LOAD_RED,
+    NZ_LOAD_GREEN,
+    NZ_LOAD_BLUE,
+    NZ_LOAD_MAX,
+    NZ_LOAD_LUMA,   /* of RGB */
+    NZ_LOAD_STORED, /* straight from nz_job.stored */
+};
+
+/* These follow the order of their settings' choices. */
+enum {
+    NZ_REFERENCE_NONE,
+    NZ_REFERENCE_PREVIOUS,
+    NZ_REFERENCE_AVERAGE,
+    NZ_REFERENCE_IMAGE,
+};
+enum {
+    NZ_POLARITY_BOTH,
+    NZ_POLARITY_BRIGHTER,
+    NZ_POLARITY_DARKER,
+};
+
+/* Where one component's samples lie. On the host they need not be aligned. */
+typedef struct nz_plane {
+    const uint8_t *first; /* the sample of pixel (0, 0); NULL if the plane is not used */
+    int64_t stride;       /* bytes from row to row, of either sign */
+    int32_t step;         /* bytes from sample to sample, of either sign */
+    uint8_t type;
+    uint8_t big_endian;
+    uint8_t x_shift, y_shift; /* log2 of the chroma subsampling */
+} nz_plane;
+
+typedef struct nz_rect {
+    uint32_t x, y, width, height;
+} nz_rect;
+
+/* YUV to RGB in fixed point, at the depth of the samples. */
+typedef struct nz_yuv_matrix {
+    int32_t black, middle;
+    int32_t y_gain, red_v, green_u, green_v, blue_u;
+    uint32_t fraction_bits;
+} nz_yuv_matrix;
+
+/*
+ * Every bound, and "non-zero" too, as one test on a signal's key (see nz_key):
+ * (key - low <= span, in uint32) != outside. For uint8 and uint16, low + span fits the type.
+ */
+typedef struct nz_range {
+    uint32_t low, span;
+    uint32_t outside;
+} nz_range;
+
+typedef struct nz_rule {
+    uint32_t width, height;
+    nz_rect roi;
+    nz_range range;
+    uint8_t type; /* of samples, signals and values */
+    uint8_t load;
+    uint8_t shift;
+    uint8_t invert;
+    uint8_t reference;
+    uint8_t polarity;
+    uint8_t emits_signal; /* only ever set with a reference */
+    uint8_t is_yuv;
+    uint8_t depth; /* bits in a colour component */
+    uint8_t tests_color;
+    uint8_t hue_low, hue_high; /* wraps if low > high */
+    uint8_t saturation_low, saturation_high;
+    uint32_t adapt_fixed; /* adapt-rate, of 65536 */
+    float adapt_rate;
+    nz_yuv_matrix yuv;
+} nz_rule;
+
+typedef struct nz_job {
+    nz_rule rule;
+
+    nz_plane stored;   /* with NZ_LOAD_STORED */
+    nz_plane color[3]; /* RGB or YUV; with any other load, or tests_color */
+    nz_plane mask;     /* any type */
+    nz_plane min_map;  /* any type */
+    nz_plane backdrop; /* reference=image: the rule's type, not yet shifted */
+
+    /*
+     * reference=previous or average: nz_history_size() bytes a pixel, with no row padding. It is
+     * kept up for the whole frame, since `roi` may move. On the CPU the two are the same memory.
+     */
+    const uint8_t *history;
+    uint8_t *next_history;
+    uint32_t priming; /* the history is empty: fill it, and keep no pixel */
+
+    /* Point i's coordinates are the uint32 y * row_weight + x: 65536 for xy, the width for index.
+     */
+    uint32_t row_weight;
+    uint32_t *coords; /* NULL for none */
+    uint8_t *values;
+    uint32_t capacity; /* nothing at or beyond this point may be written */
+} nz_job;
+
+#endif

@@ -1,0 +1,335 @@
+/*
+ * The meaning of every setting, one pixel at a time: load, signal, test. The scalar reference and
+ * the kernels share it. Samples travel as uint32_t: zero-extended, or the bits of a 32-bit type.
+ */
+#ifndef NZ_RULE_PIXEL_H
+#define NZ_RULE_PIXEL_H
+
+#include "lib/rule/job.h"
+
+#define NZ_FLOAT_INFINITY 0x7f800000U
+#define NZ_FLOAT_NAN 0x7fc00000U
+#define NZ_SIGN_BIT 0x80000000U
+#define NZ_AVERAGE_BITS 16 /* fraction bits of an integer average */
+
+NZ_INLINE uint32_t nz_type_size(uint32_t type)
+{
+    return type <= NZ_U16 ? type : 4;
+}
+
+NZ_INLINE float nz_as_float(uint32_t bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+NZ_INLINE uint32_t nz_as_bits(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+/* Load */
+
+NZ_INLINE uint32_t nz_read(const uint8_t *at, uint32_t size)
+{
+    if (size == 1)
+        return *at;
+#ifdef __CUDA_ARCH__
+    /* Device samples are aligned, and memcpy would read them a byte at a time. */
+    return size == 2 ? *(const uint16_t *)at : *(const uint32_t *)at;
+#else
+    uint16_t half;
+    uint32_t word;
+    if (size == 2) {
+        memcpy(&half, at, sizeof half);
+        return half;
+    }
+    memcpy(&word, at, sizeof word);
+    return word;
+#endif
+}
+
+/* Writes to the library's own arrays, which are aligned. */
+NZ_INLINE void nz_write(uint8_t *array, uint64_t index, uint32_t size, uint32_t value)
+{
+    if (size == 1)
+        array[index] = (uint8_t)value;
+    else if (size == 2)
+        ((uint16_t *)(void *)array)[index] = (uint16_t)value;
+    else
+        ((uint32_t *)(void *)array)[index] = value;
+}
+
+NZ_INLINE uint32_t nz_plane_at(const nz_plane *plane, uint32_t x, uint32_t y)
+{
+    int64_t offset = (int64_t)(y >> plane->y_shift) * plane->stride +
+                     (int64_t)(int32_t)(x >> plane->x_shift) * plane->step;
+    uint32_t value = nz_read(plane->first + offset, nz_type_size(plane->type));
+    return plane->big_endian ? (value >> 8 | value << 8) & 0xffff : value;
+}
+
+typedef struct nz_rgb {
+    int32_t channel[3];
+} nz_rgb;
+
+NZ_INLINE int32_t nz_larger(int32_t a, int32_t b)
+{
+    return a > b ? a : b;
+}
+
+NZ_INLINE int32_t nz_smaller(int32_t a, int32_t b)
+{
+    return a < b ? a : b;
+}
+
+NZ_INLINE nz_rgb nz_yuv_to_rgb(const nz_rule *rule, int32_t y, int32_t u, int32_t v)
+{
+    const nz_yuv_matrix *m = &rule->yuv;
+    /* A 10-bit format's words can hold more; unclamped, the sums would overflow. */
+    int32_t white = (1 << rule->depth) - 1;
+    y = (nz_smaller(y, white) - m->black) * m->y_gain + (1 << (m->fraction_bits - 1));
+    u = nz_smaller(u, white) - m->middle;
+    v = nz_smaller(v, white) - m->middle;
+    nz_rgb rgb = {{y + m->red_v * v, y - m->green_u * u - m->green_v * v, y + m->blue_u * u}};
+    for (int i = 0; i < 3; i++)
+        rgb.channel[i] = nz_smaller(nz_larger(rgb.channel[i], 0) >> m->fraction_bits, white);
+    return rgb;
+}
+
+NZ_INLINE nz_rgb nz_color_at(const nz_job *job, uint32_t x, uint32_t y)
+{
+    nz_rgb stored;
+    for (int i = 0; i < 3; i++)
+        stored.channel[i] = (int32_t)nz_plane_at(&job->color[i], x, y);
+    if (!job->rule.is_yuv)
+        return stored;
+    return nz_yuv_to_rgb(&job->rule, stored.channel[0], stored.channel[1], stored.channel[2]);
+}
+
+NZ_INLINE uint32_t nz_channel_of(uint32_t load, nz_rgb rgb)
+{
+    int32_t red = rgb.channel[0], green = rgb.channel[1], blue = rgb.channel[2];
+    if (load == NZ_LOAD_MAX)
+        return (uint32_t)nz_larger(red, nz_larger(green, blue));
+    if (load == NZ_LOAD_LUMA) /* BT.601, rounded as OpenCV rounds it */
+        return ((uint32_t)(red * 9798 + green * 19235 + blue * 3735) + (1U << 14)) >> 15;
+    return (uint32_t)(load == NZ_LOAD_RED ? red : load == NZ_LOAD_GREEN ? green : blue);
+}
+
+/* Arithmetic for int32. Floats are never shifted. */
+NZ_INLINE uint32_t nz_shifted(const nz_rule *rule, uint32_t stored)
+{
+    return (uint32_t)((int32_t)stored >> rule->shift);
+}
+
+NZ_INLINE uint32_t nz_sample_at(const nz_job *job, uint32_t x, uint32_t y)
+{
+    if (job->rule.load == NZ_LOAD_STORED)
+        return nz_shifted(&job->rule, nz_plane_at(&job->stored, x, y));
+    return nz_shifted(&job->rule, nz_channel_of(job->rule.load, nz_color_at(job, x, y)));
+}
+
+/* Signal */
+
+NZ_INLINE bool nz_has_history(const nz_rule *rule)
+{
+    return rule->reference == NZ_REFERENCE_PREVIOUS || rule->reference == NZ_REFERENCE_AVERAGE;
+}
+
+/* An average is uint32 for 8- and 16-bit samples, int64 for int32, and float for float. */
+NZ_INLINE uint32_t nz_history_size(const nz_rule *rule)
+{
+    if (rule->reference != NZ_REFERENCE_AVERAGE)
+        return nz_type_size(rule->type);
+    return rule->type == NZ_I32 ? 8 : 4;
+}
+
+NZ_INLINE int64_t nz_fixed_average_at(const nz_job *job, uint64_t index)
+{
+    if (job->rule.type == NZ_I32)
+        return ((const int64_t *)(const void *)job->history)[index];
+    return ((const uint32_t *)(const void *)job->history)[index];
+}
+
+NZ_INLINE uint32_t nz_reference_at(const nz_job *job, uint32_t x, uint32_t y)
+{
+    const nz_rule *rule = &job->rule;
+    if (rule->reference == NZ_REFERENCE_IMAGE)
+        return nz_shifted(rule, nz_plane_at(&job->backdrop, x, y));
+    uint64_t index = y * rule->width + x;
+    uint32_t size = nz_type_size(rule->type);
+    if (rule->reference == NZ_REFERENCE_PREVIOUS || rule->type == NZ_F32)
+        return nz_read(job->history + index * size, size);
+    int64_t half = 1 << (NZ_AVERAGE_BITS - 1);
+    return (uint32_t)((nz_fixed_average_at(job, index) + half) >> NZ_AVERAGE_BITS);
+}
+
+NZ_INLINE uint32_t nz_float_difference(uint32_t polarity, uint32_t sample, uint32_t reference)
+{
+    uint32_t bits = nz_as_bits(nz_as_float(sample) - nz_as_float(reference));
+    uint32_t magnitude = bits & ~NZ_SIGN_BIT;
+    if (magnitude > NZ_FLOAT_INFINITY) /* processors disagree on a NaN's payload */
+        return NZ_FLOAT_NAN;
+    if (polarity == (bits & NZ_SIGN_BIT ? NZ_POLARITY_BRIGHTER : NZ_POLARITY_DARKER))
+        return 0;
+    return magnitude == NZ_FLOAT_INFINITY ? magnitude - 1 : magnitude;
+}
+
+NZ_INLINE uint32_t nz_difference(const nz_rule *rule, uint32_t sample, uint32_t reference)
+{
+    if (rule->type == NZ_F32)
+        return nz_float_difference(rule->polarity, sample, reference);
+    bool darker = (int32_t)sample < (int32_t)reference;
+    if (rule->polarity == (darker ? NZ_POLARITY_BRIGHTER : NZ_POLARITY_DARKER))
+        return 0;
+    uint32_t distance = darker ? reference - sample : sample - reference;
+    return distance & NZ_SIGN_BIT ? ~NZ_SIGN_BIT : distance;
+}
+
+NZ_INLINE uint32_t nz_signal_at(const nz_job *job, uint32_t x, uint32_t y, uint32_t sample)
+{
+    if (job->rule.reference == NZ_REFERENCE_NONE)
+        return sample;
+    return nz_difference(&job->rule, sample, nz_reference_at(job, x, y));
+}
+
+/* Rounds after each operation; the build forbids fusing them, so that back ends agree. */
+NZ_INLINE uint32_t nz_next_float_average(float rate, uint32_t average, uint32_t sample)
+{
+    float old = nz_as_float(average);
+    uint32_t next = nz_as_bits(old + rate * (nz_as_float(sample) - old));
+    if ((next & ~NZ_SIGN_BIT) < NZ_FLOAT_INFINITY)
+        return next;
+    /* One NaN or infinity must not spoil a pixel for good. */
+    return (sample & ~NZ_SIGN_BIT) < NZ_FLOAT_INFINITY ? sample : average;
+}
+
+NZ_INLINE int64_t nz_next_fixed_average(uint32_t rate, int64_t average, int64_t target)
+{
+    /* In two parts, since an int32's gap times the rate needs 65 bits. */
+    int64_t gap = target - average;
+    uint32_t fraction = (uint32_t)gap & 0xffff;
+    return average + (gap >> 16) * rate + ((fraction * rate + 0x8000) >> 16);
+}
+
+/* Folds a sample into the history, after its test. */
+NZ_INLINE void nz_remember(const nz_job *job, uint32_t x, uint32_t y, uint32_t sample)
+{
+    const nz_rule *rule = &job->rule;
+    uint64_t index = y * rule->width + x;
+    if (rule->reference == NZ_REFERENCE_PREVIOUS || rule->type == NZ_F32) {
+        if (rule->reference == NZ_REFERENCE_AVERAGE && !job->priming)
+            sample = nz_next_float_average(rule->adapt_rate, nz_reference_at(job, x, y), sample);
+        nz_write(job->next_history, index, nz_type_size(rule->type), sample);
+        return;
+    }
+    int64_t next = (int64_t)(int32_t)sample * (1 << NZ_AVERAGE_BITS);
+    if (!job->priming)
+        next = nz_next_fixed_average(rule->adapt_fixed, nz_fixed_average_at(job, index), next);
+    if (rule->type == NZ_I32)
+        ((int64_t *)(void *)job->next_history)[index] = next;
+    else
+        nz_write(job->next_history, index, 4, (uint32_t)next);
+}
+
+/* Test */
+
+/*
+ * Bits that, read as int32, sort as the samples do. -0.0 is -1, and NaNs lie beyond the
+ * infinities. Comparing keys is exact even where a host program has denormals flushed to zero.
+ */
+NZ_INLINE uint32_t nz_key(uint32_t type, uint32_t sample)
+{
+    return type == NZ_F32 ? sample ^ ((uint32_t)((int32_t)sample >> 31) >> 1) : sample;
+}
+
+NZ_INLINE bool nz_in_range(const nz_range *range, uint32_t key)
+{
+    return (key - range->low <= range->span) != (range->outside != 0);
+}
+
+NZ_INLINE double nz_as_double(uint32_t type, uint32_t sample)
+{
+    return type == NZ_F32 ? (double)nz_as_float(sample) : (double)(int32_t)sample;
+}
+
+/* Exact for any two types. Doubles are slow on a Jetson, so only int32 beside float takes them. */
+NZ_INLINE bool nz_at_least(uint32_t type, uint32_t signal, uint32_t low_type, uint32_t low)
+{
+    if (type != NZ_F32 && low_type != NZ_F32)
+        return (int32_t)signal >= (int32_t)low;
+    if (type == NZ_I32 || low_type == NZ_I32)
+        return nz_as_double(type, signal) >= nz_as_double(low_type, low);
+    return (type == NZ_F32 ? nz_as_float(signal) : (float)signal) >=
+           (low_type == NZ_F32 ? nz_as_float(low) : (float)low);
+}
+
+/* numerator * scale / denominator, with the two roundings of OpenCV's 8-bit HSV tables. */
+NZ_INLINE int32_t nz_hsv_ratio(int32_t numerator, uint32_t scale, int32_t denominator)
+{
+    if (denominator == 0)
+        return 0;
+    uint32_t reciprocal = ((scale << 12) + (uint32_t)denominator / 2) / (uint32_t)denominator;
+    return (numerator * (int32_t)reciprocal + (1 << 11)) >> 12;
+}
+
+NZ_INLINE bool nz_color_passes(const nz_rule *rule, nz_rgb rgb)
+{
+    int excess = rule->depth - 8;
+    int32_t red = nz_smaller(rgb.channel[0] >> excess, 255);
+    int32_t green = nz_smaller(rgb.channel[1] >> excess, 255);
+    int32_t blue = nz_smaller(rgb.channel[2] >> excess, 255);
+    int32_t value = nz_larger(red, nz_larger(green, blue));
+    int32_t chroma = value - nz_smaller(red, nz_smaller(green, blue));
+
+    int32_t saturation = nz_hsv_ratio(chroma, 255, value);
+    if (saturation < rule->saturation_low || saturation > rule->saturation_high)
+        return false;
+
+    int32_t sector = value == red     ? green - blue
+                     : value == green ? blue - red + 2 * chroma
+                                      : red - green + 4 * chroma;
+    int32_t hue = nz_hsv_ratio(sector, 30, chroma);
+    hue += hue < 0 ? 180 : 0;
+    if (rule->hue_low > rule->hue_high)
+        return hue >= rule->hue_low || hue <= rule->hue_high;
+    return hue >= rule->hue_low && hue <= rule->hue_high;
+}
+
+NZ_INLINE bool nz_in_roi(const nz_rule *rule, uint32_t x, uint32_t y)
+{
+    return x - rule->roi.x < rule->roi.width && y - rule->roi.y < rule->roi.height;
+}
+
+NZ_INLINE bool nz_is_masked_out(const nz_job *job, uint32_t x, uint32_t y)
+{
+    if (!job->mask.first)
+        return false;
+    uint32_t bits = nz_plane_at(&job->mask, x, y);
+    return (job->mask.type == NZ_F32 ? bits & ~NZ_SIGN_BIT : bits) == 0;
+}
+
+/* For a pixel inside the roi. */
+NZ_INLINE bool nz_keeps(const nz_job *job, uint32_t x, uint32_t y, uint32_t signal)
+{
+    const nz_rule *rule = &job->rule;
+    bool passes = nz_in_range(&rule->range, nz_key(rule->type, signal));
+    if (passes && job->min_map.first)
+        passes =
+            nz_at_least(rule->type, signal, job->min_map.type, nz_plane_at(&job->min_map, x, y));
+    if (passes && rule->tests_color)
+        passes = nz_color_passes(rule, nz_color_at(job, x, y));
+    return passes != (rule->invert != 0) && !nz_is_masked_out(job, x, y);
+}
+
+/* The pixels that a job must visit. */
+NZ_INLINE nz_rect nz_scan_area(const nz_rule *rule)
+{
+    nz_rect whole = {0, 0, rule->width, rule->height};
+    return nz_has_history(rule) ? whole : rule->roi;
+}
+
+#endif

@@ -1,0 +1,212 @@
+#include "lib/rule/rule.h"
+
+#include "lib/base/error.h"
+#include "lib/rule/pixel.h"
+
+#include <math.h>
+
+#define COLOR_COMPONENTS 7U
+
+_Static_assert((int)NZ_U8 == NZ_SAMPLE_UINT8 && (int)NZ_U16 == NZ_SAMPLE_UINT16 &&
+                   (int)NZ_I32 == NZ_SAMPLE_INT32 && (int)NZ_F32 == NZ_SAMPLE_FLOAT32,
+               "job.h restates nz_sample_type");
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "lists are little-endian in memory");
+
+void nz_luma_weights(uint32_t shape_flags, double *red, double *blue)
+{
+    *red = shape_flags & NZ_SHAPE_BT2020 ? 0.2627 : shape_flags & NZ_SHAPE_BT709 ? 0.2126 : 0.299;
+    *blue = shape_flags & NZ_SHAPE_BT2020 ? 0.0593 : shape_flags & NZ_SHAPE_BT709 ? 0.0722 : 0.114;
+}
+
+static nz_yuv_matrix yuv_matrix(uint32_t shape_flags, unsigned depth)
+{
+    double red, blue;
+    nz_luma_weights(shape_flags, &red, &blue);
+    double green = 1 - red - blue;
+    bool full = shape_flags & NZ_SHAPE_FULL_RANGE;
+    int level = 1 << (depth - 8), white = (1 << depth) - 1;
+    unsigned fraction_bits = 29 - depth; /* sums reach 2.3 times white, and must fit an int32 */
+    double one = ldexp(1, (int)fraction_bits);
+    double luma = full ? one : one * white / (219 * level);
+    double chroma = 2 * (full ? one : one * white / (224 * level));
+    return (nz_yuv_matrix){
+        .black = full ? 0 : 16 * level,
+        .middle = 128 * level,
+        .y_gain = (int32_t)lround(luma),
+        .red_v = (int32_t)lround(chroma * (1 - red)),
+        .green_u = (int32_t)lround(chroma * (1 - blue) * blue / green),
+        .green_v = (int32_t)lround(chroma * (1 - red) * red / green),
+        .blue_u = (int32_t)lround(chroma * (1 - blue)),
+        .fraction_bits = fraction_bits,
+    };
+}
+
+static nz_status choose_load(const nz_format *format, nz_selection *selection)
+{
+    unsigned channel = selection->channel;
+    bool is_rgb = format->family == NZ_FAMILY_RGB, is_grey = format->family == NZ_FAMILY_GREY;
+    uint8_t *load = &selection->rule.load;
+    *load = NZ_LOAD_STORED;
+    if (channel == NZ_CHANNEL_LUMA) {
+        *load = is_rgb ? NZ_LOAD_LUMA : NZ_LOAD_STORED;
+    } else if (channel == NZ_CHANNEL_MAX) {
+        *load = is_grey ? NZ_LOAD_STORED : NZ_LOAD_MAX;
+    } else if (channel == NZ_CHANNEL_ALPHA ? !format->components[NZ_ALPHA].step : is_grey) {
+        return nz_fail(NZ_ERROR_ARGUMENT, "channel is %s, but %s has no such channel; use auto",
+                       nz_setting_at(NZ_KEY_CHANNEL)->choices[channel], format->name);
+    } else if (channel == NZ_CHANNEL_ALPHA || is_rgb) {
+        selection->component = (uint8_t)(channel - NZ_CHANNEL_RED);
+    } else {
+        *load = (uint8_t)(NZ_LOAD_RED + channel - NZ_CHANNEL_RED);
+    }
+    return NZ_OK;
+}
+
+nz_status nz_selection_of_channel(const nz_shape *shape, const nz_format *format, unsigned channel,
+                                  nz_selection *selection)
+{
+    if (channel == NZ_CHANNEL_AUTO)
+        channel = format->family == NZ_FAMILY_RGB ? NZ_CHANNEL_MAX : NZ_CHANNEL_LUMA;
+    *selection = (nz_selection){
+        .channel = (uint8_t)channel,
+        .rule = {.width = (uint32_t)shape->width,
+                 .height = (uint32_t)shape->height,
+                 .type = (uint8_t)format->type,
+                 .is_yuv = format->family == NZ_FAMILY_YUV,
+                 .depth = format->depth},
+    };
+    if (selection->rule.is_yuv)
+        selection->rule.yuv = yuv_matrix(shape->flags, format->depth);
+    return choose_load(format, selection);
+}
+
+static nz_status take_color(const nz_format *format, const nz_settings *settings, nz_rule *rule)
+{
+    nz_value hue = nz_settings_value(settings, NZ_KEY_HUE);
+    nz_value saturation = nz_settings_value(settings, NZ_KEY_SATURATION);
+    rule->tests_color = hue.text || saturation.text;
+    if (rule->tests_color && format->family == NZ_FAMILY_GREY)
+        return nz_fail(NZ_ERROR_ARGUMENT, "%s needs colour, but the format is %s; give RGB or YUV",
+                       hue.text ? "hue" : "saturation", format->name);
+    rule->hue_low = (uint8_t)hue.parts[0];
+    rule->hue_high = hue.text ? (uint8_t)hue.parts[1] : UINT8_MAX;
+    rule->saturation_low = (uint8_t)saturation.parts[0];
+    rule->saturation_high = saturation.text ? (uint8_t)saturation.parts[1] : UINT8_MAX;
+    return NZ_OK;
+}
+
+static nz_status take_shift(const nz_format *format, const nz_settings *settings, nz_rule *rule)
+{
+    rule->shift = (uint8_t)nz_settings_number(settings, NZ_KEY_SHIFT);
+    unsigned most = rule->type == NZ_F32 ? 0 : nz_type_size(rule->type) * 8 - 1;
+    if (rule->shift > most)
+        return nz_fail(NZ_ERROR_ARGUMENT, "shift is %u, but %s samples allow at most %u",
+                       rule->shift, nz_sample_name(format->type), most);
+    return NZ_OK;
+}
+
+static void take_reference(const nz_settings *settings, nz_rule *rule)
+{
+    double rate = nz_settings_number(settings, NZ_KEY_ADAPT_RATE);
+    rule->reference = (uint8_t)nz_settings_number(settings, NZ_KEY_REFERENCE);
+    rule->polarity = (uint8_t)nz_settings_number(settings, NZ_KEY_POLARITY);
+    rule->emits_signal = rule->reference != NZ_REFERENCE_NONE &&
+                         nz_settings_number(settings, NZ_KEY_VALUE) == NZ_VALUE_SIGNAL;
+    rule->adapt_rate = (float)rate;
+    rule->adapt_fixed = (uint32_t)lround(ldexp(rate, NZ_AVERAGE_BITS));
+}
+
+nz_status nz_selection_make(const nz_shape *shape, const nz_format *format,
+                            const nz_settings *settings, nz_selection *selection)
+{
+    unsigned channel = (unsigned)nz_settings_number(settings, NZ_KEY_CHANNEL);
+    NZ_TRY(nz_selection_of_channel(shape, format, channel, selection));
+    NZ_TRY(take_color(format, settings, &selection->rule));
+    NZ_TRY(take_shift(format, settings, &selection->rule));
+    take_reference(settings, &selection->rule);
+    selection->has_min_map = nz_settings_table(settings, NZ_TABLE_MIN_MAP) != NULL;
+    return nz_selection_update(selection, settings);
+}
+
+static nz_range keys_between(uint32_t low, uint32_t high)
+{
+    return (nz_range){low, high - low};
+}
+
+static nz_range float_range(double min, double max)
+{
+    /* A bound of either zero admits both. */
+    float low = (float)min == 0 ? -0.0F : (float)min, high = (float)max == 0 ? 0.0F : (float)max;
+    return keys_between(nz_key(NZ_F32, nz_as_bits(low)), nz_key(NZ_F32, nz_as_bits(high)));
+}
+
+static nz_range range_of(unsigned type, double min, double max)
+{
+    if (type == NZ_F32)
+        return float_range(min, max);
+    double least = type == NZ_I32 ? INT32_MIN : 0;
+    double most = type == NZ_I32 ? INT32_MAX : type == NZ_U16 ? UINT16_MAX : UINT8_MAX;
+    double low = fmax(ceil(min), least), high = fmin(floor(max), most);
+    bool empty = low > high; /* which is to be outside the whole range */
+    nz_range range = keys_between((uint32_t)(int32_t)(empty ? least : low),
+                                  (uint32_t)(int32_t)(empty ? most : high));
+    range.outside = empty;
+    return range;
+}
+
+static nz_status find_roi(const nz_rule *rule, const nz_settings *settings, nz_rect *roi)
+{
+    nz_value value = nz_settings_value(settings, NZ_KEY_ROI);
+    *roi = (nz_rect){0, 0, rule->width, rule->height};
+    if (!value.text)
+        return NZ_OK;
+    const double *parts = value.parts;
+    if (parts[0] + parts[2] > rule->width || parts[1] + parts[3] > rule->height)
+        return nz_fail(NZ_ERROR_ARGUMENT,
+                       "roi is %.80s (X,Y,W,H), but must lie inside the %ux%u frame", value.text,
+                       rule->width, rule->height);
+    *roi =
+        (nz_rect){(uint32_t)parts[0], (uint32_t)parts[1], (uint32_t)parts[2], (uint32_t)parts[3]};
+    return NZ_OK;
+}
+
+nz_status nz_selection_update(nz_selection *selection, const nz_settings *settings)
+{
+    nz_rule *rule = &selection->rule;
+    nz_rect roi;
+    NZ_TRY(nz_settings_check_bounds(settings));
+    NZ_TRY(find_roi(rule, settings, &roi));
+
+    double min = nz_settings_min(settings), max = nz_settings_max(settings);
+    bool bounded = isfinite(min) || isfinite(max) || selection->has_min_map;
+    rule->range = bounded ? range_of(rule->type, min, max) : range_of(rule->type, 0, 0);
+    selection->bounds_admit_nothing =
+        rule->range.outside ||
+        (rule->type <= NZ_U16 && rule->range.low >> (8 * nz_type_size(rule->type) - rule->shift));
+    rule->range.outside |= !bounded;
+    rule->roi = roi;
+    rule->invert = (uint8_t)nz_settings_number(settings, NZ_KEY_INVERT);
+    selection->is_plain =
+        !bounded && !rule->invert && !rule->tests_color && rule->reference == NZ_REFERENCE_NONE;
+    return NZ_OK;
+}
+
+static bool reads_color(const nz_rule *rule)
+{
+    return rule->load != NZ_LOAD_STORED || rule->tests_color;
+}
+
+unsigned nz_selection_components(const nz_selection *selection)
+{
+    return 1U << selection->component | (reads_color(&selection->rule) ? COLOR_COMPONENTS : 0);
+}
+
+nz_job nz_selection_job(const nz_selection *selection, const nz_view *view)
+{
+    nz_job job = {.rule = selection->rule};
+    if (job.rule.load == NZ_LOAD_STORED)
+        job.stored = nz_view_plane(view, selection->component);
+    for (unsigned i = 0; i < 3 && reads_color(&job.rule); i++)
+        job.color[i] = nz_view_plane(view, i);
+    return job;
+}

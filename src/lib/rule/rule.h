@@ -1,0 +1,37 @@
+/* From settings and a format to the rule that back ends run. */
+#ifndef NZ_RULE_RULE_H
+#define NZ_RULE_RULE_H
+
+#include "lib/base/view.h"
+#include "lib/settings/settings.h"
+
+/* A rule, with what the host needs to apply it to an image. */
+typedef struct nz_selection {
+    nz_rule rule;
+    uint8_t channel;   /* never auto */
+    uint8_t component; /* the one that NZ_LOAD_STORED reads */
+    bool has_min_map;
+    bool bounds_admit_nothing;
+    bool is_plain; /* non-zero, and nothing more */
+} nz_selection;
+
+nz_status nz_selection_make(const nz_shape *shape, const nz_format *format,
+                            const nz_settings *settings, nz_selection *selection);
+
+/* Only the load stage: `channel` of such an image, unshifted. */
+nz_status nz_selection_of_channel(const nz_shape *shape, const nz_format *format, unsigned channel,
+                                  nz_selection *selection);
+
+/* Takes the live settings anew. A failure changes nothing. */
+nz_status nz_selection_update(nz_selection *selection, const nz_settings *settings);
+
+/* A bit for each component that the rule reads. */
+unsigned nz_selection_components(const nz_selection *selection);
+
+/* Starts a job: the rule, and the planes of `view` that it reads. */
+nz_job nz_selection_job(const nz_selection *selection, const nz_view *view);
+
+/* The share of red and of blue in luma, by the matrix that a shape's flags name. */
+void nz_luma_weights(uint32_t shape_flags, double *red, double *blue);
+
+#endif

@@ -1,0 +1,107 @@
+#include "lib/rule/spec.h"
+
+#include "lib/base/error.h"
+#include "lib/rule/table.h"
+
+#include <nonzero/record.h>
+
+#define LIST_ALIGNMENT 128 /* a whole number of cache lines and GPU transactions */
+#define DEFAULT_RESERVE_BYTES (1 << 20)
+
+static uint64_t integer_or(const nz_settings *settings, nz_key_id key, uint64_t automatic)
+{
+    double number = nz_settings_number(settings, key);
+    return number == NZ_AUTO ? automatic : (uint64_t)number;
+}
+
+static nz_status take_coords(const nz_settings *settings, nz_spec *spec)
+{
+    unsigned wanted = (unsigned)nz_settings_number(settings, NZ_KEY_COORDS);
+    if (wanted == NZ_WANT_COORDS_AUTO)
+        wanted = spec->shape.flags & NZ_SHAPE_ARRAY ? NZ_WANT_NO_COORDS : NZ_WANT_XY;
+    spec->coords = wanted == NZ_WANT_XY      ? NZ_COORDS_XY
+                   : wanted == NZ_WANT_INDEX ? NZ_COORDS_INDEX
+                                             : NZ_COORDS_NONE;
+    const nz_rule *rule = &spec->selection.rule;
+    if (spec->coords == NZ_COORDS_XY && (rule->width > UINT16_MAX || rule->height > UINT16_MAX))
+        return nz_fail(NZ_ERROR_LIMIT,
+                       "the size is %ux%u, but coords=xy allows %d a side; use coords=index",
+                       rule->width, rule->height, UINT16_MAX);
+    return NZ_OK;
+}
+
+static nz_status take_tables(const nz_settings *settings, nz_spec *spec)
+{
+    for (nz_table_id id = 0; id < NZ_TABLE_COUNT; id++) {
+        const nz_image *table = nz_settings_table(settings, id);
+        const char *path = nz_settings_value(settings, (nz_key_id)(NZ_KEY_MASK + id)).text;
+        if (path && !table)
+            return nz_fail(NZ_ERROR_ARGUMENT,
+                           "%s names '%s', but the library opens no image file; pass its pixels "
+                           "to nz_settings_set_table()",
+                           nz_table_name(id), path);
+        if (table)
+            NZ_TRY(nz_table_describe(spec, id, table, &spec->tables[id]));
+        spec->needs_cuda |= spec->tables[id].on_device;
+    }
+    return NZ_OK;
+}
+
+static void take_sizes(const nz_settings *settings, nz_spec *spec)
+{
+    bool is_stream = !(spec->shape.flags & (NZ_SHAPE_ARRAY | NZ_SHAPE_ON_DEVICE));
+    uint64_t samples = spec->shape.width * spec->shape.height;
+    uint64_t capacity = integer_or(settings, NZ_KEY_CAPACITY, samples);
+    spec->capacity = (uint32_t)(capacity < samples ? capacity : samples);
+    spec->frame_slots = (uint32_t)integer_or(settings, NZ_KEY_FRAME_SLOTS, is_stream ? 4 : 0);
+    spec->list_slots = (uint32_t)integer_or(settings, NZ_KEY_LIST_SLOTS, is_stream ? 3 : 1);
+    spec->reserve_bytes =
+        integer_or(settings, NZ_KEY_RECORD_RESERVE, is_stream ? DEFAULT_RESERVE_BYTES : 0);
+    spec->memory_limit = integer_or(settings, NZ_KEY_MEMORY_LIMIT, 0);
+}
+
+static nz_status take_backend(const nz_settings *settings, nz_spec *spec)
+{
+    spec->backend = (unsigned)nz_settings_number(settings, NZ_KEY_BACKEND);
+    spec->memory = (unsigned)nz_settings_number(settings, NZ_KEY_MEMORY);
+    spec->cpu = (nz_cpu_options){
+        .width = spec->selection.rule.width,
+        .height = spec->selection.rule.height,
+        .threads = (uint32_t)integer_or(settings, NZ_KEY_THREADS, 0),
+        .scalar = nz_settings_number(settings, NZ_KEY_SIMD) == NZ_SIMD_NONE,
+    };
+    if (spec->needs_cuda && spec->backend == NZ_BACKEND_CPU)
+        return nz_fail(NZ_ERROR_ARGUMENT,
+                       "backend is cpu, which cannot read device memory; use cuda or auto");
+    return NZ_OK;
+}
+
+nz_status nz_spec_make(const nz_shape *shape, const nz_settings *settings, nz_spec *spec)
+{
+    *spec = (nz_spec){.shape = *shape, .needs_cuda = shape->flags & NZ_SHAPE_ON_DEVICE};
+    NZ_TRY(nz_shape_check(shape, &spec->format));
+    spec->shape.format = spec->format->name;
+    NZ_TRY(nz_settings_check(settings));
+    NZ_TRY(nz_selection_make(shape, spec->format, settings, &spec->selection));
+    NZ_TRY(take_coords(settings, spec));
+    NZ_TRY(take_tables(settings, spec));
+    take_sizes(settings, spec);
+    return take_backend(settings, spec);
+}
+
+static uint64_t array_bytes(uint64_t count, size_t size)
+{
+    return (count * size + LIST_ALIGNMENT - 1) / LIST_ALIGNMENT * LIST_ALIGNMENT;
+}
+
+uint64_t nz_spec_values_offset(const nz_spec *spec)
+{
+    size_t coords_size = spec->coords == NZ_COORDS_NONE ? 0 : sizeof(uint32_t);
+    return NZ_RECORD_HEADER_BYTES + array_bytes(spec->capacity, coords_size);
+}
+
+uint64_t nz_spec_list_bytes(const nz_spec *spec)
+{
+    return nz_spec_values_offset(spec) +
+           array_bytes(spec->capacity, nz_sample_size(spec->format->type));
+}

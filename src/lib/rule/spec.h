@@ -1,0 +1,37 @@
+/* Everything that a shape and its settings decide before a back end is chosen. */
+#ifndef NZ_RULE_SPEC_H
+#define NZ_RULE_SPEC_H
+
+#include "lib/cpu/cpu.h"
+#include "lib/rule/rule.h"
+
+#include <nonzero/points.h>
+
+/* What the plan needs to know of a table. */
+typedef struct nz_table_spec {
+    nz_sample_type type; /* as it is held; 0 if there is no such table */
+    bool on_device;
+} nz_table_spec;
+
+typedef struct nz_spec {
+    nz_shape shape;
+    const nz_format *format;
+    nz_selection selection;
+    nz_table_spec tables[NZ_TABLE_COUNT];
+    nz_coords_type coords;
+    uint32_t capacity;
+    unsigned backend, memory; /* indices of their choices */
+    bool needs_cuda;          /* the pixels or a table lie on the device */
+    nz_cpu_options cpu;
+    uint32_t frame_slots, list_slots;
+    uint64_t reserve_bytes;
+    uint64_t memory_limit; /* 0 for what is free */
+} nz_spec;
+
+nz_status nz_spec_make(const nz_shape *shape, const nz_settings *settings, nz_spec *spec);
+
+/* A list slot is a record's header, then coordinates, then values, each with room for all. */
+uint64_t nz_spec_values_offset(const nz_spec *spec);
+uint64_t nz_spec_list_bytes(const nz_spec *spec);
+
+#endif

@@ -1,0 +1,28 @@
+/* Tables (mask, min-map, reference-image): what is acceptable, and how it is held. */
+#ifndef NZ_RULE_TABLE_H
+#define NZ_RULE_TABLE_H
+
+#include "lib/rule/spec.h"
+
+/* Checks all but the values, and says how the table would be held. */
+nz_status nz_table_describe(const nz_spec *spec, nz_table_id id, const nz_image *image,
+                            nz_table_spec *table);
+
+/* Reads a described host table in the form in which it is held. */
+typedef struct nz_table_reader {
+    nz_table_id id;
+    nz_sample_type type;
+    nz_job source;
+    /* A colour picture behind YUV frames: the frames' luma is weights . RGB + black. */
+    bool converts_luma;
+    double weights[3], black;
+} nz_table_reader;
+
+/* Fails if any value would change on the way. */
+nz_status nz_table_open(const nz_spec *spec, nz_table_id id, const nz_image *image,
+                        nz_table_reader *reader);
+
+/* Writes `count` samples, from number `first` in row-major order. */
+void nz_table_read(const nz_table_reader *reader, uint32_t first, uint32_t count, uint8_t *samples);
+
+#endif

@@ -1,0 +1,164 @@
+#include "lib/settings/setting_text.h"
+
+#include "lib/base/error.h"
+
+#include <locale.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define BLANKS " \t"
+
+/* glibc hands out one static object for "C", so this cannot fail and needs no freeing. */
+static locale_t c_locale(void)
+{
+    return newlocale(LC_ALL_MASK, "C", (locale_t)0);
+}
+
+void nz_number_text(double number, char text[NZ_NUMBER_TEXT_BYTES])
+{
+    locale_t callers = uselocale(c_locale());
+    (void)snprintf(text, NZ_NUMBER_TEXT_BYTES, "%.15g", number);
+    if (strtod(text, NULL) != number)
+        (void)snprintf(text, NZ_NUMBER_TEXT_BYTES, "%.17g", number);
+    uselocale(callers);
+}
+
+static bool is_word(const char *text, const char *word)
+{
+    text += strspn(text, BLANKS);
+    size_t length = strlen(word);
+    return strncasecmp_l(text, word, length, c_locale()) == 0 &&
+           text[length + strspn(text + length, BLANKS)] == '\0';
+}
+
+/* Advances past a number and the blanks around it. NaN if there is none. */
+static double take_number(const char **text)
+{
+    char *end;
+    double number = strtod_l(*text, &end, c_locale());
+    if (end == *text)
+        return NAN;
+    *text = end + strspn(end, BLANKS);
+    return number;
+}
+
+static nz_status check_range(const nz_setting *setting, const char *text, double number)
+{
+    if (number >= setting->minimum && number <= setting->maximum)
+        return NZ_OK;
+    char low[NZ_NUMBER_TEXT_BYTES], high[NZ_NUMBER_TEXT_BYTES];
+    nz_number_text(setting->minimum, low);
+    nz_number_text(setting->maximum, high);
+    return nz_fail(NZ_ERROR_ARGUMENT, "%s is %.80s, but must be from %s to %s", setting->name, text,
+                   low, high);
+}
+
+static nz_status parse_number(const nz_setting *setting, const char *text, double *number)
+{
+    const char *rest = text;
+    *number = take_number(&rest);
+    if (*rest == '/') {
+        rest++;
+        double divisor = take_number(&rest);
+        *number = divisor == 0 ? NAN : *number / divisor;
+    }
+    if (*rest || isnan(*number))
+        return nz_fail(NZ_ERROR_ARGUMENT,
+                       "%s is '%.80s', but must be a number such as 20, 0.5 or 1/32", setting->name,
+                       text);
+    return check_range(setting, text, *number);
+}
+
+/* What a suffix such as "M", "MB" or "MiB" multiplies by; NaN for any other text. */
+static double unit_of(const char *suffix)
+{
+    static const char letters[] = "kKmMgG";
+    if (!*suffix)
+        return 1;
+    const char *letter = strchr(letters, *suffix++);
+    if (!letter || !(is_word(suffix, "") || is_word(suffix, "B") || is_word(suffix, "iB")))
+        return NAN;
+    return ldexp(1024, (int)(letter - letters) / 2 * 10);
+}
+
+static nz_status parse_integer(const nz_setting *setting, const char *text, double *number)
+{
+    const char *rest = text;
+    *number = take_number(&rest);
+    *number *= unit_of(rest);
+    bool has_auto = is_word(setting->default_text, "auto");
+    if (has_auto && (*number == NZ_AUTO || is_word(text, "auto"))) {
+        *number = NZ_AUTO;
+        return NZ_OK;
+    }
+    if (*number != floor(*number))
+        return nz_fail(NZ_ERROR_ARGUMENT, "%s is '%.80s', but must be a whole number%s",
+                       setting->name, text, has_auto ? " or auto" : "");
+    return check_range(setting, text, *number);
+}
+
+static nz_status parse_boolean(const nz_setting *setting, const char *text, double *number)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
+    for (size_t i = 0; i < sizeof words / sizeof words[0]; i++) {
+        if (is_word(text, words[i])) {
+            *number = (double)(i % 2);
+            return NZ_OK;
+        }
+    }
+    return nz_fail(NZ_ERROR_ARGUMENT, "%s is '%.80s', but must be true or false", setting->name,
+                   text);
+}
+
+static nz_status parse_choice(const nz_setting *setting, const char *text, double *number)
+{
+    for (int i = 0; setting->choices[i]; i++) {
+        if (is_word(text, setting->choices[i])) {
+            *number = i;
+            return NZ_OK;
+        }
+    }
+    nz_set_error("%s is '%.80s', but must be one of: %s", setting->name, text, setting->choices[0]);
+    for (int i = 1; setting->choices[i]; i++)
+        nz_set_error("%s, %s", nz_last_error(), setting->choices[i]);
+    return NZ_ERROR_ARGUMENT;
+}
+
+/* Whole numbers, with the separators that the placeholder shows between them. */
+static nz_status parse_pattern(const nz_setting *setting, const char *text, double *parts)
+{
+    const char *pattern = setting->placeholder, *rest = text;
+    do {
+        pattern += strcspn(pattern, ",:");
+        *parts = take_number(&rest);
+        if (*parts != floor(*parts) || *rest++ != *pattern)
+            return nz_fail(NZ_ERROR_ARGUMENT, "%s is '%.80s', but must be whole numbers as %s",
+                           setting->name, text, setting->placeholder);
+        NZ_TRY(check_range(setting, text, *parts++));
+    } while (*pattern++);
+    return NZ_OK;
+}
+
+nz_status nz_setting_parse(const nz_setting *setting, const char *text, double *parts)
+{
+    switch (setting->type) {
+    case NZ_SETTING_NUMBER:
+        return parse_number(setting, text, parts);
+    case NZ_SETTING_INTEGER:
+        return parse_integer(setting, text, parts);
+    case NZ_SETTING_BOOLEAN:
+        return parse_boolean(setting, text, parts);
+    case NZ_SETTING_CHOICE:
+        return parse_choice(setting, text, parts);
+    case NZ_SETTING_TEXT:
+        return parse_pattern(setting, text, parts);
+    case NZ_SETTING_PATH:
+    case NZ_SETTING_TABLE:
+        break;
+    }
+    if (!*text)
+        return nz_fail(NZ_ERROR_ARGUMENT, "%s is empty, but must name a file", setting->name);
+    return NZ_OK;
+}

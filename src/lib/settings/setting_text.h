@@ -1,0 +1,16 @@
+/* The text of a setting's value, read and written the same in every locale. */
+#ifndef NZ_SETTINGS_SETTING_TEXT_H
+#define NZ_SETTINGS_SETTING_TEXT_H
+
+#include <nonzero/settings.h>
+
+#define NZ_MAX_PARTS 4
+#define NZ_NUMBER_TEXT_BYTES 32
+
+/* Gives one number, or as many as a pattern such as X,Y,W,H has. A path gives none. */
+nz_status nz_setting_parse(const nz_setting *setting, const char *text, double *parts);
+
+/* A short text that reads back as `number`. */
+void nz_number_text(double number, char text[NZ_NUMBER_TEXT_BYTES]);
+
+#endif

@@ -1,0 +1,33 @@
+/* The inside of nz_settings. Every reader accepts NULL, which means the defaults. */
+#ifndef NZ_SETTINGS_SETTINGS_H
+#define NZ_SETTINGS_SETTINGS_H
+
+#include "lib/settings/setting_table.h"
+#include "lib/settings/setting_text.h"
+
+typedef struct nz_value {
+    char *text; /* NULL if it is not set */
+    double parts[NZ_MAX_PARTS];
+} nz_value;
+
+/* Values from one source: the caller, or a preset file. */
+typedef struct nz_layer {
+    nz_value values[NZ_KEY_COUNT];
+} nz_layer;
+
+nz_status nz_layer_set(nz_layer *layer, nz_key_id key, const char *text);
+void nz_layer_clear(nz_layer *layer);
+
+/* The value in force; its text is NULL if there is none. */
+nz_value nz_settings_value(const nz_settings *settings, nz_key_id key);
+double nz_settings_number(const nz_settings *settings, nz_key_id key);
+
+/* NULL if no pixels were given. */
+const nz_image *nz_settings_table(const nz_settings *settings, nz_table_id table);
+
+/* Infinite bounds are unset, whatever their sign. */
+double nz_settings_min(const nz_settings *settings);
+double nz_settings_max(const nz_settings *settings);
+nz_status nz_settings_check_bounds(const nz_settings *settings);
+
+#endif

@@ -1,1 +1,0 @@
-list(APPEND NZ_SOURCES record/crc32c.c record/header.c record/record.c)

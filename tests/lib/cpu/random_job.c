@@ -1,0 +1,260 @@
+#include "random_job.h"
+
+#include "guarded.h"
+#include "lib/cpu/scalar.h"
+#include "lib/rule/pixel.h"
+
+#include <stdlib.h>
+
+#define PICK(...)                                                                                  \
+    ((const int32_t[]){__VA_ARGS__}[random_below(sizeof((const int32_t[]){__VA_ARGS__}) / 4)])
+
+static uint64_t state;
+
+void seed_random(uint64_t seed)
+{
+    state = seed * 0x9e3779b97f4a7c15U + 1;
+}
+
+static uint32_t random_bits(void)
+{
+    state ^= state << 13;
+    state ^= state >> 7;
+    state ^= state << 17;
+    return (uint32_t)(state >> 32);
+}
+
+uint32_t random_below(uint32_t limit)
+{
+    return (uint32_t)((uint64_t)random_bits() * limit >> 32);
+}
+
+static bool one_in(uint32_t count)
+{
+    return random_below(count) == 0;
+}
+
+static uint32_t largest_of(uint32_t type)
+{
+    return UINT32_MAX >> (32 - 8 * nz_type_size(type));
+}
+
+/* Often small, so that samples meet bounds and each other, and often at the type's edges. */
+static uint32_t random_sample(uint32_t type)
+{
+    if (one_in(2))
+        return random_bits() & largest_of(type);
+    if (one_in(2))
+        return type == NZ_F32 ? nz_as_bits((float)random_below(600) / 2) : random_below(256);
+    if (type <= NZ_U16)
+        return (uint32_t)PICK(1, 0x7f, 0x80, 0xff, 0x100, 0x7fff, 0x8000, -1) & largest_of(type);
+    uint32_t edge = (uint32_t)PICK(0, 1, 0x1000001, 0x7f7fffff, 0x7f800000, 0x7fc00001, INT32_MAX);
+    return edge | (one_in(2) ? NZ_SIGN_BIT : 0);
+}
+
+static void fill(const nz_plane *plane, uint32_t width, uint32_t height, uint32_t per_mille)
+{
+    uint32_t run = one_in(4) ? 1 + random_below(300) : 1, left = 0;
+    bool is_set = false;
+    for (int64_t y = 0; y < height; y++) {
+        for (int64_t x = 0; x < width; x++, left--) {
+            if (left == 0) {
+                is_set = random_below(1000) < per_mille;
+                left = run;
+            }
+            uint32_t sample = is_set ? random_sample(plane->type) : 0;
+            sample += is_set && sample == 0;
+            memcpy((uint8_t *)plane->first + y * plane->stride + x * plane->step, &sample,
+                   nz_type_size(plane->type));
+        }
+    }
+}
+
+/* Gives the plane memory with not a byte to spare, and a stride of either sign. */
+static void place(nz_plane *plane, uint32_t width, uint32_t height)
+{
+    int64_t reach = (int64_t)(width - 1) * abs(plane->step);
+    int64_t row_bytes = reach + nz_type_size(plane->type);
+    uint8_t *start;
+    if (height <= 16 && one_in(4)) {
+        start = guarded_rows((size_t)row_bytes, height, one_in(2), &plane->stride);
+    } else {
+        plane->stride =
+            one_in(2) ? (int64_t)width * abs(plane->step) : row_bytes + random_below(70);
+        plane->stride = plane->stride < row_bytes ? row_bytes : plane->stride;
+        size_t bytes = (size_t)((height - 1) * plane->stride + row_bytes);
+        start = guarded_bytes(bytes, one_in(2));
+        memset(start, 0xa5, bytes);
+    }
+    plane->first = start + (plane->step < 0 ? reach : 0);
+    if (one_in(4)) {
+        plane->first += (height - 1) * plane->stride;
+        plane->stride = -plane->stride;
+    }
+}
+
+static nz_plane random_plane(const nz_rule *rule, uint8_t type, bool is_chroma, uint32_t per_mille)
+{
+    int32_t size = (int32_t)nz_type_size(type);
+    nz_plane plane = {.type = type, .step = size, .big_endian = type == NZ_U16 && one_in(3)};
+    if (one_in(2))
+        plane.step = PICK(2 * size, 3 * size, 4 * size, size + 1, 7 * size, -size, -2 * size, 0);
+    if (is_chroma) {
+        plane.x_shift = (uint8_t)PICK(0, 1, 1, 2);
+        plane.y_shift = (uint8_t)PICK(0, 1, 1, 2);
+    }
+    uint32_t width = ((rule->width - 1) >> plane.x_shift) + 1;
+    uint32_t height = ((rule->height - 1) >> plane.y_shift) + 1;
+    place(&plane, width, height);
+    fill(&plane, width, height, per_mille);
+    return plane;
+}
+
+static nz_range non_zero(uint32_t type)
+{
+    return type == NZ_F32 ? (nz_range){UINT32_MAX, 1, true} : (nz_range){0, 0, true};
+}
+
+static nz_range random_range(uint32_t type)
+{
+    if (one_in(3))
+        return non_zero(type);
+    int32_t a = (int32_t)nz_key(type, one_in(4) ? 0 : random_sample(type));
+    int32_t b = (int32_t)nz_key(type, one_in(3) ? largest_of(type) : random_sample(type));
+    uint32_t low = (uint32_t)nz_smaller(a, b);
+    return (nz_range){low, (uint32_t)nz_larger(a, b) - low, one_in(8)};
+}
+
+static nz_job empty_job(uint32_t width, uint32_t height, uint8_t type)
+{
+    return (nz_job){
+        .rule = {.width = width,
+                 .height = height,
+                 .roi = {0, 0, width, height},
+                 .range = non_zero(type),
+                 .type = type,
+                 .load = NZ_LOAD_STORED},
+        .row_weight = width > 65535 || height > 65535 || one_in(2) ? width : 65536,
+    };
+}
+
+nz_job plain_job(uint32_t width, uint32_t height, uint8_t type, uint32_t per_mille)
+{
+    nz_job job = empty_job(width, height, type);
+    int32_t size = (int32_t)nz_type_size(type);
+    job.stored = (nz_plane){guarded_bytes((size_t)width * height * size, !one_in(4)),
+                            (int64_t)width * size, size, type};
+    fill(&job.stored, width, height, per_mille);
+    return job;
+}
+
+static void add_color(nz_job *job, uint32_t per_mille)
+{
+    nz_rule *rule = &job->rule;
+    rule->is_yuv = one_in(2);
+    rule->depth = (uint8_t)(rule->type == NZ_U8 ? 8 : PICK(10, 12, 16));
+    rule->load = (uint8_t)random_below(NZ_LOAD_STORED + 1);
+    rule->tests_color = rule->load == NZ_LOAD_STORED || one_in(2);
+    rule->hue_low = (uint8_t)random_below(180);
+    rule->hue_high = (uint8_t)random_below(180);
+    rule->saturation_low = (uint8_t)(one_in(2) ? 0 : random_below(200));
+    rule->saturation_high = (uint8_t)(one_in(2) ? 255 : 200 + random_below(56));
+    int32_t unit = 1 << (rule->depth - 8);
+    rule->yuv = (nz_yuv_matrix){16 * unit, 128 * unit, 4769, 6537, 1605, 3330, 8263, 12};
+    for (int i = 0; i < 3; i++)
+        job->color[i] = random_plane(rule, rule->type, rule->is_yuv && i > 0, per_mille);
+}
+
+static void add_reference(nz_job *job, uint32_t per_mille)
+{
+    nz_rule *rule = &job->rule;
+    rule->reference = (uint8_t)(1 + random_below(3));
+    rule->polarity = (uint8_t)random_below(3);
+    rule->emits_signal = one_in(2);
+    rule->adapt_fixed = (uint32_t)PICK(0, 1, 2048, 43691, 65535, 65536);
+    rule->adapt_rate = (float)rule->adapt_fixed / 65536;
+    if (rule->reference == NZ_REFERENCE_IMAGE) {
+        job->backdrop = random_plane(rule, rule->type, false, per_mille);
+        return;
+    }
+    size_t pixels = (size_t)rule->width * rule->height;
+    job->history = job->next_history = guarded_bytes(pixels * nz_history_size(rule), one_in(2));
+    for (int frame = 0; frame < 2; frame++) {
+        nz_job earlier = *job;
+        earlier.rule.load = NZ_LOAD_STORED;
+        earlier.rule.roi = (nz_rect){0};
+        earlier.stored = plain_job(rule->width, rule->height, rule->type, per_mille).stored;
+        earlier.priming = frame == 0;
+        nz_scalar_run(&earlier);
+    }
+    job->priming = one_in(8);
+}
+
+nz_job random_job(uint32_t width, uint32_t height)
+{
+    nz_job job = empty_job(width, height, (uint8_t)PICK(1, 1, 1, 2, 2, 3, 4));
+    nz_rule *rule = &job.rule;
+    uint32_t per_mille = (uint32_t)PICK(0, 1, 10, 30, 100, 500, 950, 1000, 1000);
+    rule->range = random_range(rule->type);
+    rule->invert = one_in(5);
+    if (rule->type != NZ_F32 && one_in(5))
+        rule->shift = (uint8_t)random_below(8 * nz_type_size(rule->type));
+    if (one_in(3)) {
+        nz_rect *roi = &rule->roi;
+        roi->x = random_below(one_in(2) ? width : 1);
+        roi->y = random_below(one_in(2) ? height : 1);
+        roi->width = width - roi->x - random_below(one_in(2) ? width - roi->x : 1);
+        roi->height = height - roi->y - random_below(one_in(2) ? height - roi->y : 1);
+    }
+    if (rule->type <= NZ_U16 && one_in(3))
+        add_color(&job, per_mille);
+    if (rule->load == NZ_LOAD_STORED)
+        job.stored = random_plane(rule, rule->type, false, per_mille);
+    if (one_in(2))
+        add_reference(&job, per_mille);
+    if (one_in(5))
+        job.mask = random_plane(rule, (uint8_t)(1 + random_below(4)), false, 700);
+    if (one_in(5))
+        job.min_map = random_plane(rule, (uint8_t)(1 + random_below(4)), false, 700);
+    return job;
+}
+
+nz_cpu *start_cpu(const nz_job *job, uint32_t threads)
+{
+    nz_cpu_options options = {job->rule.width, job->rule.height, threads, false};
+    size_t bytes = nz_cpu_scratch_bytes(&options);
+    assert_int_equal(bytes % 64, 0);
+    nz_cpu *cpu = NULL;
+    assert_int_equal(nz_cpu_create(&options, memset(guarded_bytes(bytes, true), 0xcd, bytes), &cpu),
+                     NZ_OK);
+    return cpu;
+}
+
+static void give_list(nz_job *job, uint32_t capacity, bool has_coords)
+{
+    job->capacity = capacity;
+    job->coords = has_coords ? (void *)guarded_bytes((size_t)capacity * 4, true) : NULL;
+    job->values = guarded_bytes((size_t)capacity * nz_type_size(job->rule.type), true);
+}
+
+bool matches_reference(nz_cpu *cpu, nz_job job)
+{
+    uint32_t pixels = job.rule.width * job.rule.height;
+    size_t history_bytes = job.history ? (size_t)pixels * nz_history_size(&job.rule) : 0;
+    nz_job reference = job;
+    give_list(&reference, pixels, true);
+    if (job.history)
+        reference.history = reference.next_history =
+            memcpy(guarded_bytes(history_bytes, true), job.history, history_bytes);
+    uint32_t total = nz_scalar_run(&reference);
+
+    uint32_t capacity = one_in(2)   ? pixels
+                        : one_in(2) ? total + random_below(10)
+                                    : random_below(total + 1);
+    give_list(&job, capacity, !one_in(5));
+    size_t count = total < capacity ? total : capacity;
+    return nz_cpu_run(cpu, &job) == total &&
+           memcmp(job.values, reference.values, count * nz_type_size(job.rule.type)) == 0 &&
+           (!job.coords || memcmp(job.coords, reference.coords, count * 4) == 0) &&
+           (!job.history || memcmp(job.history, reference.history, history_bytes) == 0);
+}

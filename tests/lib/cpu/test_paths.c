@@ -1,0 +1,155 @@
+/* Every tuned path against the scalar reference. NZ_TEST_EFFORT=N runs N times the random jobs. */
+#include "random_job.h"
+
+#include "guarded.h"
+#include "lib/rule/pixel.h"
+
+#include <stdlib.h>
+
+static uint32_t effort(void)
+{
+    const char *text = getenv("NZ_TEST_EFFORT");
+    return text ? (uint32_t)strtoul(text, NULL, 10) : 1;
+}
+
+static void check(nz_job job, uint32_t threads, uint32_t seed)
+{
+    nz_cpu *cpu = start_cpu(&job, threads);
+    bool is_tuned = !strstr(nz_cpu_describe(cpu), "scalar");
+    bool matches = matches_reference(cpu, job);
+    nz_cpu_destroy(cpu);
+    guarded_free_all();
+    if (!is_tuned)
+        skip();
+    if (!matches)
+        fail_msg("seed %u: %ux%u, type %d, load %d, reference %d, %u threads", seed, job.rule.width,
+                 job.rule.height, job.rule.type, job.rule.load, job.rule.reference, threads);
+}
+
+/* Every width, because the ends of rows are where vector code breaks. */
+static void every_small_width(void **state)
+{
+    (void)state;
+    static const uint32_t densities[] = {10, 40, 500, 1000};
+    for (uint32_t seed = 0; seed < 260 * 4; seed++) {
+        seed_random(seed);
+        uint32_t width = 1 + seed / 4;
+        uint8_t type = (uint8_t)(1 + seed % 4);
+        check(plain_job(width, 1 + random_below(5), type, densities[random_below(4)]), 1, seed);
+        check(random_job(width, 1 + random_below(5)), 1, seed);
+    }
+}
+
+static void every_density(void **state)
+{
+    (void)state;
+    for (uint32_t per_mille = 0; per_mille <= 1000; per_mille += 1 + per_mille / 4)
+        for (uint32_t type = NZ_U8; type <= NZ_F32; type++) {
+            seed_random(per_mille + type);
+            check(plain_job(1000, 20, (uint8_t)type, per_mille), 1, per_mille + type);
+        }
+}
+
+static void check_random_jobs(uint32_t first_seed, uint32_t count, uint32_t pixels, bool threaded)
+{
+    for (uint32_t seed = first_seed; seed < first_seed + count * effort(); seed++) {
+        seed_random(seed);
+        /* From one column to one row, with every magnitude as likely. */
+        uint32_t width = 1 + random_below(pixels >> random_below(15));
+        uint32_t threads = threaded ? random_below(6) : 1;
+        check(random_job(width, pixels / width), threads, seed);
+    }
+}
+
+static void random_jobs_of_several_strips(void **state)
+{
+    (void)state;
+    check_random_jobs(1000000, 400, 20000, false);
+}
+
+static void random_jobs_on_threads(void **state)
+{
+    (void)state;
+    check_random_jobs(2000000, 40, 280000, true);
+}
+
+/* These widths fill a tile with the most words, or the most rows, that it can have. */
+static void full_frames_fit_the_scratch(void **state)
+{
+    (void)state;
+    static const uint32_t widths[] = {1, 127, 128, 129, 4097, 8193, 65537};
+    for (uint32_t i = 0; i < 4 * sizeof widths / sizeof *widths; i++) {
+        seed_random(i);
+        uint32_t width = widths[i / 4];
+        nz_job job = plain_job(width, 140000 / width, NZ_U8, 1000);
+        if (i & 2)
+            job.mask = job.stored;
+        check(job, 1 + i % 2, i);
+    }
+}
+
+/* The vector code divides in floats: try each chroma against each value, in each sector. */
+static void every_saturation_and_hue_divisor(void **state)
+{
+    (void)state;
+    for (uint32_t seed = 0; seed < 24; seed++) {
+        seed_random(seed);
+        nz_job job = plain_job(256, 256, NZ_U8, 1000);
+        uint8_t *ramp = guarded_bytes(256, true);
+        for (int i = 0; i < 256; i++)
+            ramp[i] = (uint8_t)i;
+        job.color[seed % 3] = (nz_plane){ramp, 0, 1, NZ_U8};
+        job.color[(seed + 1) % 3] = (nz_plane){ramp, 1, 0, NZ_U8};
+        job.color[(seed + 2) % 3] = job.stored;
+        job.rule.depth = 8;
+        job.rule.tests_color = true;
+        job.rule.hue_low = (uint8_t)random_below(180);
+        job.rule.hue_high = (uint8_t)random_below(180);
+        job.rule.saturation_low = (uint8_t)random_below(128);
+        job.rule.saturation_high = (uint8_t)(128 + random_below(128));
+        check(job, 1, seed);
+    }
+}
+
+/* 8 GiB of int32, mapped but never written except at the ends. */
+static void the_longest_array(void **state)
+{
+    (void)state;
+    seed_random(0);
+    nz_job job = plain_job(1, 1, NZ_I32, 0);
+    const uint32_t length = INT32_MAX, tail = 200000;
+    int32_t *array = (void *)guarded_bytes((size_t)length * 4, true);
+    array[length - tail] = 7;
+    array[length - 1] = -9;
+    job.stored = (nz_plane){(uint8_t *)array, (int64_t)length * 4, 4, NZ_I32};
+    job.rule.width = job.row_weight = length;
+    job.rule.roi = (nz_rect){length - tail, 0, tail, 1};
+
+    for (uint32_t threads = 1; threads <= 2; threads++) {
+        uint32_t indices[2] = {0};
+        int32_t values[2] = {0};
+        job.coords = indices;
+        job.values = (uint8_t *)values;
+        job.capacity = 2;
+        nz_cpu *cpu = start_cpu(&job, threads);
+        assert_int_equal(nz_cpu_run(cpu, &job), 2);
+        nz_cpu_destroy(cpu);
+        assert_memory_equal(indices, ((uint32_t[]){length - tail, length - 1}), sizeof indices);
+        assert_memory_equal(values, ((int32_t[]){7, -9}), sizeof values);
+    }
+    guarded_free_all();
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_small_width),
+        cmocka_unit_test(every_density),
+        cmocka_unit_test(random_jobs_of_several_strips),
+        cmocka_unit_test(random_jobs_on_threads),
+        cmocka_unit_test(full_frames_fit_the_scratch),
+        cmocka_unit_test(every_saturation_and_hue_divisor),
+        cmocka_unit_test(the_longest_array),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

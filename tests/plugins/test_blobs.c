@@ -1,0 +1,153 @@
+/* nzblobs, and blobs in nzoverlay. */
+#include "support.h"
+
+static const nz_xy xy[] = {{0, 0}, {1, 0}, {2, 1}, {4, 1}};
+static const guint8 values[] = {10, 30, 40, 7};
+
+static GstBuffer *list_in(guint width, guint64 frame)
+{
+    nz_record record = {NZ_RECORD_POINTS, .stamp = {frame, 5, 6, 7},
+                        .points = {xy, values, 4, 4, width, 2, NZ_SAMPLE_UINT8, NZ_COORDS_XY}};
+    gsize size = nz_record_size(&record);
+    void *bytes = g_malloc(size);
+
+    assert_int_equal(nz_record_write(&record, bytes, size), NZ_OK);
+    GstBuffer *list = gst_buffer_new_wrapped(bytes, size);
+    GST_BUFFER_PTS(list) = 5;
+    GST_BUFFER_OFFSET(list) = frame;
+    return list;
+}
+
+static guint count_blobs(GstHarness *harness, guint width)
+{
+    g_autoptr(GstBuffer) output = gst_harness_push_and_pull(harness, list_in(width, 0));
+
+    return read_record(output).points.count;
+}
+
+TEST(a_list_becomes_its_blobs_with_the_same_stamp)
+{
+    GstHarness *harness = harness_new("nzblobs", GST_NZ_LIST_MEDIA_TYPE ",width=5");
+    g_autoptr(GstBuffer) output = gst_harness_push_and_pull(harness, list_in(5, 9));
+    g_autoptr(GstCaps) caps = gst_pad_get_current_caps(harness->sinkpad);
+    g_autofree char *caps_text = gst_caps_to_string(caps);
+
+    assert_string_equal(caps_text, GST_NZ_BLOBS_MEDIA_TYPE ", width=(int)5");
+    expect_no_message(harness->element);
+    harness_free(harness);
+    nz_record record = read_record(output);
+    const nz_blob *blobs = record.points.values;
+    assert_true(record.kind == NZ_RECORD_BLOBS && record.points.count == 2);
+    assert_true(blobs[0].x == 1.375 && blobs[0].y == 0.5 && blobs[0].area == 3 && blobs[1].x == 4);
+    assert_memory_equal(&record.stamp, (&(nz_stamp){9, 5, 6, 7}), sizeof record.stamp);
+    assert_true(GST_BUFFER_PTS(output) == 5 && GST_BUFFER_OFFSET(output) == 9);
+}
+
+TEST(properties_and_sizes_change_between_frames)
+{
+    GstHarness *harness = harness_new("nzblobs connectivity=4", GST_NZ_LIST_MEDIA_TYPE);
+
+    assert_int_equal(count_blobs(harness, 5), 3);
+    assert_int_equal(count_blobs(harness, 500), 3);
+    g_object_set(harness->element, "min-area", 2, NULL);
+    assert_int_equal(count_blobs(harness, 5), 1);
+    g_object_set(harness->element, "min-area", 1, "max-area", 1, NULL);
+    assert_int_equal(count_blobs(harness, 5), 2);
+    g_object_set(harness->element, "max-blobs", 1, NULL);
+    assert_int_equal(count_blobs(harness, 5) + count_blobs(harness, 5), 2);
+    expect_message(harness->element, GST_MESSAGE_WARNING, "raise max-blobs");
+    assert_int_equal(counter(harness->element, "truncated"), 2);
+    assert_true(counter(harness->element, "arena-bytes") > 0);
+    harness_free(harness);
+}
+
+TEST(a_bad_option_while_playing_is_a_warning)
+{
+    GstHarness *harness = harness_new("nzblobs max-area=1", GST_NZ_LIST_MEDIA_TYPE);
+
+    assert_int_equal(count_blobs(harness, 5), 1);
+    g_object_set(harness->element, "min-area", 2, NULL);
+    assert_int_equal(count_blobs(harness, 5) + count_blobs(harness, 6), 2);
+    expect_message(harness->element, GST_MESSAGE_WARNING, "max-area");
+    g_object_set(harness->element, "min-area", 1, "max-area", 9, NULL);
+    assert_int_equal(count_blobs(harness, 5), 2);
+    expect_no_message(harness->element);
+    harness_free(harness);
+}
+
+static void expect_failure(const char *element, GstBuffer *input, const char *words)
+{
+    GstHarness *harness = harness_new(element, GST_NZ_LIST_MEDIA_TYPE);
+
+    assert_int_equal(gst_harness_push(harness, input), GST_FLOW_ERROR);
+    expect_message(harness->element, GST_MESSAGE_ERROR, words);
+    harness_free(harness);
+}
+
+TEST(faults_name_their_cause)
+{
+    expect_failure("nzblobs", frame_filled(1, 200), "nzparse");
+    expect_failure("nzblobs connectivity=6", list_in(5, 0), "4 or 8");
+    expect_failure("nzblobs min-area=3 max-area=2", list_in(5, 0), "max-area");
+    expect_failure("nzblobs capacity=2", list_in(5, 0), "raise capacity");
+}
+
+/* The harness keeps every record, as a queue with no limit would. */
+TEST(a_full_store_spills_or_drops)
+{
+    const guint lists = 700;
+
+    for (int drops = 0; drops < 2; drops++) {
+        GstHarness *harness = harness_new(drops ? "nzblobs when-full=drop" : "nzblobs spill-wait=0",
+                                          GST_NZ_LIST_MEDIA_TYPE);
+
+        for (guint i = 0; i < lists; i++)
+            push(harness, list_in(5, i));
+        assert_true(counter(harness->element, drops ? "dropped" : "spilled") > 0);
+        assert_int_equal(counter(harness->element, drops ? "spilled" : "dropped"), 0);
+        assert_int_equal(gst_harness_buffers_received(harness),
+                         lists - counter(harness->element, "dropped"));
+        if (!drops)
+            expect_message(harness->element, GST_MESSAGE_WARNING, "from the heap");
+        for (guint i = 0; gst_harness_buffers_in_queue(harness); i++) {
+            g_autoptr(GstBuffer) output = gst_harness_pull(harness);
+
+            assert_int_equal(read_record(output).stamp.frame, i);
+        }
+        harness_free(harness);
+    }
+}
+
+TEST(the_overlay_draws_a_box_and_a_cross)
+{
+    /* A pixel in the corner: its box and its cross are clipped by the frame. */
+    static const char expected[] = "####...."
+                                   "##......"
+                                   "#......."
+                                   "#......."
+                                   "........";
+    guint8 pixels[sizeof expected - 1] = {9};
+    GstHarness *harness = gst_harness_new_parse(
+        "nzannotate backend=cpu ! nzoverlay blobs=true color=0 blob-color=0xffffff");
+
+    gst_harness_set_src_caps_str(harness, RAW(GRAY8, 8, 5));
+    g_autoptr(GstBuffer) drawn =
+        gst_harness_push_and_pull(harness, frame_of(pixels, sizeof pixels));
+    gst_buffer_extract(drawn, 0, pixels, sizeof pixels);
+    for (size_t i = 0; i < sizeof pixels; i++)
+        assert_int_equal(pixels[i] > 200, expected[i] == '#');
+    gst_harness_teardown(harness);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_list_becomes_its_blobs_with_the_same_stamp),
+        cmocka_unit_test(properties_and_sizes_change_between_frames),
+        cmocka_unit_test(a_bad_option_while_playing_is_a_warning),
+        cmocka_unit_test(faults_name_their_cause),
+        cmocka_unit_test(a_full_store_spills_or_drops),
+        cmocka_unit_test(the_overlay_draws_a_box_and_a_cross),
+    };
+    return cmocka_run_group_tests(tests, start_gstreamer, NULL);
+}
