@@ -7,9 +7,9 @@ set(sources
   record/crc32c.c record/header.c record/record.c
   rule/rule.c rule/spec.c rule/table.c
   cpu/cpu.c cpu/governor.c cpu/scalar.c
-  cuda/cuda_backend.c cuda/launch.c
-  compactor/compact.c compactor/compactor.c compactor/counters.c compactor/hints.c compactor/live.c
-  compactor/plan.c compactor/slots.c
+  cuda/cuda_backend.c cuda/launch.c cuda/placement.c
+  compactor/backends.c compactor/compact.c compactor/compactor.c compactor/counters.c compactor/hints.c compactor/live.c
+  compactor/slots.c
   blobs/blobs.c blobs/rows.c blobs/runs.c
   reductions/cloud.c reductions/lattice.c reductions/lattice_cpu.c reductions/lattice_cuda.c
   reductions/pairsum.c reductions/pairsum_cpu.c reductions/pairsum_cuda.c reductions/runner.c

@@ -16,6 +16,8 @@ typedef unsigned long uintptr_t;
 #include <string.h>
 #endif
 
+#define NZ_UNUSED __attribute__((unused))
+
 #ifdef __CUDACC__
 #define NZ_INLINE static __device__ __forceinline__
 #else

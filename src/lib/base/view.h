@@ -3,7 +3,7 @@
 #define NZ_BASE_VIEW_H
 
 #include "lib/base/format.h"
-#include "lib/rule/job.h"
+#include "lib/base/plane.h"
 
 #define NZ_MAX_SAMPLES INT32_MAX
 

@@ -48,16 +48,17 @@ static nz_status make_plan(uint32_t width, uint32_t height, uint32_t max_blobs,
         return nz_fail(NZ_ERROR_LIMIT,
                        "the size is %ux%u, but blobs allow %d a side and %d pixels in all", width,
                        height, UINT16_MAX, INT32_MAX);
-    double capacity = nz_settings_number(settings, NZ_KEY_CAPACITY);
     uint32_t max_runs = (width + 1) / 2 * height;
-    blobs->max_runs = capacity == NZ_AUTO ? max_runs : (uint32_t)least(max_runs, capacity);
+    blobs->max_runs =
+        (uint32_t)least(max_runs, nz_settings_integer(settings, NZ_KEY_CAPACITY, max_runs));
     blobs->max_blobs = (uint32_t)least(max_blobs, blobs->max_runs);
     blobs->arena = (nz_arena){
-        .needs = {[PART_RUNS] = {"runs", NZ_MEMORY_HOST, blobs->max_runs * sizeof(node)},
-                  [PART_BLOBS] = {"blobs", NZ_MEMORY_HOST, blobs->max_blobs * sizeof(nz_blob)}},
+        .limit = nz_settings_integer(settings, NZ_KEY_MEMORY_LIMIT, 0),
         .remedy = "lower capacity or the most blobs",
+        .parts = {[PART_RUNS] = {"runs", NZ_MEMORY_HOST, 1, blobs->max_runs * sizeof(node)},
+                  [PART_BLOBS] = {"blobs", NZ_MEMORY_HOST, 1, blobs->max_blobs * sizeof(nz_blob)}},
     };
-    return nz_arena_plan(&blobs->arena, settings, NULL);
+    return nz_arena_plan(&blobs->arena, "cpu");
 }
 
 nz_status nz_plan_blobs(uint32_t width, uint32_t height, uint32_t max_blobs,
@@ -80,7 +81,7 @@ nz_status nz_blobs_create(uint32_t width, uint32_t height, uint32_t max_blobs,
         return nz_fail(NZ_ERROR_MEMORY, "out of memory for the blob finder");
     nz_status status = make_plan(width, height, max_blobs, settings, made);
     if (status == NZ_OK)
-        status = nz_arena_allocate(&made->arena, settings, NULL);
+        status = nz_arena_allocate(&made->arena);
     if (status == NZ_OK)
         *blobs = made;
     else
@@ -91,7 +92,7 @@ nz_status nz_blobs_create(uint32_t width, uint32_t height, uint32_t max_blobs,
 void nz_blobs_destroy(nz_blobs *blobs)
 {
     if (blobs)
-        nz_arena_free(&blobs->arena, NULL);
+        nz_arena_free(&blobs->arena);
     free(blobs);
 }
 
@@ -160,7 +161,7 @@ static void join_upwards(node *nodes, uint32_t newest, uint32_t *above, uint32_t
 
 static nz_status connect_runs(nz_blobs *blobs, nz_run_reader *reader, uint32_t *node_count)
 {
-    node *nodes = (node *)blobs->arena.blocks[PART_RUNS].host;
+    node *nodes = (node *)blobs->arena.parts[PART_RUNS].blocks->host;
     uint32_t made = 0, above = 0, count;
     do {
         nz_run runs[BATCH_RUNS];
@@ -220,8 +221,8 @@ static void finish(nz_blob *blob)
 NZ_INLINE uint32_t measure(nz_blobs *blobs, const nz_run_reader *reader, uint32_t node_count,
                            nz_sample_type type)
 {
-    node *nodes = (node *)blobs->arena.blocks[PART_RUNS].host;
-    nz_blob *found = (nz_blob *)blobs->arena.blocks[PART_BLOBS].host;
+    node *nodes = (node *)blobs->arena.parts[PART_RUNS].blocks->host;
+    nz_blob *found = (nz_blob *)blobs->arena.parts[PART_BLOBS].blocks->host;
     uint32_t total = 0, points = 0;
     for (uint32_t i = 0; i < node_count; i++) {
         node *run = &nodes[i];
@@ -259,7 +260,7 @@ static nz_status find(nz_blobs *blobs, nz_run_reader *reader, nz_points *found)
                          ? measure(blobs, reader, node_count, NZ_SAMPLE_UINT8)
                          : measure(blobs, reader, node_count, list->sample_type);
 
-    nz_blob *items = (nz_blob *)blobs->arena.blocks[PART_BLOBS].host;
+    nz_blob *items = (nz_blob *)blobs->arena.parts[PART_BLOBS].blocks->host;
     uint32_t count = (uint32_t)least(total, blobs->max_blobs);
     for (uint32_t i = 0; i < count; i++)
         finish(&items[i]);

@@ -12,19 +12,6 @@ static bool is_on_device(const nz_image *image)
     return image->shape.flags & NZ_SHAPE_ON_DEVICE;
 }
 
-static nz_status check_side(const nz_compactor *compactor, const nz_image *image)
-{
-    if (is_on_device(image) && !compactor->engine)
-        return nz_fail(NZ_ERROR_ARGUMENT,
-                       "the image is in device memory, but the back end is the CPU; create the "
-                       "compactor with NZ_SHAPE_ON_DEVICE");
-    if (!is_on_device(image) && compactor->spec.shape.flags & NZ_SHAPE_ON_DEVICE)
-        return nz_fail(NZ_ERROR_ARGUMENT,
-                       "the image is in host memory, but the compactor was created with "
-                       "NZ_SHAPE_ON_DEVICE; give both the same flag");
-    return NZ_OK;
-}
-
 static nz_status view_image(const nz_compactor *compactor, const nz_image *image, nz_view *view)
 {
     const nz_spec *spec = &compactor->spec;
@@ -38,9 +25,14 @@ static nz_status view_image(const nz_compactor *compactor, const nz_image *image
                        "x%" PRIu64 " %s; create one for each shape",
                        shape->width, shape->height, format->name, spec->shape.width,
                        spec->shape.height, spec->format->name);
-    NZ_TRY(check_side(compactor, image));
+    if (!is_on_device(image) && spec->shape.flags & NZ_SHAPE_ON_DEVICE)
+        return nz_fail(NZ_ERROR_ARGUMENT,
+                       "the image is in host memory, but the compactor was created with "
+                       "NZ_SHAPE_ON_DEVICE; give both the same flag");
     NZ_TRY(nz_view_of(image, format, nz_selection_components(&spec->selection), view));
-    return is_on_device(image) ? nz_engine_check_view(compactor->engine, view, "the image") : NZ_OK;
+    if (!is_on_device(image))
+        return NZ_OK;
+    return compactor->backend->check_device_view(compactor->running, view, "the image");
 }
 
 /* Takes the live settings and moves the reference on: after a failure, restart it. */
@@ -61,13 +53,11 @@ static nz_job begin_job(nz_compactor *compactor, const nz_view *view)
     job.row_weight = compactor->spec.coords == NZ_COORDS_XY ? XY_ROW_WEIGHT : job.rule.width;
     job.capacity = compactor->spec.capacity;
 
-    const nz_block *history = compactor->blocks[NZ_PART_HISTORY];
-    if (compactor->engine) {
-        job.history = history[compactor->history_side].device;
-        compactor->history_side ^= 1;
-        job.next_history = history[compactor->history_side].device;
-    } else {
-        job.history = job.next_history = history->host;
+    const nz_part *history = &compactor->arena.parts[NZ_PART_HISTORY];
+    if (history->count) {
+        job.history = nz_block_address(&history->blocks[compactor->history_side]);
+        compactor->history_side = (compactor->history_side + 1) % history->count;
+        job.next_history = nz_block_address(&history->blocks[compactor->history_side]);
     }
     return job;
 }
@@ -111,7 +101,7 @@ void nz_compactor_land(nz_compactor *compactor)
     if (!list)
         return;
     uint32_t total;
-    nz_status status = nz_engine_finish(compactor->engine, &total);
+    nz_status status = compactor->backend->finish(compactor->running, &total);
     if (status == NZ_OK) {
         fill_list(compactor, list, total);
     } else {
@@ -125,69 +115,34 @@ void nz_compactor_land(nz_compactor *compactor)
     list->slot.in_flight = false;
 }
 
-/* The frame slot in which the GPU can read these host pixels as they lie, or NULL. */
-static nz_slot *find_usable_slot(nz_compactor *compactor, const nz_image *image,
-                                 const nz_view *view)
+static nz_status submit(nz_compactor *compactor, const nz_image *image, nz_list *list)
 {
-    bool locks_out_cpu = compactor->layout.memory == NZ_MEMORY_MANAGED &&
-                         !nz_compactor_gpu(compactor)->concurrent_managed;
-    if (!nz_view_is_aligned(view) || (locks_out_cpu && image->flags & NZ_IMAGE_SHARED))
-        return NULL;
-    nz_extent extent = nz_view_extent(view);
-    nz_slot *slot = nz_slots_find_frame(compactor, extent);
-    const nz_block *twin = compactor->blocks[NZ_PART_DEVICE_FRAME];
-    if (slot && twin->device && (size_t)(extent.end - slot->block.host) > twin->bytes)
-        return NULL;
-    return slot;
-}
+    nz_flight flight = {.on_device = is_on_device(image),
+                        .is_shared = image->flags & NZ_IMAGE_SHARED,
+                        .list = &list->slot.block};
+    NZ_TRY(view_image(compactor, image, &flight.view));
+    nz_slot *frame =
+        flight.on_device ? NULL : nz_slots_find_frame(compactor, nz_view_extent(&flight.view));
+    flight.frame = frame ? &frame->block : NULL;
+    NZ_TRY(compactor->backend->import(compactor->running, &flight));
 
-static nz_status submit_to_gpu(nz_compactor *compactor, const nz_image *image, nz_view *view,
-                               nz_list *list)
-{
-    nz_flight flight = {.list = &list->slot.block,
-                        .reads_callers_memory = is_on_device(image) || compactor->spec.needs_cuda};
-    if (!compactor->blocks[NZ_PART_COUNTS]->host)
-        return nz_fail(NZ_ERROR_ARGUMENT, "list-slots is 0, so the plan has no room to bring a "
-                                          "list to the host; use nz_compact_on_stream()");
-    nz_slot *frame = NULL;
-    if (!is_on_device(image)) {
-        frame = find_usable_slot(compactor, image, view);
-        flight.frame = frame ? &frame->block : compactor->blocks[NZ_PART_STAGING];
-        if (!frame)
-            nz_view_pack(view, flight.frame->host);
-        flight.pixels = nz_view_extent(view);
-        nz_view_move(view, flight.frame->host,
-                     nz_engine_frame_address(compactor->engine, flight.frame));
-    }
-    nz_job job = begin_job(compactor, view);
-    aim_at_list(&compactor->spec, nz_engine_list_address(compactor->engine, flight.list), &job);
-    nz_status status = nz_engine_submit(compactor->engine, &job, &flight);
+    nz_job job = begin_job(compactor, &flight.view);
+    aim_at_list(&compactor->spec, flight.list_address, &job);
+    nz_status status = compactor->backend->submit(compactor->running, &job, &flight);
     if (status != NZ_OK) {
         nz_compactor_restart(compactor);
         return status;
     }
 
-    count_frame(compactor, flight.frame && !frame);
-    if (flight.frame && compactor->layout.memory == NZ_MEMORY_DEVICE)
-        compactor->counters[NZ_COUNTER_UPLOADED]++;
+    count_frame(compactor, flight.copied);
+    compactor->counters[NZ_COUNTER_UPLOADED] += flight.uploaded;
     compactor->flying_list = list;
-    compactor->flying_frame = frame;
+    compactor->flying_frame = flight.frame ? frame : NULL;
     list->slot.in_flight = true;
-    if (frame)
-        frame->in_flight = true;
-    return NZ_OK;
-}
-
-static nz_status submit(nz_compactor *compactor, const nz_image *image, nz_list *list)
-{
-    nz_view view;
-    NZ_TRY(view_image(compactor, image, &view));
-    if (compactor->engine)
-        return submit_to_gpu(compactor, image, &view, list);
-    nz_job job = begin_job(compactor, &view);
-    aim_at_list(&compactor->spec, list->slot.block.host, &job);
-    fill_list(compactor, list, nz_cpu_run(compactor->cpu, &job));
-    count_frame(compactor, false);
+    if (compactor->flying_frame)
+        compactor->flying_frame->in_flight = true;
+    if (flight.is_done)
+        nz_compactor_land(compactor);
     return NZ_OK;
 }
 
@@ -226,18 +181,6 @@ nz_status nz_compact(nz_compactor *compactor, const nz_image *image, nz_list *li
     return nz_wait(list);
 }
 
-static nz_status check_device_points(const nz_compactor *compactor, const nz_device_points *points)
-{
-    NZ_REQUIRE_ZEROED(points);
-    const nz_engine *engine = compactor->engine;
-    size_t word = sizeof(uint32_t), sample = nz_sample_size(compactor->spec.format->type);
-    size_t coords = compactor->spec.coords == NZ_COORDS_NONE ? 0 : points->capacity;
-    NZ_TRY(nz_engine_check_array(engine, points->coords, coords, word, "coords"));
-    NZ_TRY(nz_engine_check_array(engine, points->values, points->capacity, sample, "values"));
-    NZ_TRY(nz_engine_check_array(engine, points->count, 1, word, "count"));
-    return nz_engine_check_array(engine, points->total, points->total != NULL, word, "total");
-}
-
 nz_status nz_compact_on_stream(nz_compactor *compactor, const nz_image *image,
                                const nz_device_points *points, void *stream)
 {
@@ -249,8 +192,8 @@ nz_status nz_compact_on_stream(nz_compactor *compactor, const nz_image *image,
                                           "NZ_SHAPE_ON_DEVICE; for host pixels use nz_compact()");
     nz_view view;
     NZ_TRY(view_image(compactor, image, &view));
-    NZ_TRY(check_device_points(compactor, points));
-    NZ_TRY(nz_engine_check_stream(compactor->engine, stream));
+    NZ_REQUIRE_ZEROED(points);
+    NZ_TRY(compactor->backend->check_queue(compactor->running, points, stream));
 
     pthread_mutex_lock(&compactor->work);
     nz_compactor_land(compactor);
@@ -259,8 +202,7 @@ nz_status nz_compact_on_stream(nz_compactor *compactor, const nz_image *image,
     job.values = points->values;
     if (points->capacity < job.capacity)
         job.capacity = points->capacity;
-    nz_status status =
-        nz_engine_queue(compactor->engine, &job, points->count, points->total, stream);
+    nz_status status = compactor->backend->queue(compactor->running, &job, points, stream);
     if (status == NZ_OK)
         count_frame(compactor, false);
     else

@@ -1,21 +1,48 @@
-/* Choosing a back end, allocating the plan, and freeing it. */
+/* Planning a compactor, making it, and freeing it. */
 #include "lib/compactor/compactor.h"
+
+#include "lib/compactor/backends.h"
+#include "lib/rule/pixel.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-#define REMEDY "lower capacity, list-slots, frame-slots or record-reserve"
-
-static bool may_fall_back(const nz_spec *spec)
+/* Every back end has these parts. They are in host memory until it says otherwise. */
+static void add_common_parts(const nz_spec *spec, nz_part *parts)
 {
-    return spec->backend == NZ_BACKEND_AUTO && !spec->needs_cuda;
+    const nz_rule *rule = &spec->selection.rule;
+    uint64_t samples = spec->shape.width * spec->shape.height;
+    parts[NZ_PART_FRAMES] = (nz_part){"frame slots", NZ_MEMORY_HOST, spec->frame_slots,
+                                      nz_slot_bytes(&spec->shape, spec->format)};
+    parts[NZ_PART_LISTS] =
+        (nz_part){"list slots", NZ_MEMORY_HOST, spec->list_slots, nz_spec_list_bytes(spec)};
+    parts[NZ_PART_RESERVE] = (nz_part){"record reserve", NZ_MEMORY_HOST, 1, spec->reserve_bytes};
+    parts[NZ_PART_HISTORY] = (nz_part){"reference", NZ_MEMORY_HOST, nz_has_history(rule),
+                                       samples * nz_history_size(rule)};
+    for (nz_table_id id = 0; id < NZ_TABLE_COUNT; id++) {
+        const nz_table_spec *table = &spec->tables[id];
+        parts[NZ_PART_TABLES + id] =
+            (nz_part){nz_table_name(id), table->on_device ? NZ_MEMORY_CALLER : NZ_MEMORY_HOST, 1,
+                      samples * nz_sample_size(table->type)};
+    }
 }
 
-static nz_status plan_on(const nz_spec *spec, const nz_gpu *gpu, nz_plan *plan)
+static nz_status plan_arena(nz_compactor *compactor, const nz_backend *backend)
 {
-    nz_layout layout = nz_layout_make(spec, gpu);
-    nz_layout_describe(&layout, plan);
-    return spec->memory_limit ? nz_plan_check(plan, spec->memory_limit, gpu, REMEDY) : NZ_OK;
+    nz_arena *arena = &compactor->arena;
+    *arena = (nz_arena){.limit = compactor->spec.memory_limit,
+                        .remedy = "lower capacity, list-slots, frame-slots or record-reserve"};
+    add_common_parts(&compactor->spec, arena->parts);
+    NZ_TRY(backend->plan(&compactor->spec, arena));
+    return nz_arena_plan(arena, backend->name);
+}
+
+static nz_status attempt_plan(void *object, const nz_backend *backend)
+{
+    nz_compactor *compactor = object;
+    nz_status status = plan_arena(compactor, backend);
+    nz_arena_free(&compactor->arena);
+    return status;
 }
 
 nz_status nz_plan_compactor(const nz_shape *shape, const nz_settings *settings, nz_plan *plan)
@@ -23,95 +50,56 @@ nz_status nz_plan_compactor(const nz_shape *shape, const nz_settings *settings, 
     NZ_REQUIRE(shape);
     NZ_REQUIRE(plan);
     *plan = (nz_plan){0};
-    nz_spec spec;
-    NZ_TRY(nz_spec_make(shape, settings, &spec));
-    if (spec.backend != NZ_BACKEND_CPU) {
-        nz_gpu gpu;
-        nz_status status = nz_engine_open_gpu(&gpu);
-        if (status == NZ_OK) {
-            status = plan_on(&spec, &gpu, plan);
-            nz_gpu_close(&gpu);
-            return status;
-        }
-        if (!may_fall_back(&spec))
-            return status;
-    }
-    return plan_on(&spec, NULL, plan);
+    nz_compactor draft = {0};
+    NZ_TRY(nz_spec_make(shape, settings, &draft.spec));
+    nz_status status =
+        nz_backend_choose(settings, draft.spec.needs_gpu, attempt_plan, &draft, draft.fallback);
+    *plan = draft.arena.plan;
+    return status;
 }
 
-const nz_gpu *nz_compactor_gpu(const nz_compactor *compactor)
-{
-    return compactor->engine ? nz_engine_gpu(compactor->engine) : NULL;
-}
+typedef struct creation {
+    nz_compactor *compactor;
+    const nz_settings *settings;
+} creation;
 
-static nz_status allocate_part(nz_compactor *compactor, nz_part part)
+static nz_status set_up(nz_compactor *compactor, const nz_settings *settings)
 {
-    const nz_need *need = &compactor->layout.needs[part];
-    if (part == NZ_PART_FRAMES || part == NZ_PART_LISTS)
-        return nz_slots_create(compactor, part);
-    for (uint32_t i = 0; i < need->count && need->memory != NZ_MEMORY_CALLER; i++) {
-        nz_block *block = &compactor->blocks[part][i];
-        NZ_TRY(nz_block_allocate(nz_compactor_gpu(compactor), need->memory, need->bytes,
-                                 nz_part_name(part), block));
-        compactor->counters[NZ_COUNTER_ARENA_BYTES] += block->bytes;
-    }
-    return NZ_OK;
-}
-
-static nz_status start_backend(nz_compactor *compactor)
-{
-    const nz_block *scratch = compactor->blocks[NZ_PART_SCRATCH];
-    if (compactor->engine) {
-        (void)snprintf(compactor->backend, sizeof compactor->backend, "cuda (%s, %s)",
-                       nz_compactor_gpu(compactor)->name, compactor->plan.memory);
-        return nz_engine_start(compactor->engine, &(nz_engine_memory){
-                                                      scratch,
-                                                      compactor->blocks[NZ_PART_COUNTS],
-                                                      compactor->blocks[NZ_PART_DEVICE_FRAME],
-                                                      compactor->blocks[NZ_PART_DEVICE_LIST],
-                                                  });
-    }
-    NZ_TRY(nz_cpu_create(&compactor->spec.cpu, scratch->host, &compactor->cpu));
-    (void)snprintf(compactor->backend, sizeof compactor->backend, "cpu (%s)",
-                   nz_cpu_describe(compactor->cpu));
-    return NZ_OK;
-}
-
-static nz_status set_up(nz_compactor *compactor, const nz_settings *settings, bool on_gpu)
-{
-    if (on_gpu)
-        NZ_TRY(nz_engine_create(&compactor->engine));
-    const nz_gpu *gpu = nz_compactor_gpu(compactor);
-    compactor->layout = nz_layout_make(&compactor->spec, gpu);
-    nz_layout_describe(&compactor->layout, &compactor->plan);
-    NZ_TRY(nz_plan_check(&compactor->plan, compactor->spec.memory_limit, gpu, REMEDY));
-    for (nz_part part = 0; part < NZ_PART_END; part++)
-        NZ_TRY(allocate_part(compactor, part));
-    NZ_TRY(start_backend(compactor));
+    const nz_backend *backend = compactor->backend;
+    NZ_TRY(plan_arena(compactor, backend));
+    NZ_TRY(nz_arena_allocate(&compactor->arena));
+    compactor->counters[NZ_COUNTER_ARENA_BYTES] = compactor->arena.plan.total_bytes;
+    NZ_TRY(nz_slots_create(compactor));
+    NZ_TRY(backend->start(&compactor->spec, &compactor->arena, &compactor->running));
+    (void)snprintf(compactor->description, sizeof compactor->description, "%s (%s)", backend->name,
+                   backend->describe(compactor->running));
     for (nz_table_id id = 0; id < NZ_TABLE_COUNT; id++)
         if (compactor->spec.tables[id].type)
             NZ_TRY(nz_compactor_load_table(compactor, id, nz_settings_table(settings, id)));
     return NZ_OK;
 }
 
-static nz_status create_on(const nz_spec *spec, const nz_settings *settings, bool on_gpu,
-                           nz_compactor **created)
+static void stop_backend(nz_compactor *compactor)
 {
-    nz_compactor *compactor = calloc(1, sizeof *compactor);
-    if (!compactor)
-        return nz_fail(NZ_ERROR_MEMORY, "out of memory for the compactor");
-    compactor->spec = *spec;
-    compactor->selection = spec->selection;
-    compactor->holders = 1;
-    compactor->restart = true;
-    pthread_mutex_init(&compactor->state, NULL);
-    pthread_mutex_init(&compactor->work, NULL);
+    if (compactor->running)
+        compactor->backend->stop(compactor->running);
+    compactor->running = NULL;
+}
 
-    nz_status status = set_up(compactor, settings, on_gpu);
-    if (status == NZ_OK)
-        *created = compactor;
-    else
-        nz_compactor_let_go(compactor);
+static void take_down(nz_compactor *compactor)
+{
+    stop_backend(compactor);
+    nz_slots_destroy(compactor);
+    nz_arena_free(&compactor->arena);
+}
+
+static nz_status attempt_creation(void *object, const nz_backend *backend)
+{
+    const creation *made = object;
+    made->compactor->backend = backend;
+    nz_status status = set_up(made->compactor, made->settings);
+    if (status != NZ_OK)
+        take_down(made->compactor);
     return status;
 }
 
@@ -123,16 +111,21 @@ nz_status nz_compactor_create(const nz_shape *shape, const nz_settings *settings
     NZ_REQUIRE(shape);
     nz_spec spec;
     NZ_TRY(nz_spec_make(shape, settings, &spec));
+    nz_compactor *made = malloc(sizeof *made);
+    if (!made)
+        return nz_fail(NZ_ERROR_MEMORY, "out of memory for the compactor");
+    *made =
+        (nz_compactor){.spec = spec, .selection = spec.selection, .holders = 1, .restart = true};
+    pthread_mutex_init(&made->state, NULL);
+    pthread_mutex_init(&made->work, NULL);
 
-    nz_status status = create_on(&spec, settings, spec.backend != NZ_BACKEND_CPU, compactor);
-    bool gpu_failed = status == NZ_ERROR_UNAVAILABLE || status == NZ_ERROR_DEVICE;
-    if (!gpu_failed || !may_fall_back(&spec))
-        return status;
-    char reason[NZ_ERROR_BYTES];
-    (void)snprintf(reason, sizeof reason, "%s", nz_last_error());
-    NZ_TRY(create_on(&spec, settings, false, compactor));
-    memcpy((*compactor)->fallback, reason, sizeof reason);
-    return NZ_OK;
+    nz_status status = nz_backend_choose(settings, spec.needs_gpu, attempt_creation,
+                                         &(creation){made, settings}, made->fallback);
+    if (status == NZ_OK)
+        *compactor = made;
+    else
+        nz_compactor_let_go(made);
+    return status;
 }
 
 void nz_compactor_let_go(nz_compactor *compactor)
@@ -142,16 +135,7 @@ void nz_compactor_let_go(nz_compactor *compactor)
     pthread_mutex_unlock(&compactor->state);
     if (!was_last)
         return;
-
-    if (compactor->cpu)
-        nz_cpu_destroy(compactor->cpu);
-    if (compactor->engine)
-        nz_engine_stop(compactor->engine);
-    nz_slots_destroy(compactor);
-    for (nz_part part = 0; part < NZ_PART_END; part++)
-        for (int i = 0; i < 2; i++)
-            nz_block_free(nz_compactor_gpu(compactor), &compactor->blocks[part][i]);
-    nz_engine_destroy(compactor->engine);
+    take_down(compactor);
     pthread_mutex_destroy(&compactor->state);
     pthread_mutex_destroy(&compactor->work);
     free(compactor);
@@ -164,20 +148,19 @@ void nz_compactor_destroy(nz_compactor *compactor)
     /* The caller may free its images and tables once this returns, whatever it still holds. */
     pthread_mutex_lock(&compactor->work);
     nz_compactor_land(compactor);
-    if (compactor->engine)
-        nz_engine_stop(compactor->engine);
+    stop_backend(compactor);
     pthread_mutex_unlock(&compactor->work);
     nz_compactor_let_go(compactor);
 }
 
 const nz_plan *nz_compactor_plan(const nz_compactor *compactor)
 {
-    return &compactor->plan;
+    return &compactor->arena.plan;
 }
 
 void *nz_compactor_reserve(const nz_compactor *compactor, size_t *bytes)
 {
-    const nz_block *reserve = compactor->blocks[NZ_PART_RESERVE];
+    const nz_block *reserve = compactor->arena.parts[NZ_PART_RESERVE].blocks;
     if (bytes)
         *bytes = reserve->bytes;
     return reserve->host;
@@ -185,7 +168,7 @@ void *nz_compactor_reserve(const nz_compactor *compactor, size_t *bytes)
 
 const char *nz_compactor_backend(const nz_compactor *compactor)
 {
-    return compactor->backend;
+    return compactor->description;
 }
 
 const char *nz_compactor_fallback(const nz_compactor *compactor)

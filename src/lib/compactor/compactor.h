@@ -5,8 +5,7 @@
 #include "lib/base/error.h"
 #include "lib/compactor/counters.h"
 #include "lib/compactor/hints.h"
-#include "lib/compactor/plan.h"
-#include "lib/cuda/cuda_backend.h"
+#include "lib/rule/backend.h"
 
 #include <nonzero/compactor.h>
 
@@ -18,7 +17,7 @@ typedef struct nz_slot {
     nz_compactor *owner;
     struct nz_slot *next;
     nz_block block;
-    nz_part part;
+    int part; /* NZ_PART_FRAMES or NZ_PART_LISTS */
     bool held, extra;
     atomic_bool in_flight;
 } nz_slot;
@@ -38,12 +37,10 @@ struct nz_list {
 struct nz_compactor {
     /* Constant once created. */
     nz_spec spec;
-    nz_layout layout;
-    nz_plan plan;
-    nz_block blocks[NZ_PART_END][2]; /* all of the plan but the slots */
-    nz_cpu *cpu;                     /* one of these two */
-    nz_engine *engine;
-    char backend[160];
+    nz_arena arena;
+    const nz_backend *backend;
+    void *running; /* the back end's own state */
+    char description[160];
     char fallback[NZ_ERROR_BYTES];
 
     /* Held briefly, and never while taking `work`. */
@@ -66,10 +63,9 @@ struct nz_compactor {
 
 /* compactor.c: frees everything if this was the last holder. */
 void nz_compactor_let_go(nz_compactor *compactor);
-const nz_gpu *nz_compactor_gpu(const nz_compactor *compactor);
 
 /* slots.c */
-nz_status nz_slots_create(nz_compactor *compactor, nz_part part);
+nz_status nz_slots_create(nz_compactor *compactor);
 void nz_slots_destroy(nz_compactor *compactor);
 /* The frame that holds all of `extent`, or NULL. */
 nz_slot *nz_slots_find_frame(nz_compactor *compactor, nz_extent extent);

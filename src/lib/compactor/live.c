@@ -26,13 +26,13 @@ static nz_status borrow_table(nz_compactor *compactor, nz_table_id id, const nz_
 {
     nz_view view;
     NZ_TRY(nz_view_of(image, nz_format_find(image->shape.format), 1, &view));
-    NZ_TRY(nz_engine_check_view(compactor->engine, &view, nz_table_name(id)));
+    NZ_TRY(compactor->backend->check_device_view(compactor->running, &view, nz_table_name(id)));
     compactor->tables[id] = nz_view_plane(&view, 0);
     return NZ_OK;
 }
 
 /* In pieces, so that no host mirror of the table is ever needed. */
-static nz_status upload_table(nz_engine *engine, const nz_table_reader *reader,
+static nz_status upload_table(const nz_gpu *gpu, const nz_table_reader *reader,
                               const nz_block *block)
 {
     uint32_t chunk[CHUNK_SAMPLES];
@@ -41,7 +41,7 @@ static nz_status upload_table(nz_engine *engine, const nz_table_reader *reader,
     for (uint32_t first = 0; first < samples; first += CHUNK_SAMPLES) {
         uint32_t count = samples - first < CHUNK_SAMPLES ? samples - first : CHUNK_SAMPLES;
         nz_table_read(reader, first, count, (uint8_t *)chunk);
-        NZ_TRY(nz_engine_upload(engine, block->device + first * size, chunk, count * size));
+        NZ_TRY(nz_gpu_upload(gpu, block->device + first * size, chunk, count * size));
     }
     return NZ_OK;
 }
@@ -54,16 +54,16 @@ nz_status nz_compactor_load_table(nz_compactor *compactor, nz_table_id id, const
 
     nz_table_reader reader;
     NZ_TRY(nz_table_open(spec, id, image, &reader));
-    const nz_block *block = compactor->blocks[NZ_PART_TABLES + id];
+    const nz_block *block = compactor->arena.parts[NZ_PART_TABLES + id].blocks;
     size_t size = nz_sample_size(reader.type);
     compactor->tables[id] = (nz_plane){
-        .first = compactor->engine ? block->device : block->host,
+        .first = nz_block_address(block),
         .stride = (int64_t)(spec->shape.width * size),
         .step = (int32_t)size,
         .type = (uint8_t)reader.type,
     };
-    if (compactor->engine)
-        return upload_table(compactor->engine, &reader, block);
+    if (!block->host)
+        return upload_table(&compactor->arena.gpu, &reader, block);
     nz_table_read(&reader, 0, (uint32_t)(block->bytes / size), block->host);
     return NZ_OK;
 }
@@ -96,7 +96,8 @@ nz_status nz_compactor_set_table(nz_compactor *compactor, const char *name, cons
 
     pthread_mutex_lock(&compactor->work);
     nz_compactor_land(compactor);
-    nz_status status = compactor->engine ? nz_engine_drain(compactor->engine) : NZ_OK;
+    nz_status status =
+        compactor->backend->drain ? compactor->backend->drain(compactor->running) : NZ_OK;
     if (status == NZ_OK)
         status = nz_compactor_load_table(compactor, id, table);
     pthread_mutex_unlock(&compactor->work);

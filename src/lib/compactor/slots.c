@@ -37,28 +37,21 @@ void nz_list_clear(nz_list *list)
     memcpy(list->message, unfilled, sizeof unfilled);
 }
 
-/* Each slot is an allocation of its own, since a stream attaches only whole ones. */
-static nz_status add_slot(nz_compactor *compactor, nz_part part, uint64_t bytes, bool extra,
+/* A planned slot borrows its block from the arena. An extra one owns it. */
+static nz_status add_slot(nz_compactor *compactor, int part, const nz_block *block, bool extra,
                           nz_slot **added)
 {
     nz_slot *slot = calloc(1, part == NZ_PART_FRAMES ? sizeof(nz_frame) : sizeof(nz_list));
     if (!slot)
-        return nz_fail(NZ_ERROR_MEMORY, "out of memory for %s", nz_part_name(part));
-    nz_status status =
-        nz_block_allocate(nz_compactor_gpu(compactor), compactor->layout.needs[part].memory, bytes,
-                          nz_part_name(part), &slot->block);
-    if (status != NZ_OK) {
-        free(slot);
-        return status;
-    }
+        return nz_fail(NZ_ERROR_MEMORY, "out of memory for %s", compactor->arena.parts[part].name);
     slot->owner = compactor;
+    slot->block = *block;
     slot->part = part;
     slot->held = slot->extra = extra;
     if (part == NZ_PART_FRAMES)
         lay_out_frame((nz_frame *)slot);
     else
         nz_list_clear((nz_list *)slot);
-    compactor->counters[extra ? NZ_COUNTER_EXTRA_BYTES : NZ_COUNTER_ARENA_BYTES] += bytes;
 
     pthread_mutex_lock(&compactor->state);
     slot->next = compactor->slots;
@@ -69,18 +62,13 @@ static nz_status add_slot(nz_compactor *compactor, nz_part part, uint64_t bytes,
     return NZ_OK;
 }
 
-static void free_slot(nz_slot *slot)
+nz_status nz_slots_create(nz_compactor *compactor)
 {
-    nz_block_free(nz_compactor_gpu(slot->owner), &slot->block);
-    free(slot);
-}
-
-nz_status nz_slots_create(nz_compactor *compactor, nz_part part)
-{
-    const nz_need *need = &compactor->layout.needs[part];
+    const nz_part *parts = compactor->arena.parts;
     nz_slot *slot;
-    for (uint32_t i = 0; i < need->count; i++)
-        NZ_TRY(add_slot(compactor, part, need->bytes, false, &slot));
+    for (int part = NZ_PART_FRAMES; part <= NZ_PART_LISTS; part++)
+        for (uint32_t i = 0; i < parts[part].count; i++)
+            NZ_TRY(add_slot(compactor, part, &parts[part].blocks[i], false, &slot));
     return NZ_OK;
 }
 
@@ -89,7 +77,7 @@ void nz_slots_destroy(nz_compactor *compactor)
     while (compactor->slots) {
         nz_slot *slot = compactor->slots;
         compactor->slots = slot->next;
-        free_slot(slot);
+        free(slot);
     }
 }
 
@@ -107,7 +95,7 @@ nz_slot *nz_slots_find_frame(nz_compactor *compactor, nz_extent extent)
     return slot;
 }
 
-static nz_status acquire(nz_compactor *compactor, nz_part part, nz_slot **acquired)
+static nz_status acquire(nz_compactor *compactor, int part, nz_slot **acquired)
 {
     NZ_REQUIRE(compactor);
     pthread_mutex_lock(&compactor->state);
@@ -123,15 +111,24 @@ static nz_status acquire(nz_compactor *compactor, nz_part part, nz_slot **acquir
     if (slot)
         return NZ_OK;
     return nz_fail(NZ_ERROR_BUSY, "all %u %s are in use; release one, or raise %s-slots",
-                   compactor->layout.needs[part].count, nz_part_name(part),
+                   compactor->arena.parts[part].count, compactor->arena.parts[part].name,
                    part == NZ_PART_FRAMES ? "frame" : "list");
 }
 
-static nz_status allocate(nz_compactor *compactor, nz_part part, uint64_t bytes, nz_slot **slot)
+static nz_status allocate(nz_compactor *compactor, int part, uint64_t bytes, nz_slot **slot)
 {
     NZ_REQUIRE(compactor);
-    uint64_t least = compactor->layout.needs[part].bytes;
-    return add_slot(compactor, part, bytes > least ? bytes : least, true, slot);
+    const nz_part *planned = &compactor->arena.parts[part];
+    const nz_gpu *gpu = &compactor->arena.gpu;
+    nz_block block;
+    NZ_TRY(nz_block_allocate(gpu, planned->memory, bytes > planned->bytes ? bytes : planned->bytes,
+                             planned->name, &block));
+    nz_status status = add_slot(compactor, part, &block, true, slot);
+    if (status == NZ_OK)
+        compactor->counters[NZ_COUNTER_EXTRA_BYTES] += block.bytes;
+    else
+        nz_block_free(gpu, &block);
+    return status;
 }
 
 static void release(nz_slot *slot)
@@ -156,7 +153,8 @@ static void release(nz_slot *slot)
     pthread_mutex_unlock(&compactor->state);
     if (extra) {
         compactor->counters[NZ_COUNTER_EXTRA_BYTES] -= slot->block.bytes;
-        free_slot(slot);
+        nz_block_free(&compactor->arena.gpu, &slot->block);
+        free(slot);
     }
     nz_compactor_let_go(compactor);
 }

@@ -20,7 +20,8 @@ struct nz_cpu {
     nz_tiler tiler;
     nz_governor governor;
     bool is_scalar, is_governed;
-    pid_t process; /* that has the workers; a child of fork() runs without them */
+    pid_t process;  /* that has the workers; a child of fork() runs without them */
+    uint32_t total; /* of the latest job */
     char description[32];
 };
 
@@ -110,11 +111,6 @@ void nz_cpu_destroy(nz_cpu *cpu)
         nz_team_stop(&cpu->tiler.team);
 }
 
-const char *nz_cpu_describe(const nz_cpu *cpu)
-{
-    return cpu->description;
-}
-
 static bool has_workers(const nz_cpu *cpu)
 {
     return cpu->tiler.team.size > 1 && cpu->process == getpid();
@@ -133,3 +129,76 @@ uint32_t nz_cpu_run(nz_cpu *cpu, const nz_job *job)
     nz_governor_record(&cpu->governor, shares, nz_clock_ns() - start_ns);
     return total;
 }
+
+static nz_cpu_options options_of(const nz_spec *spec)
+{
+    const nz_rule *rule = &spec->selection.rule;
+    return (nz_cpu_options){rule->width, rule->height, spec->threads, spec->scalar};
+}
+
+static nz_status plan_on_cpu(const nz_spec *spec, nz_arena *arena)
+{
+    nz_cpu_options options = options_of(spec);
+    arena->parts[NZ_PART_SCRATCH] =
+        (nz_part){"scratch", NZ_MEMORY_HOST, 1, nz_cpu_scratch_bytes(&options)};
+    return NZ_OK;
+}
+
+static nz_status start_cpu(const nz_spec *spec, const nz_arena *arena, void **self)
+{
+    nz_cpu_options options = options_of(spec);
+    nz_cpu *cpu;
+    NZ_TRY(nz_cpu_create(&options, arena->parts[NZ_PART_SCRATCH].blocks->host, &cpu));
+    *self = cpu;
+    return NZ_OK;
+}
+
+static void stop_cpu(void *self)
+{
+    nz_cpu_destroy(self);
+}
+
+static const char *describe_cpu(const void *self)
+{
+    return ((const nz_cpu *)self)->description;
+}
+
+static nz_status refuse_device_view(NZ_UNUSED const void *self, NZ_UNUSED const nz_view *view,
+                                    const char *what)
+{
+    return nz_fail(NZ_ERROR_ARGUMENT,
+                   "%s is in device memory, but the back end is the CPU; create the compactor "
+                   "with NZ_SHAPE_ON_DEVICE",
+                   what);
+}
+
+static nz_status import_in_place(NZ_UNUSED void *self, nz_flight *flight)
+{
+    flight->list_address = flight->list->host;
+    return NZ_OK;
+}
+
+static nz_status run_at_once(void *self, const nz_job *job, nz_flight *flight)
+{
+    ((nz_cpu *)self)->total = nz_cpu_run(self, job);
+    flight->is_done = true;
+    return NZ_OK;
+}
+
+static nz_status give_total(void *self, uint32_t *total)
+{
+    *total = ((nz_cpu *)self)->total;
+    return NZ_OK;
+}
+
+const nz_backend nz_cpu_backend = {
+    .name = "cpu",
+    .plan = plan_on_cpu,
+    .start = start_cpu,
+    .stop = stop_cpu,
+    .describe = describe_cpu,
+    .check_device_view = refuse_device_view,
+    .import = import_in_place,
+    .submit = run_at_once,
+    .finish = give_total,
+};

@@ -2,9 +2,9 @@
 #ifndef NZ_CPU_CPU_H
 #define NZ_CPU_CPU_H
 
-#include "lib/rule/job.h"
+#include "lib/rule/backend.h"
 
-#include <nonzero/status.h>
+extern const nz_backend nz_cpu_backend;
 
 typedef struct nz_cpu nz_cpu;
 
@@ -25,9 +25,6 @@ size_t nz_cpu_scratch_bytes(const nz_cpu_options *options);
 /* Starts the workers. `scratch` is aligned to 64 bytes, and outlives `cpu`. */
 nz_status nz_cpu_create(const nz_cpu_options *options, void *scratch, nz_cpu **cpu);
 void nz_cpu_destroy(nz_cpu *cpu);
-
-/* Such as "avx2, 2 threads". */
-const char *nz_cpu_describe(const nz_cpu *cpu);
 
 /* Returns how many pixels passed. What lies between that count and the capacity is undefined. */
 uint32_t nz_cpu_run(nz_cpu *cpu, const nz_job *job);

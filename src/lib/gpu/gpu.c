@@ -113,6 +113,13 @@ nz_status nz_gpu_launch(CUfunction kernel, uint32_t blocks, uint32_t threads, vo
     return NZ_CU(cuLaunchKernel, kernel, blocks, 1, 1, threads, 1, 1, 0, stream, &argument, NULL);
 }
 
+nz_status nz_gpu_upload(const nz_gpu *gpu, uint8_t *to, const void *from, size_t bytes)
+{
+    NZ_TRY(nz_gpu_enter(gpu));
+    nz_status status = NZ_CU(cuMemcpyHtoDAsync, nz_address_of(to), from, bytes, gpu->stream);
+    return nz_gpu_leave(status == NZ_OK ? NZ_CU(cuStreamSynchronize, gpu->stream) : status);
+}
+
 static nz_status check_pointer(const void *pointer, const char *what)
 {
     CUdeviceptr address = 0;

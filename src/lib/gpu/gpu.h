@@ -36,6 +36,9 @@ void nz_gpu_leave_quietly(void);
 nz_status nz_gpu_launch(CUfunction kernel, uint32_t blocks, uint32_t threads, void *argument,
                         CUstream stream);
 
+/* Copies to device memory, and waits. Takes the context itself. */
+nz_status nz_gpu_upload(const nz_gpu *gpu, uint8_t *to, const void *from, size_t bytes);
+
 /* Refuses a first or last byte that would make a kernel fault. Takes the context itself. */
 nz_status nz_gpu_check_span(const nz_gpu *gpu, const void *first, const void *last,
                             const char *what);

@@ -1,4 +1,4 @@
-/* The memory of one operation: a short list of needs, planned and then allocated. */
+/* The memory of one object: a list of parts, which is planned, checked and then allocated. */
 #ifndef NZ_MEMORY_ARENA_H
 #define NZ_MEMORY_ARENA_H
 
@@ -6,26 +6,33 @@
 
 #include <nonzero/plan.h>
 
-#define NZ_ARENA_PARTS 6
+#define NZ_ARENA_PARTS 16
 
-typedef struct nz_arena_need {
+/* A part with no count or no bytes is left out of the plan. */
+typedef struct nz_part {
     const char *name;
-    nz_memory memory; /* the host's or the device's */
-    uint64_t bytes;   /* 0 if the part is not needed */
-} nz_arena_need;
+    nz_memory memory;
+    uint32_t count;
+    uint64_t bytes;
+    nz_block *blocks; /* once allocated; one zeroed block if it takes none of our memory */
+} nz_part;
 
 typedef struct nz_arena {
-    nz_arena_need needs[NZ_ARENA_PARTS];
+    nz_gpu gpu;         /* opened by whoever needs one, and closed with the arena */
+    nz_memory memory;   /* the kind that the plan names */
+    uint64_t limit;     /* 0 for what is free */
     const char *remedy; /* for a plan that is too large */
+    nz_part parts[NZ_ARENA_PARTS];
     nz_plan plan;
-    nz_block blocks[NZ_ARENA_PARTS];
 } nz_arena;
 
-/* Fills in the plan from the needs, and refuses it if `memory-limit` is set and lower. */
-nz_status nz_arena_plan(nz_arena *arena, const nz_settings *settings, const nz_gpu *gpu);
+/* Itemises the parts, and refuses them if a limit is set and lower. */
+nz_status nz_arena_plan(nz_arena *arena, const char *backend);
 
-/* Follows nz_arena_plan(). Free the arena whatever the result. `gpu` is NULL for the CPU. */
-nz_status nz_arena_allocate(nz_arena *arena, const nz_settings *settings, const nz_gpu *gpu);
-void nz_arena_free(nz_arena *arena, const nz_gpu *gpu);
+/* Follows nz_arena_plan(). */
+nz_status nz_arena_allocate(nz_arena *arena);
+
+/* Accepts an arena in any state. The plan stays. */
+void nz_arena_free(nz_arena *arena);
 
 #endif

@@ -21,9 +21,15 @@ typedef struct nz_block {
 
 const char *nz_memory_name(nz_memory memory);
 
-/* `gpu` may be NULL for host memory. `purpose` goes into the error. */
+/* `gpu` need not be open for host memory. `purpose` goes into the error. */
 nz_status nz_block_allocate(const nz_gpu *gpu, nz_memory memory, uint64_t bytes,
                             const char *purpose, nz_block *block);
+
+/* Where the back end that owns a block finds it. */
+static inline uint8_t *nz_block_address(const nz_block *block)
+{
+    return block->device ? block->device : block->host;
+}
 
 /* Accepts a zeroed block. Leaves the thread's error message alone. */
 void nz_block_free(const nz_gpu *gpu, nz_block *block);

@@ -5,19 +5,18 @@
 
 extern const unsigned char nz_lattice_kernels[];
 
-static void add_needs(nz_arena_need *needs, uint32_t max_points, bool on_gpu)
+static void add_parts(nz_part *parts, uint32_t max_points, bool on_gpu)
 {
     (void)max_points;
-    uint64_t batch = on_gpu ? NZ_LATTICE_BATCH : 0;
-    needs[NZ_LATTICE_MATRICES] =
-        (nz_arena_need){"matrices", NZ_MEMORY_HOST, batch * sizeof(nz_matrix)};
-    needs[NZ_LATTICE_DEVICE_MATRICES] =
-        (nz_arena_need){"device matrices", NZ_MEMORY_DEVICE, batch * sizeof(nz_matrix)};
-    needs[NZ_LATTICE_DEVICE_SCORES] =
-        (nz_arena_need){"device scores", NZ_MEMORY_DEVICE, batch * sizeof(uint32_t)};
+    uint64_t bytes = NZ_LATTICE_BATCH * sizeof(nz_matrix);
+    parts[NZ_LATTICE_MATRICES] = (nz_part){"matrices", NZ_MEMORY_HOST, on_gpu, bytes};
+    parts[NZ_LATTICE_DEVICE_MATRICES] =
+        (nz_part){"device matrices", NZ_MEMORY_DEVICE, on_gpu, bytes};
+    parts[NZ_LATTICE_DEVICE_SCORES] =
+        (nz_part){"device scores", NZ_MEMORY_DEVICE, on_gpu, NZ_LATTICE_BATCH * sizeof(uint32_t)};
 }
 
-static const nz_reduction reduction = {nz_lattice_kernels, add_needs};
+static const nz_reduction reduction = {nz_lattice_kernels, add_parts};
 
 struct nz_lattice {
     nz_runner runner;

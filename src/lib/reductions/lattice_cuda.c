@@ -16,7 +16,7 @@ typedef struct queue {
 
 static nz_status drain(queue *q)
 {
-    NZ_TRY(NZ_CU(cuStreamSynchronize, q->runner->gpu.stream));
+    NZ_TRY(NZ_CU(cuStreamSynchronize, q->runner->arena.gpu.stream));
     double work = q->work;
     q->launches = 0;
     q->work = 0;
@@ -32,15 +32,15 @@ static nz_status launch(queue *q, nz_lattice_args *args)
     uint64_t grid = nz_part_count(args->matrix_count, NZ_LATTICE_BLOCK_MATRICES) *
                     nz_part_count(args->point_count, NZ_LATTICE_BLOCK_POINTS);
     return nz_gpu_launch(q->kernel, (uint32_t)grid, NZ_LATTICE_BLOCK_MATRICES, args,
-                         q->runner->gpu.stream);
+                         q->runner->arena.gpu.stream);
 }
 
 static nz_status launch_batch(queue *q, uint32_t count)
 {
-    const nz_block *blocks = q->runner->arena.blocks;
+    const nz_part *parts = q->runner->arena.parts;
     const uint32_t point_count = q->job->cloud->count;
     const uint32_t most_blocks =
-        BLOCKS_PER_MULTIPROCESSOR * (uint32_t)q->runner->gpu.multiprocessors;
+        BLOCKS_PER_MULTIPROCESSOR * (uint32_t)q->runner->arena.gpu.multiprocessors;
     const uint32_t tiles =
         nz_part_size(nz_part_count(point_count, NZ_LATTICE_BLOCK_POINTS), 0, most_blocks);
     const uint32_t most_points = tiles * NZ_LATTICE_BLOCK_POINTS;
@@ -49,9 +49,10 @@ static nz_status launch_batch(queue *q, uint32_t count)
         for (uint32_t point = 0; point < point_count; point += most_points) {
             nz_lattice_args args = {
                 .rule = q->job->rule,
-                .matrices = (const nz_matrix *)blocks[NZ_LATTICE_DEVICE_MATRICES].device + matrix,
-                .points = (const nz_vector3 *)blocks[NZ_RUNNER_DEVICE_POINTS].device + point,
-                .scores = (uint32_t *)blocks[NZ_LATTICE_DEVICE_SCORES].device + matrix,
+                .matrices =
+                    (const nz_matrix *)parts[NZ_LATTICE_DEVICE_MATRICES].blocks->device + matrix,
+                .points = (const nz_vector3 *)parts[NZ_RUNNER_DEVICE_POINTS].blocks->device + point,
+                .scores = (uint32_t *)parts[NZ_LATTICE_DEVICE_SCORES].blocks->device + matrix,
                 .matrix_count = nz_part_size(count, matrix, most_matrices),
                 .point_count = nz_part_size(point_count, point, most_points),
             };
@@ -64,15 +65,16 @@ static nz_status score_batches(nz_runner *runner, CUfunction kernel, void *conte
 {
     nz_lattice_job *job = context;
     queue q = {runner, job, kernel};
-    CUstream stream = runner->gpu.stream;
-    const nz_block *blocks = runner->arena.blocks;
-    nz_matrix *matrices = (nz_matrix *)blocks[NZ_LATTICE_MATRICES].host;
-    CUdeviceptr scores = nz_address_of(blocks[NZ_LATTICE_DEVICE_SCORES].device);
+    CUstream stream = runner->arena.gpu.stream;
+    const nz_part *parts = runner->arena.parts;
+    nz_matrix *matrices = (nz_matrix *)parts[NZ_LATTICE_MATRICES].blocks->host;
+    CUdeviceptr scores = nz_address_of(parts[NZ_LATTICE_DEVICE_SCORES].blocks->device);
     for (size_t first = 0; first < job->count; first += NZ_LATTICE_BATCH) {
         uint32_t count = nz_part_size(job->count, first, NZ_LATTICE_BATCH);
         nz_lattice_load(job, first, count, matrices);
-        NZ_TRY(NZ_CU(cuMemcpyHtoDAsync, nz_address_of(blocks[NZ_LATTICE_DEVICE_MATRICES].device),
-                     matrices, count * sizeof *matrices, stream));
+        NZ_TRY(NZ_CU(cuMemcpyHtoDAsync,
+                     nz_address_of(parts[NZ_LATTICE_DEVICE_MATRICES].blocks->device), matrices,
+                     count * sizeof *matrices, stream));
         NZ_TRY(NZ_CU(cuMemsetD8Async, scores, 0, count * sizeof(uint32_t), stream));
         NZ_TRY(launch_batch(&q, count));
         NZ_TRY(NZ_CU(cuMemcpyDtoHAsync, job->scores + first, scores, count * sizeof(uint32_t),

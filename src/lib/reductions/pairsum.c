@@ -12,15 +12,14 @@
 
 extern const unsigned char nz_pairsum_kernels[];
 
-static void add_needs(nz_arena_need *needs, uint32_t max_points, bool on_gpu)
+static void add_parts(nz_part *parts, uint32_t max_points, bool on_gpu)
 {
     uint64_t bytes = (uint64_t)max_points * sizeof(double);
-    needs[NZ_PAIR_SUMS] = (nz_arena_need){"row sums", NZ_MEMORY_HOST, bytes};
-    needs[NZ_PAIR_DEVICE_SUMS] =
-        (nz_arena_need){"device row sums", NZ_MEMORY_DEVICE, on_gpu ? bytes : 0};
+    parts[NZ_PAIR_SUMS] = (nz_part){"row sums", NZ_MEMORY_HOST, 1, bytes};
+    parts[NZ_PAIR_DEVICE_SUMS] = (nz_part){"device row sums", NZ_MEMORY_DEVICE, on_gpu, bytes};
 }
 
-static const nz_reduction reduction = {nz_pairsum_kernels, add_needs};
+static const nz_reduction reduction = {nz_pairsum_kernels, add_parts};
 
 struct nz_pairsum {
     nz_runner runner;
@@ -149,7 +148,7 @@ nz_status nz_pairsum_run(nz_pairsum *pairsum, double scale, double offset, doubl
     nz_pair_job job = {
         .law = {.offset = offset, .exponent = -power},
         .cloud = &runner->cloud,
-        .sums = (double *)runner->arena.blocks[NZ_PAIR_SUMS].host,
+        .sums = (double *)runner->arena.parts[NZ_PAIR_SUMS].blocks->host,
         .meter = {progress, user, .total = (double)count * count},
     };
     choose_method(runner, &job);

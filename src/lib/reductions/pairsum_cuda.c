@@ -14,13 +14,13 @@ static const struct {
 static nz_status launch_all(nz_runner *runner, CUfunction kernel, void *context)
 {
     nz_pair_job *job = context;
-    CUstream stream = runner->gpu.stream;
-    const nz_block *blocks = runner->arena.blocks;
-    const nz_vector3 *points = (const nz_vector3 *)blocks[NZ_RUNNER_DEVICE_POINTS].device;
-    double *sums = (double *)blocks[NZ_PAIR_DEVICE_SUMS].device;
+    CUstream stream = runner->arena.gpu.stream;
+    const nz_part *parts = runner->arena.parts;
+    const nz_vector3 *points = (const nz_vector3 *)parts[NZ_RUNNER_DEVICE_POINTS].blocks->device;
+    double *sums = (double *)parts[NZ_PAIR_DEVICE_SUMS].blocks->device;
     const uint32_t count = job->cloud->count, most_columns = cuts[job->method].columns;
     const uint32_t most_rows =
-        cuts[job->method].rows_per_multiprocessor * (uint32_t)runner->gpu.multiprocessors;
+        cuts[job->method].rows_per_multiprocessor * (uint32_t)runner->arena.gpu.multiprocessors;
 
     NZ_TRY(NZ_CU(cuMemsetD8Async, nz_address_of(sums), 0, count * sizeof *sums, stream));
     for (uint32_t row = 0; row < count; row += most_rows)

@@ -25,8 +25,8 @@ enum {
 
 typedef struct nz_reduction {
     const unsigned char *kernels;
-    /* Fills in the needs from NZ_RUNNER_PARTS on. */
-    void (*add_needs)(nz_arena_need *needs, uint32_t max_points, bool on_gpu);
+    /* Fills in the parts from NZ_RUNNER_PARTS on. */
+    void (*add_parts)(nz_part *parts, uint32_t max_points, bool on_gpu);
 } nz_reduction;
 
 typedef struct nz_runner {
@@ -35,7 +35,6 @@ typedef struct nz_runner {
     uint32_t threads;
     const char *simd; /* NULL for the plain reference */
     bool on_gpu;
-    nz_gpu gpu;
     nz_arena arena;
     nz_cloud cloud;
     char backend[128];

@@ -2,15 +2,8 @@
 #ifndef NZ_RULE_JOB_H
 #define NZ_RULE_JOB_H
 
-#include "lib/base/portable.h"
-
-/* The values of nz_sample_type, which kernels cannot include. */
-enum {
-    NZ_U8 = 1,
-    NZ_U16 = 2,
-    NZ_I32 = 3,
-    NZ_F32 = 4,
-};
+#include "lib/base/plane.h"
+#include "lib/settings/choices.h"
 
 /* How a sample comes from a pixel. Red, green and blue index nz_rgb.channel. */
 enum {
@@ -21,29 +14,6 @@ enum {
     NZ_LOAD_LUMA,   /* of RGB */
     NZ_LOAD_STORED, /* straight from nz_job.stored */
 };
-
-/* These follow the order of their settings' choices. */
-enum {
-    NZ_REFERENCE_NONE,
-    NZ_REFERENCE_PREVIOUS,
-    NZ_REFERENCE_AVERAGE,
-    NZ_REFERENCE_IMAGE,
-};
-enum {
-    NZ_POLARITY_BOTH,
-    NZ_POLARITY_BRIGHTER,
-    NZ_POLARITY_DARKER,
-};
-
-/* Where one component's samples lie. On the host they need not be aligned. */
-typedef struct nz_plane {
-    const uint8_t *first; /* the sample of pixel (0, 0); NULL if the plane is not used */
-    int64_t stride;       /* bytes from row to row, of either sign */
-    int32_t step;         /* bytes from sample to sample, of either sign */
-    uint8_t type;
-    uint8_t big_endian;
-    uint8_t x_shift, y_shift; /* log2 of the chroma subsampling */
-} nz_plane;
 
 typedef struct nz_rect {
     uint32_t x, y, width, height;

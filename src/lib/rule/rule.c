@@ -9,7 +9,7 @@
 
 _Static_assert((int)NZ_U8 == NZ_SAMPLE_UINT8 && (int)NZ_U16 == NZ_SAMPLE_UINT16 &&
                    (int)NZ_I32 == NZ_SAMPLE_INT32 && (int)NZ_F32 == NZ_SAMPLE_FLOAT32,
-               "job.h restates nz_sample_type");
+               "plane.h restates nz_sample_type");
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "lists are little-endian in memory");
 
 void nz_luma_weights(uint32_t shape_flags, double *red, double *blue)

@@ -3,6 +3,7 @@
 #define NZ_RULE_RULE_H
 
 #include "lib/base/view.h"
+#include "lib/rule/job.h"
 #include "lib/settings/settings.h"
 
 /* A rule, with what the host needs to apply it to an image. */

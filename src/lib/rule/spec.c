@@ -8,12 +8,6 @@
 #define LIST_ALIGNMENT 128 /* a whole number of cache lines and GPU transactions */
 #define DEFAULT_RESERVE_BYTES (1 << 20)
 
-static uint64_t integer_or(const nz_settings *settings, nz_key_id key, uint64_t automatic)
-{
-    double number = nz_settings_number(settings, key);
-    return number == NZ_AUTO ? automatic : (uint64_t)number;
-}
-
 static nz_status take_coords(const nz_settings *settings, nz_spec *spec)
 {
     unsigned wanted = (unsigned)nz_settings_number(settings, NZ_KEY_COORDS);
@@ -42,7 +36,7 @@ static nz_status take_tables(const nz_settings *settings, nz_spec *spec)
                            nz_table_name(id), path);
         if (table)
             NZ_TRY(nz_table_describe(spec, id, table, &spec->tables[id]));
-        spec->needs_cuda |= spec->tables[id].on_device;
+        spec->needs_gpu |= spec->tables[id].on_device;
     }
     return NZ_OK;
 }
@@ -51,34 +45,20 @@ static void take_sizes(const nz_settings *settings, nz_spec *spec)
 {
     bool is_stream = !(spec->shape.flags & (NZ_SHAPE_ARRAY | NZ_SHAPE_ON_DEVICE));
     uint64_t samples = spec->shape.width * spec->shape.height;
-    uint64_t capacity = integer_or(settings, NZ_KEY_CAPACITY, samples);
+    uint64_t capacity = nz_settings_integer(settings, NZ_KEY_CAPACITY, samples);
     spec->capacity = (uint32_t)(capacity < samples ? capacity : samples);
-    spec->frame_slots = (uint32_t)integer_or(settings, NZ_KEY_FRAME_SLOTS, is_stream ? 4 : 0);
-    spec->list_slots = (uint32_t)integer_or(settings, NZ_KEY_LIST_SLOTS, is_stream ? 3 : 1);
+    spec->frame_slots =
+        (uint32_t)nz_settings_integer(settings, NZ_KEY_FRAME_SLOTS, is_stream ? 4 : 0);
+    spec->list_slots =
+        (uint32_t)nz_settings_integer(settings, NZ_KEY_LIST_SLOTS, is_stream ? 3 : 1);
     spec->reserve_bytes =
-        integer_or(settings, NZ_KEY_RECORD_RESERVE, is_stream ? DEFAULT_RESERVE_BYTES : 0);
-    spec->memory_limit = integer_or(settings, NZ_KEY_MEMORY_LIMIT, 0);
-}
-
-static nz_status take_backend(const nz_settings *settings, nz_spec *spec)
-{
-    spec->backend = (unsigned)nz_settings_number(settings, NZ_KEY_BACKEND);
-    spec->memory = (unsigned)nz_settings_number(settings, NZ_KEY_MEMORY);
-    spec->cpu = (nz_cpu_options){
-        .width = spec->selection.rule.width,
-        .height = spec->selection.rule.height,
-        .threads = (uint32_t)integer_or(settings, NZ_KEY_THREADS, 0),
-        .scalar = nz_settings_number(settings, NZ_KEY_SIMD) == NZ_SIMD_NONE,
-    };
-    if (spec->needs_cuda && spec->backend == NZ_BACKEND_CPU)
-        return nz_fail(NZ_ERROR_ARGUMENT,
-                       "backend is cpu, which cannot read device memory; use cuda or auto");
-    return NZ_OK;
+        nz_settings_integer(settings, NZ_KEY_RECORD_RESERVE, is_stream ? DEFAULT_RESERVE_BYTES : 0);
+    spec->memory_limit = nz_settings_integer(settings, NZ_KEY_MEMORY_LIMIT, 0);
 }
 
 nz_status nz_spec_make(const nz_shape *shape, const nz_settings *settings, nz_spec *spec)
 {
-    *spec = (nz_spec){.shape = *shape, .needs_cuda = shape->flags & NZ_SHAPE_ON_DEVICE};
+    *spec = (nz_spec){.shape = *shape, .needs_gpu = shape->flags & NZ_SHAPE_ON_DEVICE};
     NZ_TRY(nz_shape_check(shape, &spec->format));
     spec->shape.format = spec->format->name;
     NZ_TRY(nz_settings_check(settings));
@@ -86,7 +66,10 @@ nz_status nz_spec_make(const nz_shape *shape, const nz_settings *settings, nz_sp
     NZ_TRY(take_coords(settings, spec));
     NZ_TRY(take_tables(settings, spec));
     take_sizes(settings, spec);
-    return take_backend(settings, spec);
+    spec->memory = (unsigned)nz_settings_number(settings, NZ_KEY_MEMORY);
+    spec->threads = (uint32_t)nz_settings_integer(settings, NZ_KEY_THREADS, 0);
+    spec->scalar = nz_settings_number(settings, NZ_KEY_SIMD) == NZ_SIMD_NONE;
+    return NZ_OK;
 }
 
 static uint64_t array_bytes(uint64_t count, size_t size)

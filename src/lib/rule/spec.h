@@ -2,7 +2,6 @@
 #ifndef NZ_RULE_SPEC_H
 #define NZ_RULE_SPEC_H
 
-#include "lib/cpu/cpu.h"
 #include "lib/rule/rule.h"
 
 #include <nonzero/points.h>
@@ -20,9 +19,10 @@ typedef struct nz_spec {
     nz_table_spec tables[NZ_TABLE_COUNT];
     nz_coords_type coords;
     uint32_t capacity;
-    unsigned backend, memory; /* indices of their choices */
-    bool needs_cuda;          /* the pixels or a table lie on the device */
-    nz_cpu_options cpu;
+    bool needs_gpu;   /* the pixels or a table lie on the device */
+    unsigned memory;  /* the index of its choice */
+    uint32_t threads; /* 0 for auto */
+    bool scalar;
     uint32_t frame_slots, list_slots;
     uint64_t reserve_bytes;
     uint64_t memory_limit; /* 0 for what is free */

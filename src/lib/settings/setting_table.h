@@ -2,6 +2,8 @@
 #ifndef NZ_SETTINGS_SETTING_TABLE_H
 #define NZ_SETTINGS_SETTING_TABLE_H
 
+#include "lib/settings/choices.h"
+
 #include <nonzero/settings.h>
 
 typedef enum nz_key_id {
@@ -40,42 +42,6 @@ typedef enum nz_table_id {
     NZ_TABLE_BACKDROP,
     NZ_TABLE_COUNT,
 } nz_table_id;
-
-/* Indices of choices. Those of `reference` and `polarity` are in job.h. */
-enum {
-    NZ_CHANNEL_AUTO,
-    NZ_CHANNEL_LUMA,
-    NZ_CHANNEL_MAX,
-    NZ_CHANNEL_RED,
-    NZ_CHANNEL_GREEN,
-    NZ_CHANNEL_BLUE,
-    NZ_CHANNEL_ALPHA,
-};
-enum {
-    NZ_VALUE_SAMPLE,
-    NZ_VALUE_SIGNAL
-};
-enum {
-    NZ_WANT_COORDS_AUTO,
-    NZ_WANT_XY,
-    NZ_WANT_INDEX,
-    NZ_WANT_NO_COORDS
-};
-enum {
-    NZ_BACKEND_AUTO,
-    NZ_BACKEND_CUDA,
-    NZ_BACKEND_CPU
-};
-enum {
-    NZ_SIMD_AUTO,
-    NZ_SIMD_NONE
-};
-enum {
-    NZ_WANT_MEMORY_AUTO,
-    NZ_WANT_MANAGED,
-    NZ_WANT_PINNED,
-    NZ_WANT_DEVICE
-};
 
 /* The error suggests the nearest name. */
 nz_status nz_setting_find(const char *name, nz_key_id *key);

@@ -2,7 +2,6 @@
 
 #include "lib/base/error.h"
 #include "lib/base/view.h"
-#include "lib/rule/job.h"
 #include "lib/settings/preset.h"
 
 #include <math.h>
@@ -142,6 +141,12 @@ nz_value nz_settings_value(const nz_settings *settings, nz_key_id key)
 double nz_settings_number(const nz_settings *settings, nz_key_id key)
 {
     return nz_settings_value(settings, key).parts[0];
+}
+
+uint64_t nz_settings_integer(const nz_settings *settings, nz_key_id key, uint64_t automatic)
+{
+    double number = nz_settings_number(settings, key);
+    return number == NZ_AUTO ? automatic : (uint64_t)number;
 }
 
 const char *nz_settings_get(const nz_settings *settings, const char *name)

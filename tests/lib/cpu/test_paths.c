@@ -15,7 +15,7 @@ static uint32_t effort(void)
 static void check(nz_job job, uint32_t threads, uint32_t seed)
 {
     nz_cpu *cpu = start_cpu(&job, threads);
-    bool is_tuned = !strstr(nz_cpu_describe(cpu), "scalar");
+    bool is_tuned = !strstr(nz_cpu_backend.describe(cpu), "scalar");
     bool matches = matches_reference(cpu, job);
     nz_cpu_destroy(cpu);
     guarded_free_all();

@@ -44,7 +44,7 @@ static int clean_up(void **state)
 static nz_cpu *start_threads(const nz_job *job, uint32_t threads)
 {
     nz_cpu *cpu = start_cpu(job, threads);
-    if (strstr(nz_cpu_describe(cpu), "scalar"))
+    if (strstr(nz_cpu_backend.describe(cpu), "scalar"))
         skip();
     return cpu;
 }
@@ -65,7 +65,7 @@ static void auto_runs_on_the_threads_it_can_get(void **state)
 {
     threads_left = 0;
     nz_cpu *cpu = start_threads(*state, 0);
-    assert_non_null(strstr(nz_cpu_describe(cpu), ", 1 thread"));
+    assert_non_null(strstr(nz_cpu_backend.describe(cpu), ", 1 thread"));
     assert_true(matches_reference(cpu, *(nz_job *)*state));
     nz_cpu_destroy(cpu);
 }

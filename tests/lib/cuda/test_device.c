@@ -1,5 +1,5 @@
 /* The caller's device memory: arrays, and compaction on the caller's stream. */
-#include "lib/cuda/cuda_backend.h"
+#include "lib/cuda/placement.h"
 #include "tests/lib/harness.h"
 
 #define SHAPE(...) LENGTH(((int64_t[]){__VA_ARGS__})), ((int64_t[]){__VA_ARGS__})
@@ -48,7 +48,7 @@ TEST(a_pitched_image_is_compacted_on_the_callers_stream)
     nz_image image = device_image("GRAY8", 3, 2, frame);
     image.strides[0] = 256;
     nz_gpu callers;
-    assert_ok(nz_engine_open_gpu(&callers));
+    assert_ok(nz_gpu_open(nz_compact_kernels, &callers));
     rig r = rig_for(image.shape, "");
 
     uint32_t found[WORDS];
@@ -79,7 +79,7 @@ TEST(a_device_image_is_read_behind_the_default_stream)
     nz_device_array *frame = array_of("uint8", 4, (uint8_t[]){0, 0, 0, 0});
     nz_image image = device_image("GRAY8", 4, 1, frame);
     nz_gpu callers;
-    assert_ok(nz_engine_open_gpu(&callers));
+    assert_ok(nz_gpu_open(nz_compact_kernels, &callers));
     rig r = rig_for(image.shape, "");
     assert_ok(nz_gpu_enter(&callers));
     assert_ok(nz_gpu_leave(NZ_CU(cuMemsetD8Async, nz_address_of(image.planes[0]) + 1, 9, 2, NULL)));

@@ -1,0 +1,50 @@
+#include "lib/cuda/placement.h"
+
+#include "lib/base/error.h"
+#include "lib/cuda/launch.h"
+
+#define FIRST_COHERENT_JETSON 72 /* Xavier: from here on the CPU caches pinned memory */
+
+static nz_memory choose_memory(const nz_spec *spec, const nz_gpu *gpu)
+{
+    switch (spec->memory) {
+    case NZ_WANT_MANAGED:
+        return NZ_MEMORY_MANAGED;
+    case NZ_WANT_PINNED:
+        return NZ_MEMORY_PINNED;
+    case NZ_WANT_DEVICE:
+        return NZ_MEMORY_DEVICE;
+    default:
+        if (!gpu->integrated)
+            return NZ_MEMORY_DEVICE;
+        return gpu->capability < FIRST_COHERENT_JETSON ? NZ_MEMORY_MANAGED : NZ_MEMORY_PINNED;
+    }
+}
+
+nz_status nz_place_on_gpu(const nz_spec *spec, nz_arena *arena)
+{
+    NZ_TRY(nz_gpu_open(nz_compact_kernels, &arena->gpu));
+    arena->memory = choose_memory(spec, &arena->gpu);
+    bool has_twins = arena->memory == NZ_MEMORY_DEVICE;
+    nz_memory slots = has_twins ? NZ_MEMORY_PINNED : arena->memory;
+    nz_part *parts = arena->parts;
+    parts[NZ_PART_FRAMES].memory = parts[NZ_PART_LISTS].memory = slots;
+    for (int part = NZ_PART_HISTORY; part < NZ_PART_SCRATCH; part++)
+        if (parts[part].memory == NZ_MEMORY_HOST)
+            parts[part].memory = NZ_MEMORY_DEVICE;
+    /* Kernels read the old reference after other tiles have written the new one. */
+    parts[NZ_PART_HISTORY].count *= 2;
+
+    bool takes_host_pixels = !(spec->shape.flags & NZ_SHAPE_ON_DEVICE);
+    bool has_lists = takes_host_pixels || spec->list_slots > 0;
+    uint64_t frame_bytes = parts[NZ_PART_FRAMES].bytes;
+    parts[NZ_PART_STAGING] = (nz_part){"staging frame", slots, takes_host_pixels, frame_bytes};
+    parts[NZ_PART_DEVICE_FRAME] =
+        (nz_part){"device frame", NZ_MEMORY_DEVICE, has_twins && takes_host_pixels, frame_bytes};
+    parts[NZ_PART_DEVICE_LIST] = (nz_part){"device list", NZ_MEMORY_DEVICE, has_twins && has_lists,
+                                           parts[NZ_PART_LISTS].bytes};
+    parts[NZ_PART_SCRATCH] =
+        (nz_part){"scratch", NZ_MEMORY_DEVICE, 1, nz_launch_scratch_bytes(&spec->selection.rule)};
+    parts[NZ_PART_COUNTS] = (nz_part){"counts", NZ_MEMORY_PINNED, has_lists, 2 * sizeof(uint32_t)};
+    return NZ_OK;
+}

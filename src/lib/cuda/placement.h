@@ -1,0 +1,19 @@
+/* Which memory frames and lists lie in on each kind of GPU, and what they pass through. */
+#ifndef NZ_CUDA_PLACEMENT_H
+#define NZ_CUDA_PLACEMENT_H
+
+#include "lib/rule/backend.h"
+
+enum {
+    NZ_PART_STAGING = NZ_PART_TRANSIT, /* a copy of pixels that the GPU cannot read as they lie */
+    NZ_PART_DEVICE_FRAME,              /* these two: with memory=device */
+    NZ_PART_DEVICE_LIST,
+    NZ_PART_COUNTS = NZ_PART_SCRATCH + 1, /* count and total, where the CPU can read them at once */
+};
+
+extern const unsigned char nz_compact_kernels[];
+
+/* Opens the arena's GPU, and is the back end's plan(). */
+nz_status nz_place_on_gpu(const nz_spec *spec, nz_arena *arena);
+
+#endif

@@ -1,0 +1,61 @@
+/* What a compactor asks of a back end. Nothing above this asks which one it has. */
+#ifndef NZ_RULE_BACKEND_H
+#define NZ_RULE_BACKEND_H
+
+#include "lib/memory/arena.h"
+#include "lib/rule/spec.h"
+
+/* The parts of a compactor's arena, in the order of its plan. */
+enum {
+    NZ_PART_FRAMES,
+    NZ_PART_LISTS,
+    NZ_PART_TRANSIT, /* three of the back end's own, for frames and lists on their way */
+    NZ_PART_RESERVE = NZ_PART_TRANSIT + 3,
+    NZ_PART_HISTORY,                                   /* frames take its blocks by turns */
+    NZ_PART_TABLES,                                    /* one for each nz_table_id */
+    NZ_PART_SCRATCH = NZ_PART_TABLES + NZ_TABLE_COUNT, /* this and the rest are the back end's */
+};
+
+/* One frame on its way to a list. */
+typedef struct nz_flight {
+    nz_view view;
+    bool on_device;        /* the pixels are in the caller's device memory */
+    bool is_shared;        /* another thread may read them meanwhile */
+    const nz_block *frame; /* the slot that holds them, if any; NULL too once they are copied */
+    const nz_block *list;
+
+    /* The back end's answers. */
+    uint8_t *list_address; /* where the job is to write the list */
+    bool copied, uploaded;
+    bool is_done; /* submit() left nothing to wait for */
+} nz_flight;
+
+/* `self` is what start() made. Calls on one of them come one at a time, except for the checks. */
+typedef struct nz_backend {
+    const char *name; /* a choice of the `backend` setting */
+    bool uses_gpu;
+
+    /* Moves the common parts out of host memory if it must, and adds its own. Allocates nothing. */
+    nz_status (*plan)(const nz_spec *spec, nz_arena *arena);
+    /* With the arena allocated. Whatever the result, a `*self` that was set must be stopped. */
+    nz_status (*start)(const nz_spec *spec, const nz_arena *arena, void **self);
+    void (*stop)(void *self);
+    const char *(*describe)(const void *self);
+
+    /* Refuses device memory that it cannot read. A back end with no GPU refuses all of it. */
+    nz_status (*check_device_view)(const void *self, const nz_view *view, const char *what);
+
+    /* Points the view at pixels that it can read, and says where the list goes. */
+    nz_status (*import)(void *self, nz_flight *flight);
+    /* If this succeeds, the CPU must keep off the flight's blocks until finish(). */
+    nz_status (*submit)(void *self, const nz_job *job, nz_flight *flight);
+    nz_status (*finish)(void *self, uint32_t *total);
+
+    /* For a device frame and a device list: queues the job on the caller's stream. */
+    nz_status (*check_queue)(const void *self, const nz_device_points *points, void *stream);
+    nz_status (*queue)(void *self, const nz_job *job, const nz_device_points *points, void *stream);
+    /* Waits for what was queued. NULL if nothing ever is. */
+    nz_status (*drain)(void *self);
+} nz_backend;
+
+#endif
