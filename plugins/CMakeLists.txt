@@ -3,7 +3,7 @@ add_library(gstnonzero_static STATIC
   memory/frame_allocator.c memory/frame_map.c memory/frame_pool.c memory/list_meta.c
   memory/record_allocator.c memory/wrapper_pool.c
   base/blob_search.c base/canvas.c base/compact_base.c base/compact_properties.c
-  base/element_class.c base/live_settings.c base/record_base.c
+  base/element_class.c base/live_settings.c base/record_base.c base/setting_properties.c
   elements/nzannotate.c elements/nzblobs.c elements/nzcompact.c elements/nzexpand.c
   elements/nzoverlay.c elements/plugin.c
   elements/parse/nzparse.c elements/parse/parse_output.c elements/parse/parse_seek.c

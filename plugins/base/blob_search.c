@@ -2,102 +2,117 @@
 
 #include "plugins/base/element_class.h"
 
-#include <string.h>
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(nz_settings, nz_settings_destroy)
 
-static const struct {
-    const char *name, *help;
-    guint least, most, usual;
-} properties[GST_NZ_BLOB_SEARCH_OPTIONS] = {
-    {"connectivity", "8 joins pixels that meet at a corner; 4 does not", 4, 8, 8},
-    {"min-area", "Blobs of fewer pixels are left out", 0, G_MAXUINT, 1},
-    {"max-area", "Blobs of more pixels are left out", 0, G_MAXUINT, G_MAXUINT},
-    {"max-blobs", "The most blobs a frame keeps; beyond it the first are kept", 0, G_MAXUINT,
-     NZ_USUAL_MAX_BLOBS},
-    {"capacity", "The most points a list will have; lower it to plan less memory", 0, G_MAXINT,
-     G_MAXINT},
-};
+void gst_nz_blob_search_init(GstNzBlobSearch *search, GstElement *element)
+{
+    search->element = element;
+    gst_nz_values_init(&search->values);
+}
+
+void gst_nz_blob_search_clear(GstNzBlobSearch *search)
+{
+    gst_nz_values_clear(&search->values);
+}
 
 void gst_nz_blob_search_install_properties(GObjectClass *object_class)
 {
-    GParamFlags flags =
-        G_PARAM_READWRITE | G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING;
+    GParamFlags flags = G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING;
+    guint id = GST_NZ_BLOB_SEARCH_FIRST_PROPERTY;
 
-    for (guint i = 0; i < GST_NZ_BLOB_SEARCH_OPTIONS; i++)
-        g_object_class_install_property(
-            object_class, GST_NZ_BLOB_SEARCH_FIRST_PROPERTY + i,
-            g_param_spec_uint(properties[i].name, properties[i].name, properties[i].help,
-                              properties[i].least, properties[i].most, properties[i].usual, flags));
+    for (guint i = 0; nz_blob_setting_at(i); i++)
+        g_object_class_install_property(object_class, id++,
+                                        gst_nz_setting_property(nz_blob_setting_at(i), TRUE));
+    g_object_class_install_property(
+        object_class, id++,
+        g_param_spec_uint("capacity", "capacity",
+                          "The most points a list will have; lower it to plan less memory", 0,
+                          G_MAXINT, G_MAXINT, flags));
+    g_object_class_install_property(
+        object_class, id,
+        g_param_spec_string("preset-file", "preset-file",
+                            "Read blob settings from this file. Those given explicitly win", NULL,
+                            flags));
 }
 
-void gst_nz_blob_search_set(GstNzBlobSearch *search, guint id, const GValue *value)
+void gst_nz_blob_search_set(GstNzBlobSearch *search, const GParamSpec *spec, const GValue *value)
 {
-    search->options[id - GST_NZ_BLOB_SEARCH_FIRST_PROPERTY] = g_value_get_uint(value);
+    gst_nz_values_set(&search->values, spec->name, value);
     search->changed = TRUE;
 }
 
-void gst_nz_blob_search_get(const GstNzBlobSearch *search, guint id, GValue *value)
+void gst_nz_blob_search_get(const GstNzBlobSearch *search, const GParamSpec *spec, GValue *value)
 {
-    g_value_set_uint(value, search->options[id - GST_NZ_BLOB_SEARCH_FIRST_PROPERTY]);
+    gst_nz_values_get(&search->values, spec->name, value);
 }
 
-static gboolean prepare(GstNzBlobSearch *search, const nz_points *list, guint max_blobs,
-                        guint capacity)
+static guint count_of(const nz_settings *settings, const char *name)
 {
-    nz_settings *settings = NULL;
+    double number = nz_settings_get_number(settings, name);
+
+    return number == NZ_AUTO ? G_MAXINT : (guint)number;
+}
+
+/* Keeps the memory if only the filters have changed. */
+static gboolean apply(GstNzBlobSearch *search, const nz_settings *settings, const nz_points *list)
+{
+    guint max_blobs = count_of(settings, "max-blobs");
+    guint capacity = count_of(settings, "capacity");
 
     if (search->blobs && search->width == list->width && search->height == list->height &&
         search->max_blobs == max_blobs && search->capacity == capacity)
-        return TRUE;
+        return nz_blobs_set_connectivity(search->blobs, count_of(settings, "connectivity")) ==
+                   NZ_OK &&
+               nz_blobs_set_area(search->blobs, count_of(settings, "min-area"),
+                                 count_of(settings, "max-area")) == NZ_OK;
     g_clear_pointer(&search->blobs, nz_blobs_destroy);
     search->width = list->width;
     search->height = list->height;
     search->max_blobs = max_blobs;
     search->capacity = capacity;
-    if (nz_settings_create(&settings) == NZ_OK &&
-        nz_settings_set_number(settings, "capacity", capacity) == NZ_OK)
-        nz_blobs_create(list->width, list->height, max_blobs, settings, &search->blobs);
-    nz_settings_destroy(settings);
-    return search->blobs != NULL;
+    return nz_blobs_create(list->width, list->height, max_blobs, settings, &search->blobs) == NZ_OK;
 }
 
-static gboolean find_with(GstNzBlobSearch *search, const guint *options, const nz_points *list,
-                          nz_points *found)
+static gboolean find_with(GstNzBlobSearch *search, const nz_settings *settings,
+                          const nz_points *list, nz_points *found)
 {
-    return prepare(search, list, options[GST_NZ_BLOB_SEARCH_MAX_BLOBS],
-                   options[GST_NZ_BLOB_SEARCH_CAPACITY]) &&
-           nz_blobs_set_connectivity(search->blobs, options[GST_NZ_BLOB_SEARCH_CONNECTIVITY]) ==
-               NZ_OK &&
-           nz_blobs_set_area(search->blobs, options[GST_NZ_BLOB_SEARCH_MIN_AREA],
-                             options[GST_NZ_BLOB_SEARCH_MAX_AREA]) == NZ_OK &&
-           nz_blobs_find(search->blobs, list, found) == NZ_OK;
+    return apply(search, settings, list) && nz_blobs_find(search->blobs, list, found) == NZ_OK;
 }
 
-/* Tries the options if they have changed, and otherwise or if they fail, the last good ones. */
-static gboolean find_with_best(GstNzBlobSearch *search, const nz_points *list, nz_points *found)
+/* Tries changed settings, then the last good ones. Gives NULL, or a fault to free. */
+static char *find_with_best(GstNzBlobSearch *search, const nz_points *list, nz_points *found)
 {
-    guint options[GST_NZ_BLOB_SEARCH_OPTIONS];
+    g_autoptr(nz_settings) fresh = NULL;
+    g_autofree char *fault = NULL;
 
     GST_OBJECT_LOCK(search->element);
-    memcpy(options, search->options, sizeof options);
-    gboolean untried = search->changed || !search->has_run;
+    gboolean untried = search->changed || !search->in_force;
     search->changed = FALSE;
+    if (untried && !(fault = g_strdup(gst_nz_values_refusal(&search->values))))
+        nz_settings_copy(search->values.settings, &fresh);
     GST_OBJECT_UNLOCK(search->element);
 
-    if (untried && find_with(search, options, list, found)) {
-        memcpy(search->last_good, options, sizeof options);
-        search->has_run = TRUE;
-        return TRUE;
+    if (fresh && find_with(search, fresh, list, found)) {
+        nz_settings_destroy(search->in_force);
+        search->in_force = g_steal_pointer(&fresh);
+        return NULL;
     }
-    if (untried && search->has_run)
+    if (untried && !fault)
+        fault = g_strdup(nz_last_error());
+    if (!search->in_force)
+        return g_steal_pointer(&fault);
+    if (fault)
         GST_NZ_WARN(search->element, LIBRARY, SETTINGS, "keeping the last good blob options: %s",
-                    nz_last_error());
-    return search->has_run && find_with(search, search->last_good, list, found);
+                    fault);
+    return find_with(search, search->in_force, list, found) ? NULL : g_strdup(nz_last_error());
 }
 
 gboolean gst_nz_blob_search_find(GstNzBlobSearch *search, const nz_points *list, nz_points *found)
 {
-    if (!find_with_best(search, list, found)) {
-        GST_NZ_FAIL(search->element, LIBRARY, SETTINGS, "cannot find blobs: %s", nz_last_error());
+    g_autofree char *fault = find_with_best(search, list, found);
+
+    if (fault) {
+        GST_NZ_FAIL(search->element, LIBRARY, SETTINGS, "cannot find blobs: %s", fault);
         return FALSE;
     }
     if (found->total > found->count && !search->has_warned) {
@@ -113,5 +128,6 @@ gboolean gst_nz_blob_search_find(GstNzBlobSearch *search, const nz_points *list,
 void gst_nz_blob_search_stop(GstNzBlobSearch *search)
 {
     g_clear_pointer(&search->blobs, nz_blobs_destroy);
-    search->has_run = search->has_warned = FALSE;
+    g_clear_pointer(&search->in_force, nz_settings_destroy);
+    search->has_warned = FALSE;
 }

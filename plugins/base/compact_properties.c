@@ -110,7 +110,9 @@ void gst_nz_compact_base_install_properties(GObjectClass *object_class)
     for (guint i = 0; nz_counter_at(i); i++)
         gst_nz_install_counter(object_class, PROP_FIRST_COUNTER + i, nz_counter_at(i)->name,
                                nz_counter_at(i)->help);
-    for (guint i = 0; nz_setting_at(i); i++)
-        g_object_class_install_property(object_class, PROP_FIRST_SETTING + i,
-                                        gst_nz_live_settings_describe(nz_setting_at(i)));
+    const nz_setting *row = NULL;
+    for (guint i = 0; (row = nz_setting_at(i)); i++)
+        g_object_class_install_property(
+            object_class, PROP_FIRST_SETTING + i,
+            gst_nz_setting_property(row, row->live || row->type == NZ_SETTING_TABLE));
 }

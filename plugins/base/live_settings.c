@@ -2,16 +2,14 @@
 
 #include "io/read/tables.h"
 
-#include <math.h>
 #include <nonzero/plan.h>
 
 struct GstNzLiveSettings {
     GMutex lock;
-    nz_settings *settings;
+    GstNzValues values;
     nzio_tables *tables;
     nz_settings *last_good;        /* As last applied. NULL until a compactor has been made. */
     nzio_tables *last_good_tables; /* May be the same as `tables`. */
-    GHashTable *refusals;          /* From a setting's name to why its latest value was refused. */
     GHashTable *changed_tables;    /* The names of those that the compactor has not been given. */
     gboolean names_files;          /* Tables came by path, through properties. */
     gboolean files_unread;
@@ -21,75 +19,14 @@ struct GstNzLiveSettings {
     gint changed; /* Atomic. */
 };
 
-static GType choice_type(const nz_setting *setting)
-{
-    g_autofree char *name = g_strconcat("GstNzChoice-", setting->name, NULL);
-    guint count = g_strv_length((gchar **)setting->choices);
-    GEnumValue *values = g_new0(GEnumValue, count + 1); /* The type keeps these for good. */
-
-    for (guint i = 0; i < count; i++)
-        values[i] = (GEnumValue){(gint)i, setting->choices[i], setting->choices[i]};
-    return g_enum_register_static(name, values); // NOLINT(clang-analyzer-unix.Malloc)
-}
-
-/* Sizes are text, so that "64M" can be written. */
-static gboolean is_small_integer(const nz_setting *setting)
-{
-    return setting->type == NZ_SETTING_INTEGER && setting->maximum <= G_MAXINT;
-}
-
-static double default_number(const nz_setting *setting)
-{
-    nz_settings *defaults = NULL;
-
-    if (nz_settings_create(&defaults) != NZ_OK)
-        g_error("%s", nz_last_error()); /* Out of memory, which GLib never survives. */
-    double number = nz_settings_get_number(defaults, setting->name);
-    nz_settings_destroy(defaults);
-    return number;
-}
-
-/* GObject would ignore a value out of range. So ranges are open, and the library is the judge. */
-GParamSpec *gst_nz_live_settings_describe(const nz_setting *setting)
-{
-    gboolean live = setting->live || setting->type == NZ_SETTING_TABLE;
-    GParamFlags flags = G_PARAM_READWRITE | (live ? GST_PARAM_MUTABLE_PLAYING : 0);
-    const char *name = setting->name;
-    double number = default_number(setting);
-
-    if (is_small_integer(setting)) {
-        g_autofree char *help =
-            g_strdup_printf("%s (%.0f to %.0f, in digits alone%s)", setting->help, setting->minimum,
-                            setting->maximum, number == NZ_AUTO ? "; write -1 for auto" : "");
-        return g_param_spec_int(name, name, help, G_MININT, G_MAXINT, (gint)number, flags);
-    }
-    if (setting->type == NZ_SETTING_NUMBER) {
-        g_autofree char *help =
-            g_strdup_printf("%s (write a fraction as a decimal)", setting->help);
-        return g_param_spec_double(name, name, help, -INFINITY, INFINITY, number,
-                                   flags | G_PARAM_LAX_VALIDATION);
-    }
-    switch (setting->type) {
-    case NZ_SETTING_BOOLEAN:
-        return g_param_spec_boolean(name, name, setting->help, number != 0, flags);
-    case NZ_SETTING_CHOICE:
-        return g_param_spec_enum(name, name, setting->help, choice_type(setting), (gint)number,
-                                 flags);
-    default:
-        return g_param_spec_string(name, name, setting->help, setting->default_text, flags);
-    }
-}
-
 GstNzLiveSettings *gst_nz_live_settings_new(void)
 {
     GstNzLiveSettings *self = g_new0(GstNzLiveSettings, 1);
 
     g_mutex_init(&self->lock);
     g_cond_init(&self->committed);
-    self->refusals = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     self->changed_tables = g_hash_table_new(g_str_hash, g_str_equal);
-    if (nz_settings_create(&self->settings) != NZ_OK)
-        g_error("%s", nz_last_error());
+    gst_nz_values_init(&self->values);
     return self;
 }
 
@@ -112,38 +49,12 @@ static void forget_last_good(GstNzLiveSettings *self)
 void gst_nz_live_settings_free(GstNzLiveSettings *options)
 {
     forget_last_good(options);
-    nz_settings_destroy(options->settings);
+    gst_nz_values_clear(&options->values);
     nzio_tables_free(options->tables);
-    g_hash_table_unref(options->refusals);
     g_hash_table_unref(options->changed_tables);
     g_cond_clear(&options->committed);
     g_mutex_clear(&options->lock);
     g_free(options);
-}
-
-static nz_status set_value(nz_settings *settings, const char *name, const GValue *value)
-{
-    if (G_VALUE_HOLDS_STRING(value)) {
-        const char *text = g_value_get_string(value);
-
-        return nz_settings_set(settings, name, text && *text ? text : NULL);
-    }
-    if (G_VALUE_HOLDS_DOUBLE(value))
-        return nz_settings_set_number(settings, name, g_value_get_double(value));
-    if (G_VALUE_HOLDS_BOOLEAN(value))
-        return nz_settings_set_number(settings, name, g_value_get_boolean(value) != FALSE);
-    if (G_VALUE_HOLDS_ENUM(value))
-        return nz_settings_set_number(settings, name, g_value_get_enum(value));
-    return nz_settings_set_number(settings, name, g_value_get_int(value));
-}
-
-static void note_outcome(GstNzLiveSettings *self, const char *name, nz_status status)
-{
-    if (status == NZ_OK)
-        g_hash_table_remove(self->refusals, name);
-    else
-        g_hash_table_replace(self->refusals, (gpointer)name, g_strdup(nz_last_error()));
-    g_atomic_int_set(&self->changed, TRUE);
 }
 
 void gst_nz_live_settings_set(GstNzLiveSettings *options, const nz_setting *setting,
@@ -151,7 +62,7 @@ void gst_nz_live_settings_set(GstNzLiveSettings *options, const nz_setting *sett
 {
     g_mutex_lock(&options->lock);
     if (setting->type == NZ_SETTING_TABLE) {
-        nz_settings_set_table(options->settings, setting->name, NULL);
+        nz_settings_set_table(options->values.settings, setting->name, NULL);
         g_hash_table_add(options->changed_tables, (gpointer)setting->name);
     } else if (!setting->live) {
         options->outdated = TRUE;
@@ -159,24 +70,15 @@ void gst_nz_live_settings_set(GstNzLiveSettings *options, const nz_setting *sett
     if (setting->type == NZ_SETTING_TABLE || setting->type == NZ_SETTING_PATH)
         options->names_files = options->files_unread = TRUE;
     options->editing = TRUE;
-    note_outcome(options, setting->name, set_value(options->settings, setting->name, value));
+    gst_nz_values_set(&options->values, setting->name, value);
+    g_atomic_int_set(&options->changed, TRUE);
     g_mutex_unlock(&options->lock);
 }
 
 void gst_nz_live_settings_get(GstNzLiveSettings *options, const nz_setting *setting, GValue *value)
 {
     g_mutex_lock(&options->lock);
-    double number = nz_settings_get_number(options->settings, setting->name);
-    if (G_VALUE_HOLDS_STRING(value))
-        g_value_set_string(value, nz_settings_get(options->settings, setting->name));
-    else if (G_VALUE_HOLDS_DOUBLE(value))
-        g_value_set_double(value, number);
-    else if (G_VALUE_HOLDS_BOOLEAN(value))
-        g_value_set_boolean(value, number != 0);
-    else if (G_VALUE_HOLDS_ENUM(value))
-        g_value_set_enum(value, (gint)number);
-    else
-        g_value_set_int(value, (gint)number);
+    gst_nz_values_get(&options->values, setting->name, value);
     g_mutex_unlock(&options->lock);
 }
 
@@ -187,14 +89,15 @@ void gst_nz_live_settings_replace(GstNzLiveSettings *options, const nz_settings 
 
     g_mutex_lock(&options->lock);
     if (status == NZ_OK) {
-        nz_settings_destroy(options->settings);
-        options->settings = copy;
+        nz_settings_destroy(options->values.settings);
+        options->values.settings = copy;
         hold_tables(options, &options->tables, NULL);
-        g_hash_table_remove_all(options->refusals);
+        g_hash_table_remove_all(options->values.refusals);
         options->names_files = options->files_unread = FALSE;
         options->outdated = TRUE;
     }
-    note_outcome(options, "settings", status);
+    gst_nz_values_note(&options->values, "settings", status);
+    g_atomic_int_set(&options->changed, TRUE);
     g_mutex_unlock(&options->lock);
 }
 
@@ -223,26 +126,24 @@ static gboolean read_files(GstNzLiveSettings *self, GError **error)
 {
     for (size_t i = 0; self->tables && nz_setting_at(i); i++) {
         if (nzio_tables_find(self->tables, nz_setting_at(i)->name))
-            nz_settings_set_table(self->settings, nz_setting_at(i)->name, NULL);
+            nz_settings_set_table(self->values.settings, nz_setting_at(i)->name, NULL);
     }
-    hold_tables(self, &self->tables, nzio_tables_load(self->settings, error));
+    hold_tables(self, &self->tables, nzio_tables_load(self->values.settings, error));
     self->files_unread = !self->tables;
     return self->tables != NULL;
 }
 
 static gboolean prepare(GstNzLiveSettings *self, GError **error)
 {
-    GHashTableIter refusals;
-    gpointer why = NULL;
+    const char *why = gst_nz_values_refusal(&self->values);
 
-    g_hash_table_iter_init(&refusals, self->refusals);
-    if (g_hash_table_iter_next(&refusals, NULL, &why))
-        return NZIO_FAIL(error, NZ_ERROR_ARGUMENT, "%s", (const char *)why);
-    if (nz_settings_get_number(self->settings, "list-slots") == 0)
+    if (why)
+        return NZIO_FAIL(error, NZ_ERROR_ARGUMENT, "%s", why);
+    if (nz_settings_get_number(self->values.settings, "list-slots") == 0)
         return NZIO_FAIL(error, NZ_ERROR_ARGUMENT,
                          "list-slots is 0, but an element needs 1 or more");
     return (!self->files_unread || read_files(self, error)) &&
-           succeeded(nz_settings_check(self->settings), error);
+           succeeded(nz_settings_check(self->values.settings), error);
 }
 
 static void mark_applied(GstNzLiveSettings *self)
@@ -250,7 +151,7 @@ static void mark_applied(GstNzLiveSettings *self)
     g_hash_table_remove_all(self->changed_tables);
     self->outdated = FALSE;
     forget_last_good(self);
-    if (nz_settings_copy(self->settings, &self->last_good) == NZ_OK)
+    if (nz_settings_copy(self->values.settings, &self->last_good) == NZ_OK)
         hold_tables(self, &self->last_good_tables, self->tables);
 }
 
@@ -276,7 +177,7 @@ nz_compactor *gst_nz_live_settings_create(GstNzLiveSettings *options, const nz_s
     while (options->editing && g_cond_wait_until(&options->committed, &options->lock, deadline))
         continue;
     if (prepare(options, &fault) &&
-        succeeded(nz_compactor_create(shape, options->settings, &compactor), &fault))
+        succeeded(nz_compactor_create(shape, options->values.settings, &compactor), &fault))
         mark_applied(options);
     else if (!options->last_good)
         g_propagate_error(error, g_steal_pointer(&fault));
@@ -312,11 +213,11 @@ static gboolean apply_changes(GstNzLiveSettings *self, nz_compactor *compactor,
 
     /* Planning finds a fault before the compactor has been given up, or half changed. */
     if (!prepare(self, refusal) ||
-        !(only_live || succeeded(nz_plan_compactor(shape, self->settings, &plan), refusal)))
+        !(only_live || succeeded(nz_plan_compactor(shape, self->values.settings, &plan), refusal)))
         return TRUE;
     if (self->outdated || !replace_tables(self, compactor))
         return FALSE;
-    if (succeeded(nz_compactor_update(compactor, self->settings), refusal))
+    if (succeeded(nz_compactor_update(compactor, self->values.settings), refusal))
         mark_applied(self);
     return TRUE;
 }

@@ -1,14 +1,12 @@
-/* The library's settings table as properties, which any thread may set while frames flow. */
+/* A compactor's settings, which any thread may set while frames flow. */
 #ifndef GST_NZ_BASE_LIVE_SETTINGS_H
 #define GST_NZ_BASE_LIVE_SETTINGS_H
 
-#include <gst/gst.h>
+#include "plugins/base/setting_properties.h"
+
 #include <nonzero/compactor.h>
 
 typedef struct GstNzLiveSettings GstNzLiveSettings;
-
-/** The property for a row of the table. */
-GParamSpec *gst_nz_live_settings_describe(const nz_setting *setting);
 
 GstNzLiveSettings *gst_nz_live_settings_new(void);
 void gst_nz_live_settings_free(GstNzLiveSettings *options);

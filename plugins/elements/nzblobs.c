@@ -153,17 +153,17 @@ static gboolean stop(GstBaseTransform *transform)
     return TRUE;
 }
 
-static void set_property(GObject *object, guint id, const GValue *value,
-                         G_GNUC_UNUSED GParamSpec *spec)
+static void set_property(GObject *object, G_GNUC_UNUSED guint id, const GValue *value,
+                         GParamSpec *spec)
 {
     GstNzBlobs *self = GST_NZ_BLOBS(object);
 
     GST_OBJECT_LOCK(self);
-    gst_nz_blob_search_set(&self->search, id, value);
+    gst_nz_blob_search_set(&self->search, spec, value);
     GST_OBJECT_UNLOCK(self);
 }
 
-static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec)
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
     GstNzBlobs *self = GST_NZ_BLOBS(object);
 
@@ -171,8 +171,14 @@ static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED
     if (id <= PROP_ARENA_BYTES)
         g_value_set_uint64(value, id == PROP_TRUNCATED ? self->truncated : self->arena_bytes);
     else
-        gst_nz_blob_search_get(&self->search, id, value);
+        gst_nz_blob_search_get(&self->search, spec, value);
     GST_OBJECT_UNLOCK(self);
+}
+
+static void finalize(GObject *object)
+{
+    gst_nz_blob_search_clear(&GST_NZ_BLOBS(object)->search);
+    G_OBJECT_CLASS(gst_nz_blobs_parent_class)->finalize(object);
 }
 
 static void gst_nz_blobs_class_init(GstNzBlobsClass *klass)
@@ -183,6 +189,7 @@ static void gst_nz_blobs_class_init(GstNzBlobsClass *klass)
 
     object_class->set_property = set_property;
     object_class->get_property = get_property;
+    object_class->finalize = finalize;
     gst_nz_blob_search_install_properties(object_class);
     gst_nz_install_counter(object_class, PROP_TRUNCATED, "truncated",
                            "Frames with more than max-blobs, or whose list was truncated");
@@ -204,7 +211,7 @@ static void gst_nz_blobs_class_init(GstNzBlobsClass *klass)
 
 static void gst_nz_blobs_init(GstNzBlobs *self)
 {
-    self->search.element = GST_ELEMENT(self);
+    gst_nz_blob_search_init(&self->search, GST_ELEMENT(self));
 }
 
 gboolean gst_nz_blobs_register(GstPlugin *plugin)

@@ -147,12 +147,11 @@ static guint *style_field(GObject *object, guint id)
                                : &style->blob_color;
 }
 
-static void set_property(GObject *object, guint id, const GValue *value,
-                         G_GNUC_UNUSED GParamSpec *spec)
+static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
 {
     GST_OBJECT_LOCK(object);
     if (id >= GST_NZ_BLOB_SEARCH_FIRST_PROPERTY)
-        gst_nz_blob_search_set(&GST_NZ_OVERLAY(object)->search, id, value);
+        gst_nz_blob_search_set(&GST_NZ_OVERLAY(object)->search, spec, value);
     else if (id == PROP_BLOBS)
         GST_NZ_OVERLAY(object)->style.blobs = g_value_get_boolean(value);
     else
@@ -160,16 +159,22 @@ static void set_property(GObject *object, guint id, const GValue *value,
     GST_OBJECT_UNLOCK(object);
 }
 
-static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec)
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
     GST_OBJECT_LOCK(object);
     if (id >= GST_NZ_BLOB_SEARCH_FIRST_PROPERTY)
-        gst_nz_blob_search_get(&GST_NZ_OVERLAY(object)->search, id, value);
+        gst_nz_blob_search_get(&GST_NZ_OVERLAY(object)->search, spec, value);
     else if (id == PROP_BLOBS)
         g_value_set_boolean(value, GST_NZ_OVERLAY(object)->style.blobs);
     else
         g_value_set_uint(value, *style_field(object, id));
     GST_OBJECT_UNLOCK(object);
+}
+
+static void finalize(GObject *object)
+{
+    gst_nz_blob_search_clear(&GST_NZ_OVERLAY(object)->search);
+    G_OBJECT_CLASS(gst_nz_overlay_parent_class)->finalize(object);
 }
 
 static void gst_nz_overlay_class_init(GstNzOverlayClass *klass)
@@ -181,6 +186,7 @@ static void gst_nz_overlay_class_init(GstNzOverlayClass *klass)
 
     object_class->set_property = set_property;
     object_class->get_property = get_property;
+    object_class->finalize = finalize;
     g_object_class_install_property(object_class, PROP_COLOR,
                                     g_param_spec_uint("color", "color",
                                                       "The colour of points, as 0xRRGGBB", 0,
@@ -210,7 +216,7 @@ static void gst_nz_overlay_class_init(GstNzOverlayClass *klass)
 
 static void gst_nz_overlay_init(GstNzOverlay *self)
 {
-    self->search.element = GST_ELEMENT(self);
+    gst_nz_blob_search_init(&self->search, GST_ELEMENT(self));
 }
 
 gboolean gst_nz_overlay_register(GstPlugin *plugin)

@@ -1,7 +1,6 @@
 /* Writes the man page, the bash completion or the settings page, from the tables of the command. */
 #include "cli/support/help.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -63,16 +62,20 @@ static void print_man_page(void)
     for (const cli_command *const *command = cli_commands; *command; command++)
         print_roff_command(*command);
     puts(".SH SETTINGS\nThe same names serve as element properties and in preset files.");
-    for (size_t i = 0; nz_setting_at(i); i++)
-        print_roff_entry(cli_setting_label(nz_setting_at(i)), cli_setting_help(nz_setting_at(i)));
+    const nz_setting *setting;
+    for (size_t i = 0; (setting = cli_setting_at(NULL, i)); i++) {
+        if (cli_starts_group(NULL, i))
+            printf(".SS For %s\n", cli_group_title(setting));
+        print_roff_entry(cli_setting_label(setting), cli_setting_help(setting));
+    }
     puts(".SH EXIT STATUS\n0 done, 1 failed, 2 wrong usage.\n"
          ".SH SEE ALSO\n.BR gst\\-launch\\-1.0 (1),\n.BR gst\\-inspect\\-1.0 (1)");
 }
 
 static void print_setting_arms(void)
 {
-    for (size_t i = 0; nz_setting_at(i); i++) {
-        const nz_setting *setting = nz_setting_at(i);
+    for (size_t i = 0; cli_setting_at(NULL, i); i++) {
+        const nz_setting *setting = cli_setting_at(NULL, i);
         if (setting->type == NZ_SETTING_CHOICE) {
             g_autofree char *choices = g_strjoinv(" ", (char **)setting->choices);
             printf("    *:--%s) words='%s' ;;\n", setting->name, choices);
@@ -107,6 +110,8 @@ static void print_flag_arm(const cli_command *command)
     printf("        %s) words=\"--help", command->name);
     for (const cli_option *option = command->options; option->name; option++)
         printf(" --%s", option->name);
+    for (size_t i = 0; command->takes_blob_settings && nz_blob_setting_at(i); i++)
+        printf(" --%s", nz_blob_setting_at(i)->name);
     puts(command->takes_settings ? " $settings\" ;;" : "\" ;;");
 }
 
@@ -146,15 +151,11 @@ static void print_values(const nz_setting *setting)
         printf("`%s`", choices);
     } else if (setting->type == NZ_SETTING_BOOLEAN) {
         fputs("`true`, `false`", stdout);
-    } else if (setting->type == NZ_SETTING_INTEGER) {
-        printf("%s to %s", cli_count((uint64_t)setting->minimum).text,
-               cli_count((uint64_t)setting->maximum).text);
-    } else if (setting->type != NZ_SETTING_NUMBER) {
-        printf("`%s`", setting->placeholder);
-    } else if (isinf(setting->minimum)) {
-        fputs("a number", stdout);
+    } else if (setting->type == NZ_SETTING_INTEGER || setting->type == NZ_SETTING_NUMBER) {
+        g_autofree char *range = cli_setting_range(setting);
+        fputs(range ? range : "a number", stdout);
     } else {
-        printf("%g to %g", setting->minimum, setting->maximum);
+        printf("`%s`", setting->placeholder);
     }
 }
 
@@ -174,12 +175,15 @@ static void print_settings_page(void)
          "out.\nLimited-range video stores black as 16, and it stays 16. For float32, bounds round "
          "to float32,\n-0.0 is zero, and NaN is non-zero but inside no bounds. With `previous` or "
          "`average` as the\nreference, the first list is empty.\n\n"
-         "## The table\n\nLive settings can change between frames. Whole numbers take the suffixes "
-         "K, M and G (powers of\n1024), and other numbers can be fractions such as `1/32`.\n\n"
-         "| Setting | Values | Default | Live | Meaning |\n|---|---|---|---|---|");
-    for (size_t i = 0; nz_setting_at(i); i++) {
-        const nz_setting *setting = nz_setting_at(i);
+         "Live settings can change between frames. Whole numbers take the suffixes "
+         "K, M and G (powers of\n1024), and other numbers can be fractions such as `1/32`.");
+    for (size_t i = 0; cli_setting_at(NULL, i); i++) {
+        const nz_setting *setting = cli_setting_at(NULL, i);
         g_autofree char *help = cli_sentence(setting->help);
+        if (cli_starts_group(NULL, i))
+            printf("\n## Settings for %s\n\n| Setting | Values | Default | Live | Meaning |\n"
+                   "|---|---|---|---|---|\n",
+                   cli_group_title(setting));
         printf("| `%s` | ", setting->name);
         print_values(setting);
         printf(" | %s | %s | %s |\n", setting->default_text ? setting->default_text : "unset",

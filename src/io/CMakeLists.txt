@@ -1,8 +1,8 @@
 # Readers of images, arrays and recordings, for the command and the plugin.
 add_library(nzio_read STATIC
-  file/error.c file/source.c
+  ../lib/base/text.c file/error.c file/source.c
   read/array.c read/csv.c read/csv_text.c read/element.c read/folder.c read/images.c read/jpeg.c
-  read/npy.c read/page.c read/png.c read/pnm.c read/recording.c read/splitter.c read/tables.c
+  read/npy.c read/page.c read/png.c read/pnm.c read/recording.c read/tables.c
   read/text_number.c read/tiff.c read/tiff_file.c
 )
 target_link_libraries(nzio_read PUBLIC nonzero m)

@@ -1,10 +1,10 @@
 # libnonzero.
 set(sources
-  base/error.c base/format.c base/team.c base/view.c
+  base/error.c base/format.c base/team.c base/text.c base/view.c
   gpu/driver.c gpu/gpu.c
   memory/arena.c memory/block.c
   settings/preset.c settings/setting_table.c settings/setting_text.c settings/settings.c
-  record/crc32c.c record/header.c record/record.c
+  record/crc32c.c record/header.c record/kinds.c record/record.c record/splitter.c
   rule/rule.c rule/spec.c rule/table.c
   cpu/cpu.c cpu/governor.c cpu/scalar.c
   cuda/cuda_backend.c cuda/launch.c cuda/placement.c

@@ -16,7 +16,7 @@ HEADERS = sorted("nonzero/" + path.name for path in (INCLUDE / "nonzero").glob("
 EMULATOR = [word for word in os.environ["NZ_EMULATOR"].split("|") if word]
 ALL_HEADERS = [*HEADERS, "nonzero/gst.h"]
 # Only we make these, so they may grow at the end.
-GROWING = {"nz_setting", "nz_counter", "nz_array_layout", "GstNzListMeta"}
+GROWING = {"nz_setting", "nz_counter", "nz_kind", "nz_array_layout", "GstNzListMeta"}
 
 
 def output(*words, source=None):

@@ -1,12 +1,12 @@
 /* Recordings. Records and gaps cover every byte once, however the stream is cut into reads. */
 #include "fuzz/fuzz.h"
-#include "io/read/splitter.h"
+#include "io/read/recording.h"
 
 #define MAX_RECORD_BYTES 4096
 
 static void check_gap(const nz_gap *gap, uint64_t offset)
 {
-    g_autofree char *description = nz_gap_describe(gap);
+    g_autofree char *description = nzio_describe_gap(gap);
     check_message(description);
     g_assert_true(gap->offset == offset);
 }
@@ -14,7 +14,8 @@ static void check_gap(const nz_gap *gap, uint64_t offset)
 /* Returns the bytes that were found to be records. */
 static uint64_t split(const uint8_t *data, size_t size, size_t step)
 {
-    nz_splitter *splitter = nz_splitter_new(0, MAX_RECORD_BYTES);
+    nz_splitter *splitter;
+    g_assert_true(nz_splitter_create(0, MAX_RECORD_BYTES, &splitter) == NZ_OK);
     nz_piece piece = {0};
     uint64_t covered = 0, in_records = 0;
 
@@ -31,13 +32,13 @@ static uint64_t split(const uint8_t *data, size_t size, size_t step)
         } else if (piece.type == NZ_PIECE_NONE) {
             size_t more = MIN(step, size - fed);
             g_assert_true(more > 0);
-            memcpy(nz_splitter_reserve(splitter, more, NULL), data + fed, more);
+            memcpy(nz_splitter_reserve(splitter, more), data + fed, more);
             nz_splitter_commit(splitter, more);
             fed += more;
         }
     }
     g_assert_true(covered == size);
-    nz_splitter_free(splitter);
+    nz_splitter_destroy(splitter);
     return in_records;
 }
 

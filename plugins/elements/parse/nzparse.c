@@ -3,7 +3,7 @@
  *   gst-launch-1.0 filesrc location=run.nz ! nzparse ! nzexpand ! videoconvert ! autovideosink
  *
  * It is no GstBaseParse, which allocates for each frame and seeks by estimating a bit rate. */
-#include "io/read/splitter.h"
+#include "io/read/recording.h"
 #include "plugins/elements/elements.h"
 #include "plugins/elements/parse/parse_output.h"
 #include "plugins/elements/parse/parse_seek.h"
@@ -66,14 +66,15 @@ static GstNzExtent extent_of(GstNzParse *self)
 
 static void split_from(GstNzParse *self, guint64 offset)
 {
-    nz_splitter_free(self->splitter);
-    self->splitter = nz_splitter_new(offset, value_of(self, PROP_MAX_RECORD_BYTES));
+    nz_splitter_destroy(self->splitter);
+    if (nz_splitter_create(offset, value_of(self, PROP_MAX_RECORD_BYTES), &self->splitter) != NZ_OK)
+        g_error("%s", nz_last_error()); /* Out of memory, which GLib never survives. */
     self->offset = offset;
 }
 
 static void report_gap(GstNzParse *self, const nz_gap *gap)
 {
-    g_autofree char *line = nz_gap_describe(gap);
+    g_autofree char *line = nzio_describe_gap(gap);
 
     self->output.discont = TRUE;
     count(self, PROP_SKIPPED_BYTES, gap->size);
@@ -107,12 +108,11 @@ static GstFlowReturn push_records(GstNzParse *self, guint64 left)
 
 static GstFlowReturn take_bytes(GstNzParse *self, GstBuffer *buffer, guint64 left)
 {
-    g_autoptr(GError) error = NULL;
     gsize size = gst_buffer_get_size(buffer);
-    void *room = nz_splitter_reserve(self->splitter, size, &error);
+    void *room = nz_splitter_reserve(self->splitter, size);
 
     if (!room) {
-        GST_NZ_FAIL(self, RESOURCE, NO_SPACE_LEFT, "%s", error->message);
+        GST_NZ_FAIL(self, RESOURCE, NO_SPACE_LEFT, "%s", nz_last_error());
         return GST_FLOW_ERROR;
     }
     nz_splitter_commit(self->splitter, gst_buffer_extract(buffer, 0, room, size));
@@ -323,7 +323,7 @@ static gboolean source_query(GstPad *pad, GstObject *parent, GstQuery *query)
 
 static void release(GstNzParse *self)
 {
-    nz_splitter_free(g_steal_pointer(&self->splitter));
+    nz_splitter_destroy(g_steal_pointer(&self->splitter));
     gst_buffer_replace(&self->chunk, NULL);
     gst_nz_parse_output_reset(&self->output, self->source);
     GST_OBJECT_LOCK(self);

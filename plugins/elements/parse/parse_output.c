@@ -52,9 +52,9 @@ static gboolean update_caps(GstNzParseOutput *output, const nz_record *record)
         points->height == output->layout.points.height)
         return TRUE;
 
-    g_autoptr(GstCaps) caps = gst_caps_new_simple(
-        record->kind == NZ_RECORD_BLOBS ? GST_NZ_BLOBS_MEDIA_TYPE : GST_NZ_LIST_MEDIA_TYPE, "width",
-        G_TYPE_INT, (int)points->width, "height", G_TYPE_INT, (int)points->height, NULL);
+    g_autoptr(GstCaps) caps =
+        gst_caps_new_simple(nz_kind_of(record->kind)->media_type, "width", G_TYPE_INT,
+                            (int)points->width, "height", G_TYPE_INT, (int)points->height, NULL);
     if (record->stamp.duration_ns > 0 &&
         gst_video_guess_framerate(clock_time(record->stamp.duration_ns), &frames, &seconds))
         gst_caps_set_simple(caps, "framerate", GST_TYPE_FRACTION, frames, seconds, NULL);

@@ -83,12 +83,13 @@ static void print_frames(const summary *all)
 
 static void print_items(const summary *all)
 {
-    bool blobs = all->first.kind == NZ_RECORD_BLOBS;
+    const nz_kind *kind = nz_kind_of(all->first.kind);
+    g_autofree char *label = g_strconcat(kind->name, ":", NULL);
 
-    printf("%-12s%s; %s to %s a frame, %.1f on average\n",
-           blobs ? "blobs:" : "points:", cli_count(all->items).text, cli_count(all->fewest).text,
-           cli_count(all->most).text, (double)all->items / (double)all->records);
-    if (!blobs && all->pixels > 0)
+    printf("%-12s%s; %s to %s a frame, %.1f on average\n", label, cli_count(all->items).text,
+           cli_count(all->fewest).text, cli_count(all->most).text,
+           (double)all->items / (double)all->records);
+    if (!kind->item_bytes && all->pixels > 0)
         printf("density:    %.4g%%\n", 100 * (double)(all->items + all->lost_items) / all->pixels);
     printf("truncated:  %s of the frames, by %s in all\n", cli_count(all->truncated).text,
            cli_count(all->lost_items).text);

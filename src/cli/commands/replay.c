@@ -151,7 +151,8 @@ const cli_command cli_replay = {
                  "standard output",
                  'o'},
                 {"frames", "N", "Stop after this many frames"},
-                REPLAY_BLOB_OPTIONS,
+                {"blobs", NULL,
+                 "Write each frame's connected groups of points, in place of the points"},
                 {"plot", "FILE", "Draw the points a frame, and a heat map of them, as a .png"},
                 {"format", "F", "A camera's format, such as GRAY8, Y10 or YUYV"},
                 {"width", "W", "A camera's width in pixels"},
@@ -159,5 +160,6 @@ const cli_command cli_replay = {
                 {"rate", "FPS", "A camera's frames a second"},
                 {"reconnect", NULL, "Wait for a camera that is absent or unplugged"}},
     .takes_settings = true,
+    .takes_blob_settings = true,
     .run = run_replay,
 };

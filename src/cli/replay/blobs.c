@@ -4,28 +4,16 @@
 
 bool replay_blobs_configure(replay_blobs *blobs, const cli_args *args, GError **error)
 {
-    static const cli_option options[] = {REPLAY_BLOB_OPTIONS};
-    *blobs = (replay_blobs){
-        .is_wanted = cli_value(args, "blobs") != NULL,
-        .connectivity = 8,
-        .max_area = UINT32_MAX,
-        .max_blobs = NZ_USUAL_MAX_BLOBS,
-        .settings = args->settings,
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
-        if (!blobs->is_wanted && cli_value(args, options[i].name))
-            return CLI_WRONG_USAGE(error, "--%s needs --blobs", options[i].name);
+    *blobs = (replay_blobs){.is_wanted = cli_value(args, "blobs"), .settings = args->settings};
+    if (!blobs->is_wanted && args->blob_flag)
+        return CLI_WRONG_USAGE(error, "--%s needs --blobs", args->blob_flag);
     if (blobs->is_wanted && g_strcmp0(nz_settings_get(args->settings, "coords"), "none") == 0)
         return CLI_WRONG_USAGE(error, "--blobs needs the points' places; leave out --coords none");
 
-    const char *connectivity = cli_value(args, "connectivity");
-    if (g_strcmp0(connectivity, "4") == 0)
-        blobs->connectivity = 4;
-    else if (connectivity && g_strcmp0(connectivity, "8") != 0)
-        return CLI_WRONG_USAGE(error, "--connectivity is '%s' but must be 4 or 8", connectivity);
-    return cli_integer(args, "min-area", 0, UINT32_MAX, &blobs->min_area, error) &&
-           cli_integer(args, "max-area", blobs->min_area, UINT32_MAX, &blobs->max_area, error) &&
-           cli_integer(args, "max-blobs", 0, UINT32_MAX, &blobs->max_blobs, error);
+    double least = nz_settings_get_number(args->settings, "min-area");
+    double most = nz_settings_get_number(args->settings, "max-area");
+    return least <= most ||
+           CLI_WRONG_USAGE(error, "--max-area is %.0f, but --min-area is %.0f", most, least);
 }
 
 void replay_blobs_clear(replay_blobs *blobs)
@@ -40,16 +28,13 @@ static bool prepare(replay_blobs *blobs, const nz_points *points, GError **error
     replay_blobs_clear(blobs);
     blobs->width = points->width;
     blobs->height = points->height;
-    if (!cli_check(nz_blobs_create(points->width, points->height, (uint32_t)blobs->max_blobs,
-                                   blobs->settings, &blobs->finder),
-                   error))
+    uint32_t most = (uint32_t)nz_settings_get_number(blobs->settings, "max-blobs");
+    if (!cli_check(
+            nz_blobs_create(points->width, points->height, most, blobs->settings, &blobs->finder),
+            error))
         return false;
     blobs->arena_bytes = MAX(blobs->arena_bytes, nz_blobs_plan(blobs->finder)->total_bytes);
-    return cli_check(nz_blobs_set_connectivity(blobs->finder, (uint32_t)blobs->connectivity),
-                     error) &&
-           cli_check(nz_blobs_set_area(blobs->finder, (uint32_t)blobs->min_area,
-                                       (uint32_t)blobs->max_area),
-                     error);
+    return true;
 }
 
 bool replay_blobs_find(replay_blobs *blobs, const nz_record *list, nz_record *found, GError **error)

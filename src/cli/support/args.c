@@ -73,12 +73,27 @@ static const cli_option *find_option(const cli_command *command, const char *nam
     return NULL;
 }
 
+const nz_setting *cli_setting_at(const cli_command *command, size_t index)
+{
+    static const char *const groups[] = {"rule", "lists", "blobs", "memory", NULL};
+    for (const char *const *group = groups; *group; group++) {
+        bool blobs = strcmp(*group, "blobs") == 0;
+        if (command && !(blobs ? command->takes_blob_settings : command->takes_settings))
+            continue;
+        const nz_setting *row;
+        for (size_t i = 0; (row = blobs ? nz_blob_setting_at(i) : nz_setting_at(i)); i++)
+            if (strcmp(row->group, *group) == 0 && index-- == 0)
+                return row;
+    }
+    return NULL;
+}
+
 static const nz_setting *find_setting(const cli_command *command, const char *name)
 {
-    for (size_t i = 0; command->takes_settings && nz_setting_at(i); i++)
-        if (strcmp(nz_setting_at(i)->name, name) == 0)
-            return nz_setting_at(i);
-    return NULL;
+    const nz_setting *row;
+    for (size_t i = 0; (row = cli_setting_at(command, i)) && strcmp(row->name, name) != 0; i++)
+        continue;
+    return row;
 }
 
 static bool refuse_flag(const cli_command *command, const char *flag, GError **error)
@@ -86,8 +101,8 @@ static bool refuse_flag(const cli_command *command, const char *flag, GError **e
     suggestion nearest = {.word = flag + strspn(flag, "-")};
     for (const cli_option *option = command->options; option->name; option++)
         consider(&nearest, option->name);
-    for (size_t i = 0; command->takes_settings && nz_setting_at(i); i++)
-        consider(&nearest, nz_setting_at(i)->name);
+    for (size_t i = 0; cli_setting_at(command, i); i++)
+        consider(&nearest, cli_setting_at(command, i)->name);
     consider(&nearest, "help");
     if (nearest.best)
         return CLI_WRONG_USAGE(error, "unknown option %s; did you mean --%s?", flag, nearest.best);
@@ -143,6 +158,8 @@ static bool parse_flag(cli_args *args, char *const **words, GError **error)
     const nz_setting *setting = find_setting(args->command, name);
     if (!setting)
         return refuse_flag(args->command, flag, error);
+    if (strcmp(setting->group, "blobs") == 0)
+        args->blob_flag = setting->name;
     if (setting->type == NZ_SETTING_BOOLEAN && !value)
         value = "true";
     return take_value(flag, setting->placeholder, words, &value, error) &&

@@ -26,7 +26,8 @@ typedef struct cli_command {
     const char *example;     /**< The words after "nonzero NAME". */
     const char *operands[CLI_MAX_OPERANDS + 1]; /**< Their names. All are required. */
     cli_option options[CLI_MAX_OPTIONS + 1];
-    bool takes_settings; /**< Each row of the library's settings table is a flag too. */
+    bool takes_settings;      /**< Each of a compactor's settings is a flag too. */
+    bool takes_blob_settings; /**< And so are those of blobs. */
     /** The error is printed as one line. The exit status is 2 for CLI_WRONG_USAGE, else 1. */
     bool (*run)(const cli_args *args, GError **error);
 } cli_command;
@@ -37,11 +38,15 @@ struct cli_args {
     const char *operands[CLI_MAX_OPERANDS];
     const char *values[CLI_MAX_OPTIONS]; /**< Read them with cli_value(). */
     nz_settings *settings;               /**< Checked; their tables are not loaded yet. */
+    const char *blob_flag;               /**< The name of a blob setting that a flag gave. */
     bool wants_help;
 };
 
 /** Every subcommand, then NULL. */
 extern const cli_command *const cli_commands[];
+
+/** A command's settings in the order of their groups, then NULL. With no command, all of them. */
+const nz_setting *cli_setting_at(const cli_command *command, size_t index);
 
 /** An option's text: "" if it takes no value, NULL if it was not given. */
 const char *cli_value(const cli_args *args, const char *name);

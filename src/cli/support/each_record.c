@@ -12,7 +12,7 @@
 static bool report_gap(const cli_args *args, const char *name, const nz_gap *gap, cli_walk *walk,
                        GError **error)
 {
-    g_autofree char *line = nz_gap_describe(gap);
+    g_autofree char *line = nzio_describe_gap(gap);
 
     if (cli_value(args, "strict"))
         return NZIO_FAIL(error, NZ_ERROR_DATA, "%s: %s; --strict allows no loss", name, line);

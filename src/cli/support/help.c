@@ -1,5 +1,6 @@
 #include "cli/support/help.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -57,12 +58,39 @@ char *cli_sentence(const char *text)
     return sentence;
 }
 
+char *cli_setting_range(const nz_setting *setting)
+{
+    if (setting->type == NZ_SETTING_INTEGER)
+        return g_strdup_printf("%s to %s", cli_count((uint64_t)setting->minimum).text,
+                               cli_count((uint64_t)setting->maximum).text);
+    if (setting->type == NZ_SETTING_NUMBER && isfinite(setting->maximum))
+        return g_strdup_printf("%g to %g", setting->minimum, setting->maximum);
+    return NULL;
+}
+
 char *cli_setting_help(const nz_setting *setting)
 {
-    g_autofree char *help = cli_sentence(setting->help);
-    if (!setting->default_text)
-        return g_steal_pointer(&help);
-    return g_strdup_printf("%s Default: %s.", help, setting->default_text);
+    g_autofree char *sentence = cli_sentence(setting->help);
+    g_autofree char *range = cli_setting_range(setting);
+    GString *help = g_string_new(sentence);
+    if (range)
+        g_string_append_printf(help, " From %s.", range);
+    if (setting->default_text)
+        g_string_append_printf(help, " Default: %s.", setting->default_text);
+    return g_string_free(help, FALSE);
+}
+
+bool cli_starts_group(const cli_command *command, size_t index)
+{
+    return index == 0 || strcmp(cli_setting_at(command, index)->group,
+                                cli_setting_at(command, index - 1)->group) != 0;
+}
+
+const char *cli_group_title(const nz_setting *setting)
+{
+    if (strcmp(setting->group, "rule") == 0)
+        return "the rule";
+    return strcmp(setting->group, "memory") == 0 ? "back ends and memory" : setting->group;
 }
 
 /* The cursor is at column `indent` already. */
@@ -119,11 +147,12 @@ void cli_print_help(const cli_command *command)
         print_entry(label, help, HELP_COLUMN);
     }
 
-    if (command->takes_settings)
-        puts("\nSettings:");
-    for (size_t i = 0; command->takes_settings && nz_setting_at(i); i++) {
-        g_autofree char *label = cli_setting_label(nz_setting_at(i));
-        g_autofree char *help = cli_setting_help(nz_setting_at(i));
+    const nz_setting *setting;
+    for (size_t i = 0; (setting = cli_setting_at(command, i)); i++) {
+        g_autofree char *label = cli_setting_label(setting);
+        g_autofree char *help = cli_setting_help(setting);
+        if (cli_starts_group(command, i))
+            printf("\nSettings for %s:\n", cli_group_title(setting));
         print_entry(label, help, HELP_COLUMN);
     }
 }

@@ -13,6 +13,7 @@
 #include <nonzero/record.h>
 #include <nonzero/reduction.h>
 #include <nonzero/settings.h>
+#include <nonzero/splitter.h>
 #include <nonzero/status.h>
 
 #endif

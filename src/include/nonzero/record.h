@@ -22,6 +22,24 @@ typedef enum nz_record_kind {
     NZ_RECORD_BLOBS = 2, /**< `points.values` holds nz_blob items, and there are no coordinates. */
 } nz_record_kind;
 
+/** A member of an item. */
+typedef struct nz_field {
+    const char *name;
+    const char *type; /**< NumPy's name for it, such as "uint16" or "float64". */
+    size_t offset;
+} nz_field;
+
+/** What a kind of record holds. The library owns it, and later releases may append fields. */
+typedef struct nz_kind {
+    const char *name;       /**< Such as "blobs". */
+    const char *media_type; /**< Of a stream of such records. */
+    size_t item_bytes;      /**< 0 if an item is a sample, with coordinates kept apart. */
+    const nz_field *fields; /**< Of an item, in the order of columns; a NULL name ends them. */
+} nz_kind;
+
+/** NULL for a kind that this release does not know. */
+NZ_API const nz_kind *nz_kind_of(nz_record_kind kind);
+
 /** Bits of nz_record.flags. */
 enum {
     NZ_RECORD_NO_CHECKSUM = 1 << 0, /**< Only the header has a CRC. */

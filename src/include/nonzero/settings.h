@@ -29,10 +29,13 @@ typedef struct nz_setting {
     const char *default_text;   /**< NULL if it is unset by default. */
     const char *placeholder;    /**< For usage lines: "N", "X,Y,W,H", "FILE". */
     const char *help;
+    const char *group; /**< "rule", "lists", "blobs" or "memory". */
 } nz_setting;
 
-/** Each row of the table in turn, then NULL. */
+/** Each of a compactor's rows in turn, then NULL. */
 NZ_API const nz_setting *nz_setting_at(size_t index);
+/** The same for the group "blobs", which nz_blobs_create() reads and a compactor does not. */
+NZ_API const nz_setting *nz_blob_setting_at(size_t index);
 
 /** Values for those rows. One thread at a time. A failed call changes nothing. */
 typedef struct nz_settings nz_settings;

@@ -1,38 +1,27 @@
 #include "io/read/csv_text.h"
 
+#include "lib/base/text.h"
+
+#include <stdlib.h>
 #include <string.h>
 
 #define SHOWN_BYTES 40
-
-/* Without a byte-order mark, UTF-16 shows in the zero half of its first character. */
-static const char *find_utf16(const uint8_t *data, size_t size)
-{
-    if (size < 2)
-        return NULL;
-    if ((data[0] == 0xff && data[1] == 0xfe) || (data[0] && !data[1]))
-        return "UTF-16LE";
-    if ((data[0] == 0xfe && data[1] == 0xff) || (!data[0] && data[1]))
-        return "UTF-16BE";
-    return NULL;
-}
 
 GBytes *nzio_csv_decode(GBytes *bytes, GError **error)
 {
     size_t size;
     const char *data = g_bytes_get_data(bytes, &size);
-    const char *encoding = find_utf16((const uint8_t *)data, size);
-    char *converted =
-        encoding ? g_convert(data, (gssize)size, "UTF-8", encoding, NULL, &size, NULL) : NULL;
-    if (encoding)
-        data = converted;
-    if (!data || memchr(data, 0, size)) {
-        g_free(converted);
-        nzio_set_error(error, NZ_ERROR_DATA, "not a .npy array, and not text in UTF-8 or UTF-16");
-        return NULL;
-    }
-    g_autoptr(GBytes) text = converted ? g_bytes_new_take(converted, size) : g_bytes_ref(bytes);
-    size_t mark = size >= 3 && memcmp(data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    return g_bytes_new_from_bytes(text, mark, size - mark);
+    nz_text text;
+    nz_status status = nz_text_decode(data, size, &text);
+    if (status == NZ_OK && !text.converted)
+        return g_bytes_new_from_bytes(bytes, size - text.size, text.size);
+    if (status == NZ_OK)
+        return g_bytes_new_with_free_func(text.start, text.size, free, text.converted);
+    free(text.converted);
+    nzio_set_error(error, status,
+                   status == NZ_ERROR_MEMORY ? "out of memory for its text"
+                                             : "not a .npy array, and not text in UTF-8 or UTF-16");
+    return NULL;
 }
 
 static bool is_blank(char letter)

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -41,14 +42,15 @@ nzio_recording *nzio_recording_open(const char *path, uint64_t max_record_bytes,
     recording->path = g_strdup(path);
     recording->fd = fd;
     recording->size = recording->left = is_file ? (uint64_t)status.st_size : NZ_LEFT_UNKNOWN;
-    recording->splitter = nz_splitter_new(0, max_record_bytes);
+    if (nz_splitter_create(0, max_record_bytes, &recording->splitter) != NZ_OK)
+        g_error("%s", nz_last_error()); /* Out of memory, which GLib never survives. */
     return recording;
 }
 
 void nzio_recording_close(nzio_recording *recording)
 {
     close(recording->fd);
-    nz_splitter_free(recording->splitter);
+    nz_splitter_destroy(recording->splitter);
     g_free(recording->path);
     g_free(recording);
 }
@@ -56,10 +58,10 @@ void nzio_recording_close(nzio_recording *recording)
 static gboolean read_more(nzio_recording *recording, GError **error)
 {
     size_t size = MIN(READ_BYTES, recording->left);
-    void *room = nz_splitter_reserve(recording->splitter, size, error);
+    void *room = nz_splitter_reserve(recording->splitter, size);
 
     if (!room)
-        return FALSE;
+        return NZIO_FAIL(error, NZ_ERROR_MEMORY, "%s", nz_last_error());
     if (poll(&(struct pollfd){.fd = recording->fd, .events = POLLIN}, 1, WAIT_MS) <= 0)
         return TRUE;
 
@@ -85,4 +87,14 @@ double nzio_recording_progress(const nzio_recording *recording)
     if (recording->size == NZ_LEFT_UNKNOWN)
         return -1;
     return 1 - (double)recording->left / (double)MAX(recording->size, 1);
+}
+
+char *nzio_describe_gap(const nz_gap *gap)
+{
+    if (gap->is_tail)
+        return g_strdup_printf("the end is cut short or damaged: skipped the last %" PRIu64
+                               " bytes, from byte %" PRIu64 " (%s)",
+                               gap->size, gap->offset, gap->reason);
+    return g_strdup_printf("skipped %" PRIu64 " damaged bytes at byte %" PRIu64 " (%s)", gap->size,
+                           gap->offset, gap->reason);
 }

@@ -2,7 +2,8 @@
 #ifndef NZ_IO_READ_RECORDING_H
 #define NZ_IO_READ_RECORDING_H
 
-#include "io/read/splitter.h"
+#include <glib.h>
+#include <nonzero/splitter.h>
 
 typedef struct nzio_recording nzio_recording;
 
@@ -16,5 +17,8 @@ gboolean nzio_recording_next(nzio_recording *recording, nz_piece *piece, GError 
 
 /* How much has been read, from 0 to 1. It is negative for a pipe. */
 double nzio_recording_progress(const nzio_recording *recording);
+
+/* One line for the user, to free. */
+char *nzio_describe_gap(const nz_gap *gap);
 
 #endif

@@ -130,10 +130,9 @@ static gboolean end_npz(void *state, nzio_output *output, GError **error)
 static gboolean begin_npy(void *state, nzio_output *output, const nz_record *record, GError **error)
 {
     nzio_columns items;
-    gboolean values_alone =
-        record->kind == NZ_RECORD_POINTS && record->points.coords_type == NZ_COORDS_NONE;
 
     nzio_item_columns(record, &items);
+    gboolean values_alone = items.count == 2; /* with the frame's number */
     return open_table(&((arrays *)state)->items, &items, values_alone ? 1 : 0, output, error);
 }
 

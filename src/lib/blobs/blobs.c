@@ -43,7 +43,12 @@ static uint64_t least(uint64_t a, uint64_t b)
 static nz_status make_plan(uint32_t width, uint32_t height, uint32_t max_blobs,
                            const nz_settings *settings, nz_blobs *blobs)
 {
-    *blobs = (nz_blobs){.width = width, .height = height, .reach = 1, .max_area = UINT32_MAX};
+    *blobs = (nz_blobs){.width = width, .height = height};
+    NZ_TRY(nz_blobs_set_connectivity(blobs, nz_settings_integer(settings, NZ_KEY_CONNECTIVITY, 0)));
+    NZ_TRY(nz_blobs_set_area(blobs, nz_settings_integer(settings, NZ_KEY_MIN_AREA, 0),
+                             nz_settings_integer(settings, NZ_KEY_MAX_AREA, 0)));
+    if (nz_settings_has(settings, NZ_KEY_MAX_BLOBS))
+        max_blobs = least(max_blobs, nz_settings_integer(settings, NZ_KEY_MAX_BLOBS, 0));
     if (width > UINT16_MAX || height > UINT16_MAX || (uint64_t)width * height > INT32_MAX)
         return nz_fail(NZ_ERROR_LIMIT,
                        "the size is %ux%u, but blobs allow %d a side and %d pixels in all", width,

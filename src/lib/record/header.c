@@ -27,6 +27,13 @@ static uint32_t flag_if(uint32_t condition, uint32_t flag)
     return condition ? flag : 0;
 }
 
+/* 0 for samples, and for a kind that check_types() will refuse. */
+static size_t item_bytes(unsigned kind)
+{
+    const nz_kind *known = nz_kind_of((nz_record_kind)kind);
+    return known ? known->item_bytes : 0;
+}
+
 uint64_t nz_header_coords_bytes(const nz_header *header)
 {
     return header->coords_type == NZ_COORDS_NONE ? 0 : (uint64_t)header->count * sizeof(nz_xy);
@@ -34,8 +41,8 @@ uint64_t nz_header_coords_bytes(const nz_header *header)
 
 uint64_t nz_header_values_bytes(const nz_header *header)
 {
-    if (header->kind == NZ_RECORD_BLOBS)
-        return (uint64_t)header->count * sizeof(nz_blob);
+    if (item_bytes(header->kind))
+        return (uint64_t)header->count * item_bytes(header->kind);
     return (uint64_t)header->count * nz_sample_size((nz_sample_type)header->sample_type);
 }
 
@@ -65,7 +72,7 @@ nz_header nz_header_encode(const nz_record *record)
         .coords_offset = sizeof header,
         .kind = (uint8_t)record->kind,
         .sample_type = (uint8_t)points->sample_type,
-        .coords_type = record->kind == NZ_RECORD_BLOBS ? 0 : (uint8_t)points->coords_type,
+        .coords_type = item_bytes(record->kind) ? 0 : (uint8_t)points->coords_type,
     };
     memcpy(header.magic, nz_record_magic, sizeof header.magic);
     header.values_offset = header.coords_offset + padded(nz_header_coords_bytes(&header));
@@ -101,17 +108,17 @@ static nz_status unknown(const char *field, uint32_t value)
 
 static nz_status check_types(const nz_header *header)
 {
-    bool blobs = header->kind == NZ_RECORD_BLOBS;
+    bool has_samples = item_bytes(header->kind) == 0;
 
     if (header->version != FORMAT_VERSION)
         return unknown("format version", header->version);
     if (header->flags & MUST_KNOW_FLAGS)
         return unknown("flag", (uint32_t)__builtin_ctz(header->flags & MUST_KNOW_FLAGS));
-    if (header->kind != NZ_RECORD_POINTS && !blobs)
+    if (!nz_kind_of((nz_record_kind)header->kind))
         return unknown("kind", header->kind);
-    if (header->sample_type > NZ_SAMPLE_FLOAT32 || (header->sample_type == 0 && !blobs))
+    if (header->sample_type > NZ_SAMPLE_FLOAT32 || (header->sample_type == 0 && has_samples))
         return unknown("sample type", header->sample_type);
-    if (header->coords_type > (blobs ? NZ_COORDS_NONE : NZ_COORDS_INDEX))
+    if (header->coords_type > (has_samples ? NZ_COORDS_INDEX : NZ_COORDS_NONE))
         return unknown("coordinate type", header->coords_type);
     return NZ_OK;
 }

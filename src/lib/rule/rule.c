@@ -53,7 +53,7 @@ static nz_status choose_load(const nz_format *format, nz_selection *selection)
         *load = is_grey ? NZ_LOAD_STORED : NZ_LOAD_MAX;
     } else if (channel == NZ_CHANNEL_ALPHA ? !format->components[NZ_ALPHA].step : is_grey) {
         return nz_fail(NZ_ERROR_ARGUMENT, "channel is %s, but %s has no such channel; use auto",
-                       nz_setting_at(NZ_KEY_CHANNEL)->choices[channel], format->name);
+                       nz_setting_of(NZ_KEY_CHANNEL)->choices[channel], format->name);
     } else if (channel == NZ_CHANNEL_ALPHA || is_rgb) {
         selection->component = (uint8_t)(channel - NZ_CHANNEL_RED);
     } else {

@@ -1,9 +1,9 @@
 #include "lib/settings/preset.h"
 
 #include "lib/base/error.h"
+#include "lib/base/text.h"
 
 #include <errno.h>
-#include <iconv.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,7 +12,6 @@
 
 #define BLANKS " \t"
 #define SEPARATORS "=:;,"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define MOST_BYTES 65536
 
@@ -21,11 +20,6 @@ typedef struct parser {
     nz_layer *layer;
     bool is_first; /* Only the first statement may be a heading. */
 } parser;
-
-typedef struct buffers {
-    char file[MOST_BYTES + 1];
-    char text[2 * MOST_BYTES]; /* Two bytes of UTF-16 make three of UTF-8 at most. */
-} buffers;
 
 /* No-break spaces come with text that is copied from a web page. */
 static size_t blank_length(const char *text)
@@ -115,7 +109,7 @@ static nz_status parse_statement(const parser *self, char **cursor)
 
     nz_key_id key;
     nz_status found = nz_setting_find(name, &key);
-    bool is_path = found == NZ_OK && nz_setting_at(key)->type == NZ_SETTING_TABLE;
+    bool is_path = found == NZ_OK && nz_setting_of(key)->type == NZ_SETTING_TABLE;
     const char *value = take_value(cursor, is_path);
     if (found != NZ_OK)
         return self->is_first && is_column_heading(name, value) ? NZ_OK : found;
@@ -142,8 +136,6 @@ static nz_status parse_line(parser *self, char *line)
 static nz_status parse_text(char *text, const char *path, nz_layer *layer)
 {
     parser self = {path, layer, true};
-    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        text += strlen(BYTE_ORDER_MARK);
     for (int number = 1; *text; number++) {
         char *line = text;
         char *end = text + strcspn(text, "\r\n");
@@ -156,32 +148,10 @@ static nz_status parse_text(char *text, const char *path, nz_layer *layer)
     return NZ_OK;
 }
 
-/* Copies the file to `text` as UTF-8. PowerShell writes UTF-16, which has zeros in every line. */
-static bool decode(buffers *memory, size_t size)
-{
-    char *from = memory->file;
-    char *to = memory->text;
-    if (memchr(from, '\0', size)) {
-        size_t room = sizeof memory->text - 1;
-        bool is_big_endian = from[0] == '\0' || (uint8_t)from[0] == 0xfe;
-        iconv_t converter = iconv_open("UTF-8", is_big_endian ? "UTF-16BE" : "UTF-16LE");
-        if ((intptr_t)converter == -1)
-            return false;
-        iconv(converter, &from, &size, &to, &room);
-        iconv_close(converter);
-        if (size > 0)
-            return false;
-    } else {
-        to = mempcpy(to, from, size);
-    }
-    *to = '\0';
-    return strlen(memory->text) == (size_t)(to - memory->text);
-}
-
-static nz_status read_text(const char *path, buffers *memory)
+static nz_status read_text(const char *path, char *text)
 {
     FILE *file = fopen(path, "rbe");
-    size_t size = file ? fread(memory->file, 1, sizeof memory->file, file) : 0;
+    size_t size = file ? fread(text, 1, MOST_BYTES + 1, file) : 0;
     int error = !file || ferror(file) ? errno : 0;
     if (file)
         (void)fclose(file);
@@ -190,21 +160,28 @@ static nz_status read_text(const char *path, buffers *memory)
     if (size == 0)
         return nz_fail(NZ_ERROR_DATA, "the preset '%s' is empty; it needs 'name = value' lines",
                        path);
-    if (size > MOST_BYTES || !decode(memory, size))
-        return nz_fail(NZ_ERROR_DATA,
-                       "the preset '%s' is not UTF-8 or UTF-16 text of at most %d bytes", path,
-                       MOST_BYTES);
-    return NZ_OK;
+
+    nz_text decoded = {0};
+    nz_status status = size > MOST_BYTES ? NZ_ERROR_DATA : nz_text_decode(text, size, &decoded);
+    if (status == NZ_OK) {
+        memmove(text, decoded.start, decoded.size);
+        text[decoded.size] = '\0';
+    }
+    free(decoded.converted);
+    if (status == NZ_ERROR_DATA)
+        return nz_fail(status, "the preset '%s' is not UTF-8 or UTF-16 text of at most %d bytes",
+                       path, MOST_BYTES);
+    return status == NZ_OK ? NZ_OK : nz_fail(status, "out of memory for the preset '%s'", path);
 }
 
 nz_status nz_preset_read(const char *path, nz_layer *layer)
 {
-    buffers *memory = calloc(1, sizeof *memory);
-    if (!memory)
+    char *text = malloc((size_t)2 * MOST_BYTES); /* UTF-16 may grow by half. */
+    if (!text)
         return nz_fail(NZ_ERROR_MEMORY, "out of memory for the preset '%s'", path);
-    nz_status status = read_text(path, memory);
+    nz_status status = read_text(path, text);
     if (status == NZ_OK)
-        status = parse_text(memory->text, path, layer);
-    free(memory);
+        status = parse_text(text, path, layer);
+    free(text);
     return status;
 }

@@ -1,4 +1,4 @@
-/* The one declaration of each setting. */
+/* Finding a row of the settings table. */
 #ifndef NZ_SETTINGS_SETTING_TABLE_H
 #define NZ_SETTINGS_SETTING_TABLE_H
 
@@ -7,32 +7,9 @@
 #include <nonzero/settings.h>
 
 typedef enum nz_key_id {
-    NZ_KEY_MIN,
-    NZ_KEY_MAX,
-    NZ_KEY_INVERT,
-    NZ_KEY_CHANNEL,
-    NZ_KEY_HUE,
-    NZ_KEY_SATURATION,
-    NZ_KEY_SHIFT,
-    NZ_KEY_ROI,
-    NZ_KEY_MASK, /* the tables are consecutive, in the order of nz_table_id */
-    NZ_KEY_MIN_MAP,
-    NZ_KEY_REFERENCE_IMAGE,
-    NZ_KEY_REFERENCE,
-    NZ_KEY_ADAPT_RATE,
-    NZ_KEY_POLARITY,
-    NZ_KEY_VALUE,
-    NZ_KEY_COORDS,
-    NZ_KEY_CAPACITY,
-    NZ_KEY_BACKEND,
-    NZ_KEY_THREADS,
-    NZ_KEY_SIMD,
-    NZ_KEY_MEMORY,
-    NZ_KEY_FRAME_SLOTS,
-    NZ_KEY_LIST_SLOTS,
-    NZ_KEY_RECORD_RESERVE,
-    NZ_KEY_MEMORY_LIMIT,
-    NZ_KEY_PRESET_FILE,
+#define NZ_ROW(key, ...) NZ_KEY_##key,
+#include "lib/settings/setting_rows.h"
+#undef NZ_ROW
     NZ_KEY_COUNT,
 } nz_key_id;
 
@@ -42,6 +19,8 @@ typedef enum nz_table_id {
     NZ_TABLE_BACKDROP,
     NZ_TABLE_COUNT,
 } nz_table_id;
+
+const nz_setting *nz_setting_of(nz_key_id key);
 
 /* The error suggests the nearest name. */
 nz_status nz_setting_find(const char *name, nz_key_id *key);

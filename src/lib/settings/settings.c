@@ -19,6 +19,8 @@ static nz_status check_parts(nz_key_id key, const char *text, const double *part
     if (key == NZ_KEY_ROI && (parts[2] == 0 || parts[3] == 0))
         return nz_fail(NZ_ERROR_ARGUMENT, "roi is %.80s, but its width and height must be above 0",
                        text);
+    if (key == NZ_KEY_CONNECTIVITY && parts[0] != 4 && parts[0] != 8)
+        return nz_fail(NZ_ERROR_ARGUMENT, "connectivity is %.80s, but must be 4 or 8", text);
     if (key == NZ_KEY_SATURATION && parts[0] > parts[1])
         return nz_fail(NZ_ERROR_ARGUMENT, "saturation is %.80s, but the low end must come first",
                        text);
@@ -27,7 +29,7 @@ static nz_status check_parts(nz_key_id key, const char *text, const double *part
 
 nz_status nz_layer_set(nz_layer *layer, nz_key_id key, const char *text)
 {
-    const nz_setting *setting = nz_setting_at(key);
+    const nz_setting *setting = nz_setting_of(key);
     nz_value value = {0};
     if (text) {
         NZ_TRY(nz_setting_parse(setting, text, value.parts));
@@ -116,7 +118,7 @@ nz_status nz_settings_set_number(nz_settings *settings, const char *name, double
 {
     nz_key_id key;
     NZ_TRY(nz_setting_find(name, &key));
-    const char *const *choices = nz_setting_at(key)->choices;
+    const char *const *choices = nz_setting_of(key)->choices;
     for (int i = 0; choices && choices[i]; i++)
         if (number == i)
             return nz_settings_set(settings, name, choices[i]);
@@ -131,11 +133,16 @@ nz_value nz_settings_value(const nz_settings *settings, nz_key_id key)
         return settings->given.values[key];
     if (settings && settings->preset.values[key].text)
         return settings->preset.values[key];
-    const nz_setting *setting = nz_setting_at(key);
+    const nz_setting *setting = nz_setting_of(key);
     nz_value value = {.text = (char *)setting->default_text};
     if (value.text)
         (void)nz_setting_parse(setting, value.text, value.parts);
     return value;
+}
+
+bool nz_settings_has(const nz_settings *settings, nz_key_id key)
+{
+    return nz_settings_value(settings, key).text != nz_setting_of(key)->default_text;
 }
 
 double nz_settings_number(const nz_settings *settings, nz_key_id key)
@@ -158,7 +165,7 @@ const char *nz_settings_get(const nz_settings *settings, const char *name)
 double nz_settings_get_number(const nz_settings *settings, const char *name)
 {
     nz_key_id key;
-    if (nz_setting_find(name, &key) != NZ_OK || nz_setting_at(key)->type > NZ_SETTING_CHOICE)
+    if (nz_setting_find(name, &key) != NZ_OK || nz_setting_of(key)->type > NZ_SETTING_CHOICE)
         return NAN;
     return nz_settings_number(settings, key);
 }

@@ -20,6 +20,8 @@ void nz_layer_clear(nz_layer *layer);
 
 /* The value in force; its text is NULL if there is none. */
 nz_value nz_settings_value(const nz_settings *settings, nz_key_id key);
+/* Whether the caller or a preset gave one. */
+bool nz_settings_has(const nz_settings *settings, nz_key_id key);
 double nz_settings_number(const nz_settings *settings, nz_key_id key);
 /* An integer, or `automatic` where it is auto. */
 uint64_t nz_settings_integer(const nz_settings *settings, nz_key_id key, uint64_t automatic);

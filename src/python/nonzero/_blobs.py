@@ -1,6 +1,6 @@
 """Connected groups of points, and the centre of each row."""
 
-from typing import Any, Optional, Sequence, Tuple, Union
+from typing import Any, Dict, Optional, Sequence, Tuple, Union
 
 import numpy as np
 
@@ -12,9 +12,7 @@ from ._library import Handle, lib, whole
 from ._memory import HostArray, Sizes, address_of, as_shape, product
 from ._plan import Plan, ask_plan
 from ._results import Blobs, Points
-from ._settings import Settings
-
-Limit = Union[int, str, None]
+from ._settings import BLOB_ROWS, Settings
 
 _UINT32_MAX = 2**32 - 1
 
@@ -48,55 +46,37 @@ class _Source:
 
 
 def _describe_finder(
-    shape: Sizes, count: int, min_area: int, max_blobs: Optional[int], memory_limit: Limit
+    shape: Sizes, count: int, keywords: Dict[str, Any]
 ) -> Tuple[int, int, int, Handle]:
     """The arguments that nz_plan_blobs() and nz_blobs_create() share."""
-    most = count // max(whole("min_area", min_area, 0, _UINT32_MAX), 1)
-    if max_blobs is not None:
-        most = min(most, whole("max_blobs", max_blobs, 0, _UINT32_MAX))
-    settings = Settings({"capacity": count, "memory_limit": memory_limit})
+    for name, row in BLOB_ROWS.items():
+        if row.type == c.SETTING_INTEGER and keywords.get(name) is not None:
+            keywords[name] = whole(name, keywords[name], int(row.minimum), int(row.maximum))
+    settings = Settings(keywords, [*BLOB_ROWS, "memory_limit", "preset_file"])
+    settings.set("capacity", count)
     height, width = (whole("a side", side, 0, _UINT32_MAX) for side in shape)
-    return width, height, most, settings.handle
+    return width, height, count // max(settings.integer("min_area", 1), 1), settings.handle
 
 
-def plan_blobs(
-    shape: Sequence[int],
-    count: Optional[int] = None,
-    *,
-    min_area: int = 1,
-    max_blobs: Optional[int] = None,
-    memory_limit: Limit = None,
-) -> Plan:
+def plan_blobs(shape: Sequence[int], count: Optional[int] = None, **settings: Any) -> Plan:
     """Itemises what blobs() would take for `count` points, or all, of an (H, W) frame."""
     sides = as_shape(shape)
     if len(sides) != 2:
         raise ValueError(f"the shape is {sides}, but an image is (H, W)")
     count = product(sides) if count is None else whole("count", count, 0, product(sides))
-    finder = _describe_finder(sides, count, min_area, max_blobs, memory_limit)
-    return ask_plan(lib.nz_plan_blobs, *finder)
+    return ask_plan(lib.nz_plan_blobs, *_describe_finder(sides, count, settings))
 
 
-def blobs(
-    points: Any,
-    *,
-    connectivity: int = 8,
-    min_area: int = 1,
-    max_area: Optional[int] = None,
-    max_blobs: Optional[int] = None,
-    memory_limit: Limit = None,
-) -> Blobs:
+def blobs(points: Any, **settings: Any) -> Blobs:
     """The connected groups of some Points, or of a 2-D array's non-zero samples.
 
-    With `max_blobs`, only the first are kept, and the result says that it is truncated.
+    It takes the blob settings, such as `connectivity` and `min_area`, and `memory_limit` and
+    `preset_file`. Every blob is kept unless `max_blobs` is given; then only the first are, and the
+    result says that it is truncated.
     """
     source = _Source(points)
-    connectivity = whole("connectivity", connectivity, 0, _UINT32_MAX)
-    max_area = _UINT32_MAX if max_area is None else whole("max_area", max_area, 0, _UINT32_MAX)
-    shape = source.height, source.width
-    described = _describe_finder(shape, source.count(), min_area, max_blobs, memory_limit)
+    described = _describe_finder((source.height, source.width), source.count(), settings)
     finder = Handle.create(lib.nz_blobs_create, lib.nz_blobs_destroy, *described)
-    lib.nz_blobs_set_connectivity(finder, connectivity)
-    lib.nz_blobs_set_area(finder, min_area, max_area)
     found = c.Points(width=source.width, height=source.height)
     if source.width * source.height:
         find = lib.nz_blobs_find if source.is_list else lib.nz_blobs_find_in_image

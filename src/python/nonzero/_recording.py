@@ -5,11 +5,8 @@ import os
 import warnings
 from typing import Any, Callable, Iterator, Optional, Union
 
-import numpy as np
-
 from . import _structs as c
-from ._library import last_error, lib
-from ._memory import address_of
+from ._library import Handle, last_error, lib
 from ._results import Blobs, Points, copy_points
 
 _READ_BYTES = 256 * 1024
@@ -43,99 +40,42 @@ class Record:
         return f"<nonzero.Record of frame {self.frame}: {items}>"
 
 
-class _Window:
-    """The bytes of a stream from `offset` on, read only as they are needed."""
-
-    def __init__(self, file: Any) -> None:
-        # read1() returns what a pipe or a socket has, where read() would wait for more.
-        self._read = getattr(file, "read1", file.read)
-        self.held = bytearray()
-        self.offset = 0
-
-    def fill(self, size: int) -> bool:
-        while len(self.held) < size:
-            more = self._read(_READ_BYTES)
-            if not isinstance(more, (bytes, bytearray)):
-                raise TypeError("the file must give bytes; open it with 'rb', and let it block")
-            if not more:
-                return False
-            self.held += more
-        return True
-
-    def drop(self, size: int) -> None:
-        del self.held[:size]
-        self.offset += size
-
-    def address(self) -> int:
-        """Valid until the next fill or drop."""
-        return ctypes.addressof(ctypes.c_char.from_buffer(self.held))
-
-    def next_header(self, reach: int) -> int:
-        """Where the next sound header starts, or one that `reach` cuts short; or else `reach`."""
-        return 1 + int(lib.nz_record_find(self.address() + 1, min(reach, len(self.held)) - 1))
+def _damage(gap: c.Gap, name: str) -> DamageWarning:
+    what = "the end is cut short or damaged" if gap.is_tail else "damage"
+    reason = gap.reason.decode().replace("max-record-bytes", "max_record_bytes")
+    damage = DamageWarning(
+        f"{name}: {what}: skipped {gap.size} bytes at byte {gap.offset} ({reason})"
+    )
+    damage.offset, damage.size, damage.at_end = gap.offset, gap.size, gap.is_tail
+    return damage
 
 
-class _Splitter:
-    """Follows "Finding the next record" in docs/record-format.md."""
+def _feed(splitter: Handle, file: Any) -> int:
+    """Gives the splitter the file's next bytes, and returns how many there were."""
+    # read1() returns what a pipe or a socket has, where read() would wait for more.
+    more = getattr(file, "read1", file.read)(_READ_BYTES)
+    if not isinstance(more, (bytes, bytearray)):
+        raise TypeError("the file must give bytes; open it with 'rb', and let it block")
+    room = lib.nz_splitter_reserve(splitter, len(more))
+    if not room:
+        raise MemoryError(last_error())
+    ctypes.memmove(room, bytes(more), len(more))
+    lib.nz_splitter_commit(splitter, len(more))
+    return len(more)
 
-    def __init__(self, file: Any, name: str, max_record_bytes: int) -> None:
-        self._window, self._name, self._max_record_bytes = _Window(file), name, max_record_bytes
-        self._suspect_end = 0  # the farthest that a record which failed claimed to reach
 
-    def __iter__(self) -> Iterator[Union[Record, DamageWarning]]:
-        window, gap_offset, reason = self._window, 0, ""
-        while window.fill(1):
-            offset = window.offset
-            found = self._take_record()
-            if isinstance(found, Record):
-                if reason:
-                    yield self._damage(gap_offset, offset, reason, at_end=False)
-                    reason = ""
-                yield found
-            else:
-                if not reason:
-                    gap_offset, reason = offset, found
-                window.drop(window.next_header(len(window.held)))
-        if reason:
-            yield self._damage(gap_offset, window.offset, reason, at_end=True)
-
-    def _damage(self, start: int, end: int, reason: str, at_end: bool) -> DamageWarning:
-        what = "the end is cut short or damaged" if at_end else "damage"
-        damage = DamageWarning(
-            f"{self._name}: {what}: skipped {end - start} bytes at byte {start} ({reason})"
-        )
-        damage.offset, damage.size, damage.at_end = start, end - start, at_end
-        return damage
-
-    def _take_record(self) -> Union[Record, str]:
-        """The record that starts here, or why none does."""
-        window, record = self._window, c.Record()
-        window.fill(c.RECORD_HEADER_BYTES)
-        if lib.nz_record_peek(window.address(), len(window.held), record) != c.OK:
-            return last_error()
-        size, subject = record.size, f"the record of frame {record.frame}"
-        if size > self._max_record_bytes:
-            return f"{subject} claims {size} bytes; max_record_bytes is {self._max_record_bytes}"
-        if not window.fill(size):
-            return f"{subject} ends after {len(window.held)} of its {size} bytes"
-        is_suspect = record.flags & c.RECORD_NO_CHECKSUM or window.offset < self._suspect_end
-        if is_suspect and self._is_interrupted(size):
-            return f"{subject} is cut short by the next one"
-
-        aligned = np.frombuffer(window.held, "uint8", size).copy()
-        if lib.nz_record_read(address_of(aligned), size, record) != c.OK:
-            self._suspect_end = max(self._suspect_end, window.offset + size)
-            return last_error()
-        window.drop(size)
-        return Record(record)
-
-    def _is_interrupted(self, size: int) -> bool:
-        window, reach = self._window, size + c.RECORD_HEADER_BYTES - 1
-        if window.next_header(reach) >= size:
-            return False
-        window.fill(reach)  # What looks like the start of a header may not be one.
-        start = window.next_header(reach)
-        return start < size and start + c.RECORD_HEADER_BYTES <= len(window.held)
+def _split(file: Any, name: str, max_record_bytes: int) -> Iterator[Union[Record, DamageWarning]]:
+    limit = int(max(0, min(max_record_bytes, c.LEFT_UNKNOWN)))
+    splitter = Handle.create(lib.nz_splitter_create, lib.nz_splitter_destroy, 0, limit)
+    piece, left = c.Piece(), c.LEFT_UNKNOWN
+    while piece.type != c.PIECE_END:
+        lib.nz_splitter_next(splitter, left, piece)
+        if piece.gap.size:
+            yield _damage(piece.gap, name)
+        if piece.type == c.PIECE_RECORD:
+            yield Record(piece.record)
+        elif piece.type == c.PIECE_NONE and not _feed(splitter, file):
+            left = 0
 
 
 def read(
@@ -153,7 +93,7 @@ def read(
     stream = open(file, "rb") if is_path else file  # noqa: SIM115
     name = os.fsdecode(file) if is_path else str(getattr(file, "name", "the recording"))
     try:
-        for piece in _Splitter(stream, name, max_record_bytes):
+        for piece in _split(stream, name, max_record_bytes):
             if isinstance(piece, Record):
                 yield piece
             elif on_damage is not None:

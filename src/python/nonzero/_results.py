@@ -1,5 +1,6 @@
 """Lists of points and of blobs."""
 
+import itertools
 from typing import Any, Dict, Iterator, Optional, Tuple
 
 import numpy as np
@@ -8,7 +9,18 @@ from . import _dlpack
 from . import _structs as c
 from ._device import AnyArray, DeviceArray, on_host
 from ._images import exactly, sample_type
+from ._library import lib
 from ._memory import DType, HostArray, Memory, Sizes, address_of, host_view
+
+
+def _item_type(kind: int) -> DType:
+    """From the library's table. Its structs have no padding."""
+    fields = itertools.takewhile(lambda field: field.name, lib.nz_kind_of(kind).contents.fields)
+    in_memory = sorted(fields, key=lambda field: field.offset)
+    return np.dtype([(field.name.decode(), field.type.decode()) for field in in_memory])
+
+
+_BLOB = _item_type(c.RECORD_BLOBS)
 
 
 class _List:
@@ -119,8 +131,8 @@ class Blobs(_List):
 
     def __init__(self, header: c.Points) -> None:
         super().__init__(header)
-        items = Memory(header.values, np.dtype("uint8"), (header.count * c.BLOB.itemsize,))
-        self.values: HostArray = host_view(items).copy().view(c.BLOB)
+        items = Memory(header.values, np.dtype("uint8"), (header.count * _BLOB.itemsize,))
+        self.values: HostArray = host_view(items).copy().view(_BLOB)
         """x, y, plain_x, plain_y, sum, peak, area, left, top, right, bottom, peak_x, peak_y."""
 
     def __len__(self) -> int:

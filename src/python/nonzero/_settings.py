@@ -13,7 +13,13 @@ from ._images import Layout
 from ._library import Handle, lib, rows
 from ._memory import DType
 
-_ROWS = {row.name.decode().replace("-", "_"): row for row in rows(lib.nz_setting_at)}
+
+def _by_keyword(row_at: Any) -> Dict[str, Any]:
+    return {row.name.decode().replace("-", "_"): row for row in rows(row_at)}
+
+
+_COMPACTOR_ROWS, BLOB_ROWS = _by_keyword(lib.nz_setting_at), _by_keyword(lib.nz_blob_setting_at)
+_ROWS = {**_COMPACTOR_ROWS, **BLOB_ROWS}
 LIVE = tuple(name for name, row in _ROWS.items() if row.live)
 TABLES = tuple(name for name, row in _ROWS.items() if row.type == c.SETTING_TABLE)
 _INWARDS = {"min": 1.0, "max": -1.0}
@@ -101,7 +107,7 @@ class Settings:
     def __init__(
         self,
         keywords: Mapping[str, Any],
-        allowed: Iterable[str] = tuple(_ROWS),
+        allowed: Iterable[str] = tuple(_COMPACTOR_ROWS),
         base: Optional["Settings"] = None,
     ) -> None:
         check_names(keywords, allowed)

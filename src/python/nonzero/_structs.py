@@ -4,6 +4,7 @@ from ctypes import (
     POINTER,
     Structure,
     c_bool,
+    c_char,
     c_char_p,
     c_double,
     c_int,
@@ -15,24 +16,18 @@ from ctypes import (
     c_void_p,
 )
 
-import numpy as np
-
 OK, ERROR_ARGUMENT, ERROR_LIMIT, ERROR_MEMORY = range(4)
 ERROR_FILE = 7
 SHAPE_ARRAY, SHAPE_ON_DEVICE, SHAPE_FULL_RANGE, SHAPE_BT709, SHAPE_BT2020 = 1, 2, 4, 8, 16
-SETTING_TEXT, SETTING_TABLE = 5, 7
+SETTING_INTEGER, SETTING_TEXT, SETTING_TABLE = 2, 5, 7
 COORDS_NONE, COORDS_XY, COORDS_INDEX = range(3)
 POINTS_TRUNCATED, POINTS_SIGNALS = 1, 2
-RECORD_BLOBS, RECORD_NO_CHECKSUM, RECORD_HEADER_BYTES = 2, 1, 128
+RECORD_BLOBS = 2
+PIECE_NONE, PIECE_RECORD, PIECE_END = range(3)
+LEFT_UNKNOWN = 2**64 - 1
 AUTO, TIME_NONE = -1, -(2**63)
 
 SAMPLE_TYPES = ("", "uint8", "uint16", "int32", "float32")  # by nz_sample_type
-
-BLOB = np.dtype(
-    [(name, "f8") for name in ("x", "y", "plain_x", "plain_y", "sum", "peak")]
-    + [("area", "u4")]
-    + [(name, "u2") for name in ("left", "top", "right", "bottom", "peak_x", "peak_y")]
-)
 
 
 class Shape(Structure):
@@ -126,6 +121,32 @@ class Record(Structure):
         ("points", Points),
         ("reserved", c_uint64 * 4),
     )
+
+
+class Field(Structure):
+    _fields_ = (("name", c_char_p), ("type", c_char_p), ("offset", c_size_t))
+
+
+class Kind(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("media_type", c_char_p),
+        ("item_bytes", c_size_t),
+        ("fields", POINTER(Field)),
+    )
+
+
+class Gap(Structure):
+    _fields_ = (
+        ("offset", c_uint64),
+        ("size", c_uint64),
+        ("is_tail", c_bool),
+        ("reason", c_char * 200),
+    )
+
+
+class Piece(Structure):
+    _fields_ = (("type", c_int), ("gap", Gap), ("record", Record), ("bytes", c_void_p))
 
 
 class ArrayLayout(Structure):

@@ -4,6 +4,7 @@ nz_add_test(record COMMAND test_record)
 
 if(NZ_GSTREAMER)
   nz_test_program(test_splitter test_splitter.c stream.c)
-  target_link_libraries(test_splitter PRIVATE nzio_read)
+  target_link_libraries(test_splitter PRIVATE nonzero)
+  nz_use_packages(test_splitter glib-2.0)
   nz_add_test(record_splitter COMMAND test_splitter)
 endif()

@@ -1,7 +1,7 @@
 /* Finding records in a damaged stream, however it is cut into reads. */
-#include "io/read/splitter.h"
 #include "stream.h"
 
+#include <nonzero/splitter.h>
 #include <setjmp.h>
 #include <string.h>
 
@@ -18,7 +18,8 @@ typedef struct outcome {
 /* Also checks that the records and gaps cover every byte once, in order. */
 static outcome split(const GByteArray *stream, size_t step, uint64_t limit)
 {
-    nz_splitter *splitter = nz_splitter_new(0, limit);
+    nz_splitter *splitter;
+    assert_int_equal(nz_splitter_create(0, limit, &splitter), NZ_OK);
     outcome found = {0};
     nz_piece piece = {0};
     uint64_t covered = 0;
@@ -38,13 +39,13 @@ static outcome split(const GByteArray *stream, size_t step, uint64_t limit)
         } else if (piece.type == NZ_PIECE_NONE) {
             size_t size = MIN(step, stream->len - fed);
             assert_true(size > 0);
-            memcpy(nz_splitter_reserve(splitter, size, NULL), stream->data + fed, size);
+            memcpy(nz_splitter_reserve(splitter, size), stream->data + fed, size);
             nz_splitter_commit(splitter, size);
             fed += size;
         }
     }
     assert_int_equal(covered, stream->len);
-    nz_splitter_free(splitter);
+    nz_splitter_destroy(splitter);
     return found;
 }
 

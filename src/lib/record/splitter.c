@@ -1,9 +1,12 @@
-#include "io/read/splitter.h"
-
-#include "io/file/error.h"
+#include "lib/base/error.h"
 
 #include <inttypes.h>
+#include <nonzero/splitter.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define RECORD_ALIGNMENT 8
 
@@ -16,23 +19,24 @@ struct nz_splitter {
     nz_gap gap;
 };
 
-nz_splitter *nz_splitter_new(uint64_t offset, uint64_t max_record_bytes)
+nz_status nz_splitter_create(uint64_t offset, uint64_t max_record_bytes, nz_splitter **splitter)
 {
-    nz_splitter *splitter = g_new0(nz_splitter, 1);
-
-    splitter->offset = offset;
-    splitter->max_record_bytes = max_record_bytes;
-    return splitter;
+    NZ_REQUIRE(splitter);
+    *splitter = malloc(sizeof **splitter);
+    if (!*splitter)
+        return nz_fail(NZ_ERROR_MEMORY, "out of memory for the splitter");
+    **splitter = (nz_splitter){.offset = offset, .max_record_bytes = max_record_bytes};
+    return NZ_OK;
 }
 
-void nz_splitter_free(nz_splitter *splitter)
+void nz_splitter_destroy(nz_splitter *splitter)
 {
     if (splitter)
-        g_free(splitter->bytes);
-    g_free(splitter);
+        free(splitter->bytes);
+    free(splitter);
 }
 
-void *nz_splitter_reserve(nz_splitter *splitter, size_t size, GError **error)
+void *nz_splitter_reserve(nz_splitter *splitter, size_t size)
 {
     size_t held = splitter->end - splitter->start;
 
@@ -43,13 +47,12 @@ void *nz_splitter_reserve(nz_splitter *splitter, size_t size, GError **error)
         splitter->end = held;
     }
 
-    size_t needed = splitter->end + size;
+    size_t needed = splitter->end + MIN(size, SIZE_MAX / 4); /* So that no sum wraps. */
     if (needed >= splitter->capacity) {
         size_t capacity = needed + needed / 2 + 1;
-        uint8_t *larger = g_try_realloc(splitter->bytes, capacity);
+        uint8_t *larger = realloc(splitter->bytes, capacity);
         if (!larger) {
-            nzio_set_error(error, NZ_ERROR_MEMORY, "out of memory for a record of over %zu bytes",
-                           held);
+            nz_set_error("out of memory for a record of over %zu bytes", held);
             return NULL;
         }
         splitter->bytes = larger;
@@ -70,12 +73,13 @@ static void consume(nz_splitter *splitter, size_t size)
 }
 
 /* Notes why the bytes at the start are no record, unless they only continue a gap. */
-G_GNUC_PRINTF(2, 3) static nz_status reject(nz_splitter *splitter, const char *format, ...)
+__attribute__((format(printf, 2, 3))) static nz_status reject(nz_splitter *splitter,
+                                                              const char *format, ...)
 {
     if (splitter->gap.size == 0) {
         va_list arguments;
         va_start(arguments, format);
-        g_vsnprintf(splitter->gap.reason, sizeof splitter->gap.reason, format, arguments);
+        (void)vsnprintf(splitter->gap.reason, sizeof splitter->gap.reason, format, arguments);
         va_end(arguments);
         splitter->gap.offset = splitter->offset;
     }
@@ -173,14 +177,4 @@ void nz_splitter_next(nz_splitter *splitter, uint64_t left, nz_piece *piece)
     }
     if (left == 0)
         deliver(splitter, NZ_PIECE_END, piece);
-}
-
-char *nz_gap_describe(const nz_gap *gap)
-{
-    if (gap->is_tail)
-        return g_strdup_printf("the end is cut short or damaged: skipped the last %" PRIu64
-                               " bytes, from byte %" PRIu64 " (%s)",
-                               gap->size, gap->offset, gap->reason);
-    return g_strdup_printf("skipped %" PRIu64 " damaged bytes at byte %" PRIu64 " (%s)", gap->size,
-                           gap->offset, gap->reason);
 }

@@ -1,0 +1,31 @@
+/* The one declaration of each kind of record, and of its items' fields. */
+#include <nonzero/record.h>
+
+static const nz_field no_fields[] = {{NULL}};
+
+static const nz_field blob_fields[] = {
+    {"x", "float64", offsetof(nz_blob, x)},
+    {"y", "float64", offsetof(nz_blob, y)},
+    {"area", "uint32", offsetof(nz_blob, area)},
+    {"sum", "float64", offsetof(nz_blob, sum)},
+    {"peak", "float64", offsetof(nz_blob, peak)},
+    {"peak_x", "uint16", offsetof(nz_blob, peak_x)},
+    {"peak_y", "uint16", offsetof(nz_blob, peak_y)},
+    {"left", "uint16", offsetof(nz_blob, left)},
+    {"top", "uint16", offsetof(nz_blob, top)},
+    {"right", "uint16", offsetof(nz_blob, right)},
+    {"bottom", "uint16", offsetof(nz_blob, bottom)},
+    {"plain_x", "float64", offsetof(nz_blob, plain_x)},
+    {"plain_y", "float64", offsetof(nz_blob, plain_y)},
+    {NULL},
+};
+
+static const nz_kind kinds[] = {
+    [NZ_RECORD_POINTS] = {"points", "application/x-nonzero", 0, no_fields},
+    [NZ_RECORD_BLOBS] = {"blobs", "application/x-nonzero-blobs", sizeof(nz_blob), blob_fields},
+};
+
+const nz_kind *nz_kind_of(nz_record_kind kind)
+{
+    return (size_t)kind < sizeof kinds / sizeof kinds[0] && kinds[kind].name ? &kinds[kind] : NULL;
+}
