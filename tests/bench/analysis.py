@@ -312,7 +312,9 @@ def main() -> None:
             sys.stdout.buffer.write(f"## {name}\n\n{results}\n".encode())
             sys.stdout.flush()
             if results and arguments.update_docs:
-                report.replace_results(DOCS / f"{name}.md", describe_machine() + results, BEGIN)
+                report.replace_results(
+                    DOCS / "reference" / f"{name}.md", describe_machine() + results, BEGIN
+                )
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ from methods import HERE, BenchError, Build
 from on_cpu import DENSITIES, CpuBench, Video
 
 ROOT = HERE.parents[1]
-PAGE = ROOT / "docs" / "performance.md"
+PAGE = ROOT / "docs" / "internals" / "performance.md"
 PARTS = ("headline", "rules", "threads", "real", "replay", "gpu", "model", "sizes")
 RECORDINGS = {
     "pedestrians.avi": {"reference": "previous", "min": "26"},

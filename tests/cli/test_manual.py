@@ -7,7 +7,11 @@ import subprocess
 import pytest
 from helpers import EMULATOR, REPOSITORY
 
-FILES = {"man": "docs/nonzero.1", "bash": "deploy/nonzero.bash", "settings": "docs/settings.md"}
+FILES = {
+    "man": "docs/nonzero.1",
+    "bash": "deploy/nonzero.bash",
+    "settings": "docs/reference/settings.md",
+}
 
 
 @pytest.mark.parametrize("kind", sorted(FILES))

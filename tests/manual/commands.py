@@ -1,4 +1,4 @@
-"""Which of the manual's shell commands are run. docs/contributing.md states the rule."""
+"""Which of the manual's shell commands are run. docs/internals/contributing.md states the rule."""
 
 import re
 import shlex

@@ -5,7 +5,7 @@ from collections import namedtuple
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = ["README.md"] + sorted("docs/" + page.name for page in (ROOT / "docs").glob("*.md"))
+PAGES = ["README.md"] + sorted(str(page.relative_to(ROOT)) for page in ROOT.glob("docs/**/*.md"))
 
 FENCE = re.compile(
     r"^(?:<!-- not run: (?P<excuse>[^\n]+) -->\n+)?"

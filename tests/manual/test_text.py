@@ -31,7 +31,7 @@ def test_links(page):
 
 
 def test_the_readme_lists_every_page():
-    assert set(re.findall(r"(?m)^\| \[.*?\]\((docs/[\w-]+\.md)\)", read("README.md"))) == set(
+    assert set(re.findall(r"(?m)^\| \[.*?\]\((docs/[\w/-]+\.md)\)", read("README.md"))) == set(
         PAGES[1:]
     )
 
@@ -42,13 +42,13 @@ def test_no_block_is_overlooked(page):
     languages = {block.language for block in blocks(page)}
     assert languages <= RUN | SHOWN
     if "pycon" in languages:
-        assert f'"{(ROOT / page).name}"' in read("tests/python/test_manual.py")
+        assert f'"{page}"' in read("tests/python/test_manual.py")
 
 
 def test_quoted_messages_are_in_the_source():
     files = [path for folder in ("src", "plugins") for path in (ROOT / folder).glob("**/*.[ch]")]
     source = re.sub(r'"\s+"', "", "".join(map(read, files)))
-    ours = prose("docs/troubleshooting.md").split("\n## From other programs")[0]
+    ours = prose("docs/guide/troubleshooting.md").split("\n## From other programs")[0]
     cells = re.findall(r"(?m)^\| (`.*?) \|", ours)
     messages = [message for cell in cells for message in re.findall("`(.*?)`", cell)]
     parts = [part.strip() for message in messages for part in message.split("…")]

@@ -8,10 +8,10 @@ import pytest
 from support import BACKEND, ROOT
 
 
-@pytest.mark.parametrize("page", ["python.md", "from-numba.md"])
+@pytest.mark.parametrize("page", ["docs/reference/python.md", "docs/guide/from-numba.md"])
 def test_page(page):
     shutil.copy(str(ROOT / "tests" / "lib" / "record" / "golden" / "points.nz"), "run.nz")
-    text = (ROOT / "docs" / page).read_text("utf-8")
+    text = (ROOT / page).read_text("utf-8")
     sessions = re.findall(r"```pycon\n(.*?)```", text, re.DOTALL)
     usable = [session for session in sessions if BACKEND == "cuda" or "DeviceArray" not in session]
     test = doctest.DocTestParser().get_doctest("\n".join(usable), {}, page, page, 0)
