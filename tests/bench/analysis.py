@@ -19,11 +19,12 @@ from analysis_calls import Library, blobs_in, image_of
 from methods import HERE, BenchError
 from run import cmake_value
 
-DOCS = HERE.parents[1] / "docs"
-BEGIN = "<!-- tests/bench/analysis.py writes from here -->"
+ROOT = HERE.parents[1]
+PAGE = ROOT / "docs" / "reference" / "analyses.md"
+BEGIN = "<!-- tests/bench/analysis.py writes {} from here -->"
 SCALE, OFFSET = 1.0, 0.5
 THRESHOLD = 127
-MEMORY_TARGET = "under 64 MB"
+MOST_MEGABYTES = 64
 
 
 class Bench(NamedTuple):
@@ -31,6 +32,7 @@ class Bench(NamedTuple):
     build: Path
     folder: Path
     shrink: int  # divides the sizes; above 1, only the answers count
+    targets: List[report.Target]
 
     def command(self, *words: Any) -> List[str]:
         return [str(self.build / "bin" / "nonzero"), *map(str, words)]
@@ -57,8 +59,11 @@ def require(holds: Any, what: str) -> None:
         raise BenchError(f"{what} gave a different answer")
 
 
-def verdict(figure: float, least: int) -> str:
-    return f"{figure:.1f}" + ("" if figure >= least else f" (**misses** {least})")
+def gain(bench: Bench, case: str, figure: float, least: int) -> str:
+    """The cell for how many times faster nonzero is. A `least` above 0 is its target."""
+    if least:
+        bench.targets.append(report.Target(f"Times faster, {case}", least, False, figure))
+    return f"{figure:.1f}"
 
 
 def run_whole(bench: Bench, *words: Any) -> Tuple[str, str, str]:
@@ -72,7 +77,9 @@ def run_whole(bench: Bench, *words: Any) -> Tuple[str, str, str]:
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, check=True)
     seconds = time.monotonic() - start
     arena = done.stderr.decode().split("in an arena of ")[1].splitlines()[0]
-    return f"{seconds:.2f}", arena, f"{int(done.stdout) * 1024 / 1e6:.0f}"
+    peak = int(done.stdout) * 1024 / 1e6
+    bench.targets.append(report.Target(f"Peak MB of `{words[0]}`", MOST_MEGABYTES, True, peak))
+    return f"{seconds:.2f}", arena, f"{peak:.0f}"
 
 
 def in_model(bench: Bench, *words: Any) -> float:
@@ -133,7 +140,7 @@ def blob_row(bench: Bench, cv2: Any, name: str, radius: int) -> Sequence[str]:
         areas = blobs_in(answers[1])["area"]
     require(sorted(areas) == sorted(answers[0]), "OpenCV")
     micros = [report.micros(seconds / len(frames) * 1e6) for seconds in times]
-    return (name, f"{len(areas):,}", *micros, verdict(times[0] / times[1], 5))
+    return (name, f"{len(areas):,}", *micros, gain(bench, name.lower(), times[0] / times[1], 5))
 
 
 def blobs(bench: Bench) -> str:
@@ -148,7 +155,7 @@ def blobs(bench: Bench) -> str:
         "1920x1080 GRAY8 with 1% of it bright, 8-connected, on one thread; the median CPU time "
         f"over 16 frames in turn. OpenCV {cv2.__version__} runs `threshold` and "
         "`connectedComponentsWithStats` into arrays that it keeps. nonzero runs `nz_compact` and "
-        "`nz_blobs_find`. The target is 5 times."
+        "`nz_blobs_find`."
     )
     header = ["Frame", "Blobs", "OpenCV, µs", "nonzero, µs", "Times faster"]
     return report.table("Beside OpenCV", note, header, [blob_row(bench, cv2, *c) for c in cases])
@@ -173,7 +180,7 @@ def pair_row(bench: Bench, points: np.ndarray, power: float) -> Sequence[str]:
     require(error < 1e-6, "NumPy")
     theirs, ours = times[0] / len(some), times[1] / len(points)
     nanos = [f"{seconds / len(points) * 1e9:.2f}" for seconds in (theirs, ours)]
-    speed = verdict(theirs / ours, 10 if power == 1.5 else 0)
+    speed = gain(bench, f"P = {power:g}", theirs / ours, 10 if power == 1.5 else 0)
     return (f"{power:g}", *nanos, speed, f"{error:.0e}")
 
 
@@ -181,8 +188,7 @@ def pair_sums(bench: Bench) -> str:
     points = 100 * np.random.RandomState(2).rand(200_000 // bench.shrink**2, 3)
     note = (
         "10,000 3-D points on one thread; the median CPU time for an ordered pair. NumPy works "
-        "out a tenth of the rows, one at a time, in float64 with an array for each axis. The "
-        "target is 10 times at P = 1.5."
+        "out a tenth of the rows, one at a time, in float64 with an array for each axis."
     )
     header = ["P", "NumPy, ns", "nonzero, ns", "Times faster", "Largest error of a row"]
     rows = [pair_row(bench, points[: len(points) // 20], power) for power in (1.5, 1, 1.7, 6, 6.1)]
@@ -192,7 +198,7 @@ def pair_sums(bench: Bench) -> str:
     costs = run_whole(bench, "pairsum", bench.saved("points.npy", points), *law, 1.5, "-o", out)
     error = np.abs(np.load(str(out))[::400] / numpy_rows(points, points[::400], 1.5) - 1).max()
     require(error < 1e-6, "the command")
-    note = f"`nonzero pairsum` at P = 1.5, on every core. The target is {MEMORY_TARGET}."
+    note = "`nonzero pairsum` at P = 1.5, on every core."
     header = ["Points", "s", "Arena", "Peak of the process, MB", "Largest error in 500 rows"]
     row = (f"{len(points):,}", *costs, f"{error:.0e}")
     tables.append(report.table("At full size", note, header, [row]))
@@ -236,7 +242,7 @@ def lattice_row(
     require((found[: len(some)] == expected).all(), "NumPy")
     theirs, ours = times[0] / len(some), times[1] / len(matrices)
     nanos = [f"{seconds / len(points) * 1e9:.2f}" for seconds in (theirs, ours)]
-    return (f"{tolerance:g}", *nanos, verdict(theirs / ours, 30))
+    return (f"{tolerance:g}", *nanos, gain(bench, f"tolerance {tolerance:g}", theirs / ours, 30))
 
 
 def lattice_scores(bench: Bench) -> str:
@@ -247,7 +253,7 @@ def lattice_scores(bench: Bench) -> str:
     note = (
         "3,430 points and 50,000 matrices on one thread; the median CPU time for one point and "
         "one matrix. NumPy scores a tenth of the matrices in float64, four at a time so that they "
-        "stay in cache, and gives the same scores. The target is 30 times."
+        "stay in cache, and gives the same scores."
     )
     header = ["Tolerance", "NumPy, ns", "nonzero, ns", "Times faster"]
     rows = [
@@ -266,7 +272,7 @@ def lattice_scores(bench: Bench) -> str:
         require((last[:100] == numpy_scores(points, matrices[:100], 0.01)).all(), "the command")
     note = (
         "`nonzero lattice` with those points, on every core. The process also holds the scores, at "
-        f"4 bytes each. The target is {MEMORY_TARGET}, and the same arena for 5 million."
+        "4 bytes each."
     )
     header = ["Matrices", "s", "Arena", "Peak of the process, MB"]
     tables.append(report.table("At full size", note, header, rows))
@@ -294,10 +300,10 @@ def describe_machine() -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--build", type=Path, default=DOCS.parent / "build", help="a build with the command")
+    add("--build", type=Path, default=ROOT / "build", help="a build with the command")
     add("--only", nargs="+", choices=PARTS, default=PARTS, metavar="PART", help=", ".join(PARTS))
     mode = parser.add_mutually_exclusive_group().add_argument
-    mode("--update-docs", action="store_true", help="write each part's results into its page")
+    mode("--update-docs", action="store_true", help=f"write the results into {PAGE.name}")
     mode("--smoke", action="store_true", help="only check the answers, at small sizes")
     arguments = parser.parse_args()
     if not (arguments.build / "bin" / "nonzero").exists():
@@ -306,15 +312,15 @@ def main() -> None:
         )
     with tempfile.TemporaryDirectory(dir=str(arguments.build)) as folder:
         shrink = 15 if arguments.smoke else 1
-        bench = Bench(Library(arguments.build), arguments.build, Path(folder), shrink)
+        bench = Bench(Library(arguments.build), arguments.build, Path(folder), shrink, [])
         for name in arguments.only:
             results = PARTS[name](bench)
             sys.stdout.buffer.write(f"## {name}\n\n{results}\n".encode())
             sys.stdout.flush()
             if results and arguments.update_docs:
-                report.replace_results(
-                    DOCS / "reference" / f"{name}.md", describe_machine() + results, BEGIN
-                )
+                report.replace_results(PAGE, describe_machine() + results, BEGIN.format(name))
+    note = "All are measured. The arena of `lattice` should not grow with the matrices."
+    sys.stdout.buffer.write(report.targets_table(note, bench.targets).encode())
 
 
 if __name__ == "__main__":

@@ -55,6 +55,11 @@ def table(title: str, note: str, header: Sequence[str], rows: Iterable[Sequence[
     return f"### {title}\n\n{note}\n\n{grid}\n"
 
 
+def targets_table(note: str, targets: Iterable[Target]) -> str:
+    header = ["Figure", "Target", "Result", "Verdict"]
+    return table("Targets", note, header, (target.cells() for target in targets))
+
+
 def plot(results: Dict[float, Timings], title: str, path: Path) -> bool:
     """Draws time against density. False without matplotlib."""
     try:

@@ -22,6 +22,7 @@ from on_cpu import DENSITIES, CpuBench, Video
 ROOT = HERE.parents[1]
 PAGE = ROOT / "docs" / "internals" / "performance.md"
 PARTS = ("headline", "rules", "threads", "real", "replay", "gpu", "model", "sizes")
+PARTS_ON_PAGE = ("headline", "rules", "real", "gpu", "model")
 RECORDINGS = {
     "pedestrians.avi": {"reference": "previous", "min": "26"},
     "dark_particles.mov": {"max": "114"},
@@ -52,7 +53,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--only", nargs="+", choices=PARTS, default=PARTS, metavar="PART", help=", ".join(PARTS))
     video_help = "real frames: a file, then its settings as NAME=VALUE; may be repeated"
     add("--video", nargs="+", action="append", default=[], metavar="WORD", help=video_help)
-    add("--update-docs", action="store_true", help=f"write the results into {PAGE.name}")
+    add("--update-docs", action="store_true", help=f"write the main tables into {PAGE.name}")
     effort = parser.add_mutually_exclusive_group().add_argument
     effort("--quick", dest="effort", action="store_const", const=QUICK, help="fewer, shorter cases")
     effort("--smoke", dest="effort", action="store_const", const=SMOKE, help="only check answers")
@@ -123,7 +124,8 @@ def plan_parts(cpu: CpuBench, arguments: argparse.Namespace) -> Dict[str, Callab
     return parts
 
 
-def measure(cpu: CpuBench, arguments: argparse.Namespace) -> str:
+def measure(cpu: CpuBench, arguments: argparse.Namespace) -> Tuple[str, str]:
+    """Everything to print, and the part of it that the manual keeps."""
     parts = plan_parts(cpu, arguments)
     tables = {}
     for name in arguments.only:
@@ -133,11 +135,11 @@ def measure(cpu: CpuBench, arguments: argparse.Namespace) -> str:
     left_out = [f"`{name}`" for name, text in tables.items() if not text]
     if left_out:
         summary += f" Parts that could not run here: {', '.join(left_out)}."
-    header = ["Ratio", "Target", "Result", "Verdict"]
     note = "At {}x{}, unless a row names another size or a video. ".format(*cpu.size)
     note += "Rows in the Nano model are modelled; the others are measured."
-    targets = report.table("Targets", note, header, (target.cells() for target in cpu.targets))
-    return "\n".join(filter(None, [summary + "\n", targets, *tables.values()]))
+    printed = [summary + "\n", report.targets_table(note, cpu.targets), *tables.values()]
+    kept = [summary + "\n", *(tables.get(name, "") for name in PARTS_ON_PAGE)]
+    return "\n".join(filter(None, printed)), "\n".join(filter(None, kept))
 
 
 def main() -> None:
@@ -148,7 +150,7 @@ def main() -> None:
         subprocess.check_call(command, stdout=sys.stderr)
     build = Build(arguments.build)
     cpu = CpuBench(build, Ring(effort.ring_bytes), effort.size, effort.case_seconds)
-    results = measure(cpu, arguments)
+    results, for_page = measure(cpu, arguments)
     sys.stdout.buffer.write(results.encode())
     picture = (PAGE.parent if arguments.update_docs else build.work) / "performance.png"
     title = "{}x{} GRAY8, one thread".format(*effort.size)
@@ -156,7 +158,7 @@ def main() -> None:
         drawn = report.plot(cpu.by_density, title, picture)
         print(f"drew {picture}" if drawn else "the plot needs matplotlib", file=sys.stderr)
     if arguments.update_docs:
-        report.replace_results(PAGE, results)
+        report.replace_results(PAGE, for_page)
 
 
 if __name__ == "__main__":

@@ -63,6 +63,15 @@ def test_verdicts():
     assert verdicts == ["met", "**missed**", "**missed**", "met", "not run"]
 
 
+def test_the_page_gets_the_main_tables_and_no_targets(monkeypatch):
+    parts = {name: Mock(return_value=f"### {name}") for name in run.PARTS}
+    monkeypatch.setattr(run, "plan_parts", Mock(return_value=parts))
+    monkeypatch.setattr(run, "describe_machine", Mock(return_value="A machine."))
+    printed, kept = run.measure(Mock(size=(4, 3), targets=[]), Mock(only=run.PARTS))
+    assert printed.count("### ") == len(run.PARTS) + 1
+    assert [line[4:] for line in kept.splitlines()[2:]] == list(run.PARTS_ON_PAGE)
+
+
 def test_only_the_results_on_the_page_are_replaced(tmp_path):
     page = tmp_path / "page.md"
     page.write_text(f"above\n{report.BEGIN}\nold\n{report.END}\nbelow\n")

@@ -86,7 +86,7 @@ def run_block(block, folder):
         run_shell("\n".join(commands.runnable(block.text)), folder)
     elif block.language == "python":
         compile(block.text, "block", "exec")
-        if not block.excuse and "@cuda.jit" not in block.text:
+        if not block.excuse:
             context = "" if "import " in block.text else FRAGMENT_CONTEXT
             run([sys.executable, "-c", context + block.text], folder)
 
