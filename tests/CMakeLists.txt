@@ -1,5 +1,6 @@
 include(support/Testing.cmake)
 
+nz_add_pytest(layers test_layers.py)
 add_subdirectory(driver)
 add_subdirectory(lib)
 add_subdirectory(bench)

@@ -4,8 +4,7 @@
  * Tiles are numbered by a ticket, not by blockIdx, so a tile only ever waits for blocks that are
  * running. A status word holds its flag and its sum together, so it needs no fence.
  */
-#ifndef NZ_KERNELS_COMPACT_CHAIN_CUH
-#define NZ_KERNELS_COMPACT_CHAIN_CUH
+#pragma once
 
 #include "kernels/compact/warp.cuh"
 
@@ -120,5 +119,3 @@ NZ_INLINE uint32_t chain_offsets(const nz_compact_args &args, turn mine, uint32_
 }
 
 } // namespace
-
-#endif

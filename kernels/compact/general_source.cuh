@@ -1,6 +1,5 @@
 /* The mask for any rule and layout: a pixel to a lane, by the scalar reference's own functions. */
-#ifndef NZ_KERNELS_COMPACT_GENERAL_SOURCE_CUH
-#define NZ_KERNELS_COMPACT_GENERAL_SOURCE_CUH
+#pragma once
 
 #include "kernels/compact/warp.cuh"
 #include "lib/rule/pixel.h"
@@ -63,5 +62,3 @@ struct general_source {
 };
 
 } // namespace
-
-#endif

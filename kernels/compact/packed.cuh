@@ -2,8 +2,7 @@
  * Tests on four 8-bit or two 16-bit samples at once, in plain integer arithmetic: Maxwell has no
  * packed compare. A "flag" is the top bit of a sample's place.
  */
-#ifndef NZ_KERNELS_COMPACT_PACKED_CUH
-#define NZ_KERNELS_COMPACT_PACKED_CUH
+#pragma once
 
 #include "lib/cuda/compact_args.h"
 
@@ -67,5 +66,3 @@ NZ_INLINE uint32_t gather_flags(uint32_t first, uint32_t second)
 }
 
 } // namespace
-
-#endif

@@ -1,6 +1,5 @@
 /* From a warp's mask to its points. */
-#ifndef NZ_KERNELS_COMPACT_SCATTER_CUH
-#define NZ_KERNELS_COMPACT_SCATTER_CUH
+#pragma once
 
 #include "kernels/compact/warp.cuh"
 #include "lib/rule/pixel.h"
@@ -204,5 +203,3 @@ NZ_INLINE void scatter(const nz_compact_args &args, uint32_t first, const uint32
 }
 
 } // namespace
-
-#endif

@@ -1,6 +1,5 @@
 /* The mask for the hot rules, a range or a difference on one channel, by 16-byte loads. */
-#ifndef NZ_KERNELS_COMPACT_VECTOR_SOURCE_CUH
-#define NZ_KERNELS_COMPACT_VECTOR_SOURCE_CUH
+#pragma once
 
 #include "kernels/compact/packed.cuh"
 #include "kernels/compact/warp.cuh"
@@ -243,5 +242,3 @@ template <uint32_t SIZE, uint32_t STEP, uint32_t TEST> struct vector_source {
 };
 
 } // namespace
-
-#endif

@@ -1,6 +1,5 @@
 /* What the stages of a tile share within one warp. */
-#ifndef NZ_KERNELS_COMPACT_WARP_CUH
-#define NZ_KERNELS_COMPACT_WARP_CUH
+#pragma once
 
 #include "lib/cuda/compact_args.h"
 
@@ -45,5 +44,3 @@ NZ_INLINE uint32_t rows_in(const nz_compact_args &args, uint32_t positions)
 }
 
 } // namespace
-
-#endif

@@ -1,6 +1,5 @@
 /* The library's blob finder and its properties, for nzblobs and nzoverlay. */
-#ifndef GST_NZ_BASE_BLOB_SEARCH_H
-#define GST_NZ_BASE_BLOB_SEARCH_H
+#pragma once
 
 #include "plugins/base/setting_properties.h"
 
@@ -36,5 +35,3 @@ gboolean gst_nz_blob_search_find(GstNzBlobSearch *search, const nz_points *list,
 
 /** Frees the memory, until the next search. */
 void gst_nz_blob_search_stop(GstNzBlobSearch *search);
-
-#endif

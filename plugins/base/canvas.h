@@ -1,6 +1,5 @@
 /* Paints pixels of one colour on a mapped frame, in any format that the library reads. */
-#ifndef GST_NZ_BASE_CANVAS_H
-#define GST_NZ_BASE_CANVAS_H
+#pragma once
 
 #include <gst/video/video.h>
 #include <nonzero/points.h>
@@ -29,5 +28,3 @@ static inline void gst_nz_locate_point(const nz_points *points, uint32_t index, 
         *y = (gint)(((const uint32_t *)points->coords)[index] / points->width);
     }
 }
-
-#endif

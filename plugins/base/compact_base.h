@@ -1,7 +1,6 @@
 /* The base of nzcompact and nzannotate: makes a record of each frame, and offers upstream a pool.
  */
-#ifndef GST_NZ_BASE_COMPACT_BASE_H
-#define GST_NZ_BASE_COMPACT_BASE_H
+#pragma once
 
 #include "plugins/base/live_settings.h"
 #include "plugins/base/record_base.h"
@@ -52,5 +51,3 @@ void gst_nz_compact_base_install_properties(GObjectClass *object_class);
 
 /** Adds the compactor's counters to `past_counts`, before it is replaced. Under the object lock. */
 void gst_nz_compact_base_keep_counts(GstNzCompactBase *base);
-
-#endif

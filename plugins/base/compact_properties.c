@@ -102,6 +102,16 @@ static void install_own_properties(GObjectClass *object_class)
         g_object_class_install_property(object_class, id, specs[id]);
 }
 
+/* gst-inspect-1.0 sorts properties by name, but shows these lines at its top. */
+static void add_to_group(GstElementClass *element_class, const nz_setting *row)
+{
+    g_autofree char *key = g_strconcat(row->group, "-settings", NULL);
+    const char *earlier = gst_element_class_get_metadata(element_class, key);
+    g_autofree char *names = earlier ? g_strjoin(", ", earlier, row->name, NULL) : NULL;
+
+    gst_element_class_add_metadata(element_class, key, names ? names : row->name);
+}
+
 void gst_nz_compact_base_install_properties(GObjectClass *object_class)
 {
     object_class->set_property = set_property;
@@ -111,8 +121,10 @@ void gst_nz_compact_base_install_properties(GObjectClass *object_class)
         gst_nz_install_counter(object_class, PROP_FIRST_COUNTER + i, nz_counter_at(i)->name,
                                nz_counter_at(i)->help);
     const nz_setting *row = NULL;
-    for (guint i = 0; (row = nz_setting_at(i)); i++)
+    for (guint i = 0; (row = nz_setting_at(i)); i++) {
+        add_to_group(GST_ELEMENT_CLASS(object_class), row);
         g_object_class_install_property(
             object_class, PROP_FIRST_SETTING + i,
             gst_nz_setting_property(row, row->live || row->type == NZ_SETTING_TABLE));
+    }
 }

@@ -1,6 +1,5 @@
 /* What the classes of all elements share. */
-#ifndef GST_NZ_BASE_ELEMENT_CLASS_H
-#define GST_NZ_BASE_ELEMENT_CLASS_H
+#pragma once
 
 #include "plugins/memory/messages.h"
 
@@ -16,5 +15,3 @@ void gst_nz_add_pad_template(GstElementClass *element_class, GstPadDirection dir
 /** Installs a read-only guint64 property. Its name and help must last for good. */
 void gst_nz_install_counter(GObjectClass *object_class, guint id, const char *name,
                             const char *help);
-
-#endif

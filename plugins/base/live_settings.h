@@ -1,6 +1,5 @@
 /* A compactor's settings, which any thread may set while frames flow. */
-#ifndef GST_NZ_BASE_LIVE_SETTINGS_H
-#define GST_NZ_BASE_LIVE_SETTINGS_H
+#pragma once
 
 #include "plugins/base/setting_properties.h"
 
@@ -41,5 +40,3 @@ nz_compactor *gst_nz_live_settings_create(GstNzLiveSettings *options, const nz_s
  */
 gboolean gst_nz_live_settings_apply(GstNzLiveSettings *options, nz_compactor *compactor,
                                     const nz_shape *shape, GError **refusal);
-
-#endif

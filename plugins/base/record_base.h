@@ -1,6 +1,5 @@
 /* The base of the elements that make records: their allocator, and what happens when it is full. */
-#ifndef GST_NZ_BASE_RECORD_BASE_H
-#define GST_NZ_BASE_RECORD_BASE_H
+#pragma once
 
 #include "plugins/memory/record_allocator.h"
 
@@ -42,5 +41,3 @@ void gst_nz_record_base_set_records(GstNzRecordBase *record_base, GstNzRecordAll
  * first spill. */
 GstFlowReturn gst_nz_record_base_publish(GstNzRecordBase *record_base, gsize size,
                                          GstBuffer **record);
-
-#endif

@@ -1,6 +1,5 @@
 /* Rows of the library's settings table as properties, and the values that they hold. */
-#ifndef GST_NZ_BASE_SETTING_PROPERTIES_H
-#define GST_NZ_BASE_SETTING_PROPERTIES_H
+#pragma once
 
 #include <gst/gst.h>
 #include <nonzero/settings.h>
@@ -24,5 +23,3 @@ void gst_nz_values_get(const GstNzValues *values, const char *name, GValue *valu
 
 /** Any one of the refusals, or NULL. */
 const char *gst_nz_values_refusal(const GstNzValues *values);
-
-#endif

@@ -1,6 +1,5 @@
 /* The plugin's elements. */
-#ifndef GST_NZ_ELEMENTS_ELEMENTS_H
-#define GST_NZ_ELEMENTS_ELEMENTS_H
+#pragma once
 
 #include "plugins/base/element_class.h"
 
@@ -19,5 +18,3 @@
 
 #define GST_NZ_DECLARE_REGISTER(name) gboolean gst_nz_##name##_register(GstPlugin *plugin);
 GST_NZ_ELEMENTS(GST_NZ_DECLARE_REGISTER)
-
-#endif

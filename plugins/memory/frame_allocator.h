@@ -1,6 +1,5 @@
 /* Owns a compactor for as long as any buffer lies in its memory, and allocates its frames. */
-#ifndef GST_NZ_MEMORY_FRAME_ALLOCATOR_H
-#define GST_NZ_MEMORY_FRAME_ALLOCATOR_H
+#pragma once
 
 #include <gst/gst.h>
 #include <nonzero/compactor.h>
@@ -13,5 +12,3 @@ G_DECLARE_FINAL_TYPE(GstNzFrameAllocator, gst_nz_frame_allocator, GST, NZ_FRAME_
 GstNzFrameAllocator *gst_nz_frame_allocator_new(nz_compactor *compactor);
 
 nz_compactor *gst_nz_frame_allocator_compactor(GstNzFrameAllocator *frames);
-
-#endif

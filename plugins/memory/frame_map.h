@@ -1,6 +1,5 @@
 /* From caps to the library's shapes, and from buffers to its images. */
-#ifndef GST_NZ_MEMORY_FRAME_MAP_H
-#define GST_NZ_MEMORY_FRAME_MAP_H
+#pragma once
 
 #include <gst/video/video.h>
 #include <nonzero/image.h>
@@ -39,5 +38,3 @@ GstVideoMeta *gst_nz_frame_info_add_meta(const GstNzFrameInfo *layout, GstBuffer
 gboolean gst_nz_frame_map(const GstNzFrameInfo *layout, GstBuffer *buffer, GstMapFlags flags,
                           GstNzMapping *mapping, GError **error);
 void gst_nz_frame_unmap(GstNzMapping *mapping);
-
-#endif

@@ -1,6 +1,5 @@
 /* The pool proposed upstream, so that frames are written where the back end reads them. */
-#ifndef GST_NZ_MEMORY_FRAME_POOL_H
-#define GST_NZ_MEMORY_FRAME_POOL_H
+#pragma once
 
 #include "plugins/memory/frame_allocator.h"
 
@@ -9,5 +8,3 @@ G_DECLARE_FINAL_TYPE(GstNzFramePool, gst_nz_frame_pool, GST, NZ_FRAME_POOL, GstB
 
 /** With `annotated`, each buffer comes with an empty list meta. */
 GstBufferPool *gst_nz_frame_pool_new(GstNzFrameAllocator *frames, gboolean annotated);
-
-#endif

@@ -1,6 +1,5 @@
 /* The writing side of the list meta, and the capture time. */
-#ifndef GST_NZ_MEMORY_LIST_META_H
-#define GST_NZ_MEMORY_LIST_META_H
+#pragma once
 
 #include <nonzero/gst.h>
 
@@ -21,5 +20,3 @@ GstCaps *gst_nz_capture_time_caps(void);
 
 /** The capture time that a source gave `frame`, or NZ_TIME_NONE. */
 int64_t gst_nz_capture_time(GstBuffer *frame);
-
-#endif

@@ -1,6 +1,5 @@
 /* How every part of the plugin logs, warns and fails. */
-#ifndef GST_NZ_MEMORY_MESSAGES_H
-#define GST_NZ_MEMORY_MESSAGES_H
+#pragma once
 
 #include <gst/gst.h>
 
@@ -12,5 +11,3 @@
 
 GST_DEBUG_CATEGORY_EXTERN(gst_nz_debug);
 #define GST_CAT_DEFAULT gst_nz_debug
-
-#endif

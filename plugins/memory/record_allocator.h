@@ -1,6 +1,5 @@
 /* Where records live while downstream holds them: list slots, the reserve, and at last the heap. */
-#ifndef GST_NZ_MEMORY_RECORD_ALLOCATOR_H
-#define GST_NZ_MEMORY_RECORD_ALLOCATOR_H
+#pragma once
 
 #include "plugins/memory/frame_allocator.h"
 
@@ -63,5 +62,3 @@ GstFlowReturn gst_nz_record_allocator_publish(GstNzRecordAllocator *self, gsize 
 /** The bytes of a published buffer, which do not move. Looking this way is not counted as a read.
  */
 const void *gst_nz_record_allocator_peek(GstBuffer *buffer);
-
-#endif

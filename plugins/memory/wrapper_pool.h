@@ -1,6 +1,5 @@
 /* A pool of empty buffers, to carry memory that is recycled elsewhere. */
-#ifndef GST_NZ_MEMORY_WRAPPER_POOL_H
-#define GST_NZ_MEMORY_WRAPPER_POOL_H
+#pragma once
 
 #include "plugins/memory/frame_map.h"
 
@@ -21,5 +20,3 @@ GstBuffer *gst_nz_wrapper_pool_carry(GstBufferPool *pool, GstMemory *memory);
 
 /** A writable buffer that takes over `frame`, and shows its memory, times and metas. */
 GstBuffer *gst_nz_wrapper_pool_wrap(GstBufferPool *pool, GstBuffer *frame);
-
-#endif

@@ -1,6 +1,5 @@
 /* An open V4L2 capture device. One thread at a time may use it. */
-#ifndef NZ_CAMERA_CAMERA_H
-#define NZ_CAMERA_CAMERA_H
+#pragma once
 
 #include <glib.h>
 #include <stdbool.h>
@@ -47,5 +46,3 @@ bool nz_camera_call(const nz_camera *camera, unsigned long request, void *argume
 bool nz_camera_explain(const nz_camera *camera, const char *action, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(nz_camera, nz_camera_close)
-
-#endif

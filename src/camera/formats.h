@@ -1,6 +1,5 @@
 /* The V4L2 pixel formats that can be captured, and their names in GStreamer and the library. */
-#ifndef NZ_CAMERA_FORMATS_H
-#define NZ_CAMERA_FORMATS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -36,5 +35,3 @@ typedef struct nz_camera_code {
 } nz_camera_code;
 
 nz_camera_code nz_camera_code_of(uint32_t fourcc);
-
-#endif

@@ -1,6 +1,5 @@
 /* Setting a camera's mode, and where the driver then puts each pixel. */
-#ifndef NZ_CAMERA_MODE_SETUP_H
-#define NZ_CAMERA_MODE_SETUP_H
+#pragma once
 
 #include "camera/camera.h"
 #include "camera/formats.h"
@@ -62,5 +61,3 @@ double nz_camera_rate_value(nz_camera_rate rate);
 
 /** Whether they differ by no more than drivers round, as 29.97 and 30 do. */
 bool nz_camera_rates_match(nz_camera_rate a, nz_camera_rate b);
-
-#endif

@@ -1,6 +1,5 @@
 /* The formats, sizes and rates that a camera offers. */
-#ifndef NZ_CAMERA_MODES_H
-#define NZ_CAMERA_MODES_H
+#pragma once
 
 #include "camera/mode_setup.h"
 
@@ -35,5 +34,3 @@ bool nz_camera_modes_refuse(const nz_camera *camera, const nz_camera_modes *mode
                             const char *wanted, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(nz_camera_modes, nz_camera_modes_free)
-
-#endif

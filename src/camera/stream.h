@@ -1,6 +1,5 @@
 /* A camera's queue of buffers. Nothing here allocates after nz_camera_stream_open(). */
-#ifndef NZ_CAMERA_STREAM_H
-#define NZ_CAMERA_STREAM_H
+#pragma once
 
 #include "camera/mode_setup.h"
 
@@ -48,5 +47,3 @@ bool nz_camera_stream_lend(nz_camera_stream *stream, void *data, uintptr_t ident
 /** Starts streaming if need be, and waits for a frame, or until `wake_fd` is readable. */
 nz_camera_outcome nz_camera_stream_next(nz_camera_stream *stream, int wake_fd, int timeout_ms,
                                         nz_camera_frame *frame, GError **error);
-
-#endif

@@ -1,5 +1,6 @@
 # Everything but main(), which the generator of the man page links too.
 add_library(nonzero_commands STATIC
+  ../lib/base/suggestion.c
   support/args.c support/compactor.c support/each_record.c support/gstreamer.c support/help.c
   support/noise.c support/progress.c support/reals.c support/reduction.c support/report.c
   support/self_check.c
@@ -32,7 +33,7 @@ set_target_properties(nonzero-manual PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE
 add_custom_target(manual
   COMMAND nonzero-manual man > docs/nonzero.1
   COMMAND nonzero-manual bash > deploy/nonzero.bash
-  COMMAND nonzero-manual settings > docs/settings.md
+  COMMAND nonzero-manual settings > docs/reference/settings.md
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 install(FILES ${PROJECT_SOURCE_DIR}/docs/nonzero.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${PROJECT_SOURCE_DIR}/deploy/nonzero.bash RENAME nonzero

@@ -163,7 +163,8 @@ static void print_settings_page(void)
 {
     puts("<!-- " NOTICE " -->\n# Settings\n\n"
          "A setting has one name everywhere: `--min 200` for the command, `min=200` for an element "
-         "or a\n[preset](presets.md), and `nz_settings_set(settings, \"min\", \"200\")` in C.\n\n"
+         "or a\n[preset](inputs.md#presets), and `nz_settings_set(settings, \"min\", \"200\")` in "
+         "C.\n\n"
          "## The rule\n\n```text\n"
          "sample = the pixel's channel, as stored, shifted right by shift\n"
          "signal = the sample, or its difference from the reference (by polarity; it never wraps)\n"

@@ -1,6 +1,6 @@
 # libnonzero.
 set(sources
-  base/error.c base/format.c base/team.c base/text.c base/view.c
+  base/error.c base/format.c base/suggestion.c base/team.c base/text.c base/view.c
   gpu/driver.c gpu/gpu.c
   memory/arena.c memory/block.c
   settings/preset.c settings/setting_table.c settings/setting_text.c settings/settings.c

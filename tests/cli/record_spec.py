@@ -1,4 +1,4 @@
-"""A reader and a writer made from docs/record-format.md alone, to hold the C code to that page."""
+"""A reader and a writer made from record-format.md alone, to hold the C code to that page."""
 
 import struct
 from pathlib import Path

@@ -24,6 +24,13 @@ def _frame(_own_folder):
     save_pgm("a.pgm", FRAME)
 
 
+def test_a_preset_holds_blob_settings_and_flags_win():
+    Path("blobs.conf").write_bytes(b"connectivity = 4\nmin-area = 2\n")
+    assert blobs("--preset-file=blobs.conf") == [(0, 0.75, 0, 2)]
+    assert blobs("--preset-file=blobs.conf", "--connectivity=8") == [(0, 1.375, 0.5, 3)]
+    assert len(rows(run("replay", "a.pgm", "--preset-file=blobs.conf", "-o", "-").stdout)) == 4
+
+
 def test_centroids_connectivity_and_areas():
     assert blobs() == [(0, 1.375, 0.5, 3), (0, 4, 1, 1)]
     assert blobs("--connectivity=4") == [(0, 0.75, 0, 2), (0, 2, 1, 1), (0, 4, 1, 1)]

@@ -21,6 +21,14 @@ def test_every_command_has_help_that_fits_a_terminal():
         assert all(len(line) <= 80 for line in text.splitlines() if "  nonzero " not in line)
 
 
+def test_help_lists_the_rule_first_and_true_ranges():
+    text = " ".join(run("replay", "--help").stdout.split())
+    groups = re.findall(r"Settings for (.*?):", text)
+    assert groups == ["the rule", "lists", "blobs", "back ends and memory"]
+    assert "reference=average. From 1.52588e-05 to 1." in text
+    assert "--min-area" not in run("plan", "--help").stdout
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

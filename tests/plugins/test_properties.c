@@ -52,6 +52,31 @@ TEST(each_setting_and_counter_is_a_property_with_its_default)
     gst_element_set_state(element, GST_STATE_NULL);
 }
 
+TEST(properties_show_true_ranges_and_no_blob_rows)
+{
+    g_autoptr(GstElement) element =
+        gst_object_ref_sink(gst_element_factory_make("nzcompact", NULL));
+    GObjectClass *klass = G_OBJECT_GET_CLASS(element);
+    GParamSpecDouble *rate = G_PARAM_SPEC_DOUBLE(g_object_class_find_property(klass, "adapt-rate"));
+    GParamSpecInt *threads = G_PARAM_SPEC_INT(g_object_class_find_property(klass, "threads"));
+
+    assert_true(rate->minimum == 1.0 / 65536 && rate->maximum == 1);
+    assert_true(threads->minimum == NZ_AUTO && threads->maximum == 256);
+    assert_null(g_object_class_find_property(klass, "min-area"));
+}
+
+TEST(nzblobs_reads_a_preset_and_its_own_properties_win)
+{
+    char *preset = file_with("min = 1\nmin-area = 3\nconnectivity = 4\n");
+    g_autoptr(GstElement) element = gst_object_ref_sink(gst_element_factory_make("nzblobs", NULL));
+    guint area = 0, connectivity = 0;
+
+    g_object_set(element, "connectivity", 8, "preset-file", preset, NULL);
+    g_object_get(element, "min-area", &area, "connectivity", &connectivity, NULL);
+    assert_true(area == 3 && connectivity == 8);
+    forget_file(preset);
+}
+
 static void expect_no_start(const char *properties, const char *words)
 {
     GstElement *pipeline = pipeline_new("fakesrc ! nzcompact name=nz %s ! fakesink", properties);
@@ -276,6 +301,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_setting_and_counter_is_a_property_with_its_default),
+        cmocka_unit_test(properties_show_true_ranges_and_no_blob_rows),
+        cmocka_unit_test(nzblobs_reads_a_preset_and_its_own_properties_win),
         cmocka_unit_test(bad_values_stop_the_start),
         cmocka_unit_test(a_bad_value_while_playing_is_a_warning_until_it_is_replaced),
         cmocka_unit_test(the_last_good_rule_outlasts_new_caps_but_not_a_stop),

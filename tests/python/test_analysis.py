@@ -33,6 +33,10 @@ def test_blob_options():
     same(nonzero.blobs(IMAGE, connectivity=4)["area"], [2, 1, 1])
     same(nonzero.blobs(IMAGE, min_area=2)["area"], [3])
     same(nonzero.blobs(IMAGE, max_area=2)["area"], [1])
+    with open("blobs.conf", "w") as preset:
+        preset.write("connectivity = 4\nmax-blobs = 2\n")
+    same(nonzero.blobs(IMAGE, preset_file="blobs.conf")["area"], [2, 1])
+    same(nonzero.blobs(IMAGE, preset_file="blobs.conf", connectivity=8)["area"], [3, 1])
     few = nonzero.blobs(IMAGE, max_blobs=1)
     assert (len(few), few.total, few.truncated) == (1, 2, True)
     assert nonzero.blobs(compact(IMAGE, coords="xy", capacity=2)).truncated

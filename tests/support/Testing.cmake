@@ -1,4 +1,4 @@
-# How tests are declared. docs/contributing.md lists what they find in their environment.
+# How tests are declared. docs/internals/contributing.md lists what they find in their environment.
 include(${PROJECT_SOURCE_DIR}/cmake/Dependencies.cmake)
 include_directories(${PROJECT_SOURCE_DIR}/tests)
 # What cmocka 2 would have us use instead is not in cmocka 1. 2.0 misspells the switch.
@@ -6,7 +6,7 @@ add_definitions(-DCMOCKA_DISABLE_DEPRECATION_WARNINGS -DCMOCKA_DISABLE_DEPRECTAT
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
 get_filename_component(default_shared ${PROJECT_SOURCE_DIR}/../shared ABSOLUTE)
-set(NZ_SHARED ${default_shared} CACHE PATH "Optional folder of recordings, gpusim and alloccount")
+set(NZ_SHARED ${default_shared} CACHE PATH "Optional folder of recordings and simulators")
 set(NZ_STAND_IN_DIR ${PROJECT_BINARY_DIR}/tests/stand-in)
 set(NZ_TEST_VARIANTS cpu stand-in real gpusim-nano gpusim-orin gpusim-h100)
 find_program(NZ_PYTEST NAMES pytest-3 pytest) # The first goes with the NumPy that we install.

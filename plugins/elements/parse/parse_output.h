@@ -1,7 +1,6 @@
 /* The source side of nzparse: records become buffers, with the caps and segments that they need.
  * Whoever calls holds the sink pad's stream lock. */
-#ifndef GST_NZ_ELEMENTS_PARSE_PARSE_OUTPUT_H
-#define GST_NZ_ELEMENTS_PARSE_PARSE_OUTPUT_H
+#pragma once
 
 #include <gst/gst.h>
 #include <nonzero/record.h>
@@ -35,5 +34,3 @@ GstFlowReturn gst_nz_parse_output_push(GstNzParseOutput *output, const nz_record
 
 /* Sends the end of the stream, or of the segment if the seek asked for that. */
 void gst_nz_parse_output_end(GstNzParseOutput *output);
-
-#endif

@@ -1,6 +1,5 @@
 /* Random access to a recording behind a pad in pull mode. */
-#ifndef GST_NZ_ELEMENTS_PARSE_PARSE_SEEK_H
-#define GST_NZ_ELEMENTS_PARSE_PARSE_SEEK_H
+#pragma once
 
 #include <gst/gst.h>
 
@@ -14,5 +13,3 @@ GstNzExtent gst_nz_recording_extent(GstPad *pad, guint64 size);
 /* The offset of the last record whose time is at most `time`, or 0. It bisects, so where times go
  * backwards it finds one of the places at which they pass `time`. */
 guint64 gst_nz_recording_locate(GstPad *pad, guint64 size, GstClockTime time);
-
-#endif

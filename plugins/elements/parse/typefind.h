@@ -1,6 +1,5 @@
 /* Lets decodebin and gst-typefind-1.0 recognise a recording. */
-#ifndef GST_NZ_ELEMENTS_PARSE_TYPEFIND_H
-#define GST_NZ_ELEMENTS_PARSE_TYPEFIND_H
+#pragma once
 
 #include <gst/gst.h>
 
@@ -8,5 +7,3 @@
 #define GST_NZ_RECORDING_MEDIA_TYPE "application/x-nonzero-recording"
 
 gboolean gst_nz_recording_type_register(GstPlugin *plugin);
-
-#endif

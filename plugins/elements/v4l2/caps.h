@@ -1,6 +1,5 @@
 /* A camera's modes as caps, and the choice among them. */
-#ifndef GST_NZ_ELEMENTS_V4L2_CAPS_H
-#define GST_NZ_ELEMENTS_V4L2_CAPS_H
+#pragma once
 
 #include "camera/modes.h"
 
@@ -18,5 +17,3 @@ GstCaps *gst_nz_camera_offered_caps(const nz_camera_modes *modes, const nz_camer
  */
 GstCaps *gst_nz_camera_choose_mode(const nz_camera *camera, const nz_camera_format *only,
                                    GstCaps *accepted, nz_camera_layout *layout, GError **error);
-
-#endif

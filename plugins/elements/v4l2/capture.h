@@ -1,6 +1,5 @@
 /* Keeps frames coming: restarts the stream, falls back to copying, and reconnects. */
-#ifndef GST_NZ_ELEMENTS_V4L2_CAPTURE_H
-#define GST_NZ_ELEMENTS_V4L2_CAPTURE_H
+#pragma once
 
 #include "plugins/elements/v4l2/feed.h"
 
@@ -60,5 +59,3 @@ void gst_nz_capture_set_flushing(GstNzCapture *capture, gboolean flushing);
 
 /** Posts `error`, with the GStreamer code that fits it. */
 void gst_nz_capture_report(const GstNzCapture *capture, const GError *error);
-
-#endif

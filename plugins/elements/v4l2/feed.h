@@ -1,6 +1,5 @@
 /* Fills a pool's buffers from a camera: by lending them to the driver, or else by one copy. */
-#ifndef GST_NZ_ELEMENTS_V4L2_FEED_H
-#define GST_NZ_ELEMENTS_V4L2_FEED_H
+#pragma once
 
 #include "camera/stream.h"
 #include "plugins/memory/frame_map.h"
@@ -51,5 +50,3 @@ nz_camera_outcome gst_nz_feed_next(GstNzFeed *feed, int wake_fd, int timeout_ms,
 
 /** Takes every buffer back, until the next frame is asked for. A camera that refuses is closed. */
 void gst_nz_feed_stop(GstNzFeed *feed);
-
-#endif

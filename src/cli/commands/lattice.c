@@ -57,8 +57,8 @@ static char *describe_scores(const cli_column *scores, uint64_t point_count)
                            cli_count(scores->counts[best]).text);
 }
 
-static bool answer(const cli_args *args, const char *const *inputs, nz_lattice *lattice,
-                   uint64_t point_count, double tolerance, GError **error)
+static bool score_matrices(const cli_args *args, const char *const *inputs, nz_lattice *lattice,
+                           uint64_t point_count, double tolerance, GError **error)
 {
     g_auto(cli_reals) matrices = {.storage = NULL};
     if (!read_matrices(inputs[1], &matrices, error))
@@ -105,7 +105,7 @@ static bool run_lattice(const cli_args *args, GError **error)
                           nz_lattice_set_points(lattice, points.numbers, points.type, shape[0],
                                                 (uint32_t)shape[1], 0),
                           error) &&
-           answer(args, inputs, lattice, shape[0], tolerance, error);
+           score_matrices(args, inputs, lattice, shape[0], tolerance, error);
 }
 
 const cli_command cli_lattice = {

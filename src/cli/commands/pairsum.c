@@ -13,8 +13,8 @@ typedef struct question {
     double scale, offset, power;
 } question;
 
-static bool answer(const cli_args *args, question q, nz_pairsum *pairsum, uint64_t count,
-                   GError **error)
+static bool sum_pairs(const cli_args *args, question q, nz_pairsum *pairsum, uint64_t count,
+                      GError **error)
 {
     const char *output = cli_value(args, "output");
     g_autofree double *rows = output ? nzio_allocate(count, sizeof *rows, error) : NULL;
@@ -63,7 +63,7 @@ static bool run_pairsum(const cli_args *args, GError **error)
                           nz_pairsum_set_points(pairsum, points.numbers, points.type, shape[0],
                                                 (uint32_t)shape[1], 0),
                           error) &&
-           answer(args, q, pairsum, shape[0], error);
+           sum_pairs(args, q, pairsum, shape[0], error);
 }
 
 const cli_command cli_pairsum = {

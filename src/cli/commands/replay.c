@@ -1,4 +1,5 @@
-/* nonzero replay: nzcompact on recorded frames. The sources and the plot are in replay/. */
+/* nonzero replay: nzcompact on recorded frames. */
+#include "cli/plot/plot.h"
 #include "cli/replay/job.h"
 #include "cli/support/command.h"
 #include "cli/support/progress.h"
@@ -12,6 +13,7 @@
 typedef struct outputs {
     const char *list_path, *plot_path;
     nzio_output *picture;
+    cli_plot *plot;
 } outputs;
 
 static bool check_names(const cli_args *args, const outputs *files, GError **error)
@@ -35,7 +37,8 @@ static bool open_outputs(const cli_args *args, replay_job *job, outputs *files, 
         files->picture = nzio_output_open(files->plot_path, inputs, NZIO_OUTPUT_WHOLE, error);
         if (!files->picture)
             return false;
-        job->plot = g_new0(cli_plot, 1);
+        job->observer = files->plot = g_new0(cli_plot, 1);
+        job->observe = cli_plot_add;
     }
     if (!files->list_path)
         return true;
@@ -47,7 +50,7 @@ static bool open_outputs(const cli_args *args, replay_job *job, outputs *files, 
 static bool close_outputs(replay_job *job, outputs *files, GError **error)
 {
     g_autofree char *title = g_path_get_basename(job->input.name);
-    if (job->plot && !cli_plot_draw(job->plot, title, files->picture, error))
+    if (files->plot && !cli_plot_draw(files->plot, title, files->picture, error))
         return false;
     return (!job->writer || nzio_writer_close(g_steal_pointer(&job->writer), error)) &&
            (!files->picture || nzio_output_close(g_steal_pointer(&files->picture), error));
@@ -89,7 +92,8 @@ static bool finish(replay_job *job, outputs *files, GError **error)
 
     job->ended_us = g_get_monotonic_time();
     g_autofree char *lists = undone && job->writer ? nzio_writer_spare_earlier(job->writer) : NULL;
-    g_autofree char *plot = undone && job->plot ? nzio_output_spare_earlier(files->picture) : NULL;
+    g_autofree char *plot =
+        undone && files->plot ? nzio_output_spare_earlier(files->picture) : NULL;
     if (!close_outputs(job, files, error))
         return false;
     replay_print_summary(job);
@@ -128,7 +132,7 @@ static bool run_replay(const cli_args *args, GError **error)
         abandon_outputs(&job, &files, *error);
     replay_input_close(&job.input);
     replay_blobs_clear(&job.blobs);
-    g_free(job.plot);
+    g_free(files.plot);
     g_free(job.camera.summary);
     g_free(job.usage.backend);
     g_free(job.usage.fallback);

@@ -1,6 +1,5 @@
 /* Text and axes, drawn with cairo. */
-#ifndef NZ_CLI_PLOT_CHART_H
-#define NZ_CLI_PLOT_CHART_H
+#pragma once
 
 #include <cairo.h>
 #include <stdbool.h>
@@ -35,5 +34,3 @@ double chart_y(const chart *area, double value);
 
 /** Draws the heading, the ticks and the labels, and grid lines if asked. */
 void chart_axes(cairo_t *cairo, const chart *area, const char *heading, bool grid);
-
-#endif

@@ -52,8 +52,9 @@ static void add_places(cli_plot *plot, const nz_points *points)
                        [(indices[i] % points->width) >> shift]++;
 }
 
-void cli_plot_add(cli_plot *plot, const nz_record *record)
+void cli_plot_add(void *observer, const nz_record *record)
 {
+    cli_plot *plot = observer;
     if (plot->frames >> plot->span_shift == CLI_PLOT_SPANS)
         halve_spans(plot);
     uint32_t total = record->points.total;

@@ -1,6 +1,5 @@
 /* A picture of a run, gathered in constant memory: points a frame, and where they fell. */
-#ifndef NZ_CLI_PLOT_PLOT_H
-#define NZ_CLI_PLOT_PLOT_H
+#pragma once
 
 #include "io/write/output.h"
 
@@ -27,9 +26,8 @@ typedef struct cli_plot {
     uint64_t cells[CLI_PLOT_CELLS][CLI_PLOT_CELLS];
 } cli_plot;
 
-void cli_plot_add(cli_plot *plot, const nz_record *record);
+/** `observer` is a cli_plot. */
+void cli_plot_add(void *observer, const nz_record *record);
 
 /** Writes it as a PNG. There must have been a frame. */
 bool cli_plot_draw(const cli_plot *plot, const char *title, nzio_output *output, GError **error);
-
-#endif

@@ -1,6 +1,5 @@
 /* replay --blobs: turns each frame's points into its blobs. */
-#ifndef NZ_CLI_REPLAY_BLOBS_H
-#define NZ_CLI_REPLAY_BLOBS_H
+#pragma once
 
 #include "cli/support/command.h"
 
@@ -25,5 +24,3 @@ bool replay_blobs_find(replay_blobs *blobs, const nz_record *list, nz_record *fo
 
 /** The summary's line. */
 void replay_blobs_print(const replay_blobs *blobs, uint64_t frames);
-
-#endif

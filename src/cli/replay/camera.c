@@ -80,7 +80,7 @@ static void remember_caps(GstPad *pad, G_GNUC_UNUSED GParamSpec *spec, GstCaps *
         gst_caps_replace(latest, caps);
 }
 
-static char *summarise(GstElement *source, const GstCaps *caps)
+static char *summarise_camera(GstElement *source, const GstCaps *caps)
 {
     static const char *const counters[][2] = {
         {"frames-lost", "lost"},  {"frames-damaged", "damaged"}, {"frames-copied", "copied"},
@@ -122,6 +122,6 @@ bool replay_live(replay_job *job, GError **error)
 
     bool done = replay_pipeline_run(pipeline, error);
     if (given)
-        camera->summary = summarise(source, given);
+        camera->summary = summarise_camera(source, given);
     return done;
 }

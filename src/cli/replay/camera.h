@@ -1,6 +1,5 @@
 /* Replay's live source: nzv4l2src, in the mode that the flags ask for. */
-#ifndef NZ_CLI_REPLAY_CAMERA_H
-#define NZ_CLI_REPLAY_CAMERA_H
+#pragma once
 
 #include "camera/formats.h"
 #include "cli/support/command.h"
@@ -21,5 +20,3 @@ bool replay_is_camera(const char *path);
 
 /** Reads the camera's flags, which any other input must not have. */
 bool replay_camera_parse(replay_camera *camera, const cli_args *args, GError **error);
-
-#endif

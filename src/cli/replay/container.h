@@ -2,8 +2,7 @@
  * Tells whether a video is cut short. GStreamer's demuxers end such a stream as they do a whole
  * one, but a container is a chain of chunks that state their lengths, and the last must fit.
  */
-#ifndef NZ_CLI_REPLAY_CONTAINER_H
-#define NZ_CLI_REPLAY_CONTAINER_H
+#pragma once
 
 #include "cli/replay/input.h"
 
@@ -29,5 +28,3 @@ void replay_container_feed(replay_container *container, uint64_t offset, const u
 
 /** Checks a file, of which it reads only the headers, or a pipe that has ended. */
 bool replay_container_check(replay_container *container, const replay_input *input, GError **error);
-
-#endif

@@ -2,8 +2,7 @@
  * Parsers and decoders drop or patch what they cannot read, and say nothing. The signs that they
  * leave can also come from a splice, so they make a warning and not a failure.
  */
-#ifndef NZ_CLI_REPLAY_DAMAGE_H
-#define NZ_CLI_REPLAY_DAMAGE_H
+#pragma once
 
 #include "cli/replay/job.h"
 
@@ -24,5 +23,3 @@ void replay_damage_watch(replay_damage *damage, GstElement *decodebin, GstPad *d
 
 /** Call it after a run that has succeeded. */
 void replay_damage_warn(const replay_damage *damage, const replay_job *job);
-
-#endif

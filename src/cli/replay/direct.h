@@ -1,6 +1,5 @@
 /* Compacts pages that GStreamer has no format for, such as float32, with the library itself. */
-#ifndef NZ_CLI_REPLAY_DIRECT_H
-#define NZ_CLI_REPLAY_DIRECT_H
+#pragma once
 
 #include "cli/replay/job.h"
 #include "cli/support/compactor.h"
@@ -17,5 +16,3 @@ bool replay_direct_compact(replay_direct *direct, const nz_image *page, GError *
 
 /** Adds the compactor's usage to the job's, and frees it. */
 void replay_direct_stop(replay_direct *direct);
-
-#endif

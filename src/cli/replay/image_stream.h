@@ -1,6 +1,5 @@
 /* Splits images that follow one another in a pipe or an MJPEG file, without decoding them. */
-#ifndef NZ_CLI_REPLAY_IMAGE_STREAM_H
-#define NZ_CLI_REPLAY_IMAGE_STREAM_H
+#pragma once
 
 #include "cli/replay/input.h"
 
@@ -9,5 +8,3 @@
  * read ahead. A TIFF does not mark its end, so it takes the rest of the input.
  */
 bool replay_next_image(replay_input *input, GByteArray *pending, GBytes **image, GError **error);
-
-#endif

@@ -1,6 +1,5 @@
 /* What replay reads, opened once: a pipe cannot be sniffed and then opened again. */
-#ifndef NZ_CLI_REPLAY_INPUT_H
-#define NZ_CLI_REPLAY_INPUT_H
+#pragma once
 
 #include "io/read/images.h"
 
@@ -45,5 +44,3 @@ static inline uint64_t replay_big_endian(const uint8_t *bytes, size_t width)
         number = number << 8 | bytes[i];
     return number;
 }
-
-#endif

@@ -13,8 +13,8 @@ bool replay_take(replay_job *job, const nz_record *record, GError **error)
         return false;
     if (job->writer && !nzio_writer_add(job->writer, &result, error))
         return false;
-    if (job->plot)
-        cli_plot_add(job->plot, record);
+    if (job->observer)
+        job->observe(job->observer, record);
 
     const nz_points *points = &record->points;
     job->size_changed |=

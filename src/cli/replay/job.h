@@ -1,8 +1,6 @@
 /* One run of replay: what every source is given, and where its records go. */
-#ifndef NZ_CLI_REPLAY_JOB_H
-#define NZ_CLI_REPLAY_JOB_H
+#pragma once
 
-#include "cli/plot/plot.h"
 #include "cli/replay/blobs.h"
 #include "cli/replay/camera.h"
 #include "cli/replay/input.h"
@@ -25,7 +23,8 @@ typedef struct replay_job {
     uint64_t frame_limit;        /**< UINT64_MAX for none. */
     bool shows_progress;
     nzio_writer *writer; /**< NULL without --output. */
-    cli_plot *plot;      /**< NULL without --plot. */
+    void (*observe)(void *observer, const nz_record *list);
+    void *observer; /**< The plot, or NULL. */
     replay_blobs blobs;
 
     /* The progress bar reads these while another thread takes records. */
@@ -58,5 +57,3 @@ void replay_print_summary(const replay_job *job);
 bool replay_video(replay_job *job, GError **error);
 bool replay_images(replay_job *job, GError **error);
 bool replay_live(replay_job *job, GError **error);
-
-#endif

@@ -1,6 +1,5 @@
 /* The pages of an image, of a folder's images or of a stream of images, as one sequence. */
-#ifndef NZ_CLI_REPLAY_PAGES_H
-#define NZ_CLI_REPLAY_PAGES_H
+#pragma once
 
 #include "cli/replay/input.h"
 
@@ -24,5 +23,3 @@ bool replay_pages_next(replay_pages *pages, const nz_image **page, GError **erro
 double replay_pages_fraction(const replay_pages *pages);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(replay_pages, replay_pages_clear)
-
-#endif

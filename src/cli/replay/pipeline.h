@@ -1,6 +1,5 @@
 /* The end that every source shares: nzcompact, and a sink that hands its records to the job. */
-#ifndef NZ_CLI_REPLAY_PIPELINE_H
-#define NZ_CLI_REPLAY_PIPELINE_H
+#pragma once
 
 #include "cli/replay/job.h"
 #include "cli/support/gstreamer.h"
@@ -45,5 +44,3 @@ void replay_pipeline_end(replay_pipeline *pipeline, const GError *error);
 bool replay_pipeline_accepts(const replay_pipeline *pipeline, const GstCaps *caps);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(replay_pipeline, replay_pipeline_free)
-
-#endif

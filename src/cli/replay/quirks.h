@@ -1,6 +1,5 @@
 /* What GStreamer's demuxers and decoders need in order to give every frame, and then to end. */
-#ifndef NZ_CLI_REPLAY_QUIRKS_H
-#define NZ_CLI_REPLAY_QUIRKS_H
+#pragma once
 
 #include <gst/gst.h>
 #include <stdbool.h>
@@ -9,5 +8,3 @@ bool replay_is_libav_demuxer(GstElementFactory *factory);
 
 /** Adjusts each element that `decodebin` picks. `source` is what feeds it. */
 void replay_mend_elements(GstElement *decodebin, GstElement *source);
-
-#endif

@@ -2,8 +2,7 @@
  * YUV4MPEG2, the usual way to pipe raw frames. GStreamer's reader is absent from some systems,
  * refuses grey and anything above 8 bits, and can drop the last frames.
  */
-#ifndef NZ_CLI_REPLAY_Y4M_H
-#define NZ_CLI_REPLAY_Y4M_H
+#pragma once
 
 #include "cli/replay/job.h"
 
@@ -13,5 +12,3 @@
 uint64_t replay_y4m_frame_bytes(const char *header);
 
 bool replay_y4m(replay_job *job, GError **error);
-
-#endif

@@ -1,62 +1,19 @@
 /* GOption would not do: it gives no suggestions, and converts values by the locale. */
 #include "cli/support/args.h"
 
+#include "lib/base/suggestion.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-enum {
-    LONGEST_NAME = 31
-};
-
-/** The best match so far for a misspelt word. */
-typedef struct suggestion {
-    const char *word;
-    const char *best;
-    size_t edits;
-} suggestion;
-
-/* Insertions, deletions, replacements and swaps of neighbours. */
-static size_t edits_between(const char *left, const char *right)
-{
-    size_t rows = strnlen(left, LONGEST_NAME), columns = strnlen(right, LONGEST_NAME);
-    size_t cost[LONGEST_NAME + 1][LONGEST_NAME + 1] = {{0}};
-    for (size_t i = 0; i <= rows; i++)
-        for (size_t j = 0; j <= columns; j++) {
-            if (i == 0 || j == 0) {
-                cost[i][j] = i + j;
-                continue;
-            }
-            size_t least = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
-            least = MIN(least, cost[i - 1][j - 1] + (g_ascii_tolower(left[i - 1]) != right[j - 1]));
-            if (i > 1 && j > 1 && left[i - 1] == right[j - 2] && left[i - 2] == right[j - 1])
-                least = MIN(least, cost[i - 2][j - 2] + 1);
-            cost[i][j] = least;
-        }
-    return cost[rows][columns];
-}
-
-static void consider(suggestion *nearest, const char *name)
-{
-    size_t allowed = 1 + strlen(name) / 5;
-    size_t edits = edits_between(nearest->word, name);
-    /* A name cut short, or with an ending added, is the last resort. */
-    if (edits > allowed && strlen(nearest->word) >= 3 &&
-        (g_str_has_prefix(name, nearest->word) || g_str_has_prefix(nearest->word, name)))
-        edits = allowed = LONGEST_NAME;
-    if (edits <= allowed && (!nearest->best || edits < nearest->edits)) {
-        nearest->best = name;
-        nearest->edits = edits;
-    }
-}
-
 const cli_command *cli_find_command(const char *name, GError **error)
 {
-    suggestion nearest = {.word = name};
+    nz_suggestion nearest = {.word = name};
     for (const cli_command *const *command = cli_commands; *command; command++) {
         if (strcmp((*command)->name, name) == 0)
             return *command;
-        consider(&nearest, (*command)->name);
+        nz_suggest(&nearest, (*command)->name);
     }
     if (nearest.best)
         (void)CLI_WRONG_USAGE(error, "unknown command '%s'; did you mean %s?", name, nearest.best);
@@ -98,12 +55,12 @@ static const nz_setting *find_setting(const cli_command *command, const char *na
 
 static bool refuse_flag(const cli_command *command, const char *flag, GError **error)
 {
-    suggestion nearest = {.word = flag + strspn(flag, "-")};
+    nz_suggestion nearest = {.word = flag + strspn(flag, "-")};
     for (const cli_option *option = command->options; option->name; option++)
-        consider(&nearest, option->name);
+        nz_suggest(&nearest, option->name);
     for (size_t i = 0; cli_setting_at(command, i); i++)
-        consider(&nearest, cli_setting_at(command, i)->name);
-    consider(&nearest, "help");
+        nz_suggest(&nearest, cli_setting_at(command, i)->name);
+    nz_suggest(&nearest, "help");
     if (nearest.best)
         return CLI_WRONG_USAGE(error, "unknown option %s; did you mean --%s?", flag, nearest.best);
     return CLI_WRONG_USAGE(error, "unknown option %s; see nonzero %s --help", flag, command->name);

@@ -1,6 +1,5 @@
 /* The command-line parser. */
-#ifndef NZ_CLI_SUPPORT_ARGS_H
-#define NZ_CLI_SUPPORT_ARGS_H
+#pragma once
 
 #include "cli/support/command.h"
 
@@ -9,5 +8,3 @@ const cli_command *cli_find_command(const char *name, GError **error);
 
 /** Parses the words after the subcommand, which end with NULL. `command` and `settings` are set. */
 bool cli_parse(cli_args *args, char *const *words, GError **error);
-
-#endif

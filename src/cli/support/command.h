@@ -1,6 +1,5 @@
 /* A subcommand, described once for the parser, the help, the man page and the completion. */
-#ifndef NZ_CLI_SUPPORT_COMMAND_H
-#define NZ_CLI_SUPPORT_COMMAND_H
+#pragma once
 
 #include "cli/support/report.h"
 
@@ -62,5 +61,3 @@ bool cli_number(const cli_args *args, const char *name, double *value, GError **
 GPtrArray *cli_input_files(const cli_args *args);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(nz_settings, nz_settings_destroy)
-
-#endif

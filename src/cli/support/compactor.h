@@ -1,6 +1,5 @@
 /* A compactor with its one list, for commands that call the library themselves. */
-#ifndef NZ_CLI_SUPPORT_COMPACTOR_H
-#define NZ_CLI_SUPPORT_COMPACTOR_H
+#pragma once
 
 #include "cli/support/report.h"
 
@@ -25,5 +24,3 @@ const nz_points *cli_compactor_run(cli_compactor *worker, const nz_image *image,
 void cli_compactor_stop(cli_compactor *worker);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cli_compactor, cli_compactor_stop)
-
-#endif

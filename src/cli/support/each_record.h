@@ -1,6 +1,5 @@
 /* What `info` and `convert` share: walking a recording, and telling the user of its damage. */
-#ifndef NZ_CLI_SUPPORT_EACH_RECORD_H
-#define NZ_CLI_SUPPORT_EACH_RECORD_H
+#pragma once
 
 #include "cli/support/command.h"
 
@@ -24,5 +23,3 @@ typedef bool (*cli_record_visitor)(void *context, const nz_record *record, GErro
 /** Visits each whole record of the first operand. Having none is an error. */
 bool cli_each_record(const cli_args *args, cli_record_visitor visit, void *context, cli_walk *walk,
                      GError **error);
-
-#endif

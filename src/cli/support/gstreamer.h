@@ -1,6 +1,5 @@
 /* GStreamer, with the plugin that belongs to this copy of the command. */
-#ifndef NZ_CLI_SUPPORT_GSTREAMER_H
-#define NZ_CLI_SUPPORT_GSTREAMER_H
+#pragma once
 
 #include "cli/support/report.h"
 
@@ -14,5 +13,3 @@ const char *cli_load_plugin(GError **error);
 
 /** A new element, owned by `bin`. If there is none, the error names what to install. */
 GstElement *cli_add_element(GstBin *bin, const char *factory, GError **error);
-
-#endif

@@ -1,6 +1,5 @@
 /* The text of --help, and the pieces that the man page shares with it. */
-#ifndef NZ_CLI_SUPPORT_HELP_H
-#define NZ_CLI_SUPPORT_HELP_H
+#pragma once
 
 #include "cli/support/command.h"
 
@@ -29,5 +28,3 @@ char *cli_setting_range(const nz_setting *setting);
 bool cli_starts_group(const cli_command *command, size_t index);
 /** The words that follow "Settings for". */
 const char *cli_group_title(const nz_setting *setting);
-
-#endif

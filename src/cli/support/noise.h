@@ -1,6 +1,5 @@
 /* Repeatable test frames, for the self-check and the benchmark. */
-#ifndef NZ_CLI_SUPPORT_NOISE_H
-#define NZ_CLI_SUPPORT_NOISE_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -10,5 +9,3 @@
 
 /** Makes about `density` of the bytes, at random places, random and non-zero, and the rest 0. */
 void cli_fill_noise(uint8_t *bytes, size_t size, double density, uint32_t seed);
-
-#endif

@@ -1,6 +1,5 @@
 /* Long runs: a progress bar, and stopping on request. */
-#ifndef NZ_CLI_SUPPORT_PROGRESS_H
-#define NZ_CLI_SUPPORT_PROGRESS_H
+#pragma once
 
 #include <glib.h>
 #include <stdbool.h>
@@ -22,5 +21,3 @@ void cli_catch_interrupts(void);
 
 /** Safe from any thread. */
 bool cli_interrupted(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Arrays of real numbers in, and one number for each item out. */
-#ifndef NZ_CLI_SUPPORT_REALS_H
-#define NZ_CLI_SUPPORT_REALS_H
+#pragma once
 
 #include "io/read/array.h"
 
@@ -40,5 +39,3 @@ typedef struct cli_column {
 bool cli_column_check(const char *path, const char *const *inputs, GError **error);
 bool cli_column_save(const char *path, const char *const *inputs, const cli_column *column,
                      GError **error);
-
-#endif

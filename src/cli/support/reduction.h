@@ -1,6 +1,5 @@
 /* What nonzero pairsum and nonzero lattice share. */
-#ifndef NZ_CLI_SUPPORT_REDUCTION_H
-#define NZ_CLI_SUPPORT_REDUCTION_H
+#pragma once
 
 #include "cli/support/command.h"
 #include "cli/support/reals.h"
@@ -30,5 +29,3 @@ bool cli_check_file(const char *path, nz_status status, GError **error);
 
 /** Ends a summary with the time since g_get_monotonic_time() gave `start_us`, and says it. */
 void cli_say_reduced(const char *work, gint64 start_us, const char *backend, const nz_plan *plan);
-
-#endif

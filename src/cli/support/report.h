@@ -1,6 +1,5 @@
 /* What the command tells its user, on standard error. */
-#ifndef NZ_CLI_SUPPORT_REPORT_H
-#define NZ_CLI_SUPPORT_REPORT_H
+#pragma once
 
 #include "io/file/error.h"
 
@@ -29,5 +28,3 @@ cli_text cli_size(uint64_t bytes);
 
 /** The library's reason for not using CUDA, for a row whose label already says that much. */
 const char *cli_cuda_cause(const char *message);
-
-#endif

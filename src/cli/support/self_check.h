@@ -1,10 +1,7 @@
 /* Checks a back end, on this machine, against the plain reference. */
-#ifndef NZ_CLI_SUPPORT_SELF_CHECK_H
-#define NZ_CLI_SUPPORT_SELF_CHECK_H
+#pragma once
 
 #include "cli/support/report.h"
 
 /** `backend` is "cpu" or "cuda". Gives the number of points that it compared. */
 bool cli_self_check(const char *backend, uint64_t *points, GError **error);
-
-#endif

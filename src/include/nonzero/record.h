@@ -57,7 +57,8 @@ typedef struct nz_record {
     uint64_t reserved[4]; /**< Zero. */
 } nz_record;
 
-/* These calls allocate nothing and are safe from any thread. See docs/record-format.md. */
+/* These calls allocate nothing and are safe from any thread. See docs/reference/record-format.md.
+ */
 
 /** The size of the serial form that nz_record_write() makes. */
 NZ_API uint64_t nz_record_size(const nz_record *record);

@@ -1,6 +1,5 @@
 /* Errors of the file readers and writers. */
-#ifndef NZ_IO_FILE_ERROR_H
-#define NZ_IO_FILE_ERROR_H
+#pragma once
 
 #include <glib.h>
 #include <nonzero/status.h>
@@ -14,5 +13,3 @@ void nzio_set_error(GError **error, nz_status code, const char *format, ...) G_G
 
 /** nzio_set_error() as an expression that is false, to be returned. */
 #define NZIO_FAIL(...) (nzio_set_error(__VA_ARGS__), false)
-
-#endif

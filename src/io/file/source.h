@@ -1,6 +1,5 @@
 /* A file's bytes, as the readers take them. */
-#ifndef NZ_IO_FILE_SOURCE_H
-#define NZ_IO_FILE_SOURCE_H
+#pragma once
 
 #include "io/file/error.h"
 
@@ -18,5 +17,3 @@ void nzio_name_error(GError **error, const char *name);
 
 /** Takes memory whose size a file decides, so running out is an error and not an abort. */
 void *nzio_allocate(uint64_t count, size_t bytes_each, GError **error);
-
-#endif

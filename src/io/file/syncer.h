@@ -1,6 +1,5 @@
 /* Pushes a growing file to the disk every second, from a thread, so the writer never waits. */
-#ifndef NZ_IO_FILE_SYNCER_H
-#define NZ_IO_FILE_SYNCER_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -20,5 +19,3 @@ int nzio_syncer_stop(nzio_syncer *syncer);
 
 /* fdatasync(), but content with a file system that has no such thing. Returns 0 or an errno. */
 int nzio_sync_file(int fd);
-
-#endif

@@ -1,6 +1,5 @@
 /* Arrays of any shape from .npy and CSV files, told apart by content. Errors name the file. */
-#ifndef NZ_IO_READ_ARRAY_H
-#define NZ_IO_READ_ARRAY_H
+#pragma once
 
 #include "io/file/error.h"
 
@@ -50,5 +49,3 @@ char *nzio_extent_text(const nzio_extent *extent);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(nzio_array, nzio_array_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(nzio_numbers, nzio_numbers_free)
-
-#endif

@@ -11,7 +11,7 @@ typedef struct place {
     nzio_span cell;
 } place;
 
-typedef struct table {
+typedef struct csv_table {
     nzio_csv_lines lines;
     char delimiter;
     bool delimiter_is_stated;
@@ -25,9 +25,9 @@ typedef struct table {
     bool has_real;
     /* The first cell of each kind. "1,234" and "1.234" are doubtful: a fraction, or thousands? */
     place first, doubtful_comma, doubtful_point, not_int32, not_float32;
-} table;
+} csv_table;
 
-static bool refuse(place where, const char *reason, GError **error)
+static bool refuse_text(place where, const char *reason, GError **error)
 {
     g_autofree char *shown = nzio_csv_show(where.cell);
     return NZIO_FAIL(error, NZ_ERROR_DATA, "line %zu: '%s' %s", where.line, shown, reason);
@@ -59,7 +59,7 @@ static bool is_data(nzio_span cell, bool *is_number)
 }
 
 /* Reads a line as a title or a header if it can be one. */
-static bool take_heading(table *self, nzio_span line)
+static bool take_heading(csv_table *self, nzio_span line)
 {
     char delimiter = nzio_csv_find_delimiter(line);
     size_t words = 0;
@@ -86,7 +86,7 @@ static bool take_heading(table *self, nzio_span line)
 }
 
 /* Spreadsheets name their delimiter in a first line such as "sep=;". */
-static bool take_stated_delimiter(table *self, nzio_span line)
+static bool take_stated_delimiter(csv_table *self, nzio_span line)
 {
     if (line.end - line.start != 5 || g_ascii_strncasecmp(line.start, "sep=", 4) != 0)
         return false;
@@ -96,7 +96,7 @@ static bool take_stated_delimiter(table *self, nzio_span line)
 }
 
 /* Leaves `lines` just above the first row of numbers. */
-static bool skip_headings(table *self, GError **error)
+static bool skip_headings(csv_table *self, GError **error)
 {
     nzio_csv_lines above = self->lines;
     for (nzio_span line; nzio_csv_next_line(&self->lines, &line); above = self->lines) {
@@ -111,7 +111,7 @@ static bool skip_headings(table *self, GError **error)
 }
 
 /* Reads with the file's decimal mark, which the first number that has just one reading shows. */
-static bool parse_number(table *self, place where, nzio_text_number *number)
+static bool parse_number(csv_table *self, place where, nzio_text_number *number)
 {
     if (self->mark)
         return nzio_text_number_parse(where.cell, self->mark, number);
@@ -131,7 +131,7 @@ static bool parse_number(table *self, place where, nzio_text_number *number)
     return with_point || with_comma;
 }
 
-static bool append(table *self, double value, GError **error)
+static bool append(csv_table *self, double value, GError **error)
 {
     if (self->count == NZIO_MAX_SAMPLES)
         return NZIO_FAIL(error, NZ_ERROR_LIMIT, "more than %zu values; split the table",
@@ -147,7 +147,7 @@ static bool append(table *self, double value, GError **error)
     return true;
 }
 
-static bool read_cell(table *self, place where, GError **error)
+static bool read_cell(csv_table *self, place where, GError **error)
 {
     nzio_text_number number;
     if (where.cell.start == where.cell.end)
@@ -155,15 +155,16 @@ static bool read_cell(table *self, place where, GError **error)
                          where.line);
     bool is_quoted = where.cell.end < self->lines.rest.end && *where.cell.end == '"';
     if (self->delimiter == ' ' && !is_quoted && contains(where.cell, ','))
-        return refuse(where,
-                      "has a comma, but the first row has none; if it is a decimal comma, "
-                      "start the file with the line sep=;",
-                      error);
+        return refuse_text(where,
+                           "has a comma, but the first row has none; if it is a decimal comma, "
+                           "start the file with the line sep=;",
+                           error);
     if (!parse_number(self, where, &number))
-        return refuse(where,
-                      self->mark == ',' ? "is not a number with a decimal comma, as those above are"
-                                        : "is not a number",
-                      error);
+        return refuse_text(where,
+                           self->mark == ','
+                               ? "is not a number with a decimal comma, as those above are"
+                               : "is not a number",
+                           error);
     self->has_real |= !number.is_integer;
     if (!nzio_fits_int32(number.value))
         remember(&self->not_int32, where);
@@ -172,7 +173,7 @@ static bool read_cell(table *self, place where, GError **error)
     return append(self, number.value, error);
 }
 
-static bool read_rows(table *self, GError **error)
+static bool read_lines(csv_table *self, GError **error)
 {
     for (nzio_span line; nzio_csv_next_line(&self->lines, &line); self->rows++) {
         size_t cells = 0;
@@ -192,60 +193,62 @@ static bool read_rows(table *self, GError **error)
     return true;
 }
 
-static bool check_doubts(const table *self, GError **error)
+static bool check_doubts(const csv_table *self, GError **error)
 {
     if (self->unnamed_column.line)
-        return refuse(self->unnamed_column,
-                      "leaves the first column unnamed, as for row labels; remove it or name it",
-                      error);
+        return refuse_text(
+            self->unnamed_column,
+            "leaves the first column unnamed, as for row labels; remove it or name it", error);
     if (self->numbered_title.line && (self->columns == 1 || self->columns == self->header_cells))
-        return refuse(self->numbered_title, "may be a title or a row; if a title, start it with #",
-                      error);
+        return refuse_text(self->numbered_title,
+                           "may be a title or a row; if a title, start it with #", error);
     if (self->delimiter == ',' && !self->delimiter_is_stated && self->header_cells == 1 &&
         self->columns == 2 && !self->has_real)
-        return refuse(self->first,
-                      "under one heading may be one number or two; start the file with the line "
-                      "sep=; for one, or sep=, for two",
-                      error);
+        return refuse_text(
+            self->first,
+            "under one heading may be one number or two; start the file with the line "
+            "sep=; for one, or sep=, for two",
+            error);
     /* Semicolons come from places where a point groups thousands. */
     place doubt = self->doubtful_comma;
     if (!doubt.line && self->delimiter == ';')
         doubt = self->doubtful_point;
     if (doubt.line && !self->mark)
-        return refuse(doubt,
-                      "may be a fraction or thousands; write it with a fourth decimal, or with no "
-                      "separator",
-                      error);
+        return refuse_text(
+            doubt,
+            "may be a fraction or thousands; write it with a fourth decimal, or with no "
+            "separator",
+            error);
     return true;
 }
 
-static bool read_table(table *self, GError **error)
+static bool read_table(csv_table *self, GError **error)
 {
     if (!skip_headings(self, error))
         return false;
-    table start = *self;
-    if (!read_rows(self, error))
+    csv_table start = *self;
+    if (!read_lines(self, error))
         return false;
     if (self->mark == ',' && (self->doubtful_comma.line || self->doubtful_point.line)) {
         /* The doubtful numbers were read with a decimal point. */
         g_free(self->values);
         *self = start;
         self->mark = ',';
-        if (!read_rows(self, error))
+        if (!read_lines(self, error))
             return false;
     }
     return check_doubts(self, error);
 }
 
 /* Integers stay integers. Anything else is float32, unless only int32 can hold it. */
-static bool narrow(const table *self, nzio_stored_array *array, GError **error)
+static bool narrow(const csv_table *self, nzio_stored_array *array, GError **error)
 {
     bool is_float = self->has_real && !self->not_float32.line;
     if (!is_float && self->not_int32.line)
-        return self->has_real
-                   ? refuse(self->not_float32, "would change as float32; round it to 6 digits",
-                            error)
-                   : refuse(self->not_int32, "is outside int32's range; scale the values", error);
+        return self->has_real ? refuse_text(self->not_float32,
+                                            "would change as float32; round it to 6 digits", error)
+                              : refuse_text(self->not_int32,
+                                            "is outside int32's range; scale the values", error);
     void *samples = nzio_allocate(self->count, 4, error);
     if (!samples)
         return false;
@@ -267,7 +270,7 @@ bool nzio_csv_parse(GBytes *bytes, bool as_samples, nzio_stored_array *array, GE
         return false;
     size_t size;
     const char *start = g_bytes_get_data(text, &size);
-    table self = {.lines.rest = {start, size ? start + size : start}, .as_samples = as_samples};
+    csv_table self = {.lines.rest = {start, size ? start + size : start}, .as_samples = as_samples};
     bool parsed = read_table(&self, error);
     array->extent = (nzio_extent){2, {self.rows, self.columns}, self.count};
     if (parsed && as_samples) {

@@ -1,6 +1,5 @@
 /* Splits delimited text into lines and cells. */
-#ifndef NZ_IO_READ_CSV_TEXT_H
-#define NZ_IO_READ_CSV_TEXT_H
+#pragma once
 
 #include "io/file/error.h"
 #include "io/read/text_number.h"
@@ -24,5 +23,3 @@ bool nzio_csv_next_cell(nzio_span *line, char delimiter, nzio_span *cell);
 
 /** A cell as valid UTF-8, cut short for a message. Free it with g_free(). */
 char *nzio_csv_show(nzio_span cell);
-
-#endif

@@ -1,6 +1,5 @@
 /* Numbers as files store them, and their exact conversion. */
-#ifndef NZ_IO_READ_ELEMENT_H
-#define NZ_IO_READ_ELEMENT_H
+#pragma once
 
 #include "io/file/error.h"
 
@@ -41,5 +40,3 @@ bool nzio_fits_float32(double value);
 void *nzio_to_samples(const void *elements, uint64_t count, nzio_element element,
                       nz_sample_type type, GError **error);
 double *nzio_to_doubles(const void *elements, uint64_t count, nzio_element element, GError **error);
-
-#endif

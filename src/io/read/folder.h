@@ -1,6 +1,5 @@
 /* A folder of images as a sequence of frames. */
-#ifndef NZ_IO_READ_FOLDER_H
-#define NZ_IO_READ_FOLDER_H
+#pragma once
 
 #include "io/file/error.h"
 
@@ -10,5 +9,3 @@
  * never a silent gap. Hidden files and subfolders are left out. A folder with no image is an error.
  */
 GPtrArray *nzio_folder_list(const char *folder, GError **error);
-
-#endif

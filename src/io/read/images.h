@@ -1,6 +1,5 @@
 /* PNG, TIFF, JPEG, PGM and PPM files, with their values as stored. Errors name the file. */
-#ifndef NZ_IO_READ_IMAGES_H
-#define NZ_IO_READ_IMAGES_H
+#pragma once
 
 #include "io/file/error.h"
 
@@ -39,5 +38,3 @@ bool nzio_images_at_end(const nzio_images *images);
 void nzio_images_close(nzio_images *images);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(nzio_images, nzio_images_close)
-
-#endif

@@ -15,16 +15,16 @@
  */
 #define MOST_PIXELS_PER_BYTE (8 * 64 * 4)
 
-typedef struct decoder {
+typedef struct jpeg_decoder {
     struct jpeg_decompress_struct jpeg;
     struct jpeg_error_mgr errors;
     jmp_buf failed;
     GError **error;
-} decoder;
+} jpeg_decoder;
 
-static void on_error(j_common_ptr jpeg)
+static void on_jpeg_error(j_common_ptr jpeg)
 {
-    decoder *self = jpeg->client_data;
+    jpeg_decoder *self = jpeg->client_data;
     char message[JMSG_LENGTH_MAX];
     jpeg->err->format_message(jpeg, message);
     if (jpeg->err->msg_code == JWRN_JPEG_EOF)
@@ -34,7 +34,7 @@ static void on_error(j_common_ptr jpeg)
     longjmp(self->failed, 1);
 }
 
-static bool is_harmless(const decoder *self)
+static bool is_harmless(const jpeg_decoder *self)
 {
     if (self->errors.msg_code == JWRN_EXTRANEOUS_DATA)
         return self->jpeg.input_scan_number == 0 || self->errors.msg_parm.i[0] <= MAX_PADDING_BYTES;
@@ -45,7 +45,7 @@ static bool is_harmless(const decoder *self)
 static void on_message(j_common_ptr jpeg, int level)
 {
     if (level < 0 && !is_harmless(jpeg->client_data))
-        on_error(jpeg);
+        on_jpeg_error(jpeg);
 }
 
 /* A camera's multi-picture file has previews and depth maps after the picture, not frames. */
@@ -77,7 +77,7 @@ static void read_rows(j_decompress_ptr jpeg, nzio_page *page)
     }
 }
 
-static bool decode(j_decompress_ptr jpeg, nzio_cursor *cursor, nzio_page *page, GError **error)
+static bool decode_jpeg(j_decompress_ptr jpeg, nzio_cursor *cursor, nzio_page *page, GError **error)
 {
     size_t size = cursor->size - cursor->offset;
     jpeg_create_decompress(jpeg);
@@ -107,21 +107,21 @@ static bool decode(j_decompress_ptr jpeg, nzio_cursor *cursor, nzio_page *page, 
     return true;
 }
 
-static bool try_decode(decoder *self, nzio_cursor *cursor, nzio_page *page)
+static bool try_jpeg(jpeg_decoder *self, nzio_cursor *cursor, nzio_page *page)
 {
     if (setjmp(self->failed))
         return false;
-    return decode(&self->jpeg, cursor, page, self->error);
+    return decode_jpeg(&self->jpeg, cursor, page, self->error);
 }
 
 bool nzio_jpeg_decode(nzio_cursor *cursor, nzio_page *page, GError **error)
 {
-    decoder self = {.error = error};
+    jpeg_decoder self = {.error = error};
     self.jpeg.err = jpeg_std_error(&self.errors);
     self.jpeg.client_data = &self;
-    self.errors.error_exit = on_error;
+    self.errors.error_exit = on_jpeg_error;
     self.errors.emit_message = on_message;
-    bool decoded = try_decode(&self, cursor, page);
+    bool decoded = try_jpeg(&self, cursor, page);
     jpeg_destroy_decompress(&self.jpeg);
     return decoded;
 }

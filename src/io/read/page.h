@@ -1,6 +1,5 @@
 /* What the image decoders share: one page of pixels, and the calls that each of them provides. */
-#ifndef NZ_IO_READ_PAGE_H
-#define NZ_IO_READ_PAGE_H
+#pragma once
 
 #include "io/read/element.h"
 
@@ -42,5 +41,3 @@ bool nzio_jpeg_decode(nzio_cursor *cursor, nzio_page *page, GError **error);
 bool nzio_pnm_decode(nzio_cursor *cursor, nzio_page *page, GError **error);
 bool nzio_tiff_decode(nzio_cursor *cursor, nzio_page *page, GError **error);
 void nzio_tiff_close(nzio_cursor *cursor);
-
-#endif

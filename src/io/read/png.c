@@ -11,11 +11,11 @@ static void on_error(png_structp png, png_const_charp message)
 }
 
 /* Warnings are about chunks that hold no pixels. */
-static void on_warning(png_structp png G_GNUC_UNUSED, png_const_charp message G_GNUC_UNUSED)
+static void on_png_warning(png_structp png G_GNUC_UNUSED, png_const_charp message G_GNUC_UNUSED)
 {
 }
 
-static void on_read(png_structp png, png_bytep bytes, size_t size)
+static void on_png_read(png_structp png, png_bytep bytes, size_t size)
 {
     nzio_cursor *cursor = png_get_io_ptr(png);
     if (size > cursor->size - cursor->offset) {
@@ -26,12 +26,12 @@ static void on_read(png_structp png, png_bytep bytes, size_t size)
     cursor->offset += size;
 }
 
-static bool decode(png_structp png, png_infop info, nzio_cursor *cursor, nzio_page *page,
-                   GError **error)
+static bool decode_png(png_structp png, png_infop info, nzio_cursor *cursor, nzio_page *page,
+                       GError **error)
 {
     static const char animation_chunk[] = "\0\0\0\010acTL";
     size_t start = cursor->offset;
-    png_set_read_fn(png, cursor, on_read);
+    png_set_read_fn(png, cursor, on_png_read);
     png_read_info(png, info);
     if (memmem(cursor->data + start, cursor->offset - start, animation_chunk,
                sizeof animation_chunk - 1))
@@ -64,12 +64,13 @@ static bool try_decode(png_structp png, png_infop info, nzio_cursor *cursor, nzi
 {
     if (setjmp(png_jmpbuf(png)))
         return false;
-    return decode(png, info, cursor, page, error);
+    return decode_png(png, info, cursor, page, error);
 }
 
 bool nzio_png_decode(nzio_cursor *cursor, nzio_page *page, GError **error)
 {
-    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_warning);
+    png_structp png =
+        png_create_read_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_png_warning);
     png_infop info = png_create_info_struct(png);
     bool decoded = info ? try_decode(png, info, cursor, page, error)
                         : NZIO_FAIL(error, NZ_ERROR_MEMORY, "libpng could not start");

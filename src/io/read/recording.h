@@ -1,6 +1,5 @@
 /* Reads a .nz file or pipe from start to end. */
-#ifndef NZ_IO_READ_RECORDING_H
-#define NZ_IO_READ_RECORDING_H
+#pragma once
 
 #include <glib.h>
 #include <nonzero/splitter.h>
@@ -20,5 +19,3 @@ double nzio_recording_progress(const nzio_recording *recording);
 
 /* One line for the user, to free. */
 char *nzio_describe_gap(const nz_gap *gap);
-
-#endif

@@ -1,6 +1,5 @@
 /* An array as its file has it, before any conversion, and the parsers that find one. */
-#ifndef NZ_IO_READ_STORED_ARRAY_H
-#define NZ_IO_READ_STORED_ARRAY_H
+#pragma once
 
 #include "io/read/array.h"
 #include "io/read/element.h"
@@ -19,5 +18,3 @@ bool nzio_npy_parse(GBytes *bytes, nzio_stored_array *array, GError **error);
 
 /** The elements are float64, or with `as_samples` whichever of int32 and float32 holds them. */
 bool nzio_csv_parse(GBytes *bytes, bool as_samples, nzio_stored_array *array, GError **error);
-
-#endif

@@ -1,6 +1,5 @@
 /* Loads the files that `mask`, `min-map` and `reference-image` name. */
-#ifndef NZ_IO_READ_TABLES_H
-#define NZ_IO_READ_TABLES_H
+#pragma once
 
 #include "io/read/array.h"
 
@@ -27,5 +26,3 @@ const nz_image *nzio_tables_find(const nzio_tables *tables, const char *name);
 void nzio_tables_free(nzio_tables *tables);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(nzio_tables, nzio_tables_free)
-
-#endif

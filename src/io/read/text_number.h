@@ -1,6 +1,5 @@
 /* Numbers as people and spreadsheets write them, whatever the process's locale. */
-#ifndef NZ_IO_READ_TEXT_NUMBER_H
-#define NZ_IO_READ_TEXT_NUMBER_H
+#pragma once
 
 #include <glib.h>
 #include <stdbool.h>
@@ -28,5 +27,3 @@ bool nzio_text_number_is_float32(const nzio_text_number *number);
 
 /** Whether `text` is one of `words`, in any case. The list ends with NULL. */
 bool nzio_span_is_any(nzio_span text, const char *const *words);
-
-#endif

@@ -1,6 +1,5 @@
 /* A TIFF file in memory, opened so that libtiff reports to us and prints nothing. */
-#ifndef NZ_IO_READ_TIFF_FILE_H
-#define NZ_IO_READ_TIFF_FILE_H
+#pragma once
 
 #include "io/file/error.h"
 
@@ -23,5 +22,3 @@ bool nzio_tiff_open(nzio_tiff_file *file, GError **error);
 
 /** Turns what has been reported into an error, and returns false. */
 bool nzio_tiff_fail(const nzio_tiff_file *file, GError **error);
-
-#endif

@@ -1,6 +1,5 @@
 /* A record as named columns, so that each format is written once for points and blobs alike. */
-#ifndef NZ_IO_WRITE_COLUMNS_H
-#define NZ_IO_WRITE_COLUMNS_H
+#pragma once
 
 #include <nonzero/record.h>
 
@@ -48,5 +47,3 @@ void nzio_frame_columns(const nz_record *record, nzio_columns *columns);
 
 /* Says what the items are. Records have the same item columns if, and only if, it says the same. */
 const char *nzio_describe_items(const nz_record *record);
-
-#endif

@@ -1,7 +1,6 @@
 /* Numbers as text, whatever the locale, and much faster than printf. Each function writes at most
  * NZIO_DECIMAL_BYTES, adds no terminator, and returns the end of the number. */
-#ifndef NZ_IO_WRITE_DECIMAL_H
-#define NZ_IO_WRITE_DECIMAL_H
+#pragma once
 
 #include <stdint.h>
 #include <string.h>
@@ -36,5 +35,3 @@ char *nzio_put_float(char *out, float value);
 
 /* The same, padded with zeros to at least `decimals`, from 1 to 9, unless it has an exponent. */
 char *nzio_put_double(char *out, double value, int decimals);
-
-#endif

@@ -1,6 +1,5 @@
 /* What writer.c needs from each output format. */
-#ifndef NZ_IO_WRITE_FORMAT_H
-#define NZ_IO_WRITE_FORMAT_H
+#pragma once
 
 #include "io/write/output.h"
 
@@ -22,5 +21,3 @@ typedef struct nzio_write_format {
 
 extern const nzio_write_format nzio_format_nz, nzio_format_csv, nzio_format_jsonl, nzio_format_npz,
     nzio_format_npy;
-
-#endif

@@ -1,7 +1,6 @@
 /* An output file that is safe to fail: it never replaces an input, and it replaces an earlier
  * file only once it is complete. Each error is one line that names the file. */
-#ifndef NZ_IO_WRITE_OUTPUT_H
-#define NZ_IO_WRITE_OUTPUT_H
+#pragma once
 
 #include <glib.h>
 
@@ -53,5 +52,3 @@ gboolean nzio_output_close(nzio_output *output, GError **error);
  * under which a recording's writes were kept, to free, or NULL.
  */
 char *nzio_output_abandon(nzio_output *output);
-
-#endif

@@ -7,19 +7,20 @@ typedef struct staging {
     size_t capacity;
 } staging;
 
-static void clear(void *state)
+static void clear_records(void *state)
 {
     g_free(((staging *)state)->bytes);
 }
 
-static gboolean add(void *state, nzio_output *output, const nz_record *record, GError **error)
+static gboolean add_record(void *state, nzio_output *output, const nz_record *record,
+                           GError **error)
 {
     staging *buffer = state;
     size_t size = nz_record_size(record);
 
     if (size > buffer->capacity) {
         /* With room to spare, so that lists which creep upwards do not allocate each time. */
-        clear(buffer);
+        clear_records(buffer);
         buffer->bytes = g_try_malloc(size + size / 2);
         buffer->capacity = buffer->bytes ? size + size / 2 : 0;
     }
@@ -36,6 +37,6 @@ const nzio_write_format nzio_format_nz = {
     .extension = ".nz",
     .mode = NZIO_OUTPUT_RECORDING,
     .state_size = sizeof(staging),
-    .add = add,
-    .clear = clear,
+    .add = add_record,
+    .clear = clear_records,
 };

@@ -1,6 +1,5 @@
 /* A recording spread over numbered files, of which the oldest are deleted to bound disk use. */
-#ifndef NZ_IO_WRITE_ROTATION_H
-#define NZ_IO_WRITE_ROTATION_H
+#pragma once
 
 #include <glib.h>
 #include <nonzero/record.h>
@@ -19,5 +18,3 @@ gboolean nzio_rotation_add(nzio_rotation *rotation, const nz_record *record, GEr
 
 /* Frees the rotation. What was written stays, whatever the result. */
 gboolean nzio_rotation_close(nzio_rotation *rotation, GError **error);
-
-#endif

@@ -1,6 +1,5 @@
 /* One column of unknown length, kept on the disk until its array can be written. */
-#ifndef NZ_IO_WRITE_SPOOL_H
-#define NZ_IO_WRITE_SPOOL_H
+#pragma once
 
 #include "io/write/columns.h"
 #include "io/write/output.h"
@@ -28,5 +27,3 @@ gboolean nzio_spool_flush(nzio_spool *spool, GError **error);
 
 /* Loads rows of a flushed spool into its `block`, which they must fit. */
 gboolean nzio_spool_load(nzio_spool *spool, uint64_t first_row, size_t rows, GError **error);
-
-#endif

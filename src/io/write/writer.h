@@ -1,7 +1,6 @@
 /* Writes records, one at a time and in constant memory, in the format that a file's name asks for.
- * docs/outputs.md describes the formats. Each error is one line that names the file. */
-#ifndef NZ_IO_WRITE_WRITER_H
-#define NZ_IO_WRITE_WRITER_H
+ * docs/reference/outputs.md describes the formats. Each error is one line that names the file. */
+#pragma once
 
 #include "io/write/output.h"
 
@@ -41,5 +40,3 @@ char *nzio_writer_abandon(nzio_writer *writer);
  */
 gboolean nzio_npy_save(const char *path, const char *const *inputs, const char *descr,
                        const uint64_t *shape, size_t rank, const void *data, GError **error);
-
-#endif

@@ -1,7 +1,6 @@
 /* The framing of an uncompressed ZIP64 archive whose members' sizes and CRCs are known in advance.
  * It needs no seeking and no path, which libzip does, so it can go through an nzio_output. */
-#ifndef NZ_IO_WRITE_ZIP_H
-#define NZ_IO_WRITE_ZIP_H
+#pragma once
 
 #include "io/write/output.h"
 
@@ -18,5 +17,3 @@ gboolean nzio_zip_begin_member(nzio_zip *zip, const char *name, uint64_t size, u
                                GError **error);
 
 gboolean nzio_zip_end(nzio_zip *zip, GError **error);
-
-#endif

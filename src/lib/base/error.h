@@ -1,6 +1,5 @@
 /* Sets the message behind nz_last_error(). */
-#ifndef NZ_BASE_ERROR_H
-#define NZ_BASE_ERROR_H
+#pragma once
 
 #include <nonzero/status.h>
 
@@ -28,5 +27,3 @@ void nz_set_error(const char *format, ...) __attribute__((format(printf, 1, 2)))
 #define NZ_REQUIRE_ZEROED(object)                                                                  \
     NZ_TRY(nz_check_reserved((object)->reserved, sizeof((object)->reserved), #object))
 nz_status nz_check_reserved(const uint64_t *words, size_t bytes, const char *what);
-
-#endif

@@ -1,6 +1,5 @@
 /* Pixel formats, described by data so that one loop reads them all. */
-#ifndef NZ_BASE_FORMAT_H
-#define NZ_BASE_FORMAT_H
+#pragma once
 
 #include <nonzero/image.h>
 
@@ -38,5 +37,3 @@ const char *nz_sample_name(nz_sample_type type);
 /* Both are 0 for a plane that the format lacks. */
 uint64_t nz_format_row_bytes(const nz_format *format, unsigned plane, uint64_t width);
 uint64_t nz_format_rows(const nz_format *format, unsigned plane, uint64_t height);
-
-#endif

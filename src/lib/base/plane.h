@@ -1,6 +1,5 @@
 /* One component of an image, as the host and the kernels both see it. */
-#ifndef NZ_BASE_PLANE_H
-#define NZ_BASE_PLANE_H
+#pragma once
 
 #include "lib/base/portable.h"
 
@@ -21,5 +20,3 @@ typedef struct nz_plane {
     uint8_t big_endian;
     uint8_t x_shift, y_shift; /* log2 of the chroma subsampling */
 } nz_plane;
-
-#endif

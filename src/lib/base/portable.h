@@ -1,6 +1,5 @@
 /* What code needs to compile as C11, under nvcc, and under NVRTC, which has no standard headers. */
-#ifndef NZ_BASE_PORTABLE_H
-#define NZ_BASE_PORTABLE_H
+#pragma once
 
 #ifdef __CUDACC_RTC__
 typedef unsigned char uint8_t;
@@ -22,6 +21,4 @@ typedef unsigned long uintptr_t;
 #define NZ_INLINE static __device__ __forceinline__
 #else
 #define NZ_INLINE static inline __attribute__((always_inline, unused))
-#endif
-
 #endif

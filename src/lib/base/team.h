@@ -1,6 +1,5 @@
 /* Worker threads that help the calling thread through numbered pieces of work, and then sleep. */
-#ifndef NZ_BASE_TEAM_H
-#define NZ_BASE_TEAM_H
+#pragma once
 
 #include <fenv.h>
 #include <pthread.h>
@@ -56,5 +55,3 @@ uint32_t nz_team_take_turn(nz_member *member, uint32_t piece, uint32_t amount);
 
 /* For a task: takes the member's next piece early, to prefetch it. It may be beyond the last. */
 uint32_t nz_team_claim_next(nz_member *member);
-
-#endif

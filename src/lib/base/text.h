@@ -1,6 +1,5 @@
 /* A text file's bytes as UTF-8. The readers of presets and of CSV are both built with this. */
-#ifndef NZ_BASE_TEXT_H
-#define NZ_BASE_TEXT_H
+#pragma once
 
 #include <nonzero/status.h>
 
@@ -12,5 +11,3 @@ typedef struct nz_text {
 
 /* Takes UTF-8 or UTF-16. Gives NZ_ERROR_DATA or NZ_ERROR_MEMORY, and leaves messages to callers. */
 nz_status nz_text_decode(const char *bytes, size_t size, nz_text *text);
-
-#endif

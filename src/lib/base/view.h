@@ -1,6 +1,5 @@
 /* Images that have been checked, and the arithmetic of their planes. */
-#ifndef NZ_BASE_VIEW_H
-#define NZ_BASE_VIEW_H
+#pragma once
 
 #include "lib/base/format.h"
 #include "lib/base/plane.h"
@@ -40,5 +39,3 @@ void nz_view_pack(nz_view *view, uint8_t *memory);
 
 /* The bytes that a frame slot needs for any customary layout of this shape. */
 uint64_t nz_slot_bytes(const nz_shape *shape, const nz_format *format);
-
-#endif

@@ -23,7 +23,7 @@ static void write_row(const row_totals *row, double *centroids, double *sums)
         sums[row->span.y] = row->sum;
 }
 
-static void add_run(row_totals *row, const nz_run_reader *reader, nz_run run, uint32_t before)
+static void add_to_row(row_totals *row, const nz_run_reader *reader, nz_run run, uint32_t before)
 {
     const uint8_t *values = nz_run_values(reader, run, before);
     for (uint32_t x = run.left; x <= run.right; x++) {
@@ -54,7 +54,7 @@ static nz_status measure_rows(nz_run_reader *reader, double *centroids, double *
                 write_row(&row, centroids, sums);
                 row = (row_totals){*run};
             }
-            add_run(&row, reader, *run, points);
+            add_to_row(&row, reader, *run, points);
             points += run->right - run->left + 1;
         }
     } while (count);

@@ -1,6 +1,5 @@
 /* Reads a list, or an image's non-zero samples, as runs: points side by side in one row. */
-#ifndef NZ_BLOBS_RUNS_H
-#define NZ_BLOBS_RUNS_H
+#pragma once
 
 #include "lib/base/portable.h"
 
@@ -73,5 +72,3 @@ NZ_INLINE bool nz_is_on_pixels(double mean, uint32_t first, uint32_t last)
 {
     return mean >= first - 0.5 && mean <= last + 0.5;
 }
-
-#endif

@@ -9,7 +9,7 @@
 static const nz_backend *const backends[] = {&nz_cuda_backend, &nz_cpu_backend, NULL};
 
 nz_status nz_backend_choose(const nz_settings *settings, bool needs_gpu, nz_attempt *attempt,
-                            void *object, char fallback[NZ_ERROR_BYTES])
+                            void *object, nz_arena *arena, char fallback[NZ_ERROR_BYTES])
 {
     const char *wanted = nz_settings_value(settings, NZ_KEY_BACKEND).text;
     nz_status status = NZ_OK;
@@ -20,9 +20,10 @@ nz_status nz_backend_choose(const nz_settings *settings, bool needs_gpu, nz_atte
             continue;
         if (status != NZ_OK)
             (void)snprintf(fallback, NZ_ERROR_BYTES, "%s", nz_last_error());
-        status = attempt(object, *next);
+        status = attempt(object, settings, *next);
         if (status != NZ_ERROR_UNAVAILABLE && status != NZ_ERROR_DEVICE)
             return status;
+        nz_arena_free(arena);
     }
     if (status != NZ_OK)
         return status;

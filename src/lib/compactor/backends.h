@@ -1,18 +1,15 @@
 /* The list of back ends, and the one way of choosing among them. */
-#ifndef NZ_COMPACTOR_BACKENDS_H
-#define NZ_COMPACTOR_BACKENDS_H
+#pragma once
 
 #include "lib/base/error.h"
 #include "lib/rule/backend.h"
 
-/* Sets an object up on a back end. A failure leaves nothing to free. */
-typedef nz_status nz_attempt(void *object, const nz_backend *backend);
+/* Sets an object up on a back end. A failure leaves nothing to free but the arena. */
+typedef nz_status nz_attempt(void *object, const nz_settings *settings, const nz_backend *backend);
 
 /*
  * Attempts the back end that `settings` name. With auto, one that is missing or broken gives way to
  * the next, and `fallback` says why; otherwise that is left empty.
  */
 nz_status nz_backend_choose(const nz_settings *settings, bool needs_gpu, nz_attempt *attempt,
-                            void *object, char fallback[NZ_ERROR_BYTES]);
-
-#endif
+                            void *object, nz_arena *arena, char fallback[NZ_ERROR_BYTES]);

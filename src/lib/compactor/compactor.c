@@ -27,22 +27,16 @@ static void add_common_parts(const nz_spec *spec, nz_part *parts)
     }
 }
 
-static nz_status plan_arena(nz_compactor *compactor, const nz_backend *backend)
+static nz_status plan_arena(void *object, NZ_UNUSED const nz_settings *settings,
+                            const nz_backend *backend)
 {
+    nz_compactor *compactor = object;
     nz_arena *arena = &compactor->arena;
     *arena = (nz_arena){.limit = compactor->spec.memory_limit,
                         .remedy = "lower capacity, list-slots, frame-slots or record-reserve"};
     add_common_parts(&compactor->spec, arena->parts);
     NZ_TRY(backend->plan(&compactor->spec, arena));
     return nz_arena_plan(arena, backend->name);
-}
-
-static nz_status attempt_plan(void *object, const nz_backend *backend)
-{
-    nz_compactor *compactor = object;
-    nz_status status = plan_arena(compactor, backend);
-    nz_arena_free(&compactor->arena);
-    return status;
 }
 
 nz_status nz_plan_compactor(const nz_shape *shape, const nz_settings *settings, nz_plan *plan)
@@ -52,24 +46,17 @@ nz_status nz_plan_compactor(const nz_shape *shape, const nz_settings *settings, 
     *plan = (nz_plan){0};
     nz_compactor draft = {0};
     NZ_TRY(nz_spec_make(shape, settings, &draft.spec));
-    nz_status status =
-        nz_backend_choose(settings, draft.spec.needs_gpu, attempt_plan, &draft, draft.fallback);
+    nz_status status = nz_backend_choose(settings, draft.spec.needs_gpu, plan_arena, &draft,
+                                         &draft.arena, draft.fallback);
+    nz_arena_free(&draft.arena);
     *plan = draft.arena.plan;
     return status;
 }
 
-typedef struct creation {
-    nz_compactor *compactor;
-    const nz_settings *settings;
-} creation;
-
-static nz_status set_up(nz_compactor *compactor, const nz_settings *settings)
+static nz_status start_backend(nz_compactor *compactor, const nz_settings *settings)
 {
     const nz_backend *backend = compactor->backend;
-    NZ_TRY(plan_arena(compactor, backend));
-    NZ_TRY(nz_arena_allocate(&compactor->arena));
     compactor->counters[NZ_COUNTER_ARENA_BYTES] = compactor->arena.plan.total_bytes;
-    NZ_TRY(nz_slots_create(compactor));
     NZ_TRY(backend->start(&compactor->spec, &compactor->arena, &compactor->running));
     (void)snprintf(compactor->description, sizeof compactor->description, "%s (%s)", backend->name,
                    backend->describe(compactor->running));
@@ -86,21 +73,17 @@ static void stop_backend(nz_compactor *compactor)
     compactor->running = NULL;
 }
 
-static void take_down(nz_compactor *compactor)
+static nz_status attempt_creation(void *object, const nz_settings *settings,
+                                  const nz_backend *backend)
 {
-    stop_backend(compactor);
-    nz_slots_destroy(compactor);
-    nz_arena_free(&compactor->arena);
-}
-
-static nz_status attempt_creation(void *object, const nz_backend *backend)
-{
-    const creation *made = object;
-    made->compactor->backend = backend;
-    nz_status status = set_up(made->compactor, made->settings);
+    nz_compactor *compactor = object;
+    compactor->backend = backend;
+    NZ_TRY(plan_arena(compactor, settings, backend));
+    NZ_TRY(nz_arena_allocate(&compactor->arena));
+    nz_status status = start_backend(compactor, settings);
     if (status != NZ_OK)
-        take_down(made->compactor);
-    return status;
+        stop_backend(compactor);
+    return status == NZ_OK ? nz_slots_create(compactor) : status;
 }
 
 nz_status nz_compactor_create(const nz_shape *shape, const nz_settings *settings,
@@ -119,8 +102,8 @@ nz_status nz_compactor_create(const nz_shape *shape, const nz_settings *settings
     pthread_mutex_init(&made->state, NULL);
     pthread_mutex_init(&made->work, NULL);
 
-    nz_status status = nz_backend_choose(settings, spec.needs_gpu, attempt_creation,
-                                         &(creation){made, settings}, made->fallback);
+    nz_status status = nz_backend_choose(settings, spec.needs_gpu, attempt_creation, made,
+                                         &made->arena, made->fallback);
     if (status == NZ_OK)
         *compactor = made;
     else
@@ -135,7 +118,9 @@ void nz_compactor_let_go(nz_compactor *compactor)
     pthread_mutex_unlock(&compactor->state);
     if (!was_last)
         return;
-    take_down(compactor);
+    stop_backend(compactor);
+    nz_slots_destroy(compactor);
+    nz_arena_free(&compactor->arena);
     pthread_mutex_destroy(&compactor->state);
     pthread_mutex_destroy(&compactor->work);
     free(compactor);

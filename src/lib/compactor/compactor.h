@@ -1,6 +1,5 @@
 /* The inside of a compactor, shared by the files that make it up. */
-#ifndef NZ_COMPACTOR_COMPACTOR_H
-#define NZ_COMPACTOR_COMPACTOR_H
+#pragma once
 
 #include "lib/base/error.h"
 #include "lib/compactor/counters.h"
@@ -76,5 +75,3 @@ void nz_compactor_land(nz_compactor *compactor);
 
 /* live.c: needs `work`, once the compactor is shared. */
 nz_status nz_compactor_load_table(nz_compactor *compactor, nz_table_id id, const nz_image *image);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef NZ_COMPACTOR_COUNTERS_H
-#define NZ_COMPACTOR_COUNTERS_H
+#pragma once
 
 #include <nonzero/compactor.h>
 
@@ -14,5 +13,3 @@ typedef enum nz_counter_id {
     NZ_COUNTER_EXTRA_BYTES,
     NZ_COUNTER_END,
 } nz_counter_id;
-
-#endif

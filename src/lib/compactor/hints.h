@@ -1,6 +1,5 @@
 /* Advice on settings that are valid but seldom meant. Each piece is given once. */
-#ifndef NZ_COMPACTOR_HINTS_H
-#define NZ_COMPACTOR_HINTS_H
+#pragma once
 
 #include "lib/rule/rule.h"
 
@@ -17,5 +16,3 @@ void nz_hints_see_total(nz_hints *hints, uint32_t total);
 
 /* Static text, or NULL. Safe from any thread. */
 const char *nz_hints_take(nz_hints *hints);
-
-#endif

@@ -1,6 +1,5 @@
 /* The operations of simd.h, in AVX2 and BMI. */
-#ifndef NZ_CPU_AVX2_H
-#define NZ_CPU_AVX2_H
+#pragma once
 
 #include <immintrin.h>
 
@@ -126,5 +125,3 @@ NZ_INLINE void nz_pick_values(uint8_t *to, const uint64_t *picks, const uint8_t 
                             _mm256_permutevar8x32_epi32(samples, _mm256_cvtepu8_epi32(order)));
     }
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The CPU back end. */
-#ifndef NZ_CPU_CPU_H
-#define NZ_CPU_CPU_H
+#pragma once
 
 #include "lib/rule/backend.h"
 
@@ -28,5 +27,3 @@ void nz_cpu_destroy(nz_cpu *cpu);
 
 /* Returns how many pixels passed. What lies between that count and the capacity is undefined. */
 uint32_t nz_cpu_run(nz_cpu *cpu, const nz_job *job);
-
-#endif

@@ -2,8 +2,7 @@
  * Decides for `threads=auto` whether a frame is worth waking the workers for. That depends on the
  * frame's content and on what else the machine is doing, so it goes by how long frames took.
  */
-#ifndef NZ_CPU_GOVERNOR_H
-#define NZ_CPU_GOVERNOR_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -18,5 +17,3 @@ typedef struct nz_governor {
 
 bool nz_governor_wants_team(const nz_governor *governor);
 void nz_governor_record(nz_governor *governor, bool used_team, uint64_t elapsed_ns);
-
-#endif

@@ -1,6 +1,5 @@
 /* Cuts a rectangle into cells, in row-major order: groups of whole rows, or pieces of one row. */
-#ifndef NZ_CPU_GRID_H
-#define NZ_CPU_GRID_H
+#pragma once
 
 #include "lib/rule/job.h"
 
@@ -34,5 +33,3 @@ NZ_INLINE nz_rect nz_grid_cell(const nz_grid *grid, uint32_t index)
                      nz_least(grid->cell_width, grid->area.width - x),
                      nz_least(grid->cell_height, grid->area.height - y)};
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The operations of simd.h, in NEON. */
-#ifndef NZ_CPU_NEON_H
-#define NZ_CPU_NEON_H
+#pragma once
 
 #include <arm_neon.h>
 
@@ -99,5 +98,3 @@ NZ_INLINE void nz_pick_values(uint8_t *to, const uint64_t *picks, const uint8_t 
     vst1q_u8(to, vqtbl2q_u8(samples, (uint8x16_t)vzip1q_u16(low, high)));
     vst1q_u8(to + 16, vqtbl2q_u8(samples, (uint8x16_t)vzip2q_u16(low, high)));
 }
-
-#endif

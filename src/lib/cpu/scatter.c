@@ -100,7 +100,7 @@ NZ_INLINE void put_any(output out, size_t position, nz_word word)
 }
 
 /* Memory would otherwise stand idle during this stage. */
-NZ_INLINE void prefetch_word(nz_marks *marks, uint32_t size)
+NZ_INLINE void prefetch_values(nz_marks *marks, uint32_t size)
 {
     for (size_t line = 0; line < size; line++, marks->upcoming += NZ_LINE_BYTES)
         __builtin_prefetch(marks->upcoming);
@@ -110,7 +110,7 @@ NZ_INLINE void put_sparse(output out, nz_marks marks, size_t position, size_t ro
 {
     for (size_t i = 0; i < marks.word_count; i++) {
         nz_word word = marks.words[i];
-        prefetch_word(&marks, out.size);
+        prefetch_values(&marks, out.size);
         if (__builtin_expect(word.count <= rounds, true))
             put_rounds(out, position, word, rounds);
         else if (word.count <= rounds + 2)
@@ -125,7 +125,7 @@ NZ_INLINE void put_dense(output out, nz_marks marks, size_t position)
 {
     for (size_t i = 0; i < marks.word_count; i++) {
         nz_word word = marks.words[i];
-        prefetch_word(&marks, out.size);
+        prefetch_values(&marks, out.size);
         put_any(out, position, word);
         position += word.count;
     }
@@ -164,7 +164,7 @@ NZ_INLINE void put_dense_bytes(output out, nz_marks marks, size_t position)
         const nz_word *words = marks.words + first;
         size_t count = marks.word_count - first < BATCH ? marks.word_count - first : BATCH;
         for (size_t i = 0; i < count; i++) {
-            prefetch_word(&marks, 1);
+            prefetch_values(&marks, 1);
             if (words[i].count < NZ_WORD_PIXELS)
                 list_picks((uint8_t *)picks[i], words[i].bits);
         }

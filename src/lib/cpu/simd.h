@@ -2,8 +2,7 @@
  * The few operations that differ between instruction sets. The stages are written once on top of
  * them, and only the stages are compiled for the instruction set: see sources.cmake.
  */
-#ifndef NZ_CPU_SIMD_H
-#define NZ_CPU_SIMD_H
+#pragma once
 
 #include "lib/rule/pixel.h"
 
@@ -87,5 +86,3 @@ NZ_INLINE nz_vector nz_distance(nz_vector sample, nz_vector reference, nz_signs 
     return nz_excess(sample & signs.brighter, reference, size) |
            nz_excess(reference & signs.darker, sample, size);
 }
-
-#endif

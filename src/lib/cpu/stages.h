@@ -3,8 +3,7 @@
  * Each must give what core/pixel.h gives one pixel at a time. Unless a stride is named, an array
  * holds the strip's rows with no gaps, in the machine's byte order.
  */
-#ifndef NZ_CPU_STAGES_H
-#define NZ_CPU_STAGES_H
+#pragma once
 
 #include "lib/rule/pixel.h"
 
@@ -132,5 +131,3 @@ typedef struct nz_marks {
 
 /* Writes the points from `position` on, and nothing at or beyond `limit`. */
 void nz_scatter(const nz_job *job, const nz_marks *marks, uint32_t position, uint32_t limit);
-
-#endif

@@ -2,8 +2,7 @@
  * A tile is what one thread takes at a time. Its pixels are marked, a strip at a time, and then
  * written out while they are still in the cache, once the points before them have been counted.
  */
-#ifndef NZ_CPU_TILE_H
-#define NZ_CPU_TILE_H
+#pragma once
 
 #include "lib/cpu/stages.h"
 
@@ -30,5 +29,3 @@ void nz_tile_expect(nz_workspace *space, const nz_job *job, nz_rect next);
 
 /* Writes the marked tile's points from `position` on, and nothing at or beyond `limit`. */
 void nz_tile_write(const nz_workspace *space, const nz_job *job, uint32_t position, uint32_t limit);
-
-#endif

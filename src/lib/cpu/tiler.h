@@ -1,6 +1,5 @@
 /* The tuned way through a frame: a tile at a time, on one thread or on a team. */
-#ifndef NZ_CPU_TILER_H
-#define NZ_CPU_TILER_H
+#pragma once
 
 #include "lib/base/team.h"
 #include "lib/rule/job.h"
@@ -27,6 +26,4 @@ uint32_t nz_tiler_run(nz_tiler *tiler, const nz_job *job, bool shares);
 #define nz_tiler_bytes(threads) 0
 #define nz_tiler_init(tiler, memory, threads) ((void)0)
 #define nz_tiler_run(tiler, job, shares) ((void)(shares), 0U)
-#endif
-
 #endif

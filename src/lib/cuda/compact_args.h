@@ -5,8 +5,7 @@
  * from the stride, so that they load aligned chunks with no regard for rows, and strike out the
  * padding afterwards, 32 bits at a time.
  */
-#ifndef NZ_CUDA_COMPACT_ARGS_H
-#define NZ_CUDA_COMPACT_ARGS_H
+#pragma once
 
 #include "lib/rule/job.h"
 
@@ -95,5 +94,3 @@ typedef struct nz_compact_args {
     uint32_t first_tile;   /* of this launch */
     uint32_t *count, *total;
 } nz_compact_args;
-
-#endif

@@ -50,8 +50,7 @@ static nz_status start_cuda(const nz_spec *spec, const nz_arena *arena, void **s
     };
     (void)snprintf(cuda->description, sizeof cuda->description, "%s, %s", cuda->gpu->name,
                    arena->plan.memory);
-    NZ_TRY(nz_gpu_enter(cuda->gpu));
-    return nz_gpu_leave(start_in_context(cuda, parts[NZ_PART_SCRATCH].blocks));
+    return NZ_IN_CONTEXT(cuda->gpu, start_in_context(cuda, parts[NZ_PART_SCRATCH].blocks));
 }
 
 static void stop_cuda(void *self)
@@ -164,8 +163,7 @@ static nz_status submit_to_gpu(void *self, const nz_job *job, NZ_UNUSED nz_fligh
 {
     nz_cuda *cuda = self;
     cuda->job = *job;
-    NZ_TRY(nz_gpu_enter(cuda->gpu));
-    nz_status status = nz_gpu_leave(submit_in_context(cuda));
+    nz_status status = NZ_IN_CONTEXT(cuda->gpu, submit_in_context(cuda));
     if (status != NZ_OK)
         abandon_flight(cuda);
     return status;
@@ -203,9 +201,7 @@ static nz_status finish_in_context(nz_cuda *cuda, uint32_t *total)
 static nz_status finish_on_gpu(void *self, uint32_t *total)
 {
     nz_cuda *cuda = self;
-    nz_status status = nz_gpu_enter(cuda->gpu);
-    if (status == NZ_OK)
-        status = nz_gpu_leave(finish_in_context(cuda, total));
+    nz_status status = NZ_IN_CONTEXT(cuda->gpu, finish_in_context(cuda, total));
     if (status != NZ_OK)
         abandon_flight(cuda);
     return status;
@@ -226,8 +222,7 @@ static nz_status queue_on_stream(void *self, const nz_job *job, const nz_device_
                                  void *stream)
 {
     nz_cuda *cuda = self;
-    NZ_TRY(nz_gpu_enter(cuda->gpu));
-    return nz_gpu_leave(queue_in_context(cuda, job, points, stream));
+    return NZ_IN_CONTEXT(cuda->gpu, queue_in_context(cuda, job, points, stream));
 }
 
 static nz_status drain_queue(void *self)
@@ -235,8 +230,7 @@ static nz_status drain_queue(void *self)
     const nz_cuda *cuda = self;
     if (!cuda->has_queued)
         return NZ_OK;
-    NZ_TRY(nz_gpu_enter(cuda->gpu));
-    return nz_gpu_leave(NZ_CU(cuEventSynchronize, cuda->queued));
+    return NZ_IN_CONTEXT(cuda->gpu, NZ_CU(cuEventSynchronize, cuda->queued));
 }
 
 static nz_status misaligned(const char *what, size_t size)
@@ -285,8 +279,7 @@ static nz_status check_queue(const void *self, const nz_device_points *points, v
     NZ_TRY(check_array(cuda, points->total, points->total != NULL, word, "total"));
 
     int capture = 0;
-    NZ_TRY(nz_gpu_enter(cuda->gpu));
-    NZ_TRY(nz_gpu_leave(NZ_CU(cuStreamIsCapturing, stream, &capture)));
+    NZ_TRY(NZ_IN_CONTEXT(cuda->gpu, NZ_CU(cuStreamIsCapturing, stream, &capture)));
     /* A graph would replay one frame's settings and reference, out of turn with other jobs. */
     return capture ? nz_fail(NZ_ERROR_ARGUMENT, "the stream is being captured into a graph; queue "
                                                 "the compaction outside the capture")

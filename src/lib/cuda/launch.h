@@ -1,6 +1,5 @@
 /* Picks the kernel for a job, works out its arguments, and launches it. */
-#ifndef NZ_CUDA_LAUNCH_H
-#define NZ_CUDA_LAUNCH_H
+#pragma once
 
 #include "lib/cuda/compact_args.h"
 #include "lib/memory/block.h"
@@ -26,5 +25,3 @@ nz_status nz_launcher_start(nz_launcher *launcher, const nz_gpu *gpu, const nz_b
 /* One launch, or several for more than NZ_MAX_LAUNCH_TILES. `total` may be NULL. */
 nz_status nz_launcher_run(const nz_launcher *launcher, const nz_job *job, uint32_t *count,
                           uint32_t *total, CUstream stream);
-
-#endif

@@ -1,6 +1,5 @@
 /* Which memory frames and lists lie in on each kind of GPU, and what they pass through. */
-#ifndef NZ_CUDA_PLACEMENT_H
-#define NZ_CUDA_PLACEMENT_H
+#pragma once
 
 #include "lib/rule/backend.h"
 
@@ -15,5 +14,3 @@ extern const unsigned char nz_compact_kernels[];
 
 /* Opens the arena's GPU, and is the back end's plan(). */
 nz_status nz_place_on_gpu(const nz_spec *spec, nz_arena *arena);
-
-#endif

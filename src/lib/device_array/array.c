@@ -97,8 +97,8 @@ static nz_status take_layout(uint32_t dimensions, const int64_t *shape, const in
     return NZ_OK;
 }
 
-static nz_status describe(const char *type, uint32_t dimensions, const int64_t *shape,
-                          const int64_t *strides, nz_device_array *array)
+static nz_status describe_array(const char *type, uint32_t dimensions, const int64_t *shape,
+                                const int64_t *strides, nz_device_array *array)
 {
     NZ_REQUIRE(type);
     NZ_TRY(take_type(type, array));
@@ -106,7 +106,7 @@ static nz_status describe(const char *type, uint32_t dimensions, const int64_t *
     return hold_gpu(&array->gpu);
 }
 
-static nz_status allocate(nz_device_array *array)
+static nz_status allocate_items(nz_device_array *array)
 {
     if (array->count)
         NZ_TRY(nz_block_allocate(array->gpu, NZ_MEMORY_DEVICE, array->count * array->type->size,
@@ -155,8 +155,8 @@ nz_status nz_device_array_create(const char *type, uint32_t dimensions, const in
                                  nz_device_array **array)
 {
     NZ_TRY(start_array(array));
-    NZ_TRY(keep_if_ok(describe(type, dimensions, shape, NULL, *array), array));
-    return keep_if_ok(allocate(*array), array);
+    NZ_TRY(keep_if_ok(describe_array(type, dimensions, shape, NULL, *array), array));
+    return keep_if_ok(allocate_items(*array), array);
 }
 
 nz_status nz_device_array_wrap(void *pointer, const char *type, uint32_t dimensions,
@@ -164,7 +164,7 @@ nz_status nz_device_array_wrap(void *pointer, const char *type, uint32_t dimensi
                                void (*release)(void *owner), void *owner, nz_device_array **array)
 {
     NZ_TRY(start_array(array));
-    NZ_TRY(keep_if_ok(describe(type, dimensions, shape, strides, *array), array));
+    NZ_TRY(keep_if_ok(describe_array(type, dimensions, shape, strides, *array), array));
     NZ_TRY(keep_if_ok(adopt(pointer, *array), array));
     (*array)->release = release;
     (*array)->owner = owner;

@@ -1,6 +1,5 @@
 /* The inside of a device array. */
-#ifndef NZ_DEVICE_ARRAY_ARRAY_H
-#define NZ_DEVICE_ARRAY_ARRAY_H
+#pragma once
 
 #include "lib/memory/block.h"
 
@@ -40,5 +39,3 @@ const nz_item_type *nz_item_type_at(size_t index);
 
 /* Whether dimensions [first, end) walk memory by one stride, which is then given. */
 bool nz_array_merges(const nz_array_layout *layout, uint32_t first, uint32_t end, int64_t *stride);
-
-#endif

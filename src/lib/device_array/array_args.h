@@ -1,6 +1,5 @@
 /* What the host tells the kernel that sets an array's items. */
-#ifndef NZ_DEVICE_ARRAY_ARRAY_ARGS_H
-#define NZ_DEVICE_ARRAY_ARRAY_ARGS_H
+#pragma once
 
 #include "lib/base/portable.h"
 
@@ -35,5 +34,3 @@ typedef struct nz_array_args {
     uint64_t choices; /* integers from `lowest` on; at most 2^32 */
     double low, high;
 } nz_array_args;
-
-#endif

@@ -32,7 +32,7 @@ static void set_walk(const nz_array_layout *to, const nz_array_layout *from, nz_
     args->dimensions = last + 1;
 }
 
-static nz_status launch_all(const nz_device_array *to, nz_array_args *args, CUstream stream)
+static nz_status launch_setter(const nz_device_array *to, nz_array_args *args, CUstream stream)
 {
     CUfunction kernel;
     NZ_TRY(NZ_CU(cuModuleGetFunction, &kernel, to->gpu->module, "nz_set_items"));
@@ -52,8 +52,7 @@ static nz_status set_items(nz_device_array *to, const nz_device_array *from, nz_
     args->to = to->pointer;
     args->from = from->pointer;
     set_walk(&to->layout, &from->layout, args);
-    NZ_TRY(nz_gpu_enter(to->gpu));
-    return nz_gpu_leave(launch_all(to, args, stream));
+    return NZ_IN_CONTEXT(to->gpu, launch_setter(to, args, stream));
 }
 
 static nz_status check_item(const nz_item_type *type, const char *name, double value)
@@ -133,12 +132,11 @@ static nz_status transfer(const nz_device_array *array, void *to_host, const voi
 
     size_t bytes = count * array->type->size;
     CUdeviceptr address = nz_address_of(array->pointer);
-    NZ_TRY(nz_gpu_enter(array->gpu));
-    nz_status status = NZ_OK;
     if (bytes)
-        status = to_host ? NZ_CU(cuMemcpyDtoHAsync, to_host, address, bytes, stream)
-                         : NZ_CU(cuMemcpyHtoDAsync, address, from_host, bytes, stream);
-    return nz_gpu_leave(status == NZ_OK ? NZ_CU(cuStreamSynchronize, stream) : status);
+        NZ_TRY(NZ_IN_CONTEXT(
+            array->gpu, to_host ? NZ_CU(cuMemcpyDtoHAsync, to_host, address, bytes, stream)
+                                : NZ_CU(cuMemcpyHtoDAsync, address, from_host, bytes, stream)));
+    return NZ_IN_CONTEXT(array->gpu, NZ_CU(cuStreamSynchronize, stream));
 }
 
 nz_status nz_device_array_write(nz_device_array *array, const void *items, size_t count,

@@ -1,6 +1,5 @@
 /* The part of the CUDA driver API that we use, loaded at run time. All of it is in CUDA 10.2. */
-#ifndef NZ_GPU_DRIVER_H
-#define NZ_GPU_DRIVER_H
+#pragma once
 
 #include <nonzero/status.h>
 
@@ -99,5 +98,3 @@ nz_status nz_driver_load(void);
 nz_status nz_driver_check(CUresult result, const char *call);
 
 #define NZ_CU(function, ...) nz_driver_check(nz_cu.function(__VA_ARGS__), #function)
-
-#endif

@@ -4,11 +4,6 @@
 
 #include <stdatomic.h>
 
-nz_status nz_gpu_enter(const nz_gpu *gpu)
-{
-    return NZ_CU(cuCtxPushCurrent, gpu->context);
-}
-
 nz_status nz_gpu_leave(nz_status status)
 {
     CUcontext popped;
@@ -73,8 +68,7 @@ static nz_status open_gpu(const unsigned char *kernels, nz_gpu *gpu)
     CUcontext context = NULL;
     NZ_TRY(NZ_CU(cuDevicePrimaryCtxRetain, &context, gpu->device));
     gpu->context = context;
-    NZ_TRY(nz_gpu_enter(gpu));
-    return nz_gpu_leave(load_kernels(kernels, gpu));
+    return NZ_IN_CONTEXT(gpu, load_kernels(kernels, gpu));
 }
 
 nz_status nz_gpu_open(const unsigned char *kernels, nz_gpu *gpu)
@@ -115,9 +109,9 @@ nz_status nz_gpu_launch(CUfunction kernel, uint32_t blocks, uint32_t threads, vo
 
 nz_status nz_gpu_upload(const nz_gpu *gpu, uint8_t *to, const void *from, size_t bytes)
 {
-    NZ_TRY(nz_gpu_enter(gpu));
-    nz_status status = NZ_CU(cuMemcpyHtoDAsync, nz_address_of(to), from, bytes, gpu->stream);
-    return nz_gpu_leave(status == NZ_OK ? NZ_CU(cuStreamSynchronize, gpu->stream) : status);
+    NZ_TRY(
+        NZ_IN_CONTEXT(gpu, NZ_CU(cuMemcpyHtoDAsync, nz_address_of(to), from, bytes, gpu->stream)));
+    return NZ_IN_CONTEXT(gpu, NZ_CU(cuStreamSynchronize, gpu->stream));
 }
 
 static nz_status check_pointer(const void *pointer, const char *what)
@@ -137,7 +131,6 @@ static nz_status check_pointer(const void *pointer, const char *what)
 nz_status nz_gpu_check_span(const nz_gpu *gpu, const void *first, const void *last,
                             const char *what)
 {
-    NZ_TRY(nz_gpu_enter(gpu));
-    nz_status status = check_pointer(first, what);
-    return nz_gpu_leave(status == NZ_OK ? check_pointer(last, what) : status);
+    NZ_TRY(NZ_IN_CONTEXT(gpu, check_pointer(first, what)));
+    return NZ_IN_CONTEXT(gpu, check_pointer(last, what));
 }

@@ -1,6 +1,5 @@
 /* A hold on device 0: its primary context, one module of kernels, and a stream. */
-#ifndef NZ_GPU_GPU_H
-#define NZ_GPU_GPU_H
+#pragma once
 
 #include "lib/gpu/driver.h"
 
@@ -20,12 +19,12 @@ typedef struct nz_gpu {
 nz_status nz_gpu_open(const unsigned char *kernels, nz_gpu *gpu);
 void nz_gpu_close(nz_gpu *gpu);
 
-/*
- * Driver calls need the context on their thread, and the caller's own back afterwards:
- *     NZ_TRY(nz_gpu_enter(gpu));
- *     return nz_gpu_leave(work());
- */
-nz_status nz_gpu_enter(const nz_gpu *gpu);
+/* Driver calls need the context on their thread, and the caller's own back afterwards. */
+#define NZ_IN_CONTEXT(gpu, work)                                                                   \
+    __extension__({                                                                                \
+        nz_status entered_ = NZ_CU(cuCtxPushCurrent, (gpu)->context);                              \
+        entered_ == NZ_OK ? nz_gpu_leave(work) : entered_;                                         \
+    })
 nz_status nz_gpu_leave(nz_status status);
 
 /* For clean-up, which must not replace the message of the failure that led to it. */
@@ -52,5 +51,3 @@ static inline uint8_t *nz_pointer_to(CUdeviceptr address)
 {
     return (uint8_t *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
 }
-
-#endif

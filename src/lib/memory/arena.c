@@ -38,8 +38,7 @@ static nz_status check_limit(const nz_plan *plan, uint64_t bytes, uint64_t limit
 static nz_status check_gpu_free(const nz_plan *plan, const nz_gpu *gpu)
 {
     size_t free_bytes, all_bytes;
-    NZ_TRY(nz_gpu_enter(gpu));
-    NZ_TRY(nz_gpu_leave(NZ_CU(cuMemGetInfo, &free_bytes, &all_bytes)));
+    NZ_TRY(NZ_IN_CONTEXT(gpu, NZ_CU(cuMemGetInfo, &free_bytes, &all_bytes)));
     uint64_t host_free = host_bytes_free();
     if (gpu->integrated) {
         /* One memory serves both. The driver counts the page cache as used, though it yields. */
@@ -55,7 +54,7 @@ static nz_status check_gpu_free(const nz_plan *plan, const nz_gpu *gpu)
     return check_limit(plan, plan->total_bytes - on_device, host_free, "free host memory");
 }
 
-static nz_status check_room(const nz_arena *arena)
+static nz_status check_plan(const nz_arena *arena)
 {
     const nz_plan *plan = &arena->plan;
     nz_status status;
@@ -86,13 +85,13 @@ nz_status nz_arena_plan(nz_arena *arena, const char *backend)
                 (nz_plan_item){part->name, nz_memory_name(part->memory), part->count, part->bytes};
         plan->total_bytes += blocks_of(part) * part->bytes;
     }
-    return arena->limit ? check_room(arena) : NZ_OK;
+    return arena->limit ? check_plan(arena) : NZ_OK;
 }
 
 /* Each block is an allocation of its own, since a stream attaches only whole ones. */
 nz_status nz_arena_allocate(nz_arena *arena)
 {
-    NZ_TRY(check_room(arena));
+    NZ_TRY(check_plan(arena));
     for (nz_part *part = arena->parts; part < arena->parts + NZ_ARENA_PARTS; part++) {
         part->blocks = calloc(blocks_of(part) + 1, sizeof(nz_block));
         if (!part->blocks)

@@ -1,6 +1,5 @@
 /* The memory of one object: a list of parts, which is planned, checked and then allocated. */
-#ifndef NZ_MEMORY_ARENA_H
-#define NZ_MEMORY_ARENA_H
+#pragma once
 
 #include "lib/memory/block.h"
 
@@ -34,5 +33,3 @@ nz_status nz_arena_allocate(nz_arena *arena);
 
 /* Accepts an arena in any state. The plan stays. */
 void nz_arena_free(nz_arena *arena);
-
-#endif

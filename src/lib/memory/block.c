@@ -41,18 +41,12 @@ static nz_status allocate_in_context(nz_block *block)
     return NZ_OK;
 }
 
-static nz_status allocate_by_driver(const nz_gpu *gpu, nz_block *block)
-{
-    NZ_TRY(nz_gpu_enter(gpu));
-    return nz_gpu_leave(allocate_in_context(block));
-}
-
 nz_status nz_block_allocate(const nz_gpu *gpu, nz_memory memory, uint64_t bytes,
                             const char *purpose, nz_block *block)
 {
     *block = (nz_block){.bytes = bytes, .memory = memory};
-    nz_status status =
-        memory == NZ_MEMORY_HOST ? allocate_on_host(block) : allocate_by_driver(gpu, block);
+    nz_status status = memory == NZ_MEMORY_HOST ? allocate_on_host(block)
+                                                : NZ_IN_CONTEXT(gpu, allocate_in_context(block));
     if (status == NZ_OK)
         return NZ_OK;
     nz_block_free(gpu, block);

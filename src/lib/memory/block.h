@@ -1,6 +1,5 @@
 /* One allocation, of any kind of memory. */
-#ifndef NZ_MEMORY_BLOCK_H
-#define NZ_MEMORY_BLOCK_H
+#pragma once
 
 #include "lib/gpu/gpu.h"
 
@@ -33,5 +32,3 @@ static inline uint8_t *nz_block_address(const nz_block *block)
 
 /* Accepts a zeroed block. Leaves the thread's error message alone. */
 void nz_block_free(const nz_gpu *gpu, nz_block *block);
-
-#endif

@@ -1,6 +1,5 @@
 /* CRC-32C (Castagnoli), as in iSCSI and ext4. */
-#ifndef NZ_RECORD_CRC32C_H
-#define NZ_RECORD_CRC32C_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -12,5 +11,3 @@ uint32_t nz_crc32c(const void *bytes, size_t size);
 /* The fallback, and whether nz_crc32c() avoids it here. */
 uint32_t nz_crc32c_portable(const void *bytes, size_t size);
 bool nz_crc32c_uses_instruction(void);
-
-#endif

@@ -1,6 +1,5 @@
-/* The record's header as it is stored. docs/record-format.md is its specification. */
-#ifndef NZ_RECORD_HEADER_H
-#define NZ_RECORD_HEADER_H
+/* The record's header as it is stored. docs/reference/record-format.md is its specification. */
+#pragma once
 
 #include <nonzero/record.h>
 
@@ -52,5 +51,3 @@ uint32_t nz_header_crc(const nz_header *header);
 
 /* Checks the meaning of the fields: everything but the magic and the CRCs. */
 nz_status nz_header_check(const nz_header *header);
-
-#endif

@@ -1,6 +1,5 @@
 /* The points of a reduction, copied and checked: three doubles each. */
-#ifndef NZ_REDUCTIONS_CLOUD_H
-#define NZ_REDUCTIONS_CLOUD_H
+#pragma once
 
 #include "lib/reductions/vector3.h"
 
@@ -35,5 +34,3 @@ NZ_INLINE double nz_real_at(const void *numbers, nz_real_type type, size_t index
     memcpy(&wide, at, sizeof wide);
     return wide;
 }
-
-#endif

@@ -2,8 +2,7 @@
  * Arithmetic on as many floats as one instruction takes: a vector on the CPU, a single one in a
  * kernel. Formulas are written once on top of it. Every operation is correctly rounded.
  */
-#ifndef NZ_REDUCTIONS_LANES_H
-#define NZ_REDUCTIONS_LANES_H
+#pragma once
 
 #include "lib/reductions/vector3.h"
 
@@ -72,6 +71,4 @@ typedef double nz_doubles __attribute__((vector_size(4 * NZ_LANES)));
 #define nz_widen_low(a) ((nz_doubles)vcvt_f64_f32(vget_low_f32((float32x4_t)(a))))
 #define nz_widen_high(a) ((nz_doubles)vcvt_high_f64_f32((float32x4_t)(a)))
 #endif
-#endif
-
 #endif

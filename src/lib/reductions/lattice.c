@@ -5,7 +5,7 @@
 
 extern const unsigned char nz_lattice_kernels[];
 
-static void add_parts(nz_part *parts, uint32_t max_points, bool on_gpu)
+static void add_lattice_parts(nz_part *parts, uint32_t max_points, bool on_gpu)
 {
     (void)max_points;
     uint64_t bytes = NZ_LATTICE_BATCH * sizeof(nz_matrix);
@@ -16,7 +16,7 @@ static void add_parts(nz_part *parts, uint32_t max_points, bool on_gpu)
         (nz_part){"device scores", NZ_MEMORY_DEVICE, on_gpu, NZ_LATTICE_BATCH * sizeof(uint32_t)};
 }
 
-static const nz_reduction reduction = {nz_lattice_kernels, add_parts};
+static const nz_reduction reduction = {nz_lattice_kernels, add_lattice_parts};
 
 struct nz_lattice {
     nz_runner runner;

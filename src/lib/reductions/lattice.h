@@ -1,6 +1,5 @@
 /* The back ends of lattice scores. */
-#ifndef NZ_REDUCTIONS_LATTICE_H
-#define NZ_REDUCTIONS_LATTICE_H
+#pragma once
 
 #include "lib/reductions/lattice_rule.h"
 #include "lib/reductions/runner.h"
@@ -44,5 +43,3 @@ NZ_INLINE uint32_t nz_count_hits(const nz_matrix *matrix, const nz_vector3 *poin
         hits += nz_is_hit(matrix, &points[i], limit);
     return hits;
 }
-
-#endif

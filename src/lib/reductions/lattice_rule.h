@@ -3,8 +3,7 @@
  * every point that is further from the tolerance than their rounding could carry it, which leaves
  * doubles a few in a million.
  */
-#ifndef NZ_REDUCTIONS_LATTICE_RULE_H
-#define NZ_REDUCTIONS_LATTICE_RULE_H
+#pragma once
 
 #include "lib/reductions/vector3.h"
 
@@ -78,5 +77,3 @@ typedef struct nz_lattice_args {
     uint32_t *scores;
     uint32_t matrix_count, point_count;
 } nz_lattice_args;
-
-#endif

@@ -1,6 +1,5 @@
 /* One pair's term, (offset + distance)^exponent, as the host and the kernels both see it. */
-#ifndef NZ_REDUCTIONS_PAIR_LAW_H
-#define NZ_REDUCTIONS_PAIR_LAW_H
+#pragma once
 
 #include "lib/reductions/vector3.h"
 
@@ -56,5 +55,3 @@ typedef struct nz_pair_args {
     double *sums;
     uint32_t row_count, column_count;
 } nz_pair_args;
-
-#endif

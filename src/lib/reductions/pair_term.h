@@ -1,6 +1,5 @@
 /* The term in floats, for SIMD and for the kernels. */
-#ifndef NZ_REDUCTIONS_PAIR_TERM_H
-#define NZ_REDUCTIONS_PAIR_TERM_H
+#pragma once
 
 #include "lib/reductions/lanes.h"
 #include "lib/reductions/pair_law.h"
@@ -87,5 +86,3 @@ NZ_INLINE nz_floats nz_pair_term(const nz_pair_law *law, const nz_split_points *
     return method == NZ_PAIR_HALVES ? nz_power_by_halves(base, law->halves, law->is_inverse)
                                     : nz_power_by_series(base, law);
 }
-
-#endif

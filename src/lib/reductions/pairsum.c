@@ -12,14 +12,14 @@
 
 extern const unsigned char nz_pairsum_kernels[];
 
-static void add_parts(nz_part *parts, uint32_t max_points, bool on_gpu)
+static void add_pair_parts(nz_part *parts, uint32_t max_points, bool on_gpu)
 {
     uint64_t bytes = (uint64_t)max_points * sizeof(double);
     parts[NZ_PAIR_SUMS] = (nz_part){"row sums", NZ_MEMORY_HOST, 1, bytes};
     parts[NZ_PAIR_DEVICE_SUMS] = (nz_part){"device row sums", NZ_MEMORY_DEVICE, on_gpu, bytes};
 }
 
-static const nz_reduction reduction = {nz_pairsum_kernels, add_parts};
+static const nz_reduction reduction = {nz_pairsum_kernels, add_pair_parts};
 
 struct nz_pairsum {
     nz_runner runner;

@@ -1,6 +1,5 @@
 /* The back ends of pair sums. Each leaves the row sums of the law's terms in `sums`. */
-#ifndef NZ_REDUCTIONS_PAIRSUM_H
-#define NZ_REDUCTIONS_PAIRSUM_H
+#pragma once
 
 #include "lib/reductions/pair_law.h"
 #include "lib/reductions/runner.h"
@@ -28,5 +27,3 @@ nz_status nz_pairsum_on_cuda(nz_runner *runner, nz_pair_job *job);
  * Of two different tiles, `rows` is the earlier.
  */
 void nz_pair_tile_simd(const nz_pair_job *job, uint32_t rows, uint32_t columns);
-
-#endif

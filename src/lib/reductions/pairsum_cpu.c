@@ -9,10 +9,10 @@
 #define STEP_MATCHES_PER_THREAD 512
 #define DOUBLE_STEP_MATCHES_PER_THREAD 32
 
-typedef struct step {
+typedef struct pair_step {
     const nz_pair_job *job;
     uint32_t tiles, round, first_match;
-} step;
+} pair_step;
 
 static void add_tile_in_double(const nz_pair_job *job, uint32_t rows, uint32_t columns)
 {
@@ -33,12 +33,12 @@ static void add_tile_in_double(const nz_pair_job *job, uint32_t rows, uint32_t c
 }
 
 /* The matches with a + b = round come first, then those with a + b = round + tiles. */
-static uint32_t match_count(const step *s)
+static uint32_t match_count(const pair_step *s)
 {
     return s->round / 2 + 1 + (s->tiles - s->round) / 2;
 }
 
-static void tiles_of(const step *s, uint32_t match, uint32_t *rows, uint32_t *columns)
+static void pair_tiles_of(const pair_step *s, uint32_t match, uint32_t *rows, uint32_t *columns)
 {
     bool wraps = match > s->round / 2;
     uint32_t earlier = wraps ? s->round + match - s->round / 2 : match;
@@ -49,9 +49,9 @@ static void tiles_of(const step *s, uint32_t match, uint32_t *rows, uint32_t *co
 static void play_match(void *context, nz_member *member, uint32_t piece)
 {
     (void)member;
-    const step *s = context;
+    const pair_step *s = context;
     uint32_t rows, columns;
-    tiles_of(s, s->first_match + piece, &rows, &columns);
+    pair_tiles_of(s, s->first_match + piece, &rows, &columns);
 #if NZ_HAS_SIMD_TILES
     if (s->job->method != NZ_PAIR_DOUBLE) {
         nz_pair_tile_simd(s->job, rows, columns);
@@ -61,13 +61,13 @@ static void play_match(void *context, nz_member *member, uint32_t piece)
     add_tile_in_double(s->job, rows, columns);
 }
 
-static double pairs_in(const step *s, uint32_t matches)
+static double pairs_in(const pair_step *s, uint32_t matches)
 {
     const uint32_t count = s->job->cloud->count;
     double pairs = 0;
     for (uint32_t i = 0; i < matches; i++) {
         uint32_t rows, columns;
-        tiles_of(s, s->first_match + i, &rows, &columns);
+        pair_tiles_of(s, s->first_match + i, &rows, &columns);
         pairs += (rows == columns ? 1 : 2) * nz_part_size(count, rows, NZ_PAIR_TILE) *
                  nz_part_size(count, columns, NZ_PAIR_TILE);
     }
@@ -80,7 +80,7 @@ nz_status nz_pairsum_on_cpu(nz_runner *runner, nz_pair_job *job)
         runner->team.size *
         (job->method == NZ_PAIR_DOUBLE ? DOUBLE_STEP_MATCHES_PER_THREAD : STEP_MATCHES_PER_THREAD);
     memset(job->sums, 0, job->cloud->count * sizeof *job->sums);
-    step s = {job, (uint32_t)nz_part_count(job->cloud->count, NZ_PAIR_TILE)};
+    pair_step s = {job, (uint32_t)nz_part_count(job->cloud->count, NZ_PAIR_TILE)};
     for (s.round = 0; s.round < s.tiles; s.round++)
         for (s.first_match = 0; s.first_match < match_count(&s); s.first_match += most) {
             uint32_t matches = nz_part_size(match_count(&s), s.first_match, most);

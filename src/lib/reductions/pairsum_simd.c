@@ -5,17 +5,17 @@
 #define TILE_VECTORS (NZ_PAIR_TILE / NZ_LANES)
 #define GROUP 4
 
-typedef struct tile {
+typedef struct pair_tile {
     nz_split_points vectors[TILE_VECTORS];
     uint32_t count;
     uint32_t vector_count; /* in whole groups; lanes beyond the count repeat the first point */
-} tile;
+} pair_tile;
 
 typedef struct strip {
     nz_floats terms[GROUP][TILE_VECTORS];
 } strip;
 
-static void load_tile(const nz_pair_job *job, uint32_t first, tile *loaded)
+static void load_pair_tile(const nz_pair_job *job, uint32_t first, pair_tile *loaded)
 {
     loaded->count = nz_part_size(job->cloud->count, first, NZ_PAIR_TILE);
     loaded->vector_count = (uint32_t)nz_part_count(loaded->count, GROUP * NZ_LANES) * GROUP;
@@ -31,7 +31,7 @@ static void load_tile(const nz_pair_job *job, uint32_t first, tile *loaded)
 }
 
 NZ_INLINE void fill_row_as(const nz_pair_law *shared_law, const nz_split_points *row,
-                           const tile *columns, nz_floats *restrict terms, bool has_z,
+                           const pair_tile *columns, nz_floats *restrict terms, bool has_z,
                            nz_pair_method method)
 {
     const nz_pair_law law = *shared_law;
@@ -39,7 +39,8 @@ NZ_INLINE void fill_row_as(const nz_pair_law *shared_law, const nz_split_points 
         terms[v] = nz_pair_term(&law, row, &columns->vectors[v], has_z, method);
 }
 
-static void fill_row(const nz_pair_job *job, uint32_t index, const tile *columns, nz_floats *terms)
+static void fill_row(const nz_pair_job *job, uint32_t index, const pair_tile *columns,
+                     nz_floats *terms)
 {
     nz_split_points row;
     for (int k = 0; k < 3; k++) {
@@ -85,11 +86,11 @@ static void add_to_columns(const strip *s, uint32_t vector_count, nz_doubles *su
 
 void nz_pair_tile_simd(const nz_pair_job *job, uint32_t rows, uint32_t columns)
 {
-    tile column_tile;
+    pair_tile column_tile;
     strip s;
     nz_doubles column_sums[2 * TILE_VECTORS] = {{0}};
     const uint32_t row_count = nz_part_size(job->cloud->count, rows, NZ_PAIR_TILE);
-    load_tile(job, columns, &column_tile);
+    load_pair_tile(job, columns, &column_tile);
     /* A tile meets itself both ways round. Otherwise the rows, being earlier, fill their tile. */
     const bool is_mirrored = rows != columns;
     for (uint32_t i = 0; i < row_count; i++) {

@@ -18,14 +18,6 @@ static const char *choose_simd(const nz_settings *settings)
     return nz_settings_number(settings, NZ_KEY_SIMD) == NZ_SIMD_NONE ? NULL : simd;
 }
 
-/* What a runner is asked for. */
-typedef struct request {
-    const nz_reduction *reduction;
-    size_t max_points;
-    const nz_settings *settings;
-    nz_runner *runner;
-} request;
-
 static uint32_t choose_threads(const nz_settings *settings)
 {
     if (nz_settings_number(settings, NZ_KEY_SIMD) == NZ_SIMD_NONE)
@@ -35,49 +27,41 @@ static uint32_t choose_threads(const nz_settings *settings)
     return threads < NZ_MAX_THREADS ? threads : NZ_MAX_THREADS;
 }
 
-static nz_status make_plan(const request *asked, const nz_backend *backend)
+static nz_status plan_runner(void *object, const nz_settings *settings, const nz_backend *backend)
 {
-    nz_runner *runner = asked->runner;
+    nz_runner *runner = object;
     nz_arena *arena = &runner->arena;
-    if (asked->max_points > INT32_MAX)
+    if (runner->max_points > INT32_MAX)
         return nz_fail(NZ_ERROR_LIMIT, "there are %zu points, but the limit is %d",
-                       asked->max_points, INT32_MAX);
+                       runner->max_points, INT32_MAX);
     runner->on_gpu = backend->uses_gpu;
     *arena = (nz_arena){.memory = runner->on_gpu ? NZ_MEMORY_DEVICE : NZ_MEMORY_HOST,
-                        .limit = nz_settings_integer(asked->settings, NZ_KEY_MEMORY_LIMIT, 0),
+                        .limit = nz_settings_integer(settings, NZ_KEY_MEMORY_LIMIT, 0),
                         .remedy = "use fewer points"};
     if (runner->on_gpu) {
-        NZ_TRY(nz_gpu_open(asked->reduction->kernels, &arena->gpu));
+        NZ_TRY(nz_gpu_open(runner->reduction->kernels, &arena->gpu));
     } else {
-        runner->simd = choose_simd(asked->settings);
-        runner->threads = choose_threads(asked->settings);
+        runner->simd = choose_simd(settings);
+        runner->threads = choose_threads(settings);
     }
-    runner->cloud.capacity = (uint32_t)asked->max_points;
-    uint64_t point_bytes = (uint64_t)asked->max_points * sizeof(nz_vector3);
+    runner->cloud.capacity = (uint32_t)runner->max_points;
+    uint64_t point_bytes = (uint64_t)runner->max_points * sizeof(nz_vector3);
     arena->parts[NZ_RUNNER_POINTS] = (nz_part){"points", NZ_MEMORY_HOST, 1, point_bytes};
     arena->parts[NZ_RUNNER_DEVICE_POINTS] =
         (nz_part){"device points", NZ_MEMORY_DEVICE, runner->on_gpu, point_bytes};
     arena->parts[NZ_RUNNER_THREADS] =
         (nz_part){"threads", NZ_MEMORY_HOST, 1, runner->threads * sizeof(nz_member)};
-    asked->reduction->add_parts(arena->parts, runner->cloud.capacity, runner->on_gpu);
+    runner->reduction->add_parts(arena->parts, runner->cloud.capacity, runner->on_gpu);
     return nz_arena_plan(arena, backend->name);
-}
-
-static nz_status attempt_runner_plan(void *object, const nz_backend *backend)
-{
-    const request *asked = object;
-    nz_status status = make_plan(asked, backend);
-    nz_arena_free(&asked->runner->arena);
-    return status;
 }
 
 nz_status nz_runner_plan(const nz_reduction *reduction, size_t max_points,
                          const nz_settings *settings, nz_plan *plan)
 {
-    nz_runner runner = {.on_gpu = false};
-    request asked = {reduction, max_points, settings, &runner};
+    nz_runner runner = {.reduction = reduction, .max_points = max_points};
     nz_status status =
-        nz_backend_choose(settings, false, attempt_runner_plan, &asked, runner.fallback);
+        nz_backend_choose(settings, false, plan_runner, &runner, &runner.arena, runner.fallback);
+    nz_arena_free(&runner.arena);
     *plan = runner.arena.plan;
     return status;
 }
@@ -96,32 +80,16 @@ static nz_status start_threads(nz_runner *runner, const nz_settings *settings)
     return NZ_OK;
 }
 
-static nz_status set_up_runner(const request *asked, const nz_backend *backend)
+static nz_status set_up_runner(void *object, const nz_settings *settings, const nz_backend *backend)
 {
-    nz_runner *runner = asked->runner;
-    NZ_TRY(make_plan(asked, backend));
+    nz_runner *runner = object;
+    NZ_TRY(plan_runner(runner, settings, backend));
     NZ_TRY(nz_arena_allocate(&runner->arena));
     runner->cloud.points = (nz_vector3 *)runner->arena.parts[NZ_RUNNER_POINTS].blocks->host;
     if (!runner->on_gpu)
-        return start_threads(runner, asked->settings);
+        return start_threads(runner, settings);
     (void)snprintf(runner->backend, sizeof runner->backend, "cuda (%s)", runner->arena.gpu.name);
     return NZ_OK;
-}
-
-static void take_down_runner(nz_runner *runner)
-{
-    if (runner->process == getpid())
-        nz_team_stop(&runner->team);
-    nz_arena_free(&runner->arena);
-}
-
-static nz_status attempt_runner(void *object, const nz_backend *backend)
-{
-    const request *asked = object;
-    nz_status status = set_up_runner(asked, backend);
-    if (status != NZ_OK)
-        take_down_runner(asked->runner);
-    return status;
 }
 
 nz_status nz_runner_create(const nz_reduction *reduction, size_t max_points,
@@ -131,21 +99,23 @@ nz_status nz_runner_create(const nz_reduction *reduction, size_t max_points,
     nz_runner *made = aligned_alloc(_Alignof(nz_runner), sizeof *made);
     if (!made)
         return nz_fail(NZ_ERROR_MEMORY, "out of memory for the reduction");
-    *made = (nz_runner){.on_gpu = false};
+    *made = (nz_runner){.reduction = reduction, .max_points = max_points};
     nz_status status =
-        nz_backend_choose(settings, false, attempt_runner,
-                          &(request){reduction, max_points, settings, made}, made->fallback);
+        nz_backend_choose(settings, false, set_up_runner, made, &made->arena, made->fallback);
     if (status == NZ_OK)
         *runner = made;
     else
-        free(made);
+        nz_runner_destroy(made);
     return status;
 }
 
 void nz_runner_destroy(nz_runner *runner)
 {
-    if (runner)
-        take_down_runner(runner);
+    if (!runner)
+        return;
+    if (runner->process == getpid())
+        nz_team_stop(&runner->team);
+    nz_arena_free(&runner->arena);
     free(runner);
 }
 
@@ -179,11 +149,13 @@ static nz_status upload_and_work(nz_runner *runner, const char *name, nz_gpu_wor
 
 nz_status nz_runner_use_gpu(nz_runner *runner, const char *kernel, nz_gpu_work *work, void *context)
 {
-    NZ_TRY(nz_gpu_enter(&runner->arena.gpu));
-    nz_status status = upload_and_work(runner, kernel, work, context);
-    if (status != NZ_OK) /* copies may still be queued, to memory that the caller will free */
-        nz_cu.cuStreamSynchronize(runner->arena.gpu.stream);
-    return nz_gpu_leave(status);
+    const nz_gpu *gpu = &runner->arena.gpu;
+    nz_status status = NZ_IN_CONTEXT(gpu, upload_and_work(runner, kernel, work, context));
+    if (status != NZ_OK && nz_gpu_enter_quietly(gpu)) {
+        nz_cu.cuStreamSynchronize(gpu->stream); /* copies may be queued, to the caller's memory */
+        nz_gpu_leave_quietly();
+    }
+    return status;
 }
 
 nz_status nz_meter_add(nz_meter *meter, double work)

@@ -1,6 +1,5 @@
 /* What a reduction runs on: a back end, its arena, and the points. */
-#ifndef NZ_REDUCTIONS_RUNNER_H
-#define NZ_REDUCTIONS_RUNNER_H
+#pragma once
 
 #include "lib/base/error.h"
 #include "lib/base/team.h"
@@ -31,6 +30,8 @@ typedef struct nz_reduction {
 
 typedef struct nz_runner {
     nz_team team;
+    const nz_reduction *reduction;
+    size_t max_points;
     pid_t process; /* that has the workers; a child of fork() runs without them */
     uint32_t threads;
     const char *simd; /* NULL for the plain reference */
@@ -70,5 +71,3 @@ typedef struct nz_meter {
 
 /* Returns NZ_ERROR_CANCELLED if the caller wants to stop. */
 nz_status nz_meter_add(nz_meter *meter, double work);
-
-#endif

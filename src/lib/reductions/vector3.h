@@ -1,6 +1,5 @@
 /* A point as the host and the kernels hold it. */
-#ifndef NZ_REDUCTIONS_VECTOR3_H
-#define NZ_REDUCTIONS_VECTOR3_H
+#pragma once
 
 #include "lib/base/portable.h"
 
@@ -22,5 +21,3 @@ NZ_INLINE uint64_t nz_part_count(uint64_t count, uint32_t most)
 {
     return (count + most - 1) / most;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* What a compactor asks of a back end. Nothing above this asks which one it has. */
-#ifndef NZ_RULE_BACKEND_H
-#define NZ_RULE_BACKEND_H
+#pragma once
 
 #include "lib/memory/arena.h"
 #include "lib/rule/spec.h"
@@ -57,5 +56,3 @@ typedef struct nz_backend {
     /* Waits for what was queued. NULL if nothing ever is. */
     nz_status (*drain)(void *self);
 } nz_backend;
-
-#endif

@@ -1,6 +1,5 @@
 /* One frame's work, resolved to plain numbers and addresses. Every back end takes this. */
-#ifndef NZ_RULE_JOB_H
-#define NZ_RULE_JOB_H
+#pragma once
 
 #include "lib/base/plane.h"
 #include "lib/settings/choices.h"
@@ -80,5 +79,3 @@ typedef struct nz_job {
     uint8_t *values;
     uint32_t capacity; /* nothing at or beyond this point may be written */
 } nz_job;
-
-#endif

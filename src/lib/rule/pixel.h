@@ -2,8 +2,7 @@
  * The meaning of every setting, one pixel at a time: load, signal, test. The scalar reference and
  * the kernels share it. Samples travel as uint32_t: zero-extended, or the bits of a 32-bit type.
  */
-#ifndef NZ_RULE_PIXEL_H
-#define NZ_RULE_PIXEL_H
+#pragma once
 
 #include "lib/rule/job.h"
 
@@ -331,5 +330,3 @@ NZ_INLINE nz_rect nz_scan_area(const nz_rule *rule)
     nz_rect whole = {0, 0, rule->width, rule->height};
     return nz_has_history(rule) ? whole : rule->roi;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* From settings and a format to the rule that back ends run. */
-#ifndef NZ_RULE_RULE_H
-#define NZ_RULE_RULE_H
+#pragma once
 
 #include "lib/base/view.h"
 #include "lib/rule/job.h"
@@ -34,5 +33,3 @@ nz_job nz_selection_job(const nz_selection *selection, const nz_view *view);
 
 /* The share of red and of blue in luma, by the matrix that a shape's flags name. */
 void nz_luma_weights(uint32_t shape_flags, double *red, double *blue);
-
-#endif

@@ -1,6 +1,5 @@
 /* Everything that a shape and its settings decide before a back end is chosen. */
-#ifndef NZ_RULE_SPEC_H
-#define NZ_RULE_SPEC_H
+#pragma once
 
 #include "lib/rule/rule.h"
 
@@ -33,5 +32,3 @@ nz_status nz_spec_make(const nz_shape *shape, const nz_settings *settings, nz_sp
 /* A list slot is a record's header, then coordinates, then values, each with room for all. */
 uint64_t nz_spec_values_offset(const nz_spec *spec);
 uint64_t nz_spec_list_bytes(const nz_spec *spec);
-
-#endif

@@ -1,6 +1,5 @@
 /* Tables (mask, min-map, reference-image): what is acceptable, and how it is held. */
-#ifndef NZ_RULE_TABLE_H
-#define NZ_RULE_TABLE_H
+#pragma once
 
 #include "lib/rule/spec.h"
 
@@ -24,5 +23,3 @@ nz_status nz_table_open(const nz_spec *spec, nz_table_id id, const nz_image *ima
 
 /* Writes `count` samples, from number `first` in row-major order. */
 void nz_table_read(const nz_table_reader *reader, uint32_t first, uint32_t count, uint8_t *samples);
-
-#endif

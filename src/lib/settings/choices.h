@@ -1,6 +1,5 @@
 /* The indices of the settings' choices. Kernels include this too. */
-#ifndef NZ_SETTINGS_CHOICES_H
-#define NZ_SETTINGS_CHOICES_H
+#pragma once
 
 enum {
     NZ_REFERENCE_NONE,
@@ -42,5 +41,3 @@ enum {
     NZ_WANT_PINNED,
     NZ_WANT_DEVICE
 };
-
-#endif

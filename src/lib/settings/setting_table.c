@@ -1,6 +1,7 @@
 #include "lib/settings/setting_table.h"
 
 #include "lib/base/error.h"
+#include "lib/base/suggestion.h"
 
 #include <math.h>
 #include <string.h>
@@ -40,46 +41,19 @@ const nz_setting *nz_blob_setting_at(size_t index)
     return row_among(true, index);
 }
 
-/* Levenshtein distance from `typed` to the name of a setting. */
-static size_t edits_between(const char *typed, const char *name)
-{
-    size_t row[32] = {0}, length = strlen(name);
-    for (size_t j = 0; j <= length; j++)
-        row[j] = j;
-    for (; *typed; typed++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 1; j <= length; j++) {
-            size_t replace = diagonal + (*typed != name[j - 1]);
-            size_t skip = 1 + (row[j] < row[j - 1] ? row[j] : row[j - 1]);
-            diagonal = row[j];
-            row[j] = replace < skip ? replace : skip;
-        }
-    }
-    return row[length];
-}
-
 nz_status nz_setting_find(const char *name, nz_key_id *key)
 {
     if (!name)
         return nz_fail(NZ_ERROR_ARGUMENT, "the setting's name is NULL");
-    for (int i = 0; i < NZ_KEY_COUNT; i++) {
-        if (strcmp(name, table[i].name) == 0) {
-            *key = (nz_key_id)i;
+    nz_suggestion nearest = {name};
+    for (*key = 0; *key < NZ_KEY_COUNT; ++*key)
+        if (strcmp(name, table[*key].name) == 0)
             return NZ_OK;
-        }
-    }
-    const char *nearest = NULL;
-    size_t fewest = 3;
-    for (int i = 0; i < NZ_KEY_COUNT; i++) {
-        size_t edits = edits_between(name, table[i].name);
-        if (edits < fewest) {
-            fewest = edits;
-            nearest = table[i].name;
-        }
-    }
-    if (nearest)
+    for (int i = 0; i < NZ_KEY_COUNT; i++)
+        nz_suggest(&nearest, table[i].name);
+    if (nearest.best)
         return nz_fail(NZ_ERROR_ARGUMENT, "there is no setting '%s'; did you mean '%s'?", name,
-                       nearest);
+                       nearest.best);
     return nz_fail(NZ_ERROR_ARGUMENT,
                    "there is no setting '%.80s'; 'nonzero replay --help' lists them", name);
 }

@@ -1,6 +1,5 @@
 /* Finding a row of the settings table. */
-#ifndef NZ_SETTINGS_SETTING_TABLE_H
-#define NZ_SETTINGS_SETTING_TABLE_H
+#pragma once
 
 #include "lib/settings/choices.h"
 
@@ -26,5 +25,3 @@ const nz_setting *nz_setting_of(nz_key_id key);
 nz_status nz_setting_find(const char *name, nz_key_id *key);
 nz_status nz_table_find(const char *name, nz_table_id *id);
 const char *nz_table_name(nz_table_id id);
-
-#endif

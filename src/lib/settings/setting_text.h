@@ -1,6 +1,5 @@
 /* The text of a setting's value, read and written the same in every locale. */
-#ifndef NZ_SETTINGS_SETTING_TEXT_H
-#define NZ_SETTINGS_SETTING_TEXT_H
+#pragma once
 
 #include <nonzero/settings.h>
 
@@ -12,5 +11,3 @@ nz_status nz_setting_parse(const nz_setting *setting, const char *text, double *
 
 /* A short text that reads back as `number`. */
 void nz_number_text(double number, char text[NZ_NUMBER_TEXT_BYTES]);
-
-#endif

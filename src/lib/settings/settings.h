@@ -1,6 +1,5 @@
 /* The inside of nz_settings. Every reader accepts NULL, which means the defaults. */
-#ifndef NZ_SETTINGS_SETTINGS_H
-#define NZ_SETTINGS_SETTINGS_H
+#pragma once
 
 #include "lib/settings/setting_table.h"
 #include "lib/settings/setting_text.h"
@@ -33,5 +32,3 @@ const nz_image *nz_settings_table(const nz_settings *settings, nz_table_id table
 double nz_settings_min(const nz_settings *settings);
 double nz_settings_max(const nz_settings *settings);
 nz_status nz_settings_check_bounds(const nz_settings *settings);
-
-#endif

@@ -81,7 +81,7 @@ TEST(a_device_image_is_read_behind_the_default_stream)
     nz_gpu callers;
     assert_ok(nz_gpu_open(nz_compact_kernels, &callers));
     rig r = rig_for(image.shape, "");
-    assert_ok(nz_gpu_enter(&callers));
+    assert_true(nz_gpu_enter_quietly(&callers));
     assert_ok(nz_gpu_leave(NZ_CU(cuMemsetD8Async, nz_address_of(image.planes[0]) + 1, 9, 2, NULL)));
     assert_points(rig_run(r, &image), "(1,0,9) (2,0,9)");
     rig_close(r);
