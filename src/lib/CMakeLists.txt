@@ -1,13 +1,13 @@
 # libnonzero.
 set(sources
   base/error.c base/format.c base/suggestion.c base/team.c base/text.c base/view.c
-  gpu/driver.c gpu/gpu.c
+  gpu/driver.c gpu/egl.c gpu/gpu.c
   memory/arena.c memory/block.c
   settings/preset.c settings/setting_table.c settings/setting_text.c settings/settings.c
   record/crc32c.c record/header.c record/kinds.c record/record.c record/splitter.c
   rule/rule.c rule/spec.c rule/table.c
   cpu/cpu.c cpu/governor.c cpu/scalar.c
-  cuda/cuda_backend.c cuda/launch.c cuda/placement.c
+  cuda/cuda_backend.c cuda/device_checks.c cuda/launch.c cuda/placement.c cuda/transit.c
   compactor/backends.c compactor/compact.c compactor/compactor.c compactor/counters.c compactor/hints.c compactor/live.c
   compactor/slots.c
   blobs/blobs.c blobs/rows.c blobs/runs.c
@@ -40,6 +40,14 @@ endif()
 
 find_package(Threads REQUIRED)
 add_library(nonzero_objects OBJECT ${sources})
+
+# With TLS descriptors, the error message would use up the scarce static TLS of JetPack 4 and 5,
+# and a library loaded later would fail.
+include(CheckCCompilerFlag)
+check_c_compiler_flag(-mtls-dialect=trad NZ_HAS_TRADITIONAL_TLS)
+if(NZ_HAS_TRADITIONAL_TLS)
+  set_property(SOURCE base/error.c PROPERTY COMPILE_FLAGS -mtls-dialect=trad)
+endif()
 
 add_library(nonzero SHARED $<TARGET_OBJECTS:nonzero_objects>)
 add_library(nonzero::nonzero ALIAS nonzero)

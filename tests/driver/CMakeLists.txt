@@ -22,7 +22,7 @@ set_source_files_properties(${hosted_kernels} PROPERTIES COMPILE_FLAGS
   "-O1 -fno-strict-aliasing -fno-exceptions -Wno-unknown-pragmas -Wno-missing-field-initializers")
 
 add_library(nz_stand_in SHARED
-  control.c device.c fiber.c grid.c memory.c stream.c ${hosted_kernels})
+  control.c device.c egl.c fiber.c grid.c memory.c stream.c ${hosted_kernels})
 target_include_directories(nz_stand_in PRIVATE .)
 # ThreadSanitizer would lose track of the fibers. Threads of this library outlive a dlclose().
 target_compile_options(nz_stand_in PRIVATE -fno-sanitize=thread)

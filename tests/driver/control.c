@@ -30,7 +30,7 @@ static struct counter {
     long calls;
 } counters[] = {
 #define COUNTER(name, suffix, parameters) {#name},
-    NZ_DRIVER_FUNCTIONS(COUNTER)
+    NZ_DRIVER_FUNCTIONS(COUNTER) NZ_EGL_FUNCTIONS(COUNTER)
 #undef COUNTER
 };
 

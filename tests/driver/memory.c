@@ -1,4 +1,5 @@
 /* Each allocation is a heap block of the exact size, so ASan sees a kernel leave it. */
+#include "egl_image.h"
 #include "state.h"
 
 #include <stdlib.h>
@@ -205,6 +206,24 @@ CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream st
     ENTER(NEEDS_CONTEXT);
     if (bytes)
         memcpy(to, open_range(from, bytes, stream), bytes);
+    memory_guard();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpy2DAsync(const nz_copy_2d *copy, CUstream stream)
+{
+    ENTER(NEEDS_CONTEXT);
+    if (copy->from.memory_type != CU_MEMORYTYPE_ARRAY ||
+        copy->to.memory_type != CU_MEMORYTYPE_DEVICE)
+        finding("unsupported", "a 2-D copy that is not from an array to the device");
+    const stand_in_plane *from = copy->from.array;
+    if (copy->row_bytes > from->row_bytes || copy->rows > from->rows ||
+        copy->row_bytes > copy->to.pitch)
+        return INVALID_VALUE;
+    uint8_t *to = open_range(copy->to.device, copy->to.pitch * copy->rows, stream);
+    for (size_t y = 0; y < copy->rows; y++)
+        for (size_t x = 0; x < copy->row_bytes; x++)
+            to[y * copy->to.pitch + x] = *stand_in_byte(from, x, y);
     memory_guard();
     return CUDA_SUCCESS;
 }

@@ -8,6 +8,7 @@
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are a name and a parameter list
 #define DECLARE(name, suffix, parameters) NZ_API CUresult name parameters __asm__(#name suffix);
 NZ_DRIVER_FUNCTIONS(DECLARE)
+NZ_EGL_FUNCTIONS(DECLARE)
 #undef DECLARE
 
 enum {

@@ -10,7 +10,7 @@ NZ_BEGIN_DECLS
 /**
  * Compacts frames of one shape. Any number may run at once, and each may be called from any
  * thread; one list or frame belongs to one thread at a time. Only the create and allocate calls
- * take memory.
+ * take memory, while frames lie where the shape said.
  */
 typedef struct nz_compactor nz_compactor;
 /** Memory for one frame, which the back end reads with no copy. */
@@ -56,8 +56,9 @@ NZ_API nz_status nz_compact(nz_compactor *compactor, const nz_image *image, nz_l
  * reads frame slots and device memory in place, and copies other pixels first. One frame is in
  * flight at a time: a second submit waits for the first.
  *
- * Device memory is read behind the work on the default stream, and on those that synchronise with
- * it. For any other stream, wait for it first or use nz_compact_on_stream().
+ * Each image says where it lies, so a CUDA compactor takes host and device frames in any order.
+ * Device memory is read behind the work on the image's `stream`. What the plan lacks for a kind of
+ * frame is allocated for the first such frame, and counted in "extra-bytes".
  */
 NZ_API nz_status nz_submit(nz_compactor *compactor, const nz_image *image, nz_list *list);
 
@@ -122,8 +123,8 @@ typedef struct nz_counter {
 NZ_API const nz_counter *nz_counter_at(size_t index);
 
 /**
- * Reads "frames", "frames-direct", "frames-copied", "frames-uploaded", "points", "truncated",
- * "arena-bytes" or "extra-bytes". An unknown name reads UINT64_MAX.
+ * Reads one of those, such as "frames", "frames-copied" or "truncated". An unknown name reads
+ * UINT64_MAX.
  */
 NZ_API uint64_t nz_compactor_counter(const nz_compactor *compactor, const char *name);
 

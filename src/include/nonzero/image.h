@@ -20,6 +20,11 @@ enum {
     NZ_SHAPE_FULL_RANGE = 1 << 2, /**< YUV black is 0, as in JPEG. */
     NZ_SHAPE_BT709 = 1 << 3,
     NZ_SHAPE_BT2020 = 1 << 4,
+    /**
+     * In an image, each plane is a CUarray, as a block-linear frame's are; the planes that the rule
+     * reads are copied on the device. For a compactor, it plans that copy and no frame slots.
+     */
+    NZ_SHAPE_CUDA_ARRAYS = 1 << 5,
 };
 
 typedef struct nz_shape {
@@ -37,6 +42,8 @@ enum {
      * (managed memory on a Jetson), they are copied first, and the copy is counted.
      */
     NZ_IMAGE_SHARED = 1 << 0,
+    /** From nz_egl_register(): the addresses are the driver's own, and follow no stream. */
+    NZ_IMAGE_REGISTERED = 1 << 1,
 };
 
 #define NZ_MAX_PLANES 4
@@ -52,7 +59,11 @@ typedef struct nz_image {
      */
     ptrdiff_t step;
     uint32_t flags;
-    uint64_t reserved[4]; /**< Zero. */
+    __extension__ union {
+        uint64_t reserved[4]; /**< Zero, but for what follows. */
+        /** The CUstream or cudaStream_t that produces device pixels; NULL is the default stream. */
+        void *stream;
+    };
 } nz_image;
 
 /** The name of each known format in turn, then NULL. */

@@ -5,6 +5,7 @@
 #include <nonzero/blobs.h>
 #include <nonzero/compactor.h>
 #include <nonzero/device.h>
+#include <nonzero/egl.h>
 #include <nonzero/image.h>
 #include <nonzero/lattice.h>
 #include <nonzero/pairsum.h>

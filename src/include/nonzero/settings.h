@@ -29,11 +29,13 @@ typedef struct nz_setting {
     const char *default_text;   /**< NULL if it is unset by default. */
     const char *placeholder;    /**< For usage lines: "N", "X,Y,W,H", "FILE". */
     const char *help;
-    const char *group; /**< "rule", "lists", "blobs" or "memory". */
+    const char *group; /**< "rule", "lists", "blobs", "geometry" or "memory". */
 } nz_setting;
 
 /** Each of a compactor's rows in turn, then NULL. */
 NZ_API const nz_setting *nz_setting_at(size_t index);
+/** The same for one group. A compactor reads neither "blobs" nor "geometry". */
+NZ_API const nz_setting *nz_group_setting_at(const char *group, size_t index);
 /** The same for the group "blobs", which nz_blobs_create() reads and a compactor does not. */
 NZ_API const nz_setting *nz_blob_setting_at(size_t index);
 

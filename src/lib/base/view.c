@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define KNOWN_SHAPE_FLAGS (NZ_SHAPE_BT2020 * 2U - 1)
+#define KNOWN_SHAPE_FLAGS (NZ_SHAPE_CUDA_ARRAYS * 2U - 1)
 #define ROW_ALIGNMENT 64
 #define PAGE_BYTES 4096
 #define MOST_SPAN_BYTES ((int64_t)1 << 48) /* beyond any address space */
@@ -88,8 +88,12 @@ static nz_status take_plane(const nz_image *image, unsigned plane, nz_view *view
 nz_status nz_view_of(const nz_image *image, const nz_format *format, unsigned components,
                      nz_view *view)
 {
-    NZ_REQUIRE_ZEROED(image);
-    if (image->flags & ~(uint32_t)NZ_IMAGE_SHARED)
+    NZ_TRY(nz_check_reserved(image->reserved + 1, sizeof image->reserved - sizeof image->stream,
+                             "image"));
+    if (image->stream && !(image->shape.flags & NZ_SHAPE_ON_GPU))
+        return nz_fail(NZ_ERROR_ARGUMENT, "an image in host memory has a stream, or reserved words "
+                                          "that are not zero; zero what is unused");
+    if (image->flags & ~(uint32_t)(NZ_IMAGE_SHARED | NZ_IMAGE_REGISTERED))
         return nz_fail(NZ_ERROR_ARGUMENT, "the image has unknown flags (0x%x); zero what is unused",
                        image->flags);
     *view = (nz_view){format, (uint32_t)image->shape.width, (uint32_t)image->shape.height};
@@ -162,20 +166,27 @@ static void pack_row(const nz_view *view, uint8_t *to, const uint8_t *from, size
         memcpy(to + x * size, from + (int64_t)x * view->step, size);
 }
 
-void nz_view_pack(nz_view *view, uint8_t *memory)
+void nz_view_lay_out(nz_view *view, const uint8_t *memory)
 {
     for (unsigned plane = 0; plane < NZ_MAX_PLANES; plane++) {
         if (!view->planes[plane])
             continue;
-        int64_t row = row_bytes(view, plane), count = rows(view, plane);
-        for (int64_t y = 0; y < count; y++)
-            pack_row(view, memory + y * row, view->planes[plane] + y * view->strides[plane],
-                     (size_t)row);
         view->planes[plane] = memory;
-        view->strides[plane] = row;
-        memory += row * count;
+        view->strides[plane] = row_bytes(view, plane);
+        memory += row_bytes(view, plane) * rows(view, plane);
     }
     view->step = 0;
+}
+
+void nz_view_pack(nz_view *view, uint8_t *memory)
+{
+    const nz_view from = *view;
+    nz_view_lay_out(view, memory);
+    for (unsigned plane = 0; plane < NZ_MAX_PLANES; plane++) {
+        int64_t row = view->strides[plane], count = from.planes[plane] ? rows(view, plane) : 0;
+        for (int64_t y = 0; y < count; y++, memory += row)
+            pack_row(&from, memory, from.planes[plane] + y * from.strides[plane], (size_t)row);
+    }
 }
 
 uint64_t nz_slot_bytes(const nz_shape *shape, const nz_format *format)

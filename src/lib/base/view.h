@@ -5,6 +5,8 @@
 #include "lib/base/plane.h"
 
 #define NZ_MAX_SAMPLES INT32_MAX
+/* Either of these in an image's shape means that the CPU cannot read it. */
+#define NZ_SHAPE_ON_GPU (NZ_SHAPE_ON_DEVICE | NZ_SHAPE_CUDA_ARRAYS)
 
 typedef struct nz_view {
     const nz_format *format;
@@ -34,7 +36,9 @@ bool nz_view_is_aligned(const nz_view *view);
 /* The same pixels, in memory that is `to` where it was `from`. */
 void nz_view_move(nz_view *view, const uint8_t *from, const uint8_t *to);
 
-/* Copies the planes to `memory` with no padding, and points the view there. */
+/* Points the view at its planes as they would lie in `memory`, with no padding. */
+void nz_view_lay_out(nz_view *view, const uint8_t *memory);
+/* The same, and copies them there. */
 void nz_view_pack(nz_view *view, uint8_t *memory);
 
 /* The bytes that a frame slot needs for any customary layout of this shape. */

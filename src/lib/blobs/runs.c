@@ -37,7 +37,7 @@ nz_status nz_runs_of_image(const nz_image *image, nz_run_reader *reader)
     const nz_format *format;
     NZ_TRY(nz_shape_check(&image->shape, &format));
     if (format->family != NZ_FAMILY_GREY || format->big_endian ||
-        image->shape.flags & NZ_SHAPE_ON_DEVICE)
+        image->shape.flags & NZ_SHAPE_ON_GPU)
         return nz_fail(NZ_ERROR_ARGUMENT,
                        "this %s image is not one channel of native samples in host memory; "
                        "compact it, and pass the list",

@@ -8,6 +8,13 @@
 /* In the order that auto tries them. */
 static const nz_backend *const backends[] = {&nz_cuda_backend, &nz_cpu_backend, NULL};
 
+/* A plan above a limit that the user set is theirs to mend; one above what is free is not. */
+static bool gives_way(nz_status status, const nz_arena *arena)
+{
+    return status == NZ_ERROR_UNAVAILABLE || status == NZ_ERROR_DEVICE ||
+           status == NZ_ERROR_MEMORY || (status == NZ_ERROR_LIMIT && !arena->limit);
+}
+
 nz_status nz_backend_choose(const nz_settings *settings, bool needs_gpu, nz_attempt *attempt,
                             void *object, nz_arena *arena, char fallback[NZ_ERROR_BYTES])
 {
@@ -21,7 +28,7 @@ nz_status nz_backend_choose(const nz_settings *settings, bool needs_gpu, nz_atte
         if (status != NZ_OK)
             (void)snprintf(fallback, NZ_ERROR_BYTES, "%s", nz_last_error());
         status = attempt(object, settings, *next);
-        if (status != NZ_ERROR_UNAVAILABLE && status != NZ_ERROR_DEVICE)
+        if (!gives_way(status, arena))
             return status;
         nz_arena_free(arena);
     }

@@ -8,8 +8,8 @@
 typedef nz_status nz_attempt(void *object, const nz_settings *settings, const nz_backend *backend);
 
 /*
- * Attempts the back end that `settings` name. With auto, one that is missing or broken gives way to
- * the next, and `fallback` says why; otherwise that is left empty.
+ * Attempts the back end that `settings` name. With auto, one that is missing, broken or full gives
+ * way to the next, and `fallback` says why; otherwise that is left empty.
  */
 nz_status nz_backend_choose(const nz_settings *settings, bool needs_gpu, nz_attempt *attempt,
                             void *object, nz_arena *arena, char fallback[NZ_ERROR_BYTES]);

@@ -9,7 +9,7 @@
 
 static bool is_on_device(const nz_image *image)
 {
-    return image->shape.flags & NZ_SHAPE_ON_DEVICE;
+    return image->shape.flags & NZ_SHAPE_ON_GPU;
 }
 
 static nz_status view_image(const nz_compactor *compactor, const nz_image *image, nz_view *view)
@@ -25,14 +25,10 @@ static nz_status view_image(const nz_compactor *compactor, const nz_image *image
                        "x%" PRIu64 " %s; create one for each shape",
                        shape->width, shape->height, format->name, spec->shape.width,
                        spec->shape.height, spec->format->name);
-    if (!is_on_device(image) && spec->shape.flags & NZ_SHAPE_ON_DEVICE)
-        return nz_fail(NZ_ERROR_ARGUMENT,
-                       "the image is in host memory, but the compactor was created with "
-                       "NZ_SHAPE_ON_DEVICE; give both the same flag");
     NZ_TRY(nz_view_of(image, format, nz_selection_components(&spec->selection), view));
     if (!is_on_device(image))
         return NZ_OK;
-    return compactor->backend->check_device_view(compactor->running, view, "the image");
+    return compactor->backend->check_device_view(compactor->running, image, view, "the image");
 }
 
 /* Takes the live settings and moves the reference on: after a failure, restart it. */
@@ -117,18 +113,18 @@ void nz_compactor_land(nz_compactor *compactor)
 
 static nz_status submit(nz_compactor *compactor, const nz_image *image, nz_list *list)
 {
-    nz_flight flight = {.on_device = is_on_device(image),
-                        .is_shared = image->flags & NZ_IMAGE_SHARED,
-                        .list = &list->slot.block};
+    nz_flight flight = {.image = image, .list = &list->slot.block};
     NZ_TRY(view_image(compactor, image, &flight.view));
     nz_slot *frame =
-        flight.on_device ? NULL : nz_slots_find_frame(compactor, nz_view_extent(&flight.view));
+        is_on_device(image) ? NULL : nz_slots_find_frame(compactor, nz_view_extent(&flight.view));
     flight.frame = frame ? &frame->block : NULL;
-    NZ_TRY(compactor->backend->import(compactor->running, &flight));
+    nz_status status = compactor->backend->import(compactor->running, &flight);
+    compactor->counters[NZ_COUNTER_EXTRA_BYTES] += flight.extra_bytes;
+    NZ_TRY(status);
 
     nz_job job = begin_job(compactor, &flight.view);
     aim_at_list(&compactor->spec, flight.list_address, &job);
-    nz_status status = compactor->backend->submit(compactor->running, &job, &flight);
+    status = compactor->backend->submit(compactor->running, &job, &flight);
     if (status != NZ_OK) {
         nz_compactor_restart(compactor);
         return status;
@@ -187,9 +183,9 @@ nz_status nz_compact_on_stream(nz_compactor *compactor, const nz_image *image,
     NZ_REQUIRE(compactor);
     NZ_REQUIRE(image);
     NZ_REQUIRE(points);
-    if (!is_on_device(image))
+    if ((image->shape.flags & NZ_SHAPE_ON_GPU) != NZ_SHAPE_ON_DEVICE)
         return nz_fail(NZ_ERROR_ARGUMENT, "nz_compact_on_stream() needs an image with "
-                                          "NZ_SHAPE_ON_DEVICE; for host pixels use nz_compact()");
+                                          "NZ_SHAPE_ON_DEVICE; for other pixels use nz_compact()");
     nz_view view;
     NZ_TRY(view_image(compactor, image, &view));
     NZ_REQUIRE_ZEROED(points);
@@ -202,7 +198,8 @@ nz_status nz_compact_on_stream(nz_compactor *compactor, const nz_image *image,
     job.values = points->values;
     if (points->capacity < job.capacity)
         job.capacity = points->capacity;
-    nz_status status = compactor->backend->queue(compactor->running, &job, points, stream);
+    nz_status status =
+        compactor->backend->queue(compactor->running, &job, points, image->stream, stream);
     if (status == NZ_OK)
         count_frame(compactor, false);
     else

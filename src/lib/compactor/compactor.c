@@ -63,7 +63,7 @@ static nz_status start_backend(nz_compactor *compactor, const nz_settings *setti
     for (nz_table_id id = 0; id < NZ_TABLE_COUNT; id++)
         if (compactor->spec.tables[id].type)
             NZ_TRY(nz_compactor_load_table(compactor, id, nz_settings_table(settings, id)));
-    return NZ_OK;
+    return nz_slots_create(compactor);
 }
 
 static void stop_backend(nz_compactor *compactor)
@@ -81,9 +81,11 @@ static nz_status attempt_creation(void *object, const nz_settings *settings,
     NZ_TRY(plan_arena(compactor, settings, backend));
     NZ_TRY(nz_arena_allocate(&compactor->arena));
     nz_status status = start_backend(compactor, settings);
-    if (status != NZ_OK)
+    if (status != NZ_OK) {
         stop_backend(compactor);
-    return status == NZ_OK ? nz_slots_create(compactor) : status;
+        nz_slots_destroy(compactor);
+    }
+    return status;
 }
 
 nz_status nz_compactor_create(const nz_shape *shape, const nz_settings *settings,
@@ -104,6 +106,7 @@ nz_status nz_compactor_create(const nz_shape *shape, const nz_settings *settings
 
     nz_status status = nz_backend_choose(settings, spec.needs_gpu, attempt_creation, made,
                                          &made->arena, made->fallback);
+    made->counters[NZ_COUNTER_GPU_FALLBACKS] = made->fallback[0] && nz_driver_has_started();
     if (status == NZ_OK)
         *compactor = made;
     else

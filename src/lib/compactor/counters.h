@@ -11,5 +11,6 @@ typedef enum nz_counter_id {
     NZ_COUNTER_TRUNCATED,
     NZ_COUNTER_ARENA_BYTES,
     NZ_COUNTER_EXTRA_BYTES,
+    NZ_COUNTER_GPU_FALLBACKS,
     NZ_COUNTER_END,
 } nz_counter_id;

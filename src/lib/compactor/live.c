@@ -26,7 +26,8 @@ static nz_status borrow_table(nz_compactor *compactor, nz_table_id id, const nz_
 {
     nz_view view;
     NZ_TRY(nz_view_of(image, nz_format_find(image->shape.format), 1, &view));
-    NZ_TRY(compactor->backend->check_device_view(compactor->running, &view, nz_table_name(id)));
+    NZ_TRY(
+        compactor->backend->check_device_view(compactor->running, image, &view, nz_table_name(id)));
     compactor->tables[id] = nz_view_plane(&view, 0);
     return NZ_OK;
 }

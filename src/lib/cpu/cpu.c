@@ -163,8 +163,8 @@ static const char *describe_cpu(const void *self)
     return ((const nz_cpu *)self)->description;
 }
 
-static nz_status refuse_device_view(NZ_UNUSED const void *self, NZ_UNUSED const nz_view *view,
-                                    const char *what)
+static nz_status refuse_device_view(NZ_UNUSED const void *self, NZ_UNUSED const nz_image *image,
+                                    NZ_UNUSED const nz_view *view, const char *what)
 {
     return nz_fail(NZ_ERROR_ARGUMENT,
                    "%s is in device memory, but the back end is the CPU; create the compactor "

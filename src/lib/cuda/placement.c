@@ -28,7 +28,13 @@ nz_status nz_place_on_gpu(const nz_spec *spec, nz_arena *arena)
     bool has_twins = arena->memory == NZ_MEMORY_DEVICE;
     nz_memory slots = has_twins ? NZ_MEMORY_PINNED : arena->memory;
     nz_part *parts = arena->parts;
-    parts[NZ_PART_FRAMES].memory = parts[NZ_PART_LISTS].memory = slots;
+    /*
+     * Attaching a managed list would cost cache maintenance on all of it, however few points it
+     * got. So kernels write to pinned memory, and the CPU copies the used part to a plain slot.
+     */
+    bool is_managed = arena->memory == NZ_MEMORY_MANAGED;
+    parts[NZ_PART_FRAMES].memory = slots;
+    parts[NZ_PART_LISTS].memory = is_managed ? NZ_MEMORY_HOST : slots;
     for (int part = NZ_PART_HISTORY; part < NZ_PART_SCRATCH; part++)
         if (parts[part].memory == NZ_MEMORY_HOST)
             parts[part].memory = NZ_MEMORY_DEVICE;
@@ -39,10 +45,14 @@ nz_status nz_place_on_gpu(const nz_spec *spec, nz_arena *arena)
     bool has_lists = takes_host_pixels || spec->list_slots > 0;
     uint64_t frame_bytes = parts[NZ_PART_FRAMES].bytes;
     parts[NZ_PART_STAGING] = (nz_part){"staging frame", slots, takes_host_pixels, frame_bytes};
+    bool takes_arrays = spec->shape.flags & NZ_SHAPE_CUDA_ARRAYS;
     parts[NZ_PART_DEVICE_FRAME] =
-        (nz_part){"device frame", NZ_MEMORY_DEVICE, has_twins && takes_host_pixels, frame_bytes};
-    parts[NZ_PART_DEVICE_LIST] = (nz_part){"device list", NZ_MEMORY_DEVICE, has_twins && has_lists,
-                                           parts[NZ_PART_LISTS].bytes};
+        (nz_part){"device frame", NZ_MEMORY_DEVICE,
+                  (has_twins && takes_host_pixels) || takes_arrays, frame_bytes};
+    parts[NZ_PART_WORKING_LIST] =
+        has_twins ? (nz_part){"device list", NZ_MEMORY_DEVICE, has_lists}
+                  : (nz_part){"working list", NZ_MEMORY_PINNED, is_managed && has_lists};
+    parts[NZ_PART_WORKING_LIST].bytes = parts[NZ_PART_LISTS].bytes;
     parts[NZ_PART_SCRATCH] =
         (nz_part){"scratch", NZ_MEMORY_DEVICE, 1, nz_launch_scratch_bytes(&spec->selection.rule)};
     parts[NZ_PART_COUNTS] = (nz_part){"counts", NZ_MEMORY_PINNED, has_lists, 2 * sizeof(uint32_t)};

@@ -5,8 +5,8 @@
 
 enum {
     NZ_PART_STAGING = NZ_PART_TRANSIT, /* a copy of pixels that the GPU cannot read as they lie */
-    NZ_PART_DEVICE_FRAME,              /* these two: with memory=device */
-    NZ_PART_DEVICE_LIST,
+    NZ_PART_DEVICE_FRAME,              /* with memory=device, and for CUDA arrays */
+    NZ_PART_WORKING_LIST,              /* what kernels write, where that is not the slot */
     NZ_PART_COUNTS = NZ_PART_SCRATCH + 1, /* count and total, where the CPU can read them at once */
 };
 

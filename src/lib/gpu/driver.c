@@ -4,11 +4,13 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #define OLDEST_DRIVER 10020
 
 nz_driver nz_cu;
+static atomic_bool has_started;
 
 static const char *remedy_for(CUresult result)
 {
@@ -43,14 +45,18 @@ static nz_status find_functions(void *library)
     const struct {
         const char *symbol;
         void *member;
+        bool is_optional;
     } functions[] = {
 #define NZ_DRIVER_ENTRY(name, suffix, parameters) {#name suffix, &nz_cu.name},
         NZ_DRIVER_FUNCTIONS(NZ_DRIVER_ENTRY)
 #undef NZ_DRIVER_ENTRY
+#define NZ_EGL_ENTRY(name, suffix, parameters) {#name suffix, &nz_cu.name, true},
+            NZ_EGL_FUNCTIONS(NZ_EGL_ENTRY)
+#undef NZ_EGL_ENTRY
     };
     for (size_t i = 0; i < sizeof functions / sizeof functions[0]; i++) {
         void *address = dlsym(library, functions[i].symbol);
-        if (!address)
+        if (!address && !functions[i].is_optional)
             return nz_fail(NZ_ERROR_UNAVAILABLE,
                            "libcuda.so.1 lacks %s; install a driver for CUDA 10.2 or later",
                            functions[i].symbol);
@@ -84,6 +90,12 @@ nz_status nz_driver_load(void)
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
     nz_status status = load();
+    has_started = status == NZ_OK;
     pthread_mutex_unlock(&lock);
     return status;
+}
+
+bool nz_driver_has_started(void)
+{
+    return has_started;
 }

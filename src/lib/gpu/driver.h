@@ -11,6 +11,28 @@ typedef struct CUmod_st *CUmodule;
 typedef struct CUfunc_st *CUfunction;
 typedef struct CUstream_st *CUstream;
 typedef struct CUevent_st *CUevent;
+typedef struct CUgraphicsResource_st *CUgraphicsResource;
+
+/* CUDA_MEMCPY2D is two of these, and then the size. */
+typedef struct nz_copy_side {
+    size_t x_bytes, y;
+    int memory_type;
+    const void *host;
+    CUdeviceptr device;
+    const void *array;
+    size_t pitch;
+} nz_copy_side;
+
+typedef struct nz_copy_2d {
+    nz_copy_side from, to;
+    size_t row_bytes, rows;
+} nz_copy_2d;
+
+typedef struct CUeglFrame {
+    void *planes[3];
+    unsigned width, height, depth, pitch, plane_count, channels;
+    int frame_type, color_format, array_format;
+} CUeglFrame;
 
 enum {
     CUDA_SUCCESS = 0,
@@ -37,6 +59,9 @@ enum {
     CU_MEM_ATTACH_HOST = 2,
     CU_MEM_ATTACH_SINGLE = 4,
     CU_MEMHOSTALLOC_DEVICEMAP = 2,
+    CU_MEMORYTYPE_DEVICE = 2,
+    CU_MEMORYTYPE_ARRAY = 3,
+    CU_EGL_FRAME_TYPE_ARRAY = 0,
 };
 
 /* X(name, suffix of the exported symbol, parameters). Newer suffixes may change a signature. */
@@ -64,6 +89,7 @@ enum {
     X(cuPointerGetAttribute, "", (void *value, int attribute, CUdeviceptr address))                \
     X(cuMemcpyHtoDAsync, "_v2", (CUdeviceptr to, const void *from, size_t bytes, CUstream stream)) \
     X(cuMemcpyDtoHAsync, "_v2", (void *to, CUdeviceptr from, size_t bytes, CUstream stream))       \
+    X(cuMemcpy2DAsync, "_v2", (const nz_copy_2d *copy, CUstream stream))                           \
     X(cuMemsetD8Async, "", (CUdeviceptr to, unsigned char value, size_t bytes, CUstream stream))   \
     X(cuStreamCreate, "", (CUstream * stream, unsigned flags))                                     \
     X(cuStreamDestroy, "_v2", (CUstream stream))                                                   \
@@ -81,10 +107,19 @@ enum {
        unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream,                 \
        void **arguments, void **extra))
 
+/* A driver may lack these, which leaves them NULL. */
+#define NZ_EGL_FUNCTIONS(X)                                                                        \
+    X(cuGraphicsEGLRegisterImage, "",                                                              \
+      (CUgraphicsResource * resource, void *image, unsigned flags))                                \
+    X(cuGraphicsResourceGetMappedEglFrame, "",                                                     \
+      (CUeglFrame * frame, CUgraphicsResource resource, unsigned index, unsigned level))           \
+    X(cuGraphicsUnregisterResource, "", (CUgraphicsResource resource))
+
 typedef struct nz_driver {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are a name and a parameter list
 #define NZ_DRIVER_MEMBER(name, suffix, parameters) CUresult(*name) parameters;
     NZ_DRIVER_FUNCTIONS(NZ_DRIVER_MEMBER)
+    NZ_EGL_FUNCTIONS(NZ_DRIVER_MEMBER)
 #undef NZ_DRIVER_MEMBER
 } nz_driver;
 
@@ -93,6 +128,9 @@ extern nz_driver nz_cu;
 
 /* Opens libcuda.so.1 and initialises it. Safe from any thread. */
 nz_status nz_driver_load(void);
+
+/* Whether that last succeeded, so that the machine has a GPU. */
+bool nz_driver_has_started(void);
 
 /* Turns a driver result into a status, with a message that names the call and the remedy. */
 nz_status nz_driver_check(CUresult result, const char *call);

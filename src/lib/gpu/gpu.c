@@ -68,7 +68,7 @@ static nz_status open_gpu(const unsigned char *kernels, nz_gpu *gpu)
     CUcontext context = NULL;
     NZ_TRY(NZ_CU(cuDevicePrimaryCtxRetain, &context, gpu->device));
     gpu->context = context;
-    return NZ_IN_CONTEXT(gpu, load_kernels(kernels, gpu));
+    return kernels ? NZ_IN_CONTEXT(gpu, load_kernels(kernels, gpu)) : NZ_OK;
 }
 
 nz_status nz_gpu_open(const unsigned char *kernels, nz_gpu *gpu)

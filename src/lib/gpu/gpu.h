@@ -15,7 +15,10 @@ typedef struct nz_gpu {
     bool concurrent_managed; /* the CPU may touch managed memory while a kernel uses it */
 } nz_gpu;
 
-/* `kernels` is an embedded image. Any failure is NZ_ERROR_UNAVAILABLE, and leaves nothing open. */
+/*
+ * `kernels` is an embedded image, or NULL to hold the context alone. Any failure is
+ * NZ_ERROR_UNAVAILABLE, and leaves nothing open.
+ */
 nz_status nz_gpu_open(const unsigned char *kernels, nz_gpu *gpu);
 void nz_gpu_close(nz_gpu *gpu);
 

@@ -70,11 +70,13 @@ static nz_status start_threads(nz_runner *runner, const nz_settings *settings)
 {
     nz_member *members = (nz_member *)runner->arena.parts[NZ_RUNNER_THREADS].blocks->host;
     int error = nz_team_start(&runner->team, members, runner->threads);
-    runner->process = getpid();
     uint32_t started = runner->team.size;
-    if (error && nz_settings_integer(settings, NZ_KEY_THREADS, 0))
+    if (error && nz_settings_integer(settings, NZ_KEY_THREADS, 0)) {
+        nz_team_stop(&runner->team);
         return nz_fail(NZ_ERROR_MEMORY, "thread %u of %u did not start (%s); lower threads",
                        started + 1, runner->threads, strerror(error));
+    }
+    runner->process = getpid();
     (void)snprintf(runner->backend, sizeof runner->backend, "cpu (%s, %u thread%s)",
                    runner->simd ? runner->simd : "scalar", started, started == 1 ? "" : "s");
     return NZ_OK;

@@ -18,15 +18,15 @@ enum {
 /* One frame on its way to a list. */
 typedef struct nz_flight {
     nz_view view;
-    bool on_device;        /* the pixels are in the caller's device memory */
-    bool is_shared;        /* another thread may read them meanwhile */
+    const nz_image *image; /* which says where the pixels lie */
     const nz_block *frame; /* the slot that holds them, if any; NULL too once they are copied */
     const nz_block *list;
 
     /* The back end's answers. */
     uint8_t *list_address; /* where the job is to write the list */
     bool copied, uploaded;
-    bool is_done; /* submit() left nothing to wait for */
+    uint64_t extra_bytes; /* allocated just now, beyond the plan */
+    bool is_done;         /* submit() left nothing to wait for */
 } nz_flight;
 
 /* `self` is what start() made. Calls on one of them come one at a time, except for the checks. */
@@ -41,8 +41,9 @@ typedef struct nz_backend {
     void (*stop)(void *self);
     const char *(*describe)(const void *self);
 
-    /* Refuses device memory that it cannot read. A back end with no GPU refuses all of it. */
-    nz_status (*check_device_view)(const void *self, const nz_view *view, const char *what);
+    /* Refuses GPU memory that it cannot read. A back end with no GPU refuses all of it. */
+    nz_status (*check_device_view)(const void *self, const nz_image *image, const nz_view *view,
+                                   const char *what);
 
     /* Points the view at pixels that it can read, and says where the list goes. */
     nz_status (*import)(void *self, nz_flight *flight);
@@ -52,7 +53,8 @@ typedef struct nz_backend {
 
     /* For a device frame and a device list: queues the job on the caller's stream. */
     nz_status (*check_queue)(const void *self, const nz_device_points *points, void *stream);
-    nz_status (*queue)(void *self, const nz_job *job, const nz_device_points *points, void *stream);
+    nz_status (*queue)(void *self, const nz_job *job, const nz_device_points *points,
+                       void *producer, void *stream);
     /* Waits for what was queued. NULL if nothing ever is. */
     nz_status (*drain)(void *self);
 } nz_backend;

@@ -44,11 +44,12 @@ static nz_status take_tables(const nz_settings *settings, nz_spec *spec)
 static void take_sizes(const nz_settings *settings, nz_spec *spec)
 {
     bool is_stream = !(spec->shape.flags & (NZ_SHAPE_ARRAY | NZ_SHAPE_ON_DEVICE));
+    bool has_slots = is_stream && !(spec->shape.flags & NZ_SHAPE_CUDA_ARRAYS);
     uint64_t samples = spec->shape.width * spec->shape.height;
     uint64_t capacity = nz_settings_integer(settings, NZ_KEY_CAPACITY, samples);
     spec->capacity = (uint32_t)(capacity < samples ? capacity : samples);
     spec->frame_slots =
-        (uint32_t)nz_settings_integer(settings, NZ_KEY_FRAME_SLOTS, is_stream ? 4 : 0);
+        (uint32_t)nz_settings_integer(settings, NZ_KEY_FRAME_SLOTS, has_slots ? 4 : 0);
     spec->list_slots =
         (uint32_t)nz_settings_integer(settings, NZ_KEY_LIST_SLOTS, is_stream ? 3 : 1);
     spec->reserve_bytes =

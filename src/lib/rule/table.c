@@ -33,6 +33,8 @@ static nz_status describe(const nz_spec *spec, nz_table_id id, const nz_image *i
     const nz_format *format;
     NZ_TRY(nz_shape_check(&image->shape, &format));
     NZ_TRY(check_size(spec, &image->shape));
+    if (image->shape.flags & NZ_SHAPE_CUDA_ARRAYS)
+        return nz_fail(NZ_ERROR_ARGUMENT, "is a CUDA array; give it in linear memory");
     *table = (nz_table_spec){format->type, image->shape.flags & NZ_SHAPE_ON_DEVICE};
     if (table->on_device)
         return check_device_table(spec, id, format);

@@ -23,22 +23,30 @@ const nz_setting *nz_setting_of(nz_key_id key)
     return &table[key];
 }
 
-static const nz_setting *row_among(bool blobs, size_t index)
+static bool is_in(const nz_setting *row, const char *group)
 {
-    for (const nz_setting *row = table; row < table + NZ_KEY_COUNT; row++)
-        if ((strcmp(row->group, "blobs") == 0) == blobs && index-- == 0)
-            return row;
-    return NULL;
+    return strcmp(row->group, group) == 0;
 }
 
 const nz_setting *nz_setting_at(size_t index)
 {
-    return row_among(false, index);
+    for (const nz_setting *row = table; row < table + NZ_KEY_COUNT; row++)
+        if (!is_in(row, "blobs") && !is_in(row, "geometry") && index-- == 0)
+            return row;
+    return NULL;
+}
+
+const nz_setting *nz_group_setting_at(const char *group, size_t index)
+{
+    for (const nz_setting *row = table; group && row < table + NZ_KEY_COUNT; row++)
+        if (is_in(row, group) && index-- == 0)
+            return row;
+    return NULL;
 }
 
 const nz_setting *nz_blob_setting_at(size_t index)
 {
-    return row_among(true, index);
+    return nz_group_setting_at("blobs", index);
 }
 
 nz_status nz_setting_find(const char *name, nz_key_id *key)

@@ -89,6 +89,30 @@ TEST(a_device_image_is_read_behind_the_default_stream)
     nz_device_array_release(frame);
 }
 
+TEST(each_frame_says_where_it_lies_and_which_stream_makes_it)
+{
+    for (uint32_t flags = 0; flags <= NZ_SHAPE_ON_DEVICE; flags += NZ_SHAPE_ON_DEVICE) {
+        nz_device_array *frame = array_of("uint8", 4, (uint8_t[]){0, 0, 0, 0});
+        nz_image on_device = device_image("GRAY8", 4, 1, frame);
+        nz_image on_host = image_of("GRAY8", 4, 1, (uint8_t[]){3, 0, 0, 0});
+        nz_gpu callers;
+        assert_ok(nz_gpu_open(nz_compact_kernels, &callers));
+        on_device.stream = callers.stream;
+        rig r = rig_for((nz_shape){"GRAY8", 4, 1, flags}, "reference=previous");
+        assert_points(rig_run(r, &on_host), "");
+        assert_ok(NZ_IN_CONTEXT(&callers, NZ_CU(cuMemsetD8Async, nz_address_of(on_device.planes[0]),
+                                                3, 2, callers.stream)));
+        assert_points(rig_run(r, &on_device), "(1,0,3)");
+        assert_points(rig_run(r, &on_host), "(1,0,0)");
+        assert_int_equal(rig_counter(r, "extra-bytes") > 0, flags != 0);
+        on_host.stream = callers.stream;
+        assert_refused(nz_compact(r.compactor, &on_host, r.list), NZ_ERROR_ARGUMENT, "stream");
+        rig_close(r);
+        nz_gpu_close(&callers);
+        nz_device_array_release(frame);
+    }
+}
+
 static CUresult report_capture(CUstream stream, int *status)
 {
     (void)stream;
@@ -260,6 +284,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_pitched_image_is_compacted_on_the_callers_stream),
         cmocka_unit_test(a_device_image_is_read_behind_the_default_stream),
+        cmocka_unit_test(each_frame_says_where_it_lies_and_which_stream_makes_it),
         cmocka_unit_test(a_stream_under_capture_is_refused),
         cmocka_unit_test(a_device_job_plans_no_mirror),
         cmocka_unit_test(no_load_leaves_the_callers_allocation),

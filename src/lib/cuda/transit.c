@@ -1,0 +1,158 @@
+#include "lib/cuda/transit.h"
+
+#include "lib/base/error.h"
+#include "lib/rule/pixel.h"
+
+void nz_transit_free(nz_transit *transit)
+{
+    nz_block_free(&transit->arena->gpu, &transit->extra_staging);
+    nz_block_free(&transit->arena->gpu, &transit->extra_device_frame);
+}
+
+/* The planned block of that part, or else an extra one. */
+static nz_status find_block(nz_transit *transit, int id, nz_flight *flight, const nz_block **block)
+{
+    const nz_part *part = &transit->arena->parts[id];
+    nz_block *extra =
+        id == NZ_PART_STAGING ? &transit->extra_staging : &transit->extra_device_frame;
+    *block = part->count ? part->blocks : extra;
+    if ((*block)->bytes)
+        return NZ_OK;
+    NZ_TRY(nz_block_allocate(&transit->arena->gpu, part->memory, part->bytes, part->name, extra));
+    flight->extra_bytes += extra->bytes;
+    return NZ_OK;
+}
+
+/* Whether the GPU can read these pixels in the slot where they lie. */
+static bool can_read_slot(const nz_arena *arena, const nz_flight *flight)
+{
+    const nz_block *slot = flight->frame;
+    if (!slot || !nz_view_is_aligned(&flight->view))
+        return false;
+    if (slot->memory == NZ_MEMORY_MANAGED && !arena->gpu.concurrent_managed &&
+        flight->image->flags & NZ_IMAGE_SHARED)
+        return false; /* the other reader would fault */
+    size_t reach = (size_t)(nz_view_extent(&flight->view).end - slot->host);
+    return arena->memory != NZ_MEMORY_DEVICE || reach <= arena->parts[NZ_PART_DEVICE_FRAME].bytes;
+}
+
+static nz_status import_host_pixels(nz_transit *transit, nz_flight *flight)
+{
+    transit->frame = flight->frame;
+    flight->copied = !can_read_slot(transit->arena, flight);
+    if (flight->copied) {
+        flight->frame = NULL;
+        NZ_TRY(find_block(transit, NZ_PART_STAGING, flight, &transit->frame));
+        nz_view_pack(&flight->view, transit->frame->host);
+    }
+    const nz_block *target = transit->frame;
+    flight->uploaded = transit->arena->memory == NZ_MEMORY_DEVICE;
+    if (flight->uploaded)
+        NZ_TRY(find_block(transit, NZ_PART_DEVICE_FRAME, flight, &target));
+    transit->source = flight->view;
+    nz_view_move(&flight->view, transit->frame->host, target->device);
+    if (flight->uploaded)
+        transit->moved = flight->view;
+    return NZ_OK;
+}
+
+static nz_status import_arrays(nz_transit *transit, nz_flight *flight)
+{
+    const nz_block *target;
+    NZ_TRY(find_block(transit, NZ_PART_DEVICE_FRAME, flight, &target));
+    transit->source = flight->view;
+    nz_view_lay_out(&flight->view, target->device);
+    transit->moved = flight->view;
+    flight->copied = true;
+    return NZ_OK;
+}
+
+nz_status nz_transit_import(nz_transit *transit, nz_flight *flight)
+{
+    const nz_block *working = transit->arena->parts[NZ_PART_WORKING_LIST].blocks;
+    uint32_t home = flight->image->shape.flags;
+    transit->list = flight->list;
+    transit->frame = NULL;
+    transit->moved.format = NULL;
+    flight->list_address = (working->device ? working : flight->list)->device;
+    if (home & NZ_SHAPE_CUDA_ARRAYS)
+        return import_arrays(transit, flight);
+    return home & NZ_SHAPE_ON_DEVICE ? NZ_OK : import_host_pixels(transit, flight);
+}
+
+static bool is_managed(const nz_transit *transit)
+{
+    return transit->frame && transit->frame->memory == NZ_MEMORY_MANAGED;
+}
+
+/* Only this frame's slot goes to the GPU, so the CPU can fill the others meanwhile. */
+static CUresult attach_frame(const nz_transit *transit, unsigned side)
+{
+    if (!is_managed(transit))
+        return CUDA_SUCCESS;
+    return nz_cu.cuStreamAttachMemAsync(transit->arena->gpu.stream,
+                                        nz_address_of(transit->frame->device), 0, side);
+}
+
+static nz_status copy_arrays(const nz_view *from, const nz_view *to, CUstream stream)
+{
+    for (unsigned plane = 0; plane < NZ_MAX_PLANES; plane++) {
+        nz_copy_2d copy = {
+            .from = {.memory_type = CU_MEMORYTYPE_ARRAY, .array = from->planes[plane]},
+            .to = {.memory_type = CU_MEMORYTYPE_DEVICE,
+                   .device = nz_address_of(to->planes[plane]),
+                   .pitch = (size_t)to->strides[plane]},
+            .row_bytes = (size_t)to->strides[plane],
+            .rows = nz_format_rows(to->format, plane, to->height),
+        };
+        if (from->planes[plane])
+            NZ_TRY(NZ_CU(cuMemcpy2DAsync, &copy, stream));
+    }
+    return NZ_OK;
+}
+
+nz_status nz_transit_send(const nz_transit *transit)
+{
+    CUstream stream = transit->arena->gpu.stream;
+    if (!transit->moved.format)
+        return nz_driver_check(attach_frame(transit, CU_MEM_ATTACH_SINGLE),
+                               "cuStreamAttachMemAsync");
+    if (!transit->frame)
+        return copy_arrays(&transit->source, &transit->moved, stream);
+    nz_extent pixels = nz_view_extent(&transit->source);
+    return NZ_CU(cuMemcpyHtoDAsync, nz_address_of(nz_view_extent(&transit->moved).begin),
+                 pixels.begin, (size_t)(pixels.end - pixels.begin), stream);
+}
+
+/* Brings the used part of one of the working list's arrays to the same place in the slot. */
+static nz_status fetch_array(const nz_transit *transit, const void *array, size_t bytes)
+{
+    const nz_block *working = transit->arena->parts[NZ_PART_WORKING_LIST].blocks;
+    if (!working->device || !array || !bytes)
+        return NZ_OK;
+    ptrdiff_t offset = (const uint8_t *)array - working->device;
+    if (!working->host)
+        return NZ_CU(cuMemcpyDtoHAsync, transit->list->host + offset, nz_address_of(array), bytes,
+                     transit->arena->gpu.stream);
+    memcpy(transit->list->host + offset, working->host + offset, bytes);
+    return NZ_OK;
+}
+
+nz_status nz_transit_receive(const nz_transit *transit, const nz_job *job, uint32_t count)
+{
+    /* Attaching to the host any sooner would hand the step to a driver thread, with its jitter. */
+    NZ_TRY(nz_driver_check(attach_frame(transit, CU_MEM_ATTACH_HOST), "cuStreamAttachMemAsync"));
+    NZ_TRY(fetch_array(transit, job->coords, count * sizeof(uint32_t)));
+    NZ_TRY(fetch_array(transit, job->values, (size_t)count * nz_type_size(job->rule.type)));
+    bool has_queued = is_managed(transit) || transit->arena->memory == NZ_MEMORY_DEVICE;
+    return has_queued ? NZ_CU(cuStreamSynchronize, transit->arena->gpu.stream) : NZ_OK;
+}
+
+void nz_transit_abandon(const nz_transit *transit)
+{
+    if (!nz_gpu_enter_quietly(&transit->arena->gpu))
+        return;
+    attach_frame(transit, CU_MEM_ATTACH_HOST);
+    nz_cu.cuStreamSynchronize(transit->arena->gpu.stream);
+    nz_gpu_leave_quietly();
+}

@@ -1,0 +1,30 @@
+/* Brings one frame to where kernels read it, and its list back to where the CPU does. */
+#pragma once
+
+#include "lib/cuda/placement.h"
+
+typedef struct nz_transit {
+    const nz_arena *arena;
+    nz_block extra_staging, extra_device_frame; /* for frames that the plan did not expect */
+
+    /* Of the frame in flight. */
+    const nz_block
+        *frame;     /* the slot or staging block with its pixels; NULL if they are the caller's */
+    nz_view source; /* its pixels, before they are moved to the device frame */
+    nz_view moved;  /* in the device frame; it has no format if they stay where they are */
+    const nz_block *list;
+} nz_transit;
+
+void nz_transit_free(nz_transit *transit);
+
+/* The back end's import(). */
+nz_status nz_transit_import(nz_transit *transit, nz_flight *flight);
+
+/* The rest need the context. This queues what must come before the launch. */
+nz_status nz_transit_send(const nz_transit *transit);
+
+/* With the stream idle: brings `count` points to the slot, and the frame back to the CPU. */
+nz_status nz_transit_receive(const nz_transit *transit, const nz_job *job, uint32_t count);
+
+/* After a failure, gives the frame back to the CPU as far as the driver still allows. */
+void nz_transit_abandon(const nz_transit *transit);
