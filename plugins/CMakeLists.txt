@@ -1,8 +1,9 @@
 # The elements, as an archive for programs that register the plugin statically.
 add_library(gstnonzero_static STATIC
-  memory/frame_allocator.c memory/frame_map.c memory/frame_pool.c memory/list_meta.c
-  memory/record_allocator.c memory/wrapper_pool.c
-  base/blob_search.c base/canvas.c base/compact_base.c base/compact_properties.c
+  memory/frame_allocator.c memory/frame_info.c memory/frame_map.c memory/frame_pool.c
+  memory/list_meta.c memory/nvmm_access.c memory/nvmm_buffer.c memory/nvmm_importer.c
+  memory/nvmm_libraries.c memory/record_allocator.c memory/system_importer.c memory/wrapper_pool.c
+  base/blob_search.c base/canvas.c base/compact_base.c base/compact_frame.c base/compact_properties.c
   base/element_class.c base/live_settings.c base/record_base.c base/setting_properties.c
   elements/nzannotate.c elements/nzblobs.c elements/nzcompact.c elements/nzexpand.c
   elements/nzoverlay.c elements/plugin.c
@@ -11,7 +12,7 @@ add_library(gstnonzero_static STATIC
   elements/v4l2/caps.c elements/v4l2/capture.c elements/v4l2/feed.c elements/v4l2/nzv4l2src.c
 )
 target_include_directories(gstnonzero_static PUBLIC include)
-target_link_libraries(gstnonzero_static PUBLIC nzcamera nzio_read nonzero m)
+target_link_libraries(gstnonzero_static PUBLIC nzcamera nzio_read nonzero m ${CMAKE_DL_LIBS})
 nz_use_packages(gstnonzero_static gstreamer-1.0 gstreamer-base-1.0 gstreamer-video-1.0)
 
 # The same code as a plugin that GStreamer loads.

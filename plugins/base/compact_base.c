@@ -3,7 +3,6 @@
 #include "io/file/error.h"
 #include "plugins/base/element_class.h"
 #include "plugins/memory/frame_pool.h"
-#include "plugins/memory/list_meta.h"
 
 #include <string.h>
 
@@ -11,8 +10,7 @@ G_DEFINE_ABSTRACT_TYPE(GstNzCompactBase, gst_nz_compact_base, GST_TYPE_NZ_RECORD
 
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS(gst_nz_compact_base_parent_class)
 
-/* Posts the error, and frees it. */
-static GstFlowReturn fail(GstNzCompactBase *self, GError *error)
+GstFlowReturn gst_nz_compact_base_fail(GstNzCompactBase *self, GError *error)
 {
     GQuark domain = GST_LIBRARY_ERROR;
     gint code = GST_LIBRARY_ERROR_FAILED;
@@ -69,7 +67,7 @@ static gboolean renew_compactor(GstNzCompactBase *self, GError **error)
 
     retire_compactor(self);
     nz_compactor *compactor =
-        gst_nz_live_settings_create(self->options, &self->layout.shape, &refusal, error);
+        gst_nz_live_settings_create(self->options, &self->importer->layout.shape, &refusal, error);
     if (!compactor)
         return FALSE;
     if (refusal)
@@ -82,9 +80,21 @@ static gboolean renew_compactor(GstNzCompactBase *self, GError **error)
         record_base,
         gst_nz_record_allocator_new(self->frames, record_base->when_full, record_base->tally));
     replace_text(&self->backend, nz_compactor_backend(compactor));
-    replace_text(&self->fallback, nz_compactor_fallback(compactor));
+    /* A fault in mid-stream stays the reason for the rest of it. */
+    if (nz_compactor_fallback(compactor) || !g_str_has_prefix(self->backend, "cpu"))
+        replace_text(&self->fallback, nz_compactor_fallback(compactor));
     GST_OBJECT_UNLOCK(self);
+    if (nz_compactor_counter(compactor, "gpu-fallbacks"))
+        GST_NZ_WARN(self, LIBRARY, INIT, "going on with the CPU: %s",
+                    nz_compactor_fallback(compactor));
     return TRUE;
+}
+
+static void drop_importer(GstNzCompactBase *self)
+{
+    if (self->importer)
+        self->importer->free(self->importer);
+    self->importer = NULL;
 }
 
 static gboolean set_caps(GstBaseTransform *transform, GstCaps *caps, G_GNUC_UNUSED GstCaps *out)
@@ -95,20 +105,24 @@ static gboolean set_caps(GstBaseTransform *transform, GstCaps *caps, G_GNUC_UNUS
 
     if (!gst_nz_frame_info_from_caps(&layout, caps))
         return FALSE;
-    gboolean still_serves = self->frames && gst_nz_frame_info_same_shape(&layout, &self->layout);
-    self->layout = layout;
+    gboolean still_serves =
+        self->frames && gst_nz_frame_info_same_shape(&layout, &self->importer->layout);
+    drop_importer(self);
+    self->importer =
+        layout.nvmm ? gst_nz_nvmm_importer_new(&layout) : gst_nz_system_importer_new(&layout);
     /* Refused caps would be offered again and again, each time with the same error. */
     self->refuses_next_frame = !still_serves && !renew_compactor(self, &error);
     if (error)
-        fail(self, error);
+        gst_nz_compact_base_fail(self, error);
     return TRUE;
 }
 
-static gboolean apply_options(GstNzCompactBase *self, GError **error)
+gboolean gst_nz_compact_base_refresh(GstNzCompactBase *self, gboolean anew, GError **error)
 {
     GError *refusal = NULL;
-    gboolean serves = self->frames && gst_nz_live_settings_apply(self->options, compactor_of(self),
-                                                                 &self->layout.shape, &refusal);
+    gboolean serves = !anew && self->frames &&
+                      gst_nz_live_settings_apply(self->options, compactor_of(self),
+                                                 &self->importer->layout.shape, &refusal);
 
     if (refusal)
         refuse_change(self, refusal);
@@ -119,132 +133,21 @@ static gboolean apply_options(GstNzCompactBase *self, GError **error)
     return renew_compactor(self, error);
 }
 
-static int64_t stream_time(const GstSegment *segment, GstClockTime position)
-{
-    guint64 magnitude = 0;
-
-    if (segment->format != GST_FORMAT_TIME || !GST_CLOCK_TIME_IS_VALID(position))
-        return NZ_TIME_NONE;
-    gint sign = gst_segment_to_stream_time_full(segment, GST_FORMAT_TIME, position, &magnitude);
-    return sign ? sign * (int64_t)magnitude : NZ_TIME_NONE;
-}
-
-static nz_stamp stamp_frame(GstNzCompactBase *self, GstBuffer *frame)
-{
-    GstClockTime duration = GST_BUFFER_DURATION(frame);
-
-    return (nz_stamp){
-        .frame = self->next_frame++,
-        .time_ns = stream_time(&GST_BASE_TRANSFORM_CAST(self)->segment, GST_BUFFER_PTS(frame)),
-        .duration_ns = GST_CLOCK_TIME_IS_VALID(duration) ? (int64_t)duration : NZ_TIME_NONE,
-        .capture_ns = gst_nz_capture_time(frame),
-    };
-}
-
-/* Each new compactor gives its hints afresh. */
-static void give_advice(GstNzCompactBase *self)
-{
-    for (const char *hint; (hint = nz_compactor_take_hint(compactor_of(self)));) {
-        if (g_slist_find(self->hints, hint))
-            continue;
-        self->hints = g_slist_prepend(self->hints, (gpointer)hint);
-        GST_NZ_WARN(self, STREAM, FORMAT, "%s", hint);
-    }
-}
-
-/* The list's points, where they lie in its record. Reading that would check it all again. */
-static nz_points points_in_record(const nz_list *list, GstBuffer *record)
-{
-    const guint8 *from = nz_list_data(list, NULL);
-    const guint8 *to = gst_nz_record_allocator_peek(record);
-    nz_points points = *nz_list_points(list);
-
-    if (points.coords)
-        points.coords = to + ((const guint8 *)points.coords - from);
-    points.values = to + ((const guint8 *)points.values - from);
-    return points;
-}
-
-static GstFlowReturn make_record(GstNzCompactBase *self, GstBuffer *frame, GstBuffer **record,
-                                 nz_record *decoded)
-{
-    nz_stamp stamp = stamp_frame(self, frame);
-    GstNzMapping pixels;
-    GError *error = NULL;
-    nz_list *list = NULL;
-    size_t size = 0;
-
-    if (!self->layout.shape.format)
-        return GST_FLOW_NOT_NEGOTIATED;
-    if (self->refuses_next_frame) {
-        self->refuses_next_frame = FALSE;
-        return GST_FLOW_ERROR;
-    }
-    if (!apply_options(self, &error))
-        return fail(self, error);
-    GstFlowReturn flow = gst_nz_record_allocator_next_list(self->parent.records, &list);
-    if (flow != GST_FLOW_OK)
-        return flow;
-
-    GST_OBJECT_LOCK(self);
-    uint32_t flags = self->checksum ? 0 : NZ_RECORD_NO_CHECKSUM;
-    GST_OBJECT_UNLOCK(self);
-
-    if (!gst_nz_frame_map(&self->layout, frame, GST_MAP_READ, &pixels, &error))
-        return fail(self, error);
-    nz_status status = nz_compact(compactor_of(self), &pixels.image, list);
-    gst_nz_frame_unmap(&pixels);
-    if (status == NZ_OK)
-        status = nz_list_seal(list, &stamp, flags, &size);
-    if (status != NZ_OK)
-        return fail(self, g_error_new_literal(NZIO_ERROR, (gint)status, nz_last_error()));
-
-    flow = gst_nz_record_base_publish(&self->parent, size, record);
-    if (flow == GST_FLOW_OK) {
-        GST_BUFFER_PTS(*record) = GST_BUFFER_PTS(frame);
-        GST_BUFFER_DURATION(*record) = GST_BUFFER_DURATION(frame);
-        GST_BUFFER_OFFSET(*record) = stamp.frame;
-        GST_BUFFER_OFFSET_END(*record) = stamp.frame + 1;
-        *decoded =
-            (nz_record){NZ_RECORD_POINTS, flags, size, stamp, points_in_record(list, *record)};
-        give_advice(self);
-    }
-    return flow;
-}
-
-/* The base class's own way would allocate for each meta it copies. */
-static GstFlowReturn generate_output(GstBaseTransform *transform, GstBuffer **output)
-{
-    GstNzCompactBase *self = GST_NZ_COMPACT_BASE(transform);
-    GstBuffer *frame = g_steal_pointer(&transform->queued_buf);
-    GstBuffer *record = NULL;
-    nz_record decoded;
-
-    *output = NULL;
-    if (!frame)
-        return GST_FLOW_OK;
-    GstFlowReturn flow = make_record(self, frame, &record, &decoded);
-    if (flow == GST_FLOW_OK)
-        *output = GST_NZ_COMPACT_BASE_GET_CLASS(self)->combine(self, frame, record, &decoded);
-    else
-        gst_buffer_unref(frame);
-    return flow;
-}
-
 /* Keeps what downstream says it needs, and returns how many frames that is. */
-static guint ask_downstream(GstNzCompactBase *self, GstQuery *query)
+static guint ask_downstream(GstNzCompactBase *self, GstQuery *query, gboolean keeps_pools)
 {
     guint most_held = 0;
 
     gst_pad_peer_query(GST_BASE_TRANSFORM_SRC_PAD(self), query);
-    while (gst_query_get_n_allocation_pools(query)) {
+    for (guint i = gst_query_get_n_allocation_pools(query); i-- > 0;) {
         guint held = 0;
 
-        gst_query_parse_nth_allocation_pool(query, 0, NULL, NULL, &held, NULL);
+        gst_query_parse_nth_allocation_pool(query, i, NULL, NULL, &held, NULL);
         most_held = MAX(most_held, held);
-        gst_query_remove_nth_allocation_pool(query, 0);
+        if (!keeps_pools)
+            gst_query_remove_nth_allocation_pool(query, i);
     }
-    while (gst_query_get_n_allocation_params(query))
+    while (!keeps_pools && gst_query_get_n_allocation_params(query))
         gst_query_remove_nth_allocation_param(query, 0);
     /* Pixels must be cropped before they are listed, not by a meta afterwards. */
     for (guint i = 0; gst_query_find_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, &i);)
@@ -257,7 +160,7 @@ static gboolean propose_allocation(GstBaseTransform *transform, G_GNUC_UNUSED Gs
                                    GstQuery *query)
 {
     GstNzCompactBase *self = GST_NZ_COMPACT_BASE(transform);
-    gboolean passes_frames = GST_NZ_COMPACT_BASE_GET_CLASS(self)->passes_frames;
+    gboolean passes_frames = GST_NZ_COMPACT_BASE_GET_CLASS(self)->combine != NULL;
     GstNzFrameInfo layout;
     GstCaps *caps = NULL;
     guint held = 0;
@@ -266,10 +169,12 @@ static gboolean propose_allocation(GstBaseTransform *transform, G_GNUC_UNUSED Gs
     if (!self->frames || !caps || !gst_nz_frame_info_from_caps(&layout, caps))
         return FALSE;
     if (passes_frames)
-        held = ask_downstream(self, query);
-    else
+        held = ask_downstream(self, query, layout.nvmm);
+    else if (!layout.nvmm)
         gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
     gst_nz_record_allocator_expect_held(self->parent.records, held);
+    if (layout.nvmm)
+        return TRUE; /* Its producers keep pools of their own, and downstream's needs stand. */
 
     GstBufferPool *pool = gst_nz_frame_pool_new(self->frames, passes_frames);
     GstStructure *config = gst_buffer_pool_get_config(pool);
@@ -316,12 +221,12 @@ static gboolean start(GstBaseTransform *transform)
 
     GST_OBJECT_LOCK(self);
     memset(self->past_counts->data, 0, self->past_counts->len * sizeof(guint64));
+    replace_text(&self->fallback, NULL);
     GST_OBJECT_UNLOCK(self);
-    self->layout.shape.format = NULL;
     self->next_frame = 0;
     if (gst_nz_live_settings_check(self->options, &error))
         return TRUE;
-    fail(self, error);
+    gst_nz_compact_base_fail(self, error);
     return FALSE;
 }
 
@@ -332,6 +237,7 @@ static gboolean stop(GstBaseTransform *transform)
     /* An allocation query is let in even on a stopped pad, and it holds this lock. */
     GST_PAD_STREAM_LOCK(transform->sinkpad);
     retire_compactor(self);
+    drop_importer(self);
     GST_PAD_STREAM_UNLOCK(transform->sinkpad);
     g_clear_pointer(&self->hints, g_slist_free);
     return TRUE;
@@ -376,7 +282,7 @@ static void gst_nz_compact_base_class_init(GstNzCompactBaseClass *klass)
     transform_class->stop = stop;
     transform_class->set_caps = set_caps;
     transform_class->propose_allocation = propose_allocation;
-    transform_class->generate_output = generate_output;
+    transform_class->generate_output = gst_nz_compact_base_generate;
     transform_class->sink_event = sink_event;
     transform_class->src_event = src_event;
 }

@@ -8,6 +8,8 @@
 enum {
     PROP_SETTINGS = 1,
     PROP_CHECKSUM,
+    PROP_NVMM_REGISTER,
+    PROP_ROUTE_IN_USE,
     PROP_BACKEND_IN_USE,
     PROP_BACKEND_FALLBACK,
     PROP_FIRST_COUNTER = 100,
@@ -32,6 +34,13 @@ void gst_nz_compact_base_keep_counts(GstNzCompactBase *base)
         g_array_index(base->past_counts, guint64, i) = read_counter(base, i);
 }
 
+void gst_nz_compact_base_count(GstNzCompactBase *base, const char *name, gint change)
+{
+    for (guint i = 0; i < base->past_counts->len; i++)
+        if (g_str_equal(nz_counter_at(i)->name, name))
+            g_array_index(base->past_counts, guint64, i) += (guint64)change;
+}
+
 static void set_property(GObject *object, guint id, const GValue *value,
                          G_GNUC_UNUSED GParamSpec *spec)
 {
@@ -46,7 +55,10 @@ static void set_property(GObject *object, guint id, const GValue *value,
         return;
     }
     GST_OBJECT_LOCK(self);
-    self->checksum = g_value_get_boolean(value);
+    if (id == PROP_CHECKSUM)
+        self->checksum = g_value_get_boolean(value);
+    else
+        self->registers_each_frame = g_value_get_enum(value);
     GST_OBJECT_UNLOCK(self);
 }
 
@@ -55,6 +67,12 @@ static void get_own_property(const GstNzCompactBase *self, guint id, GValue *val
     switch (id) {
     case PROP_CHECKSUM:
         g_value_set_boolean(value, self->checksum);
+        break;
+    case PROP_NVMM_REGISTER:
+        g_value_set_enum(value, self->registers_each_frame);
+        break;
+    case PROP_ROUTE_IN_USE:
+        g_value_set_string(value, self->route);
         break;
     case PROP_BACKEND_IN_USE:
         g_value_set_string(value, self->backend);
@@ -82,6 +100,11 @@ static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED
 
 static void install_own_properties(GObjectClass *object_class)
 {
+    static const GEnumValue registrations[] = {
+        {FALSE, "Once for each buffer of the producer's pool", "buffer"},
+        {TRUE, "Anew for each frame, which is slow", "frame"},
+        {0},
+    };
     GParamSpec *specs[] = {
         [PROP_SETTINGS] = g_param_spec_pointer(
             "settings", "settings",
@@ -90,12 +113,20 @@ static void install_own_properties(GObjectClass *object_class)
         [PROP_CHECKSUM] =
             g_param_spec_boolean("checksum", "checksum", "Give each record's points a CRC", TRUE,
                                  SETTABLE | GST_PARAM_MUTABLE_PLAYING),
+        [PROP_NVMM_REGISTER] = g_param_spec_enum(
+            "nvmm-register", "nvmm-register",
+            "How often NVMM is registered with CUDA, or mapped. Try frame if lists look stale",
+            g_enum_register_static("GstNzNvmmRegister", registrations), FALSE,
+            SETTABLE | GST_PARAM_MUTABLE_PLAYING),
+        [PROP_ROUTE_IN_USE] =
+            g_param_spec_string("route-in-use", "route-in-use",
+                                "How the latest frame's pixels were reached", NULL, READABLE),
         [PROP_BACKEND_IN_USE] =
             g_param_spec_string("backend-in-use", "backend-in-use",
                                 "What runs the job, once caps have arrived", NULL, READABLE),
         [PROP_BACKEND_FALLBACK] =
             g_param_spec_string("backend-fallback", "backend-fallback",
-                                "Why backend=auto did not take CUDA", NULL, READABLE),
+                                "Why backend=auto did not take CUDA, or left it", NULL, READABLE),
     };
 
     for (guint id = PROP_SETTINGS; id < G_N_ELEMENTS(specs); id++)

@@ -13,8 +13,9 @@ struct GstNzLiveSettings {
     GHashTable *changed_tables;    /* The names of those that the compactor has not been given. */
     gboolean names_files;          /* Tables came by path, through properties. */
     gboolean files_unread;
-    gboolean outdated; /* Something changed that a running compactor cannot follow. */
-    gboolean editing;  /* A g_object_set() is part of the way through its values. */
+    gboolean has_left_gpu; /* For the rest of this stream, auto means the CPU. */
+    gboolean outdated;     /* Something changed that a running compactor cannot follow. */
+    gboolean editing;      /* A g_object_set() is part of the way through its values. */
     GCond committed;
     gint changed; /* Atomic. */
 };
@@ -160,9 +161,38 @@ gboolean gst_nz_live_settings_check(GstNzLiveSettings *options, GError **error)
     g_mutex_lock(&options->lock);
     forget_last_good(options);
     options->files_unread = options->names_files;
+    options->has_left_gpu = FALSE;
     gboolean sound = prepare(options, error);
     g_mutex_unlock(&options->lock);
     return sound;
+}
+
+static gboolean is_auto(const nz_settings *settings)
+{
+    return g_strcmp0(nz_settings_get(settings, "backend"), "auto") == 0;
+}
+
+gboolean gst_nz_live_settings_leave_gpu(GstNzLiveSettings *options)
+{
+    g_mutex_lock(&options->lock);
+    gboolean leaves = !options->has_left_gpu && is_auto(options->last_good);
+    options->has_left_gpu |= leaves;
+    g_mutex_unlock(&options->lock);
+    return leaves;
+}
+
+static nz_status create_with(const GstNzLiveSettings *self, const nz_shape *shape,
+                             const nz_settings *settings, nz_compactor **compactor)
+{
+    nz_settings *copy = NULL;
+    nz_status status = nz_settings_copy(settings, &copy);
+
+    if (status == NZ_OK && self->has_left_gpu && is_auto(settings))
+        status = nz_settings_set(copy, "backend", "cpu");
+    if (status == NZ_OK)
+        status = nz_compactor_create(shape, copy, compactor);
+    nz_settings_destroy(copy);
+    return status;
 }
 
 nz_compactor *gst_nz_live_settings_create(GstNzLiveSettings *options, const nz_shape *shape,
@@ -177,11 +207,11 @@ nz_compactor *gst_nz_live_settings_create(GstNzLiveSettings *options, const nz_s
     while (options->editing && g_cond_wait_until(&options->committed, &options->lock, deadline))
         continue;
     if (prepare(options, &fault) &&
-        succeeded(nz_compactor_create(shape, options->values.settings, &compactor), &fault))
+        succeeded(create_with(options, shape, options->values.settings, &compactor), &fault))
         mark_applied(options);
     else if (!options->last_good)
         g_propagate_error(error, g_steal_pointer(&fault));
-    else if (succeeded(nz_compactor_create(shape, options->last_good, &compactor), error))
+    else if (succeeded(create_with(options, shape, options->last_good, &compactor), error))
         g_propagate_error(refusal, g_steal_pointer(&fault));
     g_atomic_int_set(&options->changed, FALSE);
     g_mutex_unlock(&options->lock);

@@ -40,3 +40,6 @@ nz_compactor *gst_nz_live_settings_create(GstNzLiveSettings *options, const nz_s
  */
 gboolean gst_nz_live_settings_apply(GstNzLiveSettings *options, nz_compactor *compactor,
                                     const nz_shape *shape, GError **refusal);
+
+/** With backend=auto, makes new compactors take the CPU until the next check. False otherwise. */
+gboolean gst_nz_live_settings_leave_gpu(GstNzLiveSettings *options);

@@ -22,7 +22,8 @@ static gboolean set_caps(GstBaseTransform *transform, GstCaps *in, GstCaps *out)
     gboolean accepted = PARENT_CLASS->set_caps(transform, in, out);
 
     g_clear_pointer(&self->wrappers, gst_nz_wrapper_pool_close);
-    self->wrappers = gst_nz_wrapper_pool_new_for_frames(&self->parent.layout);
+    if (accepted)
+        self->wrappers = gst_nz_wrapper_pool_new_for_frames(&self->parent.importer->layout);
     return accepted;
 }
 
@@ -35,7 +36,12 @@ static gboolean stop(GstBaseTransform *transform)
 static GstBuffer *combine(GstNzCompactBase *base, GstBuffer *frame, GstBuffer *record,
                           const nz_record *decoded)
 {
-    if (!gst_buffer_is_writable(frame))
+    /* Adding a meta allocates. A wrapper does not, unless it has other metas to copy. */
+    gpointer position = NULL;
+    gboolean is_bare_nvmm =
+        base->importer->layout.nvmm && !gst_buffer_iterate_meta(frame, &position);
+
+    if (!gst_buffer_is_writable(frame) || is_bare_nvmm)
         frame = gst_nz_wrapper_pool_wrap(GST_NZ_ANNOTATE(base)->wrappers, frame);
     gst_nz_list_meta_fill(gst_nz_list_meta_ensure(frame), record, decoded);
     return frame;
@@ -52,7 +58,6 @@ static void gst_nz_annotate_class_init(GstNzAnnotateClass *klass)
     GST_BASE_TRANSFORM_CLASS(klass)->set_caps = set_caps;
     GST_BASE_TRANSFORM_CLASS(klass)->stop = stop;
     klass->parent_class.combine = combine;
-    klass->parent_class.passes_frames = TRUE;
 }
 
 static void gst_nz_annotate_init(G_GNUC_UNUSED GstNzAnnotate *self)

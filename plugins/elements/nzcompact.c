@@ -40,14 +40,6 @@ static GstCaps *transform_caps(GstBaseTransform *transform, GstPadDirection dire
                   : gst_caps_ref(result);
 }
 
-static GstBuffer *combine(G_GNUC_UNUSED GstNzCompactBase *base, GstBuffer *frame, GstBuffer *record,
-                          G_GNUC_UNUSED const nz_record *decoded)
-{
-    GST_BUFFER_FLAG_SET(record, GST_BUFFER_FLAGS(frame) & GST_BUFFER_FLAG_DISCONT);
-    gst_buffer_unref(frame);
-    return record;
-}
-
 static void get_property(GObject *object, G_GNUC_UNUSED guint id, GValue *value,
                          G_GNUC_UNUSED GParamSpec *spec)
 {
@@ -69,7 +61,6 @@ static void gst_nz_compact_class_init(GstNzCompactClass *klass)
     gst_nz_add_pad_template(element_class, GST_PAD_SRC,
                             gst_caps_new_empty_simple(GST_NZ_LIST_MEDIA_TYPE));
     GST_BASE_TRANSFORM_CLASS(klass)->transform_caps = transform_caps;
-    klass->parent_class.combine = combine;
 }
 
 static void gst_nz_compact_init(G_GNUC_UNUSED GstNzCompact *self)

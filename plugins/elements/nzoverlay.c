@@ -2,7 +2,7 @@
 #include "plugins/base/blob_search.h"
 #include "plugins/base/canvas.h"
 #include "plugins/elements/elements.h"
-#include "plugins/memory/frame_map.h"
+#include "plugins/memory/frame_info.h"
 
 #include <gst/video/gstvideofilter.h>
 #include <math.h>

@@ -19,12 +19,15 @@ typedef struct Slot {
 struct _GstNzFrameAllocator {
     GstAllocator parent;
     nz_compactor *compactor;
-    Slot *idle; /* Under the object lock. */
+    gint is_abandoned; /* Atomic. */
+    Slot *idle;        /* Under the object lock. */
 };
 
 G_DEFINE_TYPE(GstNzFrameAllocator, gst_nz_frame_allocator, GST_TYPE_ALLOCATOR)
 
-static void free_slot(Slot *slot)
+static G_DEFINE_QUARK(GstNzFrameSlot, gst_nz_frame_slot)
+
+    static void free_slot(Slot *slot)
 {
     nz_frame_release(slot->frame);
     g_free(slot);
@@ -79,7 +82,7 @@ static GstMemory *allocate(GstAllocator *allocator, gsize size, GstAllocationPar
     GstNzFrameAllocator *self = GST_NZ_FRAME_ALLOCATOR(allocator);
     gsize bytes = MAX(params->prefix + size + params->padding, 1);
 
-    if (params->align >= FRAME_ALIGNMENT)
+    if (params->align >= FRAME_ALIGNMENT || g_atomic_int_get(&self->is_abandoned))
         return gst_allocator_alloc(NULL, size, params);
 
     Slot *slot = take_idle_slot(self);
@@ -97,8 +100,10 @@ static GstMemory *allocate(GstAllocator *allocator, gsize size, GstAllocationPar
         memset(slot->data + params->prefix + size, 0, slot->bytes - params->prefix - size);
     gst_object_ref(self);
     /* The library knows its frames by address. As system memory, their copies stay out of here. */
-    return gst_memory_new_wrapped(params->flags, slot->data, slot->bytes, params->prefix, size,
-                                  slot, give_back_slot);
+    GstMemory *memory = gst_memory_new_wrapped(params->flags, slot->data, slot->bytes,
+                                               params->prefix, size, slot, give_back_slot);
+    gst_mini_object_set_qdata(GST_MINI_OBJECT(memory), gst_nz_frame_slot_quark(), self, NULL);
+    return memory;
 }
 
 static void finalize(GObject *object)
@@ -134,4 +139,16 @@ GstNzFrameAllocator *gst_nz_frame_allocator_new(nz_compactor *compactor)
 nz_compactor *gst_nz_frame_allocator_compactor(GstNzFrameAllocator *frames)
 {
     return frames->compactor;
+}
+
+void gst_nz_frame_allocator_abandon(GstNzFrameAllocator *frames)
+{
+    g_atomic_int_set(&frames->is_abandoned, TRUE);
+}
+
+gboolean gst_nz_frame_allocator_has_lost(GstNzFrameAllocator *frames, GstBuffer *buffer)
+{
+    return g_atomic_int_get(&frames->is_abandoned) && gst_buffer_n_memory(buffer) &&
+           gst_mini_object_get_qdata(GST_MINI_OBJECT(gst_buffer_peek_memory(buffer, 0)),
+                                     gst_nz_frame_slot_quark()) == frames;
 }

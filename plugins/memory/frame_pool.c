@@ -1,6 +1,6 @@
 #include "plugins/memory/frame_pool.h"
 
-#include "plugins/memory/frame_map.h"
+#include "plugins/memory/frame_info.h"
 #include "plugins/memory/list_meta.h"
 
 struct _GstNzFramePool {
@@ -71,6 +71,20 @@ static GstFlowReturn alloc_buffer(GstBufferPool *pool, GstBuffer **buffer,
     return GST_FLOW_OK;
 }
 
+static GstFlowReturn acquire_usable(GstBufferPool *pool, GstBuffer **buffer,
+                                    GstBufferPoolAcquireParams *params)
+{
+    for (;;) {
+        GstFlowReturn flow = PARENT_CLASS->acquire_buffer(pool, buffer, params);
+
+        if (flow != GST_FLOW_OK ||
+            !gst_nz_frame_allocator_has_lost(GST_NZ_FRAME_POOL(pool)->frames, *buffer))
+            return flow;
+        GST_BUFFER_FLAG_SET(*buffer, GST_BUFFER_FLAG_TAG_MEMORY); /* So the pool frees it. */
+        PARENT_CLASS->release_buffer(pool, *buffer);
+    }
+}
+
 static void reset_buffer(GstBufferPool *pool, GstBuffer *buffer)
 {
     PARENT_CLASS->reset_buffer(pool, buffer);
@@ -96,6 +110,7 @@ static void gst_nz_frame_pool_class_init(GstNzFramePoolClass *klass)
     pool_class->get_options = get_options;
     pool_class->set_config = set_config;
     pool_class->alloc_buffer = alloc_buffer;
+    pool_class->acquire_buffer = acquire_usable;
     pool_class->reset_buffer = reset_buffer;
 }
 

@@ -24,10 +24,10 @@ static GstBuffer **wrapped_frame(GstBuffer *wrapper)
     return gst_mini_object_get_qdata(GST_MINI_OBJECT(wrapper), wrapped_quark);
 }
 
-/* Bayer sources attach no video meta, and their readers expect none. */
+/* Bayer and NVMM sources attach no video meta, and their readers expect none. */
 static gboolean has_video_meta(const GstNzWrapperPool *self)
 {
-    return self->for_frames && !self->layout.bayer;
+    return self->for_frames && !self->layout.bayer && !self->layout.nvmm;
 }
 
 static GstFlowReturn alloc_buffer(GstBufferPool *pool, GstBuffer **buffer,

@@ -1,7 +1,7 @@
 /* A pool of empty buffers, to carry memory that is recycled elsewhere. */
 #pragma once
 
-#include "plugins/memory/frame_map.h"
+#include "plugins/memory/frame_info.h"
 
 #define GST_TYPE_NZ_WRAPPER_POOL (gst_nz_wrapper_pool_get_type())
 G_DECLARE_FINAL_TYPE(GstNzWrapperPool, gst_nz_wrapper_pool, GST, NZ_WRAPPER_POOL, GstBufferPool)

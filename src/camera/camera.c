@@ -1,11 +1,15 @@
 #include "camera/camera.h"
 
+#include "camera/formats.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <libv4l2.h>
 #include <linux/videodev2.h>
 #include <string.h>
+
+#define MAX_FORMATS 256
 
 G_DEFINE_QUARK(nz_camera_error_quark, nz_camera_error)
 
@@ -74,6 +78,7 @@ static bool identify(nz_camera *camera, GError **error)
                    : nz_camera_explain(camera, "be identified", error);
     camera->name = copy_label(answer.card, sizeof answer.card);
     camera->driver = copy_label(answer.driver, sizeof answer.driver);
+    camera->is_tegra = g_str_has_prefix(camera->driver, "tegra-");
 
     uint32_t can =
         answer.capabilities & V4L2_CAP_DEVICE_CAPS ? answer.device_caps : answer.capabilities;
@@ -89,6 +94,21 @@ static bool identify(nz_camera *camera, GError **error)
     return true;
 }
 
+static bool offers_bayer(const nz_camera *camera)
+{
+    struct v4l2_fmtdesc answer = {.type = camera->buffer_type};
+
+    for (; answer.index < MAX_FORMATS && nz_camera_call(camera, VIDIOC_ENUM_FMT, &answer);
+         answer.index++) {
+        const nz_camera_format *format =
+            nz_camera_format_find(nz_camera_code_of(answer.pixelformat).text);
+
+        if (format && format->family == NZ_CAMERA_BAYER)
+            return true;
+    }
+    return false;
+}
+
 nz_camera *nz_camera_open(const char *path, GError **error)
 {
     g_autoptr(nz_camera) camera = g_new0(nz_camera, 1);
@@ -98,9 +118,10 @@ nz_camera *nz_camera_open(const char *path, GError **error)
         return NULL; // NOLINT(clang-analyzer-unix.Malloc): g_autoptr frees it
     /*
      * libv4l2 refuses USERPTR unless conversion is off, and its multi-planar plugin hides formats
-     * with several planes. It passes on the calls for a descriptor that it has not taken.
+     * with several planes. JetPack's Argus plugin takes over a Bayer camera, and hides its raw
+     * formats. libv4l2 passes on the calls for a descriptor that it has not taken.
      */
-    if (!camera->multi_planar)
+    if (!camera->multi_planar && !camera->is_tegra && !offers_bayer(camera))
         v4l2_fd_open(camera->fd, V4L2_DISABLE_CONVERSION);
     return g_steal_pointer(&camera);
 }

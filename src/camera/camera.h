@@ -28,6 +28,7 @@ typedef struct nz_camera {
     char *driver; /**< Such as "uvcvideo". */
     int fd;
     bool multi_planar;
+    bool is_tegra; /**< A Jetson's CSI driver. */
     uint32_t buffer_type;
 } nz_camera;
 

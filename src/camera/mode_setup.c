@@ -1,5 +1,7 @@
 #include "camera/mode_setup.h"
 
+#include "camera/tegra.h"
+
 #include <linux/videodev2.h>
 
 /* DMA engines want whole cache lines, which are at most this long. */
@@ -36,7 +38,7 @@ static nz_camera_rate current_rate(const nz_camera *camera)
 }
 
 /* Many drivers cannot set a rate. What counts is the one they report afterwards, if any. */
-static nz_camera_rate set_rate(const nz_camera *camera, nz_camera_rate wanted)
+static void set_rate(const nz_camera *camera, nz_camera_rate wanted, nz_camera_layout *layout)
 {
     struct v4l2_streamparm request = {.type = camera->buffer_type};
 
@@ -44,7 +46,14 @@ static nz_camera_rate set_rate(const nz_camera *camera, nz_camera_rate wanted)
     if (wanted.frames)
         nz_camera_call(camera, VIDIOC_S_PARM, &request);
     nz_camera_rate given = current_rate(camera);
-    return !given.frames || nz_camera_rates_match(wanted, given) ? wanted : given;
+    if (camera->is_tegra && (!given.frames || !nz_camera_rates_match(wanted, given))) {
+        nz_camera_rate by_control = nz_tegra_nearest_rate(camera, wanted);
+        layout->sets_rate_by_control = by_control.frames > 0;
+        given = by_control.frames ? by_control : given;
+    } else if (!given.frames) {
+        given = wanted;
+    }
+    layout->mode.rate = given.frames && nz_camera_rates_match(wanted, given) ? wanted : given;
 }
 
 static nz_camera_mode mode_of(const struct v4l2_format *format)
@@ -184,7 +193,9 @@ bool nz_camera_set_mode(const nz_camera *camera, const nz_camera_mode *mode,
                               camera->path, nz_camera_code_of(FIELD(&format, pixelformat)).text,
                               layout->mode.width, layout->mode.height, mode->format->code,
                               mode->width, mode->height);
-    layout->mode.rate = set_rate(camera, mode->rate);
+    set_rate(camera, mode->rate, layout);
+    if (camera->is_tegra)
+        nz_tegra_end_bypass(camera);
     read_colours(&format, layout);
     return place_pixels(camera, &format, layout, error);
 }

@@ -1,5 +1,7 @@
 #include "camera/stream.h"
 
+#include "camera/tegra.h"
+
 #include <errno.h>
 #include <libv4l2.h>
 #include <linux/videodev2.h>
@@ -25,6 +27,7 @@ struct nz_camera_stream {
     uint64_t loans;
     bool streaming, has_sequence;
     uint32_t sequence;
+    nz_tegra_clock clock;
 };
 
 /* A buffer as the ioctls take it. A single-planar one keeps its only plane in `buffer` itself. */
@@ -184,10 +187,14 @@ static bool keep_streaming(nz_camera_stream *stream, GError **error)
     for (unsigned i = 0; stream->memory == V4L2_MEMORY_MMAP && i < stream->slot_count; i++)
         if (!stream->slots[i].queued && !enqueue(stream, &stream->slots[i], error))
             return false;
-    if (!stream->streaming && !nz_camera_call(stream->camera, VIDIOC_STREAMON, &type))
+    if (stream->streaming)
+        return true;
+    if (!nz_camera_call(stream->camera, VIDIOC_STREAMON, &type))
         return nz_camera_explain(stream->camera, "start streaming", error);
     stream->streaming = true;
-    return true;
+    return !stream->layout.sets_rate_by_control ||
+           nz_tegra_apply_rate(stream->camera, stream->layout.mode.rate) ||
+           nz_camera_explain(stream->camera, "set its frame rate", error);
 }
 
 /* Sequence numbers wrap, and some drivers repeat one or start again. */
@@ -214,11 +221,16 @@ static bool is_whole(const nz_camera_stream *stream, const slot *filled, const m
     return !(answer->buffer.flags & V4L2_BUF_FLAG_ERROR);
 }
 
-static int64_t capture_time(const struct v4l2_buffer *buffer)
+static int64_t capture_time(nz_camera_stream *stream, const struct v4l2_buffer *buffer)
 {
-    if ((buffer->flags & V4L2_BUF_FLAG_TIMESTAMP_MASK) != V4L2_BUF_FLAG_TIMESTAMP_MONOTONIC)
-        return 0;
-    return ((int64_t)buffer->timestamp.tv_sec * G_USEC_PER_SEC + buffer->timestamp.tv_usec) * 1000;
+    int64_t stamp =
+        ((int64_t)buffer->timestamp.tv_sec * G_USEC_PER_SEC + buffer->timestamp.tv_usec) * 1000;
+
+    if (stream->camera->is_tegra) /* It flags its stamps as monotonic, but they are not. */
+        return nz_tegra_capture_time(stamp, nz_tegra_read_clocks(), &stream->clock);
+    return (buffer->flags & V4L2_BUF_FLAG_TIMESTAMP_MASK) == V4L2_BUF_FLAG_TIMESTAMP_MONOTONIC
+               ? stamp
+               : 0;
 }
 
 static nz_camera_outcome dequeue(nz_camera_stream *stream, bool poll_failed, nz_camera_frame *frame,
@@ -242,7 +254,7 @@ static nz_camera_outcome dequeue(nz_camera_stream *stream, bool poll_failed, nz_
     if (!is_whole(stream, filled, &answer))
         return enqueue(stream, filled, error) ? NZ_CAMERA_DAMAGED : NZ_CAMERA_FAILED;
     frame->owner = filled->owner;
-    frame->capture_ns = capture_time(&answer.buffer);
+    frame->capture_ns = capture_time(stream, &answer.buffer);
     for (unsigned i = 0; i < stream->layout.mode.format->planes; i++) {
         const nz_camera_plane *plane = &stream->layout.planes[i];
 

@@ -13,10 +13,14 @@
 #define MAX_BYTES 4096
 
 _Atomic int64_t fake_camera_stamp_ns;
+_Atomic int64_t fake_camera_sensor_rate;
+atomic_bool fake_camera_in_libv4l2;
 atomic_uint fake_camera_pins;
 atomic_int fake_camera_handles;
 
 static fake_camera model;
+static bool is_bypassed;
+static int64_t rate_control = 25000000;
 static char *path;
 static int events_fd = -1;
 static uint8_t mapped[VIDEO_MAX_FRAME][MAX_BYTES];
@@ -42,6 +46,7 @@ const char *fake_camera_plug(fake_camera wanted)
         path = g_strdup_printf("%s/nz-camera-%d-%08x", g_get_tmp_dir(), getpid(), g_random_int());
     fake_camera_remove();
     model = wanted;
+    is_bypassed = model.is_tegra && !model.has_no_controls;
     fake_camera_pins = 0;
     mkfifo(path, S_IRUSR | S_IWUSR);
     events_fd = open(path, O_RDWR | O_CLOEXEC);
@@ -91,7 +96,7 @@ static int give_buffer(int fd, struct v4l2_buffer *buffer)
 {
     char event = 0;
 
-    if (!queue.streaming || queue.queued < MAX(model.ring, 1))
+    if (!queue.streaming || is_bypassed || queue.queued < MAX(model.ring, 1))
         return EINVAL;
     if (read(fd, &event, 1) != 1)
         return EAGAIN;
@@ -100,7 +105,11 @@ static int give_buffer(int fd, struct v4l2_buffer *buffer)
         return event == 'U' ? ENODEV : EIO;
 
     gint64 now_us = g_get_monotonic_time();
+    struct timespec raw;
     fake_camera_stamp_ns = now_us * 1000;
+    if (model.is_tegra && clock_gettime(CLOCK_MONOTONIC_RAW, &raw) == 0)
+        now_us = raw.tv_sec * G_USEC_PER_SEC + raw.tv_nsec / 1000;
+    now_us += model.clock_lead_ns / 1000;
     queue.sequence += event == 'G' ? 2 : 0;
     buffer->index = queue.order[0];
     memmove(queue.order, queue.order + 1, --queue.queued * sizeof *queue.order);
@@ -111,6 +120,39 @@ static int give_buffer(int fd, struct v4l2_buffer *buffer)
     buffer->flags = (model.has_no_clock ? 0 : V4L2_BUF_FLAG_TIMESTAMP_MONOTONIC) |
                     (event == 'E' ? V4L2_BUF_FLAG_ERROR : 0);
     return 0;
+}
+
+enum {
+    RATE_CONTROL = V4L2_CTRL_CLASS_CAMERA | 0x200b,
+    BYPASS_CONTROL = V4L2_CTRL_CLASS_CAMERA | 0x2064
+};
+
+static int use_control(unsigned long request, void *argument)
+{
+    struct v4l2_queryctrl *query = argument;
+    struct v4l2_ext_controls *list = argument;
+
+    if (request == VIDIOC_QUERYCTRL) {
+        uint32_t after = query->id & ~V4L2_CTRL_FLAG_NEXT_CTRL;
+        *query = after < RATE_CONTROL
+                     ? (struct v4l2_queryctrl){RATE_CONTROL, .name = "Frame Rate"}
+                     : (struct v4l2_queryctrl){BYPASS_CONTROL, .name = "Bypass Mode"};
+        return after < BYPASS_CONTROL ? 0 : EINVAL;
+    }
+    if (request == VIDIOC_S_CTRL && ((struct v4l2_control *)argument)->id == BYPASS_CONTROL) {
+        is_bypassed = ((struct v4l2_control *)argument)->value;
+        return 0;
+    }
+    if (request != VIDIOC_G_EXT_CTRLS && request != VIDIOC_TRY_EXT_CTRLS &&
+        request != VIDIOC_S_EXT_CTRLS)
+        return ENOTTY;
+    int64_t value = request == VIDIOC_G_EXT_CTRLS ? rate_control : list->controls->value64;
+    list->controls->value64 = value = CLAMP(value, 2000000, 400000000);
+    if (request == VIDIOC_S_EXT_CTRLS && queue.streaming && value != rate_control)
+        fake_camera_sensor_rate = value;
+    if (request == VIDIOC_S_EXT_CTRLS)
+        rate_control = value;
+    return list->controls->id == RATE_CONTROL ? 0 : EINVAL;
 }
 
 static int describe(unsigned long request, void *argument)
@@ -124,6 +166,8 @@ static int describe(unsigned long request, void *argument)
         queue.unplugged = false;
         *(struct v4l2_capability *)argument = (struct v4l2_capability){
             "fake", "Fake camera", .capabilities = V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_STREAMING};
+        if (model.is_tegra)
+            g_strlcpy(argument, "tegra-video", sizeof "tegra-video");
         return 0;
     case VIDIOC_ENUM_FMT:
         format->pixelformat = fourcc();
@@ -142,7 +186,7 @@ static int describe(unsigned long request, void *argument)
             FAKE_WIDTH, FAKE_HEIGHT, fourcc(), V4L2_FIELD_NONE, stride(), stride() * FAKE_HEIGHT};
         return 0;
     default:
-        return ENOTTY;
+        return model.is_tegra && !model.has_no_controls ? use_control(request, argument) : ENOTTY;
     }
 }
 
@@ -170,6 +214,7 @@ static int answer(int fd, unsigned long request, void *argument)
     case VIDIOC_STREAMON:
     case VIDIOC_STREAMOFF:
         queue.streaming = request == VIDIOC_STREAMON;
+        fake_camera_sensor_rate = 0;
         return 0;
     default:
         return describe(request, argument);
@@ -191,13 +236,17 @@ int v4l2_fd_open(int fd, int v4l2_flags)
     /* As in libv4l2 itself. */
     if (!(v4l2_flags & V4L2_DISABLE_CONVERSION))
         model.refuses_userptr = true;
+    /* As JetPack's Argus plugin does. */
+    if (strstr("RG10 GR14 BYR2", model.code))
+        model = (fake_camera){"NM12", .refuses_userptr = true};
+    fake_camera_in_libv4l2 = true;
     fake_camera_handles++;
     return fd;
 }
 
 int v4l2_close(int fd)
 {
-    fake_camera_handles -= model.refused_call != VIDIOC_QUERYCAP;
+    fake_camera_handles -= atomic_exchange(&fake_camera_in_libv4l2, false);
     return close(fd);
 }
 

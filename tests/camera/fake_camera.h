@@ -22,6 +22,9 @@ typedef struct fake_camera {
     int refusal;   /**< The errno of that call. */
     unsigned ring; /**< Buffers that must be queued before one comes back. */
     bool refuses_userptr, refuses_addresses, has_no_clock;
+    bool is_tegra; /**< It has controls for the rate and for bypass, which starts on. */
+    bool has_no_controls;
+    int64_t clock_lead_ns; /**< Of its stamps, which on a Tegra go by the raw clock. */
 } fake_camera;
 
 /** Resets the camera, and returns its path. */
@@ -32,6 +35,10 @@ void fake_camera_send(const char *events);
 
 /** The stamp of the latest frame. */
 extern _Atomic int64_t fake_camera_stamp_ns;
+/** The rate, in millionths, that reached a Tegra's sensor; 0 if none did. */
+extern _Atomic int64_t fake_camera_sensor_rate;
+/** Whether libv4l2 has been given the camera. */
+extern atomic_bool fake_camera_in_libv4l2;
 /** How often a buffer number was given another address, which makes a kernel pin pages. */
 extern atomic_uint fake_camera_pins;
 /** Descriptors and mappings that are open. */

@@ -1,4 +1,5 @@
 /* nzv4l2src on a fake camera, whose every frame and fault the test chooses. */
+#include "camera/tegra.h"
 #include "fake_camera.h"
 #include "session.h"
 
@@ -66,6 +67,58 @@ static void the_fewest_buffers_keep_a_ring_turning(G_GNUC_UNUSED void **state)
 
     play((fake_camera){DEPTH_CAMERA, .ring = 3}, rest);
     expect_frames(6, 0);
+}
+
+static void only_other_cameras_than_bayer_and_csi_go_through_libv4l2(G_GNUC_UNUSED void **state)
+{
+    const fake_camera models[] = {{DEPTH_CAMERA}, {"RG10"}, {"Y10 ", .is_tegra = true}};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(models); i++) {
+        play(models[i], COMPACT SINK);
+        expect_frames(2, 0);
+        assert_int_equal(fake_camera_in_libv4l2, i == 0);
+    }
+}
+
+static void a_csi_rate_is_applied_or_not_reported(G_GNUC_UNUSED void **state)
+{
+    fake_camera csi = {"RG10", .is_tegra = true};
+
+    /* The second time, the control already holds the value that the sensor has lost. */
+    for (int i = 0; i < 2; i++) {
+        play(csi, "! video/x-bayer,framerate=25/1" COMPACT SINK);
+        assert_int_equal(expect_frame("F", 0)->stamp.duration_ns, 40 * GST_MSECOND);
+        assert_int_equal(fake_camera_sensor_rate, 25000000);
+    }
+    play(csi, "! video/x-bayer,framerate=500/1" COMPACT SINK);
+    session_expect(GST_MESSAGE_ERROR, "at 400");
+
+    csi.has_no_controls = true;
+    play(csi, COMPACT SINK);
+    assert_true(expect_frame("F", 0)->stamp.duration_ns == NZ_TIME_NONE);
+    play(csi, "! video/x-bayer,framerate=25/1" COMPACT SINK);
+    session_expect(GST_MESSAGE_ERROR, "cannot give");
+}
+
+static void csi_stamps_become_monotonic(G_GNUC_UNUSED void **state)
+{
+    const int64_t second = GST_SECOND;
+    const nz_tegra_now now = {
+        .monotonic = 100 * second, .raw = 101 * second, .counter = 117 * second};
+    nz_tegra_clock nano = NZ_TEGRA_CLOCK_UNKNOWN, orin = nano;
+
+    assert_int_equal(nz_tegra_capture_time(now.raw - 33, now, &nano), now.monotonic - 33);
+    assert_int_equal(nz_tegra_capture_time(50 * second, now, &orin), 0);
+    assert_int_equal(nz_tegra_capture_time(now.counter - 33, now, &orin), now.monotonic - 33);
+    /* A frame that waited is not taken for one by the other clock. */
+    assert_int_equal(nz_tegra_capture_time(now.raw - 1, now, &orin), 84 * second - 1);
+
+    play((fake_camera){"RG10", .is_tegra = true}, COMPACT SINK);
+    int64_t before = g_get_monotonic_time() * 1000;
+    int64_t stamp = expect_frame("F", 0)->stamp.capture_ns;
+    assert_in_range(stamp, before - GST_MSECOND, g_get_monotonic_time() * 1000 + GST_MSECOND);
+    play((fake_camera){"RG10", .is_tegra = true, .clock_lead_ns = INT64_MAX / 2}, COMPACT SINK);
+    assert_true(expect_frame("F", 0)->stamp.capture_ns == NZ_TIME_NONE);
 }
 
 static void frames_cost_no_allocation(G_GNUC_UNUSED void **state)
@@ -324,6 +377,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(deep_formats_land_in_place),
         TEST(the_fewest_buffers_keep_a_ring_turning),
+        TEST(only_other_cameras_than_bayer_and_csi_go_through_libv4l2),
+        TEST(a_csi_rate_is_applied_or_not_reported),
+        TEST(csi_stamps_become_monotonic),
         TEST(frames_cost_no_allocation),
         TEST(damaged_and_lost_frames_are_counted),
         TEST(a_gap_is_marked),

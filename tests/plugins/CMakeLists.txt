@@ -15,9 +15,13 @@ foreach(name frames properties flow video)
   nz_element_test(${name} ONLY cpu stand-in real gpusim-nano)
 endforeach()
 nz_element_test(blobs)
+nz_element_test(gpu_faults ONLY stand-in)
+target_link_libraries(test_element_gpu_faults PRIVATE nz_stand_in)
 nz_element_test(stress BACKENDS EXCEPT gpusim)
 # The stand-in driver itself allocates for each launch.
 nz_element_test(allocations ONLY cpu gpusim-nano)
+
+add_subdirectory(nvmm)
 
 nz_test_program(test_parse test_parse.c ../lib/record/stream.c)
 target_link_libraries(test_parse PRIVATE gstnonzero_static)

@@ -72,7 +72,7 @@ GstElement *child(GstElement *pipeline, const char *name)
     return element;
 }
 
-static char *text_of(GstMessage *message)
+char *text_of(GstMessage *message)
 {
     g_autoptr(GError) error = NULL;
 

@@ -50,6 +50,9 @@ void expect_points(const nz_points *points, const char *expected);
 /* Pushes a frame, and compares its list. */
 void expect_list(GstHarness *harness, GstBuffer *frame, const char *expected);
 
+/* Of an error or a warning; to free. */
+char *text_of(GstMessage *message);
+
 /* The next error or warning on the element's bus has `words` in it, and is the only one. */
 void expect_message(GstElement *element, GstMessageType type, const char *words);
 void expect_no_message(GstElement *element);

@@ -135,6 +135,18 @@ TEST(blobs_allocate_nothing)
         count_allocations("nzannotate name=nz ! nzoverlay blobs=true qos=false ! fakesink"), 0);
 }
 
+TEST(nvmm_allocates_nothing)
+{
+    static const char *const tails[] = {
+        "nvmmupload layout=pitch ! nzcompact name=nz ! fakesink",
+        "nvmmupload layout=block bufapi-version=1 ! nzcompact name=nz ! fakesink",
+        "nvmmupload layout=block ! nzannotate name=nz ! fakesink",
+    };
+
+    for (guint i = 0; i < G_N_ELEMENTS(tails); i++)
+        assert_int_equal(count_allocations(tails[i]), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -143,5 +155,9 @@ int main(void)
         cmocka_unit_test(video_allocates_nothing),
         cmocka_unit_test(blobs_allocate_nothing),
     };
+    const struct CMUnitTest under_nvmmsim[] = {cmocka_unit_test(nvmm_allocates_nothing)};
+
+    if (g_getenv("NZ_NVMMSIM"))
+        return cmocka_run_group_tests(under_nvmmsim, start_gstreamer, NULL);
     return cmocka_run_group_tests(tests, start_gstreamer, NULL);
 }

@@ -166,18 +166,6 @@ TEST(bayer_sources_take_the_pool)
     pipeline_free(pipeline);
 }
 
-TEST(nvmm_is_refused)
-{
-    GstHarness *harness = harness_new("nzcompact", RAW(GRAY8, 4, 1));
-    g_autoptr(GstCaps) nvmm =
-        gst_caps_from_string("video/x-raw(memory:NVMM),format=NV12,width=4,height=2,framerate=1/1");
-
-    assert_false(gst_pad_peer_query_accept_caps(harness->srcpad, nvmm));
-    gst_caps_set_features(nvmm, 0, NULL);
-    assert_true(gst_pad_peer_query_accept_caps(harness->srcpad, nvmm));
-    harness_free(harness);
-}
-
 static void expect_refusal(const char *caps, GstBuffer *frame, const char *words)
 {
     GstHarness *harness = harness_new("nzcompact", caps);
@@ -189,6 +177,9 @@ static void expect_refusal(const char *caps, GstBuffer *frame, const char *words
 
 TEST(frames_that_do_not_fit_their_buffers_are_errors)
 {
+    for (guint value = 0; value < 256; value += 51)
+        expect_refusal("video/x-raw(memory:NVMM),format=GRAY8,width=8,height=8,framerate=1/1",
+                       frame_filled(value, 64), "no NVMM descriptor");
     expect_refusal(RAW(GRAY8, 4, 2), frame_filled(1, 7), "too short");
     expect_refusal(RAW(GRAY8, 4, 2), with_stride(frame_filled(1, 8), 4, 2, 64), "too short");
     expect_refusal(RAW(GRAY8, 4, 2), with_stride(frame_filled(1, 8), 4, 2, 3), "stride");
@@ -277,7 +268,6 @@ int main(void)
         cmocka_unit_test(hue_follows_the_streams_matrix),
         cmocka_unit_test(every_format_is_read_in_place_and_drawn_on),
         cmocka_unit_test(bayer_sources_take_the_pool),
-        cmocka_unit_test(nvmm_is_refused),
         cmocka_unit_test(frames_that_do_not_fit_their_buffers_are_errors),
         cmocka_unit_test(every_frame_gets_a_record_with_its_times),
         cmocka_unit_test(records_carry_stream_time),

@@ -98,7 +98,7 @@ function(nz_add_test name)
     add_test(NAME ${test} COMMAND ${launcher} ${TEST_COMMAND})
     set_tests_properties(${test} PROPERTIES
       SKIP_RETURN_CODE 77 TIMEOUT ${TEST_TIMEOUT} LABELS "${folder};${driver};${TEST_LABELS}"
-      FAIL_REGULAR_EXPRESSION "(gpusim|stand-in): \\["
+      FAIL_REGULAR_EXPRESSION "(gpusim|nvmmsim|stand-in): \\["
       ENVIRONMENT "${NZ_TEST_ENVIRONMENT};${choice};${TEST_ENVIRONMENT}")
   endforeach()
 endfunction()
