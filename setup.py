@@ -3,11 +3,13 @@
 CMAKE_ARGS in the environment adds options, such as -DNZ_CUDA=OFF.
 """
 
+import importlib.util
 import os
 import re
 import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -16,6 +18,8 @@ from setuptools.command.build_ext import build_ext
 
 ROOT = Path(__file__).resolve().parent
 VERSION = re.findall(r"nonzero VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text("utf-8"))[0]
+# JetPack 4's pip 9 fetches a requirement even if it is installed, and cannot build NumPy.
+HAS_OLD_NUMPY = sys.version_info < (3, 7) and importlib.util.find_spec("numpy") is not None
 
 
 class BuildWithCMake(build_ext):
@@ -26,7 +30,7 @@ class BuildWithCMake(build_ext):
     def build_extensions(self):
         if not shutil.which("cmake"):
             raise SystemExit(
-                "nonzero needs CMake and a C compiler: sudo apt install cmake gcc make"
+                "nonzero needs CMake and a C compiler: sudo apt install cmake g++ make"
             )
         options = ["-DNZ_GSTREAMER=OFF", *shlex.split(os.environ.get("CMAKE_ARGS", ""))]
         target = ["--target", "nonzero_python", "--", f"-j{os.cpu_count() or 1}"]
@@ -46,7 +50,7 @@ setup(
     description="Ordered lists of the samples that matter, on the CPU or CUDA, in fixed memory",
     license="MIT",
     python_requires=">=3.6",
-    install_requires=["numpy>=1.13"],
+    install_requires=[] if HAS_OLD_NUMPY else ["numpy>=1.13"],
     package_dir={"": "src/python"},
     packages=["nonzero"],
     package_data={"nonzero": ["py.typed"]},

@@ -4,18 +4,23 @@ if(NZ_CUDA AND NOT NZ_PTX_DIR)
   find_program(NZ_NVCC nvcc PATHS /usr/local/cuda/bin)
 endif()
 
-set(NZ_HAVE_KERNELS ON)
+set(NZ_HAVE_KERNELS OFF)
+set(NZ_OLDEST_GPU 53)
 if(NZ_PTX_DIR)
-  file(STRINGS ${NZ_PTX_DIR}/compact.ptx NZ_PTX_VERSION REGEX "^\\.version")
+  set(NZ_HAVE_KERNELS ON)
+  set(NZ_KERNELS_ORIGIN "kernels from ready PTX")
   message(STATUS "nonzero: embedding the kernels in ${NZ_PTX_DIR}")
 elseif(NZ_CUDA AND NZ_NVCC)
   execute_process(COMMAND ${NZ_NVCC} --help OUTPUT_VARIABLE nvcc_help)
+  execute_process(COMMAND ${NZ_NVCC} --version OUTPUT_VARIABLE nvcc_version)
+  string(REGEX MATCH "release [0-9.]+" nvcc_version "${nvcc_version}")
   # PTX for the oldest GPU this nvcc knows serves all later ones. A Jetson takes seconds to
   # compile it, so Arm builds carry machine code too.
   set(NZ_NVCC_TARGETS "")
   foreach(architecture 53 62 72 75 87 110)
     if(nvcc_help MATCHES "'sm_${architecture}'")
       if(NOT NZ_NVCC_TARGETS)
+        set(NZ_OLDEST_GPU ${architecture})
         list(APPEND NZ_NVCC_TARGETS -gencode arch=compute_${architecture},code=compute_${architecture})
       endif()
       if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64" AND NOT architecture EQUAL 75)
@@ -23,18 +28,24 @@ elseif(NZ_CUDA AND NZ_NVCC)
       endif()
     endif()
   endforeach()
-  set(empty ${PROJECT_BINARY_DIR}/empty)
-  if(NZ_TESTS)
-    file(WRITE ${empty}.cu "")
-    execute_process(COMMAND ${NZ_NVCC} -ptx -Wno-deprecated-gpu-targets ${empty}.cu -o ${empty}.ptx)
-    file(STRINGS ${empty}.ptx NZ_PTX_VERSION REGEX "^\\.version")
+  set(trial ${PROJECT_BINARY_DIR}/nvcc-trial)
+  file(WRITE ${trial}.cu "#include <string.h>\n__global__ void trial() {}\n")
+  execute_process(COMMAND ${NZ_NVCC} -ptx -Wno-deprecated-gpu-targets ${trial}.cu -o ${trial}.ptx
+                  RESULT_VARIABLE nvcc_failed OUTPUT_VARIABLE nvcc_words ERROR_VARIABLE nvcc_words)
+  if(nvcc_failed)
+    set(NZ_KERNELS_ORIGIN "no kernels, since nvcc ${nvcc_version} did not work")
+    message(WARNING "nonzero: this build is CPU-only, because ${NZ_NVCC} cannot compile. It may "
+                    "need g++, or an older one, named by NVCC_PREPEND_FLAGS='-ccbin g++-N'. It said:\n"
+                    "${nvcc_words}")
+  else()
+    set(NZ_HAVE_KERNELS ON)
+    set(NZ_KERNELS_ORIGIN "kernels from nvcc ${nvcc_version}")
+    message(STATUS "nonzero: compiling the CUDA kernels with ${NZ_NVCC}")
   endif()
-  message(STATUS "nonzero: compiling the CUDA kernels with ${NZ_NVCC}")
 else()
-  set(NZ_HAVE_KERNELS OFF)
+  set(NZ_KERNELS_ORIGIN "no kernels")
   message(STATUS "nonzero: no nvcc, so this build is CPU-only")
 endif()
-string(REPLACE ".version " "" NZ_PTX_VERSION "${NZ_PTX_VERSION}")
 
 file(GLOB NZ_KERNEL_HEADERS ${PROJECT_SOURCE_DIR}/kernels/*/*h ${PROJECT_SOURCE_DIR}/src/lib/*/*.h)
 
@@ -48,16 +59,24 @@ function(nz_embed_kernels list path)
   if(NZ_PTX_DIR)
     set(image ${NZ_PTX_DIR}/${name}.ptx)
   elseif(NZ_HAVE_KERNELS)
-    set(image ${CMAKE_CURRENT_BINARY_DIR}/${name}.fatbin)
+    # JetPack's driver matches its toolkit. A desktop's may be older, and gets plain, early PTX.
+    if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+      set(form fatbin)
+    else()
+      set(form ptx)
+    endif()
+    set(image ${CMAKE_CURRENT_BINARY_DIR}/${name}.${form})
     set(strictness "")
     if(NZ_WERROR)
       set(strictness -Xcudafe --promote_warnings)
     endif()
     add_custom_command(
       OUTPUT ${image}
-      COMMAND ${NZ_NVCC} -fatbin --fmad=false -Wno-deprecated-gpu-targets ${strictness}
+      COMMAND ${NZ_NVCC} -${form} --fmad=false -Wno-deprecated-gpu-targets ${strictness}
               ${NZ_NVCC_TARGETS} -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}
               -o ${image} ${source}
+      COMMAND ${CMAKE_COMMAND} -DNVCC=${NZ_NVCC} -DGPU=${NZ_OLDEST_GPU} -DIMAGE=${image}
+              -P ${PROJECT_SOURCE_DIR}/cmake/BackdatePtx.cmake
       DEPENDS ${source} ${NZ_KERNEL_HEADERS}
       VERBATIM)
   endif()

@@ -17,7 +17,8 @@ packages_in() {
     done
 }
 
-# install_packages GROUP... asks for root only if something is missing.
+# install_packages GROUP... asks for root only if something is missing. It fails rather than remove a
+# package, since on a board that may be one of NVIDIA's own.
 install_packages() {
     local package missing=()
     if ! command -v apt-get >/dev/null; then
@@ -25,6 +26,8 @@ install_packages() {
         return
     fi
     for package in $(packages_in "$@"); do
+        # Ubuntu's OpenCV would hide JetPack's from every program on the board.
+        [[ $package != python3-opencv ]] || ! /usr/bin/python3 -c 'import cv2' 2>/dev/null || continue
         [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
             missing+=("$package")
     done
@@ -33,7 +36,7 @@ install_packages() {
     # One dead source need not stop us: if it matters, the install says so.
     as_root apt-get update -qq || true
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-        -o DPkg::Lock::Timeout=300 "${missing[@]}" >&2
+        --no-remove -o DPkg::Lock::Timeout=300 "${missing[@]}" >&2
 }
 
 # configure FOLDER [CMAKE_OPTION]... CMake 3.10 has no -B.

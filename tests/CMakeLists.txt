@@ -1,9 +1,11 @@
 include(support/Testing.cmake)
 
 nz_add_pytest(layers test_layers.py)
+nz_add_pytest(scripts test_scripts.py ENVIRONMENT NZ_BUILD_DIR=${PROJECT_BINARY_DIR})
 add_subdirectory(driver)
 add_subdirectory(lib)
 add_subdirectory(bench)
+add_subdirectory(gpu)
 add_subdirectory(python)
 add_subdirectory(manual)
 if(NZ_GSTREAMER)

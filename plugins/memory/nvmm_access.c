@@ -14,9 +14,7 @@ struct GstNzNvmmAccess {
     nz_image registered;
 };
 
-static G_DEFINE_QUARK(GstNzNvmmAccess, gst_nz_nvmm_access)
-
-    static void close_view(GstNzNvmmAccess *access, guint slot)
+static void close_view(GstNzNvmmAccess *access, guint slot)
 {
     if (slot == NVMM_SLOT_EGL_IMAGE)
         g_clear_pointer(&access->registration, nz_egl_unregister);
@@ -63,13 +61,13 @@ GstNzNvmmAccess *gst_nz_nvmm_access_begin(GstMemory *memory, const GstNzNvmmBuff
 {
     static GMutex creation;
     GstMiniObject *owner = GST_MINI_OBJECT(memory);
+    GQuark key = g_quark_from_static_string("GstNzNvmmAccess");
 
     g_mutex_lock(&creation);
-    GstNzNvmmAccess *access = gst_mini_object_get_qdata(owner, gst_nz_nvmm_access_quark());
+    GstNzNvmmAccess *access = gst_mini_object_get_qdata(owner, key);
     if (!access) {
         access = gst_nz_nvmm_access_new(buffer);
-        gst_mini_object_set_qdata(owner, gst_nz_nvmm_access_quark(), access,
-                                  (GDestroyNotify)gst_nz_nvmm_access_free);
+        gst_mini_object_set_qdata(owner, key, access, (GDestroyNotify)gst_nz_nvmm_access_free);
     }
     g_mutex_unlock(&creation);
 

@@ -1,14 +1,15 @@
 // Times nonzero, CUB's DeviceSelect and a plain copy on frames in device memory, with events.
 //
-//   device FRAME_FILE WIDTH HEIGHT RING_FRAMES ROUNDS
+//   device SHARE_KEPT WIDTH HEIGHT RING_FRAMES ROUNDS
 //
-// Checks both lists of the GRAY8 frame, and prints a line of microseconds for each round.
+// Checks both lists of a GRAY8 frame, and prints a line of microseconds for each round.
 #include <nonzero/nonzero.h>
 
 #include <cstdio>
 #include <cstdlib>
 #include <cub/device/device_select.cuh>
 #include <functional>
+#include <random>
 #include <thrust/iterator/counting_iterator.h>
 #include <vector>
 
@@ -132,15 +133,16 @@ static nz_compactor *create_compactor(const nz_shape &shape)
 
 int main(int argc, char **argv)
 {
-    require(argc == 6, "usage: device FRAME_FILE WIDTH HEIGHT RING_FRAMES ROUNDS");
+    require(argc == 6, "usage: device SHARE_KEPT WIDTH HEIGHT RING_FRAMES ROUNDS");
     auto number = [&](int index) { return size_t(strtoul(argv[index], nullptr, 10)); };
     nz_image image = {{"GRAY8", number(2), number(3), NZ_SHAPE_ON_DEVICE}};
     size_t pixels = number(2) * number(3), ring_frames = number(4), turn = 0;
 
     std::vector<uint8_t> frame(pixels);
-    FILE *file = fopen(argv[1], "rb");
-    require(file && fread(frame.data(), 1, pixels, file) == pixels, "cannot read the frame");
-    fclose(file);
+    std::mt19937 random;
+    std::bernoulli_distribution kept(atof(argv[1]));
+    for (uint8_t &pixel : frame)
+        pixel = kept(random) ? uint8_t(1 + random() % 255) : 0;
     uint8_t *ring = allocate<uint8_t>(ring_frames * pixels);
     for (size_t i = 0; i < ring_frames; i++)
         check(cudaMemcpy(ring + i * pixels, frame.data(), pixels, cudaMemcpyHostToDevice));

@@ -53,7 +53,7 @@ def on_device(build: Build, size: Tuple[int, int], ring_bytes: int, rounds: int)
     rows = []
     for density in (0, *LEAST_OVER_CUB, 1):
         numbers = (*size, ring_bytes // (size[0] * size[1]) + 1, rounds)
-        command = [str(program), str(write_frame(build, size, density)), *map(str, numbers)]
+        command = [str(program), str(density), *map(str, numbers)]
         backend, *lines = subprocess.check_output(command).decode().splitlines()
         columns = zip(*(map(float, line.split()) for line in lines))
         ours, cub, copy = map(summarise, columns)

@@ -8,5 +8,5 @@ mkdir "$GST_PLUGIN_SYSTEM_PATH"
 ln -s "$NZ_STOCK_PLUGINS"/libgst{app,coreelements,video4linux2}.so "$GST_PLUGIN_SYSTEM_PATH"
 
 cd "$TMPDIR"
-NZ_TEST_BACKEND=cpu "$1" "${2:-*}"
-NZ_TEST_BACKEND=cuda LD_LIBRARY_PATH=$NZ_STAND_IN_DIR "$1" '*no_allocation*'
+NZ_TEST_BACKEND=cpu "$1"
+NZ_TEST_BACKEND=cuda LD_LIBRARY_PATH=$NZ_STAND_IN_DIR "$1" allocations

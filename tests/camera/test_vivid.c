@@ -208,6 +208,7 @@ static void doctor_lists_cameras(G_GNUC_UNUSED void **state)
 
 int main(int argc, char **argv)
 {
+    const struct CMUnitTest allocations[] = {SESSION_TEST(frames_cost_no_allocation_and_no_copy)};
     const struct CMUnitTest tests[] = {
         SESSION_TEST(frames_cost_no_allocation_and_no_copy),
         SESSION_TEST(a_flagged_frame_is_skipped),
@@ -229,8 +230,8 @@ int main(int argc, char **argv)
     };
 
     command = g_getenv("NZ_COMMAND");
-    if (argc > 1)
-        cmocka_set_test_filter(argv[1]);
     session_init();
+    if (argc > 1 && g_str_equal(argv[1], "allocations"))
+        return cmocka_run_group_tests(allocations, show_still_squares, NULL);
     return cmocka_run_group_tests(tests, show_still_squares, NULL);
 }

@@ -2,7 +2,8 @@
 function(nz_cli_test name)
   nz_add_pytest(cli_${name} test_${name}.py ${ARGN} ENVIRONMENT
                 NZ_COMMAND=$<TARGET_FILE:nonzero_cli> NZ_MANUAL=$<TARGET_FILE:nonzero-manual>
-                NZ_MOCK_JETSON=$<TARGET_FILE_DIR:gstmockjetson>)
+                NZ_MOCK_JETSON=$<TARGET_FILE_DIR:gstmockjetson>
+                NZ_NVMM_DIR=$<TARGET_FILE_DIR:gstnvmmstandin>)
 endfunction()
 
 add_library(gstmockjetson MODULE mock_jetson.c)

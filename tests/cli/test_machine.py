@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import BACKEND, EMULATOR, PROGRAM, refusal, run, summary
+from helpers import BACKEND, EMULATOR, PROGRAM, command_line, refusal, run, summary
 from media import pgm, save
 
 
@@ -67,13 +67,68 @@ def test_doctor_fails_if_the_gpu_does():
     assert "Use --backend cpu" in report
 
 
-def test_bench_times_each_back_end():
-    table = run("bench", "--width", 160, "--height", 120, "--frames", 2).stdout.split("\n\n")[1]
-    lines = table.splitlines()[1:]
+@pytest.mark.skipif(os.environ.get("NZ_TEST_DRIVER") == "gpusim", reason="it takes minutes")
+def test_the_report_holds_versions_every_kind_of_memory_and_timings():
+    shown = run("doctor", "--report=to send.txt").stdout
+    report = Path("to send.txt").read_text()
+    assert report == shown
+    assert re.search(r"built with  C compiler .*kernels", report)
+    assert "Fastest with" in report
+    for memory in ("managed", "pinned", "device") if BACKEND == "cuda" else ():
+        assert re.search(rf"GPU +cuda .*{memory}.*\n +self-check passed", report)
+
+
+def test_a_report_that_cannot_be_written_is_refused_at_once():
+    assert "cannot write absent/a.txt" in refusal("doctor", "--report=absent/a.txt")
+
+
+def with_nvmm(**environment):
+    folder = os.environ["NZ_NVMM_DIR"]
+    libraries = f"{folder}:{os.environ.get('LD_LIBRARY_PATH', '')}".strip(":")
+    paths = {"GST_PLUGIN_PATH": folder, "GST_REGISTRY": str(Path("registry.bin").resolve())}
+    return dict(os.environ, LD_LIBRARY_PATH=libraries, **paths, **environment)
+
+
+@pytest.mark.skipif(os.environ.get("NZ_TEST_DRIVER") == "gpusim", reason="it lacks this EGL")
+def test_doctor_checks_nvmm_where_an_element_makes_it():
+    assert "NVMM        not checked" in run("doctor").stdout
+    route = "NVMM, copied and mapped" if BACKEND == "cpu" else "NVMM, by one device copy"
+    assert run("doctor", env=with_nvmm()).stdout.count(f"self-check passed: {route}") == 2
+
+
+def test_doctor_names_the_group_that_a_gpu_needs():
+    board = "mount -t tmpfs none /dev; mkdir /dev/dri; touch /dev/nvmap /dev/dri/renderD128"
+    script = f'{board}; chmod 0 /dev/dri/*; exec unshare -U "$@"'
+    if subprocess.call(["unshare", "-rm", "unshare", "-U", "true"]):
+        pytest.skip("user namespaces are not allowed here")
+    words = ["unshare", "-rm", "sh", "-ec", script, "sh", *command_line("doctor")]
+    report = subprocess.run(words, stdout=subprocess.PIPE, check=False).stdout.decode()
+    assert "For /dev/dri/renderD128, run 'sudo usermod -aG " in report
+    assert "/dev/nvmap" not in report
+
+
+SMALL_BENCH = ["bench", "--width", 160, "--height", 120, "--frames", 2]
+
+
+def test_bench_times_each_back_end_and_kind_of_memory():
+    lines = run(*SMALL_BENCH).stdout.split("\n\n")[1].splitlines()[1:]
     assert lines[0].startswith("plain read")
     assert lines[1].startswith("cpu (scalar")
-    assert lines[-1].startswith("cuda") or BACKEND == "cpu"
     assert all(float(time) > 0 for line in lines[1:] for time in line.split()[-5:])
+    for memory in ("managed", "pinned", "device") if BACKEND == "cuda" else ():
+        assert any(line.startswith("cuda") and memory in line for line in lines)
+
+
+def test_bench_takes_settings_and_ends_with_some_to_paste():
+    output = run(*SMALL_BENCH, "--format=NV12", "--min=200", "--hue=90:150").stdout
+    assert output.startswith("160x120 NV12")
+    fastest = output.splitlines()[-1].split(": ")[1].split()
+    assert fastest[0] in ("backend=cpu", "backend=cuda")
+    run("plan", "--width=160", "--height=120", *("--" + setting for setting in fastest))
+
+
+def test_bench_refuses_a_rule_that_the_format_cannot_have():
+    assert "hue" in refusal(*SMALL_BENCH, "--hue=90:150")
 
 
 def test_the_plugin_is_found_from_any_prefix():

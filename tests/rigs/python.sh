@@ -27,14 +27,16 @@ newest/bin/pip install --quiet "git+file://$work/origin.git" pytest opencv-pytho
 package=$(newest/bin/python -c 'import nonzero; print(nonzero.__path__[0])')
 [[ $package == "$work/newest/"* && -f $package/py.typed ]]
 if command -v nvcc >/dev/null; then
-    LC_ALL=C grep -qaF $'\x50\xed\x55\xba' "$package/libnonzero.so" # a fat binary's magic
+    LC_ALL=C grep -qaF -e '.visible .entry' -e $'\x50\xed\x55\xba' "$package/libnonzero.so" # PTX, or a fat binary
 fi
 test_installed newest
 
-echo "--- from a checkout, on Python 3.6"
+echo "--- from a checkout, on Python 3.6 and pip 9"
 cached python-3.6 conda_packages python=3.6 numpy=1.13 pytest
 "$cache/python-3.6/bin/python" -m venv --system-site-packages oldest
-(cd clone && CMAKE_ARGS+=" -DNZ_CUDA=OFF" ../oldest/bin/pip install --quiet .)
+# Ubuntu 18.04's pip 9 ignores what is installed, and would build NumPy from source.
+oldest/bin/pip install --quiet pip==9.0.1 setuptools==39.0.1
+(cd clone && CMAKE_ARGS+=" -DNZ_CUDA=OFF" ../oldest/bin/pip install --quiet --ignore-installed --no-index .)
 [[ ! $(git -C clone status --porcelain) ]]
 rm -rf clone
 test_installed oldest

@@ -1,123 +1,35 @@
 /* nonzero doctor: what this machine has, whether it works, and what to fix. */
 #include "camera/modes.h"
+#include "cli/commands/doctor/findings.h"
 #include "cli/support/command.h"
-#include "cli/support/compactor.h"
 #include "cli/support/gstreamer.h"
-#include "cli/support/self_check.h"
 
-#include <stdio.h>
-#include <string.h>
-#include <sys/utsname.h>
-#include <unistd.h>
+#include <errno.h>
 
-typedef struct findings {
-    GString *advice;
-    unsigned faults; /**< Things that are broken, not merely absent. */
-} findings;
+#define USUAL_REPORT "nonzero-report.txt"
 
-G_GNUC_PRINTF(2, 3) static void print_row(const char *label, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    printf("%-12s", label);
-    vprintf(format, arguments);
-    putchar('\n');
-    va_end(arguments);
-}
-
-G_GNUC_PRINTF(2, 3) static void advise(findings *found, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_string_append(found->advice, "  - ");
-    g_string_append_vprintf(found->advice, format, arguments);
-    g_string_append_c(found->advice, '\n');
-    va_end(arguments);
-}
-
-static void examine_machine(G_GNUC_UNUSED findings *found)
-{
-    struct utsname system = {0};
-    g_autofree char *board = NULL;
-    uname(&system);
-    print_row("nonzero", "%s", nz_version());
-    if (g_file_get_contents("/proc/device-tree/model", &board, NULL, NULL))
-        print_row("board", "%s", board);
-    print_row("machine", "%s, %u cores, %s of memory, %s %s", system.machine,
-              g_get_num_processors(),
-              cli_size((uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE)).text,
-              system.sysname, system.release);
-}
-
-static void check_backend(findings *found, const char *backend)
+static void examine_plugin(cli_findings *found)
 {
     g_autoptr(GError) error = NULL;
-    uint64_t points = 0;
-    /* If a driver hangs, the rows so far should be on the screen. */
-    fflush(stdout);
-    if (cli_self_check(backend, &points, &error)) {
-        print_row("", "self-check passed: %s points equal the plain reference's",
-                  cli_count(points).text);
-        return;
-    }
-    print_row("", "self-check FAILED: %s", error->message);
-    advise(found, "Use %s, and report the failed self-check.",
-           strcmp(backend, "cuda") == 0 ? "--backend cpu" : "--backend cpu --simd none");
-    found->faults++;
-}
-
-static void examine_backend(findings *found, const char *backend, const char *label)
-{
-    /* The thread count depends on the size of a frame. */
-    static const nz_shape typical = {"GRAY8", 1920, 1080};
-    g_autofree char *settings = g_strdup_printf("backend=%s capacity=1", backend);
-    g_autoptr(GError) error = NULL;
-    g_auto(cli_compactor) worker = {0};
-    if (cli_compactor_start_with(&worker, &typical, settings, &error)) {
-        print_row(label, "%s", nz_compactor_backend(worker.compactor));
-        cli_compactor_stop(&worker);
-        check_backend(found, backend);
-    } else if (error->code == NZ_ERROR_UNAVAILABLE) {
-        print_row(label, "not available: %s", cli_cuda_cause(error->message));
-    } else {
-        print_row(label, "FAILED: %s", error->message);
-        advise(found, "The %s back end does not start; its row above gives the cause.", backend);
-        found->faults++;
-    }
-}
-
-static void examine_backends(findings *found)
-{
-    examine_backend(found, "cpu", "CPU");
-    examine_backend(found, "cuda", "GPU");
-}
-
-static bool has_element(const char *name)
-{
-    g_autoptr(GstElementFactory) factory = gst_element_factory_find(name);
-    return factory != NULL;
-}
-
-static void examine_plugin(findings *found)
-{
-    g_autoptr(GError) error = NULL;
-    bool in_search_path = gst_init_check(NULL, NULL, NULL) && has_element("nzcompact");
+    bool in_search_path = gst_init_check(NULL, NULL, NULL) && cli_has_element("nzcompact");
     const char *plugin = cli_load_plugin(&error);
     if (!plugin) {
-        print_row("plugin", "FAILED: %s", error->message);
-        advise(found, "Replay and pipelines need the plugin; its row above gives the cause.");
+        cli_doctor_row(found, "plugin", "FAILED: %s", error->message);
+        cli_doctor_advise(found,
+                          "Replay and pipelines need the plugin; its row above gives the cause.");
         found->faults++;
         return;
     }
     g_autofree char *version = gst_version_string();
     g_autofree char *folder = g_path_get_dirname(plugin);
     g_autofree char *quoted = g_shell_quote(folder);
-    print_row("plugin", "%s, in %s", plugin, version);
+    cli_doctor_row(found, "plugin", "%s, in %s", plugin, version);
     if (!in_search_path)
-        advise(found, "For gst-launch-1.0 to find the plugin: export GST_PLUGIN_PATH=%s", quoted);
+        cli_doctor_advise(found, "For gst-launch-1.0 to find the plugin: export GST_PLUGIN_PATH=%s",
+                          quoted);
 }
 
-static void examine_elements(findings *found)
+static void examine_elements(cli_findings *found)
 {
     static const struct {
         const char *element, *use, *package;
@@ -129,15 +41,16 @@ static void examine_elements(findings *found)
         {"avdec_h264", "H.264, H.265 and FFV1", "gstreamer1.0-libav"},
     };
     for (size_t i = 0; gst_is_initialized() && i < G_N_ELEMENTS(wanted); i++) {
-        bool present = has_element(wanted[i].element);
-        print_row(i == 0 ? "input" : "", "%s: %s", wanted[i].use, present ? "yes" : "no");
+        bool present = cli_has_element(wanted[i].element);
+        cli_doctor_row(found, i == 0 ? "input" : "", "%s: %s", wanted[i].use,
+                       present ? "yes" : "no");
         if (!present)
-            advise(found, "To replay %s, install %s.", wanted[i].use, wanted[i].package);
+            cli_doctor_advise(found, "To replay %s, install %s.", wanted[i].use, wanted[i].package);
     }
 }
 
 /* Whether it is a camera. One that is in use can be examined all the same. */
-static bool examine_camera(findings *found, const char *path, const char *label)
+static bool examine_camera(cli_findings *found, const char *path, const char *label)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(nz_camera) camera = nz_camera_open(path, &error);
@@ -147,40 +60,56 @@ static bool examine_camera(findings *found, const char *path, const char *label)
         g_autoptr(nz_camera_modes) modes = nz_camera_modes_list(camera);
         g_autofree char *offered = nz_camera_modes_describe(modes, "\n");
         g_auto(GStrv) lines = g_strsplit(offered, "\n", 0);
-        print_row(label, "%s: %s (%s)", path, camera->name, camera->driver);
+        cli_doctor_row(found, label, "%s: %s (%s)", path, camera->name, camera->driver);
         for (char **line = lines; *line; line++)
-            print_row("", "  %s", *line);
+            cli_doctor_row(found, "", "  %s", *line);
         nz_camera_modes_check(camera, modes, &error);
     } else {
-        print_row(label, "%s: cannot be opened", path);
+        cli_doctor_row(found, label, "%s: cannot be opened", path);
     }
     if (error)
-        advise(found, "Camera: %s.", error->message);
+        cli_doctor_advise(found, "Camera: %s.", error->message);
     return true;
 }
 
-static void examine_cameras(findings *found)
+static void examine_cameras(cli_findings *found)
 {
     g_autoptr(GPtrArray) paths = nz_camera_paths();
     bool any = false;
     for (guint i = 0; i < paths->len; i++)
         any |= examine_camera(found, paths->pdata[i], any ? "" : "cameras");
     if (!any)
-        print_row("cameras", "none");
+        cli_doctor_row(found, "cameras", "none");
 }
 
-static bool run_doctor(G_GNUC_UNUSED const cli_args *args, GError **error)
+static bool refuse_report(const char *path, GError **error)
 {
-    static void (*const sections[])(findings *) = {
-        examine_machine, examine_backends, examine_plugin, examine_elements, examine_cameras,
+    return NZIO_FAIL(error, NZ_ERROR_FILE, "cannot write %s: %s", path, g_strerror(errno));
+}
+
+static bool run_doctor(const cli_args *args, GError **error)
+{
+    static void (*const sections[])(cli_findings *) = {
+        cli_examine_machine, cli_examine_backends, examine_plugin,
+        cli_examine_nvmm,    examine_elements,     examine_cameras,
     };
+    const char *path = cli_value(args, "report");
     g_autoptr(GString) advice = g_string_new(NULL);
-    findings found = {.advice = advice};
+    cli_findings found = {.advice = advice};
+
+    path = path && !*path ? USUAL_REPORT : path;
+    if (path && !(found.report = fopen(path, "we")))
+        return refuse_report(path, error);
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
         sections[i](&found);
-
-    printf("\n%s\n%s", advice->len ? "To fix:" : "Nothing to fix.", advice->str);
-    fflush(stdout);
+    if (found.report)
+        cli_examine_speed(&found);
+    cli_doctor_print(&found, advice->len ? "\nTo fix:\n" : "\nNothing to fix.\n");
+    cli_doctor_print(&found, advice->str);
+    if (found.report && (ferror(found.report) | fclose(found.report)))
+        return refuse_report(path, error);
+    if (path)
+        cli_say("the report is in %s", path);
     return found.faults == 0 ||
            NZIO_FAIL(error, NZ_ERROR_UNAVAILABLE, "%u of the checks failed", found.faults);
 }
@@ -190,7 +119,10 @@ const cli_command cli_doctor = {
     .summary = "check this machine, and say what to fix",
     .description =
         "Shows the SIMD level, the GPU and its kind of memory, the plugin, the decoders and the "
-        "cameras, and checks each back end against the plain reference. It fails if "
-        "something is broken; having no GPU is no failure.",
+        "cameras, and checks each back end, and NVMM where it exists, against the plain reference. "
+        "It fails if something is broken; having no GPU is no failure.",
+    .options = {{"report", "[FILE]",
+                 "Also write a file to send, with versions, a check of every route, and "
+                 "timings; " USUAL_REPORT " by default"}},
     .run = run_doctor,
 };

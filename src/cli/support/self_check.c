@@ -56,7 +56,7 @@ static bool compare_frames(cli_compactor *tested, cli_compactor *reference, nz_f
 
 static bool run_check(const check *job, const char *backend, uint64_t *points, GError **error)
 {
-    g_autofree char *fast = g_strdup_printf("backend=%s frame-slots=1 %s", backend, job->rule);
+    g_autofree char *fast = g_strdup_printf("%s frame-slots=1 %s", backend, job->rule);
     g_autofree char *plain = g_strdup_printf("backend=cpu simd=none %s", job->rule);
     g_auto(cli_compactor) tested = {0};
     g_auto(cli_compactor) reference = {0};

@@ -3,5 +3,5 @@
 
 #include "cli/support/report.h"
 
-/** `backend` is "cpu" or "cuda". Gives the number of points that it compared. */
-bool cli_self_check(const char *backend, uint64_t *points, GError **error);
+/** `settings` is such as "backend=cuda". Gives the number of points that it compared. */
+bool cli_self_check(const char *settings, uint64_t *points, GError **error);

@@ -106,7 +106,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_thousand_frames_empty_and_full_by_turns_take_no_memory),
         cmocka_unit_test(a_loop_over_three_million_takes_no_memory),
     };
-    if (argc > 1)
-        cmocka_set_test_filter(argv[1]);
+    const struct CMUnitTest shortest[] = {cmocka_unit_test(three_million)};
+    if (argc > 1 && strcmp(argv[1], "three_million") == 0)
+        return cmocka_run_group_tests(shortest, NULL, NULL);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

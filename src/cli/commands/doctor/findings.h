@@ -1,0 +1,28 @@
+/* What nonzero doctor has found so far, and the parts that find it. */
+#pragma once
+
+#include "cli/support/report.h"
+
+#include <stdio.h>
+
+typedef struct cli_findings {
+    FILE *report; /**< Gets a copy of all that is printed; NULL without --report. */
+    GString *advice;
+    bool has_gpu;
+    unsigned faults; /**< Things that are broken, not merely absent. */
+} cli_findings;
+
+/** Each is flushed, so that a driver that hangs or crashes leaves the rows before it. */
+void cli_doctor_print(const cli_findings *found, const char *text);
+void cli_doctor_row(const cli_findings *found, const char *label, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+void cli_doctor_advise(cli_findings *found, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+bool cli_has_element(const char *name);
+
+/* machine.c */
+void cli_examine_machine(cli_findings *found);
+/* routes.c */
+void cli_examine_backends(cli_findings *found);
+void cli_examine_nvmm(cli_findings *found);
+void cli_examine_speed(cli_findings *found);

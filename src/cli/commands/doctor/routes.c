@@ -1,0 +1,119 @@
+/* Checks each way by which a frame can reach a back end, and times them for a report. */
+#include "cli/commands/doctor/findings.h"
+#include "cli/support/command.h"
+#include "cli/support/compactor.h"
+#include "cli/support/nvmm_check.h"
+#include "cli/support/self_check.h"
+#include "cli/support/timing.h"
+
+#include <string.h>
+
+static void check_backend(cli_findings *found, const char *settings)
+{
+    g_autoptr(GError) error = NULL;
+    uint64_t points = 0;
+    if (cli_self_check(settings, &points, &error)) {
+        cli_doctor_row(found, "", "self-check passed: %s points equal the plain reference's",
+                       cli_count(points).text);
+        return;
+    }
+    cli_doctor_row(found, "", "self-check FAILED: %s", error->message);
+    cli_doctor_advise(found, "Use %s, and report the failed self-check.",
+                      strstr(settings, "cuda") ? "--backend cpu" : "--backend cpu --simd none");
+    found->faults++;
+}
+
+/* Whether it started. */
+static bool examine_backend(cli_findings *found, const char *backend, const char *label)
+{
+    /* The thread count depends on the size of a frame. */
+    static const nz_shape typical = {"GRAY8", 1920, 1080};
+    g_autofree char *settings = g_strdup_printf("%s capacity=1", backend);
+    g_autoptr(GError) error = NULL;
+    g_auto(cli_compactor) worker = {0};
+    if (cli_compactor_start_with(&worker, &typical, settings, &error)) {
+        cli_doctor_row(found, label, "%s", nz_compactor_backend(worker.compactor));
+        cli_compactor_stop(&worker);
+        check_backend(found, backend);
+    } else if (error->code == NZ_ERROR_UNAVAILABLE) {
+        cli_doctor_row(found, label, "not available: %s", cli_cuda_cause(error->message));
+    } else {
+        cli_doctor_row(found, label, "FAILED: %s", error->message);
+        cli_doctor_advise(found, "The %s back end does not start; its row above gives the cause.",
+                          label);
+        found->faults++;
+    }
+    return !error;
+}
+
+void cli_examine_backends(cli_findings *found)
+{
+    static const char *const kinds[] = {"backend=cuda memory=managed", "backend=cuda memory=pinned",
+                                        "backend=cuda memory=device"};
+
+    examine_backend(found, "backend=cpu", "CPU");
+    found->has_gpu = examine_backend(found, "backend=cuda", "GPU");
+    for (size_t i = 0; found->has_gpu && found->report && i < G_N_ELEMENTS(kinds); i++)
+        examine_backend(found, kinds[i], "GPU");
+}
+
+static void check_nvmm(cli_findings *found, const char *converter, const char *format,
+                       const char *settings)
+{
+    g_autoptr(GError) error = NULL;
+    cli_nvmm_outcome outcome = {0};
+
+    cli_doctor_row(found, "NVMM", "%s from %s, with %s", format, converter, settings);
+    if (cli_nvmm_check(converter, format, settings, &outcome, &error)) {
+        cli_doctor_row(found, "", "self-check passed: %s; %.0f microseconds at best", outcome.route,
+                       outcome.fastest_us);
+    } else {
+        cli_doctor_row(found, "", "self-check FAILED: %s", error->message);
+        if (!strstr(found->advice->str, "NVMM"))
+            cli_doctor_advise(found,
+                              "For NVMM, try nvmm-register=frame, or put '%s ! video/x-raw' "
+                              "before nzcompact; and report the failed self-check.",
+                              converter);
+        found->faults++;
+    }
+    g_free(outcome.route);
+}
+
+void cli_examine_nvmm(cli_findings *found)
+{
+    /* nvvidconv makes the first block-linear, and the second pitch-linear. */
+    static const char *const formats[] = {"NV12", "RGBA"};
+    static const char *const converters[] = {"nvvidconv", "nvvideoconvert", "nvmmupload"};
+    bool any = false;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(converters); i++) {
+        if (!cli_has_element(converters[i]))
+            continue;
+        any = true;
+        for (size_t j = 0; j < G_N_ELEMENTS(formats); j++) {
+            if (found->has_gpu)
+                check_nvmm(found, converters[i], formats[j], "backend=cuda");
+            if (found->has_gpu && found->report)
+                check_nvmm(found, converters[i], formats[j], "backend=cuda nvmm-register=frame");
+            if (!found->has_gpu || found->report)
+                check_nvmm(found, converters[i], formats[j], "backend=cpu");
+        }
+    }
+    if (!any)
+        cli_doctor_row(found, "NVMM", "not checked: no element here makes it");
+}
+
+void cli_examine_speed(cli_findings *found)
+{
+    g_autoptr(GString) text = g_string_new("\n");
+    g_autoptr(nz_settings) settings = NULL;
+    g_autoptr(GError) error = NULL;
+
+    if (cli_check(nz_settings_create(&settings), &error) &&
+        cli_time_backends(&(nz_shape){"GRAY8", 1920, 1080}, settings, 0, text, &error)) {
+        cli_doctor_print(found, text->str);
+    } else {
+        cli_doctor_row(found, "timings", "FAILED: %s", error->message);
+        found->faults++;
+    }
+}
