@@ -11,6 +11,7 @@ set(sources
   compactor/backends.c compactor/compact.c compactor/compactor.c compactor/counters.c compactor/hints.c compactor/live.c
   compactor/slots.c
   blobs/blobs.c blobs/rows.c blobs/runs.c
+  geometry/geometry.c
   reductions/cloud.c reductions/lattice.c reductions/lattice_cpu.c reductions/lattice_cuda.c
   reductions/pairsum.c reductions/pairsum_cpu.c reductions/pairsum_cuda.c reductions/runner.c
   device_array/array.c device_array/dlpack.c device_array/items.c

@@ -95,4 +95,12 @@ NZ_ROW(MAX_AREA, blobs, "max-area", INTEGER(0, UINT32_MAX),
 NZ_ROW(MAX_BLOBS, blobs, "max-blobs", INTEGER(0, UINT32_MAX),
     .default_text = "65536", .placeholder = "N",
     .help = "The most blobs that a frame keeps; beyond it the first are kept")
+NZ_ROW(INTRINSICS, geometry, "intrinsics", NZ_SETTING_TEXT, .minimum = -INFINITY, .maximum = INFINITY,
+    .placeholder = "FX,FY,CX,CY",
+    .help = "The camera's focal lengths and principal point, in pixels")
+NZ_ROW(DISTORTION, geometry, "distortion", NZ_SETTING_TEXT, .minimum = -INFINITY, .maximum = INFINITY,
+    .placeholder = "K1,K2,P1,P2,K3",
+    .help = "The lens's distortion, as OpenCV and ROS define it")
+NZ_ROW(DEPTH_SCALE, geometry, "depth-scale", NUMBER(0, INFINITY), .placeholder = "METRES",
+    .help = "Metres in one unit of a value. With intrinsics, a point becomes x, y and z in metres")
 // clang-format on
