@@ -6,6 +6,7 @@
 #include <nonzero/compactor.h>
 #include <nonzero/device.h>
 #include <nonzero/egl.h>
+#include <nonzero/geometry.h>
 #include <nonzero/image.h>
 #include <nonzero/lattice.h>
 #include <nonzero/pairsum.h>

@@ -126,16 +126,19 @@ static nz_status parse_choice(const nz_setting *setting, const char *text, doubl
     return NZ_ERROR_ARGUMENT;
 }
 
-/* Whole numbers, with the separators that the placeholder shows between them. */
+/* Numbers, with the placeholder's separators between them. A row with bounds takes whole ones. */
 static nz_status parse_pattern(const nz_setting *setting, const char *text, double *parts)
 {
     const char *pattern = setting->placeholder, *rest = text;
+    bool is_whole = isfinite(setting->maximum);
     do {
         pattern += strcspn(pattern, ",:");
         *parts = take_number(&rest);
-        if (*parts != floor(*parts) || *rest++ != *pattern)
-            return nz_fail(NZ_ERROR_ARGUMENT, "%s is '%.80s', but must be whole numbers as %s",
-                           setting->name, text, setting->placeholder);
+        bool is_sound = is_whole ? *parts == floor(*parts) : isfinite(*parts);
+        if (!is_sound || *rest++ != *pattern)
+            return nz_fail(NZ_ERROR_ARGUMENT, "%s is '%.80s', but must be %s numbers as %s",
+                           setting->name, text, is_whole ? "whole" : "finite",
+                           setting->placeholder);
         NZ_TRY(check_range(setting, text, *parts++));
     } while (*pattern++);
     return NZ_OK;

@@ -3,7 +3,7 @@
 
 #include <nonzero/settings.h>
 
-#define NZ_MAX_PARTS 4
+#define NZ_MAX_PARTS 5
 #define NZ_NUMBER_TEXT_BYTES 32
 
 /* Gives one number, or as many as a pattern such as X,Y,W,H has. A path gives none. */

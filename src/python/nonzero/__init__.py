@@ -3,6 +3,7 @@
 from ._blobs import blobs, plan_blobs, row_centroids
 from ._compactor import Compactor, compact
 from ._device import DeviceArray
+from ._geometry import Geometry
 from ._library import Error, lib
 from ._plan import Plan, PlanItem, plan
 from ._recording import DamageWarning, Record, read
@@ -18,6 +19,7 @@ __all__ = [
     "DamageWarning",
     "DeviceArray",
     "Error",
+    "Geometry",
     "Plan",
     "PlanItem",
     "Points",

@@ -1,0 +1,236 @@
+#include "lib/base/error.h"
+#include "lib/blobs/runs.h"
+#include "lib/geometry/lens.h"
+#include "lib/settings/settings.h"
+
+#include <float.h>
+#include <nonzero/geometry.h>
+#include <stdlib.h>
+
+#define BATCH_ITEMS 256
+#define MOST_PIXELS 1e9
+
+struct nz_geometry {
+    nz_units units;
+    float centre_x, centre_y, per_column, per_row, depth_scale;
+    bool is_distorted;
+    nz_lens lens;
+};
+
+/* An array for each axis, so that the loops vectorise. */
+typedef struct batch {
+    float x[BATCH_ITEMS], y[BATCH_ITEMS], z[BATCH_ITEMS];
+    size_t count;
+} batch;
+
+static nz_status read_intrinsics(nz_geometry *geometry, nz_value intrinsics)
+{
+    const double *parts = intrinsics.parts;
+    for (int i = 0; i < 4; i++)
+        if (fabs(parts[i]) > MOST_PIXELS || (i < 2 && parts[i] < 1 / MOST_PIXELS))
+            return nz_fail(NZ_ERROR_ARGUMENT,
+                           "intrinsics is %.80s, but FX and FY must be above 0, and all four "
+                           "within %g pixels",
+                           intrinsics.text, MOST_PIXELS);
+    geometry->per_column = (float)(1 / parts[0]);
+    geometry->per_row = (float)(1 / parts[1]);
+    geometry->centre_x = (float)parts[2];
+    geometry->centre_y = (float)parts[3];
+    return NZ_OK;
+}
+
+static nz_status read_settings(nz_geometry *geometry, const nz_settings *settings)
+{
+    nz_value intrinsics = nz_settings_value(settings, NZ_KEY_INTRINSICS);
+    nz_value distortion = nz_settings_value(settings, NZ_KEY_DISTORTION);
+    nz_value scale = nz_settings_value(settings, NZ_KEY_DEPTH_SCALE);
+    bool has_depth = scale.parts[0] != 0;
+
+    if (!intrinsics.text && (distortion.text || has_depth))
+        return nz_fail(NZ_ERROR_ARGUMENT, "%s needs intrinsics; set them too, as FX,FY,CX,CY",
+                       has_depth ? "depth-scale" : "distortion");
+    if (has_depth && (scale.parts[0] < FLT_MIN || scale.parts[0] > FLT_MAX))
+        return nz_fail(NZ_ERROR_ARGUMENT,
+                       "depth-scale is %.80s, but must be the metres in one unit, such as 0.001",
+                       scale.text);
+    geometry->units = !intrinsics.text ? NZ_UNITS_PIXELS
+                      : has_depth      ? NZ_UNITS_METRES
+                                       : NZ_UNITS_BEARINGS;
+    geometry->depth_scale = (float)scale.parts[0];
+    for (int i = 0; i < NZ_MAX_PARTS; i++)
+        geometry->is_distorted |= distortion.parts[i] != 0;
+    if (geometry->is_distorted)
+        geometry->lens = nz_lens_of(distortion.parts);
+    return intrinsics.text ? read_intrinsics(geometry, intrinsics) : NZ_OK;
+}
+
+nz_status nz_geometry_create(const nz_settings *settings, nz_geometry **geometry)
+{
+    NZ_REQUIRE(geometry);
+    *geometry = NULL;
+    nz_geometry read = {0};
+    NZ_TRY(read_settings(&read, settings));
+    if (!(*geometry = malloc(sizeof read)))
+        return nz_fail(NZ_ERROR_MEMORY, "out of memory for the geometry");
+    **geometry = read;
+    return NZ_OK;
+}
+
+void nz_geometry_destroy(nz_geometry *geometry)
+{
+    free(geometry);
+}
+
+nz_units nz_geometry_units(const nz_geometry *geometry)
+{
+    return geometry ? geometry->units : 0;
+}
+
+static void load_blobs(batch *items, const nz_points *list, size_t first)
+{
+    for (size_t i = 0; i < items->count; i++) {
+        nz_blob blob;
+        memcpy(&blob, (const uint8_t *)list->values + (first + i) * sizeof blob, sizeof blob);
+        items->x[i] = (float)blob.x;
+        items->y[i] = (float)blob.y;
+        items->z[i] = (float)(blob.sum / blob.area);
+    }
+}
+
+static void load_places(batch *restrict items, const nz_points *list, size_t first)
+{
+    const uint8_t *coords = (const uint8_t *)list->coords + first * sizeof(uint32_t);
+    const uint32_t width = list->width;
+    uint32_t word;
+
+    if (list->coords_type == NZ_COORDS_XY) {
+        for (size_t i = 0; i < items->count; i++) {
+            memcpy(&word, coords + i * sizeof word, sizeof word);
+            items->x[i] = (float)(int32_t)(word & 0xffff);
+            items->y[i] = (float)(int32_t)(word >> 16);
+        }
+        return;
+    }
+    for (size_t i = 0; i < items->count; i++) {
+        memcpy(&word, coords + i * sizeof word, sizeof word);
+        uint32_t row = word / width;
+        items->x[i] = (float)(word - row * width);
+        items->y[i] = (float)row;
+    }
+}
+
+#define LOAD_VALUES(type)                                                                          \
+    for (size_t i = 0; i < items->count; i++) {                                                    \
+        type value;                                                                                \
+        memcpy(&value, values + (first + i) * sizeof value, sizeof value);                         \
+        items->z[i] = (float)value;                                                                \
+    }
+
+static void load_values(batch *restrict items, const nz_points *list, size_t first)
+{
+    const uint8_t *values = list->values;
+
+    if (list->sample_type == NZ_SAMPLE_UINT8) {
+        LOAD_VALUES(uint8_t)
+    } else if (list->sample_type == NZ_SAMPLE_UINT16) {
+        LOAD_VALUES(uint16_t)
+    } else if (list->sample_type == NZ_SAMPLE_INT32) {
+        LOAD_VALUES(int32_t)
+    } else {
+        LOAD_VALUES(float)
+    }
+}
+
+/* Leaves in z the distance along the axis. */
+static void find_depths(batch *restrict items, const nz_geometry *geometry)
+{
+    if (geometry->units != NZ_UNITS_METRES) {
+        const float z = geometry->units == NZ_UNITS_BEARINGS ? 1 : 0;
+        for (size_t i = 0; i < items->count; i++)
+            items->z[i] = z;
+        return;
+    }
+    for (size_t i = 0; i < items->count; i++) {
+        float z = items->z[i] * geometry->depth_scale;
+        items->z[i] = (z > 0) & (z <= FLT_MAX) ? z : NAN;
+    }
+}
+
+static void unproject(batch *restrict items, const nz_geometry *geometry)
+{
+    for (size_t i = 0; i < items->count; i++) {
+        items->x[i] = (items->x[i] - geometry->centre_x) * geometry->per_column;
+        items->y[i] = (items->y[i] - geometry->centre_y) * geometry->per_row;
+    }
+    for (size_t i = 0; geometry->is_distorted && i < items->count; i++) {
+        nz_place ray = nz_lens_undistort(&geometry->lens, (nz_place){items->x[i], items->y[i]});
+        items->x[i] = (float)ray.x;
+        items->y[i] = (float)ray.y;
+        if (isnan(ray.x))
+            items->z[i] = NAN;
+    }
+    for (size_t i = 0; i < items->count; i++) {
+        items->x[i] *= items->z[i];
+        items->y[i] *= items->z[i];
+    }
+}
+
+static void store(const batch *restrict items, uint8_t *restrict xyz, size_t stride)
+{
+    for (size_t i = 0; i < items->count; i++, xyz += stride) {
+        memcpy(xyz + offsetof(nz_xyz, x), &items->x[i], sizeof(float));
+        memcpy(xyz + offsetof(nz_xyz, y), &items->y[i], sizeof(float));
+        memcpy(xyz + offsetof(nz_xyz, z), &items->z[i], sizeof(float));
+    }
+}
+
+static nz_status check_list(const nz_geometry *geometry, nz_record_kind kind, const nz_points *list)
+{
+    if (kind != NZ_RECORD_POINTS && kind != NZ_RECORD_BLOBS)
+        return nz_fail(NZ_ERROR_ARGUMENT, "the kind of list is %d, not points or blobs", (int)kind);
+    if (geometry->units == NZ_UNITS_METRES && list->flags & NZ_POINTS_SIGNALS)
+        return nz_fail(NZ_ERROR_ARGUMENT, "depth-scale needs depths, but the list's values are "
+                                          "differences; make it with value=sample");
+    if (kind == NZ_RECORD_POINTS) {
+        nz_run_reader unused;
+        return nz_runs_of_list(list, &unused);
+    }
+    if (list->count && !list->values)
+        return nz_fail(NZ_ERROR_ARGUMENT, "the list has %u blobs, but no values", list->count);
+    return NZ_OK;
+}
+
+nz_status nz_geometry_convert(const nz_geometry *geometry, nz_record_kind kind,
+                              const nz_points *list, uint32_t first, uint32_t count, void *xyz,
+                              size_t stride)
+{
+    NZ_REQUIRE(geometry);
+    NZ_REQUIRE(list);
+    NZ_TRY(check_list(geometry, kind, list));
+    if (first > list->count || count > list->count - first)
+        return nz_fail(NZ_ERROR_ARGUMENT,
+                       "%u items from item %u are asked for, but the list has %u", count, first,
+                       list->count);
+    stride = stride ? stride : sizeof(nz_xyz);
+    if (stride < sizeof(nz_xyz))
+        return nz_fail(NZ_ERROR_ARGUMENT, "the stride is %zu bytes, but must be 0 or at least %zu",
+                       stride, sizeof(nz_xyz));
+    if (count)
+        NZ_REQUIRE(xyz);
+
+    batch items;
+    for (size_t done = 0; done < count; done += items.count) {
+        items.count = count - done < BATCH_ITEMS ? count - done : BATCH_ITEMS;
+        if (kind == NZ_RECORD_BLOBS) {
+            load_blobs(&items, list, first + done);
+        } else {
+            load_places(&items, list, first + done);
+            load_values(&items, list, first + done);
+        }
+        find_depths(&items, geometry);
+        if (geometry->units != NZ_UNITS_PIXELS)
+            unproject(&items, geometry);
+        store(&items, (uint8_t *)xyz + done * stride, stride);
+    }
+    return NZ_OK;
+}

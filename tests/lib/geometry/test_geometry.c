@@ -1,0 +1,243 @@
+/* Conversion to the camera's frame. tests/python/test_geometry.py has OpenCV and a real frame. */
+#include "camera/allocations.h"
+#include "lib/harness.h"
+
+#include <stdio.h>
+
+#define CAMERA "intrinsics=500,250,320,240"
+#define MANY 1000
+
+static nz_status try_geometry(const char *text, nz_geometry **geometry)
+{
+    nz_settings *settings = settings_from(text);
+    nz_status status = nz_geometry_create(settings, geometry);
+    nz_settings_destroy(settings);
+    return status;
+}
+
+static nz_geometry *geometry_from(const char *text)
+{
+    nz_geometry *geometry;
+    assert_ok(try_geometry(text, &geometry));
+    return geometry;
+}
+
+static nz_points list_of(const nz_xy *places, const void *values, nz_sample_type type,
+                         uint32_t count)
+{
+    return (nz_points){places, values, count, count, 640, 480, type, NZ_COORDS_XY};
+}
+
+static void convert(const char *settings, nz_record_kind kind, nz_points list, nz_xyz *xyz)
+{
+    nz_geometry *geometry = geometry_from(settings);
+    assert_ok(nz_geometry_convert(geometry, kind, &list, 0, list.count, xyz, 0));
+    nz_geometry_destroy(geometry);
+}
+
+static void assert_at(nz_xyz found, double x, double y, double z)
+{
+    if (!(fabs(found.x - x) + fabs(found.y - y) + fabs(found.z - z) < 2e-6))
+        fail_msg("%.7f,%.7f,%.7f is not %.7f,%.7f,%.7f", found.x, found.y, found.z, x, y, z);
+}
+
+static bool is_nowhere(nz_xyz found)
+{
+    return isnan(found.x) && isnan(found.y) && isnan(found.z);
+}
+
+TEST(the_settings_choose_the_units)
+{
+    const struct {
+        const char *settings;
+        nz_units units;
+        double x, y, z;
+    } cases[] = {
+        {"", NZ_UNITS_PIXELS, 420, 140, 0},
+        {CAMERA, NZ_UNITS_BEARINGS, 0.2, -0.4, 1},
+        {CAMERA " depth-scale=0", NZ_UNITS_BEARINGS, 0.2, -0.4, 1},
+        {CAMERA " depth-scale=1/1000 distortion=0,0,0,0,0", NZ_UNITS_METRES, 0.4, -0.8, 2},
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        nz_geometry *geometry = geometry_from(cases[i].settings);
+        assert_int_equal(nz_geometry_units(geometry), cases[i].units);
+        nz_geometry_destroy(geometry);
+        nz_xyz xyz;
+        convert(cases[i].settings, NZ_RECORD_POINTS,
+                list_of(&(nz_xy){420, 140}, &(uint16_t){2000}, NZ_SAMPLE_UINT16, 1), &xyz);
+        assert_at(xyz, cases[i].x, cases[i].y, cases[i].z);
+    }
+}
+
+TEST(every_type_of_value_and_coordinate_is_read)
+{
+    const nz_xy places[] = {{0, 0}, {420, 140}};
+    const uint32_t indices[] = {0, 140 * 640 + 420};
+    const void *values[] = {(uint8_t[]){1, 200}, (uint16_t[]){1, 200}, (int32_t[]){1, 200},
+                            (float[]){1, 200}};
+    for (size_t i = 0; i < 2 * LENGTH(values); i++) {
+        nz_points list = list_of(places, values[i / 2], (nz_sample_type)(i / 2 + 1), 2);
+        if (i % 2) {
+            list.coords = indices;
+            list.coords_type = NZ_COORDS_INDEX;
+        }
+        nz_xyz xyz[2];
+        convert(CAMERA " depth-scale=0.01", NZ_RECORD_POINTS, list, xyz);
+        assert_at(xyz[0], -0.0064, -0.0096, 0.01);
+        assert_at(xyz[1], 0.4, -0.8, 2);
+    }
+}
+
+TEST(a_value_that_is_no_depth_gives_nan)
+{
+    const float values[] = {0, -1, NAN, INFINITY};
+    nz_xyz xyz[LENGTH(values)];
+    convert(CAMERA " depth-scale=1", NZ_RECORD_POINTS,
+            list_of((nz_xy[4]){{320, 240}}, values, NZ_SAMPLE_FLOAT32, LENGTH(values)), xyz);
+    for (size_t i = 0; i < LENGTH(values); i++)
+        assert_true(is_nowhere(xyz[i]));
+}
+
+TEST(a_blob_lies_at_its_weighted_centroid_and_mean_depth)
+{
+    nz_blob blob = {.x = 420.5, .y = 140, .plain_x = 400, .sum = 8000, .peak = 3000, .area = 4};
+    nz_xyz xyz;
+    convert(CAMERA " depth-scale=0.001", NZ_RECORD_BLOBS, (nz_points){NULL, &blob, 1}, &xyz);
+    assert_at(xyz, 0.402, -0.8, 2);
+}
+
+/* Rays go through the published model to a pixel, and must come back. */
+TEST(undistorting_undoes_the_lens)
+{
+    const double lenses[][5] = {
+        {-0.28, 0.07, 2e-4, 2e-5, 0}, {0.26, -0.95, -0.005, 0.003, 1.16},
+        {-0.3, 0, 0, 0, 0},           {0.9, -0.5, 0.002, -0.003, 0},
+        {0, 0, 0.02, -0.03, 0},
+    };
+    for (size_t i = 0; i < LENGTH(lenses); i++) {
+        const double *k = lenses[i];
+        char settings[200];
+        (void)snprintf(settings, sizeof settings, CAMERA " distortion=%g,%g,%g,%g,%g", k[0], k[1],
+                       k[2], k[3], k[4]);
+        for (int step = 0; step < 15 * 15; step++) {
+            int row = step / 15;
+            double x = (step % 15 - 7) / 10.0, y = (row - 7) / 12.0, r2 = x * x + y * y;
+            double gain = 1 + k[0] * r2 + k[1] * r2 * r2 + k[4] * r2 * r2 * r2;
+            nz_blob blob = {320 + 500 * (x * gain + 2 * k[2] * x * y + k[3] * (r2 + 2 * x * x)),
+                            240 + 250 * (y * gain + k[2] * (r2 + 2 * y * y) + 2 * k[3] * x * y)};
+            nz_xyz xyz;
+            convert(settings, NZ_RECORD_BLOBS, (nz_points){NULL, &blob, 1}, &xyz);
+            assert_at(xyz, x, y, 1);
+        }
+    }
+}
+
+/* The image stops growing at a radius of 0.40, though the polynomial rises again far out. */
+TEST(a_pixel_that_no_ray_reaches_gives_nan)
+{
+    const nz_xy places[] = {{320 + 195, 240}, {320 + 215, 240}, {320 + 315, 479}};
+    nz_xyz xyz[3];
+    convert(CAMERA " distortion=-1,0.2,0,0,0", NZ_RECORD_POINTS,
+            list_of(places, "abc", NZ_SAMPLE_UINT8, 3), xyz);
+    assert_true(xyz[0].x > 0.39 && xyz[0].x < 0.62);
+    assert_true(is_nowhere(xyz[1]) && is_nowhere(xyz[2]));
+}
+
+TEST(parts_at_any_stride_equal_the_whole_and_allocate_nothing)
+{
+    enum {
+        STRIDE = 13,
+        PART = 333
+    };
+    static nz_xy places[MANY];
+    static uint16_t values[MANY];
+    static nz_xyz whole[MANY];
+    static uint8_t spaced[MANY * STRIDE];
+    for (uint16_t i = 0; i < MANY; i++) {
+        places[i] = (nz_xy){i * 7 % 640, i / 3};
+        values[i] = 500 + i;
+    }
+    memset(spaced, 0xa5, sizeof spaced);
+    nz_points list = list_of(places, values, NZ_SAMPLE_UINT16, MANY);
+    nz_geometry *geometry = geometry_from(CAMERA " depth-scale=0.001 distortion=0.1,0,0,0,0");
+
+    uint64_t before = allocations_made();
+    assert_ok(nz_geometry_convert(geometry, NZ_RECORD_POINTS, &list, 0, MANY, whole, 0));
+    for (uint32_t first = 0; first < MANY; first += PART)
+        assert_ok(nz_geometry_convert(geometry, NZ_RECORD_POINTS, &list, first,
+                                      MANY - first < PART ? MANY - first : PART,
+                                      spaced + first * STRIDE, STRIDE));
+    assert_int_equal(allocations_made(), before);
+    for (size_t i = 0; i < MANY; i++) {
+        assert_true(fabs(whole[i].z - values[i] / 1000.0) < 1e-6);
+        assert_memory_equal(spaced + i * STRIDE, &whole[i], sizeof whole[i]);
+        assert_int_equal(spaced[i * STRIDE + sizeof(nz_xyz)], 0xa5);
+    }
+    nz_geometry_destroy(geometry);
+}
+
+TEST(bad_settings_are_refused_by_name)
+{
+    const char *const texts[][3] = {
+        {"intrinsics", "1,2,3", "FX,FY,CX,CY"},          {"intrinsics", "1,2,3,4,5", "FX,FY,CX,CY"},
+        {"intrinsics", "1,2,inf,4", "finite"},           {"distortion", "0,nan,0,0,0", "finite"},
+        {"distortion", "0,0,0,0,0,0", "K1,K2,P1,P2,K3"}, {"roi", "0.5,0,4,4", "whole"},
+    };
+    nz_settings *settings = settings_from("");
+    for (size_t i = 0; i < LENGTH(texts); i++)
+        assert_refused(nz_settings_set(settings, texts[i][0], texts[i][1]), NZ_ERROR_ARGUMENT,
+                       texts[i][2]);
+    nz_settings_destroy(settings);
+
+    const char *const cases[][2] = {
+        {"depth-scale=0.001", "depth-scale needs intrinsics"},
+        {"distortion=0.1,0,0,0,0", "distortion needs intrinsics"},
+        {"intrinsics=500,0,320,240", "above 0"},
+        {"intrinsics=500,500,1e40,240", "within"},
+        {CAMERA " depth-scale=inf", "depth-scale is inf"},
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        nz_geometry *geometry;
+        assert_refused(try_geometry(cases[i][0], &geometry), NZ_ERROR_ARGUMENT, cases[i][1]);
+        assert_null(geometry);
+    }
+}
+
+TEST(bad_lists_are_refused)
+{
+    nz_geometry *geometry = geometry_from(CAMERA " depth-scale=1");
+    nz_points list = list_of(&(nz_xy){1, 2}, "a", NZ_SAMPLE_UINT8, 1);
+    nz_xyz xyz;
+#define REFUSED(words, kind, ...)                                                                  \
+    assert_refused(nz_geometry_convert(geometry, kind, &list, __VA_ARGS__), NZ_ERROR_ARGUMENT,     \
+                   words)
+    REFUSED("the list has 1", NZ_RECORD_POINTS, 1, 1, &xyz, 0);
+    REFUSED("the list has 1", NZ_RECORD_POINTS, UINT32_MAX, 2, &xyz, 0);
+    REFUSED("stride", NZ_RECORD_POINTS, 0, 1, &xyz, 8);
+    REFUSED("xyz is NULL", NZ_RECORD_POINTS, 0, 1, NULL, 0);
+    REFUSED("not points or blobs", 0, 0, 1, &xyz, 0);
+    assert_ok(nz_geometry_convert(geometry, NZ_RECORD_POINTS, &list, 1, 0, NULL, 0));
+    list.coords_type = NZ_COORDS_NONE;
+    REFUSED("no coordinates", NZ_RECORD_POINTS, 0, 1, &xyz, 0);
+    list.values = NULL;
+    REFUSED("no values", NZ_RECORD_BLOBS, 0, 1, &xyz, 0);
+    list.flags = NZ_POINTS_SIGNALS;
+    REFUSED("value=sample", NZ_RECORD_POINTS, 0, 1, &xyz, 0);
+    nz_geometry_destroy(geometry);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_settings_choose_the_units),
+        cmocka_unit_test(every_type_of_value_and_coordinate_is_read),
+        cmocka_unit_test(a_value_that_is_no_depth_gives_nan),
+        cmocka_unit_test(a_blob_lies_at_its_weighted_centroid_and_mean_depth),
+        cmocka_unit_test(undistorting_undoes_the_lens),
+        cmocka_unit_test(a_pixel_that_no_ray_reaches_gives_nan),
+        cmocka_unit_test(parts_at_any_stride_equal_the_whole_and_allocate_nothing),
+        cmocka_unit_test(bad_settings_are_refused_by_name),
+        cmocka_unit_test(bad_lists_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
