@@ -1,12 +1,14 @@
 """Geometry, against the pinhole model and OpenCV."""
 
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import nonzero
 import numpy as np
 import pytest
-from support import compact, put, same, sparse
+from support import ROOT, compact, put, same, sparse
 
 FX, FY, CX, CY = INTRINSICS = (517.3, 516.5, 318.6, 255.3)
 MATRIX = np.array([[FX, 0, CX], [0, FY, CY], [0, 0, 1]])
@@ -124,3 +126,9 @@ def test_bad_arguments():
     ]:
         with pytest.raises(error, match=words):
             convert(items, out=out)
+
+
+def test_the_benchmark_runs_and_its_peers_agree():
+    np.save("depth.npy", sparse((48, 64), "uint16") * 300)
+    words = [sys.executable, str(ROOT / "tests/bench/geometry.py"), "depth.npy", "--rounds", "1"]
+    assert b"Times faster" in subprocess.check_output(words)

@@ -8,7 +8,9 @@ import pytest
 from support import BACKEND, ROOT
 
 
-@pytest.mark.parametrize("page", ["docs/reference/python.md", "docs/guide/recipes.md"])
+@pytest.mark.parametrize(
+    "page", ["docs/reference/python.md", "docs/reference/analyses.md", "docs/guide/recipes.md"]
+)
 def test_page(page):
     shutil.copy(str(ROOT / "tests" / "lib" / "record" / "golden" / "points.nz"), "run.nz")
     text = (ROOT / page).read_text("utf-8")

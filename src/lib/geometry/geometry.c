@@ -175,9 +175,38 @@ static void unproject(batch *restrict items, const nz_geometry *geometry)
     }
 }
 
+typedef float four __attribute__((vector_size(4 * sizeof(float))));
+typedef int32_t four_lanes __attribute__((vector_size(sizeof(four))));
+
+/* Lanes 0 to 3 are those of `a`, and 4 to 7 those of `b`. */
+#ifdef __clang__
+#define PICK(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define PICK(a, b, ...) __builtin_shuffle(a, b, (four_lanes){__VA_ARGS__})
+#endif
+
+/* Writes four neighbouring points with three stores. */
+static void store_four(const batch *items, size_t first, uint8_t *xyz)
+{
+    four x, y, z;
+    memcpy(&x, items->x + first, sizeof x);
+    memcpy(&y, items->y + first, sizeof y);
+    memcpy(&z, items->z + first, sizeof z);
+    four xy_low = PICK(x, y, 0, 4, 1, 5), xy_high = PICK(x, y, 2, 6, 3, 7);
+    four zzxy_low = PICK(z, xy_low, 0, 1, 6, 7), zzxy_high = PICK(z, xy_high, 2, 3, 6, 7);
+    four start = PICK(xy_low, zzxy_low, 0, 1, 4, 6), middle = PICK(zzxy_low, xy_high, 3, 1, 4, 5);
+    four end = PICK(zzxy_high, zzxy_high, 0, 2, 3, 1);
+    memcpy(xyz, &start, sizeof start);
+    memcpy(xyz + sizeof(four), &middle, sizeof middle);
+    memcpy(xyz + 2 * sizeof(four), &end, sizeof end);
+}
+
 static void store(const batch *restrict items, uint8_t *restrict xyz, size_t stride)
 {
-    for (size_t i = 0; i < items->count; i++, xyz += stride) {
+    size_t i = 0;
+    for (; stride == sizeof(nz_xyz) && i + 4 <= items->count; i += 4, xyz += 4 * stride)
+        store_four(items, i, xyz);
+    for (; i < items->count; i++, xyz += stride) {
         memcpy(xyz + offsetof(nz_xyz, x), &items->x[i], sizeof(float));
         memcpy(xyz + offsetof(nz_xyz, y), &items->y[i], sizeof(float));
         memcpy(xyz + offsetof(nz_xyz, z), &items->z[i], sizeof(float));

@@ -66,7 +66,7 @@ def _check_room(out: object, count: int) -> None:
 
 
 class Geometry:
-    """A camera's `intrinsics`, `distortion` and `depth_scale`, as keywords or in a `preset_file`."""
+    """A camera's `intrinsics`, `distortion` and `depth_scale`, as keywords or a `preset_file`."""
 
     def __init__(self, **settings: Any) -> None:
         check_names(settings, [*_ROWS, "preset_file"])
