@@ -7,14 +7,15 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-LIBRARY = "base gpu memory settings record rule cpu cuda compactor blobs reductions device_array"
+LIBRARY = """base gpu memory settings record rule cpu cuda compactor
+blobs geometry reductions device_array"""
 LAYERS = [
     "src/include/nonzero",
     *("src/lib/" + name for name in LIBRARY.split()),
     *("kernels/" + name for name in ("compact", "device_array", "reductions")),
     *("src/io/" + name for name in ("file", "read", "write")),
     "src/camera",
-    *("plugins/" + name for name in ("include", "memory", "base", "elements")),
+    *("plugins/" + name for name in ("include", "memory", "base", "elements", "ros")),
     *("src/cli/" + name for name in ("support", "replay", "plot", "commands")),
     "src/cli",
     "src/python",

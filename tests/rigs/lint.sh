@@ -2,6 +2,8 @@
 # Formatters and linters over every file, tests too.
 # shellcheck source=tests/rigs/common.sh
 source "$(dirname "$0")/common.sh"
+# shellcheck source=tests/ros/wheels.sh
+source "$root/tests/ros/wheels.sh"
 cd "$root"
 
 # each PATTERN... -- COMMAND... runs the command on the files that match, and notes a failure.
@@ -32,6 +34,14 @@ tidy() {
 }
 
 cached linters pip_packages ruff==0.17.8 mypy==2.5.0 numpy
+untidied=(':!docs')
+if ros_wheels_fit; then
+    install_ros_wheels
+    export AMENT_PREFIX_PATH=$ros
+else
+    echo "skipped: clang-tidy on plugins/ros/node.c, which needs ROS 2's headers"
+    untidied+=(':!plugins/ros/node.c')
+fi
 configure "$build" -G Ninja "${strict_build[@]}" -DNZ_CUDA=OFF >/dev/null
 rules=$(cat .clang-tidy cmake/Compiler.cmake <(clang-tidy --version) | sha256sum)
 passed=$cache/tidy/${rules:0:16}
@@ -44,7 +54,7 @@ each '*.sh' '*.bash' .ci/run deploy/service/nonzero-record.in -- shellcheck --ex
 each '*.py' '*.pyi' -- "$cache/linters/bin/ruff" check --quiet
 each '*.py' '*.pyi' -- "$cache/linters/bin/ruff" format --check --quiet
 each 'src/*.py' -- "$cache/linters/bin/mypy" --strict
-each '*.c' ':!docs' -- -n1 -P"$(nproc)" bash -c 'tidy "$@"' tidy
+each '*.c' "${untidied[@]}" -- -n1 -P"$(nproc)" bash -c 'tidy "$@"' tidy
 read -ra example_flags < <(pkg-config --cflags-only-I gstreamer-app-1.0)
 each 'docs/*.c' -- -n1 -P"$(nproc)" bash -c 'tidy "$@"' tidy \
     "${example_flags[@]/#-I/--extra-arg=-isystem}" --extra-arg=-I"$root/plugins/include"

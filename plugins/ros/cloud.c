@@ -1,0 +1,119 @@
+#include "plugins/ros/cloud.h"
+
+#include <math.h>
+#include <nonzero/blobs.h>
+#include <string.h>
+
+#define MOST_FORESEEN_BYTES ((guint64)64 << 20)
+
+/* PCL's and RViz's usual point. */
+typedef struct {
+    nz_xyz xyz;
+    float intensity;
+} CloudPoint;
+
+typedef struct {
+    CloudPoint point; /* Its intensity is the mean of the values. */
+    nz_blob blob;
+} CloudBlob;
+
+static const nz_field point_fields[] = {
+    {"x", "float32", offsetof(CloudPoint, xyz.x)},
+    {"y", "float32", offsetof(CloudPoint, xyz.y)},
+    {"z", "float32", offsetof(CloudPoint, xyz.z)},
+    {"intensity", "float32", offsetof(CloudPoint, intensity)},
+    {NULL},
+};
+
+static gint by_offset(gconstpointer first, gconstpointer second)
+{
+    return (gint)((const nz_field *)first)->offset - (gint)((const nz_field *)second)->offset;
+}
+
+/* The library's own fields follow a point's. Some readers need them in the order of memory. */
+static gpointer list_blob_fields(G_GNUC_UNUSED gpointer unused)
+{
+    GArray *fields = g_array_new(TRUE, FALSE, sizeof(nz_field));
+
+    g_array_append_vals(fields, point_fields, G_N_ELEMENTS(point_fields) - 1);
+    for (const nz_field *own = nz_kind_of(NZ_RECORD_BLOBS)->fields; own->name; own++) {
+        const char *name = strcmp(own->name, "x") == 0   ? "pixel_x"
+                           : strcmp(own->name, "y") == 0 ? "pixel_y"
+                                                         : own->name;
+        nz_field field = {name, own->type, offsetof(CloudBlob, blob) + own->offset};
+        g_array_append_val(fields, field);
+    }
+    g_array_sort(fields, by_offset);
+    return g_array_free(fields, FALSE);
+}
+
+/* Takes room for a full frame at once. Linux commits only the pages that are written. */
+static char *make_room(GstNzCloud *cloud, const nz_record *record)
+{
+    guint64 needed = (guint64)cloud->count * cloud->item_bytes;
+    guint64 most = (guint64)record->points.width * record->points.height;
+
+    if (needed > G_MAXUINT32)
+        return g_strdup_printf("%u items are more than a PointCloud2 holds; lower capacity",
+                               cloud->count);
+    if (cloud->data && needed <= cloud->room)
+        return NULL;
+    if (record->kind == NZ_RECORD_BLOBS)
+        most = MIN(most, NZ_USUAL_MAX_BLOBS);
+    guint64 foreseen = CLAMP(most * cloud->item_bytes, cloud->item_bytes, MOST_FORESEEN_BYTES);
+    g_free(cloud->data);
+    cloud->room = needed <= foreseen ? foreseen : 2 * needed;
+    cloud->data = g_try_malloc(cloud->room);
+    return cloud->data ? NULL : g_strdup_printf("out of memory for %u items", cloud->count);
+}
+
+static float value_at(const nz_points *list, guint32 index)
+{
+    switch (list->sample_type) {
+    case NZ_SAMPLE_UINT8:
+        return ((const guint8 *)list->values)[index];
+    case NZ_SAMPLE_UINT16:
+        return ((const guint16 *)list->values)[index];
+    case NZ_SAMPLE_INT32:
+        return (float)((const gint32 *)list->values)[index];
+    default:
+        return ((const float *)list->values)[index];
+    }
+}
+
+char *gst_nz_cloud_fill(GstNzCloud *cloud, const nz_geometry *geometry, const nz_record *record)
+{
+    static GOnce blob_fields = G_ONCE_INIT;
+    const nz_points *list = &record->points;
+    const gboolean has_blobs = record->kind == NZ_RECORD_BLOBS;
+
+    cloud->fields = has_blobs ? g_once(&blob_fields, list_blob_fields, NULL) : point_fields;
+    cloud->item_bytes = has_blobs ? sizeof(CloudBlob) : sizeof(CloudPoint);
+    cloud->count = list->count;
+    char *fault = make_room(cloud, record);
+    if (fault)
+        return fault;
+    if (nz_geometry_convert(geometry, record->kind, list, 0, list->count, cloud->data,
+                            cloud->item_bytes) != NZ_OK)
+        return g_strdup(nz_last_error());
+
+    cloud->is_dense = TRUE;
+    for (guint32 i = 0; i < list->count; i++) {
+        CloudPoint *point = (CloudPoint *)(cloud->data + (gsize)i * cloud->item_bytes);
+        cloud->is_dense &= !isnan(point->xyz.x);
+        if (has_blobs) {
+            const nz_blob *blob = (const nz_blob *)list->values + i;
+            ((CloudBlob *)point)->blob = *blob;
+            point->intensity = (float)(blob->sum / blob->area);
+        } else {
+            point->intensity = value_at(list, i);
+        }
+    }
+    return NULL;
+}
+
+void gst_nz_cloud_clear(GstNzCloud *cloud)
+{
+    g_free(cloud->data);
+    *cloud = (GstNzCloud){0};
+}

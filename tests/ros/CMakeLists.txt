@@ -1,0 +1,19 @@
+nz_test_program(test_ros_sink test_sink.c fake_node.c ../camera/allocations.c)
+target_link_libraries(test_ros_sink PRIVATE nzrossink_core pipeline_support)
+nz_add_test(ros_sink COMMAND test_ros_sink
+  ENVIRONMENT GST_REGISTRY=${CMAKE_CURRENT_BINARY_DIR}/registry.bin G_SLICE=always-malloc)
+
+set(NZ_ROS_PYTHON "" CACHE FILEPATH "A Python with rclpy, rosbags, colcon and pytest")
+if(TARGET gstnonzeroros AND NZ_ROS_PYTHON)
+  foreach(name topics examples colcon)
+    nz_add_test(ros_${name}
+      ENVIRONMENT NZ_BUILD=${PROJECT_BINARY_DIR} PYTHONPATH=${PROJECT_BINARY_DIR}/python
+                  GST_PLUGIN_PATH=$<TARGET_FILE_DIR:gstnonzeroros>
+                  GST_REGISTRY=${CMAKE_CURRENT_BINARY_DIR}/${name}.bin
+      COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/loopback-only.sh ${NZ_ROS_PYTHON} -m pytest -q -rs
+              --tb=short -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+  endforeach()
+else()
+  nz_add_test(ros_topics COMMAND ${PROJECT_SOURCE_DIR}/tests/support/with-driver.sh
+              missing "this build has no ROS 2 to test against; .ci/run ros has")
+endif()
