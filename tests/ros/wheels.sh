@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # tests/rigs/common.sh sets cache
 # A ROS 2 for the tests alone: a third party's wheels of Kilted. Source it after common.sh.
 
+# shellcheck disable=SC2034 # for the script that sources this
 ros=$cache/ros-kilted
 
 ros_wheels_fit() {
