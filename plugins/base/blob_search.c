@@ -19,10 +19,10 @@ void gst_nz_blob_search_install_properties(GObjectClass *object_class)
 {
     GParamFlags flags = G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING;
     guint id = GST_NZ_BLOB_SEARCH_FIRST_PROPERTY;
+    const nz_setting *row;
 
-    for (guint i = 0; nz_blob_setting_at(i); i++)
-        g_object_class_install_property(object_class, id++,
-                                        gst_nz_setting_property(nz_blob_setting_at(i), TRUE));
+    for (guint i = 0; (row = nz_group_setting_at("blobs", i)); i++)
+        g_object_class_install_property(object_class, id++, gst_nz_setting_property(row, TRUE));
     g_object_class_install_property(
         object_class, id++,
         g_param_spec_uint("capacity", "capacity",
@@ -58,9 +58,10 @@ static gboolean apply(GstNzBlobSearch *search, const nz_settings *settings, cons
 {
     guint max_blobs = count_of(settings, "max-blobs");
     guint capacity = count_of(settings, "capacity");
+    double memory_limit = nz_settings_get_number(settings, "memory-limit");
 
     if (search->blobs && search->width == list->width && search->height == list->height &&
-        search->max_blobs == max_blobs && search->capacity == capacity)
+        search->max_blobs == max_blobs && search->capacity == capacity && search->memory_limit == memory_limit)
         return nz_blobs_set_connectivity(search->blobs, count_of(settings, "connectivity")) ==
                    NZ_OK &&
                nz_blobs_set_area(search->blobs, count_of(settings, "min-area"),
@@ -70,6 +71,7 @@ static gboolean apply(GstNzBlobSearch *search, const nz_settings *settings, cons
     search->height = list->height;
     search->max_blobs = max_blobs;
     search->capacity = capacity;
+    search->memory_limit = memory_limit;
     return nz_blobs_create(list->width, list->height, max_blobs, settings, &search->blobs) == NZ_OK;
 }
 

@@ -36,7 +36,8 @@ if(NZ_IS_X86_64)
   set_property(SOURCE ${tiles} APPEND_STRING PROPERTY COMPILE_FLAGS " -mfma")
 endif()
 if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug" AND NOT NZ_SANITIZE)
-  set_property(SOURCE ${stages} ${tiles} APPEND_STRING PROPERTY COMPILE_FLAGS " -O3")
+  set_property(SOURCE ${stages} ${tiles} geometry/geometry.c
+               APPEND_STRING PROPERTY COMPILE_FLAGS " -O3")
 endif()
 
 find_package(Threads REQUIRED)

@@ -115,3 +115,17 @@ def test_refusals():
         read("absent.nz")
     with pytest.raises(TypeError, match="'rb'"):
         read(io.StringIO("text"))
+
+
+@pytest.mark.parametrize("kind", [bytes, bytearray, memoryview])
+def test_bytes_hold_records(kind):
+    records, damage = read(kind(sample_record(3) + sample_record(4)))
+    assert ([record.frame for record in records], damage) == ([3, 4], [])
+    records, damage = read(kind(sample_record(3)[:-1]))
+    assert not records and damage[0].at_end
+
+
+def test_bytes_can_still_be_a_path():
+    with open("run.nz", "wb") as file:
+        file.write(sample_record(3))
+    assert [record.frame for record in nonzero.read(b"run.nz")] == [3]

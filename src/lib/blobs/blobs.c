@@ -113,7 +113,7 @@ nz_status nz_blobs_set_connectivity(nz_blobs *blobs, uint32_t connectivity)
 nz_status nz_blobs_set_area(nz_blobs *blobs, uint32_t min_area, uint32_t max_area)
 {
     NZ_REQUIRE(blobs);
-    if (min_area > max_area)
+    if (min_area > max_area && min_area > 1) /* max-area=0 alone is allowed */
         return nz_fail(NZ_ERROR_ARGUMENT, "min-area is %u, above max-area, %u; no blob could pass",
                        min_area, max_area);
     blobs->min_area = min_area;

@@ -1,6 +1,7 @@
 """Reading .nz recordings, a record at a time."""
 
 import ctypes
+import io
 import os
 import warnings
 from typing import Any, Callable, Iterator, Optional, Union
@@ -84,11 +85,14 @@ def read(
     on_damage: Optional[Callable[[DamageWarning], object]] = None,
     max_record_bytes: int = 1 << 30,
 ) -> Iterator[Record]:
-    """Each whole record of a path or a binary file, holding no more than one at a time.
+    """Each whole record of a path, a binary file or some bytes, holding one at a time.
 
     Damage and a cut end are skipped, with a DamageWarning. `on_damage` takes those instead; it may
     raise the one that it is given.
     """
+    # Every record holds a null byte, and no path does.
+    if isinstance(file, (bytearray, memoryview)) or (isinstance(file, bytes) and b"\0" in file):
+        file = io.BytesIO(bytes(file))
     is_path = isinstance(file, (str, bytes, os.PathLike))
     stream = open(file, "rb") if is_path else file  # noqa: SIM115
     name = os.fsdecode(file) if is_path else str(getattr(file, "name", "the recording"))
