@@ -16,6 +16,7 @@ typedef struct {
     /* The streaming thread's. */
     nz_blobs *blobs;
     guint width, height, max_blobs, capacity; /**< What `blobs` was made for. */
+    double memory_limit;
     nz_settings *in_force;                    /**< NULL until a search has worked. */
     gboolean has_warned;
 } GstNzBlobSearch;
