@@ -88,6 +88,8 @@ NZ_INLINE uint32_t link_tile(const nz_compact_args &args, turn mine, uint32_t to
         *args.count = min(offset + total, args.job.capacity);
         if (args.total)
             *args.total = offset + total;
+        if (args.saves_marks)
+            args.gauge->total = offset + total;
     }
     return offset;
 }

@@ -1,10 +1,14 @@
 /*
  * Compaction in one launch. A block takes a tile through mask, prefix sum and scatter while it is
  * in registers and cache. A "source" does the mask and knows the values; the rest is common.
+ * Rules that need more launch the kernels at the end of this file before it, or after.
  */
 #include "kernels/compact/chain.cuh"
 #include "kernels/compact/general_source.cuh"
+#include "kernels/compact/means.cuh"
 #include "kernels/compact/scatter.cuh"
+#include "kernels/compact/stretch.cuh"
+#include "kernels/compact/tally.cuh"
 #include "kernels/compact/vector_source.cuh"
 
 namespace
@@ -22,6 +26,11 @@ template <class Source> __device__ __forceinline__ void compact_tile(const nz_co
 
     uint32_t bits[Source::WORDS];
     Source::mask(args, first, spaces[warp], bits);
+    if (args.saves_marks) {
+#pragma unroll
+        for (uint32_t round = 0; round < Source::WORDS; round++)
+            args.marks[first / 32 + round * NZ_WARP + lane_id()] = bits[round];
+    }
     const ranks<Source::WORDS> ranked(bits);
     const uint32_t offset = chain_offsets(args, mine, ranked.warp_total(), share);
     scatter<Source>(args, first, bits, ranked, offset, spaces[warp]);
@@ -40,4 +49,46 @@ extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
     nz_compact_general(const nz_compact_args args)
 {
     compact_tile<general_source>(args);
+}
+
+extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS) nz_means_8(const nz_means_args args)
+{
+    find_means<aligned_columns<1>>(args);
+}
+
+extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS) nz_means_16(const nz_means_args args)
+{
+    find_means<aligned_columns<2>>(args);
+}
+
+extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
+    nz_means_general(const nz_means_args args)
+{
+    find_means<general_columns>(args);
+}
+
+extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
+    nz_tally_probes(const nz_compact_args args)
+{
+    tally_block<probe_counter>(args);
+}
+
+extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
+    nz_tally_points(const nz_compact_args args)
+{
+    if (has_overflowed(args))
+        tally_block<point_counter>(args);
+}
+
+extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
+    nz_compact_strongest(const nz_compact_args args)
+{
+    if (has_overflowed(args))
+        compact_tile<marked_source>(args);
+}
+
+extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
+    nz_stretch_mask(const nz_stretch_args args)
+{
+    stretch_block(args);
 }

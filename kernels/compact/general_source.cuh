@@ -19,11 +19,11 @@ struct general_source {
     {
     }
 
-    NZ_INLINE bool visit(const nz_job &job, uint32_t x, uint32_t y)
+    NZ_INLINE bool visit(const nz_job &job, const nz_range &range, uint32_t x, uint32_t y)
     {
         uint32_t pixel = nz_sample_at(&job, x, y);
         bool keep = !job.priming && nz_in_roi(&job.rule, x, y) &&
-                    nz_keeps(&job, x, y, nz_signal_at(&job, x, y, pixel));
+                    nz_keeps(&job, &range, x, y, nz_signal_at(&job, x, y, pixel));
         if (nz_has_history(&job.rule))
             nz_remember(&job, x, y, pixel);
         return keep;
@@ -34,12 +34,16 @@ struct general_source {
     {
         const nz_rect area = nz_scan_area(&args.job.rule);
         const uint32_t end = area.width * area.height;
+        nz_range range = args.job.rule.range;
+        if (args.is_measured)
+            range = args.gauge->gauge.range;
         bits[0] = 0;
 #pragma unroll 1
         for (uint32_t word = 0; word < NZ_WARP && first + word * 32 < end; word++) {
             uint32_t position = first + word * 32 + lane_id(), row = rows_in(args, position);
-            bool keep = position < end &&
-                        visit(args.job, area.x + position - row * args.pitch.value, area.y + row);
+            bool keep =
+                position < end &&
+                visit(args.job, range, area.x + position - row * args.pitch.value, area.y + row);
             uint32_t kept = __ballot_sync(ALL_LANES, keep);
             bits[0] = word == lane_id() ? kept : bits[0];
         }

@@ -36,16 +36,49 @@ template <uint32_t SIZE> struct packed {
         return logic<MAJORITY>((samples & ~FLAGS) + bound.addend, samples, bound.is_low);
     }
 
-    NZ_INLINE uint32_t in_range(uint32_t samples, const nz_vector_args &test)
+    NZ_INLINE uint32_t in_range(uint32_t samples, const nz_vector_test &test)
     {
         return logic<A & ~B & C>(at_least(samples, test.low), at_least(samples, test.beyond),
                                  FLAGS);
     }
 
+    /* Nothing but flags, set where a >= b. */
+    NZ_INLINE uint32_t reaches(uint32_t a, uint32_t b)
+    {
+        return logic<MAJORITY>((a | FLAGS) - (b & ~FLAGS), a, ~b) & FLAGS;
+    }
+
+    NZ_INLINE uint32_t ones_at(uint32_t flags)
+    {
+        return flags >> (8 * SIZE - 1);
+    }
+
+    NZ_INLINE uint32_t filled(uint32_t flags)
+    {
+        return (flags - ones_at(flags)) | flags;
+    }
+
     NZ_INLINE uint32_t larger_of(uint32_t a, uint32_t b)
     {
-        uint32_t a_wins = logic<MAJORITY>((a | FLAGS) - (b & ~FLAGS), a, ~b) & FLAGS;
-        return logic<(A & B) | (~A & C)>((a_wins - (a_wins >> (8 * SIZE - 1))) | a_wins, a, b);
+        return logic<(A & B) | (~A & C)>(filled(reaches(a, b)), a, b);
+    }
+
+    /* Where the two are equal, what the sum carries out the difference borrows back. */
+    NZ_INLINE uint32_t step_towards(uint32_t values, uint32_t targets)
+    {
+        return values + ones_at(reaches(targets, values)) - ones_at(reaches(values, targets));
+    }
+
+    /* nz_next_spread() */
+    NZ_INLINE uint32_t next_spread(uint32_t spreads, uint32_t samples, uint32_t levels)
+    {
+        constexpr uint32_t ONES = FLAGS >> (8 * SIZE - 1), THIRDS = 0x55555555U;
+        uint32_t distances = difference(NZ_POLARITY_BOTH, samples, levels);
+        uint32_t low_bits = distances & ~FLAGS;
+        uint32_t too_far =
+            filled(logic<(A | B) & C>(low_bits + (~FLAGS - THIRDS), distances, FLAGS));
+        uint32_t zeros = logic<~(A | B) & C>(low_bits + (FLAGS - ONES), distances, FLAGS);
+        return step_towards(spreads, (distances & ~too_far) * 3 | too_far | ones_at(zeros));
     }
 
     NZ_INLINE uint32_t difference(uint32_t polarity, uint32_t samples, uint32_t reference)

@@ -72,6 +72,7 @@ template <uint32_t SIZE, uint32_t STEP, uint32_t TEST> struct vector_source {
     static constexpr uint32_t CHUNK_SAMPLES = NZ_CHUNK_BYTES / STEP;
     static constexpr uint32_t WORDS = NZ_LANE_CHUNKS * CHUNK_SAMPLES / 32;
     static constexpr uint32_t PACKED_WORDS = CHUNK_SAMPLES * SIZE / 4;
+    static constexpr bool SUBTRACTS = TEST == NZ_TEST_DIFFERENCE || TEST == NZ_TEST_ADAPTIVE;
     static constexpr uint32_t BATCH = 4; /* loads in flight for each lane */
 
     /* A chunk's samples side by side. Aligned, so that it is loaded and stored whole. */
@@ -105,8 +106,27 @@ template <uint32_t SIZE, uint32_t STEP, uint32_t TEST> struct vector_source {
         return result;
     }
 
-    /* Turns samples into signals, and keeps them as the next frame's reference. */
-    NZ_INLINE void take_differences(const nz_compact_args &args, uint32_t position, samples &now)
+    /* Brings the levels and spreads up to date, and returns the old spreads. */
+    NZ_INLINE samples adapt(const nz_job &job, uint32_t chunk, const samples &now,
+                            const samples &levels)
+    {
+        const uint64_t offset = nz_spread_offset(&job.rule);
+        const samples spreads = reinterpret_cast<const samples *>(job.history + offset)[chunk];
+        samples next_levels = {}, next_spreads = {};
+#pragma unroll
+        for (uint32_t i = 0; i < PACKED_WORDS; i++) {
+            next_levels.words[i] = packed<SIZE>::step_towards(levels.words[i], now.words[i]);
+            next_spreads.words[i] =
+                packed<SIZE>::next_spread(spreads.words[i], now.words[i], levels.words[i]);
+        }
+        reinterpret_cast<samples *>(job.next_history)[chunk] = next_levels;
+        reinterpret_cast<samples *>(job.next_history + offset)[chunk] = next_spreads;
+        return spreads;
+    }
+
+    /* Turns samples into signals, and makes the next frame's reference of them. */
+    NZ_INLINE void take_differences(const nz_compact_args &args, uint32_t position, samples &now,
+                                    samples &spreads)
     {
         const nz_job &job = args.job;
         uint32_t index = position;
@@ -120,7 +140,9 @@ template <uint32_t SIZE, uint32_t STEP, uint32_t TEST> struct vector_source {
         }
         const samples before =
             reinterpret_cast<const samples *>(args.vector.reference)[index / CHUNK_SAMPLES];
-        if (job.next_history)
+        if (TEST == NZ_TEST_ADAPTIVE)
+            spreads = adapt(job, index / CHUNK_SAMPLES, now, before);
+        else if (job.next_history)
             reinterpret_cast<samples *>(job.next_history)[index / CHUNK_SAMPLES] = now;
 #pragma unroll
         for (uint32_t i = 0; i < PACKED_WORDS; i++)
@@ -129,7 +151,8 @@ template <uint32_t SIZE, uint32_t STEP, uint32_t TEST> struct vector_source {
     }
 
     /* A bit for each signal that is in range, in the low CHUNK_SAMPLES bits. */
-    NZ_INLINE uint32_t test(const nz_vector_args &vector, const samples &signals)
+    NZ_INLINE uint32_t test(const nz_vector_args &vector, const nz_vector_test &bounds,
+                            const samples &signals, const samples &spreads)
     {
         uint32_t flags[4] = {}, bits = 0;
 #pragma unroll
@@ -137,9 +160,11 @@ template <uint32_t SIZE, uint32_t STEP, uint32_t TEST> struct vector_source {
             uint32_t word = signals.words[i];
             if (SIZE == 4) {
                 uint32_t key = word ^ ((uint32_t)((int32_t)word >> 31) & vector.float_mask);
-                bits |= key - vector.range.low <= vector.range.span ? 1U << i : 0;
+                bits |= key - bounds.range.low <= bounds.range.span ? 1U << i : 0;
             } else {
-                flags[i] = packed<SIZE>::in_range(word, vector);
+                flags[i] = packed<SIZE>::in_range(word, bounds);
+                if (TEST == NZ_TEST_ADAPTIVE)
+                    flags[i] &= packed<SIZE>::reaches(word, spreads.words[i]);
             }
         }
         if (SIZE == 4)
@@ -167,8 +192,8 @@ template <uint32_t SIZE, uint32_t STEP, uint32_t TEST> struct vector_source {
     }
 
     template <bool GUARDED, uint32_t COUNT>
-    NZ_INLINE void test_chunks(const nz_compact_args &args, uint32_t first, uint32_t chunk,
-                               warp_space &space)
+    NZ_INLINE void test_chunks(const nz_compact_args &args, const nz_vector_test &bounds,
+                               uint32_t first, uint32_t chunk, warp_space &space)
     {
         const nz_vector_args &vector = args.vector;
         const uint64_t offset = (uint64_t)(first + chunk * CHUNK_SAMPLES) * STEP;
@@ -181,13 +206,13 @@ template <uint32_t SIZE, uint32_t STEP, uint32_t TEST> struct vector_source {
                                 : __ldg(aligned + (uint64_t)i * NZ_WARP);
 #pragma unroll
         for (uint32_t i = 0; i < COUNT; i++, chunk += NZ_WARP) {
-            samples signals = unpack(loaded[i], vector.selector);
+            samples signals = unpack(loaded[i], vector.selector), spreads = {};
             for (uint32_t color = 1; TEST == NZ_TEST_BRIGHTEST && color < 3; color++)
                 signals.words[0] = packed<SIZE>::larger_of(
                     signals.words[0], unpack(loaded[i], vector.selector + color * 0x1111).words[0]);
-            if (TEST == NZ_TEST_DIFFERENCE)
-                take_differences(args, first + chunk * CHUNK_SAMPLES, signals);
-            deposit(test(vector, signals), chunk, space);
+            if (SUBTRACTS)
+                take_differences(args, first + chunk * CHUNK_SAMPLES, signals, spreads);
+            deposit(test(vector, bounds, signals, spreads), chunk, space);
         }
     }
 
@@ -195,21 +220,24 @@ template <uint32_t SIZE, uint32_t STEP, uint32_t TEST> struct vector_source {
                         uint32_t (&bits)[WORDS])
     {
         const uint32_t beyond = first + WORDS * ROUND_POSITIONS;
+        nz_vector_test bounds = args.vector.test;
+        if (args.is_measured)
+            bounds = args.gauge->test;
         if ((uint64_t)first * STEP >= args.vector.begin &&
             (uint64_t)beyond * STEP <= args.vector.end) {
 #pragma unroll
             for (uint32_t batch = 0; batch < NZ_LANE_CHUNKS; batch += BATCH)
-                test_chunks<false, BATCH>(args, first, batch * NZ_WARP + lane_id(), space);
+                test_chunks<false, BATCH>(args, bounds, first, batch * NZ_WARP + lane_id(), space);
         } else {
 #pragma unroll 1
             for (uint32_t i = 0; i < NZ_LANE_CHUNKS; i++)
-                test_chunks<true, 1>(args, first, i * NZ_WARP + lane_id(), space);
+                test_chunks<true, 1>(args, bounds, first, i * NZ_WARP + lane_id(), space);
         }
         __syncwarp();
 
 #pragma unroll
         for (uint32_t round = 0; round < WORDS; round++)
-            bits[round] = space.words[round * NZ_WARP + lane_id()] ^ args.vector.flip;
+            bits[round] = space.words[round * NZ_WARP + lane_id()] ^ bounds.flip;
         if (first < args.lead || beyond > args.lead + args.span)
             strike_ends(args, first + lane_id() * 32, bits);
         if (args.pitch.value != args.job.rule.roi.width)
@@ -232,7 +260,7 @@ template <uint32_t SIZE, uint32_t STEP, uint32_t TEST> struct vector_source {
             stored = __byte_perm(stored, 0, args.vector.selector);
         if (TEST == NZ_TEST_BRIGHTEST)
             stored = max(stored, max((uint32_t)at[1], (uint32_t)at[2]));
-        if (TEST != NZ_TEST_DIFFERENCE || !rule.emits_signal)
+        if (!SUBTRACTS || !rule.emits_signal)
             return nz_shifted(&rule, stored);
         uint64_t index =
             first_position + near - (rule.roi.y + row) * (args.pitch.value - rule.width);

@@ -37,10 +37,15 @@ NZ_INLINE uint32_t inclusive_sum(uint32_t value)
     return value;
 }
 
-/* `positions` / pitch, below 2^31. A real division is 29 instructions on Maxwell, and this 7. */
+/* For dividends below 2^31. A real division is 29 instructions on Maxwell, and this 7. */
+NZ_INLINE uint32_t quotient(uint32_t dividend, const nz_divisor &divisor)
+{
+    return __umulhi(dividend << 1, divisor.magic) >> divisor.shift;
+}
+
 NZ_INLINE uint32_t rows_in(const nz_compact_args &args, uint32_t positions)
 {
-    return __umulhi(positions << 1, args.pitch.magic) >> args.pitch.shift;
+    return quotient(positions, args.pitch);
 }
 
 } // namespace

@@ -6,8 +6,9 @@ set(sources
   settings/preset.c settings/setting_table.c settings/setting_text.c settings/settings.c
   record/crc32c.c record/header.c record/kinds.c record/record.c record/splitter.c
   rule/rule.c rule/spec.c rule/table.c
-  cpu/cpu.c cpu/governor.c cpu/scalar.c
-  cuda/cuda_backend.c cuda/device_checks.c cuda/launch.c cuda/placement.c cuda/transit.c
+  cpu/cpu.c cpu/governor.c cpu/passes.c cpu/scalar.c
+  cuda/cuda_backend.c cuda/device_checks.c cuda/launch.c cuda/marking.c cuda/placement.c
+  cuda/transit.c
   compactor/backends.c compactor/compact.c compactor/compactor.c compactor/counters.c compactor/hints.c compactor/live.c
   compactor/slots.c
   blobs/blobs.c blobs/rows.c blobs/runs.c
@@ -21,8 +22,8 @@ endforeach()
 
 # Only these are built for AVX2, and they are entered only on a processor that has it. They rely on
 # the vectoriser, which distributions' -O2 leaves off.
-set(stages cpu/color.c cpu/load.c cpu/refine.c cpu/scatter.c cpu/select.c cpu/signal.c cpu/tile.c
-           cpu/tiler.c)
+set(stages cpu/color.c cpu/load.c cpu/means.c cpu/probes.c cpu/refine.c cpu/scatter.c cpu/select.c
+           cpu/signal.c cpu/tile.c cpu/tiler.c)
 set(tiles reductions/lattice_simd.c reductions/pairsum_simd.c)
 include(CheckSymbolExists)
 check_symbol_exists(__x86_64__ "" NZ_IS_X86_64)

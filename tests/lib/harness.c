@@ -137,6 +137,7 @@ void assert_same_points(const nz_points *expected, const nz_points *found)
     assert_int_equal(found->total, expected->total);
     assert_int_equal(found->count, expected->count);
     assert_int_equal(found->flags, expected->flags);
+    assert_memory_equal(&found->bound, &expected->bound, sizeof found->bound);
     size_t count = expected->count;
     assert_true(memcmp(found->values, expected->values,
                        count * nz_sample_size(expected->sample_type)) == 0);

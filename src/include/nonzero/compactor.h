@@ -85,17 +85,22 @@ NZ_API nz_status nz_list_seal(nz_list *list, const nz_stamp *stamp, uint32_t fla
 NZ_API nz_status nz_compact_on_stream(nz_compactor *compactor, const nz_image *image,
                                       const nz_device_points *points, void *stream);
 
-/** Takes the live settings from `settings`. They apply together, from the next frame. */
+/**
+ * Takes the live settings from `settings`. They apply together, from the next frame. Where it has
+ * neither set nor unset `hue` or `saturation`, the compactor has the range that it was made with.
+ */
 NZ_API nz_status nz_compactor_update(nz_compactor *compactor, const nz_settings *settings);
 
 /**
- * Replaces a table between frames. It must be in the plan, and stay on its side (host or device);
- * a `min-map` keeps its sample type.
+ * Replaces a table between frames, and allocates nothing. It must be in the plan, and stay on its
+ * side (host or device); a `min-map` keeps its sample type. A device table is read behind the work
+ * on its image's `stream`. With `stretch-mask`, a mask of any size is taken from either side, and
+ * has been copied when this returns.
  */
 NZ_API nz_status nz_compactor_set_table(nz_compactor *compactor, const char *name,
                                         const nz_image *table);
 
-/** Forgets the `previous` or `average` reference, as after a seek: the next list is empty. */
+/** Forgets what a reference has learnt from frames, as after a seek: the next list is empty. */
 NZ_API void nz_compactor_restart(nz_compactor *compactor);
 
 /** The plan that was allocated. */
@@ -112,6 +117,9 @@ NZ_API const char *nz_compactor_fallback(const nz_compactor *compactor);
 
 /** The next piece of advice on the settings that frames have prompted, or NULL. Each comes once. */
 NZ_API const char *nz_compactor_take_hint(nz_compactor *compactor);
+
+/** Says that no more frames will come, which may prompt advice: one is too few for some rules. */
+NZ_API void nz_compactor_end_input(nz_compactor *compactor);
 
 /** A row of the counters table. The library owns it, and later releases may append fields. */
 typedef struct nz_counter {

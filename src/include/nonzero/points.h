@@ -18,8 +18,9 @@ typedef struct nz_xy {
 
 /** Bits of nz_points.flags. */
 enum {
-    NZ_POINTS_TRUNCATED = 1 << 0, /**< `total` is above `count`; the first points are kept. */
+    NZ_POINTS_TRUNCATED = 1 << 0, /**< `total` is above `count`; `overflow` chose which are kept. */
     NZ_POINTS_SIGNALS = 1 << 1,   /**< The values are signals, not samples. */
+    NZ_POINTS_BOUND = 1 << 2,     /**< `sigma` set a bound for this frame, and `bound` gives it. */
 };
 
 /** The kept pixels of one frame, in row-major order, in memory that the CPU can read. */
@@ -32,6 +33,7 @@ typedef struct nz_points {
     nz_sample_type sample_type;
     nz_coords_type coords_type;
     uint32_t flags;
+    float bound; /**< With NZ_POINTS_BOUND, the lower bound used: `sigma`'s, or `min` if higher. */
     uint64_t reserved[2]; /**< Zero. */
 } nz_points;
 
@@ -42,7 +44,11 @@ typedef struct nz_device_points {
     uint32_t *count; /**< Receives the number of points written. */
     uint32_t *total; /**< Receives the number that passed the rule; may be NULL. */
     uint32_t capacity;
-    uint64_t reserved[2]; /**< Zero. */
+    __extension__ union {
+        uint64_t reserved[2]; /**< Zero, but for what follows. */
+        /** Receives nz_points.bound, or NaN for a frame that has none; may be NULL. */
+        float *bound;
+    };
 } nz_device_points;
 
 /** A connected group of points. */

@@ -19,6 +19,8 @@ typedef unsigned long uintptr_t;
 
 #ifdef __CUDACC__
 #define NZ_INLINE static __device__ __forceinline__
+#define NZ_ROLLED _Pragma("unroll 1") /* before a loop that is not worth its copies */
 #else
 #define NZ_INLINE static inline __attribute__((always_inline, unused))
+#define NZ_ROLLED
 #endif

@@ -1,6 +1,6 @@
 /* The path of one frame: from an image to a job, through a back end, to a list. */
 #include "lib/compactor/compactor.h"
-#include "lib/rule/pixel.h"
+#include "lib/rule/measure.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -12,7 +12,17 @@ static bool is_on_device(const nz_image *image)
     return image->shape.flags & NZ_SHAPE_ON_GPU;
 }
 
-static nz_status view_image(const nz_compactor *compactor, const nz_image *image, nz_view *view)
+/* Read once for each frame, since the live settings decide which of its planes are needed. */
+static nz_selection live_selection(nz_compactor *compactor)
+{
+    pthread_mutex_lock(&compactor->state);
+    nz_selection selection = compactor->selection;
+    pthread_mutex_unlock(&compactor->state);
+    return selection;
+}
+
+static nz_status view_image(const nz_compactor *compactor, const nz_selection *selection,
+                            const nz_image *image, nz_view *view)
 {
     const nz_spec *spec = &compactor->spec;
     const nz_shape *shape = &image->shape;
@@ -25,23 +35,22 @@ static nz_status view_image(const nz_compactor *compactor, const nz_image *image
                        "x%" PRIu64 " %s; create one for each shape",
                        shape->width, shape->height, format->name, spec->shape.width,
                        spec->shape.height, spec->format->name);
-    NZ_TRY(nz_view_of(image, format, nz_selection_components(&spec->selection), view));
+    NZ_TRY(nz_view_of(image, format, nz_selection_components(selection), view));
     if (!is_on_device(image))
         return NZ_OK;
     return compactor->backend->check_device_view(compactor->running, image, view, "the image");
 }
 
-/* Takes the live settings and moves the reference on: after a failure, restart it. */
-static nz_job begin_job(nz_compactor *compactor, const nz_view *view)
+/* Moves the reference on: after a failure, restart it. */
+static nz_job begin_job(nz_compactor *compactor, const nz_selection *selection, const nz_view *view)
 {
     pthread_mutex_lock(&compactor->state);
-    nz_selection selection = compactor->selection;
     bool restart = compactor->restart;
     compactor->restart = false;
     pthread_mutex_unlock(&compactor->state);
-    nz_hints_see_rule(&compactor->hints, &compactor->spec.shape, &selection);
+    nz_hints_see_rule(&compactor->hints, &compactor->spec, selection);
 
-    nz_job job = nz_selection_job(&selection, view);
+    nz_job job = nz_selection_job(selection, view);
     job.mask = compactor->tables[NZ_TABLE_MASK];
     job.min_map = compactor->tables[NZ_TABLE_MIN_MAP];
     job.backdrop = compactor->tables[NZ_TABLE_BACKDROP];
@@ -49,6 +58,11 @@ static nz_job begin_job(nz_compactor *compactor, const nz_view *view)
     job.row_weight = compactor->spec.coords == NZ_COORDS_XY ? XY_ROW_WEIGHT : job.rule.width;
     job.capacity = compactor->spec.capacity;
 
+    const nz_part *means = &compactor->arena.parts[NZ_PART_MEANS];
+    if (means->count) {
+        job.means = nz_block_address(means->blocks);
+        job.backdrop = nz_plane_in_block(&compactor->spec, means->blocks, job.rule.type);
+    }
     const nz_part *history = &compactor->arena.parts[NZ_PART_HISTORY];
     if (history->count) {
         job.history = nz_block_address(&history->blocks[compactor->history_side]);
@@ -71,9 +85,14 @@ static void count_frame(nz_compactor *compactor, bool copied)
     compactor->counters[copied ? NZ_COUNTER_COPIED : NZ_COUNTER_DIRECT]++;
 }
 
-static void fill_list(nz_compactor *compactor, nz_list *list, uint32_t total)
+static void fill_list(nz_compactor *compactor, nz_list *list, nz_outcome outcome)
 {
     nz_points *points = &list->points;
+    uint32_t total = outcome.total;
+    if (compactor->flying_has_bound) {
+        points->flags |= NZ_POINTS_BOUND;
+        points->bound = outcome.bound;
+    }
     points->total = total;
     points->count = total < compactor->spec.capacity ? total : compactor->spec.capacity;
     if (points->count < total) {
@@ -96,10 +115,10 @@ void nz_compactor_land(nz_compactor *compactor)
     nz_list *list = compactor->flying_list;
     if (!list)
         return;
-    uint32_t total;
-    nz_status status = compactor->backend->finish(compactor->running, &total);
+    nz_outcome outcome;
+    nz_status status = compactor->backend->finish(compactor->running, &outcome);
     if (status == NZ_OK) {
-        fill_list(compactor, list, total);
+        fill_list(compactor, list, outcome);
     } else {
         fail_list(list, status);
         nz_compactor_restart(compactor);
@@ -114,7 +133,8 @@ void nz_compactor_land(nz_compactor *compactor)
 static nz_status submit(nz_compactor *compactor, const nz_image *image, nz_list *list)
 {
     nz_flight flight = {.image = image, .list = &list->slot.block};
-    NZ_TRY(view_image(compactor, image, &flight.view));
+    nz_selection selection = live_selection(compactor);
+    NZ_TRY(view_image(compactor, &selection, image, &flight.view));
     nz_slot *frame =
         is_on_device(image) ? NULL : nz_slots_find_frame(compactor, nz_view_extent(&flight.view));
     flight.frame = frame ? &frame->block : NULL;
@@ -122,7 +142,7 @@ static nz_status submit(nz_compactor *compactor, const nz_image *image, nz_list 
     compactor->counters[NZ_COUNTER_EXTRA_BYTES] += flight.extra_bytes;
     NZ_TRY(status);
 
-    nz_job job = begin_job(compactor, &flight.view);
+    nz_job job = begin_job(compactor, &selection, &flight.view);
     aim_at_list(&compactor->spec, flight.list_address, &job);
     status = compactor->backend->submit(compactor->running, &job, &flight);
     if (status != NZ_OK) {
@@ -133,6 +153,7 @@ static nz_status submit(nz_compactor *compactor, const nz_image *image, nz_list 
     count_frame(compactor, flight.copied);
     compactor->counters[NZ_COUNTER_UPLOADED] += flight.uploaded;
     compactor->flying_list = list;
+    compactor->flying_has_bound = nz_measures_noise(&job);
     compactor->flying_frame = flight.frame ? frame : NULL;
     list->slot.in_flight = true;
     if (compactor->flying_frame)
@@ -187,13 +208,15 @@ nz_status nz_compact_on_stream(nz_compactor *compactor, const nz_image *image,
         return nz_fail(NZ_ERROR_ARGUMENT, "nz_compact_on_stream() needs an image with "
                                           "NZ_SHAPE_ON_DEVICE; for other pixels use nz_compact()");
     nz_view view;
-    NZ_TRY(view_image(compactor, image, &view));
-    NZ_REQUIRE_ZEROED(points);
+    nz_selection selection = live_selection(compactor);
+    NZ_TRY(view_image(compactor, &selection, image, &view));
+    NZ_TRY(nz_check_reserved(points->reserved + 1, sizeof points->reserved - sizeof points->bound,
+                             "points"));
     NZ_TRY(compactor->backend->check_queue(compactor->running, points, stream));
 
     pthread_mutex_lock(&compactor->work);
     nz_compactor_land(compactor);
-    nz_job job = begin_job(compactor, &view);
+    nz_job job = begin_job(compactor, &selection, &view);
     job.coords = compactor->spec.coords == NZ_COORDS_NONE ? NULL : points->coords;
     job.values = points->values;
     if (points->capacity < job.capacity)

@@ -19,6 +19,9 @@ static void add_common_parts(const nz_spec *spec, nz_part *parts)
     parts[NZ_PART_RESERVE] = (nz_part){"record reserve", NZ_MEMORY_HOST, 1, spec->reserve_bytes};
     parts[NZ_PART_HISTORY] = (nz_part){"reference", NZ_MEMORY_HOST, nz_has_history(rule),
                                        samples * nz_history_size(rule)};
+    parts[NZ_PART_MEANS] =
+        (nz_part){"local means", NZ_MEMORY_HOST, rule->reference == NZ_REFERENCE_LOCAL,
+                  samples * nz_type_size(rule->type)};
     for (nz_table_id id = 0; id < NZ_TABLE_COUNT; id++) {
         const nz_table_spec *table = &spec->tables[id];
         parts[NZ_PART_TABLES + id] =
@@ -167,4 +170,10 @@ const char *nz_compactor_fallback(const nz_compactor *compactor)
 const char *nz_compactor_take_hint(nz_compactor *compactor)
 {
     return nz_hints_take(&compactor->hints);
+}
+
+void nz_compactor_end_input(nz_compactor *compactor)
+{
+    nz_hints_see_end(&compactor->hints, &compactor->spec.selection.rule,
+                     compactor->counters[NZ_COUNTER_FRAMES]);
 }

@@ -54,6 +54,7 @@ struct nz_compactor {
     nz_plane tables[NZ_TABLE_COUNT];
     unsigned history_side;
     nz_list *flying_list;
+    bool flying_has_bound;
     nz_slot *flying_frame;
 
     nz_hints hints;
@@ -72,6 +73,14 @@ void nz_list_clear(nz_list *list);
 
 /* compact.c: finishes the frame in flight, if any. Needs `work`. */
 void nz_compactor_land(nz_compactor *compactor);
+
+/* The plane that one of the plan's blocks holds, with no padding. */
+static inline nz_plane nz_plane_in_block(const nz_spec *spec, const nz_block *block, unsigned type)
+{
+    size_t size = nz_sample_size((nz_sample_type)type);
+    return (nz_plane){nz_block_address(block), (int64_t)(spec->shape.width * size), (int32_t)size,
+                      (uint8_t)type};
+}
 
 /* live.c: needs `work`, once the compactor is shared. */
 nz_status nz_compactor_load_table(nz_compactor *compactor, nz_table_id id, const nz_image *image);

@@ -2,7 +2,7 @@
 #include "lib/compactor/compactor.h"
 #include "lib/rule/table.h"
 
-#define CHUNK_SAMPLES 8192
+#define CHUNK_BYTES 32768
 
 nz_status nz_compactor_update(nz_compactor *compactor, const nz_settings *settings)
 {
@@ -22,27 +22,32 @@ void nz_compactor_restart(nz_compactor *compactor)
     pthread_mutex_unlock(&compactor->state);
 }
 
-static nz_status borrow_table(nz_compactor *compactor, nz_table_id id, const nz_image *image)
+static nz_status load_device_table(nz_compactor *compactor, nz_table_id id, const nz_image *image,
+                                   const nz_block *block)
 {
+    const nz_backend *backend = compactor->backend;
     nz_view view;
     NZ_TRY(nz_view_of(image, nz_format_find(image->shape.format), 1, &view));
-    NZ_TRY(
-        compactor->backend->check_device_view(compactor->running, image, &view, nz_table_name(id)));
-    compactor->tables[id] = nz_view_plane(&view, 0);
+    NZ_TRY(backend->check_device_view(compactor->running, image, &view, nz_table_name(id)));
+    nz_plane plane = nz_view_plane(&view, 0);
+    NZ_TRY(backend->take_device_table(compactor->running, image, &plane, block));
+    if (!block)
+        compactor->tables[id] = plane;
     return NZ_OK;
 }
 
-/* In pieces, so that no host mirror of the table is ever needed. */
+/* What must be converted goes in pieces, so that no host mirror of the table is ever needed. */
 static nz_status upload_table(const nz_gpu *gpu, const nz_table_reader *reader,
                               const nz_block *block)
 {
-    uint32_t chunk[CHUNK_SAMPLES];
+    if (nz_table_as_held(reader))
+        return nz_gpu_upload(gpu, block->device, nz_table_as_held(reader), block->bytes);
+    uint32_t chunk[CHUNK_BYTES / sizeof(uint32_t)];
     size_t size = nz_sample_size(reader->type);
-    uint32_t samples = (uint32_t)(block->bytes / size);
-    for (uint32_t first = 0; first < samples; first += CHUNK_SAMPLES) {
-        uint32_t count = samples - first < CHUNK_SAMPLES ? samples - first : CHUNK_SAMPLES;
-        nz_table_read(reader, first, count, (uint8_t *)chunk);
-        NZ_TRY(nz_gpu_upload(gpu, block->device + first * size, chunk, count * size));
+    for (size_t done = 0; done < block->bytes; done += CHUNK_BYTES) {
+        size_t bytes = block->bytes - done < CHUNK_BYTES ? block->bytes - done : CHUNK_BYTES;
+        nz_table_read(reader, (uint32_t)(done / size), (uint32_t)(bytes / size), (uint8_t *)chunk);
+        NZ_TRY(nz_gpu_upload(gpu, block->device + done, chunk, bytes));
     }
     return NZ_OK;
 }
@@ -51,21 +56,17 @@ nz_status nz_compactor_load_table(nz_compactor *compactor, nz_table_id id, const
 {
     const nz_spec *spec = &compactor->spec;
     if (spec->tables[id].on_device)
-        return borrow_table(compactor, id, image);
+        return load_device_table(compactor, id, image, NULL);
+    const nz_block *block = compactor->arena.parts[NZ_PART_TABLES + id].blocks;
+    compactor->tables[id] = nz_plane_in_block(spec, block, spec->tables[id].type);
+    if (image->shape.flags & NZ_SHAPE_ON_DEVICE)
+        return load_device_table(compactor, id, image, block);
 
     nz_table_reader reader;
     NZ_TRY(nz_table_open(spec, id, image, &reader));
-    const nz_block *block = compactor->arena.parts[NZ_PART_TABLES + id].blocks;
-    size_t size = nz_sample_size(reader.type);
-    compactor->tables[id] = (nz_plane){
-        .first = nz_block_address(block),
-        .stride = (int64_t)(spec->shape.width * size),
-        .step = (int32_t)size,
-        .type = (uint8_t)reader.type,
-    };
     if (!block->host)
         return upload_table(&compactor->arena.gpu, &reader, block);
-    nz_table_read(&reader, 0, (uint32_t)(block->bytes / size), block->host);
+    nz_table_read(&reader, 0, reader.width * reader.height, block->host);
     return NZ_OK;
 }
 
@@ -79,8 +80,9 @@ static nz_status check_replacement(const nz_spec *spec, nz_table_id id, const nz
     nz_table_spec offered;
     NZ_TRY(nz_table_describe(spec, id, image, &offered));
     if (offered.on_device != planned->on_device)
-        return nz_fail(NZ_ERROR_ARGUMENT, "%s was planned in %s memory, and must stay there", name,
-                       planned->on_device ? "device" : "host");
+        return nz_fail(NZ_ERROR_ARGUMENT, "%s was planned in %s memory, and must stay there%s",
+                       name, planned->on_device ? "device" : "host",
+                       id == NZ_TABLE_MASK ? "; with stretch-mask it may come from either" : "");
     if (offered.type != planned->type && !planned->on_device)
         return nz_fail(NZ_ERROR_ARGUMENT, "%s is %s, but was planned as %s; keep its type", name,
                        nz_sample_name(offered.type), nz_sample_name(planned->type));

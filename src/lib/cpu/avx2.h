@@ -9,6 +9,16 @@ NZ_INLINE nz_vector nz_excess(nz_vector a, nz_vector b, uint32_t size)
                                  : _mm256_subs_epu16((__m256i)a, (__m256i)b));
 }
 
+NZ_INLINE nz_vector nz_high_product(nz_vector a, nz_vector b, uint32_t size)
+{
+    if (size == 2)
+        return (nz_vector)_mm256_mulhi_epu16((__m256i)a, (__m256i)b);
+    __m256i even = _mm256_mul_epu32((__m256i)a, (__m256i)b);
+    __m256i odd =
+        _mm256_mul_epu32(_mm256_srli_epi64((__m256i)a, 32), _mm256_srli_epi64((__m256i)b, 32));
+    return (nz_vector)_mm256_blend_epi32(_mm256_srli_epi64(even, 32), odd, 0xaa);
+}
+
 NZ_INLINE nz_vector nz_swap_bytes(nz_vector v)
 {
     __m128i order = _mm_setr_epi8(1, 0, 3, 2, 5, 4, 7, 6, 9, 8, 11, 10, 13, 12, 15, 14);

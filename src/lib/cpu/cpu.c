@@ -20,8 +20,8 @@ struct nz_cpu {
     nz_tiler tiler;
     nz_governor governor;
     bool is_scalar, is_governed;
-    pid_t process;  /* that has the workers; a child of fork() runs without them */
-    uint32_t total; /* of the latest job */
+    pid_t process;      /* that has the workers; a child of fork() runs without them */
+    nz_outcome outcome; /* of the latest job */
     char description[32];
 };
 
@@ -116,18 +116,18 @@ static bool has_workers(const nz_cpu *cpu)
     return cpu->tiler.team.size > 1 && cpu->process == getpid();
 }
 
-uint32_t nz_cpu_run(nz_cpu *cpu, const nz_job *job)
+nz_outcome nz_cpu_run(nz_cpu *cpu, const nz_job *job)
 {
     if (cpu->is_scalar)
-        return nz_scalar_run(job);
+        return nz_passes_run(&nz_scalar_passes, NULL, job);
     if (!cpu->is_governed || cpu->tiler.team.size == 1)
         return nz_tiler_run(&cpu->tiler, job, has_workers(cpu));
 
     bool shares = nz_governor_wants_team(&cpu->governor) && has_workers(cpu);
     uint64_t start_ns = nz_clock_ns();
-    uint32_t total = nz_tiler_run(&cpu->tiler, job, shares);
+    nz_outcome outcome = nz_tiler_run(&cpu->tiler, job, shares);
     nz_governor_record(&cpu->governor, shares, nz_clock_ns() - start_ns);
-    return total;
+    return outcome;
 }
 
 static nz_cpu_options options_of(const nz_spec *spec)
@@ -141,6 +141,9 @@ static nz_status plan_on_cpu(const nz_spec *spec, nz_arena *arena)
     nz_cpu_options options = options_of(spec);
     arena->parts[NZ_PART_SCRATCH] =
         (nz_part){"scratch", NZ_MEMORY_HOST, 1, nz_cpu_scratch_bytes(&options)};
+    /* A frame that overflows is tested again, against the old history. */
+    if (spec->selection.rule.keeps_strongest)
+        arena->parts[NZ_PART_HISTORY].count *= 2;
     return NZ_OK;
 }
 
@@ -180,14 +183,14 @@ static nz_status import_in_place(NZ_UNUSED void *self, nz_flight *flight)
 
 static nz_status run_at_once(void *self, const nz_job *job, nz_flight *flight)
 {
-    ((nz_cpu *)self)->total = nz_cpu_run(self, job);
+    ((nz_cpu *)self)->outcome = nz_cpu_run(self, job);
     flight->is_done = true;
     return NZ_OK;
 }
 
-static nz_status give_total(void *self, uint32_t *total)
+static nz_status give_outcome(void *self, nz_outcome *outcome)
 {
-    *total = ((nz_cpu *)self)->total;
+    *outcome = ((nz_cpu *)self)->outcome;
     return NZ_OK;
 }
 
@@ -200,5 +203,5 @@ const nz_backend nz_cpu_backend = {
     .check_device_view = refuse_device_view,
     .import = import_in_place,
     .submit = run_at_once,
-    .finish = give_total,
+    .finish = give_outcome,
 };

@@ -25,5 +25,5 @@ size_t nz_cpu_scratch_bytes(const nz_cpu_options *options);
 nz_status nz_cpu_create(const nz_cpu_options *options, void *scratch, nz_cpu **cpu);
 void nz_cpu_destroy(nz_cpu *cpu);
 
-/* Returns how many pixels passed. What lies between that count and the capacity is undefined. */
-uint32_t nz_cpu_run(nz_cpu *cpu, const nz_job *job);
+/* What lies in the list between its points and its capacity is undefined. */
+nz_outcome nz_cpu_run(nz_cpu *cpu, const nz_job *job);

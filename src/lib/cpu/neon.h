@@ -10,6 +10,18 @@ NZ_INLINE nz_vector nz_excess(nz_vector a, nz_vector b, uint32_t size)
     return (nz_vector)vqsubq_u16((uint16x8_t)a, (uint16x8_t)b);
 }
 
+NZ_INLINE nz_vector nz_high_product(nz_vector a, nz_vector b, uint32_t size)
+{
+    if (size == 2) {
+        uint32x4_t low = vmull_u16(vget_low_u16((uint16x8_t)a), vget_low_u16((uint16x8_t)b));
+        uint32x4_t high = vmull_high_u16((uint16x8_t)a, (uint16x8_t)b);
+        return (nz_vector)vuzp2q_u16((uint16x8_t)low, (uint16x8_t)high);
+    }
+    uint64x2_t low = vmull_u32(vget_low_u32((uint32x4_t)a), vget_low_u32((uint32x4_t)b));
+    uint64x2_t high = vmull_high_u32((uint32x4_t)a, (uint32x4_t)b);
+    return (nz_vector)vuzp2q_u32((uint32x4_t)low, (uint32x4_t)high);
+}
+
 NZ_INLINE nz_vector nz_swap_bytes(nz_vector v)
 {
     return (nz_vector)vrev16q_u8((uint8x16_t)v);

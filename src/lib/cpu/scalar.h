@@ -1,7 +1,7 @@
 /* The plain reference. It defines the answer that every other path must match. */
 #pragma once
 
-#include "lib/rule/job.h"
+#include "lib/cpu/passes.h"
 
-/* Returns how many pixels passed. */
-uint32_t nz_scalar_run(const nz_job *job);
+/* Their `self` is unused. */
+extern const nz_passes nz_scalar_passes;

@@ -51,6 +51,7 @@ NZ_INLINE nz_vector nz_splat(uint32_t value, uint32_t size)
  * Each instruction set defines these, for lanes of `size` bytes:
  *
  *   nz_excess(a, b, size)           a - b, or 0 where b is larger; for sizes 1 and 2
+ *   nz_high_product(a, b, size)     the top half of a * b, unsigned; for sizes 2 and 4
  *   nz_swap_bytes(v)                16-bit lanes in the other byte order
  *   nz_every(at, spacing, size)     every 2nd, 3rd or 4th lane of `spacing` vectors; sizes 1 and 2
  *   nz_narrow_2(a, b)               flags (lanes of all ones or all zeros) from 16 bits to 8

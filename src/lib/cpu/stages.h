@@ -1,6 +1,6 @@
 /*
  * The stages that a strip of pixels goes through, as whole arrays: load, signal, test, scatter.
- * Each must give what core/pixel.h gives one pixel at a time. Unless a stride is named, an array
+ * Each must give what rule/pixel.h gives one pixel at a time. Unless a stride is named, an array
  * holds the strip's rows with no gaps, in the machine's byte order.
  */
 #pragma once
@@ -19,6 +19,8 @@
 typedef struct nz_strip_buffer {
     _Alignas(64) uint8_t bytes[NZ_STRIP_BYTES + NZ_WORD_PIXELS * 4];
 } nz_strip_buffer;
+
+#define NZ_WORKSPACE_BUFFERS 6
 
 NZ_INLINE size_t nz_pixels_in(nz_rect rect)
 {
@@ -68,9 +70,20 @@ typedef struct nz_colors {
 const uint8_t *nz_load_channel(const nz_job *job, nz_rect strip, nz_colors *colors,
                                uint8_t *buffer);
 
+NZ_INLINE const uint8_t *nz_load_samples(const nz_job *job, nz_rect strip, nz_colors *colors,
+                                         uint8_t *buffer)
+{
+    if (job->rule.load == NZ_LOAD_STORED)
+        return nz_load(&job->stored, strip, job->rule.shift, buffer);
+    return nz_load_channel(job, strip, colors, buffer);
+}
+
 /* Signal */
 
-/* Writes the signals and brings the history up to date. `spare` is overwritten. */
+/*
+ * Writes the signals and brings the history up to date. `spare` is overwritten: for an adaptive
+ * reference, with the spreads that the signals must reach.
+ */
 void nz_signal(const nz_job *job, nz_rect strip, const uint8_t *samples, uint8_t *signals,
                uint8_t *spare);
 
@@ -79,10 +92,11 @@ void nz_signal(const nz_job *job, nz_rect strip, const uint8_t *samples, uint8_t
 /* Whether the rule asks more than a range, so that nz_refine() must decide. */
 NZ_INLINE bool nz_needs_refining(const nz_job *job)
 {
-    return job->mask.first || job->min_map.first || job->rule.tests_color;
+    return job->mask.first || job->min_map.first || job->rule.tests_color || job->cutoff ||
+           job->rule.reference == NZ_REFERENCE_ADAPTIVE;
 }
 
-/* Sets a byte a pixel to 1 if it is kept, or 0. `spare` is overwritten. */
+/* Sets a byte a pixel to 1 if it is kept, or 0. `spare` comes from nz_signal(). */
 void nz_refine(const nz_job *job, nz_rect strip, const uint8_t *signals, nz_colors *colors,
                uint8_t *keeps, uint8_t *spare);
 

@@ -8,8 +8,13 @@
 #define LONG_ROW_BYTES 1024
 
 struct nz_workspace {
-    nz_strip_buffer unkept; /* whichever of samples and signals are not the values */
-    nz_strip_buffer spare, keeps, colors[3];
+    union {
+        struct {
+            nz_strip_buffer unkept; /* whichever of samples and signals are not the values */
+            nz_strip_buffer spare, keeps, colors[3];
+        };
+        nz_strip_buffer buffers[NZ_WORKSPACE_BUFFERS];
+    };
     uint8_t *values; /* of the whole tile, unless they can be read in the frame */
     nz_rect tile;
     nz_marks marks;
@@ -33,6 +38,11 @@ nz_workspace *nz_workspace_init(void *memory, uint32_t tile_bytes)
     space->values = (uint8_t *)(space + 1);
     space->marks.words = (void *)(space->values + values_bytes(tile_bytes));
     return space;
+}
+
+nz_strip_buffer *nz_workspace_buffers(nz_workspace *space)
+{
+    return space->buffers;
 }
 
 static bool is_narrow(nz_rect tile)
@@ -59,21 +69,13 @@ static nz_grid strips_of(const nz_job *job, nz_rect tile)
     return nz_grid_of(tile, pixels);
 }
 
-static const uint8_t *load_samples(const nz_job *job, nz_rect strip, nz_colors *colors,
-                                   uint8_t *buffer)
-{
-    if (job->rule.load == NZ_LOAD_STORED)
-        return nz_load(&job->stored, strip, job->rule.shift, buffer);
-    return nz_load_channel(job, strip, colors, buffer);
-}
-
 void nz_tile_remember(nz_workspace *space, const nz_job *job, nz_rect tile)
 {
     nz_grid strips = strips_of(job, tile);
     for (uint32_t i = 0; i < strips.cell_count; i++) {
         nz_rect strip = nz_grid_cell(&strips, i);
         nz_colors colors = {.buffers = space->colors};
-        const uint8_t *samples = load_samples(job, strip, &colors, space->values);
+        const uint8_t *samples = nz_load_samples(job, strip, &colors, space->values);
         nz_signal(job, strip, samples, space->unkept.bytes, space->spare.bytes);
     }
 }
@@ -112,8 +114,8 @@ static const uint8_t *upcoming_after(const nz_workspace *space, const nz_job *jo
 static bool can_mark_in_place(const nz_job *job, nz_rect tile)
 {
     const nz_rule *rule = &job->rule;
-    bool is_simple_difference =
-        rule->reference == NZ_REFERENCE_PREVIOUS && rule->type <= NZ_U16 && !rule->emits_signal;
+    bool is_simple_difference = rule->reference == NZ_REFERENCE_PREVIOUS && rule->type <= NZ_U16 &&
+                                !rule->emits_signal && job->history == job->next_history;
     return has_plain_samples(job) && !nz_needs_refining(job) && !is_narrow(tile) &&
            (rule->reference == NZ_REFERENCE_NONE || is_simple_difference);
 }
@@ -144,7 +146,7 @@ static nz_word *mark_strip(nz_workspace *space, const nz_job *job, nz_rect strip
     uint8_t *kept = space->values + offset * rows.value_size, *unkept = space->unkept.bytes;
 
     rows.tested = rows.values =
-        load_samples(job, strip, &colors, rule->emits_signal ? unkept : kept);
+        nz_load_samples(job, strip, &colors, rule->emits_signal ? unkept : kept);
     if (rule->reference != NZ_REFERENCE_NONE) {
         uint8_t *signals = rule->emits_signal ? kept : unkept;
         nz_signal(job, strip, rows.values, signals, space->spare.bytes);
@@ -214,4 +216,24 @@ void nz_tile_write(const nz_workspace *space, const nz_job *job, uint32_t positi
     if (job->coords && is_narrow(space->tile))
         unjoin_rows(job->coords + position, nz_least(space->marks.points, limit - position),
                     space->tile, job->row_weight);
+}
+
+void nz_tile_count(const nz_workspace *space, const nz_job *job, const nz_gauge *gauge,
+                   nz_pass pass, uint32_t *bins)
+{
+    const nz_gauge known = *gauge;
+    uint32_t type = job->rule.type, size = nz_type_size(type);
+    bool must_unjoin = is_narrow(space->tile) && pass.sought == NZ_SEEK_INDEX;
+    for (size_t i = 0; i < space->marks.word_count; i++) {
+        nz_word word = space->marks.words[i];
+        for (; word.bits; word.bits &= word.bits - 1) {
+            uint32_t bit = (uint32_t)__builtin_ctzll(word.bits), index = word.coord + bit;
+            if (must_unjoin)
+                unjoin_rows(&index, 1, space->tile, job->row_weight);
+            uint32_t signal = nz_read(word.values + (size_t)bit * size, size);
+            uint32_t bin = nz_point_bin(&known, pass, nz_weakness(type, signal), index);
+            if (bin < NZ_BINS)
+                bins[bin]++;
+        }
+    }
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "lib/cpu/stages.h"
+#include "lib/rule/measure.h"
 
 /* Bytes of samples in a tile: L1-sized for one thread, and larger where threads must take turns. */
 #define NZ_SOLO_TILE_BYTES 8192
@@ -18,6 +19,9 @@ size_t nz_workspace_bytes(uint32_t tile_bytes);
 /* `memory` is aligned to 64. */
 nz_workspace *nz_workspace_init(void *memory, uint32_t tile_bytes);
 
+/* NZ_WORKSPACE_BUFFERS of them, which other work may use between tiles. */
+nz_strip_buffer *nz_workspace_buffers(nz_workspace *space);
+
 /* Brings the history up to date for pixels that cannot be kept. */
 void nz_tile_remember(nz_workspace *space, const nz_job *job, nz_rect tile);
 
@@ -29,3 +33,7 @@ void nz_tile_expect(nz_workspace *space, const nz_job *job, nz_rect next);
 
 /* Writes the marked tile's points from `position` on, and nothing at or beyond `limit`. */
 void nz_tile_write(const nz_workspace *space, const nz_job *job, uint32_t position, uint32_t limit);
+
+/* Adds the marked tile's points to `bins`. The job's values are signals, and its coords indices. */
+void nz_tile_count(const nz_workspace *space, const nz_job *job, const nz_gauge *gauge,
+                   nz_pass pass, uint32_t *bins);

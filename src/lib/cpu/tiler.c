@@ -1,13 +1,16 @@
 #include "lib/cpu/tiler.h"
 
 #include "lib/cpu/grid.h"
+#include "lib/cpu/means.h"
+#include "lib/cpu/passes.h"
+#include "lib/cpu/probes.h"
 #include "lib/cpu/tile.h"
 
-typedef struct pass {
+typedef struct sweep {
     nz_tiler *tiler;
     const nz_job *job;
     nz_grid tiles;
-} pass;
+} sweep;
 
 static uint32_t tile_bytes_for(uint32_t threads)
 {
@@ -34,13 +37,13 @@ void nz_tiler_init(nz_tiler *tiler, uint8_t *memory, uint32_t threads)
 
 static void remember_tile(void *context, nz_member *member, uint32_t index)
 {
-    const pass *p = context;
+    const sweep *p = context;
     nz_tile_remember(workspace_of(p->tiler, member->index), p->job, nz_grid_cell(&p->tiles, index));
 }
 
 static void compact_tile(void *context, nz_member *member, uint32_t index)
 {
-    const pass *p = context;
+    const sweep *p = context;
     nz_workspace *space = workspace_of(p->tiler, member->index);
     uint32_t points = nz_tile_mark(space, p->job, nz_grid_cell(&p->tiles, index));
     uint32_t position = nz_team_take_turn(member, index, points);
@@ -63,7 +66,7 @@ static void remember(nz_tiler *tiler, const nz_job *job, nz_rect area, bool shar
     if (nz_pixels_in(area) == 0)
         return;
     if (shares && is_worth_sharing(job, area)) {
-        pass p = {tiler, job, tiles_of(job, area, tiler->team.size)};
+        sweep p = {tiler, job, tiles_of(job, area, tiler->team.size)};
         nz_team_run(&tiler->team, remember_tile, &p, p.tiles.cell_count);
         return;
     }
@@ -77,7 +80,7 @@ static uint32_t compact(nz_tiler *tiler, const nz_job *job, nz_rect area, bool s
     if (nz_pixels_in(area) == 0)
         return 0;
     if (shares && is_worth_sharing(job, area)) {
-        pass p = {tiler, job, tiles_of(job, area, tiler->team.size)};
+        sweep p = {tiler, job, tiles_of(job, area, tiler->team.size)};
         return nz_team_run(&tiler->team, compact_tile, &p, p.tiles.cell_count);
     }
     nz_workspace *space = workspace_of(tiler, 0);
@@ -91,11 +94,60 @@ static uint32_t compact(nz_tiler *tiler, const nz_job *job, nz_rect area, bool s
     return total;
 }
 
-uint32_t nz_tiler_run(nz_tiler *tiler, const nz_job *job, bool shares)
+static nz_strip_buffer *buffers_of(const nz_tiler *tiler, uint32_t member)
 {
+    return nz_workspace_buffers(workspace_of(tiler, member));
+}
+
+static void find_means_in_cell(void *context, nz_member *member, uint32_t index)
+{
+    const sweep *p = context;
+    nz_find_means(p->job, nz_grid_cell(&p->tiles, index), buffers_of(p->tiler, member->index));
+}
+
+/* Each cell first sums a window of rows, so cells are as tall as leaves two for each thread. */
+static void find_means_by_bands(void *self, const nz_job *job)
+{
+    nz_tiler *tiler = self;
+    nz_rect roi = job->rule.roi;
+    bool shares = tiler->shares && is_worth_sharing(job, roi);
+    uint32_t rows = (roi.height - 1) / (shares ? 2 * tiler->team.size : 1) + 1;
+    rows = rows < job->rule.window ? job->rule.window : rows;
+    uint32_t columns = (roi.width - 1) / NZ_MEANS_BAND + 1;
+    sweep p = {
+        tiler, job, {roi, NZ_MEANS_BAND, rows, columns, columns * ((roi.height - 1) / rows + 1)}};
+    if (shares)
+        nz_team_run(&tiler->team, find_means_in_cell, &p, p.tiles.cell_count);
+    for (uint32_t i = 0; !shares && i < p.tiles.cell_count; i++)
+        nz_find_means(job, nz_grid_cell(&p.tiles, i), buffers_of(tiler, 0));
+}
+
+static void count_probes_by_rows(void *self, const nz_job *job, const nz_gauge *gauge, nz_pass pass,
+                                 uint32_t *bins)
+{
+    nz_count_probes(job, gauge, pass, buffers_of(self, 0), bins);
+}
+
+static void count_points_by_tiles(void *self, const nz_job *job, const nz_gauge *gauge,
+                                  nz_pass pass, uint32_t *bins)
+{
+    nz_job signals = *job;
+    signals.rule.emits_signal = job->rule.reference != NZ_REFERENCE_NONE;
+    signals.row_weight = job->rule.width;
+    nz_workspace *space = workspace_of(self, 0);
+    nz_grid tiles = tiles_of(job, job->rule.roi, 1);
+    for (uint32_t i = 0; i < tiles.cell_count; i++)
+        if (nz_tile_mark(space, &signals, nz_grid_cell(&tiles, i)))
+            nz_tile_count(space, &signals, gauge, pass, bins);
+}
+
+static uint32_t compact_by_tiles(void *self, const nz_job *job)
+{
+    nz_tiler *tiler = self;
+    bool shares = tiler->shares;
     const nz_rule *rule = &job->rule;
     nz_rect roi = job->priming ? (nz_rect){0} : rule->roi;
-    if (nz_has_history(rule)) {
+    if (nz_has_history(rule) && !job->cutoff) {
         uint32_t right = roi.x + roi.width, bottom = roi.y + roi.height;
         remember(tiler, job, (nz_rect){0, 0, rule->width, roi.y}, shares);
         remember(tiler, job, (nz_rect){0, roi.y, roi.x, roi.height}, shares);
@@ -103,4 +155,12 @@ uint32_t nz_tiler_run(nz_tiler *tiler, const nz_job *job, bool shares)
         remember(tiler, job, (nz_rect){0, bottom, rule->width, rule->height - bottom}, shares);
     }
     return compact(tiler, job, roi, shares);
+}
+
+nz_outcome nz_tiler_run(nz_tiler *tiler, const nz_job *job, bool shares)
+{
+    static const nz_passes passes = {find_means_by_bands, count_probes_by_rows,
+                                     count_points_by_tiles, compact_by_tiles};
+    tiler->shares = shares;
+    return nz_passes_run(&passes, tiler, job);
 }

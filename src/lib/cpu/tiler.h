@@ -10,6 +10,7 @@ typedef struct nz_tiler {
     nz_team team;
     uint8_t *workspaces; /* one for each member */
     size_t workspace_bytes;
+    bool shares; /* the current job with the team */
 } nz_tiler;
 
 #if defined(__x86_64__) || defined(__AARCH64EL__)
@@ -18,12 +19,12 @@ typedef struct nz_tiler {
 size_t nz_tiler_bytes(uint32_t threads);
 /* `memory` is aligned to 64. The team is started apart. */
 void nz_tiler_init(nz_tiler *tiler, uint8_t *memory, uint32_t threads);
-/* Returns how many pixels passed. With `shares`, the team helps. */
-uint32_t nz_tiler_run(nz_tiler *tiler, const nz_job *job, bool shares);
+/* With `shares`, the team helps. */
+nz_outcome nz_tiler_run(nz_tiler *tiler, const nz_job *job, bool shares);
 
 #else /* other processors run the scalar reference, and never reach these */
 #define NZ_HAS_TILER 0
 #define nz_tiler_bytes(threads) 0
 #define nz_tiler_init(tiler, memory, threads) ((void)0)
-#define nz_tiler_run(tiler, job, shares) ((void)(shares), 0U)
+#define nz_tiler_run(tiler, job, shares) ((void)(shares), (nz_outcome){0})
 #endif

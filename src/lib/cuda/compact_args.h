@@ -7,7 +7,9 @@
  */
 #pragma once
 
-#include "lib/rule/job.h"
+#include "lib/base/divisor.h"
+#include "lib/cuda/vector_test.h"
+#include "lib/rule/measure.h"
 
 enum {
     NZ_WARP = 32,
@@ -21,12 +23,22 @@ enum {
     NZ_GENERAL_TILE_PIXELS = NZ_TILE_THREADS * 32,
     /* Keeps a launch far from the Nano's watchdog, and its sums within a status word. */
     NZ_MAX_LAUNCH_TILES = 4096,
+
+    NZ_BLOCK_PROBES = NZ_TILE_THREADS * 32,
+    NZ_BLOCK_MARK_WORDS = NZ_TILE_THREADS * 8,
+    NZ_LANE_COLUMNS = 8, /* of the means */
+    NZ_MEANS_ROWS = 64,  /* that a warp takes */
+    NZ_STRETCH_COLUMNS = NZ_TILE_THREADS * 4,
+    NZ_STRETCH_ROWS = 32,
+    /* A block of those kernels does the work of 8 to 32 tiles. */
+    NZ_MAX_LAUNCH_BLOCKS = 256,
 };
 
 /* What a vector kernel tests. */
 enum {
     NZ_TEST_STORED,
     NZ_TEST_DIFFERENCE,
+    NZ_TEST_ADAPTIVE,
     NZ_TEST_BRIGHTEST, /* of three neighbouring bytes: the max of R, G and B */
 };
 
@@ -40,10 +52,13 @@ enum {
     X(nz_compact_difference_8, 1, 1, NZ_TEST_DIFFERENCE)                                           \
     X(nz_compact_difference_8_of_16, 1, 2, NZ_TEST_DIFFERENCE)                                     \
     X(nz_compact_difference_16, 2, 2, NZ_TEST_DIFFERENCE)                                          \
+    X(nz_compact_adaptive_8, 1, 1, NZ_TEST_ADAPTIVE)                                               \
+    X(nz_compact_adaptive_8_of_16, 1, 2, NZ_TEST_ADAPTIVE)                                         \
+    X(nz_compact_adaptive_16, 2, 2, NZ_TEST_ADAPTIVE)                                              \
     X(nz_compact_brightest, 1, 4, NZ_TEST_BRIGHTEST)
 
 /*
- * The head of the scratch, zero at first. Two arrays of status words follow it. Launches use them
+ * In the scratch, which is zero at first. Two arrays of status words follow it. Launches use them
  * by turns and clear the other, so nothing needs resetting in between.
  */
 typedef struct nz_chain {
@@ -52,15 +67,15 @@ typedef struct nz_chain {
     uint32_t unused;
 } nz_chain;
 
-/* Tests every packed sample for `>= bound` at once; see at_least() in the kernels. */
-typedef struct nz_packed_bound {
-    uint32_t addend, is_low;
-} nz_packed_bound;
-
-/* Division by a constant, as a multiplication and a shift (Granlund and Montgomery, 1994). */
-typedef struct nz_divisor {
-    uint32_t value, magic, shift;
-} nz_divisor;
+/* Lies before the chain in the scratch. Passes leave `bins` and `blocks_done` zero, as they were.
+ */
+typedef struct nz_device_gauge {
+    nz_gauge gauge;
+    nz_vector_test test; /* of the gauge's range */
+    uint32_t total;      /* of the marks */
+    uint32_t blocks_done;
+    uint32_t bins[NZ_BINS];
+} nz_device_gauge;
 
 /* The loads and the test of a vector kernel. */
 typedef struct nz_vector_args {
@@ -68,10 +83,8 @@ typedef struct nz_vector_args {
     uint64_t begin, end; /* the bytes from there that may be read */
     uint32_t phase;      /* a sample's offset within its position */
     uint32_t selector;   /* for __byte_perm: picks samples out, or swaps their bytes */
-    nz_packed_bound low, beyond;
-    nz_range range;           /* for 32-bit samples */
+    nz_vector_test test;
     uint32_t float_mask;      /* turns a negative float into its key */
-    uint32_t flip;            /* all ones to keep what is out of range */
     const uint8_t *reference; /* with no padding */
     uint32_t positions;       /* of the whole frame, with a reference */
 } nz_vector_args;
@@ -93,4 +106,36 @@ typedef struct nz_compact_args {
     uint32_t status_words; /* in each array */
     uint32_t first_tile;   /* of this launch */
     uint32_t *count, *total;
+
+    nz_device_gauge *gauge;
+    uint32_t is_measured; /* the range and its test are the gauge's */
+    uint32_t saves_marks; /* and their total, from which the strongest are then chosen */
+    uint32_t *marks;      /* a bit for each position */
+    uint32_t mark_words;
+
+    /* For the kernels that count, whose `first_tile` is their first block. */
+    nz_pass pass;
+    uint32_t pass_blocks; /* in all its launches */
+    nz_divisor probes_across;
+    uint32_t probe_count;
+    float *bound; /* may be NULL */
 } nz_compact_args;
+
+/* A warp takes NZ_MEANS_ROWS of a band. Lanes at either side only lend their columns' sums. */
+typedef struct nz_means_args {
+    nz_job job;
+    nz_divisor area;     /* of the window, for dividends below 2^31 */
+    uint32_t left;       /* the first band's first column of means, a multiple of NZ_LANE_COLUMNS */
+    uint32_t side_lanes; /* at each side */
+    uint32_t bands;
+    uint32_t first_block;
+} nz_means_args;
+
+typedef struct nz_stretch_args {
+    nz_plane source;
+    uint64_t x_step, y_step;
+    uint8_t *mask;
+    uint32_t width, height; /* of the mask */
+    uint32_t blocks_across;
+    uint32_t first_block;
+} nz_stretch_args;

@@ -4,6 +4,7 @@
 #include "lib/cuda/device_checks.h"
 #include "lib/cuda/launch.h"
 #include "lib/cuda/transit.h"
+#include "lib/rule/stretch.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,14 +22,15 @@ typedef struct nz_cuda {
     nz_job job; /* in flight */
 } nz_cuda;
 
-static nz_status start_in_context(nz_cuda *cuda, const nz_block *scratch)
+static nz_status start_in_context(nz_cuda *cuda, const nz_part *parts)
 {
     CUevent event = NULL;
     NZ_TRY(NZ_CU(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING));
     cuda->queued = event;
     NZ_TRY(NZ_CU(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING));
     cuda->produced = event;
-    return nz_launcher_start(&cuda->launcher, cuda->gpu, scratch);
+    return nz_launcher_start(&cuda->launcher, cuda->gpu, parts[NZ_PART_SCRATCH].blocks,
+                             parts[NZ_PART_MARKS].blocks);
 }
 
 static nz_status start_cuda(const nz_spec *spec, const nz_arena *arena, void **self)
@@ -45,7 +47,7 @@ static nz_status start_cuda(const nz_spec *spec, const nz_arena *arena, void **s
     };
     (void)snprintf(cuda->description, sizeof cuda->description, "%s, %s", cuda->gpu->name,
                    arena->plan.memory);
-    return NZ_IN_CONTEXT(cuda->gpu, start_in_context(cuda, parts[NZ_PART_SCRATCH].blocks));
+    return NZ_IN_CONTEXT(cuda->gpu, start_in_context(cuda, parts));
 }
 
 static void stop_cuda(void *self)
@@ -103,8 +105,9 @@ static nz_status submit_in_context(nz_cuda *cuda, const nz_image *image)
     if (follows_default)
         NZ_TRY(follow_producer(cuda, NULL, stream));
     NZ_TRY(nz_transit_send(&cuda->transit));
-    uint32_t *counts = (uint32_t *)(void *)cuda->counts->device;
-    return nz_launcher_run(&cuda->launcher, &cuda->job, &counts[0], &counts[1], stream);
+    nz_counts *counts = (void *)cuda->counts->device;
+    nz_launch_results results = {&counts->count, &counts->outcome.total, &counts->outcome.bound};
+    return nz_launcher_run(&cuda->launcher, &cuda->job, results, stream);
 }
 
 static nz_status submit_to_gpu(void *self, const nz_job *job, nz_flight *flight)
@@ -117,19 +120,19 @@ static nz_status submit_to_gpu(void *self, const nz_job *job, nz_flight *flight)
     return status;
 }
 
-static nz_status finish_in_context(nz_cuda *cuda, uint32_t *total)
+static nz_status finish_in_context(nz_cuda *cuda, nz_outcome *outcome)
 {
     NZ_TRY(NZ_CU(cuStreamSynchronize, cuda->gpu->stream));
     cuda->has_queued = false;
-    const uint32_t *counts = (const uint32_t *)(void *)cuda->counts->host;
-    *total = counts[1];
-    return nz_transit_receive(&cuda->transit, &cuda->job, counts[0]);
+    const nz_counts *counts = (void *)cuda->counts->host;
+    *outcome = counts->outcome;
+    return nz_transit_receive(&cuda->transit, &cuda->job, counts->count);
 }
 
-static nz_status finish_on_gpu(void *self, uint32_t *total)
+static nz_status finish_on_gpu(void *self, nz_outcome *outcome)
 {
     nz_cuda *cuda = self;
-    nz_status status = NZ_IN_CONTEXT(cuda->gpu, finish_in_context(cuda, total));
+    nz_status status = NZ_IN_CONTEXT(cuda->gpu, finish_in_context(cuda, outcome));
     if (status != NZ_OK)
         nz_transit_abandon(&cuda->transit);
     return status;
@@ -139,7 +142,10 @@ static nz_status queue_in_context(nz_cuda *cuda, const nz_job *job, const nz_dev
                                   CUstream stream)
 {
     NZ_TRY(follow_queued(cuda, stream));
-    nz_status status = nz_launcher_run(&cuda->launcher, job, points->count, points->total, stream);
+    if (points->bound && !nz_measures_noise(job)) /* all ones is a NaN */
+        NZ_TRY(NZ_CU(cuMemsetD8Async, nz_address_of(points->bound), 0xff, sizeof(float), stream));
+    nz_launch_results results = {points->count, points->total, points->bound};
+    nz_status status = nz_launcher_run(&cuda->launcher, job, results, stream);
     /* Even after a failure, since the job's earlier launches may be under way. */
     CUresult recorded = nz_cu.cuEventRecord(cuda->queued, stream);
     cuda->has_queued |= recorded == CUDA_SUCCESS;
@@ -161,6 +167,43 @@ static nz_status drain_queue(void *self)
     if (!cuda->has_queued)
         return NZ_OK;
     return NZ_IN_CONTEXT(cuda->gpu, NZ_CU(cuEventSynchronize, cuda->queued));
+}
+
+/* Every later job follows the `queued` event, on whatever stream it runs. */
+static nz_status follow_table(nz_cuda *cuda, CUstream producer)
+{
+    NZ_TRY(follow_producer(cuda, producer, cuda->gpu->stream));
+    NZ_TRY(NZ_CU(cuEventRecord, cuda->queued, cuda->gpu->stream));
+    cuda->has_queued = true;
+    return NZ_OK;
+}
+
+static nz_status stretch_in_context(nz_cuda *cuda, const nz_image *image, const nz_plane *plane,
+                                    const nz_block *block)
+{
+    const nz_rule *rule = &cuda->spec->selection.rule;
+    nz_stretch_args args = {
+        .source = *plane,
+        .x_step = nz_stretch_step((uint32_t)image->shape.width, rule->width),
+        .y_step = nz_stretch_step((uint32_t)image->shape.height, rule->height),
+        .mask = block->device,
+        .width = rule->width,
+        .height = rule->height,
+    };
+    NZ_TRY(follow_producer(cuda, image->stream, cuda->gpu->stream));
+    nz_status status = nz_launcher_stretch(&cuda->launcher, args, cuda->gpu->stream);
+    /* Even after a failure, since the caller may free its mask at once. */
+    CUresult waited = nz_cu.cuStreamSynchronize(cuda->gpu->stream);
+    return status != NZ_OK ? status : nz_driver_check(waited, "cuStreamSynchronize");
+}
+
+static nz_status take_device_table(void *self, const nz_image *image, const nz_plane *plane,
+                                   const nz_block *block)
+{
+    nz_cuda *cuda = self;
+    if (block)
+        return NZ_IN_CONTEXT(cuda->gpu, stretch_in_context(cuda, image, plane, block));
+    return image->stream ? NZ_IN_CONTEXT(cuda->gpu, follow_table(cuda, image->stream)) : NZ_OK;
 }
 
 static nz_status check_device_view(const void *self, const nz_image *image, const nz_view *view,
@@ -189,6 +232,7 @@ const nz_backend nz_cuda_backend = {
     .stop = stop_cuda,
     .describe = describe_cuda,
     .check_device_view = check_device_view,
+    .take_device_table = take_device_table,
     .import = import_to_gpu,
     .submit = submit_to_gpu,
     .finish = finish_on_gpu,

@@ -43,6 +43,7 @@ nz_status nz_check_device_points(const nz_gpu *gpu, const nz_spec *spec,
     NZ_TRY(check_array(gpu, points->coords, coords, word, "coords"));
     NZ_TRY(check_array(gpu, points->values, points->capacity, sample, "values"));
     NZ_TRY(check_array(gpu, points->count, 1, word, "count"));
+    NZ_TRY(check_array(gpu, points->bound, points->bound != NULL, sizeof(float), "bound"));
     return check_array(gpu, points->total, points->total != NULL, word, "total");
 }
 

@@ -1,219 +1,160 @@
 #include "lib/cuda/launch.h"
 
 #include "lib/base/error.h"
-#include "lib/rule/pixel.h"
 
-/* Leaves a kernel's signed arithmetic room for a last, partial tile. */
-#define MOST_POSITIONS (INT32_MAX - 2 * NZ_VECTOR_TILE_BYTES)
-/* Reading the gaps between rows costs less than the general kernel up to about this ratio. */
-#define MOST_PITCH_PER_WIDTH 8
+#define SCRATCH_HEAD_BYTES (sizeof(nz_device_gauge) + sizeof(nz_chain))
 
-static const struct {
-    const char *name;
-    uint32_t size, step, test;
-} kernels[NZ_KERNEL_COUNT] = {
-#define NZ_KERNEL_ROW(name, size, step, test) {#name, size, step, test},
-    NZ_VECTOR_KERNELS(NZ_KERNEL_ROW)
-#undef NZ_KERNEL_ROW
-        {"nz_compact_general"},
+static const char *const kernel_names[NZ_KERNEL_COUNT] = {
+#define NZ_KERNEL_NAME(name, size, step, test) [name##_id] = #name,
+    [NZ_GENERAL_KERNEL] = "nz_compact_general",
+    [NZ_STRONGEST_KERNEL] = "nz_compact_strongest",
+    [NZ_COUNT_PROBES_KERNEL] = "nz_tally_probes",
+    [NZ_COUNT_POINTS_KERNEL] = "nz_tally_points",
+    [NZ_MEANS_GENERAL_KERNEL] = "nz_means_general",
+    [NZ_MEANS_8_KERNEL] = "nz_means_8",
+    [NZ_MEANS_16_KERNEL] = "nz_means_16",
+    [NZ_STRETCH_KERNEL] = "nz_stretch_mask",
+    NZ_VECTOR_KERNELS(NZ_KERNEL_NAME)
+#undef NZ_KERNEL_NAME
 };
-
-static uint64_t divide_up(uint64_t value, uint64_t divisor)
-{
-    return (value + divisor - 1) / divisor;
-}
 
 uint64_t nz_launch_scratch_bytes(const nz_rule *rule)
 {
     /* Enough for one launch at any usual stride; with fewer words there would be more launches. */
-    uint64_t tiles = 2 * divide_up((uint64_t)rule->width * rule->height, NZ_GENERAL_TILE_PIXELS);
-    return sizeof(nz_chain) +
+    uint64_t tiles = 2 * nz_divide_up((uint64_t)rule->width * rule->height, NZ_GENERAL_TILE_PIXELS);
+    return SCRATCH_HEAD_BYTES +
            2 * sizeof(uint32_t) * (tiles < NZ_MAX_LAUNCH_TILES ? tiles : NZ_MAX_LAUNCH_TILES);
 }
 
-nz_status nz_launcher_start(nz_launcher *launcher, const nz_gpu *gpu, const nz_block *scratch)
+uint64_t nz_launch_marks_bytes(const nz_rule *rule)
+{
+    /* Rows padded by more than a quarter take the general kernel, which marks no padding. */
+    uint64_t positions = (uint64_t)rule->width * rule->height * 5 / 4;
+    return (nz_divide_up(positions, NZ_VECTOR_TILE_BYTES) + 1) * (NZ_VECTOR_TILE_BYTES / 8);
+}
+
+nz_status nz_launcher_start(nz_launcher *launcher, const nz_gpu *gpu, const nz_block *scratch,
+                            const nz_block *marks)
 {
     launcher->scratch = scratch;
+    launcher->marks = marks;
     for (int i = 0; i < NZ_KERNEL_COUNT; i++)
-        NZ_TRY(NZ_CU(cuModuleGetFunction, &launcher->kernels[i], gpu->module, kernels[i].name));
+        NZ_TRY(NZ_CU(cuModuleGetFunction, &launcher->kernels[i], gpu->module, kernel_names[i]));
     NZ_TRY(NZ_CU(cuMemsetD8Async, nz_address_of(scratch->device), 0, scratch->bytes, gpu->stream));
     return NZ_CU(cuStreamSynchronize, gpu->stream);
 }
 
-/* For dividends below 2^bits. The quotient is dividend * magic >> (bits + shift). */
-static nz_divisor divisor_of(uint32_t value, uint32_t bits)
+/* In launches of at most `most` blocks. `first` is the member of `args` that says where each
+ * starts. */
+static nz_status launch_in_parts(CUfunction kernel, void *args, uint32_t *first, uint64_t blocks,
+                                 uint32_t most, CUstream stream)
 {
-    uint32_t shift = value == 1 ? 0 : 32 - (uint32_t)__builtin_clz(value - 1);
-    return (nz_divisor){value, (uint32_t)divide_up((uint64_t)1 << (bits + shift), value), shift};
-}
-
-/* Positions count from the first pixel of `area`, after `before` others. Returns how many. */
-static uint64_t set_positions(nz_compact_args *args, nz_rect area, uint32_t pitch, uint32_t before)
-{
-    nz_rect roi = args->job.rule.roi;
-    args->pitch = divisor_of(pitch, 31);
-    args->near_pitch =
-        divisor_of(pitch < NZ_MAX_WARP_POSITIONS ? pitch : NZ_MAX_WARP_POSITIONS, NZ_NEAR_BITS);
-    args->lead = before + (roi.y - area.y) * pitch + (roi.x - area.x);
-    args->span = (roi.height - 1) * pitch + roi.width;
-    args->origin = roi.y * args->job.row_weight + roi.x;
-    args->row_gain = args->job.row_weight - pitch;
-    args->first_column = (pitch - args->lead % pitch) % pitch;
-    args->round_columns = NZ_WARP * 32 % pitch;
-    return before + (uint64_t)(area.height - 1) * pitch + area.width;
-}
-
-static nz_packed_bound packed_bound(uint32_t bound, uint32_t size)
-{
-    uint32_t half = size == 1 ? 0x80 : 0x8000, every_sample = size == 1 ? 0x01010101 : 0x00010001;
-    bool is_low = bound < half;
-    return (nz_packed_bound){(half - (is_low ? bound : bound - half)) * every_sample,
-                             is_low ? UINT32_MAX : 0};
-}
-
-/* Moves `shift` from the samples into the bounds, so that the kernel tests samples as stored. */
-static nz_range stored_range(const nz_rule *rule)
-{
-    if (rule->shift == 0)
-        return rule->range;
-    int64_t scale = (int64_t)1 << rule->shift;
-    int64_t least = rule->type == NZ_I32 ? INT32_MIN : 0;
-    int64_t most = least + ((int64_t)1 << 8 * nz_type_size(rule->type)) - 1;
-    int64_t first = (int32_t)rule->range.low;
-    int64_t low = first * scale, high = (first + rule->range.span) * scale + scale - 1;
-    if (low > most || high < least)
-        return (nz_range){(uint32_t)least, (uint32_t)(most - least), !rule->range.outside};
-    low = low < least ? least : low;
-    high = high > most ? most : high;
-    return (nz_range){(uint32_t)low, (uint32_t)(high - low), rule->range.outside};
-}
-
-static void set_vector_test(const nz_job *job, const nz_plane *plane, nz_vector_args *vector)
-{
-    uint32_t size = nz_type_size(job->rule.type);
-    nz_range range = stored_range(&job->rule);
-    vector->range = range;
-    vector->low = packed_bound(range.low, size);
-    vector->beyond = packed_bound(range.low + range.span + 1, size);
-    vector->float_mask = job->rule.type == NZ_F32 ? ~NZ_SIGN_BIT : 0;
-    vector->flip = (range.outside != 0) != (job->rule.invert != 0) ? UINT32_MAX : 0;
-    if (size == 2)
-        vector->selector = plane->big_endian ? 0x2301 : 0x3210;
-    else
-        vector->selector = (plane->step == 2 ? 0x6420 : 0x4040) + 0x1111 * vector->phase;
-}
-
-/* For the max of packed R, G and B: whichever of them comes first. */
-static const nz_plane *first_color(const nz_job *job)
-{
-    const nz_plane *color = job->color;
-    const nz_plane *first =
-        (uintptr_t)color[0].first < (uintptr_t)color[2].first ? color : color + 2;
-    return (uintptr_t)first->first % 4 < 2 ? first : NULL;
-}
-
-/* Gives the plane that the kernel reads, unless it is the general one. */
-static int find_vector_kernel(const nz_job *job, const nz_plane **plane)
-{
-    const nz_rule *rule = &job->rule;
-    uint32_t test = rule->reference == NZ_REFERENCE_NONE ? NZ_TEST_STORED : NZ_TEST_DIFFERENCE;
-    *plane = rule->load == NZ_LOAD_STORED ? &job->stored : NULL;
-    if (rule->load == NZ_LOAD_MAX && !rule->is_yuv && test == NZ_TEST_STORED) {
-        test = NZ_TEST_BRIGHTEST;
-        *plane = first_color(job);
+    for (*first = 0; *first < blocks; *first += most) {
+        uint32_t left = (uint32_t)blocks - *first;
+        NZ_TRY(nz_gpu_launch(kernel, left < most ? left : most, NZ_TILE_THREADS, args, stream));
     }
-    if (!*plane || rule->tests_color || job->mask.first || job->min_map.first || job->priming ||
-        rule->reference == NZ_REFERENCE_AVERAGE)
-        return NZ_GENERAL_KERNEL;
-    int id = 0;
-    while (id < NZ_GENERAL_KERNEL &&
-           (kernels[id].size != nz_type_size(rule->type) ||
-            (int32_t)kernels[id].step != (*plane)->step || kernels[id].test != test))
-        id++;
-    return id;
+    return NZ_OK;
 }
 
-/* Each chunk of the frame must meet one aligned chunk of the reference. */
-static bool set_vector_reference(const nz_job *job, int64_t pitch, nz_vector_args *vector)
+/* A lane's columns must be one aligned load, and one aligned store. */
+static int find_means_kernel(const nz_job *job)
 {
-    const nz_rule *rule = &job->rule;
-    const nz_plane *backdrop = &job->backdrop;
-    int64_t size = nz_type_size(rule->type);
-    bool is_image = rule->reference == NZ_REFERENCE_IMAGE;
-    if (is_image &&
-        (backdrop->step != size || backdrop->stride != size * rule->width || backdrop->big_endian))
-        return false;
-    vector->reference = is_image ? backdrop->first : job->history;
-    uint64_t must_align =
-        pitch == rule->width ? (uint64_t)rule->width * rule->height : (uint64_t)pitch | rule->width;
-    return rule->shift == 0 && vector->begin == vector->phase &&
-           (must_align | (uintptr_t)vector->reference) % NZ_CHUNK_BYTES == 0;
+    const nz_plane *plane = &job->stored;
+    uint32_t size = nz_type_size(job->rule.type), lane_bytes = NZ_LANE_COLUMNS * size;
+    if (job->rule.load != NZ_LOAD_STORED || job->rule.shift || plane->step != (int32_t)size ||
+        job->rule.width % NZ_LANE_COLUMNS ||
+        ((uintptr_t)plane->first | (uint64_t)plane->stride) % lane_bytes)
+        return NZ_MEANS_GENERAL_KERNEL;
+    return size == 1 ? NZ_MEANS_8_KERNEL : NZ_MEANS_16_KERNEL;
 }
 
-/* Returns the tiles, or 0 if the layout does not suit a vector kernel. */
-static uint64_t prepare_vector(nz_compact_args *args, const nz_plane *plane, uint32_t test)
+static nz_status launch_means(const nz_launcher *launcher, const nz_job *job, CUstream stream)
 {
-    const nz_job *job = &args->job;
     const nz_rule *rule = &job->rule;
-    bool differences = test == NZ_TEST_DIFFERENCE;
-    uint32_t sample_bytes = test == NZ_TEST_BRIGHTEST ? 3 : nz_type_size(rule->type);
-    nz_rect area = differences ? (nz_rect){0, 0, rule->width, rule->height} : rule->roi;
-    int64_t pitch = area.height == 1 ? area.width : plane->stride / plane->step;
-    bool has_gaps = pitch != rule->roi.width;
-    if (plane->stride % plane->step || pitch < area.width ||
-        pitch > (int64_t)area.width * MOST_PITCH_PER_WIDTH || (has_gaps && rule->roi.width < 32) ||
-        pitch * (area.height + has_gaps) > MOST_POSITIONS)
-        return 0;
-
-    nz_vector_args *vector = &args->vector;
-    const uint8_t *first = plane->first + area.y * plane->stride + (int64_t)area.x * plane->step;
-    uint32_t step = (uint32_t)plane->step, begin = (uintptr_t)first % NZ_CHUNK_BYTES;
-    uint64_t positions = set_positions(args, area, (uint32_t)pitch, begin / step);
-    *vector = (nz_vector_args){
-        .base = nz_pointer_to(nz_address_of(first) - begin),
-        .begin = begin,
-        .end = (positions - 1) * step + begin % step + sample_bytes,
-        .phase = begin % step,
-        .positions = (uint32_t)positions,
+    nz_means_args args = {
+        .job = *job,
+        .area = nz_divisor_of(rule->window * rule->window, 31),
+        .left = rule->roi.x / NZ_LANE_COLUMNS * NZ_LANE_COLUMNS,
+        .side_lanes = rule->window / 2U / NZ_LANE_COLUMNS + 1,
     };
-    if (differences && !set_vector_reference(job, pitch, vector))
-        return 0;
-    set_vector_test(job, plane, vector);
-    return divide_up(positions * step, NZ_VECTOR_TILE_BYTES);
+    uint32_t band_columns = (NZ_WARP - 2 * args.side_lanes) * NZ_LANE_COLUMNS;
+    args.bands = (uint32_t)nz_divide_up(rule->roi.x + rule->roi.width - args.left, band_columns);
+    uint64_t warps = args.bands * nz_divide_up(rule->roi.height, NZ_MEANS_ROWS);
+    return launch_in_parts(launcher->kernels[find_means_kernel(job)], &args, &args.first_block,
+                           nz_divide_up(warps, NZ_TILE_WARPS), NZ_MAX_LAUNCH_BLOCKS, stream);
 }
 
-static uint64_t prepare_general(nz_compact_args *args)
+static nz_status launch_passes(CUfunction kernel, nz_compact_args *args, nz_pass first,
+                               uint64_t blocks, CUstream stream)
 {
-    nz_rect area = nz_scan_area(&args->job.rule);
-    return divide_up(set_positions(args, area, area.width, 0), NZ_GENERAL_TILE_PIXELS);
+    args->pass_blocks = (uint32_t)blocks;
+    /* A pass that failed between its launches would have left its counts behind. */
+    if (blocks > NZ_MAX_LAUNCH_BLOCKS)
+        NZ_TRY(NZ_CU(cuMemsetD8Async, nz_address_of(&args->gauge->blocks_done), 0,
+                     sizeof(nz_device_gauge) - offsetof(nz_device_gauge, blocks_done), stream));
+    for (args->pass = first; args->pass.sought != NZ_SEEK_NOTHING;
+         args->pass = nz_next_pass(&args->job.rule, args->pass))
+        NZ_TRY(
+            launch_in_parts(kernel, args, &args->first_tile, blocks, NZ_MAX_LAUNCH_BLOCKS, stream));
+    return NZ_OK;
 }
 
-nz_status nz_launcher_run(const nz_launcher *launcher, const nz_job *job, uint32_t *count,
-                          uint32_t *total, CUstream stream)
+static nz_status launch_noise(const nz_launcher *launcher, nz_compact_args *args, CUstream stream)
+{
+    const nz_rule *rule = &args->job.rule;
+    uint32_t shift = nz_probe_shift(rule), across = ((rule->roi.width - 1) >> shift) + 1;
+    args->probes_across = nz_divisor_of(across, 31);
+    args->probe_count = across * (((rule->roi.height - 1) >> shift) + 1);
+    return launch_passes(launcher->kernels[NZ_COUNT_PROBES_KERNEL], args, nz_first_noise_pass(rule),
+                         nz_divide_up(args->probe_count, NZ_BLOCK_PROBES), stream);
+}
+
+/* Only the device knows whether the list overflowed. If it did not, these end at once. */
+static nz_status launch_strongest(const nz_launcher *launcher, nz_compact_args *args,
+                                  CUstream stream)
+{
+    args->saves_marks = false;
+    args->total = NULL;
+    NZ_TRY(launch_passes(launcher->kernels[NZ_COUNT_POINTS_KERNEL], args,
+                         nz_first_pass(&args->job.rule, NZ_SEEK_WEAKNESS),
+                         nz_divide_up(args->mark_words, NZ_BLOCK_MARK_WORDS), stream));
+    return launch_in_parts(launcher->kernels[NZ_STRONGEST_KERNEL], args, &args->first_tile,
+                           args->mark_words / NZ_TILE_THREADS, args->status_words, stream);
+}
+
+nz_status nz_launcher_run(const nz_launcher *launcher, const nz_job *job, nz_launch_results results,
+                          CUstream stream)
 {
     const nz_block *scratch = launcher->scratch;
     nz_compact_args args = {
         .job = *job,
-        .chain = (nz_chain *)(void *)scratch->device,
-        .status_words = (uint32_t)((scratch->bytes - sizeof(nz_chain)) / (2 * sizeof(uint32_t))),
+        .writes_quads = (uintptr_t)job->coords % (4 * sizeof *job->coords) == 0 &&
+                        (uintptr_t)job->values % (4 * nz_type_size(job->rule.type)) == 0,
+        .chain = (nz_chain *)(void *)(scratch->device + sizeof(nz_device_gauge)),
+        .status_words = (uint32_t)((scratch->bytes - SCRATCH_HEAD_BYTES) / (2 * sizeof(uint32_t))),
+        .count = results.count,
+        .total = results.total,
+        .gauge = (nz_device_gauge *)(void *)scratch->device,
+        .is_measured = nz_measures_noise(job),
+        .saves_marks = nz_may_need_cutoff(job),
+        .marks = (uint32_t *)(void *)launcher->marks->device,
+        .bound = results.bound,
     };
-    args.count = count;
-    args.total = total;
-    args.writes_quads = (uintptr_t)job->coords % (4 * sizeof *job->coords) == 0 &&
-                        (uintptr_t)job->values % (4 * nz_type_size(job->rule.type)) == 0;
-    const nz_plane *plane;
-    int kernel = find_vector_kernel(job, &plane);
-    uint64_t tiles =
-        kernel == NZ_GENERAL_KERNEL ? 0 : prepare_vector(&args, plane, kernels[kernel].test);
-    if (tiles == 0) {
-        kernel = NZ_GENERAL_KERNEL;
-        tiles = prepare_general(&args);
-    }
-    for (; args.first_tile < tiles; args.first_tile += args.status_words) {
-        uint32_t left = (uint32_t)tiles - args.first_tile;
-        NZ_TRY(nz_gpu_launch(launcher->kernels[kernel],
-                             left < args.status_words ? left : args.status_words, NZ_TILE_THREADS,
-                             &args, stream));
-    }
-    return NZ_OK;
+    int kernel;
+    uint32_t tiles = nz_marking_prepare(&args, launcher->marks->bytes / sizeof(uint32_t), &kernel);
+    if (job->rule.reference == NZ_REFERENCE_LOCAL)
+        NZ_TRY(launch_means(launcher, job, stream));
+    if (args.is_measured)
+        NZ_TRY(launch_noise(launcher, &args, stream));
+    NZ_TRY(launch_in_parts(launcher->kernels[kernel], &args, &args.first_tile, tiles,
+                           args.status_words, stream));
+    return args.saves_marks ? launch_strongest(launcher, &args, stream) : NZ_OK;
+}
+
+nz_status nz_launcher_stretch(const nz_launcher *launcher, nz_stretch_args args, CUstream stream)
+{
+    args.blocks_across = (uint32_t)nz_divide_up(args.width, NZ_STRETCH_COLUMNS);
+    return launch_in_parts(launcher->kernels[NZ_STRETCH_KERNEL], &args, &args.first_block,
+                           args.blocks_across * nz_divide_up(args.height, NZ_STRETCH_ROWS),
+                           NZ_MAX_LAUNCH_BLOCKS, stream);
 }

@@ -1,27 +1,41 @@
-/* Picks the kernel for a job, works out its arguments, and launches it. */
+/* The launches that make up a job. All go to one stream, and the host waits for none. */
 #pragma once
 
-#include "lib/cuda/compact_args.h"
+#include "lib/cuda/marking.h"
 #include "lib/memory/block.h"
 
 enum {
-#define NZ_KERNEL_ID(name, size, step, test) name##_id,
-    NZ_VECTOR_KERNELS(NZ_KERNEL_ID)
-#undef NZ_KERNEL_ID
-    NZ_GENERAL_KERNEL,
+    NZ_STRONGEST_KERNEL = NZ_GENERAL_KERNEL + 1,
+    NZ_COUNT_PROBES_KERNEL,
+    NZ_COUNT_POINTS_KERNEL,
+    NZ_MEANS_GENERAL_KERNEL,
+    NZ_MEANS_8_KERNEL,
+    NZ_MEANS_16_KERNEL,
+    NZ_STRETCH_KERNEL,
     NZ_KERNEL_COUNT,
 };
 
 typedef struct nz_launcher {
     CUfunction kernels[NZ_KERNEL_COUNT];
-    const nz_block *scratch;
+    const nz_block *scratch, *marks;
 } nz_launcher;
 
+/* Where a job's figures go on the device. All but `count` may be NULL. */
+typedef struct nz_launch_results {
+    uint32_t *count, *total;
+    float *bound; /* left alone if the job measures none */
+} nz_launch_results;
+
 uint64_t nz_launch_scratch_bytes(const nz_rule *rule);
+/* What overflow=strongest needs besides. */
+uint64_t nz_launch_marks_bytes(const nz_rule *rule);
 
-/* These two need the context. */
-nz_status nz_launcher_start(nz_launcher *launcher, const nz_gpu *gpu, const nz_block *scratch);
+/* The rest need the context. */
+nz_status nz_launcher_start(nz_launcher *launcher, const nz_gpu *gpu, const nz_block *scratch,
+                            const nz_block *marks);
 
-/* One launch, or several for more than NZ_MAX_LAUNCH_TILES. `total` may be NULL. */
-nz_status nz_launcher_run(const nz_launcher *launcher, const nz_job *job, uint32_t *count,
-                          uint32_t *total, CUstream stream);
+nz_status nz_launcher_run(const nz_launcher *launcher, const nz_job *job, nz_launch_results results,
+                          CUstream stream);
+
+/* `args` needs only its source, steps, mask and size. */
+nz_status nz_launcher_stretch(const nz_launcher *launcher, nz_stretch_args args, CUstream stream);

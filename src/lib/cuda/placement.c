@@ -55,6 +55,9 @@ nz_status nz_place_on_gpu(const nz_spec *spec, nz_arena *arena)
     parts[NZ_PART_WORKING_LIST].bytes = parts[NZ_PART_LISTS].bytes;
     parts[NZ_PART_SCRATCH] =
         (nz_part){"scratch", NZ_MEMORY_DEVICE, 1, nz_launch_scratch_bytes(&spec->selection.rule)};
-    parts[NZ_PART_COUNTS] = (nz_part){"counts", NZ_MEMORY_PINNED, has_lists, 2 * sizeof(uint32_t)};
+    parts[NZ_PART_COUNTS] = (nz_part){"counts", NZ_MEMORY_PINNED, has_lists, sizeof(nz_counts)};
+    parts[NZ_PART_MARKS] =
+        (nz_part){"marks", NZ_MEMORY_DEVICE, spec->selection.rule.keeps_strongest,
+                  nz_launch_marks_bytes(&spec->selection.rule)};
     return NZ_OK;
 }

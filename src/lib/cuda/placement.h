@@ -7,8 +7,14 @@ enum {
     NZ_PART_STAGING = NZ_PART_TRANSIT, /* a copy of pixels that the GPU cannot read as they lie */
     NZ_PART_DEVICE_FRAME,              /* with memory=device, and for CUDA arrays */
     NZ_PART_WORKING_LIST,              /* what kernels write, where that is not the slot */
-    NZ_PART_COUNTS = NZ_PART_SCRATCH + 1, /* count and total, where the CPU can read them at once */
+    NZ_PART_COUNTS = NZ_PART_SCRATCH + 1, /* an nz_counts, where the CPU can read it at once */
+    NZ_PART_MARKS,
 };
+
+typedef struct nz_counts {
+    uint32_t count;
+    nz_outcome outcome;
+} nz_counts;
 
 extern const unsigned char nz_compact_kernels[];
 

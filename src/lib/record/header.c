@@ -60,6 +60,7 @@ nz_header nz_header_encode(const nz_record *record)
         .flags = flag_if(points->flags & NZ_POINTS_TRUNCATED, NZ_HEADER_TRUNCATED) |
                  flag_if(points->total > points->count, NZ_HEADER_TRUNCATED) |
                  flag_if(points->flags & NZ_POINTS_SIGNALS, NZ_HEADER_SIGNALS) |
+                 flag_if(points->flags & NZ_POINTS_BOUND, NZ_HEADER_BOUND) |
                  flag_if(record->flags & NZ_RECORD_NO_CHECKSUM, NZ_HEADER_NO_CHECKSUM),
         .frame = record->stamp.frame,
         .time_ns = record->stamp.time_ns,
@@ -73,6 +74,7 @@ nz_header nz_header_encode(const nz_record *record)
         .kind = (uint8_t)record->kind,
         .sample_type = (uint8_t)points->sample_type,
         .coords_type = item_bytes(record->kind) ? 0 : (uint8_t)points->coords_type,
+        .bound = points->flags & NZ_POINTS_BOUND ? points->bound : 0,
     };
     memcpy(header.magic, nz_record_magic, sizeof header.magic);
     header.values_offset = header.coords_offset + padded(nz_header_coords_bytes(&header));
@@ -94,7 +96,9 @@ nz_record nz_header_decode(const nz_header *header)
         .points.sample_type = (nz_sample_type)header->sample_type,
         .points.coords_type = (nz_coords_type)header->coords_type,
         .points.flags = flag_if(header->flags & NZ_HEADER_TRUNCATED, NZ_POINTS_TRUNCATED) |
-                        flag_if(header->flags & NZ_HEADER_SIGNALS, NZ_POINTS_SIGNALS),
+                        flag_if(header->flags & NZ_HEADER_SIGNALS, NZ_POINTS_SIGNALS) |
+                        flag_if(header->flags & NZ_HEADER_BOUND, NZ_POINTS_BOUND),
+        .points.bound = header->flags & NZ_HEADER_BOUND ? header->bound : 0,
     };
 }
 

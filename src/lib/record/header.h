@@ -15,6 +15,7 @@ enum {
     NZ_HEADER_TRUNCATED = 1 << 0,
     NZ_HEADER_SIGNALS = 1 << 1,
     NZ_HEADER_NO_CHECKSUM = 1 << 2,
+    NZ_HEADER_BOUND = 1 << 3,
 };
 
 typedef struct nz_header {
@@ -29,7 +30,9 @@ typedef struct nz_header {
     uint32_t count, total;
     uint64_t coords_offset, values_offset;
     uint8_t kind, sample_type, coords_type;
-    uint8_t reserved[29];
+    uint8_t unused;
+    float bound;
+    uint8_t reserved[24];
     uint32_t payload_crc;
     uint32_t header_crc;
 } nz_header;

@@ -10,7 +10,8 @@ enum {
     NZ_PART_LISTS,
     NZ_PART_TRANSIT, /* three of the back end's own, for frames and lists on their way */
     NZ_PART_RESERVE = NZ_PART_TRANSIT + 3,
-    NZ_PART_HISTORY,                                   /* frames take its blocks by turns */
+    NZ_PART_HISTORY, /* frames take its blocks by turns */
+    NZ_PART_MEANS,
     NZ_PART_TABLES,                                    /* one for each nz_table_id */
     NZ_PART_SCRATCH = NZ_PART_TABLES + NZ_TABLE_COUNT, /* this and the rest are the back end's */
 };
@@ -45,11 +46,18 @@ typedef struct nz_backend {
     nz_status (*check_device_view)(const void *self, const nz_image *image, const nz_view *view,
                                    const char *what);
 
+    /*
+     * Takes a checked table in device memory, behind the work on its image's stream. Later jobs
+     * read it in place; or it is a mask, and has been stretched into `block` when this returns.
+     */
+    nz_status (*take_device_table)(void *self, const nz_image *image, const nz_plane *plane,
+                                   const nz_block *block);
+
     /* Points the view at pixels that it can read, and says where the list goes. */
     nz_status (*import)(void *self, nz_flight *flight);
     /* If this succeeds, the CPU must keep off the flight's blocks until finish(). */
     nz_status (*submit)(void *self, const nz_job *job, nz_flight *flight);
-    nz_status (*finish)(void *self, uint32_t *total);
+    nz_status (*finish)(void *self, nz_outcome *outcome);
 
     /* For a device frame and a device list: queues the job on the caller's stream. */
     nz_status (*check_queue)(const void *self, const nz_device_points *points, void *stream);

@@ -45,6 +45,8 @@ typedef struct nz_rule {
     uint8_t reference;
     uint8_t polarity;
     uint8_t emits_signal; /* only ever set with a reference */
+    uint8_t window;       /* of reference=local */
+    uint8_t keeps_strongest;
     uint8_t is_yuv;
     uint8_t depth; /* bits in a colour component */
     uint8_t tests_color;
@@ -52,8 +54,15 @@ typedef struct nz_rule {
     uint8_t saturation_low, saturation_high;
     uint32_t adapt_fixed; /* adapt-rate, of 65536 */
     float adapt_rate;
+    uint32_t sigma_gain; /* from a median deviation to a margin: see measure.h. 0 is no sigma */
     nz_yuv_matrix yuv;
 } nz_rule;
+
+/* With overflow=strongest, the weakest point that a full list still holds. */
+typedef struct nz_cutoff {
+    uint32_t weakness; /* see nz_weakness() */
+    uint32_t index;    /* y * width + x */
+} nz_cutoff;
 
 typedef struct nz_job {
     nz_rule rule;
@@ -63,10 +72,14 @@ typedef struct nz_job {
     nz_plane mask;     /* any type */
     nz_plane min_map;  /* any type */
     nz_plane backdrop; /* reference=image: the rule's type, not yet shifted */
+    /* reference=local: the backdrop's memory, which the back end first fills inside the roi. */
+    uint8_t *means;
+    const nz_cutoff *cutoff; /* set by the CPU back end, to go over a frame again */
 
     /*
-     * reference=previous or average: nz_history_size() bytes a pixel, with no row padding. It is
-     * kept up for the whole frame, since `roi` may move. On the CPU the two are the same memory.
+     * nz_history_size() bytes a pixel, with no row padding. It is kept up for the whole frame,
+     * since `roi` may move. The two are the same memory on the CPU, unless the rule keeps the
+     * strongest points, for which it may read the old history again.
      */
     const uint8_t *history;
     uint8_t *next_history;
@@ -79,3 +92,9 @@ typedef struct nz_job {
     uint8_t *values;
     uint32_t capacity; /* nothing at or beyond this point may be written */
 } nz_job;
+
+/* What a job found. */
+typedef struct nz_outcome {
+    uint32_t total; /* pixels that passed */
+    float bound;    /* that sigma set, if it did */
+} nz_outcome;

@@ -84,6 +84,12 @@ NZ_INLINE int32_t nz_smaller(int32_t a, int32_t b)
     return a < b ? a : b;
 }
 
+/* The nearest of 0 to `count` - 1. */
+NZ_INLINE uint32_t nz_clamped(int64_t place, uint32_t count)
+{
+    return place < 0 ? 0 : place < count ? (uint32_t)place : count - 1;
+}
+
 NZ_INLINE nz_rgb nz_yuv_to_rgb(const nz_rule *rule, int32_t y, int32_t u, int32_t v)
 {
     const nz_yuv_matrix *m = &rule->yuv;
@@ -135,15 +141,39 @@ NZ_INLINE uint32_t nz_sample_at(const nz_job *job, uint32_t x, uint32_t y)
 
 NZ_INLINE bool nz_has_history(const nz_rule *rule)
 {
-    return rule->reference == NZ_REFERENCE_PREVIOUS || rule->reference == NZ_REFERENCE_AVERAGE;
+    return rule->reference == NZ_REFERENCE_PREVIOUS || rule->reference == NZ_REFERENCE_AVERAGE ||
+           rule->reference == NZ_REFERENCE_ADAPTIVE;
 }
 
-/* An average is uint32 for 8- and 16-bit samples, int64 for int32, and float for float. */
+NZ_INLINE bool nz_has_backdrop(const nz_rule *rule)
+{
+    return rule->reference == NZ_REFERENCE_IMAGE || rule->reference == NZ_REFERENCE_LOCAL;
+}
+
+/*
+ * An average is uint32 for 8- and 16-bit samples, int64 for int32, and float for float. An adaptive
+ * history is a frame of levels and then a frame of spreads, both of the samples' type.
+ */
 NZ_INLINE uint32_t nz_history_size(const nz_rule *rule)
 {
+    if (rule->reference == NZ_REFERENCE_ADAPTIVE)
+        return 2 * nz_type_size(rule->type);
     if (rule->reference != NZ_REFERENCE_AVERAGE)
         return nz_type_size(rule->type);
     return rule->type == NZ_I32 ? 8 : 4;
+}
+
+/* The bytes from a pixel's level to its spread. */
+NZ_INLINE uint64_t nz_spread_offset(const nz_rule *rule)
+{
+    return (uint64_t)(rule->width * rule->height) * nz_type_size(rule->type);
+}
+
+NZ_INLINE uint32_t nz_spread_at(const nz_job *job, uint32_t x, uint32_t y)
+{
+    uint32_t size = nz_type_size(job->rule.type);
+    uint64_t index = y * job->rule.width + x;
+    return nz_read(job->history + nz_spread_offset(&job->rule) + index * size, size);
 }
 
 NZ_INLINE int64_t nz_fixed_average_at(const nz_job *job, uint64_t index)
@@ -156,11 +186,11 @@ NZ_INLINE int64_t nz_fixed_average_at(const nz_job *job, uint64_t index)
 NZ_INLINE uint32_t nz_reference_at(const nz_job *job, uint32_t x, uint32_t y)
 {
     const nz_rule *rule = &job->rule;
-    if (rule->reference == NZ_REFERENCE_IMAGE)
+    if (nz_has_backdrop(rule))
         return nz_shifted(rule, nz_plane_at(&job->backdrop, x, y));
     uint64_t index = y * rule->width + x;
     uint32_t size = nz_type_size(rule->type);
-    if (rule->reference == NZ_REFERENCE_PREVIOUS || rule->type == NZ_F32)
+    if (rule->reference != NZ_REFERENCE_AVERAGE || rule->type == NZ_F32)
         return nz_read(job->history + index * size, size);
     int64_t half = 1 << (NZ_AVERAGE_BITS - 1);
     return (uint32_t)((nz_fixed_average_at(job, index) + half) >> NZ_AVERAGE_BITS);
@@ -177,12 +207,13 @@ NZ_INLINE uint32_t nz_float_difference(uint32_t polarity, uint32_t sample, uint3
     return magnitude == NZ_FLOAT_INFINITY ? magnitude - 1 : magnitude;
 }
 
-NZ_INLINE uint32_t nz_difference(const nz_rule *rule, uint32_t sample, uint32_t reference)
+NZ_INLINE uint32_t nz_difference(uint32_t type, uint32_t polarity, uint32_t sample,
+                                 uint32_t reference)
 {
-    if (rule->type == NZ_F32)
-        return nz_float_difference(rule->polarity, sample, reference);
+    if (type == NZ_F32)
+        return nz_float_difference(polarity, sample, reference);
     bool darker = (int32_t)sample < (int32_t)reference;
-    if (rule->polarity == (darker ? NZ_POLARITY_BRIGHTER : NZ_POLARITY_DARKER))
+    if (polarity == (darker ? NZ_POLARITY_BRIGHTER : NZ_POLARITY_DARKER))
         return 0;
     uint32_t distance = darker ? reference - sample : sample - reference;
     return distance & NZ_SIGN_BIT ? ~NZ_SIGN_BIT : distance;
@@ -192,7 +223,7 @@ NZ_INLINE uint32_t nz_signal_at(const nz_job *job, uint32_t x, uint32_t y, uint3
 {
     if (job->rule.reference == NZ_REFERENCE_NONE)
         return sample;
-    return nz_difference(&job->rule, sample, nz_reference_at(job, x, y));
+    return nz_difference(job->rule.type, job->rule.polarity, sample, nz_reference_at(job, x, y));
 }
 
 /* Rounds after each operation; the build forbids fusing them, so that back ends agree. */
@@ -214,11 +245,41 @@ NZ_INLINE int64_t nz_next_fixed_average(uint32_t rate, int64_t average, int64_t 
     return average + (gap >> 16) * rate + ((fraction * rate + 0x8000) >> 16);
 }
 
+NZ_INLINE uint32_t nz_step_towards(uint32_t value, uint32_t target)
+{
+    return value + (value < target) - (value > target);
+}
+
+NZ_INLINE uint32_t nz_next_spread(uint32_t type, uint32_t spread, uint32_t sample, uint32_t level)
+{
+    int32_t distance = (int32_t)(sample < level ? level - sample : sample - level);
+    int32_t target = nz_smaller(nz_larger(3 * distance, 1), type == NZ_U8 ? 0xff : 0xffff);
+    return nz_step_towards(spread, (uint32_t)target);
+}
+
+/* Sigma-delta estimation, after Manzanera. A spread starts at 1, and is never less. */
+NZ_INLINE void nz_adapt(const nz_job *job, uint32_t x, uint32_t y, uint32_t sample)
+{
+    const nz_rule *rule = &job->rule;
+    uint32_t size = nz_type_size(rule->type), level = sample, spread = 1;
+    if (!job->priming) {
+        level = nz_reference_at(job, x, y);
+        spread = nz_next_spread(rule->type, nz_spread_at(job, x, y), sample, level);
+        level = nz_step_towards(level, sample);
+    }
+    nz_write(job->next_history, y * rule->width + x, size, level);
+    nz_write(job->next_history + nz_spread_offset(rule), y * rule->width + x, size, spread);
+}
+
 /* Folds a sample into the history, after its test. */
 NZ_INLINE void nz_remember(const nz_job *job, uint32_t x, uint32_t y, uint32_t sample)
 {
     const nz_rule *rule = &job->rule;
     uint64_t index = y * rule->width + x;
+    if (rule->reference == NZ_REFERENCE_ADAPTIVE) {
+        nz_adapt(job, x, y, sample);
+        return;
+    }
     if (rule->reference == NZ_REFERENCE_PREVIOUS || rule->type == NZ_F32) {
         if (rule->reference == NZ_REFERENCE_AVERAGE && !job->priming)
             sample = nz_next_float_average(rule->adapt_rate, nz_reference_at(job, x, y), sample);
@@ -303,25 +364,46 @@ NZ_INLINE bool nz_in_roi(const nz_rule *rule, uint32_t x, uint32_t y)
     return x - rule->roi.x < rule->roi.width && y - rule->roi.y < rule->roi.height;
 }
 
-NZ_INLINE bool nz_is_masked_out(const nz_job *job, uint32_t x, uint32_t y)
+NZ_INLINE bool nz_is_zero_at(const nz_plane *plane, uint32_t x, uint32_t y)
 {
-    if (!job->mask.first)
-        return false;
-    uint32_t bits = nz_plane_at(&job->mask, x, y);
-    return (job->mask.type == NZ_F32 ? bits & ~NZ_SIGN_BIT : bits) == 0;
+    uint32_t bits = nz_plane_at(plane, x, y);
+    return (plane->type == NZ_F32 ? bits & ~NZ_SIGN_BIT : bits) == 0;
 }
 
-/* For a pixel inside the roi. */
-NZ_INLINE bool nz_keeps(const nz_job *job, uint32_t x, uint32_t y, uint32_t signal)
+NZ_INLINE bool nz_is_masked_out(const nz_job *job, uint32_t x, uint32_t y)
+{
+    return job->mask.first && nz_is_zero_at(&job->mask, x, y);
+}
+
+/* For a pixel inside the roi. `range` is the rule's, or the one that sigma made of it. */
+NZ_INLINE bool nz_keeps(const nz_job *job, const nz_range *range, uint32_t x, uint32_t y,
+                        uint32_t signal)
 {
     const nz_rule *rule = &job->rule;
-    bool passes = nz_in_range(&rule->range, nz_key(rule->type, signal));
+    bool passes = nz_in_range(range, nz_key(rule->type, signal));
+    if (passes && rule->reference == NZ_REFERENCE_ADAPTIVE)
+        passes = signal >= nz_spread_at(job, x, y);
     if (passes && job->min_map.first)
         passes =
             nz_at_least(rule->type, signal, job->min_map.type, nz_plane_at(&job->min_map, x, y));
     if (passes && rule->tests_color)
         passes = nz_color_passes(rule, nz_color_at(job, x, y));
     return passes != (rule->invert != 0) && !nz_is_masked_out(job, x, y);
+}
+
+/* Falls as a signal rises, within the type's own bits. The zeros are equal, and NaN is weakest. */
+NZ_INLINE uint32_t nz_weakness(uint32_t type, uint32_t signal)
+{
+    if (type <= NZ_U16)
+        return (type == NZ_U8 ? 0xff : 0xffff) - signal;
+    if (type == NZ_F32 && (signal & ~NZ_SIGN_BIT) > NZ_FLOAT_INFINITY)
+        return ~0U;
+    return ~NZ_SIGN_BIT - nz_key(type, type == NZ_F32 && signal == NZ_SIGN_BIT ? 0 : signal);
+}
+
+NZ_INLINE bool nz_makes_the_cut(nz_cutoff cutoff, uint32_t weakness, uint32_t index)
+{
+    return (weakness < cutoff.weakness) | ((weakness == cutoff.weakness) & (index <= cutoff.index));
 }
 
 /* The pixels that a job must visit. */

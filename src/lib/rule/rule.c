@@ -1,11 +1,12 @@
 #include "lib/rule/rule.h"
 
 #include "lib/base/error.h"
-#include "lib/rule/pixel.h"
+#include "lib/rule/measure.h"
 
 #include <math.h>
 
 #define COLOR_COMPONENTS 7U
+#define SIGMAS_PER_DEVIATION 1.4826 /* of normal noise, per median absolute deviation */
 
 _Static_assert((int)NZ_U8 == NZ_SAMPLE_UINT8 && (int)NZ_U16 == NZ_SAMPLE_UINT16 &&
                    (int)NZ_I32 == NZ_SAMPLE_INT32 && (int)NZ_F32 == NZ_SAMPLE_FLOAT32,
@@ -65,9 +66,12 @@ static nz_status choose_load(const nz_format *format, nz_selection *selection)
 nz_status nz_selection_of_channel(const nz_shape *shape, const nz_format *format, unsigned channel,
                                   nz_selection *selection)
 {
-    if (channel == NZ_CHANNEL_AUTO)
+    bool is_auto = channel == NZ_CHANNEL_AUTO;
+    if (is_auto)
         channel = format->family == NZ_FAMILY_RGB ? NZ_CHANNEL_MAX : NZ_CHANNEL_LUMA;
     *selection = (nz_selection){
+        .format = format,
+        .is_channel_auto = is_auto,
         .channel = (uint8_t)channel,
         .rule = {.width = (uint32_t)shape->width,
                  .height = (uint32_t)shape->height,
@@ -80,18 +84,29 @@ nz_status nz_selection_of_channel(const nz_shape *shape, const nz_format *format
     return choose_load(format, selection);
 }
 
-static nz_status take_color(const nz_format *format, const nz_settings *settings, nz_rule *rule)
+/* A program from before these were live passes settings that do not mention them: it keeps its own.
+ */
+static void take_color_range(const nz_settings *settings, nz_key_id key, bool *is_set, uint8_t *low,
+                             uint8_t *high)
 {
-    nz_value hue = nz_settings_value(settings, NZ_KEY_HUE);
-    nz_value saturation = nz_settings_value(settings, NZ_KEY_SATURATION);
-    rule->tests_color = hue.text || saturation.text;
-    if (rule->tests_color && format->family == NZ_FAMILY_GREY)
+    nz_value value = nz_settings_value(settings, key);
+    if (*is_set && !value.text && !nz_settings_was_unset(settings, key))
+        return;
+    *is_set = value.text != NULL;
+    *low = (uint8_t)value.parts[0];
+    *high = value.text ? (uint8_t)value.parts[1] : UINT8_MAX;
+}
+
+static nz_status take_color(const nz_settings *settings, nz_selection *selection)
+{
+    nz_rule *rule = &selection->rule;
+    take_color_range(settings, NZ_KEY_HUE, &selection->has_hue, &rule->hue_low, &rule->hue_high);
+    take_color_range(settings, NZ_KEY_SATURATION, &selection->has_saturation, &rule->saturation_low,
+                     &rule->saturation_high);
+    rule->tests_color = selection->has_hue || selection->has_saturation;
+    if (rule->tests_color && selection->format->family == NZ_FAMILY_GREY)
         return nz_fail(NZ_ERROR_ARGUMENT, "%s needs colour, but the format is %s; give RGB or YUV",
-                       hue.text ? "hue" : "saturation", format->name);
-    rule->hue_low = (uint8_t)hue.parts[0];
-    rule->hue_high = hue.text ? (uint8_t)hue.parts[1] : UINT8_MAX;
-    rule->saturation_low = (uint8_t)saturation.parts[0];
-    rule->saturation_high = saturation.text ? (uint8_t)saturation.parts[1] : UINT8_MAX;
+                       selection->has_hue ? "hue" : "saturation", selection->format->name);
     return NZ_OK;
 }
 
@@ -105,15 +120,26 @@ static nz_status take_shift(const nz_format *format, const nz_settings *settings
     return NZ_OK;
 }
 
-static void take_reference(const nz_settings *settings, nz_rule *rule)
+static nz_status take_reference(const nz_settings *settings, nz_selection *selection)
 {
+    nz_rule *rule = &selection->rule;
     double rate = nz_settings_number(settings, NZ_KEY_ADAPT_RATE);
     rule->reference = (uint8_t)nz_settings_number(settings, NZ_KEY_REFERENCE);
     rule->polarity = (uint8_t)nz_settings_number(settings, NZ_KEY_POLARITY);
-    rule->emits_signal = rule->reference != NZ_REFERENCE_NONE &&
-                         nz_settings_number(settings, NZ_KEY_VALUE) == NZ_VALUE_SIGNAL;
+    rule->window = (uint8_t)nz_settings_number(settings, NZ_KEY_WINDOW);
+    selection->wants_signal = nz_settings_number(settings, NZ_KEY_VALUE) == NZ_VALUE_SIGNAL;
+    rule->emits_signal = rule->reference != NZ_REFERENCE_NONE && selection->wants_signal;
     rule->adapt_rate = (float)rate;
     rule->adapt_fixed = (uint32_t)lround(ldexp(rate, NZ_AVERAGE_BITS));
+    if (rule->type > NZ_U16 &&
+        (rule->reference == NZ_REFERENCE_LOCAL || rule->reference == NZ_REFERENCE_ADAPTIVE))
+        return nz_fail(NZ_ERROR_ARGUMENT,
+                       "reference=%s takes uint8 or uint16 samples, but these are %s; scale and "
+                       "convert them, or use reference=%s",
+                       nz_settings_value(settings, NZ_KEY_REFERENCE).text,
+                       nz_sample_name(selection->format->type),
+                       rule->reference == NZ_REFERENCE_LOCAL ? "image" : "average");
+    return NZ_OK;
 }
 
 nz_status nz_selection_make(const nz_shape *shape, const nz_format *format,
@@ -121,9 +147,10 @@ nz_status nz_selection_make(const nz_shape *shape, const nz_format *format,
 {
     unsigned channel = (unsigned)nz_settings_number(settings, NZ_KEY_CHANNEL);
     NZ_TRY(nz_selection_of_channel(shape, format, channel, selection));
-    NZ_TRY(take_color(format, settings, &selection->rule));
     NZ_TRY(take_shift(format, settings, &selection->rule));
-    take_reference(settings, &selection->rule);
+    NZ_TRY(take_reference(settings, selection));
+    selection->rule.keeps_strongest =
+        nz_settings_number(settings, NZ_KEY_OVERFLOW) == NZ_OVERFLOW_STRONGEST;
     selection->has_min_map = nz_settings_table(settings, NZ_TABLE_MIN_MAP) != NULL;
     return nz_selection_update(selection, settings);
 }
@@ -170,21 +197,32 @@ static nz_status find_roi(const nz_rule *rule, const nz_settings *settings, nz_r
     return NZ_OK;
 }
 
+/* Never 0 for a sigma above 0. */
+static uint32_t sigma_gain(unsigned type, double sigma)
+{
+    double gain = sigma * SIGMAS_PER_DEVIATION;
+    uint32_t bits =
+        type == NZ_F32 ? nz_as_bits((float)gain) : (uint32_t)lround(ldexp(gain, NZ_GAIN_BITS));
+    return sigma == 0 ? 0 : bits + (bits == 0);
+}
+
 nz_status nz_selection_update(nz_selection *selection, const nz_settings *settings)
 {
     nz_rule *rule = &selection->rule;
-    nz_rect roi;
     NZ_TRY(nz_settings_check_bounds(settings));
-    NZ_TRY(find_roi(rule, settings, &roi));
+    NZ_TRY(find_roi(rule, settings, &rule->roi));
+    NZ_TRY(take_color(settings, selection));
+    rule->sigma_gain = sigma_gain(rule->type, nz_settings_number(settings, NZ_KEY_SIGMA));
 
     double min = nz_settings_min(settings), max = nz_settings_max(settings);
-    bool bounded = isfinite(min) || isfinite(max) || selection->has_min_map;
+    selection->has_min = isfinite(min);
+    bool bounded = isfinite(min) || isfinite(max) || selection->has_min_map || rule->sigma_gain ||
+                   rule->reference == NZ_REFERENCE_ADAPTIVE;
     rule->range = bounded ? range_of(rule->type, min, max) : range_of(rule->type, 0, 0);
     selection->bounds_admit_nothing =
         rule->range.outside ||
         (rule->type <= NZ_U16 && rule->range.low >> (8 * nz_type_size(rule->type) - rule->shift));
     rule->range.outside |= !bounded;
-    rule->roi = roi;
     rule->invert = (uint8_t)nz_settings_number(settings, NZ_KEY_INVERT);
     selection->is_plain =
         !bounded && !rule->invert && !rule->tests_color && rule->reference == NZ_REFERENCE_NONE;

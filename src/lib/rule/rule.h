@@ -8,9 +8,11 @@
 /* A rule, with what the host needs to apply it to an image. */
 typedef struct nz_selection {
     nz_rule rule;
+    const nz_format *format;
     uint8_t channel;   /* never auto */
     uint8_t component; /* the one that NZ_LOAD_STORED reads */
-    bool has_min_map;
+    bool has_min, has_min_map, has_hue, has_saturation;
+    bool is_channel_auto, wants_signal;
     bool bounds_admit_nothing;
     bool is_plain; /* non-zero, and nothing more */
 } nz_selection;
@@ -22,7 +24,7 @@ nz_status nz_selection_make(const nz_shape *shape, const nz_format *format,
 nz_status nz_selection_of_channel(const nz_shape *shape, const nz_format *format, unsigned channel,
                                   nz_selection *selection);
 
-/* Takes the live settings anew. A failure changes nothing. */
+/* Takes the live settings anew. After a failure the selection is of no use. */
 nz_status nz_selection_update(nz_selection *selection, const nz_settings *settings);
 
 /* A bit for each component that the rule reads. */

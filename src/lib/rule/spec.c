@@ -26,6 +26,7 @@ static nz_status take_coords(const nz_settings *settings, nz_spec *spec)
 
 static nz_status take_tables(const nz_settings *settings, nz_spec *spec)
 {
+    spec->stretches_mask = nz_settings_number(settings, NZ_KEY_STRETCH_MASK);
     for (nz_table_id id = 0; id < NZ_TABLE_COUNT; id++) {
         const nz_image *table = nz_settings_table(settings, id);
         const char *path = nz_settings_value(settings, (nz_key_id)(NZ_KEY_MASK + id)).text;
@@ -36,7 +37,7 @@ static nz_status take_tables(const nz_settings *settings, nz_spec *spec)
                            nz_table_name(id), path);
         if (table)
             NZ_TRY(nz_table_describe(spec, id, table, &spec->tables[id]));
-        spec->needs_gpu |= spec->tables[id].on_device;
+        spec->needs_gpu |= table && table->shape.flags & NZ_SHAPE_ON_DEVICE;
     }
     return NZ_OK;
 }

@@ -8,7 +8,7 @@
 /* What the plan needs to know of a table. */
 typedef struct nz_table_spec {
     nz_sample_type type; /* as it is held; 0 if there is no such table */
-    bool on_device;
+    bool on_device;      /* in the caller's memory there; a stretched mask is always in the plan */
 } nz_table_spec;
 
 typedef struct nz_spec {
@@ -16,6 +16,7 @@ typedef struct nz_spec {
     const nz_format *format;
     nz_selection selection;
     nz_table_spec tables[NZ_TABLE_COUNT];
+    bool stretches_mask;
     nz_coords_type coords;
     uint32_t capacity;
     bool needs_gpu;   /* the pixels or a table lie on the device */

@@ -2,18 +2,32 @@
 
 #include "lib/base/error.h"
 #include "lib/rule/pixel.h"
+#include "lib/rule/stretch.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-static nz_status check_size(const nz_spec *spec, const nz_shape *shape)
+static nz_status check_size(const nz_spec *spec, nz_table_id id, const nz_shape *shape)
 {
-    if (shape->width == spec->shape.width && shape->height == spec->shape.height)
+    const nz_shape *frame = &spec->shape;
+    if (nz_table_is_stretched(spec, id)) {
+        if (shape->width <= NZ_MOST_STRETCHED_SIDE && shape->height <= NZ_MOST_STRETCHED_SIDE &&
+            frame->width <= NZ_MOST_STRETCHED_SIDE && frame->height <= NZ_MOST_STRETCHED_SIDE)
+            return NZ_OK;
+        return nz_fail(NZ_ERROR_LIMIT,
+                       "is %" PRIu64 "x%" PRIu64 " and the frame is %" PRIu64 "x%" PRIu64
+                       ", but stretch-mask allows %d a side; give a mask of the frame's size, "
+                       "without it",
+                       shape->width, shape->height, frame->width, frame->height,
+                       NZ_MOST_STRETCHED_SIDE);
+    }
+    if (shape->width == frame->width && shape->height == frame->height)
         return NZ_OK;
     return nz_fail(NZ_ERROR_ARGUMENT,
                    "is %" PRIu64 "x%" PRIu64 " but the frame is %" PRIu64 "x%" PRIu64
-                   "; give a table of the frame's size",
-                   shape->width, shape->height, spec->shape.width, spec->shape.height);
+                   "; give a table of the frame's size%s",
+                   shape->width, shape->height, frame->width, frame->height,
+                   id == NZ_TABLE_MASK ? ", or set stretch-mask" : "");
 }
 
 static nz_status check_device_table(const nz_spec *spec, nz_table_id id, const nz_format *format)
@@ -32,12 +46,15 @@ static nz_status describe(const nz_spec *spec, nz_table_id id, const nz_image *i
 {
     const nz_format *format;
     NZ_TRY(nz_shape_check(&image->shape, &format));
-    NZ_TRY(check_size(spec, &image->shape));
+    NZ_TRY(check_size(spec, id, &image->shape));
     if (image->shape.flags & NZ_SHAPE_CUDA_ARRAYS)
         return nz_fail(NZ_ERROR_ARGUMENT, "is a CUDA array; give it in linear memory");
     *table = (nz_table_spec){format->type, image->shape.flags & NZ_SHAPE_ON_DEVICE};
     if (table->on_device)
-        return check_device_table(spec, id, format);
+        NZ_TRY(check_device_table(spec, id, format));
+    table->on_device &= !nz_table_is_stretched(spec, id);
+    if (table->on_device)
+        return NZ_OK;
     if (id == NZ_TABLE_MASK)
         table->type = NZ_SAMPLE_UINT8;
     if (id == NZ_TABLE_BACKDROP)
@@ -137,9 +154,20 @@ static nz_status open_reader(const nz_spec *spec, const nz_image *image, nz_tabl
 nz_status nz_table_open(const nz_spec *spec, nz_table_id id, const nz_image *image,
                         nz_table_reader *reader)
 {
-    *reader = (nz_table_reader){.id = id, .type = spec->tables[id].type};
+    *reader = (nz_table_reader){
+        .id = id,
+        .type = spec->tables[id].type,
+        .width = (uint32_t)spec->shape.width,
+        .height = (uint32_t)spec->shape.height,
+    };
     nz_status status = open_reader(spec, image, reader);
     return status == NZ_OK ? NZ_OK : nz_fail(status, "%s: %s", nz_table_name(id), nz_last_error());
+}
+
+static bool needs_stretching(const nz_table_reader *reader)
+{
+    const nz_rule *source = &reader->source.rule;
+    return source->width != reader->width || source->height != reader->height;
 }
 
 /* Whether the rows are already as they are to be held. Any non-zero byte will do in a mask. */
@@ -147,9 +175,54 @@ static bool is_verbatim(const nz_table_reader *reader)
 {
     const nz_plane *plane = &reader->source.stored;
     return reader->source.rule.load == NZ_LOAD_STORED && plane->type == reader->type &&
-           plane->step == (int32_t)nz_type_size(plane->type) && !plane->big_endian;
+           plane->step == (int32_t)nz_type_size(plane->type) && !plane->big_endian &&
+           !needs_stretching(reader);
 }
 
+const uint8_t *nz_table_as_held(const nz_table_reader *reader)
+{
+    const nz_plane *plane = &reader->source.stored;
+    bool has_no_padding = plane->stride == (int64_t)reader->width * plane->step;
+    return is_verbatim(reader) && has_no_padding ? plane->first : NULL;
+}
+
+static uint32_t source_of(uint32_t place, uint32_t from, uint32_t to)
+{
+    return from == to ? place : nz_stretch_source(nz_stretch_step(from, to), place);
+}
+
+/* A mask may change with every frame, so each type of it has a loop of its own. */
+NZ_INLINE void read_mask_of_type(const nz_table_reader *reader, uint32_t x, uint32_t y,
+                                 uint32_t count, uint8_t *restrict samples, uint32_t type)
+{
+    const nz_plane *plane = &reader->source.stored;
+    const uint8_t *row = plane->first + y * plane->stride;
+    uint32_t significant = type == NZ_F32 ? ~NZ_SIGN_BIT : UINT32_MAX;
+    uint64_t step = nz_stretch_step(reader->source.rule.width, reader->width);
+    for (uint32_t i = 0; i < count; i++) {
+        const uint8_t *at = row + (int64_t)nz_stretch_source(step, x + i) * plane->step;
+        samples[i] = (nz_read(at, nz_type_size(type)) & significant) != 0;
+    }
+}
+
+static void read_mask_run(const nz_table_reader *reader, uint32_t x, uint32_t y, uint32_t count,
+                          uint8_t *samples)
+{
+    const nz_rule *source = &reader->source.rule;
+    if (source->load != NZ_LOAD_STORED)
+        for (uint32_t i = 0; i < count; i++)
+            samples[i] = value_at(reader, source_of(x + i, source->width, reader->width), y) != 0;
+    else if (source->type == NZ_U8)
+        read_mask_of_type(reader, x, y, count, samples, NZ_U8);
+    else if (source->type == NZ_U16)
+        read_mask_of_type(reader, x, y, count, samples, NZ_U16);
+    else if (source->type == NZ_I32)
+        read_mask_of_type(reader, x, y, count, samples, NZ_I32);
+    else
+        read_mask_of_type(reader, x, y, count, samples, NZ_F32);
+}
+
+/* `y` is the source's row. */
 static void read_run(const nz_table_reader *reader, uint32_t x, uint32_t y, uint32_t count,
                      uint8_t *samples)
 {
@@ -157,25 +230,31 @@ static void read_run(const nz_table_reader *reader, uint32_t x, uint32_t y, uint
     uint32_t size = nz_type_size(reader->type);
     if (is_verbatim(reader)) {
         memcpy(samples, plane->first + y * plane->stride + (size_t)x * size, (size_t)count * size);
-        return;
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        double value = value_at(reader, x + i, y);
-        if (reader->id == NZ_TABLE_MASK)
-            value = value != 0;
-        nz_write(samples, i, size,
-                 reader->type == NZ_SAMPLE_FLOAT32 ? nz_as_bits((float)value)
-                                                   : (uint32_t)(int32_t)value);
+    } else if (reader->id == NZ_TABLE_MASK) {
+        read_mask_run(reader, x, y, count, samples);
+    } else {
+        for (uint32_t i = 0; i < count; i++) {
+            double value = value_at(reader, x + i, y);
+            nz_write(samples, i, size,
+                     reader->type == NZ_SAMPLE_FLOAT32 ? nz_as_bits((float)value)
+                                                       : (uint32_t)(int32_t)value);
+        }
     }
 }
 
 void nz_table_read(const nz_table_reader *reader, uint32_t first, uint32_t count, uint8_t *samples)
 {
-    uint32_t width = reader->source.rule.width;
+    uint32_t width = reader->width, row_above = UINT32_MAX; /* its source, if it is whole here */
+    size_t size = nz_type_size(reader->type);
     for (uint32_t x = first % width, y = first / width; count > 0; x = 0, y++) {
         uint32_t run = count < width - x ? count : width - x;
-        read_run(reader, x, y, run, samples);
-        samples += (size_t)run * nz_type_size(reader->type);
+        uint32_t row = source_of(y, reader->source.rule.height, reader->height);
+        if (row == row_above)
+            memcpy(samples, samples - width * size, run * size);
+        else
+            read_run(reader, x, row, run, samples);
+        row_above = x == 0 ? row : UINT32_MAX;
+        samples += run * size;
         count -= run;
     }
 }

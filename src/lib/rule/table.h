@@ -3,6 +3,11 @@
 
 #include "lib/rule/spec.h"
 
+static inline bool nz_table_is_stretched(const nz_spec *spec, nz_table_id id)
+{
+    return id == NZ_TABLE_MASK && spec->stretches_mask;
+}
+
 /* Checks all but the values, and says how the table would be held. */
 nz_status nz_table_describe(const nz_spec *spec, nz_table_id id, const nz_image *image,
                             nz_table_spec *table);
@@ -11,6 +16,7 @@ nz_status nz_table_describe(const nz_spec *spec, nz_table_id id, const nz_image 
 typedef struct nz_table_reader {
     nz_table_id id;
     nz_sample_type type;
+    uint32_t width, height; /* as it is held */
     nz_job source;
     /* A colour picture behind YUV frames: the frames' luma is weights . RGB + black. */
     bool converts_luma;
@@ -20,6 +26,9 @@ typedef struct nz_table_reader {
 /* Fails if any value would change on the way. */
 nz_status nz_table_open(const nz_spec *spec, nz_table_id id, const nz_image *image,
                         nz_table_reader *reader);
+
+/* The caller's own pixels, if they are already just as they are to be held; otherwise NULL. */
+const uint8_t *nz_table_as_held(const nz_table_reader *reader);
 
 /* Writes `count` samples, from number `first` in row-major order. */
 void nz_table_read(const nz_table_reader *reader, uint32_t first, uint32_t count, uint8_t *samples);

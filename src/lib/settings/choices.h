@@ -1,11 +1,15 @@
 /* The indices of the settings' choices. Kernels include this too. */
 #pragma once
 
+#define NZ_MOST_WINDOW 63
+
 enum {
     NZ_REFERENCE_NONE,
     NZ_REFERENCE_PREVIOUS,
     NZ_REFERENCE_AVERAGE,
     NZ_REFERENCE_IMAGE,
+    NZ_REFERENCE_LOCAL,
+    NZ_REFERENCE_ADAPTIVE,
 };
 enum {
     NZ_POLARITY_BOTH,
@@ -30,6 +34,10 @@ enum {
     NZ_WANT_XY,
     NZ_WANT_INDEX,
     NZ_WANT_NO_COORDS
+};
+enum {
+    NZ_OVERFLOW_FIRST,
+    NZ_OVERFLOW_STRONGEST
 };
 enum {
     NZ_SIMD_AUTO,

@@ -9,6 +9,10 @@ NZ_ROW(MIN, rule, "min", NUMBER(-INFINITY, INFINITY), .live = true,
 NZ_ROW(MAX, rule, "max", NUMBER(-INFINITY, INFINITY), .live = true,
     .default_text = "inf", .placeholder = "N",
     .help = "Keep signals of at most this value, zero included. An infinite bound is unset")
+NZ_ROW(SIGMA, rule, "sigma", NUMBER(0, 1000), .live = true,
+    .default_text = "0", .placeholder = "N",
+    .help = "Keep signals this many deviations of the frame's own noise above the reference, or "
+            "with none above the frame's median. min still applies, and 0 is unset")
 NZ_ROW(INVERT, rule, "invert", NZ_SETTING_BOOLEAN, .live = true,
     .default_text = "false", .placeholder = "BOOL",
     .help = "Keep the pixels that fail the test")
@@ -16,11 +20,11 @@ NZ_ROW(CHANNEL, rule, "channel", CHOICES("auto", "luma", "max", "red", "green", 
     .default_text = "auto", .placeholder = "CHANNEL",
     .help = "What a pixel's sample is. auto is luma for grey and YUV, and the max of R, G "
             "and B for RGB")
-NZ_ROW(HUE, rule, "hue", NZ_SETTING_TEXT, .minimum = 0, .maximum = 180,
+NZ_ROW(HUE, rule, "hue", NZ_SETTING_TEXT, .live = true, .minimum = 0, .maximum = 180,
     .placeholder = "LO:HI",
     .help = "Keep hues in this range, on OpenCV's scale of 0 to 180. It may wrap, as 170:10 "
             "does for red")
-NZ_ROW(SATURATION, rule, "saturation", NZ_SETTING_TEXT, .minimum = 0, .maximum = 255,
+NZ_ROW(SATURATION, rule, "saturation", NZ_SETTING_TEXT, .live = true, .minimum = 0, .maximum = 255,
     .placeholder = "LO:HI",
     .help = "Keep saturations in this range, from 0 to 255")
 NZ_ROW(SHIFT, rule, "shift", INTEGER(0, 31),
@@ -36,9 +40,17 @@ NZ_ROW(MIN_MAP, rule, "min-map", NZ_SETTING_TABLE, .placeholder = "FILE",
     .help = "An image or array that gives a min for each pixel")
 NZ_ROW(REFERENCE_IMAGE, rule, "reference-image", NZ_SETTING_TABLE, .placeholder = "FILE",
     .help = "The background for reference=image")
-NZ_ROW(REFERENCE, rule, "reference", CHOICES("none", "previous", "average", "image"),
+NZ_ROW(STRETCH_MASK, rule, "stretch-mask", NZ_SETTING_BOOLEAN,
+    .default_text = "false", .placeholder = "BOOL",
+    .help = "Take a mask of any size, and stretch it to the frame by nearest neighbour")
+NZ_ROW(REFERENCE, rule, "reference",
+    CHOICES("none", "previous", "average", "image", "local", "adaptive"),
     .default_text = "none", .placeholder = "KIND",
-    .help = "Test the difference from the previous frame, a running average or an image")
+    .help = "Test the difference from the previous frame, a running average, an image, the mean "
+            "around each pixel, or a level and a spread that each pixel learns")
+NZ_ROW(WINDOW, rule, "window", INTEGER(3, NZ_MOST_WINDOW),
+    .default_text = "15", .placeholder = "PIXELS",
+    .help = "The side of the square that reference=local takes the mean of. It must be odd")
 NZ_ROW(ADAPT_RATE, rule, "adapt-rate", NUMBER(0x1p-16, 1),
     .default_text = "0.03125", .placeholder = "RATE",
     .help = "The weight of each new frame in reference=average")
@@ -53,8 +65,11 @@ NZ_ROW(COORDS, lists, "coords", CHOICES("auto", "xy", "index", "none"),
     .help = "How a point's place is given. auto is xy for frames and none for arrays")
 NZ_ROW(CAPACITY, lists, "capacity", INTEGER(0, INT32_MAX),
     .default_text = "auto", .placeholder = "POINTS",
-    .help = "The most points a list holds; beyond it the first are kept and the list is "
+    .help = "The most points a list holds; beyond it overflow chooses, and the list is "
             "flagged. auto is every pixel")
+NZ_ROW(OVERFLOW, lists, "overflow", CHOICES("first", "strongest"),
+    .default_text = "first", .placeholder = "WHICH",
+    .help = "Which points a full list holds: the first, or those with the largest signals")
 NZ_ROW(BACKEND, memory, "backend", CHOICES("auto", "cuda", "cpu"),
     .default_text = "auto", .placeholder = "NAME",
     .help = "What does the work. auto is CUDA where it works, and otherwise the CPU")

@@ -21,6 +21,10 @@ static nz_status check_parts(nz_key_id key, const char *text, const double *part
                        text);
     if (key == NZ_KEY_CONNECTIVITY && parts[0] != 4 && parts[0] != 8)
         return nz_fail(NZ_ERROR_ARGUMENT, "connectivity is %.80s, but must be 4 or 8", text);
+    if (key == NZ_KEY_WINDOW && (int)parts[0] % 2 == 0)
+        return nz_fail(NZ_ERROR_ARGUMENT,
+                       "window is %.80s, but must be odd, to have a middle; use %d or %d", text,
+                       (int)parts[0] - 1, (int)parts[0] + 1);
     if (key == NZ_KEY_SATURATION && parts[0] > parts[1])
         return nz_fail(NZ_ERROR_ARGUMENT, "saturation is %.80s, but the low end must come first",
                        text);
@@ -30,7 +34,7 @@ static nz_status check_parts(nz_key_id key, const char *text, const double *part
 nz_status nz_layer_set(nz_layer *layer, nz_key_id key, const char *text)
 {
     const nz_setting *setting = nz_setting_of(key);
-    nz_value value = {0};
+    nz_value value = {.was_unset = !text};
     if (text) {
         NZ_TRY(nz_setting_parse(setting, text, value.parts));
         NZ_TRY(check_parts(key, text, value.parts));
@@ -53,7 +57,8 @@ void nz_layer_clear(nz_layer *layer)
 static nz_status copy_layer(nz_layer *to, const nz_layer *from)
 {
     for (int key = 0; key < NZ_KEY_COUNT; key++)
-        NZ_TRY(nz_layer_set(to, (nz_key_id)key, from->values[key].text));
+        if (from->values[key].text || from->values[key].was_unset)
+            NZ_TRY(nz_layer_set(to, (nz_key_id)key, from->values[key].text));
     return NZ_OK;
 }
 
@@ -143,6 +148,11 @@ nz_value nz_settings_value(const nz_settings *settings, nz_key_id key)
 bool nz_settings_has(const nz_settings *settings, nz_key_id key)
 {
     return nz_settings_value(settings, key).text != nz_setting_of(key)->default_text;
+}
+
+bool nz_settings_was_unset(const nz_settings *settings, nz_key_id key)
+{
+    return settings && settings->given.values[key].was_unset;
 }
 
 double nz_settings_number(const nz_settings *settings, nz_key_id key)

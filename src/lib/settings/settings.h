@@ -7,6 +7,7 @@
 typedef struct nz_value {
     char *text; /* NULL if it is not set */
     double parts[NZ_MAX_PARTS];
+    bool was_unset; /* by the caller, as against never mentioned */
 } nz_value;
 
 /* Values from one source: the caller, or a preset file. */
@@ -21,6 +22,7 @@ void nz_layer_clear(nz_layer *layer);
 nz_value nz_settings_value(const nz_settings *settings, nz_key_id key);
 /* Whether the caller or a preset gave one. */
 bool nz_settings_has(const nz_settings *settings, nz_key_id key);
+bool nz_settings_was_unset(const nz_settings *settings, nz_key_id key);
 double nz_settings_number(const nz_settings *settings, nz_key_id key);
 /* An integer, or `automatic` where it is auto. */
 uint64_t nz_settings_integer(const nz_settings *settings, nz_key_id key, uint64_t automatic);

@@ -168,7 +168,7 @@ static void add_color(nz_job *job, uint32_t per_mille)
 static void add_reference(nz_job *job, uint32_t per_mille)
 {
     nz_rule *rule = &job->rule;
-    rule->reference = (uint8_t)(1 + random_below(3));
+    rule->reference = (uint8_t)(1 + random_below(rule->type <= NZ_U16 ? 5 : 3));
     rule->polarity = (uint8_t)random_below(3);
     rule->emits_signal = one_in(2);
     rule->adapt_fixed = (uint32_t)PICK(0, 1, 2048, 43691, 65535, 65536);
@@ -178,6 +178,13 @@ static void add_reference(nz_job *job, uint32_t per_mille)
         return;
     }
     size_t pixels = (size_t)rule->width * rule->height;
+    if (rule->reference == NZ_REFERENCE_LOCAL) {
+        int32_t size = (int32_t)nz_type_size(rule->type);
+        rule->window = (uint8_t)(3 + 2 * random_below(one_in(2) ? 8 : 31));
+        job->means = guarded_bytes(pixels * size, one_in(2));
+        job->backdrop = (nz_plane){job->means, (int64_t)rule->width * size, size, rule->type};
+        return;
+    }
     job->history = job->next_history = guarded_bytes(pixels * nz_history_size(rule), one_in(2));
     for (int frame = 0; frame < 2; frame++) {
         nz_job earlier = *job;
@@ -185,7 +192,7 @@ static void add_reference(nz_job *job, uint32_t per_mille)
         earlier.rule.roi = (nz_rect){0};
         earlier.stored = plain_job(rule->width, rule->height, rule->type, per_mille).stored;
         earlier.priming = frame == 0;
-        nz_scalar_run(&earlier);
+        nz_scalar_passes.compact(NULL, &earlier);
     }
     job->priming = one_in(8);
 }
@@ -216,6 +223,17 @@ nz_job random_job(uint32_t width, uint32_t height)
         job.mask = random_plane(rule, (uint8_t)(1 + random_below(4)), false, 700);
     if (one_in(5))
         job.min_map = random_plane(rule, (uint8_t)(1 + random_below(4)), false, 700);
+    rule->keeps_strongest = one_in(4);
+    if (one_in(4)) { /* which, as any bound does, makes the range a plain one */
+        rule->sigma_gain = rule->type == NZ_F32 ? nz_as_bits((float)(1 + random_below(64)) / 16)
+                                                : 1 + random_below(12000);
+        if (rule->range.outside && rule->type == NZ_F32)
+            rule->range = (nz_range){nz_key(NZ_F32, NZ_FLOAT_INFINITY | NZ_SIGN_BIT),
+                                     2 * NZ_FLOAT_INFINITY + 1};
+        else if (rule->range.outside)
+            rule->range =
+                (nz_range){rule->type == NZ_I32 ? NZ_SIGN_BIT : 0, largest_of(rule->type)};
+    }
     return job;
 }
 
@@ -237,24 +255,40 @@ static void give_list(nz_job *job, uint32_t capacity, bool has_coords)
     job->values = guarded_bytes((size_t)capacity * nz_type_size(job->rule.type), true);
 }
 
+/* Gives the job a history of its own to write, in which it also finds the old one if `in_place`. */
+static void give_history(nz_job *job, size_t bytes, bool in_place)
+{
+    if (!job->history)
+        return;
+    job->next_history = guarded_bytes(bytes, one_in(2));
+    if (in_place)
+        job->history = memcpy(job->next_history, job->history, bytes);
+}
+
 bool matches_reference(nz_cpu *cpu, nz_job job)
 {
-    uint32_t pixels = job.rule.width * job.rule.height;
+    uint32_t pixels = job.rule.width * job.rule.height, size = nz_type_size(job.rule.type);
     size_t history_bytes = job.history ? (size_t)pixels * nz_history_size(&job.rule) : 0;
     nz_job reference = job;
     give_list(&reference, pixels, true);
-    if (job.history)
-        reference.history = reference.next_history =
-            memcpy(guarded_bytes(history_bytes, true), job.history, history_bytes);
-    uint32_t total = nz_scalar_run(&reference);
+    give_history(&reference, history_bytes, false);
+    if (job.means)
+        reference.backdrop.first = reference.means = guarded_bytes((size_t)pixels * size, true);
+    nz_outcome expected = nz_passes_run(&nz_scalar_passes, NULL, &reference);
 
-    uint32_t capacity = one_in(2)   ? pixels
-                        : one_in(2) ? total + random_below(10)
-                                    : random_below(total + 1);
+    uint32_t total = expected.total;
+    uint32_t capacity = one_in(2) && !job.rule.keeps_strongest ? pixels
+                        : one_in(3)                            ? total + random_below(10)
+                                                               : random_below(total + 1);
+    reference.capacity = capacity;
+    if (job.rule.keeps_strongest)
+        nz_passes_run(&nz_scalar_passes, NULL, &reference);
     give_list(&job, capacity, !one_in(5));
+    give_history(&job, history_bytes, !job.rule.keeps_strongest);
     size_t count = total < capacity ? total : capacity;
-    return nz_cpu_run(cpu, &job) == total &&
-           memcmp(job.values, reference.values, count * nz_type_size(job.rule.type)) == 0 &&
+    nz_outcome found = nz_cpu_run(cpu, &job);
+    return found.total == total && nz_as_bits(found.bound) == nz_as_bits(expected.bound) &&
+           memcmp(job.values, reference.values, count * size) == 0 &&
            (!job.coords || memcmp(job.coords, reference.coords, count * 4) == 0) &&
-           (!job.history || memcmp(job.history, reference.history, history_bytes) == 0);
+           (!job.history || memcmp(job.next_history, reference.next_history, history_bytes) == 0);
 }

@@ -132,7 +132,7 @@ static void the_longest_array(void **state)
         job.values = (uint8_t *)values;
         job.capacity = 2;
         nz_cpu *cpu = start_cpu(&job, threads);
-        assert_int_equal(nz_cpu_run(cpu, &job), 2);
+        assert_int_equal(nz_cpu_run(cpu, &job).total, 2);
         nz_cpu_destroy(cpu);
         assert_memory_equal(indices, ((uint32_t[]){length - tail, length - 1}), sizeof indices);
         assert_memory_equal(values, ((int32_t[]){7, -9}), sizeof values);

@@ -65,14 +65,18 @@ static void choose_fixed_settings(trial *t)
 {
     ADD(t->fixed, "coords=%s memory=%s threads=%u", ANY("xy", "index", "none"),
         ANY("auto", "auto", "managed", "pinned", "device"), below(4));
-    if (one_in(4))
-        ADD(t->fixed, " capacity=%u", below(t->shape.width * t->shape.height / 2 + 1));
+    if (one_in(3))
+        ADD(t->fixed, " capacity=%u overflow=%s",
+            below(t->shape.width * t->shape.height / 2 + 1) >> below(8), ANY("first", "strongest"));
     if (t->format->type != NZ_SAMPLE_FLOAT32 && one_in(t->is_aligned ? 10 : 4))
         ADD(t->fixed, " shift=%u", below(8 * nz_sample_size(t->format->type)));
-    if (one_in(t->is_aligned ? 2 : 5))
-        ADD(t->fixed, " reference=%s polarity=%s value=%s adapt-rate=1/%u",
-            ANY("previous", "previous", "image", "average"), ANY("both", "brighter", "darker"),
-            ANY("sample", "signal"), 1 + below(40));
+    bool is_small = t->format->type <= NZ_SAMPLE_UINT16;
+    if (one_in(t->is_aligned ? 2 : 3))
+        ADD(t->fixed, " window=%u reference=%s polarity=%s value=%s adapt-rate=1/%u",
+            3 + 2 * below(31),
+            is_small && one_in(2) ? ANY("local", "adaptive")
+                                  : ANY("previous", "previous", "image", "average"),
+            ANY("both", "brighter", "darker"), ANY("sample", "signal"), 1 + below(40));
     if (t->is_hot || t->format->family == NZ_FAMILY_GREY)
         return;
     ADD(t->fixed, " channel=%s",
@@ -102,6 +106,10 @@ static void update_both(const trial *t, rig reference, rig subject)
         ADD(live, " max=%.17g", fmax(a, b));
     if (one_in(4))
         ADD(live, " invert=true");
+    if (one_in(4))
+        ADD(live, " sigma=%u/16", 1 + below(40));
+    if (t->format->family != NZ_FAMILY_GREY && !t->is_hot && one_in(4))
+        ADD(live, " hue=%u:%u", below(181), below(181));
     if (one_in(3)) {
         uint32_t x = below(t->shape.width), y = below(t->shape.height);
         ADD(live, " roi=%u,%u,%u,%u", x, y, 1 + below(t->shape.width - x),

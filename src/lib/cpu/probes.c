@@ -1,0 +1,115 @@
+#include "lib/cpu/probes.h"
+
+#include "lib/cpu/grid.h"
+
+#define RUN_PROBES 512
+/* Noise fills few bins, and a count waits for the one before it in its bin. So there are several.
+ */
+#define TALLIES 4
+
+typedef struct probe_run {
+    const uint8_t *samples, *references, *mask; /* the last two may be NULL */
+    size_t count;
+} probe_run;
+
+/* What makes a probe's bin, the same for the whole pass. */
+typedef struct binning {
+    uint16_t middle; /* without references: 0 while the median is sought */
+    uint16_t sought, shift;
+} binning;
+
+static nz_plane history_plane(const nz_job *job)
+{
+    int32_t size = (int32_t)nz_type_size(job->rule.type);
+    return (nz_plane){job->history, (int64_t)job->rule.width * size, size, job->rule.type};
+}
+
+/* The probes of one row, side by side. `run.width` counts probes. */
+static const uint8_t *load_probes(const nz_plane *plane, nz_rect run, uint32_t spacing,
+                                  uint32_t shift, uint8_t *buffer)
+{
+    if (!plane->first)
+        return NULL;
+    nz_plane probes = *plane;
+    probes.first = nz_plane_address(plane, run.x, run.y);
+    probes.step *= (int32_t)spacing;
+    nz_rect row = {0, 0, run.width, 1};
+    return nz_load(&probes, row, shift, buffer);
+}
+
+NZ_INLINE void find_bins(uint16_t *restrict bins, probe_run r, binning how, uint32_t size)
+{
+    for (size_t i = 0; i < r.count; i++) {
+        uint16_t sample = (uint16_t)nz_read(r.samples + i * size, size);
+        uint16_t middle =
+            r.references ? (uint16_t)nz_read(r.references + i * size, size) : how.middle;
+        uint16_t distance = (uint16_t)(sample < middle ? middle - sample : sample - middle);
+        uint16_t bin = size == 1 ? distance : (uint16_t)((distance ^ how.sought) >> how.shift);
+        bins[i] = bin < NZ_BINS ? bin : NZ_BINS;
+    }
+    for (size_t i = 0; r.mask && i < r.count; i++)
+        bins[i] = r.mask[i] ? bins[i] : NZ_BINS;
+}
+
+/* Whether every plane is one that nz_load() can take every fourth sample of. */
+static bool can_load_probes(const nz_job *job)
+{
+    const nz_rule *rule = &job->rule;
+    const nz_plane *planes[] = {&job->stored, &job->backdrop, &job->mask};
+    for (size_t i = 0; i < 3; i++)
+        if (planes[i]->step > INT32_MAX / 4 || planes[i]->step < -INT32_MAX / 4)
+            return false;
+    return rule->type <= NZ_U16 && rule->load == NZ_LOAD_STORED &&
+           rule->reference != NZ_REFERENCE_AVERAGE && (!job->mask.first || job->mask.type == NZ_U8);
+}
+
+static void bin_loaded_run(const nz_job *job, binning how, nz_rect run, nz_strip_buffer *buffers,
+                           uint16_t *bins)
+{
+    const nz_rule *rule = &job->rule;
+    uint32_t spacing = 1U << nz_probe_shift(rule);
+    bool is_backdrop = nz_has_backdrop(rule);
+    nz_plane references = is_backdrop ? job->backdrop : history_plane(job);
+    probe_run r = {
+        load_probes(&job->stored, run, spacing, rule->shift, buffers[0].bytes),
+        load_probes(&references, run, spacing, is_backdrop ? rule->shift : 0, buffers[1].bytes),
+        load_probes(&job->mask, run, spacing, 0, buffers[2].bytes),
+        run.width,
+    };
+    if (rule->type == NZ_U8)
+        find_bins(bins, r, how, 1);
+    else
+        find_bins(bins, r, how, 2);
+}
+
+void nz_count_probes(const nz_job *job, const nz_gauge *gauge, nz_pass pass,
+                     nz_strip_buffer *buffers, uint32_t *bins)
+{
+    nz_rect roi = job->rule.roi;
+    uint32_t shift = nz_probe_shift(&job->rule), across = ((roi.width - 1) >> shift) + 1;
+    bool can_load = can_load_probes(job);
+    binning how = {
+        .middle = (uint16_t)(pass.sought == NZ_SEEK_MEDIAN ? 0 : gauge->found[NZ_SEEK_MEDIAN]),
+        .sought = (uint16_t)(pass.is_first ? 0 : gauge->found[pass.sought]),
+        .shift = (uint16_t)pass.shift,
+    };
+    uint32_t tallies[TALLIES][NZ_BINS + 1] = {{0}};
+    uint16_t found[RUN_PROBES + TALLIES];
+    for (uint32_t y = roi.y; y < roi.y + roi.height; y += 1U << shift) {
+        for (uint32_t done = 0; done < across; done += RUN_PROBES) {
+            nz_rect run = {roi.x + (done << shift), y, nz_least(across - done, RUN_PROBES), 1};
+            if (can_load)
+                bin_loaded_run(job, how, run, buffers, found);
+            for (uint32_t i = 0; !can_load && i < run.width; i++)
+                found[i] = (uint16_t)nz_probe_bin(job, gauge, pass, run.x + (i << shift), y);
+            for (uint32_t i = 0; i < TALLIES; i++)
+                found[run.width + i] = NZ_BINS;
+            for (size_t i = 0; i < run.width; i += TALLIES)
+                for (size_t tally = 0; tally < TALLIES; tally++)
+                    tallies[tally][found[i + tally]]++;
+        }
+    }
+    for (size_t tally = 0; tally < TALLIES; tally++)
+        for (size_t bin = 0; bin < NZ_BINS; bin++)
+            bins[bin] += tallies[tally][bin];
+}
