@@ -51,6 +51,12 @@ extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
     compact_tile<general_source>(args);
 }
 
+extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
+    nz_means_narrow(const nz_means_args args)
+{
+    find_means<paired_columns>(args);
+}
+
 extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS) nz_means_8(const nz_means_args args)
 {
     find_means<aligned_columns<1>>(args);

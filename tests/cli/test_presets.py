@@ -26,6 +26,16 @@ JOBS = {
 }
 
 
+# For each preset that needs a whole scene: the type, the slope's two ends, the noise, and the
+# height and width of three spots.
+SCENES = {
+    "star-field": [("uint16", 2000, 3000, 40, 500, 1.2), ("uint8", 10, 40, 1.3, 20, 1.2)],
+    "dark-particles": [("uint8", 110, 150, 1, -15, 1.8)],
+    "moving-objects": [("uint8", 120, 160, 2, -110, 10)],
+}
+SPOTS = [(40.3, 30.6), (150.5, 60.2), (95.8, 100.4)]
+
+
 def preset(name):
     return "--preset-file={}".format(CONFIG / (name + ".conf"))
 
@@ -36,7 +46,7 @@ def save_row(path, row, largest):
 
 
 def test_every_preset_has_a_job():
-    assert sorted(path.stem for path in CONFIG.glob("*.conf")) == sorted(JOBS)
+    assert sorted(path.stem for path in CONFIG.glob("*.conf")) == sorted([*JOBS, *SCENES])
 
 
 @pytest.mark.parametrize("name", JOBS)
@@ -49,6 +59,26 @@ def test_generated_frames(name):
     extra = ["--reference-image=off.ppm"] if name == "laser-line" else []
     got = rows(run("replay", "frames", preset(name), *extra, "-o", "-").stdout)
     assert got == [(frame, x, 0, value) for frame, x, value in points]
+
+
+@pytest.mark.parametrize(
+    ("name", "scene"), [(name, scene) for name in SCENES for scene in SCENES[name]]
+)
+def test_spots_on_an_uneven_noisy_field(name, scene):
+    dtype, dim, bright, noise, height, width = scene
+    y, x = np.mgrid[:130, :192]
+    spots = sum(np.exp(-((x - a) ** 2 + (y - b) ** 2) / (2 * width**2)) for a, b in SPOTS)
+    field, random = np.linspace(dim, bright, 192), np.random.RandomState(0)
+    frames = [field + 0 * spots] * (name == "moving-objects") + [field + height * spots]
+    frames[-1][10, 100] += 4 * height * (height > 0)  # a hot pixel
+    Path("frames").mkdir()
+    for number, frame in enumerate(frames):
+        pixels = np.round(random.normal(frame, noise)).astype(np.dtype(dtype).newbyteorder(">"))
+        header = b"P5 192 130 %d\n" % np.iinfo(dtype).max
+        Path(f"frames/{number}.pgm").write_bytes(header + pixels.tobytes())
+    run("replay", "frames", preset(name), "--blobs", "-o", "blobs.csv")
+    found = np.genfromtxt("blobs.csv", delimiter=",", names=True)
+    np.testing.assert_allclose(np.column_stack([found["x"], found["y"]]), SPOTS, atol=0.35)
 
 
 def test_detector_leaves_out_negative_markers():

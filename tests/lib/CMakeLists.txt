@@ -13,6 +13,7 @@ endfunction()
 
 nz_unit_test(memory/plan BACKENDS)
 nz_unit_test(settings/settings)
+nz_unit_test(rule/measured BACKENDS)
 nz_unit_test(rule/random BACKENDS)
 nz_unit_test(rule/rules BACKENDS)
 nz_unit_test(rule/tables BACKENDS)

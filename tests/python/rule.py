@@ -1,5 +1,7 @@
 """The meaning of the settings, stated in NumPy. It shares no code with the library."""
 
+from typing import NamedTuple, Optional
+
 import numpy as np
 
 
@@ -59,9 +61,70 @@ class Average:
             self.state = self.state + (gap * self.rate + 32768) // 65536
 
 
+def local_mean(sample, window):
+    height, width = sample.shape
+    padded = np.pad(sample.astype("int64"), window // 2, "edge")
+    rows = sum(padded[y : y + height] for y in range(window))
+    return np.floor(sum(rows[:, x : x + width] for x in range(window)) / window**2 + 0.5)
+
+
+def levels_and_spreads(samples):
+    """What reference=adaptive has learnt before each frame but the first."""
+    level, spread = samples[0].astype("int64"), np.ones(samples[0].shape, "int64")
+    for sample in samples[1:]:
+        yield level, spread
+        target = np.clip(3 * abs(sample - level), 1, np.iinfo(sample.dtype).max)
+        level, spread = level + np.sign(sample - level), spread + np.sign(target - spread)
+
+
+def lower_median(numbers):
+    return np.sort(numbers)[(len(numbers) - 1) // 2] if len(numbers) else numbers.dtype.type(0)
+
+
+def fine_median(distances):
+    """In 256ths, with each whole distance spread evenly over what rounds to it."""
+    if not len(distances):
+        return 0
+    whole = int(lower_median(distances))
+    below, equal = int((distances < whole).sum()), int((distances == whole).sum())
+    start, span = (256 * whole - 128, 256) if whole else (0, 128)
+    return start + span * (len(distances) - 2 * below) // (2 * equal)
+
+
+def noise_bound(sample, reference, settings):
+    """The least signal that stands `sigma` deviations out."""
+    x, y, width, height = settings.get("roi") or (0, 0, sample.shape[1], sample.shape[0])
+    spacing = 4 if width * height > 16384 else 1
+    probes = np.zeros(sample.shape, bool)
+    probes[y::spacing, x::spacing] = True
+    probes &= considered(sample.shape, **settings) & np.isfinite(sample)
+    middle = lower_median(sample[probes]) if reference is None else sample.dtype.type(0)
+    around = np.full(sample.shape, middle) if reference is None else reference
+    distances = signal_of(sample, around, "both")[probes]
+    gain = settings["sigma"] * 1.4826
+    if sample.dtype.kind == "f":
+        margin = lower_median(distances[~np.isnan(distances)]) * np.float32(gain)
+        return float(max(middle + margin, np.nextafter(middle, np.float32(np.inf))))
+    return int(middle) + max(1, -(-fine_median(distances) * int(gain * 4096 + 0.5) // 2**20))
+
+
+def strongest(signals, count):
+    """Where the largest are, in order, with ties to the earlier and NaN the least."""
+    return np.sort(np.argsort(-signals.astype("float64"), kind="mergesort")[:count])
+
+
+def stretched(mask, shape):
+    rows, columns = ((2 * np.arange(to) + 1) * of // (2 * to) for of, to in zip(mask.shape, shape))
+    return mask[rows][:, columns]
+
+
 def references(samples, settings):
-    """Each frame's reference; None for the first of `previous` and `average`."""
+    """Each frame's reference; None for the first of those that learn from frames."""
     kind = settings["reference"]
+    if kind == "local":
+        return [local_mean(sample, settings.get("window", 15)) for sample in samples]
+    if kind == "adaptive":
+        return [None] + [level for level, _ in levels_and_spreads(samples)]
     if kind == "image":
         return [sample_of(settings["reference_image"], **settings)] * len(samples)
     if kind == "previous":
@@ -73,19 +136,49 @@ def references(samples, settings):
     return found
 
 
+class Expected(NamedTuple):
+    index: np.ndarray  # flat, of the pixels that the list holds
+    values: np.ndarray
+    total: int
+    bound: Optional[float]
+
+
+def expected_list(sample, reference, spread, settings):
+    signal, bound = sample, None
+    if reference is not None:
+        signal = signal_of(sample, reference, settings.get("polarity", "both"))
+    if settings.get("sigma"):
+        least = settings.get("min", -np.inf)
+        bound = max(
+            noise_bound(sample, reference, settings),
+            least if sample.dtype.kind == "f" else np.ceil(least),
+        )
+        settings = dict(settings, min=bound)
+    keep = passes(signal, **settings)
+    if spread is not None:
+        keep &= signal >= spread
+    keep = (keep ^ settings.get("invert", False)) & considered(sample.shape, **settings)
+    held = slice(settings.get("capacity"))
+    if settings.get("overflow") == "strongest":
+        held = strongest(signal[keep], settings.get("capacity"))
+    values = signal if settings.get("value") == "signal" else sample
+    return Expected(np.flatnonzero(keep)[held], values[keep][held], keep.sum(), bound)
+
+
 def expected_lists(frames, settings):
-    """For each frame, the flat indices and the values of all the pixels that are kept."""
     samples = [sample_of(frame, **settings) for frame in frames]
-    has_reference = "reference" in settings
+    if settings.get("stretch_mask") and "mask" in settings:
+        settings = dict(settings, mask=stretched(settings["mask"], samples[0].shape))
+    kind, nothing = settings.get("reference"), [None] * len(samples)
+    empty = Expected(np.zeros(0, "int64"), samples[0].ravel()[:0], 0, None)
     with np.errstate(all="ignore"):
-        backdrops = references(samples, settings) if has_reference else samples
-        lists = []
-        for i, sample in enumerate(samples):
-            signal = sample
-            if has_reference and backdrops[i] is not None:
-                signal = signal_of(sample, backdrops[i], settings.get("polarity", "both"))
-            keep = passes(signal, **settings) ^ settings.get("invert", False)
-            keep &= considered(sample.shape, **settings) & (backdrops[i] is not None)
-            values = signal if settings.get("value") == "signal" else sample
-            lists.append((np.flatnonzero(keep), values[keep]))
-    return lists
+        backdrops = references(samples, settings) if kind else nothing
+        spreads = nothing
+        if kind == "adaptive":
+            spreads = [None] + [spread for _, spread in levels_and_spreads(samples)]
+        return [
+            empty
+            if kind and backdrop is None
+            else expected_list(sample, backdrop, spread, settings)
+            for sample, backdrop, spread in zip(samples, backdrops, spreads)
+        ]

@@ -6,7 +6,17 @@ from pathlib import Path
 import nonzero
 import numpy as np
 import pytest
-from support import BACKEND, ROOT, compact, compactor, device_allocations, needs_stand_in, put, same
+from support import (
+    BACKEND,
+    ROOT,
+    compact,
+    compactor,
+    device_allocations,
+    needs_stand_in,
+    put,
+    same,
+    sparse,
+)
 
 RAMP = np.arange(12, dtype="uint8").reshape(3, 4)
 
@@ -53,7 +63,7 @@ def test_live_updates_apply_together_or_not_at_all(side):
     job.update(min=9, max=10)
     with pytest.raises(ValueError, match="inside"):
         job.update(min=0, roi=(0, 0, 5, 5))
-    with pytest.raises(TypeError, match="takes min, max, invert, roi"):
+    with pytest.raises(TypeError, match="takes min, max, sigma, invert, hue, saturation, roi"):
         job.update(capacity=3)
     same(job.compact(ramp), [9, 10])
     job.update(max=None)
@@ -148,3 +158,42 @@ def test_a_forked_child_is_told_rather_than_hung():
         finally:
             os._exit(status)
     assert os.waitpid(child, 0)[1] == 0
+
+
+def test_a_networks_mask_is_replaced_for_each_frame(side):
+    frame = np.arange(24, dtype="uint8").reshape(4, 6)
+    job = compactor(put(frame, side), mask=np.ones((1, 1)), stretch_mask=True, min=0)
+    for seed, (size, dtype) in enumerate([((2, 3), "bool"), ((1, 1, 4, 2), "float32")] * 2):
+        mask = sparse(size, dtype, seed, density=0.6)
+        job.set_table("mask", put(mask, side if seed < 2 else "host"))
+        whole = mask.reshape(size[-2:]).repeat(4 // size[-2], 0).repeat(6 // size[-1], 1)
+        same(job.compact(put(frame, side)), frame[whole != 0])
+    with pytest.raises(ValueError, match="one picture"):
+        job.set_table("mask", np.ones((2, 2, 3)))
+    with pytest.raises(ValueError, match="stretch_mask=True"):
+        compactor(frame, mask=np.ones((2, 3)))
+
+
+@needs_stand_in
+def test_measured_rules_and_new_masks_allocate_nothing_on_the_device():
+    frame, mask = put(sparse((40, 64)), "device"), put(sparse((5, 8)), "device")
+    rule = {"reference": "local", "sigma": 0.1, "capacity": 9, "overflow": "strongest"}
+    job = compactor(frame, mask=mask, stretch_mask=True, **rule)
+    before = device_allocations()
+    for table in (mask, sparse((9, 9)), sparse((40, 64))):
+        job.set_table("mask", table)
+        assert job.compact(frame).truncated
+    assert device_allocations() == before
+
+
+def test_hue_is_live():
+    frame = np.uint8([[[200, 0, 0], [0, 0, 100]]])
+    job = compactor(frame, format="RGB", hue=(0, 10))
+    for change, kept in (
+        ({"min": 1}, [200]),
+        ({"hue": (110, 130)}, [100]),
+        ({"hue": None}, [200, 100]),
+        ({"min": 2}, [200, 100]),
+    ):
+        job.update(**change)
+        same(job.compact(frame), kept)

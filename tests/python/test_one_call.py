@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 from support import compact, driver, needs_stand_in, put, same, sparse
 
 
@@ -49,3 +50,18 @@ def test_a_preset_is_read_for_each_call(side):
     Path("job.conf").write_text("reference = previous\n")
     for scale in (1, 2):
         same(compact(put(frame * scale, side), preset_file="job.conf"), [])
+
+
+def test_a_history_rule_on_one_array_gets_a_hint(side):
+    with pytest.warns(UserWarning, match="the only frame gave no points"):
+        compact(put(sparse((9, 9)), side), reference="adaptive")
+
+
+def test_a_colour_picture_with_no_format_gets_a_hint():
+    picture = sparse((9, 9, 3))
+    with pytest.warns(UserWarning) as caught:
+        compact(picture, coords="xy", value="signal")
+        compact(picture, coords="xy", format="RGB")
+        compact(picture, coords="index")
+    first, second = (str(warning.message) for warning in caught)
+    assert "format='RGB'" in first and "value=signal" in second

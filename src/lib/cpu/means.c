@@ -7,8 +7,6 @@
 #include "lib/base/divisor.h"
 #include "lib/cpu/simd.h"
 
-/* Up to this window, sums of bytes fit 16 bits, and a 16-bit product divides them exactly. */
-#define MOST_NARROW_WINDOW 15
 /* Vectors that are added across together, so that their sums do not wait for each other. */
 #define BATCH 4
 
@@ -146,7 +144,7 @@ void nz_find_means(const nz_job *job, nz_rect cell, nz_strip_buffer *buffers)
     memset(b.sums, 0, b.columns * sizeof(uint32_t));
     if (rule->type == NZ_U16)
         find_sized(&b, cell, 2, 4);
-    else if (rule->window > MOST_NARROW_WINDOW)
+    else if (rule->window > NZ_MOST_NARROW_WINDOW)
         find_sized(&b, cell, 1, 4);
     else
         find_sized(&b, cell, 1, 2);

@@ -27,7 +27,7 @@ enum {
     NZ_BLOCK_PROBES = NZ_TILE_THREADS * 32,
     NZ_BLOCK_MARK_WORDS = NZ_TILE_THREADS * 8,
     NZ_LANE_COLUMNS = 8, /* of the means */
-    NZ_MEANS_ROWS = 64,  /* that a warp takes */
+    NZ_MEANS_ROWS = 96,  /* that a warp takes */
     NZ_STRETCH_COLUMNS = NZ_TILE_THREADS * 4,
     NZ_STRETCH_ROWS = 32,
     /* A block of those kernels does the work of 8 to 32 tiles. */
@@ -127,6 +127,7 @@ typedef struct nz_means_args {
     nz_divisor area;     /* of the window, for dividends below 2^31 */
     uint32_t left;       /* the first band's first column of means, a multiple of NZ_LANE_COLUMNS */
     uint32_t side_lanes; /* at each side */
+    uint32_t to_top_byte; /* a narrow window's sum times this has the mean in its top byte */
     uint32_t bands;
     uint32_t first_block;
 } nz_means_args;

@@ -11,6 +11,7 @@ static const char *const kernel_names[NZ_KERNEL_COUNT] = {
     [NZ_COUNT_PROBES_KERNEL] = "nz_tally_probes",
     [NZ_COUNT_POINTS_KERNEL] = "nz_tally_points",
     [NZ_MEANS_GENERAL_KERNEL] = "nz_means_general",
+    [NZ_MEANS_NARROW_KERNEL] = "nz_means_narrow",
     [NZ_MEANS_8_KERNEL] = "nz_means_8",
     [NZ_MEANS_16_KERNEL] = "nz_means_16",
     [NZ_STRETCH_KERNEL] = "nz_stretch_mask",
@@ -65,7 +66,9 @@ static int find_means_kernel(const nz_job *job)
         job->rule.width % NZ_LANE_COLUMNS ||
         ((uintptr_t)plane->first | (uint64_t)plane->stride) % lane_bytes)
         return NZ_MEANS_GENERAL_KERNEL;
-    return size == 1 ? NZ_MEANS_8_KERNEL : NZ_MEANS_16_KERNEL;
+    if (size == 2)
+        return NZ_MEANS_16_KERNEL;
+    return job->rule.window > NZ_MOST_NARROW_WINDOW ? NZ_MEANS_8_KERNEL : NZ_MEANS_NARROW_KERNEL;
 }
 
 static nz_status launch_means(const nz_launcher *launcher, const nz_job *job, CUstream stream)
@@ -77,6 +80,7 @@ static nz_status launch_means(const nz_launcher *launcher, const nz_job *job, CU
         .left = rule->roi.x / NZ_LANE_COLUMNS * NZ_LANE_COLUMNS,
         .side_lanes = rule->window / 2U / NZ_LANE_COLUMNS + 1,
     };
+    args.to_top_byte = (uint32_t)nz_divide_up(1U << 24, args.area.value);
     uint32_t band_columns = (NZ_WARP - 2 * args.side_lanes) * NZ_LANE_COLUMNS;
     args.bands = (uint32_t)nz_divide_up(rule->roi.x + rule->roi.width - args.left, band_columns);
     uint64_t warps = args.bands * nz_divide_up(rule->roi.height, NZ_MEANS_ROWS);

@@ -4,6 +4,9 @@
 #include "lib/base/plane.h"
 #include "lib/settings/choices.h"
 
+/* Up to this window, a sum of bytes fits 16 bits, and one 16-bit product divides it exactly. */
+#define NZ_MOST_NARROW_WINDOW 15
+
 /* How a sample comes from a pixel. Red, green and blue index nz_rgb.channel. */
 enum {
     NZ_LOAD_RED,

@@ -42,10 +42,10 @@ class Compactor:
         )
         self._plan = job.plan(lib.nz_compactor_plan(self._handle).contents)
         self._lists: Lists = (DeviceLists if device else HostLists)(job, self._handle)
-        # The library has copied the tables on the host, and borrows those on the device.
         job.tables = {
-            name: table for name, table in job.tables.items() if isinstance(table[1], DeviceArray)
+            name: table for name, table in job.tables.items() if self._borrows(name, table[1])
         }
+        self._hints = job.hints()
 
     @classmethod
     def like(cls, array: Any, **settings: Any) -> "Compactor":
@@ -58,7 +58,7 @@ class Compactor:
         return self._compact(array)
 
     def update(self, **settings: Any) -> None:
-        """Changes min, max, invert and roi together, from the next array. None unsets one."""
+        """Changes any of the live settings together, from the next array. None unsets one."""
         with self._turn():
             changed = Settings(settings, LIVE, self._job.settings)
             changed.fit_bounds(self._job.layout.dtype)
@@ -68,14 +68,14 @@ class Compactor:
     def set_table(self, name: str, table: Any) -> None:
         """Replaces the mask, min_map or reference_image that the compactor was made with."""
         check_names([name], TABLES)
-        image, array = make_table(name, table, self._job.layout)
+        image, array = make_table(name, table, self._job.layout, self._job.stretches_mask)
         with self._turn():
             lib.nz_compactor_set_table(self._handle, c_name(name), image)
-            if isinstance(array, DeviceArray):
+            if self._borrows(name, array):
                 self._job.tables[name] = image, array
 
     def restart(self) -> None:
-        """Forgets the previous or average reference: the next result is empty."""
+        """Forgets what the reference has learnt from frames: the next result is empty."""
         with self._turn():
             lib.nz_compactor_restart(self._handle)
 
@@ -112,14 +112,24 @@ class Compactor:
             raise Error("a compactor does not survive fork(); make it in the child process")
         return self._lock
 
-    def _compact(self, source: Any) -> Points:
+    def _borrows(self, name: str, table: AnyArray) -> bool:
+        """The library reads tables on the device in place, and copies the rest."""
+        return isinstance(table, DeviceArray) and not (name == "mask" and self._job.stretches_mask)
+
+    def _compact(self, source: Any, is_last: bool = False) -> Points:
         array = as_array(source)
         self._job.layout.check(array)
         with self._turn():
             points = self._lists.compact(array)
+            hints, self._hints = self._hints, []
+        if is_last:
+            lib.nz_compactor_end_input(self._handle)
         hint = lib.nz_compactor_take_hint(self._handle)
-        if hint:
-            warnings.warn(hint.decode(), stacklevel=3)
+        while hint:
+            hints.append(hint.decode())
+            hint = lib.nz_compactor_take_hint(self._handle)
+        for text in hints:
+            warnings.warn(text, stacklevel=3)
         return points
 
     def __repr__(self) -> str:
@@ -156,7 +166,7 @@ def compact(array: Any, **settings: Any) -> Points:
     compactor = _kept.pop(call, None)  # Taken out, so that threads never wait for each other.
     _kept.clear()
     compactor = compactor or Compactor.like(array, **dict(settings, list_slots=0))
-    points = compactor._compact(array)
+    points = compactor._compact(array, is_last=True)
     held = lib.nz_compactor_plan(compactor._handle).contents.total_bytes
     if call and compactor.plan.backend == "cuda" and held <= _MOST_KEPT_BYTES:
         compactor._lists.shed()

@@ -1,5 +1,6 @@
 """What a compactor will do, and the memory that it will take."""
 
+import math
 from typing import Any, Callable, List, Mapping, NamedTuple, Optional, Tuple
 
 from . import _structs as c
@@ -52,6 +53,7 @@ class Job:
             settings.set("coords", "xy" if layout.format else "none")
         self._coords_type = _COORDS[settings.text("coords")]
         self._signals = settings.text("value") == "signal" and settings.text("reference") != "none"
+        self.stretches_mask = settings.stretches_mask()
         self.value_type = layout.sample if self._signals else layout.dtype
 
         samples = layout.width * layout.height
@@ -63,7 +65,20 @@ class Job:
         self.list_slots = settings.integer("list_slots", 2)
         settings.set("list_slots", 0 if layout.on_device else 1)
 
-    def header(self, count: int, total: int) -> c.Points:
+    def hints(self) -> List[str]:
+        """Advice that needs the array's shape, which the library does not see."""
+        shape = self.layout.shape
+        looks_like_colour = len(shape) == 3 and shape[2] in (3, 4) and not self.layout.format
+        if not looks_like_colour or self._coords_type != c.COORDS_XY:
+            return []
+        rgb, bgr = ("RGB", "BGR") if shape[2] == 3 else ("RGBA", "BGRA")
+        return [
+            f"the array is {shape} and has no format, so x counts its {shape[2]} channels; "
+            f"for a colour picture, pass format='{rgb}', or '{bgr}' if it came from OpenCV"
+        ]
+
+    def header(self, count: int, total: int, bound: float = math.nan) -> c.Points:
+        flags = (count < total) * c.POINTS_TRUNCATED | self._signals * c.POINTS_SIGNALS
         return c.Points(
             count=count,
             total=total,
@@ -71,7 +86,8 @@ class Job:
             height=self.layout.height,
             sample_type=c.SAMPLE_TYPES.index(self.layout.sample.name),
             coords_type=self._coords_type,
-            flags=(count < total) * c.POINTS_TRUNCATED | self._signals * c.POINTS_SIGNALS,
+            flags=flags | (not math.isnan(bound)) * c.POINTS_BOUND,
+            bound=bound,
         )
 
     def plan(self, allocated: Optional[c.Plan] = None) -> Plan:

@@ -32,6 +32,8 @@ class _List:
         self.truncated: bool = bool(header.flags & c.POINTS_TRUNCATED)
         self.width: int = header.width
         self.height: int = header.height
+        self.bound: Optional[float] = header.bound if header.flags & c.POINTS_BOUND else None
+        """The lower bound that `sigma` set for this frame, or `min` if that was higher."""
 
     def _describe(self, count: int, items: str) -> str:
         of = f" of {self.total} (truncated)" if self.truncated else ""
@@ -71,12 +73,14 @@ class Points(_List):
         return self.coords
 
     def _header(self) -> c.Points:
+        flags = self.truncated * c.POINTS_TRUNCATED | self.signals * c.POINTS_SIGNALS
         return c.Points(
             count=len(self),
             total=self.total,
             width=self.width,
             height=self.height,
-            flags=self.truncated * c.POINTS_TRUNCATED | self.signals * c.POINTS_SIGNALS,
+            flags=flags | (self.bound is not None) * c.POINTS_BOUND,
+            bound=self.bound or 0,
         )
 
     def _as_list(self) -> Tuple[c.Points, object]:

@@ -11,7 +11,7 @@ from . import _structs as c
 from ._device import AnyArray, DeviceArray, as_array
 from ._images import Layout
 from ._library import Handle, lib, rows
-from ._memory import DType
+from ._memory import DType, product
 
 
 def _by_keyword(row_at: Any) -> Dict[str, Any]:
@@ -72,11 +72,16 @@ def _load(name: str, path: str) -> Any:
     return np.load(path, allow_pickle=False)
 
 
-def make_table(name: str, source: Any, frame: Layout) -> Table:
+def make_table(name: str, source: Any, frame: Layout, stretches_mask: bool) -> Table:
     array = as_array(_load(name, os.fsdecode(source)) if _is_path(source) else source)
     size = (frame.height, frame.width)
     if array.shape not in (size, frame.shape):
-        raise ValueError(f"{name} has the shape {array.shape}, but needs {frame.shape} or {size}")
+        needs = f"{name} has the shape {array.shape}, but needs {frame.shape} or {size}"
+        if name != "mask" or not stretches_mask:
+            raise ValueError(needs + (", or stretch_mask=True" if name == "mask" else ""))
+        # A network's output often comes as a batch of one, with one channel.
+        if len(array.shape) < 2 or product(array.shape[:-2]) != 1 or not product(array.shape):
+            raise ValueError(f"{needs}, or to be one picture of any size, as (H, W)")
     if frame.is_empty:
         array = np.zeros((1, 1), frame.sample)
     format = frame.format if array.shape == frame.shape != size else None
@@ -89,7 +94,7 @@ def make_table(name: str, source: Any, frame: Layout) -> Table:
         return Layout(array.shape, bool, False).host_image(np.asarray(array != 0))
     array._wait()
     image = layout.image(array.pointer, array.strides)
-    return (image, array) if image else make_table(name, array.copy(), frame)
+    return (image, array) if image else make_table(name, array.copy(), frame, stretches_mask)
 
 
 def _fit(bound: float, dtype: DType, inwards: float) -> float:
@@ -130,6 +135,9 @@ class Settings:
         number = int(lib.nz_settings_get_number(self.handle, c_name(name)))
         return automatic if number == c.AUTO else number
 
+    def stretches_mask(self) -> bool:
+        return bool(self.integer("stretch_mask", 0))
+
     def fit_bounds(self, dtype: DType) -> None:
         """Makes min and max select, in float32, just what they would in floats of `dtype`."""
         if dtype.kind != "f" or dtype.itemsize == 4 or self.text("reference") != "none":
@@ -151,6 +159,6 @@ class Settings:
             source = self._sources.pop(name)
             if source is not None or self.text(name):
                 source = self.text(name) if source is None else source
-                tables[name] = make_table(name, source, frame)
+                tables[name] = make_table(name, source, frame, self.stretches_mask())
                 lib.nz_settings_set_table(self.handle, c_name(name), tables[name][0])
         return tables

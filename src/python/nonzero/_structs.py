@@ -7,6 +7,7 @@ from ctypes import (
     c_char,
     c_char_p,
     c_double,
+    c_float,
     c_int,
     c_int64,
     c_size_t,
@@ -21,7 +22,7 @@ ERROR_FILE = 7
 SHAPE_ARRAY, SHAPE_ON_DEVICE, SHAPE_FULL_RANGE, SHAPE_BT709, SHAPE_BT2020 = 1, 2, 4, 8, 16
 SETTING_INTEGER, SETTING_TEXT, SETTING_TABLE = 2, 5, 7
 COORDS_NONE, COORDS_XY, COORDS_INDEX = range(3)
-POINTS_TRUNCATED, POINTS_SIGNALS = 1, 2
+POINTS_TRUNCATED, POINTS_SIGNALS, POINTS_BOUND = 1, 2, 4
 RECORD_BLOBS = 2
 PIECE_NONE, PIECE_RECORD, PIECE_END = range(3)
 LEFT_UNKNOWN = 2**64 - 1
@@ -93,6 +94,7 @@ class Points(Structure):
         ("sample_type", c_int),
         ("coords_type", c_int),
         ("flags", c_uint32),
+        ("bound", c_float),
         ("reserved", c_uint64 * 2),
     )
 
@@ -104,7 +106,8 @@ class DevicePoints(Structure):
         ("count", c_void_p),
         ("total", c_void_p),
         ("capacity", c_uint32),
-        ("reserved", c_uint64 * 2),
+        ("bound", c_void_p),
+        ("reserved", c_uint64),
     )
 
 

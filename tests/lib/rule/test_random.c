@@ -73,7 +73,7 @@ static void choose_fixed_settings(trial *t)
     bool is_small = t->format->type <= NZ_SAMPLE_UINT16;
     if (one_in(t->is_aligned ? 2 : 3))
         ADD(t->fixed, " window=%u reference=%s polarity=%s value=%s adapt-rate=1/%u",
-            3 + 2 * below(31),
+            3 + 2 * below(one_in(2) ? 8 : 31),
             is_small && one_in(2) ? ANY("local", "adaptive")
                                   : ANY("previous", "previous", "image", "average"),
             ANY("both", "brighter", "darker"), ANY("sample", "signal"), 1 + below(40));

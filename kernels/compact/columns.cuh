@@ -1,0 +1,254 @@
+/*
+ * The sums down a window's columns, of which a lane keeps eight. Each class reads its own layouts,
+ * moves the sums down a row at a time, and turns the sums of whole windows into stored means.
+ */
+#pragma once
+
+#include "kernels/compact/warp.cuh"
+
+namespace
+{
+
+using lane_columns = uint32_t[NZ_LANE_COLUMNS];
+
+/* A warp's columns in shared memory have a gap after each lane's, so that no banks collide. */
+constexpr uint32_t LANE_WORDS = NZ_LANE_COLUMNS + 1;
+constexpr uint32_t WARP_WORDS = NZ_WARP * LANE_WORDS;
+
+NZ_INLINE uint32_t word_of(uint32_t column)
+{
+    return column + column / NZ_LANE_COLUMNS;
+}
+
+/* What a warp works on. Its first lane's first column may lie outside the frame. */
+struct warp_cell {
+    int64_t x;
+    uint32_t top, end;
+};
+
+/* The frame's nearest row to the one `down` rows below the top of `y`'s window. */
+NZ_INLINE uint32_t window_row(const nz_rule &rule, uint32_t y, uint32_t down)
+{
+    const uint32_t reach = rule.window / 2;
+    return min(max(y + down, reach) - reach, rule.height - 1);
+}
+
+NZ_INLINE uint32_t mean_of(const nz_means_args &args, uint32_t rounded_sum)
+{
+    return __umulhi(rounded_sum, args.area.magic) >> (args.area.shift - 1);
+}
+
+/* For rows that give a lane its columns in one aligned load, and take its means in one store. */
+template <uint32_t SIZE> class aligned_rows
+{
+  public:
+    /* A lane beyond the frame has loaded the nearest columns, and wants only the edge's. */
+    __device__ __forceinline__ void gather(const nz_job &job, lane_columns &sums) const
+    {
+        if ((uint64_t)x_ < job.rule.width)
+            return;
+        const uint32_t edge = x_ < 0 ? sums[0] : sums[NZ_LANE_COLUMNS - 1];
+#pragma unroll
+        for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i++)
+            sums[i] = edge;
+    }
+
+  protected:
+    struct alignas(NZ_LANE_COLUMNS *SIZE) chunk {
+        uint32_t words[NZ_LANE_COLUMNS * SIZE / 4];
+    };
+
+    __device__ __forceinline__ aligned_rows(const nz_job &job, warp_cell cell)
+        : x_(cell.x + (int64_t)(lane_id() * NZ_LANE_COLUMNS)),
+          first_(job.stored.first +
+                 (uint64_t)nz_clamped(x_, job.rule.width - NZ_LANE_COLUMNS + 1) * SIZE)
+    {
+    }
+
+    __device__ __forceinline__ chunk load(const nz_job &job, uint32_t y, uint32_t down) const
+    {
+        return *reinterpret_cast<const chunk *>(first_ +
+                                                window_row(job.rule, y, down) * job.stored.stride);
+    }
+
+    NZ_INLINE void write(const nz_job &job, uint32_t x, uint32_t y, chunk means)
+    {
+        reinterpret_cast<chunk *>(job.means)[(y * job.rule.width + x) / NZ_LANE_COLUMNS] = means;
+    }
+
+  private:
+    int64_t x_;
+    const uint8_t *first_;
+};
+
+template <uint32_t SIZE> class aligned_columns : public aligned_rows<SIZE>
+{
+    using chunk = typename aligned_rows<SIZE>::chunk;
+
+  public:
+    static constexpr uint32_t ONES = 1;
+    uint32_t end; /* of the rows to go through */
+
+    __device__ __forceinline__ aligned_columns(const nz_job &job, warp_cell cell)
+        : aligned_rows<SIZE>(job, cell), end(cell.end),
+          order_(job.stored.big_endian ? 0x4401 : 0x4410)
+    {
+    }
+
+    /* The sums gain a row of `y`'s window, and if LOSES they lose its top one. */
+    template <bool LOSES>
+    __device__ __forceinline__ void move(const nz_job &job, uint32_t y, uint32_t down,
+                                         lane_columns &sums) const
+    {
+        const chunk gained = this->load(job, y, down),
+                    lost = LOSES ? this->load(job, y, 0) : chunk{};
+#pragma unroll
+        for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i++)
+            sums[i] += sample(gained, i) - (LOSES ? sample(lost, i) : 0);
+    }
+
+    NZ_INLINE void store(const nz_means_args &args, uint32_t x, uint32_t y,
+                         const lane_columns &windows)
+    {
+        chunk means = {};
+#pragma unroll
+        for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i++)
+            means.words[i * SIZE / 4] += mean_of(args, windows[i]) << (i * SIZE % 4 * 8);
+        aligned_rows<SIZE>::write(args.job, x, y, means);
+    }
+
+  private:
+    __device__ __forceinline__ uint32_t sample(const chunk &row, uint32_t i) const
+    {
+        return __byte_perm(row.words[i * SIZE / 4], 0,
+                           SIZE == 1 ? 0x4440 + i % 4 : order_ + i % 2 * 0x22);
+    }
+
+    uint32_t order_; /* of a 16-bit sample's bytes */
+};
+
+/*
+ * For bytes and a narrow window, whose sums fit 16 bits. Each word holds a column of the cell's
+ * upper half and the same column of its lower half. What prefix sums carry from one to the other
+ * cancels when they are subtracted.
+ */
+class paired_columns : public aligned_rows<1>
+{
+  public:
+    static constexpr uint32_t ONES = 0x00010001;
+    uint32_t end;
+
+    __device__ __forceinline__ paired_columns(const nz_job &job, warp_cell cell)
+        : aligned_rows<1>(job, cell), end(cell.end - (cell.end - cell.top) / 2),
+          apart_(cell.end - end)
+    {
+    }
+
+    template <bool LOSES>
+    __device__ __forceinline__ void move(const nz_job &job, uint32_t y, uint32_t down,
+                                         lane_columns &sums) const
+    {
+        lane_columns gained, lost = {};
+        load_pairs(job, y, down, gained);
+        if (LOSES)
+            load_pairs(job, y, 0, lost);
+#pragma unroll
+        for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i++)
+            sums[i] += gained[i] - lost[i];
+    }
+
+    /* In a cell of an odd height, both halves write the middle row, alike. */
+    __device__ __forceinline__ void store(const nz_means_args &args, uint32_t x, uint32_t y,
+                                          const lane_columns &windows) const
+    {
+#pragma unroll
+        for (uint32_t half = 0; half < 2; half++) {
+            lane_columns scaled;
+#pragma unroll
+            for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i++)
+                scaled[i] = (half ? windows[i] >> 16 : windows[i] & 0xffff) * args.to_top_byte;
+            write(args.job, x, y + half * apart_, {{top_bytes(&scaled[0]), top_bytes(&scaled[4])}});
+        }
+    }
+
+  private:
+    NZ_INLINE uint32_t top_bytes(const uint32_t *four)
+    {
+        return __byte_perm(__byte_perm(four[0], four[1], 0x73), __byte_perm(four[2], four[3], 0x73),
+                           0x5410);
+    }
+
+    __device__ __forceinline__ void load_pairs(const nz_job &job, uint32_t y, uint32_t down,
+                                               lane_columns &pairs) const
+    {
+        const chunk upper = load(job, y, down), lower = load(job, y + apart_, down);
+#pragma unroll
+        for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i += 2) {
+            uint32_t both =
+                __byte_perm(upper.words[i / 4], lower.words[i / 4], i % 4 ? 0x7632 : 0x5410);
+            pairs[i] = both & 0x00ff00ff;
+            pairs[i + 1] = __byte_perm(both, 0, 0x4341);
+        }
+    }
+
+    uint32_t apart_;
+};
+
+/* For any load. Neighbouring lanes read neighbouring pixels, so the sums lie in shared memory. */
+class general_columns
+{
+  public:
+    static constexpr uint32_t ONES = 1;
+    uint32_t end;
+
+    __device__ __forceinline__ general_columns(const nz_job & /* unused */, warp_cell cell)
+        : end(cell.end), x_(cell.x)
+    {
+#pragma unroll
+        for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i++)
+            shared()[word_of(i * NZ_WARP + lane_id())] = 0;
+    }
+
+    template <bool LOSES>
+    __device__ __forceinline__ void move(const nz_job &job, uint32_t y, uint32_t down,
+                                         lane_columns & /* unused */) const
+    {
+        const uint32_t gained = window_row(job.rule, y, down), lost = window_row(job.rule, y, 0);
+#pragma unroll 1
+        for (uint32_t column = lane_id(); column < NZ_WARP * NZ_LANE_COLUMNS; column += NZ_WARP) {
+            uint32_t x = nz_clamped(x_ + column, job.rule.width);
+            shared()[word_of(column)] +=
+                nz_sample_at(&job, x, gained) - (LOSES ? nz_sample_at(&job, x, lost) : 0);
+        }
+    }
+
+    NZ_INLINE void gather(const nz_job & /* unused */, lane_columns &sums)
+    {
+        __syncwarp();
+#pragma unroll
+        for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i++)
+            sums[i] = shared()[lane_id() * LANE_WORDS + i];
+    }
+
+    NZ_INLINE void store(const nz_means_args &args, uint32_t x, uint32_t y,
+                         const lane_columns &windows)
+    {
+        const nz_rule &rule = args.job.rule;
+#pragma unroll
+        for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i++)
+            if (x + i < rule.width)
+                nz_write(args.job.means, y * rule.width + x + i, nz_type_size(rule.type),
+                         mean_of(args, windows[i]) << rule.shift);
+    }
+
+  private:
+    NZ_INLINE uint32_t *shared()
+    {
+        __shared__ uint32_t sums[NZ_TILE_WARPS][WARP_WORDS];
+        return sums[threadIdx.x / NZ_WARP];
+    }
+
+    int64_t x_;
+};
+
+} // namespace

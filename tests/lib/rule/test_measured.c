@@ -1,0 +1,260 @@
+/* Rules that go by the frame itself, on frames small enough to work out by hand. */
+#include "lib/base/error.h"
+#include "lib/cuda/placement.h"
+#include "tests/lib/harness.h"
+
+#define U8(...) ((uint8_t[]){__VA_ARGS__})
+#define F32(...) ((float[]){__VA_ARGS__})
+
+TEST(a_local_mean_repeats_the_edges_and_looks_beyond_the_roi)
+{
+    /* The means are 60, 30, 0, 1 and 3. */
+    nz_image image = image_of("uint8", 5, 1, U8(90, 0, 0, 0, 4));
+    assert_compacts(image, "reference=local window=3 value=signal",
+                    "(0,0,30) (1,0,30) (3,0,1) (4,0,1)");
+    assert_compacts(image, "reference=local window=3 polarity=brighter", "(0,0,90) (4,0,4)");
+    assert_compacts(image, "reference=local window=3 value=signal roi=1,0,2,1", "(1,0,30)");
+}
+
+TEST(an_adaptive_pixel_that_flickers_fades_out)
+{
+    rig r = rig_for((nz_shape){"uint8", 2, 1}, "reference=adaptive min=5 value=signal");
+    nz_image low = image_of("uint8", 2, 1, U8(100, 100)),
+             high = image_of("uint8", 2, 1, U8(110, 100));
+    nz_image both = image_of("uint8", 2, 1, U8(110, 110));
+    assert_points(rig_run(r, &low), "");
+    assert_points(rig_run(r, &high), "(0,0,10)");
+    /* Both pixels end 10 above their levels, but the first has been swinging twice as far. */
+    nz_image swings[] = {image_of("uint8", 2, 1, U8(80, 100)),
+                         image_of("uint8", 2, 1, U8(120, 100))};
+    for (int i = 0; i < 41; i++)
+        rig_run(r, &swings[i % 2]);
+    assert_points(rig_run(r, &both), "(1,0,10)");
+    nz_compactor_restart(r.compactor);
+    assert_points(rig_run(r, &low), "");
+    assert_points(rig_run(r, &both), "(0,0,10) (1,0,10)");
+    rig_close(r);
+}
+
+TEST(impossible_windows_and_types_are_refused_by_name)
+{
+    assert_refused(try_create((nz_shape){"float32", 9, 9}, "reference=local"), NZ_ERROR_ARGUMENT,
+                   "these are float32");
+    assert_refused(try_create((nz_shape){"int32", 9, 9}, "reference=adaptive"), NZ_ERROR_ARGUMENT,
+                   "these are int32");
+    nz_settings *settings = settings_from("");
+    assert_refused(nz_settings_set(settings, "window", "8"), NZ_ERROR_ARGUMENT, "use 7 or 9");
+    assert_refused(nz_settings_set(settings, "window", "65"), NZ_ERROR_ARGUMENT, "63");
+    assert_refused(nz_settings_set(settings, "sigma", "-1"), NZ_ERROR_ARGUMENT, "sigma");
+    nz_settings_destroy(settings);
+}
+
+static nz_record sealed(rig r, const nz_image *image)
+{
+    size_t size;
+    nz_record record;
+    rig_run(r, image);
+    assert_ok(nz_list_seal(r.list, &(nz_stamp){0}, 0, &size));
+    assert_ok(nz_record_read(nz_list_data(r.list, NULL), size, &record));
+    return record;
+}
+
+TEST(sigma_is_live_and_its_bound_is_in_the_record)
+{
+    /* The median is 20 and the median deviation 10, so a sigma is 14.8. */
+    nz_image image = image_of("uint8", 5, 1, U8(10, 20, 15, 49, 50));
+    rig r = rig_for(image.shape, "");
+    static const struct {
+        const char *live;
+        float bound;
+        uint32_t count;
+    } cases[] = {{"sigma=2", 50, 1},
+                 {"sigma=1", 35, 2},
+                 {"sigma=1 min=50", 50, 1},
+                 {"sigma=20", 317, 0},
+                 {"sigma=1 max=30", 35, 0}};
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        rig_update(r, cases[i].live);
+        nz_points points = sealed(r, &image).points;
+        assert_true(points.flags == NZ_POINTS_BOUND && points.bound == cases[i].bound);
+        assert_int_equal(points.count, cases[i].count);
+    }
+    const uint8_t *bytes = nz_list_data(r.list, NULL);
+    assert_int_equal(bytes[12], 1 << 3);
+    assert_memory_equal(bytes + 92, F32(35), 4);
+    rig_update(r, "");
+    assert_int_equal(sealed(r, &image).points.flags, 0);
+    assert_memory_equal(bytes + 91, (uint8_t[29]){0}, 29);
+    rig_close(r);
+}
+
+TEST(sigma_keeps_nothing_of_a_flat_frame)
+{
+    assert_compacts(image_of("uint8", 3, 1, U8(7, 7, 7)), "sigma=0.001", "");
+    assert_compacts(image_of("float32", 4, 1, F32(-2, -2, NAN, -2)), "sigma=3", "");
+}
+
+TEST(a_full_list_holds_the_strongest_in_order)
+{
+    nz_image image = image_of("uint8", 4, 2, U8(5, 1, 5, 0, 9, 5, 2, 7));
+    rig r = rig_for(image.shape, "capacity=4 overflow=strongest");
+    const nz_points *points = rig_run(r, &image);
+    assert_points(points, "(0,0,5) (2,0,5) (0,1,9) (3,1,7)");
+    assert_int_equal(points->total, 7);
+    assert_int_equal(points->flags, NZ_POINTS_TRUNCATED);
+    rig_close(r);
+    assert_compacts(image, "capacity=0 overflow=strongest", "");
+    assert_compacts(image_of("float32", 4, 1, F32(NAN, -INFINITY, -1, NAN)),
+                    "capacity=2 overflow=strongest coords=none", "-inf -1");
+}
+
+/* More than one launch of each kernel, and an index of four bytes. */
+TEST(the_strongest_of_a_very_large_frame)
+{
+    if (under_gpusim())
+        skip();
+    const uint32_t width = 4608, height = 4000, last = width * height - 1;
+    uint8_t *pixels = calloc(width, height);
+    pixels[5000] = pixels[last - 9] = pixels[last - 7] = pixels[last - 5000] = 40;
+    pixels[last - 3] = 90;
+    pixels[7] = 20;
+    assert_compacts(image_of("uint8", width, height, pixels),
+                    "sigma=4 capacity=4 overflow=strongest coords=index frame-slots=0",
+                    "(5000,40) (18426999,40) (18431990,40) (18431996,90)");
+    free(pixels);
+}
+
+TEST(hue_and_saturation_are_live)
+{
+    /* Red, blue and grey. */
+    nz_image image = image_of("Y444", 3, 1, U8(81, 41, 126));
+    image.planes[1] = U8(90, 240, 128);
+    image.planes[2] = U8(240, 110, 128);
+    rig r = rig_for(image.shape, "coords=none");
+    assert_points(rig_run(r, &image), "81 41 126");
+    rig_update(r, "hue=110:130");
+    assert_points(rig_run(r, &image), "41");
+    rig_update(r, "saturation=0:9");
+    assert_points(rig_run(r, &image), "126");
+    rig_close(r);
+
+    r = rig_for(image.shape, "coords=none hue=110:130");
+    rig_update(r, "min=1"); /* as a program does that knows no live hue */
+    assert_points(rig_run(r, &image), "41");
+    nz_settings *settings = settings_from("");
+    assert_ok(nz_settings_set(settings, "hue", NULL));
+    assert_ok(nz_compactor_update(r.compactor, settings));
+    assert_points(rig_run(r, &image), "81 41 126");
+    rig_close(r);
+
+    r = rig_for((nz_shape){"GRAY8", 3, 1}, "");
+    assert_ok(nz_settings_set(settings, "hue", "1:2"));
+    assert_refused(nz_compactor_update(r.compactor, settings), NZ_ERROR_ARGUMENT, "needs colour");
+    nz_settings_destroy(settings);
+    rig_close(r);
+}
+
+static rig rig_with_mask(nz_shape shape, const char *text, nz_image mask)
+{
+    nz_settings *settings = settings_from(text);
+    assert_ok(nz_settings_set_table(settings, "mask", &mask));
+    return rig_with(shape, settings);
+}
+
+TEST(a_mask_of_any_size_is_stretched_when_asked)
+{
+    nz_image image = image_of("uint8", 5, 2, U8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9));
+    nz_image left = image_of("uint8", 2, 1, U8(1, 0));
+    nz_image larger = image_of("float32", 1, 6, F32(1, -0.0F, 1, 0, 0.5F, 0));
+    rig r = rig_with_mask(image.shape, "stretch-mask=true min=0 coords=none", left);
+    assert_points(rig_run(r, &image), "0 1 5 6");
+    assert_ok(nz_compactor_set_table(r.compactor, "mask", &larger));
+    assert_points(rig_run(r, &image), "5 6 7 8 9");
+    larger.shape.width = 40000;
+    assert_refused(nz_compactor_set_table(r.compactor, "mask", &larger), NZ_ERROR_LIMIT, "32768");
+    assert_int_equal(rig_counter(r, "extra-bytes"), 0);
+    rig_close(r);
+
+    r = rig_with_mask(image.shape, "", image);
+    assert_refused(nz_compactor_set_table(r.compactor, "mask", &left), NZ_ERROR_ARGUMENT,
+                   "set stretch-mask");
+    rig_close(r);
+}
+
+/* gpusim runs a stream's work only when something waits for it. */
+TEST(a_device_mask_is_read_behind_its_stream)
+{
+    if (!on_cuda())
+        skip();
+    nz_gpu network;
+    nz_device_array *flags;
+    assert_ok(nz_gpu_open(nz_compact_kernels, &network));
+    assert_ok(nz_device_array_create("uint8", 1, (int64_t[]){2}, &flags));
+    assert_ok(nz_device_array_fill(flags, 0, NULL));
+    uint8_t *first = nz_device_array_pointer(flags);
+    nz_image image = image_of("uint8", 2, 1, U8(4, 6));
+    nz_image mask = {{"uint8", 2, 1, NZ_SHAPE_ON_DEVICE}, {first}};
+    for (int stretches = 0; stretches < 2; stretches++) {
+        mask.stream = NULL;
+        rig r = rig_with_mask(image.shape,
+                              stretches ? "coords=none stretch-mask=true" : "coords=none", mask);
+        assert_points(rig_run(r, &image), stretches ? "4" : "");
+        assert_ok(NZ_IN_CONTEXT(&network, NZ_CU(cuMemsetD8Async, nz_address_of(first + stretches),
+                                                1, 1, network.stream)));
+        mask.stream = network.stream;
+        assert_ok(nz_compactor_set_table(r.compactor, "mask", &mask));
+        assert_points(rig_run(r, &image), stretches ? "4 6" : "4");
+        rig_close(r);
+    }
+    nz_device_array_release(flags);
+    nz_gpu_close(&network);
+}
+
+static void assert_hint(nz_image image, const char *settings, int frames, const char *words)
+{
+    rig r = rig_for(image.shape, settings);
+    for (int i = 0; i < frames; i++)
+        rig_run(r, &image);
+    nz_compactor_end_input(r.compactor);
+    const char *hint = nz_compactor_take_hint(r.compactor);
+    if (words ? !hint || !strstr(hint, words) : hint != NULL)
+        fail_msg("%s: the hint is: %s", settings, hint ? hint : "none");
+    assert_null(nz_compactor_take_hint(r.compactor));
+    rig_close(r);
+}
+
+TEST(runs_that_cannot_be_what_was_meant_prompt_a_hint)
+{
+    static uint8_t pixels[64 * 64 * 3];
+    memset(pixels, 50, sizeof pixels);
+    nz_image grey = image_of("GRAY8", 64, 64, pixels), rgb = image_of("RGB", 64, 64, pixels);
+    nz_image yuv = image_of("YUY2", 64, 64, pixels);
+    assert_hint(grey, "min=9", 2, "sigma=5");
+    assert_hint(grey, "min=9 coords=none", 1, NULL);
+    assert_hint(grey, "min=99", 1, NULL);
+    assert_hint(grey, "min=99 value=signal", 1, "value=signal has no effect");
+    assert_hint(grey, "reference=local value=signal", 1, NULL);
+    assert_hint(grey, "reference=adaptive", 1, "the only frame");
+    assert_hint(grey, "reference=previous", 2, NULL);
+    assert_hint(yuv, "hue=0:9 min=99", 1, "channel=max");
+    assert_hint(yuv, "hue=0:9 min=99 channel=luma", 1, NULL);
+    assert_hint(rgb, "hue=0:9 min=99", 1, NULL);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_local_mean_repeats_the_edges_and_looks_beyond_the_roi),
+        cmocka_unit_test(an_adaptive_pixel_that_flickers_fades_out),
+        cmocka_unit_test(impossible_windows_and_types_are_refused_by_name),
+        cmocka_unit_test(sigma_is_live_and_its_bound_is_in_the_record),
+        cmocka_unit_test(sigma_keeps_nothing_of_a_flat_frame),
+        cmocka_unit_test(a_full_list_holds_the_strongest_in_order),
+        cmocka_unit_test(the_strongest_of_a_very_large_frame),
+        cmocka_unit_test(hue_and_saturation_are_live),
+        cmocka_unit_test(a_mask_of_any_size_is_stretched_when_asked),
+        cmocka_unit_test(a_device_mask_is_read_behind_its_stream),
+        cmocka_unit_test(runs_that_cannot_be_what_was_meant_prompt_a_hint),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
