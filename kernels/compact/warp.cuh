@@ -31,8 +31,17 @@ NZ_INLINE uint32_t inclusive_sum(uint32_t value)
 {
 #pragma unroll
     for (uint32_t distance = 1; distance < NZ_WARP; distance *= 2) {
+#ifdef __CUDA_ARCH__
+        /* The shuffle itself says whether there is such a lane, which saves a comparison. */
+        asm volatile("{ .reg .u32 earlier; .reg .pred exists;"
+                     "  shfl.sync.up.b32 earlier|exists, %0, %1, 0, 0xffffffff;"
+                     "  @exists add.u32 %0, %0, earlier; }"
+                     : "+r"(value)
+                     : "r"(distance));
+#else
         uint32_t earlier = __shfl_up_sync(ALL_LANES, value, distance);
         value += lane_id() >= distance ? earlier : 0;
+#endif
     }
     return value;
 }

@@ -19,26 +19,27 @@ typedef struct band {
     nz_rect row;      /* the frame's own columns, of those that the windows cover */
     size_t left_edge; /* how many columns come before them */
     size_t columns;   /* with both edges */
-    uint8_t *sums, *fours;
-    nz_strip_buffer *loads; /* for a row, then three for its colours */
+    uint8_t *sums, *fours, *gained;
+    nz_strip_buffer *colors; /* three */
 } band;
 
-static const uint8_t *load_row(band *b, int64_t y)
+static const uint8_t *load_row(band *b, int64_t y, uint8_t *buffer)
 {
-    nz_colors colors = {.buffers = b->loads + 1};
+    nz_colors colors = {.buffers = b->colors};
     b->row.y = nz_clamped(y, b->job->rule.height);
-    return nz_load_samples(b->job, b->row, &colors, b->loads->bytes);
+    return nz_load_samples(b->job, b->row, &colors, buffer);
 }
 
 /* Below, `size` is the bytes in a sample and `sum_size` those in a sum. */
 
-NZ_INLINE void add_row(uint8_t *restrict sums, const uint8_t *restrict samples, size_t count,
-                       bool subtracts, uint32_t size, uint32_t sum_size)
+/* `lost` is NULL while the first window is being filled. */
+NZ_INLINE void move_down(uint8_t *restrict sums, const uint8_t *restrict gained,
+                         const uint8_t *restrict lost, size_t count, uint32_t size,
+                         uint32_t sum_size)
 {
     for (size_t i = 0; i < count; i++) {
-        uint32_t sum = nz_read(sums + i * sum_size, sum_size);
-        uint32_t sample = nz_read(samples + i * size, size);
-        nz_write(sums, i, sum_size, subtracts ? sum - sample : sum + sample);
+        uint32_t sum = nz_read(sums + i * sum_size, sum_size) + nz_read(gained + i * size, size);
+        nz_write(sums, i, sum_size, lost ? sum - nz_read(lost + i * size, size) : sum);
     }
 }
 
@@ -60,52 +61,54 @@ NZ_INLINE nz_vector plus(nz_vector a, const uint8_t *at, size_t index, uint32_t 
                          : (nz_vector)((nz_u32s)a + (nz_u32s)b);
 }
 
-/* Leaves each window's sum, and half its area to round it, in `fours`. */
-NZ_INLINE void add_across(const band *b, size_t count, uint32_t window, uint32_t sum_size)
+NZ_INLINE void add_fours(uint8_t *fours, const uint8_t *sums, size_t columns, uint32_t sum_size)
 {
-    const uint8_t *sums = b->sums;
-    uint8_t *fours = b->fours;
-    for (size_t at = 0, end = b->columns * sum_size; at < end; at += NZ_VECTOR_BYTES) {
+    for (size_t at = 0; at < columns * sum_size; at += NZ_VECTOR_BYTES) {
         nz_vector four = nz_vector_at(sums + at, 0);
         for (size_t i = 1; i < 4; i++)
             four = plus(four, sums + at + i * sum_size, 0, sum_size);
         nz_store_vector(fours + at, 0, four);
     }
-    nz_vector half = nz_splat(window * window / 2, sum_size);
-    for (size_t at = 0; at < count * sum_size; at += BATCH * sizeof(nz_vector)) {
-        nz_vector totals[BATCH] = {half, half, half, half};
-        size_t column = 0;
-        for (; column + 4 <= window; column += 4)
-            for (size_t i = 0; i < BATCH; i++)
-                totals[i] = plus(totals[i], fours + at + column * sum_size, i, sum_size);
-        for (; column < window; column++)
-            for (size_t i = 0; i < BATCH; i++)
-                totals[i] = plus(totals[i], sums + at + column * sum_size, i, sum_size);
-        for (size_t i = 0; i < BATCH; i++)
-            nz_store_vector(fours + at, i, totals[i]);
-    }
 }
 
-/* The product's top half, shifted, is the mean. `shift` then moves it back to where samples lie. */
-NZ_INLINE void divide_row(uint8_t *means, uint8_t *totals, size_t count, nz_divisor area,
-                          uint32_t shift, uint32_t size, uint32_t sum_size)
+/* `shift` moves the means back to where the frame's samples lie. */
+NZ_INLINE nz_vector means_of(nz_vector totals, nz_divisor area, uint32_t shift, uint32_t sum_size)
 {
-    nz_vector magic = nz_splat(area.magic, sum_size);
-    size_t per_mean = sum_size / size, bytes = count * size;
-    for (size_t at = 0; at < count * sum_size; at += NZ_VECTOR_BYTES) {
-        nz_vector top = nz_high_product(nz_vector_at(totals + at, 0), magic, sum_size);
-        top = sum_size == 2
-                  ? (nz_vector)((nz_u16s)top >> (uint16_t)(area.shift - 1) << (uint16_t)shift)
-                  : (nz_vector)((nz_u32s)top >> (area.shift - 1) << shift);
-        nz_store_vector(totals + at, 0, top);
+    nz_vector top = nz_high_product(totals, nz_splat(area.magic, sum_size), sum_size);
+    if (sum_size == 2)
+        return (nz_vector)((nz_u16s)top >> (uint16_t)(area.shift - 1) << (uint16_t)shift);
+    return (nz_vector)((nz_u32s)top >> (area.shift - 1) << shift);
+}
+
+NZ_INLINE void add_across(const band *b, uint8_t *means, size_t count, nz_divisor area,
+                          uint32_t size, uint32_t sum_size)
+{
+    const uint8_t *sums = b->sums, *fours = b->fours;
+    const size_t window = b->job->rule.window, per_mean = sum_size / size;
+    const uint32_t shift = b->job->rule.shift;
+    const nz_vector half = nz_splat(area.value / 2, sum_size);
+    for (size_t first = 0; first < count; first += BATCH * sizeof(nz_vector) / sum_size) {
+        nz_vector totals[BATCH] = {half, half, half, half}, narrowed[BATCH];
+        size_t column = first;
+        for (; column + 4 <= first + window; column += 4)
+            for (size_t i = 0; i < BATCH; i++)
+                totals[i] = plus(totals[i], fours + column * sum_size, i, sum_size);
+        for (; column < first + window; column++)
+            for (size_t i = 0; i < BATCH; i++)
+                totals[i] = plus(totals[i], sums + column * sum_size, i, sum_size);
+        for (size_t i = 0; i < BATCH; i++)
+            totals[i] = means_of(totals[i], area, shift, sum_size);
+
+        size_t left = (count - first) * size;
+        bool is_whole = left >= sizeof totals / per_mean;
+        uint8_t *to = is_whole ? means + first * size : (uint8_t *)narrowed;
+        __builtin_prefetch(means + first * size + NZ_PREFETCH_BYTES, 1);
+        for (size_t i = 0; i < BATCH / per_mean; i++)
+            nz_store_vector(
+                to, i, nz_every((const uint8_t *)&totals[i * per_mean], (uint32_t)per_mean, size));
+        if (!is_whole)
+            memcpy(means + first * size, narrowed, left);
     }
-    size_t at = 0;
-    for (; at + NZ_VECTOR_BYTES <= bytes; at += NZ_VECTOR_BYTES) {
-        __builtin_prefetch(means + at + NZ_PREFETCH_BYTES, 1);
-        nz_store_vector(means + at, 0, nz_every(totals + at * per_mean, (uint32_t)per_mean, size));
-    }
-    for (; at < bytes; at += size)
-        nz_write(means + at, 0, size, nz_read(totals + at * per_mean, size));
 }
 
 NZ_INLINE void find_sized(band *b, nz_rect cell, uint32_t size, uint32_t sum_size)
@@ -114,15 +117,16 @@ NZ_INLINE void find_sized(band *b, nz_rect cell, uint32_t size, uint32_t sum_siz
     int64_t top = cell.y, reach = rule->window / 2;
     nz_divisor area = nz_divisor_of(rule->window * rule->window, 8 * sum_size - 1);
     uint8_t *own = b->sums + b->left_edge * sum_size;
-    for (int64_t y = top - 2 * reach; y < top + cell.height; y++) {
-        add_row(own, load_row(b, y + reach), b->row.width, false, size, sum_size);
-        if (y < top)
-            continue;
+    for (int64_t y = top - reach; y <= top + reach; y++)
+        move_down(own, load_row(b, y, b->gained), NULL, b->row.width, size, sum_size);
+    for (int64_t y = top; y < top + cell.height; y++) {
+        if (y > top) /* the fours are spent, so the lost row may lie there */
+            move_down(own, load_row(b, y + reach, b->gained), load_row(b, y - reach - 1, b->fours),
+                      b->row.width, size, sum_size);
         repeat_edges(b, sum_size);
-        add_across(b, cell.width, rule->window, sum_size);
-        divide_row(b->job->means + (y * rule->width + cell.x) * size, b->fours, cell.width, area,
-                   rule->shift, size, sum_size);
-        add_row(own, load_row(b, y - reach), b->row.width, true, size, sum_size);
+        add_fours(b->fours, b->sums, b->columns, sum_size);
+        add_across(b, b->job->means + (y * rule->width + cell.x) * size, cell.width, area, size,
+                   sum_size);
     }
 }
 
@@ -139,7 +143,8 @@ void nz_find_means(const nz_job *job, nz_rect cell, nz_strip_buffer *buffers)
         .columns = cell.width + rule->window - 1U,
         .sums = buffers[0].bytes,
         .fours = buffers[1].bytes,
-        .loads = buffers + 2,
+        .gained = buffers[2].bytes,
+        .colors = buffers + 3,
     };
     memset(b.sums, 0, b.columns * sizeof(uint32_t));
     if (rule->type == NZ_U16)

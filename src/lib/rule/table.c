@@ -198,6 +198,12 @@ NZ_INLINE void read_mask_of_type(const nz_table_reader *reader, uint32_t x, uint
     const nz_plane *plane = &reader->source.stored;
     const uint8_t *row = plane->first + y * plane->stride;
     uint32_t significant = type == NZ_F32 ? ~NZ_SIGN_BIT : UINT32_MAX;
+    size_t size = nz_type_size(type);
+    if (reader->source.rule.width == reader->width && plane->step == (int32_t)size) {
+        for (size_t i = 0; i < count; i++) /* which the compiler can vectorise */
+            samples[i] = (nz_read(row + (x + i) * size, nz_type_size(type)) & significant) != 0;
+        return;
+    }
     uint64_t step = nz_stretch_step(reader->source.rule.width, reader->width);
     for (uint32_t i = 0; i < count; i++) {
         const uint8_t *at = row + (int64_t)nz_stretch_source(step, x + i) * plane->step;

@@ -88,7 +88,7 @@ def make_table(name: str, source: Any, frame: Layout, stretches_mask: bool) -> T
     on_device = isinstance(array, DeviceArray)
     layout = Layout(array.shape, array.dtype, on_device, format, frame.colorimetry, name)
     if not isinstance(array, DeviceArray):
-        needs_values = name != "mask" or format or array.dtype == layout.sample
+        needs_values = name != "mask" or format or array.dtype in (layout.sample, bool)
         if needs_values:
             return layout.host_image(array)
         return Layout(array.shape, bool, False).host_image(np.asarray(array != 0))
