@@ -31,16 +31,30 @@ NZ_INLINE uint32_t inclusive_sum(uint32_t value)
 {
 #pragma unroll
     for (uint32_t distance = 1; distance < NZ_WARP; distance *= 2) {
+#ifdef __CUDA_ARCH__
+        /* The shuffle itself says whether there is such a lane, which saves a comparison. */
+        asm volatile("{ .reg .u32 earlier; .reg .pred exists;"
+                     "  shfl.sync.up.b32 earlier|exists, %0, %1, 0, 0xffffffff;"
+                     "  @exists add.u32 %0, %0, earlier; }"
+                     : "+r"(value)
+                     : "r"(distance));
+#else
         uint32_t earlier = __shfl_up_sync(ALL_LANES, value, distance);
         value += lane_id() >= distance ? earlier : 0;
+#endif
     }
     return value;
 }
 
-/* `positions` / pitch, below 2^31. A real division is 29 instructions on Maxwell, and this 7. */
+/* For dividends below 2^31. A real division is 29 instructions on Maxwell, and this 7. */
+NZ_INLINE uint32_t quotient(uint32_t dividend, const nz_divisor &divisor)
+{
+    return __umulhi(dividend << 1, divisor.magic) >> divisor.shift;
+}
+
 NZ_INLINE uint32_t rows_in(const nz_compact_args &args, uint32_t positions)
 {
-    return __umulhi(positions << 1, args.pitch.magic) >> args.pitch.shift;
+    return quotient(positions, args.pitch);
 }
 
 } // namespace
