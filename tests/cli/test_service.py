@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import EMULATOR, HANG_SECONDS, PROGRAM, REPOSITORY, refusal, run
+from helpers import EMULATOR, HANG_SECONDS, PROGRAM, REPOSITORY, command_line, refusal, run
 from record_spec import encode, frames_in
 from waiting import running, wait_until
 
@@ -84,6 +84,74 @@ def test_the_recorder_fails_when_its_source_does():
     words = configure("videotestsrc ! video/x-raw,format=GRAY8 ! identity error-after=5")
     with running(words) as child:
         assert child.wait(HANG_SECONDS) != 0
+
+
+def record(text, status=0):
+    """Runs the recorder on a few frames, with these lines of configuration."""
+    words = configure("videotestsrc num-buffers=3 ! video/x-raw,format=GRAY8,width=2,height=1")
+    if isinstance(text, str):
+        text = Path(words[1]).read_bytes() + text.encode()
+    Path(words[1]).write_bytes(text)
+    result = subprocess.run(words, stderr=subprocess.PIPE, timeout=HANG_SECONDS, check=False)
+    assert result.returncode == status, result.stderr
+    return result.stderr.decode()
+
+
+def test_a_source_that_ends_is_started_again():
+    assert "the source has ended" in record("")
+    unit = REPOSITORY / "deploy" / "service" / "nonzero-record.service"
+    assert "\nRestart=always\n" in unit.read_text()
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_a_configuration_saved_on_another_system(mark, line_end):
+    text = Path(configure("videotestsrc num-buffers=3")[1]).read_text()
+    record((mark + text.replace("\n", line_end)).encode())
+    assert [frame for name in parts() for frame in frames_in(name)] == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("KEEP_MB=3", "line 6: KEEP_MB is unknown"),
+        ("keep_mib=3", "keep_mib is unknown"),
+        ("KEEP_MIB = 3", "no space"),
+        ("SETTINGS=(min=1", "my config, line"),
+        ("KEEP_MIB=3".encode("utf-16"), "UTF-16"),
+    ],
+)
+def test_a_mistake_in_the_configuration_is_named(text, message):
+    assert message in record(text, status=2)
+    assert parts() == []
+
+
+def test_a_configuration_may_have_names_of_its_own():
+    record("LEAST=5\nexport GST_DEBUG=0\nSETTINGS=(\n  min=${LEAST}\n  capacity=7\n)\n")
+
+
+@pytest.mark.parametrize("quote", ["", "'", '"'])
+def test_a_backslash_in_a_path_stays(quote):
+    Path("a\\b.csv").write_text("1,1\n")
+    record(f"SETTINGS=(mask={quote}a\\b.csv{quote})\nOUTPUT={quote}c\\d.nz{quote}\n")
+    assert frames_in("c\\d-00000001.nz") == [0, 1, 2]
+
+
+def test_a_full_disk_costs_the_oldest_files_and_nothing_else():
+    os.mkdir("disk")
+    mount = ["unshare", "-rm", "sh", "-ec", 'mount -t tmpfs -o size=3m disk disk; eval "$0"']
+    if not shutil.which("unshare") or subprocess.call([*mount, "true"]) != 0:
+        pytest.skip("a small disk cannot be mounted here")
+    Path("in.nz").write_bytes(quarters(range(30)))
+    convert = command_line("convert", "in.nz", "-o", "disk/cam.nz", "--keep-mib=99", "--file-mib=1")
+    # The second run starts on a disk that another file has filled to the last block.
+    script = '"$@"; ! cat /dev/zero >disk/cam-other.nz; "$@"; cp disk/* .'
+    said = subprocess.check_output([*mount, script, *convert], stderr=subprocess.STDOUT)
+    assert b"the disk is full, so the oldest" in said
+    kept = [frame for name in parts() for frame in frames_in(name)]
+    assert len(kept) > 4
+    assert kept == list(range(30 - len(kept), 30))
+    assert os.path.exists("cam-other.nz")
 
 
 def test_systemd_accepts_the_unit():
