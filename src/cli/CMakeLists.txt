@@ -1,12 +1,13 @@
 # Everything but main(), which the generator of the man page links too.
 add_library(nonzero_commands STATIC
   ../lib/base/suggestion.c
-  support/args.c support/compactor.c support/each_record.c support/gstreamer.c support/help.c
+  support/args.c support/compactor.c support/each_record.c support/file_flags.c
+  support/gstreamer.c support/help.c
   support/noise.c support/progress.c support/reals.c support/reduction.c support/report.c
   support/self_check.c
-  replay/blobs.c replay/camera.c replay/container.c replay/damage.c replay/direct.c
-  replay/image_stream.c replay/images.c replay/input.c replay/job.c replay/pages.c replay/pipeline.c
-  replay/quirks.c replay/video.c replay/y4m.c
+  replay/blobs.c replay/camera.c replay/decodebin.c replay/direct.c replay/feed.c
+  replay/image_stream.c replay/images.c replay/input.c replay/job.c replay/pipeline.c
+  replay/quirks.c replay/video.c
   plot/chart.c plot/draw.c plot/plot.c
   commands/bench.c commands/commands.c commands/compact.c commands/convert.c commands/doctor.c
   commands/info.c commands/lattice.c commands/pairsum.c commands/plan.c commands/replay.c

@@ -2,6 +2,7 @@
 #include "cli/support/args.h"
 #include "cli/support/help.h"
 #include "cli/support/progress.h"
+#include "io/write/output.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -22,10 +23,13 @@ static bool run_command(const cli_command *command, char *const *words, GError *
     cli_args args = {.command = command, .settings = settings};
     if (!cli_parse(&args, words, error))
         return false;
-    if (!args.wants_help)
-        return command->run(&args, error);
-    cli_print_help(command);
-    return true;
+    if (args.wants_help) {
+        cli_print_help(command);
+        return true;
+    }
+    if (cli_value(&args, "output"))
+        nzio_reserve_standard_output(cli_value(&args, "output"));
+    return command->run(&args, error);
 }
 
 static bool run(char *const *words, GError **error)

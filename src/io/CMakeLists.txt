@@ -1,12 +1,37 @@
+# What the readers and their modules share.
+add_library(nzio_base STATIC
+  file/error.c file/source.c read/appearance.c read/element.c read/page.c read/reading.c
+)
+target_link_libraries(nzio_base PUBLIC nonzero m)
+nz_use_packages(nzio_base glib-2.0)
+
 # Readers of images, arrays and recordings, for the command and the plugin.
 add_library(nzio_read STATIC
-  ../lib/base/text.c file/error.c file/source.c
-  read/array.c read/csv.c read/csv_text.c read/element.c read/folder.c read/images.c read/jpeg.c
-  read/npy.c read/page.c read/png.c read/pnm.c read/recording.c read/tables.c
-  read/text_number.c read/tiff.c read/tiff_file.c
+  ../lib/base/text.c file/module.c
+  read/array.c read/csv.c read/csv_text.c read/folder.c read/images.c read/npy.c read/png.c
+  read/pnm.c read/recording.c read/tables.c read/text_number.c
 )
-target_link_libraries(nzio_read PUBLIC nonzero m)
-nz_use_packages(nzio_read glib-2.0 libpng libtiff-4 libjpeg)
+target_link_libraries(nzio_read PUBLIC nzio_base ${CMAKE_DL_LIBS})
+nz_use_packages(nzio_read libpng)
+
+# nz_decoder_module(NAME "PACKAGE;..." SOURCE...). file/module.h says why these are not linked in.
+function(nz_decoder_module name packages)
+  add_library(nzio_${name} MODULE ${ARGN})
+  nz_use_packages(nzio_${name} ${packages})
+  target_link_libraries(nzio_${name} PUBLIC nzio_base)
+  set_target_properties(nzio_${name} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/nonzero INSTALL_RPATH "$ORIGIN/..")
+  install(TARGETS nzio_${name} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/nonzero)
+  add_dependencies(nzio_read nzio_${name})
+endfunction()
+
+nz_decoder_module(jpeg libjpeg read/jpeg.c)
+nz_decoder_module(tiff libtiff-4 read/tiff.c read/tiff_file.c read/tiff_pages.c)
+nz_decoder_module(fits cfitsio read/fits.c)
+nz_decoder_module(ffmpeg "libavformat;libavcodec;libswscale;libavutil"
+  read/ffmpeg/byte_source.c read/ffmpeg/complaints.c read/ffmpeg/decoding.c read/ffmpeg/demuxer.c
+  read/ffmpeg/ending.c read/ffmpeg/movies.c read/ffmpeg/pixels.c read/ffmpeg/tracks.c
+)
 
 # Writers of every output format.
 find_package(Threads REQUIRED)

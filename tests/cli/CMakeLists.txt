@@ -2,15 +2,24 @@
 function(nz_cli_test name)
   nz_add_pytest(cli_${name} test_${name}.py ${ARGN} ENVIRONMENT
                 NZ_COMMAND=$<TARGET_FILE:nonzero_cli> NZ_MANUAL=$<TARGET_FILE:nonzero-manual>
-                NZ_MOCK_JETSON=$<TARGET_FILE_DIR:gstmockjetson>)
+                NZ_MOCK_JETSON=$<TARGET_FILE_DIR:gstmockjetson>
+                NZ_STATIC_LAUNCH=$<TARGET_FILE:static_launch>
+                NZ_LIBAVFORMAT=${NZ_PC_libavformat_VERSION})
 endfunction()
 
+add_library(mocknvjpeg SHARED mock_nvjpeg.c)
 add_library(gstmockjetson MODULE mock_jetson.c)
+target_link_libraries(gstmockjetson PUBLIC mocknvjpeg)
 nz_use_packages(gstmockjetson gstreamer-base-1.0)
 # GStreamer's plugin scanner cannot load sanitized code.
-target_compile_options(gstmockjetson PRIVATE -fno-sanitize=all)
-set_target_properties(gstmockjetson PROPERTIES LINK_FLAGS -fno-sanitize=all
-  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mock-jetson)
+foreach(mock gstmockjetson mocknvjpeg)
+  target_compile_options(${mock} PRIVATE -fno-sanitize=all)
+  set_target_properties(${mock} PROPERTIES LINK_FLAGS -fno-sanitize=all
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${mock})
+endforeach()
+
+add_executable(static_launch static_launch.c)
+target_link_libraries(static_launch PRIVATE gstnonzero_static)
 
 nz_cli_test(usage)
 nz_cli_test(manual)
@@ -18,6 +27,9 @@ nz_cli_test(machine BACKENDS EXCEPT gpusim-orin gpusim-h100)
 nz_cli_test(replay_cases BACKENDS EXCEPT gpusim-orin gpusim-h100)
 nz_cli_test(replay_data BACKENDS)
 nz_cli_test(replay_inputs)
+nz_cli_test(replay_awkward)
+nz_cli_test(replay_formats)
+nz_cli_test(replay_gstreamer)
 nz_cli_test(replay_failures)
 nz_cli_test(replay_reports)
 nz_cli_test(recordings)

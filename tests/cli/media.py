@@ -1,6 +1,5 @@
 """Makes small images and videos whose pixels are known."""
 
-import functools
 import os
 import shutil
 import struct
@@ -10,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import run
 
 
 def ffmpeg(*words, data=b""):
@@ -22,20 +20,21 @@ def ffmpeg(*words, data=b""):
     return subprocess.run(command, input=data, stdout=subprocess.PIPE, env=plain, check=True).stdout
 
 
-@functools.lru_cache(maxsize=None)
-def _doctor_report():
-    return run("doctor").stdout
-
-
 def need_decoders():
     """Skips the test where GStreamer has no libav, or lacks the usual demuxers and parsers."""
-    if ": no\n" in _doctor_report():
-        pytest.skip("GStreamer lacks some decoders; see nonzero doctor")
+    need_elements("avdec_h264", "h264parse", "matroskademux", "qtdemux")
+
+
+def need_elements(*names):
+    """Skips the test where GStreamer lacks one of them."""
+    for name in names:
+        said = subprocess.run(["gst-launch-1.0", name, "nonesuch"], stderr=subprocess.PIPE)
+        if f'no element "{name}"'.encode() in said.stderr:
+            pytest.skip(f"GStreamer has no {name}")
 
 
 def encode(path, frames, *options, pixel_format="gray", codec="ffv1"):
     """Saves an array of frames, at ten a second."""
-    need_decoders()
     size = f"{frames.shape[2]}x{frames.shape[1]}"
     source = ["-f", "rawvideo", "-pix_fmt", pixel_format, "-s", size, "-r", 10, "-i", "-"]
     ffmpeg(*source, *options, "-c:v", codec, f"file:{path}", data=frames.tobytes())
@@ -44,7 +43,6 @@ def encode(path, frames, *options, pixel_format="gray", codec="ffv1"):
 
 def clip(path, *options, size="96x64"):
     """Saves 20 frames of a test card, as 8-bit YUV unless the options say otherwise."""
-    need_decoders()
     sound = ["-f", "lavfi", "-i", "sine=d=3"] if "+sound" in options else []
     options = [option for option in options if option != "+sound"]
     source = ["-f", "lavfi", "-i", f"testsrc=s={size}:r=25:d=0.8", *sound]

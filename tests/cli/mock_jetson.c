@@ -1,12 +1,17 @@
 /*
- * A decoder whose output is marked as NVMM, and an nvvidconv that takes the mark off. They show
- * that replay builds a Jetson's pipeline; they know nothing of real NVMM buffers.
+ * A decoder whose output is marked as NVMM, and an nvvidconv that takes the mark off. Like
+ * NVIDIA's, they print to standard output and call a libjpeg of their own. They know nothing of
+ * real NVMM buffers, so the format is one that nzcompact refuses.
  */
+#include "tests/cli/mock_nvjpeg.h"
+
 #include <gst/base/gstbasetransform.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #define NVMM "memory:NVMM"
 #define RAW_CAPS "video/x-raw, format=(string)NV12"
-#define NVMM_CAPS "video/x-raw(" NVMM "), format=(string)NV12"
+#define NVMM_CAPS "video/x-raw(" NVMM "), format=(string)MOCK"
 #define CODED_CAPS "video/x-mock"
 #define FRAME_FIELDS ", width=(int)4, height=(int)4, framerate=(fraction)1/1"
 
@@ -20,6 +25,14 @@ static GstCaps *other_side(GstBaseTransform *element, GstPadDirection direction,
 /* Without the second flip, whoever reads the "handle" as pixels gets the wrong ones. */
 static GstFlowReturn flip_bytes(G_GNUC_UNUSED GstBaseTransform *element, GstBuffer *buffer)
 {
+    puts("Opening in BLOCKING MODE");
+    fflush(stdout);
+    int errors[MOCK_JPEG_ERROR_INTS] = {0};
+    if (jpeg_std_error(errors) != NULL) {
+        fputs("JPEG parameter struct mismatch\n", stderr);
+        _Exit(EXIT_FAILURE);
+    }
+
     GstMapInfo map;
     if (!gst_buffer_map(buffer, &map, GST_MAP_READWRITE))
         return GST_FLOW_ERROR;

@@ -147,3 +147,14 @@ def test_failures_keep_the_input_and_an_earlier_output():
 def test_xy_has_a_limit_that_index_has_not():
     assert listed(np.arange(65537) // 65536, "--coords=index") == [(0, 65536, 1)]
     assert "65535" in refusal("compact", "in.npy", "--coords=xy", "-o", "-").replace(",", "")
+
+
+def test_a_value_that_would_change_is_refused_unless_it_is_left_out_or_rounded():
+    np.save("wide.npy", np.array([0, 7, 2**32 - 1], np.uint32))
+    Path("wide.csv").write_text(f"0,7,{2**32 - 1}\n")
+    for name in "wide.npy", "wide.csv":
+        assert "--round" in refusal("compact", name, "--min=1", "-o", "-")
+        assert rows(run("compact", name, "--min=1", "--max=99", "-o", "-").stdout) == [(0, 7)]
+        assert "--round" in refusal("compact", name, "--max=99", "--invert", "-o", "-")
+        rounded = rows(run("compact", name, "--round", "-o", "-").stdout)
+        assert [np.float32(row[1]) for row in rounded] == [7, 2**32]

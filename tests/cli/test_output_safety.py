@@ -5,11 +5,13 @@ import resource
 import signal
 import stat
 import subprocess
+import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import HANG_SECONDS, command_line, refusal, run
-from record_spec import decode, frames_in, sample_record
+from record_spec import decode, encode, frames_in, sample_record
 from waiting import feed, running, wait_until
 
 FORMATS = ["csv", "jsonl", "npz", "npy", "nz"]
@@ -148,3 +150,32 @@ def test_replay_records_each_frame_as_it_comes(stop):
     assert all(record["items"]["value"].tolist() == [235] for record in records)
     run("convert", "out.nz", "-o", "out.csv")
     assert len(Path("out.csv").read_text().splitlines()) == 1 + len(records)
+
+
+def has_signals_pending(child):
+    status = Path(f"/proc/{child.pid}/status").read_text()
+    return int(status.split("ShdPnd:")[1].split()[0], 16) != 0
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_one_request_that_comes_twice_loses_nothing(stop):
+    """timeout signals its child, and then the whole group."""
+    with running(command_line("convert", "-", "-o", "out.nz")) as child:
+        feed(child, RECORDS)
+        wait_until(child, lambda: size_of("out.nz") == len(RECORDS))
+        child.send_signal(stop)
+        wait_until(child, lambda: not has_signals_pending(child))
+        child.send_signal(stop)
+        child.stdin.close()
+        assert child.wait(HANG_SECONDS) == 0
+
+
+def test_a_later_signal_ends_a_run_that_is_stuck():
+    # One record's lines are more than a pipe holds, and nothing reads them.
+    Path("long.nz").write_bytes(encode(np.ones(1 << 20, "u1"), width=1024, height=1024, flags=4))
+    with running(command_line("convert", "long.nz", "-o", "-"), stdout=subprocess.PIPE) as child:
+        child.stdout.read(1)
+        while child.poll() is None:
+            child.send_signal(signal.SIGTERM)
+            time.sleep(0.01)
+        assert child.returncode == -signal.SIGTERM

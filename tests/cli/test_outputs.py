@@ -6,8 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import refusal, run
+from helpers import command_line, refusal, run
+from media import pgm, save
 from record_spec import BLOB, GOLDEN, NO_TIME, decode, encode, sample_record
+from waiting import feed, running, wait_until
 
 
 def convert(data, name):
@@ -132,3 +134,42 @@ def test_a_table_cannot_change_its_columns(name):
     line = refusal("convert", GOLDEN / "types.nz", "-o", name)
     assert "frame 1 has points with an index, but earlier frames have points with x and y" in line
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("name", ["csv", "jsonl", "nz"])
+@pytest.mark.parametrize("words", ["replay a.pgm", "compact a.txt", "convert a.nz"])
+def test_format_wins_over_the_name(words, name):
+    save("a.pgm", pgm([0, 7]))
+    save("a.txt", b"0,7\n")
+    run("replay", "a.pgm", "-o", "a.nz")
+    run(*words.split(), "-o", f"want.{name}")
+    with open("printed", "wb") as printed:
+        run(*words.split(), "--format", name, "-o", "-", stdout=printed)
+    for path in "got", "got.npy":
+        run(*words.split(), "--format", name, "-o", path)
+    for path in "printed", "got", "got.npy":
+        assert Path(path).read_bytes() == Path(f"want.{name}").read_bytes()
+
+
+def test_wrong_formats():
+    assert "csv, jsonl or nz" in refusal("convert", "a.nz", "-o", "-", "--format=xml", status=2)
+    assert "csv, jsonl or nz" in refusal("replay", "a.pgm", "--format=GRAY8", status=2)
+    assert "needs --output" in refusal("replay", "a.pgm", "--format=csv", status=2)
+    both = ["--format=GRAY8", "--format=jsonl", "-o", "-"]
+    assert "no camera" in refusal("replay", "/dev/video-absent", *both)
+
+
+@pytest.mark.parametrize("is_video", [False, True])
+def test_jsonl_gives_each_frame_at_once_even_if_it_is_empty(is_video):
+    frames = np.zeros((3, 64, 64), np.uint8)
+    frames[[0, 2], 1, 2] = 9
+    header = b"YUV4MPEG2 W64 H64 F10:1 Cmono\n" if is_video else b""
+    with open("out", "wb") as out, running(
+        command_line("replay", "-", "--format=jsonl", "-o", "-"), stdout=out
+    ) as child:
+        for count, frame in enumerate(frames, 1):
+            feed(child, header + b"FRAME\n" + frame.tobytes() if is_video else pgm(frame))
+            header = b""
+            wait_until(child, lambda goal=count: Path("out").read_text().count("\n") == goal)
+    lines = [json.loads(line) for line in Path("out").read_text().splitlines()]
+    assert [(line["frame"], line["x"]) for line in lines] == [(0, [2]), (1, []), (2, [2])]

@@ -149,3 +149,24 @@ def test_an_interrupt_leaves_the_earlier_output():
     os.close(reader)
     assert process.returncode == 1
     assert Path("rows.csv").read_text() == "earlier"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,x,y\n1,0,0\n2,3,4\n",
+        "x,y,value\n0,0,9\n3,4,200\n",
+        "y,x\n0,0\n4,3\n",
+        "Spots of run A\n\nvalue;X;Y\n9;0;0\n200;3;4\n",
+        "z,note,y,x\n0,1,0,0\n4,2,0,3\n",
+    ],
+)
+def test_columns_go_by_their_headings(text):
+    law = ["--scale=6", "--offset=1", "--power=1"]
+    assert float(run("pairsum", "-", *law, input=text.encode()).stdout) == pytest.approx(14)
+
+
+def test_x_is_x_wherever_it_stands():
+    Path("halve_x.csv").write_text("0.5,0,0,0,1,0,0,0,1\n")
+    words = ["lattice", "-", "halve_x.csv", "--tolerance=0.1", "--format=jsonl", "-o", "-"]
+    assert run(*words, input=b"y,x\n1,2\n").stdout == '{"matrix":0,"score":1}\n'

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import BACKEND, refusal, rows, run, summary
-from media import encode, need_decoders, pgm, png, points_of, save, sparse_frames, tiff, y4m
+from media import encode, pgm, png, points_of, save, sparse_frames, tiff, y4m
 
 
 def points(*words):
@@ -55,7 +55,6 @@ def test_a_palette_gives_its_indices():
 
 
 def test_limited_range_stays_as_stored_and_gets_one_hint():
-    need_decoders()
     save("a.y4m", y4m([np.tile(np.uint8([16, 16, 17, 235]), (20, 1))] * 3))
     result = run("replay", "a.y4m", "-o", "-")
     assert [row[3] for row in rows(result.stdout)] == [16, 16, 17, 235] * 60

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 from helpers import SIMULATED, run, summary_count
-from media import need_decoders
 
 # A simulated GPU takes minutes over a whole video. NZ_TEST_WHOLE=1 asks for that.
 WHOLE = not SIMULATED or bool(os.environ.get("NZ_TEST_WHOLE"))
@@ -16,7 +15,6 @@ def count(*words):
 
 
 def test_xray_spots_row_for_row(recordings):
-    need_decoders()
     frames = 12 if WHOLE else 2
     run("replay", recordings / "xray_spots.mkv", "--frames", frames, "-o", "out.csv")
     header, *lines = (recordings / "xray_spots_expected.csv").read_text().splitlines()
@@ -25,13 +23,11 @@ def test_xray_spots_row_for_row(recordings):
 
 
 def test_dark_particles(recordings):
-    need_decoders()
     limit, points = ([], 1747192) if WHOLE else (["--frames", 1], 3697)
     assert count(recordings / "dark_particles.mov", "--max", 114, *limit) == points
 
 
 def test_pedestrians(recordings):
-    need_decoders()
     limit, points = ([], 4786719) if WHOLE else (["--frames", 4], 3945 + 4113 + 6002)
     assert (
         count(recordings / "pedestrians.avi", "--reference=previous", "--min=26", *limit) == points

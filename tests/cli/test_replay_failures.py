@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import command_line, refusal, run, summary_count
+from helpers import EMULATOR, HANG_SECONDS, command_line, refusal, run, summary_count
 from media import clip, encode, ffmpeg, pgm, png, save, sparse_frames
+from waiting import feed, running
 
 
 def refusal_that_keeps_the_outputs(*words, **options):
@@ -54,7 +55,9 @@ def test_missing_decoder(options):
     data = (
         Path(clip("a.mkv", *options)).read_bytes().replace(b"V_MPEG4/ISO/AVC", b"V_UNHEARD/OF/IT")
     )
-    assert "install gstreamer1.0-" in refusal_that_keeps_the_outputs(save("a.mkv", data))
+    line = refusal_that_keeps_the_outputs(save("a.mkv", data))
+    assert "needs a decoder" in line
+    assert "install" not in line
 
 
 @pytest.mark.parametrize(
@@ -62,6 +65,7 @@ def test_missing_decoder(options):
     [
         "a.mp4",
         "a.mp4 -movflags faststart",
+        "a.mp4 -g 4 -movflags frag_keyframe+empty_moov",
         "a.mkv",
         "a.mkv -live 1",
         "a.avi",
@@ -71,15 +75,18 @@ def test_missing_decoder(options):
         "a.ogv",
         "a.mpg",
         "a.vob",
+        "a.m2ts",
+        "a.gif -pix_fmt rgb8",
     ],
 )
 def test_truncated_video(recipe):
     name = clip(*recipe.split())
     assert summary_count(run("replay", name).stderr, "frames") == 20
     data = Path(name).read_bytes()
-    cut = data[: len(data) * 3 // 4 + 1]
-    assert name + " is truncated" in refusal_that_keeps_the_outputs(save(name, cut), "--min=99")
-    assert "is truncated" in refusal_that_keeps_the_outputs("-", "--min=99", input=cut)
+    for percent in 53, 75, 94:
+        cut = data[: len(data) * percent // 100 | 1]
+        assert name + " is truncated" in refusal_that_keeps_the_outputs(save(name, cut), "--min=99")
+        assert "is truncated" in refusal_that_keeps_the_outputs("-", "--min=99", input=cut)
 
 
 def test_frames_reads_up_to_a_cut():
@@ -110,24 +117,15 @@ def test_frames_that_a_decoder_drops_are_reported(recipe):
     assert "damage" in errors
 
 
-def test_a_piped_mp4_with_a_late_key_frame_loses_nothing_in_silence():
-    clip("a.mp4", "-force_key_frames", "expr:eq(n,18)", "-movflags", "faststart")
-    errors = run("replay", "-", "--min", 225, input=Path("a.mp4").read_bytes()).stderr
-    assert (summary_count(errors, "frames") < 20) == ("may be missing" in errors)
-
-
-def test_a_fragmented_mp4_loses_nothing_in_silence():
-    clip("a.mp4", "-g", 8, "-bf", 2, "-movflags", "frag_keyframe")
-    errors = run("replay", "a.mp4", "--min", 225).stderr
-    assert summary_count(errors, "frames") == 20 or "may be missing" in errors
-    ffmpeg("-i", "a.mp4", "-c", "copy", "mended.mp4")
-    assert summary_count(run("replay", "mended.mp4", "--min", 225).stderr, "frames") == 20
-
-
-def test_a_cut_gif_is_refused():
-    whole = Path(clip("a.gif", "-pix_fmt", "rgb8")).read_bytes()
-    Path("cut.gif").write_bytes(whole[: len(whole) * 2 // 3])
-    assert "truncated" in refusal("replay", "cut.gif")
+@pytest.mark.parametrize(
+    "options",
+    ["-force_key_frames expr:eq(n,18) -movflags faststart", "-g 8 -bf 2 -movflags frag_keyframe"],
+)
+def test_an_mp4_keeps_its_last_frames(options):
+    data = Path(clip("a.mp4", *options.split())).read_bytes()
+    for result in run("replay", "a.mp4", "--min=225"), run("replay", "-", "--min=225", input=data):
+        assert summary_count(result.stderr, "frames") == 20
+        assert "nonzero: " not in result.stderr
 
 
 def test_a_trimmed_file_is_not_damaged():
@@ -135,20 +133,12 @@ def test_a_trimmed_file_is_not_damaged():
     assert "nonzero: " not in run("replay", "a.mp4", "--min", 225).stderr
 
 
-@pytest.mark.parametrize("codec", ["ffv1", "libx265 -x265-params log-level=none"])
-def test_a_pixel_format_that_gstreamer_may_lack_is_no_crash(codec):
-    name = clip("a.mkv", "-pix_fmt", "gray12le", "-c:v", *codec.split())
-    result = subprocess.run(command_line("replay", name), stderr=subprocess.PIPE, check=False)
-    assert result.returncode in (0, 1)
-    assert (b"as Y4M" if result.returncode else b"frames     20") in result.stderr
-
-
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (b"W2 H2 C420p14\nFRAME\n", "C420p14 cannot be read"),
-        (b"W0 H2\nFRAME\n", "size is 0x2"),
-        (b"W65535 H65535\nFRAME\n", "1 GiB"),
+        (b"W2 H2 C421\nFRAME\n", "unknown pixel format"),
+        (b"W0 H2\nFRAME\n", "0x2 is invalid"),
+        (b"W65535 H65535\nFRAME\n", "65535x65535 is invalid"),
         (b"W1 H1 Cmono\n", "no frame"),
         (b"W1 H1 Cmono", "truncated"),
         (b"W1 H1 Cmono\nFRAME\n1FRA", "truncated"),
@@ -163,7 +153,52 @@ def test_bad_y4m(data, cause):
 
 
 def test_a_container_that_cannot_be_piped():
-    assert "only from a file" in refusal("replay", "-", input=Path(clip("a.nut")).read_bytes())
+    noise = np.random.RandomState(0).randint(0, 256, (20, 300, 300), np.uint8)
+    data = Path(encode("a.mov", noise, codec="png")).read_bytes()
+    assert "only from a file" in refusal("replay", "-", input=data)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ffconcat version 1.0\nfile other.ts\n",
+        "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nother.ts\n#EXT-X-ENDLIST\n",
+    ],
+    ids=["concat", "hls"],
+)
+def test_a_file_cannot_have_another_opened(text):
+    os.mkfifo("other.ts")  # Opening it would wait for ever.
+    for name in "a.m3u8", "a.mp4":
+        line = refusal_that_keeps_the_outputs(save(name, text.encode()))
+        assert "is a playlist" in line or "not a video" in line
+
+
+@pytest.mark.parametrize("name", ["file:a.mkv", "concat:a.mkv", "pipe:0", "a%d.bmp"])
+def test_a_name_is_no_protocol_or_pattern(name):
+    clip("a.mkv")
+    clip("a%d.bmp", "-pix_fmt", "bgr24")
+    assert name + ": No such file" in refusal("replay", name)
+
+
+@pytest.mark.parametrize("header", [b"P5 60000 30000 255\n", png([[1]])[:8] + b"\x7f\0\0\0IHDR"])
+def test_a_piped_image_that_is_too_large_is_refused_from_its_header(header):
+    with running(command_line("replay", "-"), stderr=subprocess.PIPE) as child:
+        feed(child, header + bytes(16))
+        assert child.wait(HANG_SECONDS) == 1
+        assert b"the limit for a piped one is 1 GiB" in child.stderr.read()
+
+
+@pytest.mark.parametrize("words", [["replay", "-"], ["compact", "-", "-o", "-"]])
+def test_a_pipe_that_outgrows_memory_is_no_abort(words):
+    if EMULATOR or os.environ.get("NZ_SANITIZE"):
+        pytest.skip("a limit on address space would stop this build from starting")
+
+    def limit_memory():
+        resource.setrlimit(resource.RLIMIT_AS, (1 << 29, 1 << 29))
+
+    source = ["sh", "-c", "printf 'P5 30000 30000 255 '; exec cat /dev/zero"]
+    with subprocess.Popen(source, stdout=subprocess.PIPE) as zeros:
+        assert "no memory for" in refusal(*words, stdin=zeros.stdout, preexec_fn=limit_memory)
 
 
 def test_a_folder_with_no_image_or_a_damaged_one():

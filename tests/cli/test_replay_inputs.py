@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import rows, run, summary_count
+from helpers import refusal, rows, run, summary_count
 from media import clip, encode, ffmpeg, pgm, png, points_of, save, sparse_frames, tiff
 
 
@@ -31,6 +31,8 @@ def luma_by_ffmpeg(path, dtype=np.uint8, size=(64, 96)):
         ("silent.avi", "-c:v libx264"),
         ("raw.h264", ""),
         ("raw.y4m", ""),
+        ("a.nut", ""),
+        ("a.mpg", ""),
     ],
 )
 def test_every_frame_of_a_file_or_a_pipe_as_stored(name, options):
@@ -71,34 +73,21 @@ def test_y4m_keeps_tiny_frames_their_times_and_their_range():
         assert list(found["time_ns"]) == [0, 33366666]
 
 
-@pytest.fixture
-def libav_demuxer(monkeypatch, tmp_path):
-    """It leaks 24 bytes for each track. Only a slow unwind can tell its leaks from ours."""
-    rules = tmp_path / "leaks.supp"
-    rules.write_text("leak:libgstlibav.so\n")
-    monkeypatch.setenv("LSAN_OPTIONS", f'fast_unwind_on_malloc=0:suppressions="{rules}"')
-
-
-@pytest.mark.usefixtures("libav_demuxer")
-def test_a_nut_file_ends():
-    frames = luma_by_ffmpeg(clip("a.nut"))
-    assert rows(replay("a.nut", "--min", 225).stdout) == points_of(frames, 225)
-
-
-@pytest.mark.usefixtures("libav_demuxer")
 def test_a_gif_ends():
     assert summary_count(run("replay", clip("a.gif", "-pix_fmt", "rgb8")).stderr, "frames") == 20
 
 
-def test_mjpeg_in_a_container_has_the_luma_of_its_images():
-    clip("a.avi", "-c:v", "mjpeg", "-pix_fmt", "yuvj420p")
-    ffmpeg("-i", "a.avi", "-c", "copy", "a.mjpeg")
-    assert rows(replay("a.avi", "--min=200").stdout) == rows(replay("a.mjpeg", "--min=200").stdout)
+def test_mjpeg_in_a_container_keeps_its_chroma():
+    stripes = np.zeros((1, 16, 16, 3), np.uint8)
+    stripes[:, :, ::2, 0] = stripes[:, :, 1::2, 2] = 255
+    encode("a.avi", stripes, "-pix_fmt", "yuvj444p", "-q:v", 1, pixel_format="rgb24", codec="mjpeg")
+    found = rows(replay("a.avi", "--channel=red", "--min=200").stdout)
+    assert [row[1:3] for row in found] == [(x, y) for y in range(16) for x in range(0, 16, 2)]
 
 
 def test_a_conversion_is_said_aloud():
     result = run("replay", clip("a.mov", "-c:v", "qtrle", "-pix_fmt", "rgb555be"))
-    assert "RGB15 frames, which are converted" in result.stderr
+    assert "frames, which are converted to 8 bits" in result.stderr
     assert summary_count(result.stderr, "frames") == 20
 
 
@@ -116,17 +105,26 @@ def test_the_first_of_two_tracks():
     result = replay("a.mkv")
     assert rows(result.stdout) == points_of(first)
     assert "several video tracks" in result.stderr
+    result = replay("a.mkv", "--track", 1)
+    assert rows(result.stdout) == points_of(second)
+    assert "nonzero: " not in result.stderr
+    assert "no video track 2" in refusal("replay", "a.mkv", "--track", 2)
 
 
-def test_a_jetsons_decoder_is_read_through_nvvidconv():
-    luma = np.frombuffer(b"MOCK" + bytes(11) + b"\x07", np.uint8).reshape(4, 4)
-    mocked = dict(
-        os.environ,
-        GST_PLUGIN_PATH=os.environ["NZ_MOCK_JETSON"],
-        GST_REGISTRY=os.path.join(os.environ["NZ_MOCK_JETSON"], "registry.bin"),
-    )
-    result = replay(save("a.mock", luma.tobytes() + bytes(8)), env=mocked)
-    assert rows(result.stdout) == points_of([luma])
+@pytest.mark.parametrize("name", ["a.mkv", "a.mov", "a.nut"])
+def test_uneven_times_are_kept(name):
+    times = ["-vf", r"settb=1/1000,setpts=if(eq(N\,3)\,400\,N*(N*17+16))", "-vsync", 0]
+    encode(name, sparse_frames(4), *times, "-enc_time_base", "1/1000", codec="png")
+    run("replay", name, "-o", "a.npz")
+    with np.load("a.npz") as found:
+        assert list(found["time_ns"] / 1e6) == [0, 33, 100, 400]
+
+
+@pytest.mark.parametrize("recipe", ["a.ts", "a.avi -c:v libx264", "a.h264", "a.m2v"])
+def test_times_count_from_the_start(recipe):
+    run("replay", clip(*recipe.split()), "--min=255", "-o", "a.npz")
+    with np.load("a.npz") as found:
+        assert list(found["time_ns"] / 1e6) == list(range(0, 800, 40))
 
 
 @pytest.mark.parametrize("limit", [1, 5, 99])
@@ -140,7 +138,25 @@ def test_a_folder_in_natural_order():
     for number in 10, 2, 1:
         save(f"frames/shot{number}.png", png([[number]]))
     save("frames/notes.txt", b"not a frame")
-    assert [(row[0], row[3]) for row in rows(replay("frames").stdout)] == [(0, 1), (1, 2), (2, 10)]
+    result = replay("frames")
+    assert [(row[0], row[3]) for row in rows(result.stdout)] == [(0, 1), (1, 2), (2, 10)]
+    assert "1 entry that is no picture, and is left out: notes.txt" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("names", "is_doubtful"),
+    [
+        ("9.5 9.75 10.05 10.1", False),
+        ("v1.2 v1.9 v1.10", True),
+        ("c1.001 c1.999 c1.1000", True),
+    ],
+)
+def test_decimals_in_a_folders_names(names, is_doubtful):
+    for value, name in enumerate(names.split(), 1):
+        save(f"frames/{name}.pgm", pgm([value]))
+    result = replay("frames")
+    assert [row[3] for row in rows(result.stdout)] == list(range(1, len(names.split()) + 1))
+    assert ("if those are decimals" in result.stderr) == is_doubtful
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) bytes = g_bytes_new(data, size);
-    g_autoptr(nzio_array) array = nzio_array_parse(bytes, "input", &error);
+    g_autoptr(nzio_array) array = nzio_array_parse(bytes, "input", NULL, &error);
     g_autoptr(nzio_numbers) numbers = nzio_numbers_parse(bytes, "input", NULL);
     if (array) {
         g_assert_true(numbers && !error);

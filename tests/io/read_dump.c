@@ -13,6 +13,13 @@
 #include <stdio.h>
 #include <string.h>
 
+/* The command's tests check the notes. */
+static void ignore_note(G_GNUC_UNUSED const char *kind, G_GNUC_UNUSED const char *line)
+{
+}
+
+static const nzio_reading quiet = {.say = ignore_note};
+
 static void put_bytes(const void *bytes, size_t size)
 {
     if (size && fwrite(bytes, size, 1, stdout) != 1)
@@ -21,7 +28,7 @@ static void put_bytes(const void *bytes, size_t size)
 
 static void dump_images(const char *path, GError **error)
 {
-    g_autoptr(nzio_images) images = nzio_images_open(path, error);
+    g_autoptr(nzio_images) images = nzio_images_open(path, &quiet, error);
     const nz_image *page;
     while (images && nzio_images_next(images, &page, error) && page) {
         printf("%s %" PRIu64 " %" PRIu64 " %u %zu\n", page->shape.format, page->shape.height,
@@ -40,7 +47,7 @@ static void put_extent(const char *type, const nzio_extent *extent, size_t bytes
 
 static void dump_array(const char *path, GError **error)
 {
-    g_autoptr(nzio_array) array = nzio_array_read(path, error);
+    g_autoptr(nzio_array) array = nzio_array_read(path, &quiet, error);
     if (!array)
         return;
     const nz_image *image = &array->image;
@@ -65,7 +72,7 @@ static void dump_numbers(const char *path, GError **error)
 
 static void dump_folder(const char *path, GError **error)
 {
-    g_autoptr(GPtrArray) paths = nzio_folder_list(path, error);
+    g_autoptr(GPtrArray) paths = nzio_folder_list(path, &quiet, error);
     for (guint i = 0; paths && i < paths->len; i++)
         printf("path %zu\n%s", strlen(paths->pdata[i]), (const char *)paths->pdata[i]);
 }

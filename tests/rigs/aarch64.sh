@@ -22,16 +22,16 @@ arm64_packages() {
 }
 
 mapfile -t libraries < <(packages_in build test | grep -E -- '-dev$|plugins-(base|good)$|0-tools$')
-cached arm64 arm64_packages "${libraries[@]}"
+cached sysroot arm64_packages "${libraries[@]}"
 
 # An emulated process cannot start GStreamer's scanner, and loading every plugin takes long.
 export GST_REGISTRY_FORK=no GST_REGISTRY=$build/registry.bin
-export GST_PLUGIN_SYSTEM_PATH=$cache/arm64/usr/lib/aarch64-linux-gnu/gstreamer-1.0
+export GST_PLUGIN_SYSTEM_PATH=$cache/sysroot/usr/lib/aarch64-linux-gnu/gstreamer-1.0
 # Tests that make their clips with gst-launch-1.0 need the one that fits those plugins.
 mkdir -p "$build/tools"
-printf '#!/bin/bash\nexec qemu-aarch64 -L %q %q "$@"\n' "$cache/arm64"{,/usr/bin/gst-launch-1.0} \
+printf '#!/bin/bash\nexec qemu-aarch64 -L %q %q "$@"\n' "$cache/sysroot"{,/usr/bin/gst-launch-1.0} \
     >"$build/tools/gst-launch-1.0"
 chmod +x "$build/tools/gst-launch-1.0"
 export PATH=$build/tools:$PATH
-build_and_test -DCMAKE_TOOLCHAIN_FILE="$root/deploy/aarch64.cmake" -DCMAKE_SYSROOT="$cache/arm64" \
+build_and_test -DCMAKE_TOOLCHAIN_FILE="$root/deploy/aarch64.cmake" -DCMAKE_SYSROOT="$cache/sysroot" \
     -DNZ_CUDA=OFF -L 'no-driver|^driver$' -E unit_large "$@"

@@ -1,7 +1,6 @@
 /* nonzero compact: the values of an array that pass the rule. */
-#include "cli/support/command.h"
 #include "cli/support/compactor.h"
-#include "io/read/tables.h"
+#include "cli/support/file_flags.h"
 #include "io/write/writer.h"
 
 static bool setting_is(const nz_settings *settings, const char *name, const char *text)
@@ -17,9 +16,7 @@ static bool check_usage(const cli_args *args, GError **error)
                                "reference=%s needs earlier frames, and an array has none; use "
                                "--reference image --reference-image FILE",
                                nz_settings_get(args->settings, "reference"));
-    g_autoptr(GError) bad_name = NULL;
-    return nzio_writer_check_name(cli_value(args, "output"), &bad_name) ||
-           CLI_WRONG_USAGE(error, "%s", bad_name->message);
+    return cli_check_output_format(args, error);
 }
 
 static bool write_points(const cli_args *args, const nz_points *points, GError **error)
@@ -29,7 +26,8 @@ static bool write_points(const cli_args *args, const nz_points *points, GError *
                         .points = *points};
     g_autoptr(GPtrArray) files = cli_input_files(args);
     const char *const *inputs = (const char *const *)files->pdata;
-    nzio_writer *writer = nzio_writer_open(cli_value(args, "output"), inputs, &record, error);
+    nzio_writer *writer =
+        nzio_writer_open(cli_value(args, "output"), args->output_format, inputs, &record, error);
     if (!writer)
         return false;
     if (nzio_writer_add(writer, &record, error))
@@ -80,11 +78,10 @@ static bool run_compact(const cli_args *args, GError **error)
 {
     if (!check_usage(args, error))
         return false;
-    g_autoptr(nzio_array) array = nzio_array_read(args->operands[0], error);
-    if (!array)
-        return false;
-    g_autoptr(nzio_tables) tables = nzio_tables_load_for_array(args->settings, array, error);
-    if (!tables)
+    g_auto(cli_files) files;
+    cli_files_init(&files, args);
+    g_autoptr(nzio_array) array = nzio_array_read(args->operands[0], &files.reading, error);
+    if (!array || !cli_files_load_tables(&files, array, error))
         return false;
     return array->extent.count ? compact_array(args, array, error)
                                : compact_nothing(args, array, error);
@@ -102,7 +99,9 @@ const cli_command cli_compact = {
     .options = {{"output", "OUT",
                  "A .npy, .csv, .npz, .jsonl or .nz file, or - for CSV on "
                  "standard output",
-                 .letter = 'o', .required = true}},
+                 .letter = 'o', .required = true},
+                CLI_FORMAT_OPTION,
+                CLI_READING_OPTIONS},
     .takes_settings = true,
     .run = run_compact,
 };

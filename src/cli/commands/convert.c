@@ -1,7 +1,10 @@
 /* nonzero convert: a recording to another format, or to rotating files. */
 #include "cli/support/each_record.h"
+#include "cli/support/file_flags.h"
 #include "io/write/rotation.h"
 #include "io/write/writer.h"
+
+#include <string.h>
 
 #define MIB_SHIFT 20
 #define MAX_MIB (UINT64_C(1) << 32)
@@ -14,13 +17,18 @@ static bool add_to_writer(void *writer, const nz_record *record, GError **error)
 
 static bool add_to_rotation(void *rotation, const nz_record *record, GError **error)
 {
-    return nzio_rotation_add(rotation, record, error);
+    uint64_t before = nzio_rotation_sacrificed(rotation);
+    bool added = nzio_rotation_add(rotation, record, error);
+    if (added && nzio_rotation_sacrificed(rotation) > before)
+        cli_say("the disk is full, so the oldest of these files has been deleted early");
+    return added;
 }
 
 static bool convert_to_file(const cli_args *args, const char *const *inputs, cli_walk *walk,
                             GError **error)
 {
-    nzio_writer *writer = nzio_writer_open(cli_value(args, "output"), inputs, NULL, error);
+    nzio_writer *writer =
+        nzio_writer_open(cli_value(args, "output"), args->output_format, inputs, NULL, error);
 
     if (!writer)
         return false;
@@ -41,6 +49,8 @@ static bool convert_to_rotation(const cli_args *args, const char *const *inputs,
 
     if (!g_str_has_suffix(path, ".nz"))
         return CLI_WRONG_USAGE(error, "--keep-mib needs an output that ends in .nz, not %s", path);
+    if (args->output_format && strcmp(args->output_format, "nz") != 0)
+        return CLI_WRONG_USAGE(error, "--keep-mib writes nz, not --format %s", args->output_format);
     if (!cli_integer(args, "keep-mib", 1, MAX_MIB, &total, error))
         return false;
 
@@ -61,11 +71,10 @@ static bool run_convert(const cli_args *args, GError **error)
 {
     const char *const inputs[] = {args->operands[0], NULL};
     bool rotates = cli_value(args, "keep-mib") != NULL;
-    g_autoptr(GError) bad_name = NULL;
     cli_walk walk;
 
-    if (!nzio_writer_check_name(cli_value(args, "output"), &bad_name))
-        return CLI_WRONG_USAGE(error, "%s", bad_name->message);
+    if (!cli_check_output_format(args, error))
+        return false;
     if (cli_value(args, "file-mib") && !rotates)
         return CLI_WRONG_USAGE(error, "--file-mib needs --keep-mib, the size of all the files");
     if (!(rotates ? convert_to_rotation : convert_to_file)(args, inputs, &walk, error))
@@ -95,6 +104,7 @@ const cli_command cli_convert = {
                  "A .csv, .jsonl, .npz, .npy or .nz file, or - for CSV on "
                  "standard output",
                  'o', .required = true},
+                CLI_FORMAT_OPTION,
                 CLI_RECORDING_OPTIONS,
                 {"keep-mib", "N", "Write numbered .nz files, and keep only the newest N MiB"},
                 {"file-mib", "N",

@@ -74,8 +74,7 @@ static bool score_matrices(const cli_args *args, const char *const *inputs, nz_l
     if (status == NZ_ERROR_ARGUMENT)
         return cli_check_file(inputs[1], status, error);
     cli_column column = {"matrix", "score", .counts = scores, .length = count};
-    if (!cli_check(status, error) ||
-        !cli_column_save(cli_value(args, "output"), inputs, &column, error))
+    if (!cli_check(status, error) || !cli_column_save(args, inputs, &column, error))
         return false;
     g_autofree char *work = describe_scores(&column, point_count);
     cli_say_reduced(work, start_us, nz_lattice_backend(lattice), nz_lattice_plan(lattice));
@@ -96,8 +95,7 @@ static bool run_lattice(const cli_args *args, GError **error)
 
     g_auto(cli_reals) points = {.storage = NULL};
     g_autoptr(nz_lattice) lattice = NULL;
-    if (!cli_column_check(cli_value(args, "output"), inputs, error) ||
-        !cli_reals_read_points(inputs[0], &points, error))
+    if (!cli_column_check(args, inputs, error) || !cli_reals_read_points(inputs[0], &points, error))
         return false;
     const uint64_t *shape = points.extent.lengths;
     return cli_check(nz_lattice_create(shape[0], args->settings, &lattice), error) &&
@@ -115,7 +113,7 @@ const cli_command cli_lattice = {
                    "distance under T from an integer vector. The counts are those of float64 "
                    "arithmetic on every back end.\n"
                    "Both inputs are .npy or CSV arrays. POINTS is N x 3, or N x 2 for (x, y, 1), "
-                   "or the CSV of one frame's points or blobs. "
+                   "or a CSV file with columns headed x, y and perhaps z. "
                    "MATRICES is M x 3 x 3, or M x 9 with each matrix in row-major order.",
     .example = "spots.npy matrices.npy --tolerance 0.01 -o scores.npy",
     .operands = {"POINTS", "MATRICES"},
@@ -123,6 +121,7 @@ const cli_command cli_lattice = {
                  .required = true},
                 {"output", "OUT", "A .npy, .csv or .jsonl file, or - for CSV on standard output",
                  'o', .required = true},
+                CLI_COLUMN_FORMAT_OPTION,
                 CLI_REDUCTION_OPTIONS},
     .run = run_lattice,
 };

@@ -30,7 +30,7 @@ static bool sum_pairs(const cli_args *args, question q, nz_pairsum *pairsum, uin
     cli_column column = {"point", "sum", .reals = rows, .length = count};
     if (!cli_check(status, error) ||
         (output &&
-         !cli_column_save(output, (const char *const[]){args->operands[0], NULL}, &column, error)))
+         !cli_column_save(args, (const char *const[]){args->operands[0], NULL}, &column, error)))
         return false;
 
     char text[NZIO_DECIMAL_BYTES + 1];
@@ -44,13 +44,12 @@ static bool sum_pairs(const cli_args *args, question q, nz_pairsum *pairsum, uin
 
 static bool run_pairsum(const cli_args *args, GError **error)
 {
-    const char *path = args->operands[0], *output = cli_value(args, "output");
+    const char *path = args->operands[0];
     question q = {0};
     if (!cli_number(args, "scale", &q.scale, error) ||
         !cli_number(args, "offset", &q.offset, error) ||
         !cli_number(args, "power", &q.power, error) || !cli_take_reduction_options(args, error) ||
-        (output &&
-         !cli_column_check(output, (const char *const[]){args->operands[0], NULL}, error)))
+        !cli_column_check(args, (const char *const[]){path, NULL}, error))
         return false;
 
     g_auto(cli_reals) points = {.storage = NULL};
@@ -69,11 +68,12 @@ static bool run_pairsum(const cli_args *args, GError **error)
 const cli_command cli_pairsum = {
     .name = "pairsum",
     .summary = "sum a power of distance over all pairs of points",
-    .description = "Prints the sum of A / (B + distance)^P over all ordered pairs of POINTS, each "
-                   "point with itself included. POINTS is a .npy or CSV array of N rows and 2 or 3 "
-                   "columns, or the CSV of one frame's points or blobs. The result is within 1e-6 "
-                   "of float64 arithmetic, and no matrix of "
-                   "distances is built.",
+    .description =
+        "Prints the sum of A / (B + distance)^P over all ordered pairs of POINTS, each "
+        "point with itself included. POINTS is a .npy or CSV array of N rows and 2 or 3 "
+        "columns, or a CSV file with columns headed x, y and perhaps z. The result is within 1e-6 "
+        "of float64 arithmetic, and no matrix of "
+        "distances is built.",
     .example = "points.npy --scale 1 --offset 0.5 --power 1.5",
     .operands = {"POINTS"},
     .options = {{"scale", "A", "The numerator", .required = true},
@@ -83,6 +83,7 @@ const cli_command cli_pairsum = {
                  "Also write each point's row sum to a .npy, .csv or .jsonl file; - prints them as "
                  "CSV in place of the total",
                  'o'},
+                CLI_COLUMN_FORMAT_OPTION,
                 CLI_REDUCTION_OPTIONS},
     .run = run_pairsum,
 };

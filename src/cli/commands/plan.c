@@ -1,6 +1,5 @@
 /* nonzero plan: the memory that a job would take. */
-#include "cli/support/command.h"
-#include "io/read/tables.h"
+#include "cli/support/file_flags.h"
 
 #include <nonzero/plan.h>
 #include <stdio.h>
@@ -30,8 +29,9 @@ static bool run_plan(const cli_args *args, GError **error)
     if (!cli_integer(args, "width", 0, UINT64_MAX, &shape.width, error) ||
         !cli_integer(args, "height", 0, UINT64_MAX, &shape.height, error))
         return false;
-    g_autoptr(nzio_tables) tables = nzio_tables_load(args->settings, error);
-    if (!tables)
+    g_auto(cli_files) files;
+    cli_files_init(&files, args);
+    if (!cli_files_load_tables(&files, NULL, error))
         return false;
 
     nz_plan plan = {0};
@@ -52,7 +52,8 @@ const cli_command cli_plan = {
                 {"height", "H", "Rows in a frame", .required = true},
                 {"format", "F",
                  "A GStreamer format such as GRAY8 (the default), NV12 or rggb, or one of uint8, "
-                 "uint16, int32 and float32"}},
+                 "uint16, int32 and float32"},
+                CLI_READING_OPTIONS},
     .takes_settings = true,
     .run = run_plan,
 };

@@ -1,13 +1,11 @@
 /* nonzero replay: nzcompact on recorded frames. */
 #include "cli/plot/plot.h"
 #include "cli/replay/job.h"
-#include "cli/support/command.h"
+#include "cli/support/file_flags.h"
 #include "cli/support/progress.h"
 #include "io/file/source.h"
-#include "io/read/tables.h"
 
 #include <string.h>
-#include <unistd.h>
 
 /** The files that a run writes. Whatever is still open at the end has failed. */
 typedef struct outputs {
@@ -18,9 +16,8 @@ typedef struct outputs {
 
 static bool check_names(const cli_args *args, const outputs *files, GError **error)
 {
-    g_autoptr(GError) refusal = NULL;
-    if (files->list_path && !nzio_writer_check_name(files->list_path, &refusal))
-        return CLI_WRONG_USAGE(error, "%s", refusal->message);
+    if (!cli_check_output_format(args, error))
+        return false;
     if (!files->plot_path)
         return true;
     if (!nzio_has_extension(files->plot_path, ".png"))
@@ -42,8 +39,8 @@ static bool open_outputs(const cli_args *args, replay_job *job, outputs *files, 
     }
     if (!files->list_path)
         return true;
-    job->shows_progress = strcmp(files->list_path, "-") != 0 || !isatty(STDOUT_FILENO);
-    job->writer = nzio_writer_open(files->list_path, inputs, NULL, error);
+    job->shows_progress = !nzio_output_is_terminal(files->list_path);
+    job->writer = nzio_writer_open(files->list_path, args->output_format, inputs, NULL, error);
     return job->writer != NULL;
 }
 
@@ -66,14 +63,31 @@ static void abandon_outputs(replay_job *job, outputs *files, GError *failure)
     failure->message = g_strdup_printf("%s; the lists so far are in %s", cause, kept);
 }
 
-static bool read_frames(replay_job *job, GError **error)
+static bool choose_video(const cli_args *args, replay_job *job, GError **error)
+{
+    const char *decoder = cli_value(args, "decoder");
+    uint64_t track = 0;
+    if (decoder && strcmp(decoder, "ffmpeg") != 0 && strcmp(decoder, "gstreamer") != 0)
+        return CLI_WRONG_USAGE(error, "--decoder is '%s' but must be ffmpeg or gstreamer", decoder);
+    if (!cli_integer(args, "track", 0, INT16_MAX, &track, error))
+        return false;
+    job->track = cli_value(args, "track") ? (int)track : -1;
+    return true;
+}
+
+static bool read_frames(const cli_args *args, replay_job *job, GError **error)
 {
     const replay_input *input = &job->input;
-    if (input->kind == REPLAY_CAMERA)
-        return replay_live(job, error);
-    if (input->kind == REPLAY_FOLDER || nzio_starts_image(input->head, input->head_size))
-        return replay_images(job, error);
-    return replay_video(job, error);
+    bool is_video = input->kind != REPLAY_CAMERA && input->kind != REPLAY_FOLDER &&
+                    !nzio_starts_image(input->head, input->head_size);
+    if (is_video)
+        return g_strcmp0(cli_value(args, "decoder"), "gstreamer") == 0
+                   ? replay_video_by_gstreamer(job, error)
+                   : replay_video(job, error);
+    if (job->track > 0)
+        return NZIO_FAIL(error, NZ_ERROR_DATA, "%s is no video, and has no track %d for --track",
+                         input->name, job->track);
+    return input->kind == REPLAY_CAMERA ? replay_live(job, error) : replay_images(job, error);
 }
 
 /*
@@ -110,11 +124,18 @@ static bool run_job(const cli_args *args, replay_job *job, outputs *files, GErro
 {
     if (!replay_input_open(&job->input, args->operands[0], error))
         return false;
-    g_autoptr(nzio_tables) tables = nzio_tables_load(args->settings, error);
-    if (!tables || !open_outputs(args, job, files, error))
+    g_auto(cli_files) inputs;
+    cli_files_init(&inputs, args);
+    job->reading = &inputs.reading;
+    if (!cli_files_load_tables(&inputs, NULL, error) || !open_outputs(args, job, files, error))
         return false;
     cli_catch_interrupts();
-    return read_frames(job, error) && finish(job, files, error);
+    bool read = read_frames(args, job, error);
+    job->reading = NULL;
+    /* An interrupt ends the input, which a reader may take for a cut. */
+    if (!read && job->frames == 0 && cli_interrupted())
+        g_clear_error(error);
+    return !*error && finish(job, files, error);
 }
 
 static bool run_replay(const cli_args *args, GError **error)
@@ -123,7 +144,8 @@ static bool run_replay(const cli_args *args, GError **error)
         .settings = args->settings, .frame_limit = UINT64_MAX, .shows_progress = true};
     outputs files = {.list_path = cli_value(args, "output"), .plot_path = cli_value(args, "plot")};
     if (!cli_integer(args, "frames", 1, INT64_MAX, &job.frame_limit, error) ||
-        !check_names(args, &files, error) || !replay_camera_parse(&job.camera, args, error) ||
+        !check_names(args, &files, error) || !choose_video(args, &job, error) ||
+        !replay_camera_parse(&job.camera, args, error) ||
         !replay_blobs_configure(&job.blobs, args, error))
         return false;
 
@@ -145,8 +167,8 @@ const cli_command cli_replay = {
     .description =
         "Sends every frame of INPUT, in order and with its values as stored, through the same "
         "nzcompact as a live pipeline, and prints a summary on standard error.\n"
-        "INPUT is any video that GStreamer decodes; a PNG, TIFF, JPEG, PGM or PPM image; a folder "
-        "of such images, taken in natural order; - for a video or images on standard input; or a "
+        "INPUT is a video or a picture that FFmpeg reads; a TIFF or FITS stack; a folder of "
+        "pictures, taken in natural order; - for a video or pictures on standard input; or a "
         "camera such as /dev/video0, which runs until --frames or Ctrl-C.",
     .example = "clip.mp4 --min 200 -o points.csv --plot points.png",
     .operands = {"INPUT"},
@@ -158,7 +180,14 @@ const cli_command cli_replay = {
                 {"blobs", NULL,
                  "Write each frame's connected groups of points, in place of the points"},
                 {"plot", "FILE", "Draw the points a frame, and a heat map of them, as a .png"},
-                {"format", "F", "A camera's format, such as GRAY8, Y10 or YUYV"},
+                {"track", "N", "Read this video track, counted from 0"},
+                {"decoder", "NAME",
+                 "ffmpeg, the default, or gstreamer, which may use a hardware decoder"},
+                CLI_READING_OPTIONS,
+                {"format", "F",
+                 "The output's format, csv, jsonl or nz; or a camera's, such as GRAY8, Y10 or "
+                 "YUYV. Give it twice for both",
+                 .names_output_format = true, .takes_other_formats = true},
                 {"width", "W", "A camera's width in pixels"},
                 {"height", "H", "A camera's height in pixels"},
                 {"rate", "FPS", "A camera's frames a second"},

@@ -1,12 +1,9 @@
 #include "cli/replay/direct.h"
 
-#include <string.h>
-
-static bool fits(const replay_direct *direct, const nz_shape *shape)
+bool replay_same_shape(const nz_shape *earlier, const nz_shape *shape)
 {
-    return direct->worker.compactor && strcmp(direct->shape.format, shape->format) == 0 &&
-           direct->shape.width == shape->width && direct->shape.height == shape->height &&
-           direct->shape.flags == shape->flags;
+    return g_strcmp0(earlier->format, shape->format) == 0 && earlier->width == shape->width &&
+           earlier->height == shape->height && earlier->flags == shape->flags;
 }
 
 static bool start(replay_direct *direct, const nz_shape *shape, GError **error)
@@ -17,16 +14,20 @@ static bool start(replay_direct *direct, const nz_shape *shape, GError **error)
     return cli_compactor_start(&direct->worker, shape, direct->job->settings, error);
 }
 
-bool replay_direct_compact(replay_direct *direct, const nz_image *page, GError **error)
+bool replay_direct_compact(replay_direct *direct, const nz_image *frame, nz_stamp stamp,
+                           GError **error)
 {
-    if (!fits(direct, &page->shape) && !start(direct, &page->shape, error))
+    bool fits = direct->worker.compactor && replay_same_shape(&direct->shape, &frame->shape);
+    if (!fits && !start(direct, &frame->shape, error))
         return false;
-    const nz_points *points = cli_compactor_run(&direct->worker, page, error);
+    const nz_points *points = cli_compactor_run(&direct->worker, frame, error);
     if (!points)
         return false;
+    for (const char *hint; (hint = nz_compactor_take_hint(direct->worker.compactor));)
+        cli_say("%s", hint);
     nz_record record = {
         .kind = NZ_RECORD_POINTS,
-        .stamp = replay_still_stamp(direct->job),
+        .stamp = stamp,
         .points = *points,
     };
     return replay_take(direct->job, &record, error);

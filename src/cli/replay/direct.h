@@ -1,4 +1,4 @@
-/* Compacts pages that GStreamer has no format for, such as float32, with the library itself. */
+/* Compacts frames that GStreamer has no format for, such as float32, with the library itself. */
 #pragma once
 
 #include "cli/replay/job.h"
@@ -11,8 +11,12 @@ typedef struct replay_direct {
     cli_compactor worker;
 } replay_direct;
 
-/** Hands the page's record to the job. A page of a new shape gets a new compactor. */
-bool replay_direct_compact(replay_direct *direct, const nz_image *page, GError **error);
+/** False while `earlier` is zeroed. */
+bool replay_same_shape(const nz_shape *earlier, const nz_shape *shape);
+
+/** Hands the frame's record to the job. A frame of a new shape gets a new compactor. */
+bool replay_direct_compact(replay_direct *direct, const nz_image *frame, nz_stamp stamp,
+                           GError **error);
 
 /** Adds the compactor's usage to the job's, and frees it. */
 void replay_direct_stop(replay_direct *direct);

@@ -1,10 +1,12 @@
 #include "cli/replay/image_stream.h"
 
+#include "cli/support/report.h"
+
 #include <string.h>
 
 enum {
     READ_BYTES = 64 * 1024,
-    LARGEST_IMAGE_BYTES = 1 << 30,
+    LARGEST_SIDE = 1 << 30,
 };
 
 /* The length of an image that only the end of the input can end. */
@@ -12,32 +14,50 @@ enum {
 
 typedef struct stream {
     replay_input *input;
-    GByteArray *pending;
+    nzio_gathered *pending;
     GError *error;
 } stream;
+
+/* GStreamer's macros make misaligned loads. */
+static uint64_t big_endian(const uint8_t *bytes, size_t width)
+{
+    uint64_t number = 0;
+    for (size_t i = 0; i < width; i++)
+        number = number << 8 | bytes[i];
+    return number;
+}
 
 /* Reads until `size` bytes are pending. False if the input ends or fails first. */
 static bool need(stream *in, uint64_t size)
 {
-    while (in->pending->len < size && !in->error) {
-        if (in->pending->len >= LARGEST_IMAGE_BYTES)
-            return NZIO_FAIL(&in->error, NZ_ERROR_LIMIT,
-                             "%s has an image of more than 1 GiB; save it to a file",
-                             in->input->name);
-        uint8_t block[READ_BYTES];
-        size_t count = 0;
-        if (!replay_input_read(in->input, block, sizeof block, &count, &in->error) || count == 0)
-            return false;
-        g_byte_array_append(in->pending, block, (guint)count);
+    nzio_gathered *pending = in->pending;
+    if (size > NZIO_MAX_STREAM_BYTES && size != THE_REST && !in->error)
+        return NZIO_FAIL(&in->error, NZ_ERROR_LIMIT,
+                         "%s declares an image of %s, but the limit for a piped one is 1 GiB; save "
+                         "it to a file",
+                         in->input->name, cli_size(size).text);
+    for (size_t count = 1; pending->size < size && count > 0 && !in->error;
+         pending->size += count) {
+        count = 0;
+        if (nzio_gathered_grow(pending, &in->error))
+            replay_input_read(in->input, pending->data + pending->size,
+                              MIN(pending->capacity - pending->size, READ_BYTES), &count,
+                              &in->error);
     }
-    return !in->error;
+    return pending->size >= size && !in->error;
+}
+
+static void drop(nzio_gathered *pending, size_t count)
+{
+    pending->size -= count;
+    memmove(pending->data, pending->data + count, pending->size);
 }
 
 static uint64_t png_length(stream *in)
 {
     for (uint64_t at = 8; need(in, at + 8);) {
         const uint8_t *chunk = in->pending->data + at;
-        at += 12 + replay_big_endian(chunk, 4);
+        at += 12 + big_endian(chunk, 4);
         if (memcmp(chunk + 4, "IEND", 4) == 0)
             return at;
     }
@@ -60,7 +80,7 @@ static uint64_t jpeg_length(stream *in)
         bool is_segment = code >= FIRST_SEGMENT && code != MARKER &&
                           (code < FIRST_RESTART || code > END_OF_IMAGE);
         if (is_segment && need(in, at + 4))
-            at += 2 + replay_big_endian(in->pending->data + at + 2, 2);
+            at += 2 + big_endian(in->pending->data + at + 2, 2);
         else
             at++;
     }
@@ -77,7 +97,7 @@ static uint64_t pnm_number(stream *in, uint64_t *at)
     }
     uint64_t number = 0;
     for (; need(in, *at + 1) && g_ascii_isdigit(in->pending->data[*at]); ++*at)
-        number = MIN(number * 10 + (in->pending->data[*at] - '0'), LARGEST_IMAGE_BYTES);
+        number = MIN(number * 10 + (in->pending->data[*at] - '0'), LARGEST_SIDE);
     return number;
 }
 
@@ -94,7 +114,7 @@ static uint64_t image_length(stream *in)
 {
     if (!need(in, 2))
         return THE_REST;
-    switch (replay_big_endian(in->pending->data, 2)) {
+    switch (big_endian(in->pending->data, 2)) {
     case 0x89 << 8 | 'P':
         return png_length(in);
     case 0xffd8:
@@ -113,29 +133,33 @@ static void skip_padding(stream *in)
 {
     while (need(in, 1)) {
         const uint8_t *bytes = in->pending->data;
-        guint count = 0;
-        while (count < in->pending->len && (bytes[count] == 0 || g_ascii_isspace(bytes[count])))
+        size_t count = 0;
+        while (count < in->pending->size && (bytes[count] == 0 || g_ascii_isspace(bytes[count])))
             count++;
         if (count == 0)
             return;
-        g_byte_array_remove_range(in->pending, 0, count);
+        drop(in->pending, count);
     }
 }
 
-bool replay_next_image(replay_input *input, GByteArray *pending, GBytes **image, GError **error)
+bool replay_next_image(replay_input *input, nzio_gathered *pending, GBytes **image, GError **error)
 {
     stream in = {.input = input, .pending = pending};
     skip_padding(&in);
     uint64_t length = image_length(&in);
     /* If the image is cut short, its decoder says so. */
     if (!need(&in, length))
-        length = pending->len;
+        length = pending->size;
     if (in.error) {
         g_propagate_error(error, in.error);
         return false;
     }
-    *image = length ? g_bytes_new(pending->data, length) : NULL;
-    if (length)
-        g_byte_array_remove_range(pending, 0, (guint)length);
+    /* The image takes the memory with it, and only the little that was read ahead is copied. */
+    size_t ahead = pending->size - length;
+    *image = length ? g_bytes_new_take(pending->data, length) : NULL;
+    if (length) {
+        uint8_t *rest = g_malloc(ahead + 1);
+        *pending = (nzio_gathered){memcpy(rest, pending->data + length, ahead), ahead, ahead};
+    }
     return true;
 }

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "cli/replay/input.h"
+#include "io/file/source.h"
 
 /**
  * Reads the next image; `*image` is NULL after the last. `pending` starts empty and keeps the bytes
- * read ahead. A TIFF does not mark its end, so it takes the rest of the input.
+ * read ahead. A TIFF or FITS file does not mark its end, so it takes the rest of the input.
  */
-bool replay_next_image(replay_input *input, GByteArray *pending, GBytes **image, GError **error);
+bool replay_next_image(replay_input *input, nzio_gathered *pending, GBytes **image, GError **error);

@@ -1,116 +1,102 @@
-/*
- * appsrc ! nzcompact, fed with decoded pages. appsrc asks for a page only after the last one has
- * been through the whole pipeline, so the decoder's own pixels can be lent to it.
- */
-#include "cli/replay/direct.h"
-#include "cli/replay/pages.h"
-#include "cli/replay/pipeline.h"
+/* The pages of an image, of a folder's images or of a stream of images, as one sequence. */
+#include "cli/replay/feed.h"
+#include "cli/replay/image_stream.h"
+#include "cli/support/progress.h"
+#include "io/file/source.h"
+#include "io/read/folder.h"
 
-#include <gst/video/video.h>
-#include <string.h>
+typedef struct replay_pages {
+    replay_input *input;
+    const nzio_reading *reading;
+    GPtrArray *paths;      /**< Of the files; NULL for a stream. */
+    nzio_gathered pending; /**< Of a stream. */
+    guint opened;          /**< How many files or streamed images. */
+    nzio_images *current;
+    char *name;   /**< Of the current one. */
+    bool is_lent; /**< Its page is being compacted, so a failure now would not name it. */
+} replay_pages;
 
-typedef struct image_source {
-    replay_pipeline *pipeline;
-    replay_pages *pages;
-    replay_direct direct;
-    bool compacting; /**< A failure now would not name the image. */
-    bool ended;      /**< GStreamer 1.14 asks for data once more after the end. */
-} image_source;
-
-static GstVideoFormat video_format(const char *name)
+/* Only the name tells: a photograph too may have further JPEGs, its previews, after the first. */
+static bool is_mjpeg(const char *path)
 {
-    if (strcmp(name, "uint8") == 0)
-        return GST_VIDEO_FORMAT_GRAY8;
-    if (strcmp(name, "uint16") == 0)
-        return G_BYTE_ORDER == G_LITTLE_ENDIAN ? GST_VIDEO_FORMAT_GRAY16_LE
-                                               : GST_VIDEO_FORMAT_GRAY16_BE;
-    return gst_video_format_from_string(name);
+    return nzio_has_extension(path, ".mjpeg") || nzio_has_extension(path, ".mjpg");
 }
 
-/* Describes a page to GStreamer. False if it has no such format, or the page is too large. */
-static bool describe(const nz_image *page, size_t page_bytes, GstVideoInfo *info)
+static bool list_files(replay_pages *pages, GError **error)
 {
-    GstVideoFormat format = video_format(page->shape.format);
-    gst_video_info_init(info);
-    if (format == GST_VIDEO_FORMAT_UNKNOWN || page_bytes > G_MAXINT / 2 ||
-        !gst_video_info_set_format(info, format, (guint)page->shape.width,
-                                   (guint)page->shape.height))
-        return false;
-    if (GST_VIDEO_INFO_IS_YUV(info)) {
-        info->colorimetry.matrix = GST_VIDEO_COLOR_MATRIX_BT601;
-        info->colorimetry.range = page->shape.flags & NZ_SHAPE_FULL_RANGE
-                                      ? GST_VIDEO_COLOR_RANGE_0_255
-                                      : GST_VIDEO_COLOR_RANGE_16_235;
+    const replay_input *input = pages->input;
+    if (input->kind == REPLAY_FOLDER) {
+        pages->paths = nzio_folder_list(input->path, pages->reading, error);
+        return pages->paths != NULL;
     }
-    for (guint plane = 0; plane < GST_VIDEO_INFO_N_PLANES(info); plane++) {
-        info->offset[plane] =
-            (gsize)((const char *)page->planes[plane] - (const char *)page->planes[0]);
-        info->stride[plane] =
-            GST_VIDEO_INFO_COMP_WIDTH(info, plane) * GST_VIDEO_INFO_COMP_PSTRIDE(info, plane);
+    if (input->kind == REPLAY_FILE && !input->is_stdin && !is_mjpeg(input->path)) {
+        pages->paths = g_ptr_array_new();
+        g_ptr_array_add(pages->paths, (char *)input->path);
     }
     return true;
 }
 
-/* False if nzcompact cannot take the page. */
-static bool push_page(image_source *images, GstElement *appsrc, const nz_image *page)
+/* Leaves `current` NULL at the end of the input. */
+static bool open_next(replay_pages *pages, GError **error)
 {
-    size_t size = nzio_images_page_bytes(images->pages->current);
-    GstVideoInfo info;
-    g_autoptr(GstCaps) caps = describe(page, size, &info) ? gst_video_info_to_caps(&info) : NULL;
-    if (!caps || !replay_pipeline_accepts(images->pipeline, caps))
-        return false;
-
-    /* A change of format restarts a reference, here as it does within nzcompact. */
-    replay_direct_stop(&images->direct);
-    g_autoptr(GstBuffer) buffer = gst_buffer_new_wrapped_full(
-        GST_MEMORY_FLAG_READONLY, (void *)page->planes[0], size, 0, size, NULL, NULL);
-    replay_describe_planes(buffer, &info);
-    GstFlowReturn flow = GST_FLOW_OK;
-    g_object_set(appsrc, "caps", caps, NULL);
-    g_signal_emit_by_name(appsrc, "push-buffer", buffer, &flow);
-    return true;
+    g_clear_pointer(&pages->current, nzio_images_close);
+    g_clear_pointer(&pages->name, g_free);
+    if (pages->paths) {
+        if (pages->opened == pages->paths->len)
+            return true;
+        pages->name = g_strdup(g_ptr_array_index(pages->paths, pages->opened));
+        pages->current = nzio_images_open(pages->name, pages->reading, error);
+    } else {
+        g_autoptr(GBytes) bytes = NULL;
+        if (!replay_next_image(pages->input, &pages->pending, &bytes, error))
+            return false;
+        if (!bytes)
+            return true;
+        pages->name = g_strdup_printf("image %u of %s", pages->opened, pages->input->name);
+        pages->current = nzio_images_open_bytes(bytes, pages->name, pages->reading, error);
+    }
+    pages->opened++;
+    return pages->current != NULL;
 }
 
-static void on_need_data(GstElement *appsrc, G_GNUC_UNUSED guint wanted, image_source *images)
+static bool next_page(replay_pages *pages, const nz_image **page, GError **error)
 {
-    const replay_job *job = images->pipeline->job;
-    g_autoptr(GError) error = NULL;
+    *page = NULL;
+    if (pages->current && !nzio_images_next(pages->current, page, error))
+        return false;
+    if (*page)
+        return true;
+    return open_next(pages, error) &&
+           (!pages->current || nzio_images_next(pages->current, page, error));
+}
+
+static double fraction_read(const replay_pages *pages)
+{
+    if (!pages->paths)
+        return replay_input_fraction(pages->input);
+    return pages->paths->len > 1 ? (pages->opened - 1.0) / pages->paths->len : CLI_PROGRESS_UNKNOWN;
+}
+
+static bool next_frame(void *source, nzio_frame *frame, GError **error)
+{
+    replay_pages *pages = source;
     const nz_image *page = NULL;
-    if (images->ended)
-        return;
-    images->compacting = false;
-    while (!replay_has_enough(job) && replay_pages_next(images->pages, &page, &error) && page) {
-        images->pipeline->permille = (int)(replay_pages_fraction(images->pages) * 1000);
-        images->compacting = true;
-        if (push_page(images, appsrc, page))
-            return;
-        if (!replay_direct_compact(&images->direct, page, &error))
-            break;
-        images->compacting = false;
-    }
-    images->ended = true;
-    replay_pipeline_end(images->pipeline, error);
+    bool read = next_page(pages, &page, error);
+    *frame = (nzio_frame){page, NZ_TIME_NONE, NZ_TIME_NONE, fraction_read(pages)};
+    pages->is_lent = read && page;
+    return read;
 }
 
 bool replay_images(replay_job *job, GError **error)
 {
-    g_auto(replay_pages) pages = {0};
-    if (!replay_pages_init(&pages, &job->input, error))
-        return false;
-    g_autoptr(replay_pipeline) pipeline = replay_pipeline_new(job, error);
-    GstElement *appsrc = pipeline ? cli_add_element(pipeline->bin, "appsrc", error) : NULL;
-    if (!appsrc)
-        return false;
-
-    image_source images = {.pipeline = pipeline, .pages = &pages, .direct = {.job = job}};
-    pipeline->stills = true;
-    g_object_set(appsrc, "format", GST_FORMAT_TIME, NULL);
-    g_signal_connect(appsrc, "need-data", G_CALLBACK(on_need_data), &images);
-    gst_element_link(appsrc, pipeline->compact);
-
-    bool done = replay_pipeline_run(pipeline, error);
-    replay_direct_stop(&images.direct);
-    if (!done && images.compacting && pages.opened > 1)
+    replay_pages pages = {.input = &job->input, .reading = job->reading};
+    bool done = list_files(&pages, error) && replay_feed(job, next_frame, &pages, error);
+    if (!done && pages.is_lent && pages.opened > 1)
         g_prefix_error(error, "at %s: ", pages.name);
+
+    nzio_images_close(pages.current);
+    g_clear_pointer(&pages.paths, g_ptr_array_unref);
+    g_free(pages.pending.data);
+    g_free(pages.name);
     return done;
 }

@@ -102,3 +102,20 @@ double replay_input_fraction(const replay_input *input)
     return input->kind == REPLAY_FILE ? (double)input->position / (double)input->size
                                       : CLI_PROGRESS_UNKNOWN;
 }
+
+static bool read_at(void *source, uint64_t offset, void *bytes, size_t capacity, size_t *size,
+                    GError **error)
+{
+    replay_input *input = source;
+    if (input->kind == REPLAY_PIPE)
+        return replay_input_read(input, bytes, capacity, size, error);
+    bool has_bytes = offset < input->size && !cli_interrupted();
+    ssize_t count = has_bytes ? pread(input->fd, bytes, capacity, (off_t)offset) : 0;
+    *size = (size_t)MAX(count, 0);
+    return count >= 0 || fail_to_read(input, error);
+}
+
+nzio_stream replay_input_stream(replay_input *input)
+{
+    return (nzio_stream){read_at, input, input->kind == REPLAY_FILE ? input->size : 0};
+}

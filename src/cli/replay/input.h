@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/read/images.h"
+#include "io/read/movie.h"
 
 #include <stdatomic.h>
 
@@ -36,11 +37,5 @@ bool replay_input_read(replay_input *input, void *bytes, size_t capacity, size_t
 /** How much of a file has been read, for the progress bar. */
 double replay_input_fraction(const replay_input *input);
 
-/** The number in `width` bytes at any address. GStreamer's macros make misaligned loads. */
-static inline uint64_t replay_big_endian(const uint8_t *bytes, size_t width)
-{
-    uint64_t number = 0;
-    for (size_t i = 0; i < width; i++)
-        number = number << 8 | bytes[i];
-    return number;
-}
+/** A file or a pipe, for FFmpeg. A file is read at any offset, without moving `position`. */
+nzio_stream replay_input_stream(replay_input *input);

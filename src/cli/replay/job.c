@@ -31,11 +31,6 @@ bool replay_take(replay_job *job, const nz_record *record, GError **error)
     return true;
 }
 
-nz_stamp replay_still_stamp(const replay_job *job)
-{
-    return (nz_stamp){job->frames, NZ_TIME_NONE, NZ_TIME_NONE, NZ_TIME_NONE};
-}
-
 bool replay_has_enough(const replay_job *job)
 {
     return job->frames >= job->frame_limit || cli_interrupted();

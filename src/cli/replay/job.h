@@ -20,7 +20,9 @@ typedef struct replay_job {
     replay_input input;
     replay_camera camera;
     const nz_settings *settings; /**< With their tables. */
-    uint64_t frame_limit;        /**< UINT64_MAX for none. */
+    const nzio_reading *reading;
+    int track;            /**< Negative without --track. */
+    uint64_t frame_limit; /**< UINT64_MAX for none. */
     bool shows_progress;
     nzio_writer *writer; /**< NULL without --output. */
     void (*observe)(void *observer, const nz_record *list);
@@ -41,9 +43,6 @@ typedef struct replay_job {
 /** Counts, plots and writes one frame's record. One thread at a time. */
 bool replay_take(replay_job *job, const nz_record *record, GError **error);
 
-/** The stamp of the next frame, if it is a still image. */
-nz_stamp replay_still_stamp(const replay_job *job);
-
 /** Whether --frames or an interrupt has ended the run. Safe from any thread. */
 bool replay_has_enough(const replay_job *job);
 
@@ -55,5 +54,6 @@ void replay_print_summary(const replay_job *job);
 
 /* The sources. Each runs until its input ends or the job has enough. */
 bool replay_video(replay_job *job, GError **error);
+bool replay_video_by_gstreamer(replay_job *job, GError **error);
 bool replay_images(replay_job *job, GError **error);
 bool replay_live(replay_job *job, GError **error);

@@ -8,7 +8,6 @@
 #define POLL_NS (100 * GST_MSECOND)
 #define STOP_SECONDS 20
 #define STALL_SECONDS 15
-#define QUEUED_FRAMES 2
 
 void replay_pipeline_end(replay_pipeline *pipeline, const GError *error)
 {
@@ -21,7 +20,7 @@ void replay_pipeline_end(replay_pipeline *pipeline, const GError *error)
 bool replay_pipeline_accepts(const replay_pipeline *pipeline, const GstCaps *caps)
 {
     g_autoptr(GstPad) pad = gst_element_get_static_pad(pipeline->compact, "sink");
-    g_autoptr(GstCaps) known = gst_pad_get_pad_template_caps(pad);
+    g_autoptr(GstCaps) known = gst_pad_query_caps(pad, NULL);
     return gst_caps_can_intersect(caps, known);
 }
 
@@ -36,8 +35,8 @@ static bool take_buffer(replay_pipeline *pipeline, GstBuffer *buffer, GError **e
     if (taken) {
         /* A checksum is of use only in a file, so it is left for the writer to compute. */
         record.flags &= ~(uint32_t)NZ_RECORD_NO_CHECKSUM;
-        if (pipeline->stills)
-            record.stamp = replay_still_stamp(pipeline->job);
+        if (pipeline->stamp)
+            record.stamp = *pipeline->stamp;
         taken = replay_take(pipeline->job, &record, error);
     }
     gst_buffer_unmap(buffer, &map);
@@ -86,24 +85,6 @@ void replay_pipeline_free(replay_pipeline *pipeline)
 {
     gst_object_unref(pipeline->bin);
     g_free(pipeline);
-}
-
-GstElement *replay_pipeline_add_queue(replay_pipeline *pipeline, GError **error)
-{
-    GstElement *queue = cli_add_element(pipeline->bin, "queue", error);
-    if (!queue)
-        return NULL;
-    g_object_set(queue, "max-size-buffers", QUEUED_FRAMES, "max-size-bytes", 0, "max-size-time",
-                 (guint64)0, "silent", TRUE, NULL);
-    gst_element_link(queue, pipeline->compact);
-    return queue;
-}
-
-void replay_describe_planes(GstBuffer *buffer, GstVideoInfo *info)
-{
-    gst_buffer_add_video_meta_full(buffer, GST_VIDEO_FRAME_FLAG_NONE, GST_VIDEO_INFO_FORMAT(info),
-                                   (guint)info->width, (guint)info->height,
-                                   GST_VIDEO_INFO_N_PLANES(info), info->offset, info->stride);
 }
 
 static GstPadProbeReturn count_buffer(G_GNUC_UNUSED GstPad *pad,
@@ -213,8 +194,7 @@ static bool watch_bus(const replay_pipeline *pipeline, bool started, GError **er
                              pipeline->job->input.name);
         if (!message && has_stalled(pipeline, &timer))
             return NZIO_FAIL(error, NZ_ERROR_DATA,
-                             "%s: GStreamer stalled after %s frames; give --frames, or copy the "
-                             "video into a Matroska file",
+                             "%s: GStreamer stalled after %s frames; leave out --decoder",
                              pipeline->job->input.name, cli_count(pipeline->job->frames).text);
         if (!message) {
             show_progress(pipeline);

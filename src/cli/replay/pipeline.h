@@ -10,8 +10,8 @@ typedef struct replay_pipeline {
     replay_job *job;
     GstBin *bin;         /**< A source adds its elements here, */
     GstElement *compact; /**< and links the last of them to this. */
-    /** Still images have no times, and are numbered by the job. */
-    bool stills;
+    /** NULL, or the stamp of the one frame in flight, in place of GStreamer's. */
+    const nz_stamp *stamp;
     /** The part done, in thousandths, if the source knows it; otherwise the duration tells. */
     atomic_int permille;
     bool ended; /**< The sink has taken its last record. */
@@ -21,12 +21,6 @@ typedef struct replay_pipeline {
 
 replay_pipeline *replay_pipeline_new(replay_job *job, GError **error);
 void replay_pipeline_free(replay_pipeline *pipeline);
-
-/** Adds a queue in front of nzcompact, so that one frame is read while another is compacted. */
-GstElement *replay_pipeline_add_queue(replay_pipeline *pipeline, GError **error);
-
-/** Tells nzcompact where a frame's planes lie, which need not be where GStreamer would put them. */
-void replay_describe_planes(GstBuffer *buffer, GstVideoInfo *info);
 
 /** Plays until the stream ends, fails or the job has enough. Its threads have ended on return. */
 bool replay_pipeline_run(replay_pipeline *pipeline, GError **error);

@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-bool replay_is_libav_demuxer(GstElementFactory *factory)
-{
-    return g_str_has_prefix(GST_OBJECT_NAME(factory), "avdemux_");
-}
-
 /* From a pipe, avidemux takes one step for each buffer, however much that holds. */
 static GstPadProbeReturn finish_avi(GstPad *pad, GstPadProbeInfo *info, G_GNUC_UNUSED gpointer data)
 {
@@ -17,16 +12,6 @@ static GstPadProbeReturn finish_avi(GstPad *pad, GstPadProbeInfo *info, G_GNUC_U
         for (int step = 0; step < STEPS; step++)
             gst_pad_chain(pad, gst_buffer_new());
     return GST_PAD_PROBE_OK;
-}
-
-static GstPadGetRangeFunction read_file_range;
-
-/* GStreamer tells libav of a file's end by a read of no bytes, which FFmpeg 5 retries for ever. */
-static GstFlowReturn read_range_or_fail(GstPad *pad, GstObject *source, guint64 offset, guint size,
-                                        GstBuffer **buffer)
-{
-    GstFlowReturn flow = read_file_range(pad, source, offset, size, buffer);
-    return flow == GST_FLOW_EOS ? GST_FLOW_ERROR : flow;
 }
 
 /*
@@ -46,7 +31,8 @@ static void avoid_direct_rendering(GstPad *pad, G_GNUC_UNUSED GParamSpec *spec, 
         g_object_set(decoder, "direct-rendering", FALSE, NULL);
 }
 
-static void mend_element(G_GNUC_UNUSED GstBin *decodebin, GstElement *element, GstElement *source)
+static void mend_element(G_GNUC_UNUSED GstBin *decodebin, GstElement *element,
+                         G_GNUC_UNUSED gpointer data)
 {
     GstElementFactory *factory = gst_element_get_factory(element);
     const char *name = factory ? GST_OBJECT_NAME(factory) : "";
@@ -59,14 +45,10 @@ static void mend_element(G_GNUC_UNUSED GstBin *decodebin, GstElement *element, G
     } else if (g_object_class_find_property(G_OBJECT_GET_CLASS(element), "direct-rendering")) {
         g_autoptr(GstPad) pad = gst_element_get_static_pad(element, "sink");
         g_signal_connect(pad, "notify::caps", G_CALLBACK(avoid_direct_rendering), element);
-    } else if (factory && replay_is_libav_demuxer(factory) && !read_file_range) {
-        g_autoptr(GstPad) pad = gst_element_get_static_pad(source, "src");
-        read_file_range = GST_PAD_GETRANGEFUNC(pad);
-        gst_pad_set_getrange_function(pad, read_range_or_fail);
     }
 }
 
-void replay_mend_elements(GstElement *decodebin, GstElement *source)
+void replay_mend_elements(GstElement *decodebin)
 {
-    g_signal_connect(decodebin, "element-added", G_CALLBACK(mend_element), source);
+    g_signal_connect(decodebin, "element-added", G_CALLBACK(mend_element), NULL);
 }

@@ -2,9 +2,6 @@
 #pragma once
 
 #include <gst/gst.h>
-#include <stdbool.h>
 
-bool replay_is_libav_demuxer(GstElementFactory *factory);
-
-/** Adjusts each element that `decodebin` picks. `source` is what feeds it. */
-void replay_mend_elements(GstElement *decodebin, GstElement *source);
+/** Adjusts each element that `decodebin` picks. */
+void replay_mend_elements(GstElement *decodebin);

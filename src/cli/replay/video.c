@@ -1,331 +1,80 @@
-/*
- * source ! decodebin [! nvvidconv ! capsfilter] ! videoconvert ! queue ! nzcompact
- *
- * videoconvert passes on, untouched, each format that nzcompact reads.
- */
-#include "cli/replay/container.h"
-#include "cli/replay/damage.h"
-#include "cli/replay/pipeline.h"
-#include "cli/replay/quirks.h"
-#include "cli/replay/y4m.h"
+/* A video through FFmpeg, which decodes in a thread of its own while frames are compacted. */
+#include "cli/replay/feed.h"
+#include "cli/support/progress.h"
+#include "io/file/module.h"
 
-#include <gst/pbutils/pbutils.h>
-#include <string.h>
+typedef struct decoded {
+    nzio_frame frame;
+    GError *error;
+} decoded;
 
-#define NVMM_FEATURE "memory:NVMM"
+/** Each of the movie's frames goes round: spare, being decoded, ready, being compacted. */
+typedef struct read_ahead {
+    const nzio_movies *movies;
+    nzio_movie *movie;
+    replay_job *job;
+    decoded frames[NZIO_MOVIE_FRAMES];
+    GAsyncQueue *spare, *ready;
+    decoded *lent;
+} read_ahead;
 
-enum {
-    PIPE_BLOCK_BYTES = 256 * 1024,
-};
-
-typedef struct video_source {
-    replay_pipeline *pipeline;
-    replay_input *input;
-    replay_container container;
-    atomic_bool has_no_track, needs_file;
-    atomic_bool is_guess; /**< GStreamer is far from sure what kind of file this is. */
-    replay_damage damage;
-    bool drained; /**< A pipe has been read to its end. */
-    GstElement *convert, *queue;
-    GstElement *entry;       /**< What the decoder is linked to; NULL until there is a track. */
-    char *_Atomic undecoded; /**< Describes the first thing that GStreamer had no plugin for. */
-} video_source;
-
-static const char *media_type(const GstCaps *caps)
+static void *decode_frames(void *data)
 {
-    return gst_caps_get_size(caps) ? gst_structure_get_name(gst_caps_get_structure(caps, 0)) : "";
-}
-
-static const char *format_name(const GstCaps *caps)
-{
-    const char *format = gst_structure_get_string(gst_caps_get_structure(caps, 0), "format");
-    return format ? format : "unknown";
-}
-
-static void on_need_data(GstElement *appsrc, G_GNUC_UNUSED guint wanted, video_source *video)
-{
-    g_autoptr(GError) error = NULL;
-    g_autofree uint8_t *bytes = g_malloc(PIPE_BLOCK_BYTES);
-    uint64_t offset = video->input->position;
-    size_t size = 0;
-    GstFlowReturn flow = GST_FLOW_OK;
-    if (!replay_input_read(video->input, bytes, PIPE_BLOCK_BYTES, &size, &error)) {
-        replay_pipeline_end(video->pipeline, error);
-    } else if (size == 0) {
-        video->drained = !video->input->closing;
-        g_signal_emit_by_name(appsrc, "end-of-stream", &flow);
-    } else {
-        replay_container_feed(&video->container, offset, bytes, size);
-        g_autoptr(GstBuffer) buffer =
-            gst_buffer_new_wrapped(g_realloc(g_steal_pointer(&bytes), size), size);
-        g_signal_emit_by_name(appsrc, "push-buffer", buffer, &flow);
+    read_ahead *self = data;
+    for (bool goes_on = true; goes_on;) {
+        decoded *next = g_async_queue_pop(self->spare);
+        next->frame.image = NULL;
+        goes_on = !self->job->input.closing &&
+                  self->movies->next(self->movie, &next->frame, &next->error) && next->frame.image;
+        g_async_queue_push(self->ready, next);
     }
+    return NULL;
 }
 
-static gboolean should_decode(G_GNUC_UNUSED GstElement *decodebin, G_GNUC_UNUSED GstPad *pad,
-                              GstCaps *caps, G_GNUC_UNUSED gpointer data)
+static bool take_frame(void *data, nzio_frame *frame, GError **error)
 {
-    const char *type = media_type(caps);
-    /* An MP4 file with an audio brand may still hold video. */
-    bool is_sound = g_str_has_prefix(type, "audio/") && strcmp(type, "audio/x-m4a") != 0;
-    return !is_sound && strcmp(type, "video/x-bayer") != 0;
-}
-
-/* Keeps hardware decoders from choosing GL, VA or CUDA memory, which nothing here can read. */
-static gboolean answer_decoder(G_GNUC_UNUSED GstElement *decodebin, G_GNUC_UNUSED GstPad *pad,
-                               GstElement *element, GstQuery *query, G_GNUC_UNUSED gpointer data)
-{
-    GstElementFactory *factory = gst_element_get_factory(element);
-    if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS || !factory ||
-        !gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_DECODER |
-                                                       GST_ELEMENT_FACTORY_TYPE_MEDIA_VIDEO))
-        return FALSE;
-    GstCaps *filter = NULL;
-    gst_query_parse_caps(query, &filter);
-    g_autoptr(GstCaps) readable =
-        gst_caps_from_string("video/x-raw; video/x-bayer; video/x-raw(" NVMM_FEATURE ")");
-    g_autoptr(GstCaps) answer =
-        gst_caps_intersect_full(filter ? filter : readable, readable, GST_CAPS_INTERSECT_FIRST);
-    gst_query_set_caps_result(query, answer);
-    return TRUE;
-}
-
-static void on_unknown_type(G_GNUC_UNUSED GstElement *decodebin, G_GNUC_UNUSED GstPad *pad,
-                            GstCaps *caps, video_source *video)
-{
-    const char *type = media_type(caps);
-    if (!g_str_has_prefix(type, "video/") && !g_str_has_prefix(type, "image/"))
-        return;
-    char *none = NULL;
-    char *name =
-        gst_caps_is_fixed(caps) ? gst_pb_utils_get_codec_description(caps) : g_strdup(type);
-    if (!atomic_compare_exchange_strong(&video->undecoded, &none, name))
-        g_free(name);
-}
-
-/* A Jetson's decoders give handles, not pixels. nvvidconv copies them out, in the same format. */
-static GstElement *add_nvmm_copier(video_source *video, const GstCaps *decoded, GError **error)
-{
-    GstElement *copier = cli_add_element(video->pipeline->bin, "nvvidconv", error);
-    GstElement *filter = copier ? cli_add_element(video->pipeline->bin, "capsfilter", error) : NULL;
-    if (!filter)
-        return NULL;
-
-    g_autoptr(GstCaps) caps =
-        gst_caps_new_simple("video/x-raw", "format", G_TYPE_STRING, format_name(decoded), NULL);
-    g_autoptr(GstPad) pad = gst_element_get_static_pad(copier, "src");
-    g_autoptr(GstCaps) offered = gst_pad_get_pad_template_caps(pad);
-    if (!gst_caps_can_intersect(caps, offered))
-        gst_caps_set_simple(caps, "format", G_TYPE_STRING, "NV12", NULL);
-    g_object_set(filter, "caps", caps, NULL);
-    gst_element_link_many(copier, filter, video->convert, NULL);
-    gst_element_sync_state_with_parent(filter);
-    gst_element_sync_state_with_parent(copier);
-    return copier;
-}
-
-static GstElement *choose_entry(video_source *video, const GstCaps *decoded, GError **error)
-{
-    if (strcmp(media_type(decoded), "video/x-bayer") == 0) {
-        gst_element_unlink(video->convert, video->queue);
-        return video->queue;
-    }
-    if (gst_caps_features_contains(gst_caps_get_features(decoded, 0), NVMM_FEATURE))
-        return add_nvmm_copier(video, decoded, error);
-    return video->convert;
-}
-
-static bool link_track(video_source *video, GstPad *pad, const GstCaps *caps, GError **error)
-{
-    if (!video->entry)
-        video->entry = choose_entry(video, caps, error);
-    if (!video->entry)
-        return false;
-    g_autoptr(GstPad) sink = gst_element_get_static_pad(video->entry, "sink");
-    if (gst_pad_is_linked(sink)) {
-        cli_say("%s has several video tracks; reading the first", video->input->name);
+    read_ahead *self = data;
+    if (self->lent)
+        g_async_queue_push(self->spare, self->lent);
+    self->lent = g_async_queue_pop(self->ready);
+    *frame = self->lent->frame;
+    if (!self->lent->error)
         return true;
-    }
-    return gst_pad_link(pad, sink) == GST_PAD_LINK_OK ||
-           NZIO_FAIL(error, NZ_ERROR_DATA, "%s decodes to %s frames that cannot be read",
-                     video->input->name, format_name(caps));
-}
-
-static void on_pad_added(G_GNUC_UNUSED GstElement *decodebin, GstPad *pad, video_source *video)
-{
-    g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
-    if (!caps)
-        caps = gst_pad_query_caps(pad, NULL);
-    g_autoptr(GError) error = NULL;
-    if (g_str_has_prefix(media_type(caps), "video/") && !link_track(video, pad, caps, &error))
-        replay_pipeline_end(video->pipeline, error);
-}
-
-static void on_no_more_pads(G_GNUC_UNUSED GstElement *decodebin, video_source *video)
-{
-    if (video->entry)
-        return;
-    video->has_no_track = true;
-    replay_pipeline_end(video->pipeline, NULL);
-}
-
-/* Keeps libav's demuxers off a pipe, at whose end they can spin for ever. */
-static gint select_element(G_GNUC_UNUSED GstElement *decodebin, G_GNUC_UNUSED GstPad *pad,
-                           G_GNUC_UNUSED GstCaps *caps, GstElementFactory *factory,
-                           video_source *video)
-{
-    enum {
-        AUTOPLUG_TRY = 0,
-        AUTOPLUG_SKIP = 2
-    }; /* decodebin has no header. */
-    if (video->input->kind != REPLAY_PIPE || !replay_is_libav_demuxer(factory))
-        return AUTOPLUG_TRY;
-    video->needs_file = true;
-    return AUTOPLUG_SKIP;
-}
-
-static void announce_conversion(GstPad *pad, G_GNUC_UNUSED GParamSpec *spec, video_source *video)
-{
-    g_autoptr(GstCaps) read = gst_pad_get_current_caps(pad);
-    /* The decoder's pad has its new caps by now, which the pads in between do not yet. */
-    g_autoptr(GstPad) entry =
-        video->entry ? gst_element_get_static_pad(video->entry, "sink") : NULL;
-    g_autoptr(GstPad) decoder = entry ? gst_pad_get_peer(entry) : NULL;
-    g_autoptr(GstCaps) stored = decoder ? gst_pad_get_current_caps(decoder) : NULL;
-    if (read && stored && strcmp(format_name(stored), format_name(read)) != 0)
-        cli_say(
-            "%s holds %s frames, which are converted to %s; values may differ from those stored",
-            video->input->name, format_name(stored), format_name(read));
-}
-
-static void on_have_type(G_GNUC_UNUSED GstElement *typefind, guint probability,
-                         G_GNUC_UNUSED GstCaps *caps, video_source *video)
-{
-    video->is_guess = probability < GST_TYPE_FIND_POSSIBLE;
-}
-
-static GstElement *add_source(video_source *video, GError **error)
-{
-    bool is_file = video->input->kind == REPLAY_FILE;
-    GstElement *source =
-        cli_add_element(video->pipeline->bin, is_file ? "filesrc" : "appsrc", error);
-    if (source && is_file)
-        g_object_set(source, "location", video->input->path, NULL);
-    else if (source)
-        g_signal_connect(source, "need-data", G_CALLBACK(on_need_data), video);
-    return source;
-}
-
-static bool build(video_source *video, GError **error)
-{
-    GstBin *bin = video->pipeline->bin;
-    GstElement *source = add_source(video, error);
-    GstElement *decodebin = source ? cli_add_element(bin, "decodebin", error) : NULL;
-    video->convert = decodebin ? cli_add_element(bin, "videoconvert", error) : NULL;
-    video->queue = video->convert ? replay_pipeline_add_queue(video->pipeline, error) : NULL;
-    if (!video->queue)
-        return false;
-
-    gst_util_set_object_arg(G_OBJECT(video->convert), "dither", "none");
-    gst_element_link(source, decodebin);
-    if (video->input->kind == REPLAY_FILE)
-        replay_pipeline_watch(video->pipeline, source);
-    gst_element_link(video->convert, video->queue);
-    replay_mend_elements(decodebin, source);
-
-    g_signal_connect(decodebin, "autoplug-continue", G_CALLBACK(should_decode), NULL);
-    g_signal_connect(decodebin, "autoplug-query", G_CALLBACK(answer_decoder), NULL);
-    g_signal_connect(decodebin, "unknown-type", G_CALLBACK(on_unknown_type), video);
-    g_signal_connect(decodebin, "pad-added", G_CALLBACK(on_pad_added), video);
-    g_signal_connect(decodebin, "no-more-pads", G_CALLBACK(on_no_more_pads), video);
-    g_signal_connect(decodebin, "autoplug-select", G_CALLBACK(select_element), video);
-    g_autoptr(GstPad) pad = gst_element_get_static_pad(video->queue, "sink");
-    g_signal_connect(pad, "notify::caps", G_CALLBACK(announce_conversion), video);
-    replay_damage_watch(&video->damage, decodebin, pad);
-    g_autoptr(GstElement) typefind = gst_bin_get_by_name(GST_BIN(decodebin), "typefind");
-    if (typefind)
-        g_signal_connect(typefind, "have-type", G_CALLBACK(on_have_type), video);
-    return true;
-}
-
-static bool refuse_as_no_video(const char *name, GError **error)
-{
-    return NZIO_FAIL(error, NZ_ERROR_DATA,
-                     "%s is not a video or an image that can be read here; nonzero compact reads "
-                     "arrays, and nonzero convert reads recordings",
-                     name);
-}
-
-/* With no track to show for it, whatever GStreamer reported is a symptom of one of these. */
-static bool explain_no_track(const video_source *video, const GError *reported, GError **error)
-{
-    const char *name = video->input->name;
-    if (video->needs_file)
-        return NZIO_FAIL(
-            error, NZ_ERROR_DATA,
-            "%s is in a container that can be read only from a file; pipe Matroska, MPEG-TS or Y4M",
-            name);
-    if (video->undecoded)
-        return NZIO_FAIL(error, NZ_ERROR_UNAVAILABLE,
-                         "%s needs a GStreamer plugin for %s; install gstreamer1.0-libav and "
-                         "gstreamer1.0-plugins-good, -bad and -ugly",
-                         name, video->undecoded);
-    if (!reported || video->has_no_track)
-        return NZIO_FAIL(error, NZ_ERROR_DATA, "%s has no video track%s", name,
-                         video->input->kind == REPLAY_PIPE ? " that can be read from a pipe" : "");
-    if (g_error_matches(reported, GST_STREAM_ERROR, GST_STREAM_ERROR_TYPE_NOT_FOUND) ||
-        g_error_matches(reported, GST_STREAM_ERROR, GST_STREAM_ERROR_WRONG_TYPE) ||
-        g_error_matches(reported, GST_CORE_ERROR, GST_CORE_ERROR_MISSING_PLUGIN))
-        return refuse_as_no_video(name, error);
-    /* The first is libav's way to say so, when it renders in place. */
-    if (g_error_matches(reported, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED) ||
-        strstr(reported->message, "not-negotiated"))
-        return NZIO_FAIL(error, NZ_ERROR_DATA,
-                         "%s may have a pixel format that GStreamer lacks, such as 12-bit grey; "
-                         "pipe it in as Y4M: ffmpeg -i FILE -strict -1 -f yuv4mpegpipe -",
-                         name);
-    g_propagate_error(error, g_error_copy(reported));
+    g_propagate_error(error, g_steal_pointer(&self->lent->error));
     return false;
 }
 
-static bool play(video_source *video, GError **error)
+static bool play_movie(read_ahead *self, GError **error)
 {
-    const replay_job *job = video->pipeline->job;
-    g_autoptr(GError) reported = NULL;
-    bool done = replay_pipeline_run(video->pipeline, &reported);
-    if (done && replay_has_enough(job))
-        return true;
-
-    bool can_check = video->input->kind == REPLAY_FILE || video->drained;
-    if (can_check && !replay_container_check(&video->container, video->input, error)) {
-        g_prefix_error(error, "after %s frames: ", cli_count(job->frames).text);
+    g_autoptr(GAsyncQueue) spare = self->spare = g_async_queue_new();
+    g_autoptr(GAsyncQueue) ready = self->ready = g_async_queue_new();
+    for (size_t i = 0; i < NZIO_MOVIE_FRAMES; i++)
+        g_async_queue_push(spare, &self->frames[i]);
+    GThread *decoder = g_thread_try_new("decode", decode_frames, self, error);
+    if (!decoder)
         return false;
-    }
-    if (video->is_guess && job->frames == 0)
-        return refuse_as_no_video(video->input->name, error);
-    if (!video->entry)
-        return explain_no_track(video, reported, error);
-    if (!done)
-        g_propagate_error(error, g_steal_pointer(&reported));
+    bool done = replay_feed(self->job, take_frame, self, error);
+
+    decoded waker = {0};
+    self->job->input.closing = true;
+    g_async_queue_push(spare, &waker);
+    g_thread_join(decoder);
+    for (size_t i = 0; i < NZIO_MOVIE_FRAMES; i++)
+        g_clear_error(&self->frames[i].error);
     return done;
 }
 
 bool replay_video(replay_job *job, GError **error)
 {
-    video_source video = {.input = &job->input};
-    replay_container_init(&video.container, &job->input);
-    /* Refuse at once what would fail at the end, unless --frames may stop before the cut. */
-    if (job->input.kind == REPLAY_FILE && job->frame_limit == UINT64_MAX &&
-        !replay_container_check(&video.container, &job->input, error))
+    read_ahead self = {.movies = nzio_module_load("ffmpeg", error), .job = job};
+    nzio_stream stream = replay_input_stream(&job->input);
+    nzio_reading reading = nzio_reading_of(job->reading, job->input.name);
+    self.movie = self.movies ? self.movies->open(&stream, &reading, job->track, error) : NULL;
+    if (!self.movie)
         return false;
-    if (memcmp(job->input.head, REPLAY_Y4M_MAGIC, strlen(REPLAY_Y4M_MAGIC)) == 0)
-        return replay_y4m(job, error);
-
-    g_autoptr(replay_pipeline) pipeline = replay_pipeline_new(job, error);
-    video.pipeline = pipeline;
-    bool done = pipeline && build(&video, error) && play(&video, error);
-    if (done)
-        replay_damage_warn(&video.damage, job);
-    g_free(video.undecoded);
+    bool done = play_movie(&self, error);
+    if (done && !cli_interrupted())
+        self.movies->note_damage(self.movie, job->frames);
+    self.movies->close(self.movie);
     return done;
 }

@@ -93,6 +93,19 @@ static const char *long_name(const cli_command *command, const char *flag)
     return "";
 }
 
+static bool store_option(cli_args *args, const cli_option *option, const char *value,
+                         GError **error)
+{
+    static const char *const output_formats[] = {"csv", "jsonl", "nz", NULL};
+    if (option->names_output_format && g_strv_contains(output_formats, value))
+        args->output_format = value;
+    else if (option->names_output_format && !option->takes_other_formats)
+        return CLI_WRONG_USAGE(error, "--format is '%s' but must be csv, jsonl or nz", value);
+    else
+        args->values[option - args->command->options] = value;
+    return true;
+}
+
 /* Consumes one flag and its value. */
 static bool parse_flag(cli_args *args, char *const **words, GError **error)
 {
@@ -108,8 +121,7 @@ static bool parse_flag(cli_args *args, char *const **words, GError **error)
             return CLI_WRONG_USAGE(error, "%s takes no value", flag);
         if (option->placeholder && !take_value(flag, option->placeholder, words, &value, error))
             return false;
-        args->values[option - args->command->options] = value ? value : "";
-        return true;
+        return store_option(args, option, value ? value : "", error);
     }
 
     const nz_setting *setting = find_setting(args->command, name);

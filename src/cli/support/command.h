@@ -6,7 +6,7 @@
 #include <nonzero/settings.h>
 
 #define CLI_MAX_OPERANDS 2
-#define CLI_MAX_OPTIONS 16
+#define CLI_MAX_OPTIONS 24
 
 typedef struct cli_option {
     const char *name;        /**< Without the dashes. */
@@ -14,6 +14,8 @@ typedef struct cli_option {
     const char *help;
     char letter; /**< The short form, or 0. */
     bool required;
+    bool names_output_format; /**< Its values csv, jsonl and nz go to `output_format`, */
+    bool takes_other_formats; /**< and with this any other goes to cli_value(). */
 } cli_option;
 
 typedef struct cli_args cli_args;
@@ -38,6 +40,7 @@ struct cli_args {
     const char *values[CLI_MAX_OPTIONS]; /**< Read them with cli_value(). */
     nz_settings *settings;               /**< Checked; their tables are not loaded yet. */
     const char *blob_flag;               /**< The name of a blob setting that a flag gave. */
+    const char *output_format;           /**< From --format, or NULL. */
     bool wants_help;
 };
 

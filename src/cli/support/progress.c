@@ -4,16 +4,19 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
     BAR_CELLS = 24,
     REDRAW_US = 100000,
     DEFAULT_COLUMNS = 80,
+    SAME_REQUEST_US = 500000,
 };
 
 static gint64 started_us, drawn_us;
-static atomic_bool on_screen, interrupted;
+static atomic_bool on_screen;
+static _Atomic gint64 interrupted_us;
 
 static int terminal_columns(void)
 {
@@ -70,16 +73,26 @@ void cli_progress_erase(void)
         fputs("\r\033[K", stderr);
 }
 
-static void note_interrupt(G_GNUC_UNUSED int number)
+/*
+ * A later signal has its usual effect, in case the clean ending is stuck. But one request may come
+ * twice: timeout signals its child, and then its whole group.
+ */
+static void note_interrupt(int number)
 {
-    interrupted = true;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    gint64 now_us = (gint64)now.tv_sec * G_USEC_PER_SEC + now.tv_nsec / 1000, first_us = 0;
+    if (atomic_compare_exchange_strong(&interrupted_us, &first_us, now_us) ||
+        now_us - first_us < SAME_REQUEST_US)
+        return;
+    signal(number, SIG_DFL);
+    raise(number);
 }
 
 void cli_catch_interrupts(void)
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    /* A second signal has its usual effect, in case the clean ending is stuck. */
-    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESETHAND | SA_RESTART};
+    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
         struct sigaction inherited;
         /* nohup, for one, has asked for its signal to be ignored. */
@@ -90,5 +103,5 @@ void cli_catch_interrupts(void)
 
 bool cli_interrupted(void)
 {
-    return interrupted;
+    return interrupted_us != 0;
 }

@@ -1,6 +1,6 @@
 #include "cli/support/reals.h"
 
-#include "cli/support/report.h"
+#include "cli/support/file_flags.h"
 #include "io/file/source.h"
 #include "io/read/csv_text.h"
 #include "io/read/stored_array.h"
@@ -71,38 +71,78 @@ bool cli_reals_refuse(const char *path, const cli_reals *reals, const char *want
     return NZIO_FAIL(error, NZ_ERROR_DATA, "%s: the shape is %s, but %s", path, shape, wanted);
 }
 
-/* Whether a file is CSV whose heading starts with these words. */
-static bool has_heading(GBytes *file, const char *const *words)
+enum {
+    X,
+    Y,
+    Z,
+    FRAME,
+    NAMED_COLUMNS
+};
+
+typedef struct heading {
+    int64_t columns[NAMED_COLUMNS]; /* Negative if absent. */
+    int64_t cells;
+    const char *repeated;
+} heading;
+
+/* Finds the last line of a CSV file's head that names any of those columns. */
+static heading find_heading(GBytes *file, uint64_t rows)
 {
-    size_t size = 0;
+    static const char *const names[NAMED_COLUMNS] = {"x", "y", "z", "frame"};
+    const heading none = {{-1, -1, -1, -1}};
+    heading found = none;
+    size_t size = 0, lines = 0;
     g_autoptr(GBytes) decoded = nzio_csv_decode(file, NULL);
     const char *text = decoded ? g_bytes_get_data(decoded, &size) : NULL;
+    if (!text || *text == NZIO_NPY_MAGIC[0])
+        return none;
+
     nzio_span line, cell;
-    if (!text || !nzio_csv_next_line(&(nzio_csv_lines){{text, text + size}}, &line))
-        return false;
-    const char delimiter = nzio_csv_find_delimiter(line);
-    for (; *words; words++)
-        if (!nzio_csv_next_cell(&line, delimiter, &cell) ||
-            !nzio_span_is_any(cell, (const char *const[]){*words, NULL}))
-            return false;
-    return true;
+    nzio_csv_lines all = {{text, text + size}}, head = all;
+    while (nzio_csv_next_line(&all, &line))
+        lines++;
+    for (; lines > rows && nzio_csv_next_line(&head, &line); lines--) {
+        heading next = none;
+        bool names_any = false;
+        const char delimiter = nzio_csv_find_delimiter(line);
+        for (; nzio_csv_next_cell(&line, delimiter, &cell); next.cells++)
+            for (size_t i = 0; i < NAMED_COLUMNS; i++) {
+                if (!nzio_span_is_any(cell, (const char *const[]){names[i], NULL}))
+                    continue;
+                next.repeated = next.columns[i] >= 0 ? names[i] : next.repeated;
+                next.columns[i] = next.cells;
+                names_any = true;
+            }
+        found = names_any ? next : found;
+    }
+    return found;
 }
 
-/* Of rows that start with frame, x and y, keeps x and y. */
-static bool take_places(const char *path, cli_reals *points, GError **error)
+/* Keeps x, y and any z, in that order. */
+static bool take_places(const char *path, const heading *head, cli_reals *points, GError **error)
 {
     const uint64_t count = points->extent.lengths[0], columns = points->extent.lengths[1];
-    if (columns < 3)
-        return cli_reals_refuse(path, points, "its heading names frame, x and y", error);
+    const uint64_t axes = head->columns[Z] < 0 ? 2 : 3;
+    const int64_t frame = head->columns[FRAME];
+    if (head->repeated)
+        return NZIO_FAIL(error, NZ_ERROR_DATA, "%s: two columns are headed %s", path,
+                         head->repeated);
+    if ((uint64_t)head->cells != columns)
+        return cli_reals_refuse(path, points, "its heading names another number of columns", error);
+
     double *cells = (double *)points->numbers; /* Parsed from text, so not the file's own. */
-    for (uint64_t row = 1; row < count; row++)
-        if (cells[row * columns] != cells[0])
+    for (uint64_t row = 1; frame >= 0 && row < count; row++)
+        if ((cells + row * columns)[frame] != cells[frame])
             return NZIO_FAIL(error, NZ_ERROR_DATA,
                              "%s: the list has frames %.0f and %.0f; keep the rows of one", path,
-                             cells[0], cells[row * columns]);
-    for (uint64_t row = 0; row < count; row++)
-        memmove(cells + 2 * row, cells + row * columns + 1, 2 * sizeof *cells);
-    points->extent = (nzio_extent){2, {count, 2}, 2 * count};
+                             cells[frame], (cells + row * columns)[frame]);
+    for (uint64_t row = 0; row < count; row++) {
+        double place[3];
+        for (uint64_t axis = 0; axis < axes; axis++)
+            place[axis] = (cells + row * columns)[head->columns[axis]];
+        memcpy(cells + axes * row, place, axes * sizeof *place);
+    }
+    points->extent = (nzio_extent){2, {count, axes}, axes * count};
     return true;
 }
 
@@ -111,12 +151,13 @@ bool cli_reals_read_points(const char *path, cli_reals *points, GError **error)
     g_autoptr(GBytes) file = NULL;
     if (!read_reals(path, points, &file, error))
         return false;
-    if (has_heading(file, (const char *const[]){"frame", "x", "y", NULL}))
-        return take_places(path, points, error);
-    if (has_heading(file, (const char *const[]){"frame", NULL}))
+    const nzio_extent *extent = &points->extent;
+    heading head = find_heading(file, extent->lengths[0]);
+    if (head.columns[X] >= 0 && head.columns[Y] >= 0)
+        return take_places(path, &head, points, error);
+    if (head.columns[FRAME] == 0)
         return NZIO_FAIL(error, NZ_ERROR_DATA,
                          "%s: the list has no x and y; make it with --coords xy", path);
-    const nzio_extent *extent = &points->extent;
     return (extent->axes == 2 && (extent->lengths[1] == 2 || extent->lengths[1] == 3)) ||
            cli_reals_refuse(path, points, "points are (N, 2) or (N, 3)", error);
 }
@@ -128,12 +169,18 @@ void cli_reals_release(const cli_reals *reals, uint64_t end)
         (void)madvise((void *)(reals->numbers - into_page), end * reals->type, MADV_DONTNEED);
 }
 
-bool cli_column_check(const char *path, const char *const *inputs, GError **error)
+bool cli_column_check(const cli_args *args, const char *const *inputs, GError **error)
 {
+    const char *path = cli_value(args, "output");
+    if (g_strcmp0(args->output_format, "nz") == 0)
+        return CLI_WRONG_USAGE(error,
+                               "--format nz is for lists; these numbers can be csv or jsonl");
+    if (!path)
+        return cli_check_output_format(args, error);
     if (strcmp(path, "-") == 0)
         return true;
-    if (!nzio_has_extension(path, ".npy") && !nzio_has_extension(path, ".csv") &&
-        !nzio_has_extension(path, ".jsonl"))
+    if (!args->output_format && !nzio_has_extension(path, ".npy") &&
+        !nzio_has_extension(path, ".csv") && !nzio_has_extension(path, ".jsonl"))
         return CLI_WRONG_USAGE(
             error, "the output is %s, but must be - or end in .npy, .csv or .jsonl", path);
     /* Better to fail now than after the work. But opening a FIFO would use up its reader. */
@@ -175,14 +222,16 @@ static bool write_text(nzio_output *output, const cli_column *column, bool as_js
     return nzio_output_write(output, text->str, text->len, error);
 }
 
-bool cli_column_save(const char *path, const char *const *inputs, const cli_column *column,
+bool cli_column_save(const cli_args *args, const char *const *inputs, const cli_column *column,
                      GError **error)
 {
-    if (nzio_has_extension(path, ".npy"))
+    const char *path = cli_value(args, "output"), *format = args->output_format;
+    bool as_json = format ? strcmp(format, "jsonl") == 0 : nzio_has_extension(path, ".jsonl");
+    if (!format && nzio_has_extension(path, ".npy"))
         return nzio_npy_save(path, inputs, column->counts ? "<u4" : "<f8", &column->length, 1,
                              column->counts ? (const void *)column->counts : column->reals, error);
     nzio_output *output = nzio_output_open(path, inputs, NZIO_OUTPUT_WHOLE, error);
-    if (output && write_text(output, column, nzio_has_extension(path, ".jsonl"), error))
+    if (output && write_text(output, column, as_json, error))
         return nzio_output_close(output, error);
     g_free(nzio_output_abandon(output));
     return false;

@@ -1,6 +1,7 @@
 /* Arrays of real numbers in, and one number for each item out. */
 #pragma once
 
+#include "cli/support/command.h"
 #include "io/read/array.h"
 
 #include <nonzero/reduction.h>
@@ -19,7 +20,7 @@ bool cli_reals_read(const char *path, cli_reals *reals, GError **error);
 void cli_reals_clear(cli_reals *reals);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cli_reals, cli_reals_clear)
 
-/** The same, for N x 2, N x 3, or the x and y of one frame's points or blobs in CSV. */
+/** The same, for N x 2, N x 3, or the columns of a CSV file that are headed x, y and z. */
 bool cli_reals_read_points(const char *path, cli_reals *points, GError **error);
 
 /** Refuses an array, saying its shape and the one `wanted`. */
@@ -35,7 +36,12 @@ typedef struct cli_column {
     uint64_t length;
 } cli_column;
 
-/** Refuses an output whose name gives no format for a column, or that is one of `inputs`. */
-bool cli_column_check(const char *path, const char *const *inputs, GError **error);
-bool cli_column_save(const char *path, const char *const *inputs, const cli_column *column,
+// clang-format off
+#define CLI_COLUMN_FORMAT_OPTION \
+    {"format", "F", "Write csv or jsonl, whatever OUT is called", .names_output_format = true}
+// clang-format on
+
+/** Refuses an --output for which nothing gives a column's format, or that is one of `inputs`. */
+bool cli_column_check(const cli_args *args, const char *const *inputs, GError **error);
+bool cli_column_save(const cli_args *args, const char *const *inputs, const cli_column *column,
                      GError **error);

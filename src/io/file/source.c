@@ -7,30 +7,40 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* An endless stream, such as /dev/zero, must not take all the memory there is. */
-#define MAX_STREAM_BYTES ((size_t)1 << 30)
+#define FIRST_CAPACITY ((size_t)1 << 16)
 
 static bool fail_to_read(GError **error)
 {
     return NZIO_FAIL(error, NZ_ERROR_FILE, "cannot be read: %s", g_strerror(errno));
 }
 
-static bool append_stream(int fd, GByteArray *bytes, GError **error)
+bool nzio_gathered_grow(nzio_gathered *bytes, GError **error)
 {
-    uint8_t block[1 << 16];
-    for (;;) {
-        ssize_t got = read(fd, block, sizeof block);
+    if (bytes->size < bytes->capacity)
+        return true;
+    if (bytes->size >= NZIO_MAX_STREAM_BYTES)
+        return NZIO_FAIL(error, NZ_ERROR_LIMIT,
+                         "a stream must be under 1 GiB; save it as a file first");
+    size_t capacity = CLAMP(2 * bytes->capacity, FIRST_CAPACITY, NZIO_MAX_STREAM_BYTES);
+    uint8_t *data = g_try_realloc(bytes->data, capacity);
+    if (!data)
+        return NZIO_FAIL(error, NZ_ERROR_MEMORY,
+                         "no memory for %zu bytes of a stream; save it as a file first", capacity);
+    *bytes = (nzio_gathered){data, bytes->size, capacity};
+    return true;
+}
+
+static bool append_stream(int fd, nzio_gathered *bytes, GError **error)
+{
+    while (nzio_gathered_grow(bytes, error)) {
+        ssize_t got = read(fd, bytes->data + bytes->size, bytes->capacity - bytes->size);
         if (got == 0)
             return true;
-        if (got < 0 && errno == EINTR)
-            continue;
-        if (got < 0)
+        if (got < 0 && errno != EINTR)
             return fail_to_read(error);
-        if (bytes->len + (size_t)got >= MAX_STREAM_BYTES)
-            return NZIO_FAIL(error, NZ_ERROR_LIMIT,
-                             "a stream must be under 1 GiB; save it as a file first");
-        g_byte_array_append(bytes, block, (guint)got);
+        bytes->size += (size_t)MAX(got, 0);
     }
+    return false;
 }
 
 static GBytes *read_descriptor(int fd, bool *mapped, GError **error)
@@ -43,10 +53,11 @@ static GBytes *read_descriptor(int fd, bool *mapped, GError **error)
         if (file)
             return g_mapped_file_get_bytes(file);
     }
-    g_autoptr(GByteArray) bytes = g_byte_array_new();
-    if (!append_stream(fd, bytes, error))
-        return NULL;
-    return g_byte_array_free_to_bytes(g_steal_pointer(&bytes));
+    nzio_gathered bytes = {0};
+    if (append_stream(fd, &bytes, error))
+        return g_bytes_new_take(bytes.data, bytes.size);
+    g_free(bytes.data);
+    return NULL;
 }
 
 GBytes *nzio_source_read(const char *path, bool *mapped, GError **error)

@@ -6,6 +6,18 @@
 /** The most samples that the library compacts at once. */
 #define NZIO_MAX_SAMPLES ((uint64_t)INT32_MAX)
 
+/** An endless stream, such as /dev/zero, must not take all the memory there is. */
+#define NZIO_MAX_STREAM_BYTES ((size_t)1 << 30)
+
+/** Bytes from a stream. Unlike a GByteArray, it does not abort when memory runs out. */
+typedef struct nzio_gathered {
+    uint8_t *data; /**< For g_free(). */
+    size_t size, capacity;
+} nzio_gathered;
+
+/** Makes room for more bytes, up to NZIO_MAX_STREAM_BYTES in all. */
+bool nzio_gathered_grow(nzio_gathered *bytes, GError **error);
+
 /** Maps a regular file, or reads a pipe to its end; "-" is standard input. `mapped` may be NULL. */
 GBytes *nzio_source_read(const char *path, bool *mapped, GError **error);
 

@@ -14,7 +14,8 @@ static bool starts_with(GBytes *bytes, const char *magic)
     return size >= strlen(magic) && memcmp(data, magic, strlen(magic)) == 0;
 }
 
-static bool parse(GBytes *bytes, bool as_samples, nzio_stored_array *stored, GError **error)
+static bool parse(GBytes *bytes, const nzio_reading *as_samples, nzio_stored_array *stored,
+                  GError **error)
 {
     if (g_bytes_get_size(bytes) == 0)
         return NZIO_FAIL(error, NZ_ERROR_DATA, "the file is empty");
@@ -67,21 +68,13 @@ static bool make_c_order(nzio_stored_array *stored, GError **error)
     return true;
 }
 
-static bool make_samples(nzio_stored_array *stored, nz_sample_type *type, GError **error)
+static bool make_samples(nzio_stored_array *stored, const nzio_reading *reading, GError **error)
 {
-    const void *elements = g_bytes_get_data(stored->elements, NULL);
-    uint64_t count = stored->extent.count;
-    void *samples = nzio_to_samples(elements, count, stored->element, *type, error);
-    if (!samples && *type == NZ_SAMPLE_FLOAT32) {
-        /* Whole numbers above 2^24 still fit the other wide type. */
-        *type = NZ_SAMPLE_INT32;
-        samples = nzio_to_samples(elements, count, stored->element, *type, NULL);
-    }
-    if (!samples)
-        return false;
-    g_clear_error(error);
-    replace_elements(stored, samples, nz_sample_size(*type));
-    return true;
+    void *samples = nzio_to_samples(g_bytes_get_data(stored->elements, NULL), stored->extent.count,
+                                    &stored->element, reading, error);
+    if (samples)
+        replace_elements(stored, samples, stored->element.size);
+    return samples != NULL;
 }
 
 /* Whether the library can read the elements where they lie. */
@@ -105,26 +98,29 @@ static nz_image view(const nzio_stored_array *stored, nz_sample_type type)
     return image;
 }
 
-static bool parse_array(GBytes *bytes, nzio_stored_array *stored, nzio_array *array, GError **error)
+static bool parse_array(GBytes *bytes, const nzio_reading *reading, nzio_stored_array *stored,
+                        nzio_array *array, GError **error)
 {
-    if (!parse(bytes, true, stored, error))
+    if (!parse(bytes, reading, stored, error))
         return false;
     array->extent = stored->extent;
-    array->type = nzio_element_type(stored->element);
     /* A stride and a step describe two axes in Fortran order, but no more. */
     if ((stored->extent.axes > 2 || !is_usable(stored)) && !make_c_order(stored, error))
         return false;
-    if (!is_usable(stored) && !make_samples(stored, &array->type, error))
+    if (!is_usable(stored) && !make_samples(stored, reading, error))
         return false;
+    array->type = nzio_element_type(stored->element);
     array->image = view(stored, array->type);
     return true;
 }
 
-nzio_array *nzio_array_parse(GBytes *bytes, const char *name, GError **error)
+nzio_array *nzio_array_parse(GBytes *bytes, const char *name, const nzio_reading *reading,
+                             GError **error)
 {
     nzio_stored_array stored = {0};
     nzio_array *array = g_new0(nzio_array, 1);
-    bool parsed = parse_array(bytes, &stored, array, error);
+    nzio_reading of_file = nzio_reading_of(reading, name);
+    bool parsed = parse_array(bytes, &of_file, &stored, array, error);
     array->storage = stored.elements;
     if (parsed)
         return array;
@@ -133,10 +129,10 @@ nzio_array *nzio_array_parse(GBytes *bytes, const char *name, GError **error)
     return NULL;
 }
 
-nzio_array *nzio_array_read(const char *path, GError **error)
+nzio_array *nzio_array_read(const char *path, const nzio_reading *reading, GError **error)
 {
     g_autoptr(GBytes) bytes = nzio_source_read(path, NULL, error);
-    return bytes ? nzio_array_parse(bytes, path, error) : NULL;
+    return bytes ? nzio_array_parse(bytes, path, reading, error) : NULL;
 }
 
 void nzio_array_free(nzio_array *array)
@@ -150,7 +146,7 @@ nzio_numbers *nzio_numbers_parse(GBytes *bytes, const char *name, GError **error
 {
     nzio_stored_array stored = {0};
     nzio_numbers *numbers = g_new0(nzio_numbers, 1);
-    if (parse(bytes, false, &stored, error) && make_c_order(&stored, error))
+    if (parse(bytes, NULL, &stored, error) && make_c_order(&stored, error))
         numbers->values = nzio_to_doubles(g_bytes_get_data(stored.elements, NULL),
                                           stored.extent.count, stored.element, error);
     numbers->extent = stored.extent;

@@ -1,7 +1,7 @@
 /* Arrays of any shape from .npy and CSV files, told apart by content. Errors name the file. */
 #pragma once
 
-#include "io/file/error.h"
+#include "io/read/reading.h"
 
 #include <nonzero/image.h>
 
@@ -32,10 +32,11 @@ typedef struct nzio_numbers {
     double *values;
 } nzio_numbers;
 
-/** Other types than the library's are converted if no value changes. "-" is standard input. */
-nzio_array *nzio_array_read(const char *path, GError **error);
+/** Converts other types as nzio_to_samples() does. "-" is standard input. `reading` may be NULL. */
+nzio_array *nzio_array_read(const char *path, const nzio_reading *reading, GError **error);
 /** Reads from memory, to which it may keep a reference. `name` is for messages. */
-nzio_array *nzio_array_parse(GBytes *bytes, const char *name, GError **error);
+nzio_array *nzio_array_parse(GBytes *bytes, const char *name, const nzio_reading *reading,
+                             GError **error);
 /** Accepts NULL. */
 void nzio_array_free(nzio_array *array);
 

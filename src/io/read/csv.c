@@ -3,6 +3,7 @@
 #include "io/read/csv_text.h"
 #include "io/read/stored_array.h"
 
+#include <math.h>
 #include <string.h>
 
 /* A cell that a message may have to name. */
@@ -240,15 +241,41 @@ static bool read_table(csv_table *self, GError **error)
     return check_doubts(self, error);
 }
 
+/* For a table that neither type holds as it is written. */
+static bool narrow_with_loss(const csv_table *self, const nzio_reading *reading,
+                             nzio_stored_array *array, GError **error)
+{
+    array->element = (nzio_element){self->has_real ? NZIO_FLOAT : NZIO_SIGNED, sizeof(double)};
+    /* Integers are converted as integers, in the place of their doubles. */
+    for (size_t i = 0; !self->has_real && i < self->count; i++) {
+        if (!(fabs(self->values[i]) < 0x1p63))
+            return refuse_text(self->not_int32, "is outside int32's range; scale the values",
+                               error);
+        int64_t whole = (int64_t)self->values[i];
+        memcpy(&self->values[i], &whole, sizeof whole);
+    }
+    void *samples = nzio_to_samples(self->values, self->count, &array->element, reading, NULL);
+    if (samples)
+        array->elements = g_bytes_new_take(samples, self->count * array->element.size);
+    return samples ||
+           (self->has_real
+                ? refuse_text(self->not_float32,
+                              "would change as float32; round it to 6 digits, or give the command "
+                              "--round",
+                              error)
+                : refuse_text(
+                      self->not_int32,
+                      "is outside int32's range; scale the values, or give the command --round",
+                      error));
+}
+
 /* Integers stay integers. Anything else is float32, unless only int32 can hold it. */
-static bool narrow(const csv_table *self, nzio_stored_array *array, GError **error)
+static bool narrow(const csv_table *self, const nzio_reading *reading, nzio_stored_array *array,
+                   GError **error)
 {
     bool is_float = self->has_real && !self->not_float32.line;
     if (!is_float && self->not_int32.line)
-        return self->has_real ? refuse_text(self->not_float32,
-                                            "would change as float32; round it to 6 digits", error)
-                              : refuse_text(self->not_int32,
-                                            "is outside int32's range; scale the values", error);
+        return narrow_with_loss(self, reading, array, error);
     void *samples = nzio_allocate(self->count, 4, error);
     if (!samples)
         return false;
@@ -263,18 +290,20 @@ static bool narrow(const csv_table *self, nzio_stored_array *array, GError **err
     return true;
 }
 
-bool nzio_csv_parse(GBytes *bytes, bool as_samples, nzio_stored_array *array, GError **error)
+bool nzio_csv_parse(GBytes *bytes, const nzio_reading *as_samples, nzio_stored_array *array,
+                    GError **error)
 {
     g_autoptr(GBytes) text = nzio_csv_decode(bytes, error);
     if (!text)
         return false;
     size_t size;
     const char *start = g_bytes_get_data(text, &size);
-    csv_table self = {.lines.rest = {start, size ? start + size : start}, .as_samples = as_samples};
+    csv_table self = {.lines.rest = {start, size ? start + size : start},
+                      .as_samples = as_samples != NULL};
     bool parsed = read_table(&self, error);
     array->extent = (nzio_extent){2, {self.rows, self.columns}, self.count};
     if (parsed && as_samples) {
-        parsed = narrow(&self, array, error);
+        parsed = narrow(&self, as_samples, array, error);
     } else if (parsed) {
         array->element = (nzio_element){NZIO_FLOAT, sizeof(double), false};
         array->elements =

@@ -112,10 +112,15 @@ static bool exact_value(uint64_t bits, nzio_element element, double *value)
     return *value < 0x1p63 && (int64_t)*value == integer;
 }
 
-static bool store_sample(double value, nz_sample_type type, void *samples, uint64_t index)
+static double nearest_sample(double value, nz_sample_type type)
 {
-    if (type == NZ_SAMPLE_FLOAT32 ? !nzio_fits_float32(value) : !nzio_fits_int32(value))
-        return false;
+    if (type != NZ_SAMPLE_FLOAT32)
+        return isnan(value) ? 0 : round(CLAMP(value, INT32_MIN, INT32_MAX));
+    return isfinite(value) ? (float)CLAMP(value, -FLT_MAX, FLT_MAX) : value;
+}
+
+static void store_sample(double value, nz_sample_type type, void *samples, uint64_t index)
+{
     if (type == NZ_SAMPLE_FLOAT32)
         ((float *)samples)[index] = (float)value;
     else if (type == NZ_SAMPLE_INT32)
@@ -124,11 +129,10 @@ static bool store_sample(double value, nz_sample_type type, void *samples, uint6
         ((uint16_t *)samples)[index] = (uint16_t)value;
     else
         ((uint8_t *)samples)[index] = (uint8_t)value;
-    return true;
 }
 
 static void refuse(uint64_t bits, uint64_t index, nzio_element element, const char *target,
-                   GError **error)
+                   const char *remedy, GError **error)
 {
     static const char *const kinds[] = {"uint", "int", "float"};
     char text[G_ASCII_DTOSTR_BUF_SIZE];
@@ -140,22 +144,59 @@ static void refuse(uint64_t bits, uint64_t index, nzio_element element, const ch
         g_snprintf(text, sizeof text, "%" PRIu64, bits);
     nzio_set_error(error, NZ_ERROR_DATA,
                    "the %s%zu value %s at index %" PRIu64
-                   " would change as %s; convert it yourself, as with astype('%s')",
-                   kinds[element.kind], 8 * element.size, text, index, target, target);
+                   " would change as %s; %sconvert it yourself, as with astype('%s')",
+                   kinds[element.kind], 8 * element.size, text, index, target, remedy, target);
 }
 
-void *nzio_to_samples(const void *elements, uint64_t count, nzio_element element,
-                      nz_sample_type type, GError **error)
+/* Returns the index of the first value that stands in the way, or else `count`. */
+static uint64_t convert(const void *elements, uint64_t count, nzio_element element,
+                        const nzio_reading *reading, bool rounds, nz_sample_type type,
+                        void *samples)
 {
-    g_autofree void *samples = nzio_allocate(count, nz_sample_size(type), error);
-    for (uint64_t i = 0; samples && i < count; i++) {
-        uint64_t bits = load_bits(elements, i, element);
+    for (uint64_t i = 0; i < count; i++) {
         double value;
-        if (!exact_value(bits, element, &value) || !store_sample(value, type, samples, i)) {
-            refuse(bits, i, element, nzio_sample_format(type), error);
-            return NULL;
+        if (!exact_value(load_bits(elements, i, element), element, &value) ||
+            !(type == NZ_SAMPLE_FLOAT32 ? nzio_fits_float32(value) : nzio_fits_int32(value))) {
+            double nearest = nearest_sample(value, type);
+            if (!(rounds && fabs(value) <= FLT_MAX) &&
+                !(reading->leaves_out && reading->leaves_out(reading, i, value, nearest)))
+                return i;
+            value = nearest;
         }
+        store_sample(value, type, samples, i);
     }
+    return count;
+}
+
+void *nzio_to_samples(const void *elements, uint64_t count, nzio_element *element,
+                      const nzio_reading *reading, GError **error)
+{
+    const nz_sample_type nearest = nzio_element_type(*element);
+    g_autofree void *samples = nzio_allocate(count, nz_sample_size(nearest), error);
+    if (!samples)
+        return NULL;
+
+    nz_sample_type type = nearest;
+    uint64_t misfit = convert(elements, count, *element, reading, false, type, samples);
+    bool fits = misfit == count;
+    if (!fits && nearest == NZ_SAMPLE_FLOAT32) {
+        /* Whole numbers above 2^24 still fit the other wide type. */
+        type = NZ_SAMPLE_INT32;
+        fits =
+            convert(elements, count, *element, &(nzio_reading){0}, false, type, samples) == count;
+    }
+    if (!fits && reading->rounds) {
+        type = NZ_SAMPLE_FLOAT32;
+        misfit = convert(elements, count, *element, reading, true, type, samples);
+        fits = misfit == count;
+    }
+    if (!fits) {
+        refuse(load_bits(elements, misfit, *element), misfit, *element, nzio_sample_format(nearest),
+               reading->rounds ? "" : "give the command --round to round to float32, or ", error);
+        return NULL;
+    }
+    nzio_kind whole = type == NZ_SAMPLE_INT32 ? NZIO_SIGNED : NZIO_UNSIGNED;
+    *element = (nzio_element){type == NZ_SAMPLE_FLOAT32 ? NZIO_FLOAT : whole, nz_sample_size(type)};
     return g_steal_pointer(&samples);
 }
 
@@ -165,7 +206,7 @@ double *nzio_to_doubles(const void *elements, uint64_t count, nzio_element eleme
     for (uint64_t i = 0; values && i < count; i++) {
         uint64_t bits = load_bits(elements, i, element);
         if (!exact_value(bits, element, &values[i])) {
-            refuse(bits, i, element, "float64", error);
+            refuse(bits, i, element, "float64", "", error);
             return NULL;
         }
     }

@@ -1,7 +1,7 @@
 /* Numbers as files store them, and their exact conversion. */
 #pragma once
 
-#include "io/file/error.h"
+#include "io/read/reading.h"
 
 #include <nonzero/image.h>
 
@@ -36,7 +36,10 @@ const char *nzio_sample_format(nz_sample_type type);
 bool nzio_fits_int32(double value);
 bool nzio_fits_float32(double value);
 
-/** Converts into new memory, for g_free(). A value that would change is an error. */
-void *nzio_to_samples(const void *elements, uint64_t count, nzio_element element,
-                      nz_sample_type type, GError **error);
+/**
+ * Converts into new memory, for g_free(), and makes `element` describe the result. A value that
+ * would change is an error, unless `reading` rounds it or leaves it out.
+ */
+void *nzio_to_samples(const void *elements, uint64_t count, nzio_element *element,
+                      const nzio_reading *reading, GError **error);
 double *nzio_to_doubles(const void *elements, uint64_t count, nzio_element element, GError **error);

@@ -1,43 +1,50 @@
 #include "io/read/images.h"
 
+#include "io/file/module.h"
 #include "io/file/source.h"
-#include "io/read/page.h"
+#include "io/read/movie.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 /* How much is decoded before the file's pages in memory are let go. */
 #define RESIDENT_BYTES ((size_t)8 << 20)
 
-typedef bool (*decode_function)(nzio_cursor *cursor, nzio_page *page, GError **error);
+typedef struct image_format {
+    const nzio_decoder *decoder; /* Or else, */
+    const char *module;
+} image_format;
 
 struct nzio_images {
     char *name;
     GBytes *bytes;
     bool mapped;
     size_t resident_bytes;
-    decode_function decode;
+    const image_format *format; /* NULL for those of FFmpeg. */
+    const nzio_decoder *decoder;
     nzio_cursor cursor;
     size_t pages_read;
     nzio_page page;
 };
 
-static decode_function find_decoder(const uint8_t *bytes, size_t size)
+static const image_format *find_format(const uint8_t *bytes, size_t size)
 {
+    static const image_format png = {&nzio_png_decoder}, pnm = {&nzio_pnm_decoder},
+                              jpeg = {.module = "jpeg"}, tiff = {.module = "tiff"},
+                              fits = {.module = "fits"};
     static const struct {
         const char *magic;
         size_t size;
-        decode_function decode;
-    } formats[] = {
-        {"\x89PNG", 4, nzio_png_decode}, {"\xff\xd8\xff", 3, nzio_jpeg_decode},
-        {"II*\0", 4, nzio_tiff_decode},  {"MM\0*", 4, nzio_tiff_decode},
-        {"II+\0", 4, nzio_tiff_decode},  {"MM\0+", 4, nzio_tiff_decode},
+        const image_format *format;
+    } signatures[] = {
+        {"\x89PNG", 4, &png},    {"\xff\xd8\xff", 3, &jpeg}, {"II*\0", 4, &tiff},
+        {"MM\0*", 4, &tiff},     {"II+\0", 4, &tiff},        {"MM\0+", 4, &tiff},
+        {"SIMPLE  =", 9, &fits},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (size >= formats[i].size && memcmp(bytes, formats[i].magic, formats[i].size) == 0)
-            return formats[i].decode;
+    for (size_t i = 0; i < G_N_ELEMENTS(signatures); i++)
+        if (size >= signatures[i].size &&
+            memcmp(bytes, signatures[i].magic, signatures[i].size) == 0)
+            return signatures[i].format;
     if (size < 4 || bytes[0] != 'P' || bytes[1] < '1' || bytes[1] > '6')
         return NULL;
     /* A table's header may start "P1 P2", but a Netpbm file goes on with a number or a comment. */
@@ -45,50 +52,65 @@ static decode_function find_decoder(const uint8_t *bytes, size_t size)
     while (at < size && g_ascii_isspace(bytes[at]))
         at++;
     bool is_pnm = at == size || bytes[at] == '#' || (at > 2 && g_ascii_isdigit(bytes[at]));
-    return is_pnm ? nzio_pnm_decode : NULL;
+    return is_pnm ? &pnm : NULL;
 }
 
 bool nzio_starts_image(const void *bytes, size_t size)
 {
-    return find_decoder(bytes, size) != NULL;
+    return find_format(bytes, size) != NULL;
 }
 
-bool nzio_is_image(const char *path)
+/* NULL unless FFmpeg takes the bytes for a picture. */
+static const nzio_decoder *find_other_decoder(GBytes *bytes, const char *name, GError **error)
 {
-    int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (fd < 0)
-        return false;
-    uint8_t start[NZIO_SNIFF_BYTES];
-    ssize_t size = read(fd, start, sizeof start);
-    close(fd);
-    return size > 0 && nzio_starts_image(start, (size_t)size);
+    size_t size = 0;
+    const uint8_t *data = g_bytes_get_data(bytes, &size);
+    if (size == 0) {
+        nzio_set_error(error, NZ_ERROR_DATA, "the file is empty");
+        return NULL;
+    }
+    const nzio_movies *movies = nzio_module_load("ffmpeg", error);
+    if (movies && movies->is_picture(data, size, name))
+        return &movies->pictures;
+    if (movies)
+        nzio_set_error(error, NZ_ERROR_DATA, "not a PNG, TIFF, JPEG, FITS or other known picture");
+    return NULL;
 }
 
-nzio_images *nzio_images_open_bytes(GBytes *bytes, const char *name, GError **error)
+bool nzio_is_image(GBytes *bytes, const char *name)
+{
+    return nzio_starts_image(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) ||
+           find_other_decoder(bytes, name, NULL);
+}
+
+nzio_images *nzio_images_open_bytes(GBytes *bytes, const char *name, const nzio_reading *reading,
+                                    GError **error)
 {
     nzio_cursor cursor = {0};
     cursor.data = g_bytes_get_data(bytes, &cursor.size);
-    decode_function decode = find_decoder(cursor.data, cursor.size);
-    if (!decode) {
-        nzio_set_error(error, NZ_ERROR_DATA, "%s",
-                       cursor.size ? "not a PNG, TIFF, JPEG, PGM or PPM image"
-                                   : "the file is empty");
+    const image_format *format = find_format(cursor.data, cursor.size);
+    const nzio_decoder *decoder = !format          ? find_other_decoder(bytes, name, error)
+                                  : format->module ? nzio_module_load(format->module, error)
+                                                   : format->decoder;
+    if (!decoder) {
         nzio_name_error(error, name);
         return NULL;
     }
     nzio_images *images = g_new0(nzio_images, 1);
     images->name = g_strdup(name);
     images->bytes = g_bytes_ref(bytes);
-    images->decode = decode;
+    images->format = format;
+    images->decoder = decoder;
     images->cursor = cursor;
+    images->cursor.reading = nzio_reading_of(reading, images->name);
     return images;
 }
 
-nzio_images *nzio_images_open(const char *path, GError **error)
+nzio_images *nzio_images_open(const char *path, const nzio_reading *reading, GError **error)
 {
     bool mapped = false;
     g_autoptr(GBytes) bytes = nzio_source_read(path, &mapped, error);
-    nzio_images *images = bytes ? nzio_images_open_bytes(bytes, path, error) : NULL;
+    nzio_images *images = bytes ? nzio_images_open_bytes(bytes, path, reading, error) : NULL;
     if (images)
         images->mapped = mapped;
     return images;
@@ -100,15 +122,15 @@ static void seek_joined_image(nzio_images *images)
     nzio_cursor *cursor = &images->cursor;
     while (cursor->offset < cursor->size && cursor->data[cursor->offset] == 0)
         cursor->offset++;
-    if (find_decoder(cursor->data + cursor->offset, cursor->size - cursor->offset) !=
-        images->decode)
+    if (find_format(cursor->data + cursor->offset, cursor->size - cursor->offset) != images->format)
         cursor->offset = cursor->size;
 }
 
 /* Keeps the resident size flat over a long stack. */
 static void release_file_pages(nzio_images *images)
 {
-    images->resident_bytes += images->page.bytes;
+    images->resident_bytes +=
+        MAX(images->page.bytes, images->page.image.shape.width * images->page.image.shape.height);
     if (images->mapped && images->resident_bytes > RESIDENT_BYTES) {
         madvise((void *)images->cursor.data, images->cursor.size, MADV_DONTNEED);
         images->resident_bytes = 0;
@@ -121,15 +143,17 @@ bool nzio_images_next(nzio_images *images, const nz_image **page, GError **error
     nzio_page_clear(&images->page);
     if (images->cursor.offset == images->cursor.size)
         return true;
-    if (!images->decode(&images->cursor, &images->page, error) ||
-        !nzio_page_finish(&images->page, error)) {
-        if (images->pages_read > 0)
+    /* FFmpeg's pages come finished, and its errors named. */
+    if (!images->decoder->decode(&images->cursor, &images->page, error) ||
+        (images->format && !nzio_page_finish(&images->page, &images->cursor.reading, error))) {
+        if (images->format && images->pages_read > 0)
             g_prefix_error(error, "page %zu: ", images->pages_read + 1);
-        nzio_name_error(error, images->name);
+        if (images->format)
+            nzio_name_error(error, images->name);
         images->cursor.offset = images->cursor.size;
         return false;
     }
-    if (images->decode != nzio_tiff_decode)
+    if (!images->decoder->close)
         seek_joined_image(images);
     release_file_pages(images);
     images->pages_read++;
@@ -151,8 +175,8 @@ void nzio_images_close(nzio_images *images)
 {
     if (!images)
         return;
-    if (images->decode == nzio_tiff_decode)
-        nzio_tiff_close(&images->cursor);
+    if (images->decoder->close)
+        images->decoder->close(&images->cursor);
     nzio_page_clear(&images->page);
     g_bytes_unref(images->bytes);
     g_free(images->name);

@@ -1,4 +1,5 @@
 /* JPEG through libjpeg, with no colour conversion and each pixel's nearest chroma sample. */
+#include "io/file/module.h"
 #include "io/read/page.h"
 
 #include <setjmp.h>
@@ -57,6 +58,34 @@ static bool is_multi_picture(j_decompress_ptr jpeg)
     return false;
 }
 
+static uint32_t exif_number(const uint8_t *exif, size_t offset, size_t width)
+{
+    uint32_t number = 0;
+    for (size_t i = 0; i < width; i++)
+        number = number << 8 | exif[offset + (exif[0] == 'M' ? i : width - 1 - i)];
+    return number;
+}
+
+/* Exif is a TIFF directory after a signature. */
+static bool is_tagged_as_rotated(const struct jpeg_marker_struct *marker)
+{
+    enum {
+        SIGNATURE = 6,
+        HEADER = 8,
+        ENTRY = 12,
+        ORIENTATION_TAG = 274,
+    };
+    if (marker->data_length < SIGNATURE + HEADER || memcmp(marker->data, "Exif", 5) != 0)
+        return false;
+    const uint8_t *exif = marker->data + SIGNATURE;
+    size_t size = marker->data_length - SIGNATURE, at = (size_t)exif_number(exif, 4, 4) + 2;
+    for (uint32_t left = at <= size ? exif_number(exif, at - 2, 2) : 0; left && at + ENTRY <= size;
+         left--, at += ENTRY)
+        if (exif_number(exif, at, 2) == ORIENTATION_TAG)
+            return exif_number(exif, at + 8, 2) > 1;
+    return false;
+}
+
 static void read_rows(j_decompress_ptr jpeg, nzio_page *page)
 {
     size_t row_bytes = nzio_page_row_bytes(page);
@@ -83,6 +112,7 @@ static bool decode_jpeg(j_decompress_ptr jpeg, nzio_cursor *cursor, nzio_page *p
     jpeg_create_decompress(jpeg);
     jpeg_mem_src(jpeg, (unsigned char *)cursor->data + cursor->offset, size);
     jpeg_save_markers(jpeg, JPEG_APP0 + 2, 4);
+    jpeg_save_markers(jpeg, JPEG_APP0 + 1, UINT16_MAX);
     jpeg_read_header(jpeg, TRUE);
     if (jpeg->num_components != 1 && jpeg->num_components != 3)
         return NZIO_FAIL(error, NZ_ERROR_DATA,
@@ -90,6 +120,11 @@ static bool decode_jpeg(j_decompress_ptr jpeg, nzio_cursor *cursor, nzio_page *p
                          jpeg->num_components);
 
     bool is_last = is_multi_picture(jpeg);
+    if (is_last)
+        nzio_note(&cursor->reading, "also holds previews or other pictures, which are left out");
+    for (jpeg_saved_marker_ptr marker = jpeg->marker_list; marker; marker = marker->next)
+        if (is_tagged_as_rotated(marker))
+            nzio_note_rotation(&cursor->reading);
     page->width = jpeg->image_width;
     page->height = jpeg->image_height;
     page->channels = (size_t)jpeg->num_components;
@@ -114,7 +149,7 @@ static bool try_jpeg(jpeg_decoder *self, nzio_cursor *cursor, nzio_page *page)
     return decode_jpeg(&self->jpeg, cursor, page, self->error);
 }
 
-bool nzio_jpeg_decode(nzio_cursor *cursor, nzio_page *page, GError **error)
+static bool decode_one_jpeg(nzio_cursor *cursor, nzio_page *page, GError **error)
 {
     jpeg_decoder self = {.error = error};
     self.jpeg.err = jpeg_std_error(&self.errors);
@@ -125,3 +160,5 @@ bool nzio_jpeg_decode(nzio_cursor *cursor, nzio_page *page, GError **error)
     jpeg_destroy_decompress(&self.jpeg);
     return decoded;
 }
+
+NZIO_MODULE(nzio_decoder) = {decode_one_jpeg};

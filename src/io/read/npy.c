@@ -97,7 +97,8 @@ static bool parse_type(const char *text, nzio_element *element, GError **error)
     return refuse_type(full_name, error);
 }
 
-static bool parse_dictionary(const char *at, nzio_stored_array *array, GError **error)
+static bool parse_dictionary(const char *at, nzio_stored_array *array, bool *is_bool,
+                             GError **error)
 {
     char key[16];
     char type[32];
@@ -118,6 +119,7 @@ static bool parse_dictionary(const char *at, nzio_stored_array *array, GError **
     }
     if (!has_type || !has_order || !has_shape || !accept(&at, "}"))
         return NZIO_FAIL(error, NZ_ERROR_DATA, "the .npy header is damaged");
+    *is_bool = g_str_has_suffix(type, "b1");
     return parse_type(type, &array->element, error);
 }
 
@@ -155,6 +157,26 @@ static bool find_header(const uint8_t *data, size_t size, size_t *start, size_t 
            NZIO_FAIL(error, NZ_ERROR_INCOMPLETE, "the .npy header is truncated");
 }
 
+/* To NumPy any byte but 0 is true, and some programs write 255. */
+static bool make_truths_one(nzio_stored_array *array, GError **error)
+{
+    size_t count = 0;
+    const uint8_t *stored = g_bytes_get_data(array->elements, &count);
+    uint8_t bits = 0;
+    for (size_t i = 0; i < count; i++)
+        bits |= stored[i];
+    if (bits <= 1)
+        return true;
+    uint8_t *truths = nzio_allocate(count, 1, error);
+    if (!truths)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        truths[i] = stored[i] != 0;
+    g_bytes_unref(array->elements);
+    array->elements = g_bytes_new_take(truths, count);
+    return true;
+}
+
 bool nzio_npy_parse(GBytes *bytes, nzio_stored_array *array, GError **error)
 {
     size_t size;
@@ -164,7 +186,8 @@ bool nzio_npy_parse(GBytes *bytes, nzio_stored_array *array, GError **error)
     if (!find_header(data, size, &start, &length, error))
         return false;
     g_autofree char *header = g_strndup((const char *)data + start, length);
-    if (!parse_dictionary(header, array, error) || !count_elements(&array->extent, error))
+    bool is_bool = false;
+    if (!parse_dictionary(header, array, &is_bool, error) || !count_elements(&array->extent, error))
         return false;
 
     size_t present = size - start - length;
@@ -174,5 +197,5 @@ bool nzio_npy_parse(GBytes *bytes, nzio_stored_array *array, GError **error)
                          "the array needs %" PRIu64 " bytes, but the file has %zu; it %s", needed,
                          present, present < needed ? "is truncated" : "must hold just one array");
     array->elements = g_bytes_new_from_bytes(bytes, start + length, present);
-    return true;
+    return !is_bool || make_truths_one(array, error);
 }

@@ -1,6 +1,7 @@
 #include "io/read/page.h"
 
 #include "io/file/source.h"
+#include "io/read/appearance.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -31,7 +32,15 @@ bool nzio_page_allocate(nzio_page *page, uint64_t most_pixels, GError **error)
     return page->pixels != NULL;
 }
 
-static void replace_pixels(nzio_page *page, void *pixels, size_t channels, size_t sample_size)
+void nzio_page_add_palette(nzio_page *page)
+{
+    size_t entries = (size_t)1 << 8 * page->element.size;
+    page->palette = g_malloc0_n(entries, sizeof *page->palette);
+    for (size_t i = 0; i < entries; i++)
+        page->palette[i][3] = UINT8_MAX;
+}
+
+void nzio_page_replace(nzio_page *page, void *pixels, size_t channels, size_t sample_size)
 {
     g_free(page->pixels);
     page->pixels = pixels;
@@ -58,18 +67,19 @@ static bool widen_to_rgba(nzio_page *page, GError **error)
                 memcpy(to + channel * size, channel < 3 ? from : from + size, size);
         }
     }
-    replace_pixels(page, rgba, 4, size);
+    nzio_page_replace(page, rgba, 4, size);
     return true;
 }
 
-static bool convert_samples(nzio_page *page, GError **error)
+static bool convert_samples(nzio_page *page, const nzio_reading *reading, GError **error)
 {
-    nz_sample_type type = nzio_element_type(page->element);
-    void *samples = nzio_to_samples(page->pixels, pixel_count(page), page->element, type, error);
-    if (!samples)
-        return false;
-    replace_pixels(page, samples, 1, nz_sample_size(type));
-    return true;
+    nzio_reading of_page = *reading;
+    of_page.width = page->width;
+    void *samples =
+        nzio_to_samples(page->pixels, pixel_count(page), &page->element, &of_page, error);
+    if (samples)
+        nzio_page_replace(page, samples, 1, page->element.size);
+    return samples != NULL;
 }
 
 static const char *format_name(const nzio_page *page)
@@ -84,9 +94,10 @@ static const char *format_name(const nzio_page *page)
     return nzio_sample_format(type);
 }
 
-bool nzio_page_finish(nzio_page *page, GError **error)
+bool nzio_page_finish(nzio_page *page, const nzio_reading *reading, GError **error)
 {
-    if (!nzio_element_is_sample(page->element) && !convert_samples(page, error))
+    if (!nzio_settle_appearance(page, reading, error) ||
+        (!nzio_element_is_sample(page->element) && !convert_samples(page, reading, error)))
         return false;
     bool lacks_format = page->channels == 2 || (page->channels == 3 && page->element.size == 2);
     if (lacks_format && !widen_to_rgba(page, error))
@@ -105,5 +116,6 @@ bool nzio_page_finish(nzio_page *page, GError **error)
 void nzio_page_clear(nzio_page *page)
 {
     g_free(page->pixels);
+    g_free(page->palette);
     *page = (nzio_page){0};
 }

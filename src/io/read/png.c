@@ -26,6 +26,21 @@ static void on_png_read(png_structp png, png_bytep bytes, size_t size)
     cursor->offset += size;
 }
 
+static void read_palette(png_structp png, png_infop info, nzio_page *page)
+{
+    png_colorp colours = NULL;
+    png_bytep alphas = NULL;
+    int count = 0, alpha_count = 0;
+    png_get_PLTE(png, info, &colours, &count);
+    png_get_tRNS(png, info, &alphas, &alpha_count, NULL);
+    nzio_page_add_palette(page);
+    for (int i = 0; i < count; i++) {
+        uint8_t alpha = i < alpha_count ? alphas[i] : UINT8_MAX;
+        memcpy(page->palette[i],
+               (uint8_t[]){colours[i].red, colours[i].green, colours[i].blue, alpha}, 4);
+    }
+}
+
 static bool decode_png(png_structp png, png_infop info, nzio_cursor *cursor, nzio_page *page,
                        GError **error)
 {
@@ -43,6 +58,9 @@ static bool decode_png(png_structp png, png_infop info, nzio_cursor *cursor, nzi
     page->height = png_get_image_height(png, info);
     page->channels = png_get_channels(png, info);
     page->element.size = bits == 16 ? 2 : 1;
+    page->largest = bits < 8 ? (1U << bits) - 1 : 0;
+    if (png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE)
+        read_palette(png, info, page);
     uint64_t most_bits = (uint64_t)(cursor->size - cursor->offset) * 8 * NZIO_DEFLATE_RATIO;
     if (!nzio_page_allocate(page, most_bits / (bits * page->channels), error))
         return false;
@@ -67,7 +85,7 @@ static bool try_decode(png_structp png, png_infop info, nzio_cursor *cursor, nzi
     return decode_png(png, info, cursor, page, error);
 }
 
-bool nzio_png_decode(nzio_cursor *cursor, nzio_page *page, GError **error)
+static bool decode_one_png(nzio_cursor *cursor, nzio_page *page, GError **error)
 {
     png_structp png =
         png_create_read_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_png_warning);
@@ -77,3 +95,5 @@ bool nzio_png_decode(nzio_cursor *cursor, nzio_page *page, GError **error)
     png_destroy_read_struct(&png, &info, NULL);
     return decoded;
 }
+
+const nzio_decoder nzio_png_decoder = {decode_one_png};

@@ -67,6 +67,8 @@ static bool read_header(nzio_cursor *cursor, header *head, nzio_page *page, GErr
                          head->maximum);
     page->channels = variant % 3 == 2 ? 3 : 1;
     page->element.size = head->maximum > UINT8_MAX ? 2 : 1;
+    page->largest = head->maximum == UINT8_MAX || head->maximum == UINT16_MAX ? 0 : head->maximum;
+    page->zero_is_white = head->is_bitmap;
 
     skip_comment(cursor);
     if (!g_ascii_isspace(peek(cursor)))
@@ -144,7 +146,7 @@ static bool read_raw(nzio_cursor *cursor, const header *head, nzio_page *page, G
     return true;
 }
 
-bool nzio_pnm_decode(nzio_cursor *cursor, nzio_page *page, GError **error)
+static bool decode_pnm(nzio_cursor *cursor, nzio_page *page, GError **error)
 {
     header head;
     if (!read_header(cursor, &head, page, error) ||
@@ -159,3 +161,5 @@ bool nzio_pnm_decode(nzio_cursor *cursor, nzio_page *page, GError **error)
                          remaining(cursor), page->width, page->height);
     return true;
 }
+
+const nzio_decoder nzio_pnm_decoder = {decode_pnm};

@@ -17,4 +17,5 @@ typedef struct nzio_stored_array {
 bool nzio_npy_parse(GBytes *bytes, nzio_stored_array *array, GError **error);
 
 /** The elements are float64, or with `as_samples` whichever of int32 and float32 holds them. */
-bool nzio_csv_parse(GBytes *bytes, bool as_samples, nzio_stored_array *array, GError **error);
+bool nzio_csv_parse(GBytes *bytes, const nzio_reading *as_samples, nzio_stored_array *array,
+                    GError **error);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 struct nzio_tables {
+    nzio_reading reading; /* For the table being loaded. */
     GPtrArray *images;
     GPtrArray *arrays;
     GHashTable *views; /* From a setting's name to its nz_image. */
@@ -30,7 +31,7 @@ static bool read_image(nzio_tables *tables, GBytes *bytes, const char *path, tab
                        GError **error)
 {
     const nz_image *page;
-    nzio_images *images = nzio_images_open_bytes(bytes, path, error);
+    nzio_images *images = nzio_images_open_bytes(bytes, path, &tables->reading, error);
     if (!images)
         return false;
     g_ptr_array_add(tables->images, images);
@@ -46,12 +47,24 @@ static bool read_image(nzio_tables *tables, GBytes *bytes, const char *path, tab
 static bool read_array(nzio_tables *tables, GBytes *bytes, const char *path, table *loaded,
                        GError **error)
 {
-    nzio_array *array = nzio_array_parse(bytes, path, error);
+    nzio_array *array = nzio_array_parse(bytes, path, &tables->reading, error);
     if (!array)
         return false;
     g_ptr_array_add(tables->arrays, array);
     *loaded = (table){array->image, array->extent};
     return true;
+}
+
+/* FFmpeg is large, so it is asked only about a file that is nothing else. */
+static bool read_table(nzio_tables *tables, GBytes *bytes, const char *path, table *loaded,
+                       GError **error)
+{
+    if (read_array(tables, bytes, path, loaded, error))
+        return true;
+    if (!nzio_is_image(bytes, path))
+        return false;
+    g_clear_error(error);
+    return read_image(tables, bytes, path, loaded, error);
 }
 
 /* Axes of length 1 move no sample, but they do decide where the image's rows end. */
@@ -116,8 +129,8 @@ static bool load(nzio_tables *tables, nz_settings *settings, const char *name,
     if (!bytes)
         return false;
     table loaded;
-    bool is_image = nzio_starts_image(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
-    if (!(is_image ? read_image : read_array)(tables, bytes, path, &loaded, error) ||
+    tables->reading.is_mask = strcmp(name, "mask") == 0;
+    if (!read_table(tables, bytes, path, &loaded, error) ||
         !(array ? fit_array(&loaded, path, array, error) : fit_frame(&loaded, path, error)))
         return false;
     if (loaded.extent.count == 0)
@@ -142,10 +155,12 @@ static void withdraw(nz_settings *settings)
             nz_settings_set_table(settings, setting->name, NULL);
 }
 
-nzio_tables *nzio_tables_load_for_array(nz_settings *settings, const nzio_array *array,
-                                        GError **error)
+nzio_tables *nzio_tables_load_as(nz_settings *settings, const nzio_reading *reading,
+                                 const nzio_array *array, GError **error)
 {
     nzio_tables *tables = g_new(nzio_tables, 1);
+    /* The rule is about frames, and says nothing of a table's own values. */
+    tables->reading = (nzio_reading){reading->colours, reading->rounds, .say = reading->say};
     tables->images = g_ptr_array_new_with_free_func((GDestroyNotify)nzio_images_close);
     tables->arrays = g_ptr_array_new_with_free_func((GDestroyNotify)nzio_array_free);
     tables->views = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -162,7 +177,7 @@ nzio_tables *nzio_tables_load_for_array(nz_settings *settings, const nzio_array 
 
 nzio_tables *nzio_tables_load(nz_settings *settings, GError **error)
 {
-    return nzio_tables_load_for_array(settings, NULL, error);
+    return nzio_tables_load_as(settings, &(nzio_reading){0}, NULL, error);
 }
 
 const nz_image *nzio_tables_find(const nzio_tables *tables, const char *name)

@@ -15,9 +15,12 @@ typedef struct nzio_tables nzio_tables;
  */
 nzio_tables *nzio_tables_load(nz_settings *settings, GError **error);
 
-/** The same for an array: each table must have its shape, leaving aside axes of length 1. */
-nzio_tables *nzio_tables_load_for_array(nz_settings *settings, const nzio_array *array,
-                                        GError **error);
+/**
+ * The same, with a choice of reading. Given an `array`, each table must have its shape, leaving
+ * aside axes of length 1.
+ */
+nzio_tables *nzio_tables_load_as(nz_settings *settings, const nzio_reading *reading,
+                                 const nzio_array *array, GError **error);
 
 /** The pixels of the table of that setting; NULL if none were loaded. */
 const nz_image *nzio_tables_find(const nzio_tables *tables, const char *name);

@@ -1,16 +1,10 @@
 /* TIFF through libtiff: strips or tiles, interleaved or planar, a directory for each page. */
+#include "io/file/module.h"
 #include "io/file/source.h"
 #include "io/read/page.h"
-#include "io/read/tiff_file.h"
+#include "io/read/tiff_pages.h"
 
-#include <inttypes.h>
 #include <string.h>
-
-typedef struct decoder {
-    nzio_tiff_file file;
-    uint64_t pages_read;
-    uint64_t pages_promised; /* By ImageJ's description. */
-} decoder;
 
 /* How a page is cut into chunks, which are its strips or its tiles. */
 typedef struct layout {
@@ -27,26 +21,24 @@ typedef struct region {
     uint16_t plane;
 } region;
 
-static uint16_t short_field(TIFF *tiff, uint32_t tag)
+static void read_palette(TIFF *tiff, unsigned bits, nzio_page *page)
 {
-    uint16_t value = 0;
-    TIFFGetFieldDefaulted(tiff, tag, &value);
-    return value;
-}
-
-static uint32_t long_field(TIFF *tiff, uint32_t tag)
-{
-    uint32_t value = 0;
-    TIFFGetFieldDefaulted(tiff, tag, &value);
-    return value;
+    const uint16_t *maps[3] = {NULL};
+    if (!TIFFGetField(tiff, TIFFTAG_COLORMAP, &maps[0], &maps[1], &maps[2]))
+        return;
+    nzio_page_add_palette(page);
+    for (size_t index = 0; index < (size_t)1 << bits; index++)
+        for (size_t colour = 0; colour < 3; colour++)
+            page->palette[index][colour] = (uint8_t)(maps[colour][index] >> 8);
 }
 
 static bool describe_channels(TIFF *tiff, nzio_page *page, GError **error)
 {
     uint16_t model = PHOTOMETRIC_MINISBLACK;
     TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &model);
-    if (model == PHOTOMETRIC_YCBCR && short_field(tiff, TIFFTAG_COMPRESSION) == COMPRESSION_JPEG &&
-        short_field(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_CONTIG &&
+    if (model == PHOTOMETRIC_YCBCR &&
+        nzio_tiff_short(tiff, TIFFTAG_COMPRESSION) == COMPRESSION_JPEG &&
+        nzio_tiff_short(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_CONTIG &&
         TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB))
         model = PHOTOMETRIC_RGB;
 
@@ -57,7 +49,7 @@ static bool describe_channels(TIFF *tiff, nzio_page *page, GError **error)
                    model == PHOTOMETRIC_PALETTE || model == PHOTOMETRIC_MASK ||
                    model == COLOUR_FILTER_ARRAY;
     size_t colours = is_grey ? 1 : 3;
-    page->channels = short_field(tiff, TIFFTAG_SAMPLESPERPIXEL);
+    page->channels = nzio_tiff_short(tiff, TIFFTAG_SAMPLESPERPIXEL);
     if ((is_grey || model == PHOTOMETRIC_RGB) &&
         (page->channels == colours || page->channels == colours + 1))
         return true;
@@ -69,11 +61,17 @@ static bool describe_channels(TIFF *tiff, nzio_page *page, GError **error)
 
 static bool describe_samples(TIFF *tiff, nzio_page *page, GError **error)
 {
-    uint16_t bits = short_field(tiff, TIFFTAG_BITSPERSAMPLE);
-    uint16_t format = short_field(tiff, TIFFTAG_SAMPLEFORMAT);
+    uint16_t bits = nzio_tiff_short(tiff, TIFFTAG_BITSPERSAMPLE);
+    uint16_t format = nzio_tiff_short(tiff, TIFFTAG_SAMPLEFORMAT);
     bool is_unsigned = format == SAMPLEFORMAT_UINT || format == SAMPLEFORMAT_VOID;
     if (is_unsigned && bits >= 1 && bits <= 16) {
         page->element = (nzio_element){NZIO_UNSIGNED, bits > 8 ? 2 : 1, false};
+        page->largest = bits % 8 ? (1U << bits) - 1 : 0;
+        uint16_t model = PHOTOMETRIC_MINISBLACK;
+        TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &model);
+        page->zero_is_white = model == PHOTOMETRIC_MINISWHITE;
+        if (model == PHOTOMETRIC_PALETTE)
+            read_palette(tiff, bits, page);
         return true;
     }
     const char *kind = "complex";
@@ -99,14 +97,14 @@ static bool describe_samples(TIFF *tiff, nzio_page *page, GError **error)
 
 static layout describe_layout(TIFF *tiff, const nzio_page *page)
 {
-    bool is_planar = short_field(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
+    bool is_planar = nzio_tiff_short(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
     layout chunks = {.is_tiled = TIFFIsTiled(tiff),
                      .planes = is_planar ? (uint16_t)page->channels : 1,
-                     .bits = short_field(tiff, TIFFTAG_BITSPERSAMPLE)};
-    uint32_t strip_height = long_field(tiff, TIFFTAG_ROWSPERSTRIP);
-    chunks.chunk_width = chunks.is_tiled ? long_field(tiff, TIFFTAG_TILEWIDTH) : page->width;
-    chunks.chunk_height =
-        chunks.is_tiled ? long_field(tiff, TIFFTAG_TILELENGTH) : MIN(strip_height, page->height);
+                     .bits = nzio_tiff_short(tiff, TIFFTAG_BITSPERSAMPLE)};
+    uint32_t strip_height = nzio_tiff_long(tiff, TIFFTAG_ROWSPERSTRIP);
+    chunks.chunk_width = chunks.is_tiled ? nzio_tiff_long(tiff, TIFFTAG_TILEWIDTH) : page->width;
+    chunks.chunk_height = chunks.is_tiled ? nzio_tiff_long(tiff, TIFFTAG_TILELENGTH)
+                                          : MIN(strip_height, page->height);
     uint64_t row_samples = (uint64_t)chunks.chunk_width * (page->channels / chunks.planes);
     chunks.row_bytes = (row_samples * chunks.bits + 7) / 8;
     return chunks;
@@ -115,7 +113,7 @@ static layout describe_layout(TIFF *tiff, const nzio_page *page)
 /* The most bytes that a file could decode to. */
 static uint64_t most_bytes(const nzio_tiff_file *file)
 {
-    switch (short_field(file->tiff, TIFFTAG_COMPRESSION)) {
+    switch (nzio_tiff_short(file->tiff, TIFFTAG_COMPRESSION)) {
     case COMPRESSION_NONE:
         return file->size;
     case COMPRESSION_PACKBITS:
@@ -198,9 +196,9 @@ static bool read_chunks(nzio_tiff_file *file, const layout *chunks, uint8_t *buf
 
 static bool read_page(nzio_tiff_file *file, nzio_page *page, GError **error)
 {
-    page->width = long_field(file->tiff, TIFFTAG_IMAGEWIDTH);
-    page->height = long_field(file->tiff, TIFFTAG_IMAGELENGTH);
-    if (long_field(file->tiff, TIFFTAG_IMAGEDEPTH) > 1)
+    page->width = nzio_tiff_long(file->tiff, TIFFTAG_IMAGEWIDTH);
+    page->height = nzio_tiff_long(file->tiff, TIFFTAG_IMAGELENGTH);
+    if (nzio_tiff_long(file->tiff, TIFFTAG_IMAGEDEPTH) > 1)
         return NZIO_FAIL(error, NZ_ERROR_DATA, "a TIFF volume is not read; save it as pages");
     if (!describe_channels(file->tiff, page, error) || !describe_samples(file->tiff, page, error))
         return false;
@@ -217,65 +215,42 @@ static bool read_page(nzio_tiff_file *file, nzio_page *page, GError **error)
     return buffer && (read_chunks(file, &chunks, buffer, page) || nzio_tiff_fail(file, error));
 }
 
-/* Above 4 GiB ImageJ writes a directory for the first page only, and counts the rest here. */
-static uint64_t count_imagej_pages(TIFF *tiff)
+static bool decode_page(nzio_tiff_pages *pages, nzio_cursor *cursor, nzio_page *page,
+                        GError **error)
 {
-    static const char key[] = "\nimages=";
-    const char *text = NULL;
-    if (!TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text) || !g_str_has_prefix(text, "ImageJ="))
-        return 0;
-    const char *count = strstr(text, key);
-    return count ? g_ascii_strtoull(count + strlen(key), NULL, 10) : 0;
-}
-
-/* Moves on to the next directory that is a page, and not a thumbnail or a transparency mask. */
-static bool find_next_page(decoder *self, nzio_cursor *cursor, GError **error)
-{
-    nzio_tiff_file *file = &self->file;
-    while (!TIFFLastDirectory(file->tiff)) {
-        if (!TIFFReadDirectory(file->tiff) || file->read_past_end)
-            return nzio_tiff_fail(file, error);
-        if (!(long_field(file->tiff, TIFFTAG_SUBFILETYPE) &
-              (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)))
-            return true;
+    bool ended = false;
+    if (!pages->file.tiff) {
+        pages->file.data = cursor->data;
+        pages->file.size = cursor->size;
+        if (!nzio_tiff_open(&pages->file, error) ||
+            !nzio_tiff_first_page(pages, &cursor->reading, error))
+            return false;
     }
-    cursor->offset = cursor->size;
-    if (self->pages_read < self->pages_promised)
-        return NZIO_FAIL(error, NZ_ERROR_DATA,
-                         "ImageJ counts %" PRIu64 " images, but the TIFF lists %" PRIu64
-                         "; save the stack as BigTIFF or as an image sequence",
-                         self->pages_promised, self->pages_read);
+    if (!read_page(&pages->file, page, error) ||
+        !nzio_tiff_next_page(pages, &cursor->reading, &ended, error))
+        return false;
+    if (ended)
+        cursor->offset = cursor->size;
     return true;
 }
 
-static bool decode(decoder *self, nzio_cursor *cursor, nzio_page *page, GError **error)
-{
-    if (!self->file.tiff) {
-        self->file.data = cursor->data;
-        self->file.size = cursor->size;
-        if (!nzio_tiff_open(&self->file, error))
-            return false;
-        self->pages_promised = count_imagej_pages(self->file.tiff);
-    }
-    self->pages_read++;
-    return read_page(&self->file, page, error) && find_next_page(self, cursor, error);
-}
-
-bool nzio_tiff_decode(nzio_cursor *cursor, nzio_page *page, GError **error)
+static bool decode_tiff(nzio_cursor *cursor, nzio_page *page, GError **error)
 {
     if (!cursor->decoder)
-        cursor->decoder = g_new0(decoder, 1);
-    decoder *self = cursor->decoder;
-    nzio_tiff_listen(&self->file);
-    bool decoded = decode(self, cursor, page, error);
+        cursor->decoder = g_new0(nzio_tiff_pages, 1);
+    nzio_tiff_pages *pages = cursor->decoder;
+    nzio_tiff_listen(&pages->file);
+    bool decoded = decode_page(pages, cursor, page, error);
     nzio_tiff_listen(NULL);
     return decoded;
 }
 
-void nzio_tiff_close(nzio_cursor *cursor)
+static void close_tiff(nzio_cursor *cursor)
 {
-    decoder *self = cursor->decoder;
-    if (self && self->file.tiff)
-        TIFFClose(self->file.tiff);
-    g_free(self);
+    nzio_tiff_pages *pages = cursor->decoder;
+    if (pages && pages->file.tiff)
+        TIFFClose(pages->file.tiff);
+    g_free(pages);
 }
+
+NZIO_MODULE(nzio_decoder) = {decode_tiff, close_tiff};

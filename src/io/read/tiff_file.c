@@ -98,3 +98,17 @@ bool nzio_tiff_fail(const nzio_tiff_file *file, GError **error)
     return NZIO_FAIL(error, NZ_ERROR_DATA, "damaged or unsupported TIFF: %s",
                      file->fault[0] ? file->fault : "its directory does not match its data");
 }
+
+uint16_t nzio_tiff_short(TIFF *tiff, uint32_t tag)
+{
+    uint16_t value = 0;
+    TIFFGetFieldDefaulted(tiff, tag, &value);
+    return value;
+}
+
+uint32_t nzio_tiff_long(TIFF *tiff, uint32_t tag)
+{
+    uint32_t value = 0;
+    TIFFGetFieldDefaulted(tiff, tag, &value);
+    return value;
+}

@@ -22,3 +22,7 @@ bool nzio_tiff_open(nzio_tiff_file *file, GError **error);
 
 /** Turns what has been reported into an error, and returns false. */
 bool nzio_tiff_fail(const nzio_tiff_file *file, GError **error);
+
+/** A field of the current directory, or its default, or 0. */
+uint16_t nzio_tiff_short(TIFF *tiff, uint32_t tag);
+uint32_t nzio_tiff_long(TIFF *tiff, uint32_t tag);

@@ -30,15 +30,26 @@ struct nzio_output {
     nzio_syncer *syncer; /* Set once a recording has the target's name. */
 };
 
+/* Where standard output went, and the name under which it was asked for. */
+static int standard_output = STDOUT_FILENO;
+static const char *standard_output_path = "-";
+
+static gboolean is_standard_output(const char *path)
+{
+    return strcmp(path, "-") == 0 || strcmp(path, standard_output_path) == 0;
+}
+
 gboolean nzio_output_fail(const nzio_output *output, GError **error)
 {
     int cause = errno;
-    const char *remedy = cause == ENOSPC || cause == EDQUOT
-                             ? "; the disk is full, so free some space or write elsewhere"
-                             : "";
 
-    return NZIO_FAIL(error, NZ_ERROR_FILE, "cannot write %s: %s%s", output->name, g_strerror(cause),
-                     remedy);
+    if (cause != ENOSPC && cause != EDQUOT)
+        return NZIO_FAIL(error, NZ_ERROR_FILE, "cannot write %s: %s", output->name,
+                         g_strerror(cause));
+    g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOSPC,
+                "cannot write %s: %s; the disk is full, so free some space or write elsewhere",
+                output->name, g_strerror(cause));
+    return FALSE;
 }
 
 static gboolean fail_with(int cause, const nzio_output *output, GError **error)
@@ -47,22 +58,42 @@ static gboolean fail_with(int cause, const nzio_output *output, GError **error)
     return nzio_output_fail(output, error);
 }
 
-static int stat_or_stream(const char *path, int stream, struct stat *status)
+static int stat_output(const char *path, struct stat *status)
 {
-    return strcmp(path, "-") == 0 ? fstat(stream, status) : stat(path, status);
+    return is_standard_output(path) ? fstat(standard_output, status) : stat(path, status);
 }
 
 static gboolean is_same_file(const char *input, const struct stat *file)
 {
     struct stat status;
 
-    return stat_or_stream(input, STDIN_FILENO, &status) == 0 && status.st_dev == file->st_dev &&
-           status.st_ino == file->st_ino;
+    return (strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(input, &status)) == 0 &&
+           status.st_dev == file->st_dev && status.st_ino == file->st_ino;
+}
+
+void nzio_reserve_standard_output(const char *path)
+{
+    struct stat stream;
+
+    if (fstat(STDOUT_FILENO, &stream) != 0 ||
+        (!is_standard_output(path) && !is_same_file(path, &stream)))
+        return;
+    int reserved = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (reserved < 0)
+        return;
+    standard_output = reserved;
+    standard_output_path = path;
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+gboolean nzio_output_is_terminal(const char *path)
+{
+    return is_standard_output(path) && isatty(standard_output);
 }
 
 static gboolean is_image_in(const char *folder, const struct stat *file)
 {
-    g_autoptr(GPtrArray) images = nzio_folder_list(folder, NULL);
+    g_autoptr(GPtrArray) images = nzio_folder_list(folder, NULL, NULL);
 
     for (guint i = 0; images && i < images->len; i++)
         if (is_same_file(g_ptr_array_index(images, i), file))
@@ -75,8 +106,7 @@ gboolean nzio_output_is_input(const char *path, const char *const *inputs)
     struct stat file;
 
     /* A terminal or a socket may well be both read and written. */
-    if (stat_or_stream(path, STDOUT_FILENO, &file) != 0 || S_ISCHR(file.st_mode) ||
-        S_ISSOCK(file.st_mode))
+    if (stat_output(path, &file) != 0 || S_ISCHR(file.st_mode) || S_ISSOCK(file.st_mode))
         return FALSE;
     for (; inputs && *inputs; inputs++)
         if (is_same_file(*inputs, &file) ||
@@ -202,18 +232,18 @@ static gboolean open_file(nzio_output *output, const char *path, const char *con
                           GError **error)
 {
     struct stat status;
-    gboolean is_stdout = strcmp(path, "-") == 0;
+    gboolean is_stdout = is_standard_output(path);
 
-    if (stat_or_stream(path, STDOUT_FILENO, &status) != 0)
+    if (stat_output(path, &status) != 0)
         return (errno == ENOENT && open_draft(output, path, NULL)) ||
                nzio_output_fail(output, error);
     if (nzio_output_is_input(path, inputs))
         return NZIO_FAIL(error, NZ_ERROR_FILE,
                          "writing %s would overwrite an input; choose another output",
                          output->name);
-    output->live = !S_ISREG(status.st_mode);
+    output->live = is_stdout || !S_ISREG(status.st_mode);
     if (is_stdout)
-        output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+        output->fd = fcntl(standard_output, F_DUPFD_CLOEXEC, 0);
     else if (output->live)
         output->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     else

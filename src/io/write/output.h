@@ -22,19 +22,29 @@ typedef enum nzio_output_mode {
 nzio_output *nzio_output_open(const char *path, const char *const *inputs, nzio_output_mode mode,
                               GError **error);
 
+/*
+ * If `path`, which is borrowed for good, is standard output under any name, keeps that stream for
+ * the output alone: whatever else prints there, as NVIDIA's libraries do, goes to standard error.
+ */
+void nzio_reserve_standard_output(const char *path);
+
+/* Whether `path` is standard output, and that is a terminal. */
+gboolean nzio_output_is_terminal(const char *path);
+
 /* Whether `path` is one of `inputs`, under any name. */
 gboolean nzio_output_is_input(const char *path, const char *const *inputs);
 
 /* Unbuffered. A recording keeps all of a write or, if it fails, none. */
 gboolean nzio_output_write(nzio_output *output, const void *bytes, size_t size, GError **error);
 
-/* Whether a reader may be waiting on each write: a pipe, a terminal or another device. */
+/* Whether a reader may be waiting on each write: standard output, a pipe or a device. */
 gboolean nzio_output_is_live(const nzio_output *output);
 
 /* Opens a nameless file on the output's disk, since /tmp may be memory. Returns -1 on failure. */
 int nzio_output_open_scratch(const nzio_output *output, GError **error);
 
-/* Reports `errno` as the reason that this output cannot be written, and returns FALSE. */
+/* Reports `errno` as the reason that this output cannot be written, and returns FALSE. A full disk
+ * is G_FILE_ERROR_NOSPC. */
 gboolean nzio_output_fail(const nzio_output *output, GError **error);
 
 /* Writes all of `bytes`, through signals and short writes. Sets `errno` on failure. */

@@ -20,6 +20,7 @@ struct nzio_rotation {
     uint64_t number;     /* The highest so far. */
     nzio_writer *writer; /* NULL until the first record. */
     uint64_t room;       /* Bytes that its file may still take. */
+    uint64_t sacrificed; /* Files deleted because the disk was full. */
 };
 
 typedef struct part {
@@ -117,8 +118,8 @@ static gboolean next_file(nzio_rotation *rotation, uint64_t record_bytes, GError
         return FALSE;
 
     g_autofree char *path = part_path(rotation, ++rotation->number);
-    rotation->writer = nzio_writer_open(path, rotation->inputs, NULL, error);
-    rotation->room = rotation->writer ? room : 0;
+    rotation->writer = nzio_writer_open(path, NULL, rotation->inputs, NULL, error);
+    rotation->room = room;
     return rotation->writer != NULL;
 }
 
@@ -146,18 +147,49 @@ nzio_rotation *nzio_rotation_open(const char *path, const char *const *inputs, u
     return rotation;
 }
 
-gboolean nzio_rotation_add(nzio_rotation *rotation, const nz_record *record, GError **error)
+static gboolean try_to_add(nzio_rotation *rotation, const nz_record *record, GError **error)
 {
     uint64_t size = nz_record_size(record);
 
-    if (size > rotation->room && !next_file(rotation, size, error))
+    if ((!rotation->writer || size > rotation->room) && !next_file(rotation, size, error))
         return FALSE;
     rotation->room -= size;
     if (nzio_writer_add(rotation->writer, record, error))
         return TRUE;
     g_free(nzio_writer_abandon(g_steal_pointer(&rotation->writer)));
-    rotation->room = 0;
     return FALSE;
+}
+
+/* False if there is none, or it must stay. */
+static gboolean delete_oldest(nzio_rotation *rotation)
+{
+    g_autoptr(GArray) parts = list_parts(rotation, NULL);
+
+    if (!parts || parts->len == 0 ||
+        !delete_part(rotation, g_array_index(parts, part, parts->len - 1).number, NULL))
+        return FALSE;
+    rotation->sacrificed++;
+    return TRUE;
+}
+
+gboolean nzio_rotation_add(nzio_rotation *rotation, const nz_record *record, GError **error)
+{
+    GError *failure = NULL;
+
+    while (!try_to_add(rotation, record, &failure)) {
+        if (!g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_NOSPC) ||
+            !delete_oldest(rotation)) {
+            g_propagate_error(error, failure);
+            return FALSE;
+        }
+        g_clear_error(&failure);
+    }
+    return TRUE;
+}
+
+uint64_t nzio_rotation_sacrificed(const nzio_rotation *rotation)
+{
+    return rotation->sacrificed;
 }
 
 gboolean nzio_rotation_close(nzio_rotation *rotation, GError **error)

@@ -17,32 +17,33 @@ struct nzio_writer {
     gboolean begun;
 };
 
-static const nzio_write_format *find_format(const char *path, GError **error)
+static const nzio_write_format *find_format(const char *path, const char *name, GError **error)
 {
     static const nzio_write_format *const formats[] = {
         &nzio_format_nz, &nzio_format_csv, &nzio_format_jsonl, &nzio_format_npz, &nzio_format_npy};
 
-    if (strcmp(path, "-") == 0)
+    if (!name && strcmp(path, "-") == 0)
         return &nzio_format_csv;
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (nzio_has_extension(path, formats[i]->extension))
+        if (name ? strcmp(name, formats[i]->extension + 1) == 0
+                 : nzio_has_extension(path, formats[i]->extension))
             return formats[i];
     nzio_set_error(error, NZ_ERROR_ARGUMENT,
                    "cannot tell which format to write to %s: end the name in .nz, .csv, .jsonl, "
-                   ".npz or .npy, or give - for CSV on standard output",
+                   ".npz or .npy, give --format, or give - for CSV on standard output",
                    path);
     return NULL;
 }
 
-gboolean nzio_writer_check_name(const char *path, GError **error)
+gboolean nzio_writer_check_name(const char *path, const char *format, GError **error)
 {
-    return find_format(path, error) != NULL;
+    return find_format(path, format, error) != NULL;
 }
 
-nzio_writer *nzio_writer_open(const char *path, const char *const *inputs,
+nzio_writer *nzio_writer_open(const char *path, const char *format_name, const char *const *inputs,
                               const nz_record *expected, GError **error)
 {
-    const nzio_write_format *format = find_format(path, error);
+    const nzio_write_format *format = find_format(path, format_name, error);
     nzio_output *output = format ? nzio_output_open(path, inputs, format->mode, error) : NULL;
 
     if (!output)

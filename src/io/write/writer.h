@@ -8,14 +8,16 @@
 
 typedef struct nzio_writer nzio_writer;
 
-/* Whether `path` is "-" or ends in .nz, .csv, .jsonl, .npz or .npy. It touches no file. */
-gboolean nzio_writer_check_name(const char *path, GError **error);
+/* Whether there is a `format`, such as "csv", or else `path` is "-" or ends in .nz, .csv, .jsonl,
+ * .npz or .npy. It touches no file. */
+gboolean nzio_writer_check_name(const char *path, const char *format, GError **error);
 
 /*
- * `inputs` is as for nzio_output_open(). Of `expected`, only the kind and the two types are read:
- * they choose the columns if no record ever comes. NULL means uint8 points with x and y.
+ * `format_name` may be NULL. `inputs` is as for nzio_output_open(). Of `expected`, only the kind
+ * and the two types are read: they choose the columns if no record ever comes. NULL means uint8
+ * points with x and y.
  */
-nzio_writer *nzio_writer_open(const char *path, const char *const *inputs,
+nzio_writer *nzio_writer_open(const char *path, const char *format_name, const char *const *inputs,
                               const nz_record *expected, GError **error);
 
 /* Borrows `record` and its arrays until it returns. After a failure, abandon the writer. */

@@ -1,0 +1,180 @@
+"""Small files of the kinds that other tools misread. Each gives its right points, or says why."""
+
+import os
+import struct
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import refusal, rows, run
+from media import clip, encode, ffmpeg, pgm, png, points_of, save, sparse_frames, tiff
+
+AWKWARD = Path(__file__).parent / "awkward"
+LIBAVFORMAT = tuple(map(int, os.environ["NZ_LIBAVFORMAT"].split(".")))
+
+
+def replay(*words, **options):
+    """The points, and the lines beside the summary."""
+    result = run("replay", *words, "-o", "-", **options)
+    notes = [line for line in result.stderr.splitlines() if line.startswith("nonzero: ")]
+    return rows(result.stdout), "\n".join(notes)
+
+
+@pytest.mark.parametrize(
+    ("words", "points", "note"),
+    [
+        ("plain.bmp", [(0, 5, 63, 200)], None),
+        ("run_length.bmp", points_of([np.resize([100, 200], (64, 64))]), None),
+        ("grey16.nut", [(0, 7, 3, 1000)], None),
+        ("packed_rows.avi", [(0, 65, 49, 200), (1, 65, 49, 200)], None),
+        ("depth_b16g.mov", [(0, 15, 15, 1500)], None),
+        ("depth_and_colour.mkv", [(0, 15, 15, 1500)], "1 is 16x16 yuvj420p; reading the first"),
+        ("tiny.fits", [(0, 1, 0, 9)], None),
+        ("tiny.ser", [(0, 1, 0, 9)], None),
+        ("uint32_gaps.tif --min=1 --max=1000000", [(0, 1, 0, 7), (0, 3, 0, 3)], None),
+        ("uint32_gaps.tif --roi=0,0,2,1", [(0, 1, 0, 7)], None),
+        ("mixed_folder", [(0, 0, 0, 1), (1, 1, 0, 200), (2, 1, 0, 200), (3, 1, 0, 200)], None),
+        ("timed_folder", [(frame, 0, 0, frame + 1) for frame in range(5)], None),
+        ("three_planes.stk", [(0, 0, 0, 1)], "holds 3 planes, but its directories list only 1"),
+        ("thumbnail_first.dng", [(0, 7, 3, 4000)], "thumbnail"),
+        ("four_frames_as_rgba.tif --min=9", [], "4 planes may be frames"),
+        ("rotated.mov", [(0, 3, 0, 255)], "tagged as rotated"),
+        ("red_dot_palette.png --min=200", [], "none can reach --min; the command's --colours"),
+        ("red_dot_palette.png --min=200 --colours", [(0, 3, 3, 255)], None),
+        ("white_dot_1bit.png --min=200", [], "none can reach --min; lower it, or give --colours"),
+        ("white_dot_1bit.png --min=200 --colours", [(0, 3, 3, 255)], None),
+        ("two_pixels.pgm --mask=mask_alpha.png", [(0, 0, 0, 200), (0, 1, 0, 200)], "--colours"),
+        ("two_pixels.pgm --mask=mask_palette.png", [(0, 1, 0, 200)], "--colours"),
+        ("two_pixels.pgm --mask=mask_alpha.png --colours", [(0, 0, 0, 200)], None),
+        ("two_pixels.pgm --mask=mask_palette.png --colours", [(0, 0, 0, 200)], None),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_awkward_file(words, points, note):
+    if words == "tiny.ser" and LIBAVFORMAT < (58, 20):
+        pytest.skip("FFmpeg reads SER from version 4.1")
+    found, notes = replay(*words.split(), cwd=str(AWKWARD))
+    assert found == points
+    assert note in notes if note else notes == ""
+
+
+def test_an_mp4_with_no_index():
+    line = refusal("replay", AWKWARD / "no_index.mp4")
+    assert "no index (moov), usually because the recorder was stopped" in line
+
+
+def test_true_is_one():
+    result = run("compact", AWKWARD / "bool_255.npy", "-o", "-")
+    assert rows(result.stdout) == [(0, 1), (0, 1)]
+
+
+def test_a_value_behind_the_mask_is_no_reason_to_refuse():
+    save("mask.pgm", pgm([1, 1, 0, 1]))
+    found, _ = replay(AWKWARD / "uint32_gaps.tif", "--mask=mask.pgm")
+    assert found == [(0, 1, 0, 7), (0, 3, 0, 3)]
+    assert "4294967295" in refusal("replay", AWKWARD / "uint32_gaps.tif", "--min=1")
+
+
+def test_rounding_must_be_accepted():
+    values = np.array([[0, 7, 255]]) / 255
+    save("a.tif", tiff([values]))
+    assert "--round" in refusal("replay", "a.tif")
+    found, _ = replay("a.tif", "--round")
+    assert [np.float32(row[3]) for row in found] == list(values.astype("f4")[0, 1:])
+
+
+@pytest.mark.skipif(LIBAVFORMAT < (58, 20), reason="FFmpeg reads AV1 from version 4.1")
+def test_red_av1_is_red():
+    red = ["-f", "lavfi", "-i", "color=red:s=16x16,format=rgb24", "-frames", 1]
+    ffmpeg(*red, "-pix_fmt", "gbrp", "-c:v", "libaom-av1", "-cpu-used", 8, "a.mkv")
+    assert len(replay("a.mkv", "--min=200")[0]) == 256
+
+
+@pytest.mark.parametrize("ending", ["bmp", "tga", "sgi", "pcx", "pam", "dpx"])
+def test_other_pictures_alone_in_a_folder_and_as_a_table(ending):
+    frames = sparse_frames(2, 70, 67)
+    Path("frames").mkdir()
+    colour = np.stack([frames, frames // 2, frames // 3], -1)
+    source = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", "67x70", "-i", "-"]
+    ffmpeg(*source, f"frames/%d.{ending}", data=colour.tobytes())
+    assert replay("frames") == (points_of(frames), "")
+    assert replay(f"frames/2.{ending}") == (points_of(frames[1:]), "")
+    save("white.pgm", pgm(np.full((70, 67), 9)))
+    assert replay("white.pgm", f"--mask=frames/1.{ending}")[0] == points_of(9 * (frames[:1] > 0))
+
+    whole = Path(f"frames/2.{ending}").read_bytes()
+    assert f"2.{ending}" in refusal("replay", save(f"frames/2.{ending}", whole[: len(whole) // 2]))
+    assert f"2.{ending}" in refusal("replay", "frames")
+
+
+def test_a_note_is_said_once_for_a_whole_folder():
+    for number in range(3):
+        save(f"frames/{number}.png", png([[0, 1]], palette=b"\0\0\0\xff\0\0"))
+    assert replay("frames")[1].count("has a palette") == 1
+
+
+def test_a_bit_depth_that_no_bound_can_match():
+    clip("a.mkv", "-c:v", "ffv1", "-pix_fmt", "yuv420p10le")
+    assert "0 to 1023, so none can reach" in replay("a.mkv", "--min=1024")[1]
+    assert replay("a.mkv", "--min=1023")[1] == ""
+    assert "0 to 4095" in replay(save("a.pgm", b"P5 1 1 4095\n\0\1"), "--min=5000")[1]
+
+
+def test_colours_of_a_bitmap_whose_zero_is_white():
+    save("a.pbm", b"P1 2 1 0 1")
+    assert replay("a.pbm")[0] == [(0, 1, 0, 1)]
+    assert replay("a.pbm", "--colours")[0] == [(0, 0, 0, 255)]
+
+
+@pytest.mark.parametrize("orientation", [1, 6])
+@pytest.mark.parametrize("order", "<>")
+def test_a_photographs_rotation_tag(order, orientation):
+    jpeg = Path(encode("a.jpg", sparse_frames(1), codec="mjpeg")).read_bytes()
+    exif = b"Exif\0\0" + (b"II" if order == "<" else b"MM")
+    exif += struct.pack(order + "HIHHHIHHI", 42, 8, 1, 274, 3, 1, orientation, 0, 0)
+    save("a.jpg", jpeg[:2] + b"\xff\xe1" + struct.pack(">H", len(exif) + 2) + exif + jpeg[2:])
+    assert ("tagged as rotated" in replay("a.jpg")[1]) == (orientation == 6)
+
+
+def test_a_tiff_with_more_bytes_than_its_pages():
+    frames = sparse_frames(3, 300, 300)
+    assert replay(save("a.tif", tiff(frames)), "--min=255")[1] == ""
+    notes = replay(save("a.tif", tiff(frames[:1]) + frames[1:].tobytes()), "--min=255")[1]
+    assert "belong to no page" in notes
+
+
+def fits_unit(data, is_first=True, **cards):
+    bits = 8 * data.itemsize * (-1 if data.dtype.kind == "f" else 1)
+    head = [("SIMPLE", "T") if is_first else ("XTENSION", "'IMAGE   '".ljust(20)), ("BITPIX", bits)]
+    head += [("NAXIS", data.ndim if data.size else 0)]
+    head += [(f"NAXIS{i}", n) for i, n in enumerate(data.shape[::-1], 1) if data.size]
+    head += [] if is_first else [("PCOUNT", 0), ("GCOUNT", 1)]
+    text = "".join(f"{key:8}= {value:>20}".ljust(80) for key, value in [*head, *cards.items()])
+    body = data.astype(data.dtype.newbyteorder(">")).tobytes()
+    return (text + "END").ljust(2880).encode() + body + bytes(-len(body) % 2880)
+
+
+@pytest.mark.parametrize(
+    ("stored", "cards", "values"),
+    [
+        (np.array([-32768, 32767], "i2"), {"BZERO": 32768}, [0, 65535]),
+        (np.array([-5, 7], "i2"), {}, [-5, 7]),
+        (np.array([1, 3], "i2"), {"BZERO": 10, "BSCALE": 0.5}, [10.5, 11.5]),
+        (np.array([-(2**31), 1 - 2**31], "i4"), {"BZERO": 2**31}, [0, 1]),
+        (np.array([np.inf, -1.5], "f4"), {}, [np.inf, -1.5]),
+        (np.array([0.25, 3], "f8"), {}, [0.25, 3]),
+    ],
+)
+def test_fits_is_scaled_and_in_file_order(stored, cards, values):
+    data = fits_unit(stored.reshape(2, 1), **cards)
+    wanted = [(0, 0, y, value) for y, value in enumerate(values) if value]
+    assert replay(save("a[1].fits", data))[0] == replay("-", input=data)[0] == wanted
+
+
+def test_each_plane_of_each_fits_image_is_a_frame():
+    frames = sparse_frames(4)
+    data = fits_unit(frames[:0]) + fits_unit(frames[:3], False) + fits_unit(frames[3], False)
+    assert replay(save("a.fits", data)) == (points_of(frames), "")
+    for size in 100, 2 * 2880 + 10, 3 * 2880 + 100, len(data) - 2800:
+        assert "truncated" in refusal("replay", save("a.fits", data[:size]))
+    assert "no image" in refusal("replay", save("a.fits", data[:2880]))
