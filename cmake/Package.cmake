@@ -9,9 +9,9 @@ set(CPACK_DEBIAN_PACKAGE_SECTION video)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 if(NZ_GSTREAMER)
-  # GStreamer's plugins are loaded by name, so dpkg-shlibdeps cannot see them. The CUDA driver is optional.
+  # These are loaded by name, so dpkg-shlibdeps cannot see them. The CUDA driver is optional.
   set(CPACK_DEBIAN_PACKAGE_DEPENDS
-      "gstreamer1.0-tools, gstreamer1.0-plugins-base, gstreamer1.0-plugins-good")
+      "gstreamer1.0-tools, gstreamer1.0-plugins-base, gstreamer1.0-plugins-good, libv4l-0")
   # For --decoder gstreamer, and for the user's own pipelines.
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gstreamer1.0-libav, gstreamer1.0-plugins-bad")
 endif()

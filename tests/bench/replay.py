@@ -11,11 +11,8 @@ from report import Target, table, times
 
 
 def run_seconds(command: Sequence[str], video: Video) -> float:
-    with video.path.open("rb") as source:
-        start = time.perf_counter()
-        result = subprocess.run(
-            command, stdin=source, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-        )
+    start = time.perf_counter()
+    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     if result.returncode:
         raise BenchError(f"{command[0]} failed on {video.path}: {result.stdout.decode()}")
     return time.perf_counter() - start
@@ -32,15 +29,14 @@ def generate_video(build: Build, frames: int) -> Video:
 def against_decoding(
     build: Build, videos: Sequence[Video], rounds: int, targets: List[Target]
 ) -> str:
-    # The video is given as standard input, so that its name never meets the pipeline parser.
-    decode = ["gst-launch-1.0", "-q", "filesrc", "location=/dev/stdin", "!", "decodebin", "!"]
-    decode += ["video/x-raw", "!", "fakesink"]
     recording = build.work / "replay.nz"
     rows = []
     for video in videos:
         flags = [f"--{name}={value}" for name, value in video.settings.items()]
         replay = [str(build.folder / "bin" / "nonzero"), "replay", str(video.path), *flags]
         replay += ["--backend=cpu", "-o", str(recording)]
+        decode = ["ffmpeg", "-v", "error", "-nostdin", "-i", f"file:{video.path}"]
+        decode += ["-an", "-f", "null", "-"]
         pairs = []
         for _ in range(rounds):
             pairs.append((run_seconds(decode, video), run_seconds(replay, video)))
@@ -50,5 +46,6 @@ def against_decoding(
         rows.append([label, f"{1000 * alone:.0f}", f"{1000 * ours:.0f}", times(alone / ours)])
         what = f"Speed of `replay` ÷ decoding, `{video.path.name}`"
         targets.append(Target(what, 0.9, False, alone / ours))
-    note = f"Measured: whole processes, start-up included; the median of {rounds} runs."
+    note = f"Measured: whole processes, start-up included; the median of {rounds} runs. "
+    note += "Decoding is `ffmpeg -i VIDEO -f null -`."
     return table("Replay", note, ["Video", "Decoding ms", "`replay` ms", "Speed ratio"], rows)

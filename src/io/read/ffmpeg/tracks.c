@@ -10,7 +10,7 @@ void nzio_note_matrix(const nzio_reading *reading, const void *matrix)
         nzio_note_rotation(reading);
 }
 
-static const void *display_matrix(const AVStream *track)
+static const void *display_matrix(AVStream *track)
 {
 #if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 31, 100)
     const AVPacketSideData *data =
