@@ -5,13 +5,16 @@ add_library(nzio_base STATIC
 target_link_libraries(nzio_base PUBLIC nonzero m)
 nz_use_packages(nzio_base glib-2.0)
 
+# Apart, since another iconv.h than the C library's may lie among the packages' headers.
+add_library(nzio_text STATIC ../lib/base/text.c)
+
 # Readers of images, arrays and recordings, for the command and the plugin.
 add_library(nzio_read STATIC
-  ../lib/base/text.c file/module.c
+  file/module.c
   read/array.c read/csv.c read/csv_text.c read/folder.c read/images.c read/npy.c read/png.c
   read/pnm.c read/recording.c read/tables.c read/text_number.c
 )
-target_link_libraries(nzio_read PUBLIC nzio_base ${CMAKE_DL_LIBS})
+target_link_libraries(nzio_read PUBLIC nzio_base nzio_text ${CMAKE_DL_LIBS})
 nz_use_packages(nzio_read libpng)
 
 # nz_decoder_module(NAME "PACKAGE;..." SOURCE...). file/module.h says why these are not linked in.

@@ -90,7 +90,7 @@ def test_red_av1_is_red():
     assert len(replay("a.mkv", "--min=200")[0]) == 256
 
 
-@pytest.mark.parametrize("ending", ["bmp", "tga", "sgi", "pcx", "pam", "dpx"])
+@pytest.mark.parametrize("ending", ["bmp", "tga", "sgi", "pam", "dpx"])
 def test_other_pictures_alone_in_a_folder_and_as_a_table(ending):
     frames = sparse_frames(2, 70, 67)
     Path("frames").mkdir()

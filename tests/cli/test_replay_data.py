@@ -28,10 +28,10 @@ def test_dark_particles(recordings):
 
 
 def test_pedestrians(recordings):
-    limit, points = ([], 4786719) if WHOLE else (["--frames", 4], 3945 + 4113 + 6002)
-    assert (
-        count(recordings / "pedestrians.avi", "--reference=previous", "--min=26", *limit) == points
-    )
+    # The second is bit-exact MPEG-4. On x86, FFmpeg before 8 takes a shortcut that gives the first.
+    limit, points = ([], (4786719, 4786794)) if WHOLE else (["--frames", 4], (3945 + 4113 + 6002,))
+    rule = ["--reference=previous", "--min=26"]
+    assert count(recordings / "pedestrians.avi", *rule, *limit) in points
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,8 @@
 #include "io/read/ffmpeg/byte_source.h"
 
+#include <errno.h>
+#include <libavformat/version.h>
+#include <libavutil/error.h>
 #include <libavutil/mem.h>
 #include <string.h>
 
@@ -29,7 +32,8 @@ static int read_bytes(void *opaque, uint8_t *bytes, int capacity)
     source->position += size;
     if (size == 0 && source->tail)
         source->size = source->position;
-    return size ? (int)size : AVERROR_EOF;
+    /* FFmpeg 3 would keep AVERROR_EOF as an error, and 5 would retry a 0 for ever. */
+    return size || LIBAVFORMAT_VERSION_MAJOR < 58 ? (int)size : AVERROR_EOF;
 }
 
 static int64_t seek_bytes(void *opaque, int64_t offset, int whence)

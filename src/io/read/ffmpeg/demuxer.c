@@ -163,6 +163,18 @@ static int open_container(nzio_demuxer *demuxer, recognition found)
     return avformat_open_input(&demuxer->container, "", found.format, NULL);
 }
 
+/* FFmpeg 3 takes Y4M's grey of 9 to 12 bits for 8. */
+static void mend_deep_grey(nzio_demuxer *demuxer)
+{
+    const char *head = demuxer->source.head;
+    const char *grey = g_strstr_len(head, (gssize)strcspn(head, "\n"), " Cmono");
+    AVCodecParameters *video = demuxer->container->streams[0]->codecpar;
+    if (!grey || !g_ascii_isdigit(grey[strlen(" Cmono")]) || video->format != AV_PIX_FMT_GRAY8)
+        return;
+    video->format = AV_PIX_FMT_GRAY16LE;
+    demuxer->container->packet_size += (unsigned)(video->width * video->height);
+}
+
 /* Looking further means decoding frames twice, and holding back those of a live pipe. */
 static bool header_suffices(const nzio_demuxer *demuxer)
 {
@@ -194,6 +206,8 @@ bool nzio_demuxer_open(nzio_demuxer *demuxer, const nzio_stream *stream,
     if (!found.format || code < 0)
         return explain_open(demuxer, found.format, code, error);
 
+    if (nzio_demuxer_is(demuxer, "yuv4mpegpipe"))
+        mend_deep_grey(demuxer);
     /* Where this fails, reading or decoding does too, and tells more. */
     if (!header_suffices(demuxer))
         avformat_find_stream_info(demuxer->container, NULL);

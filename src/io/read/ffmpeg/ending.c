@@ -95,13 +95,15 @@ static bool flv_is_cut(const nzio_demuxer *demuxer, const uint8_t *tail, size_t 
            (uint64_t)AV_RB24(tail + size - TRAILER - length + 1) + TAG_HEADER != length;
 }
 
-/* The last frame is followed by the trailer or by nothing, or holds the trailer itself. */
+/* The trailer follows the last frame, and since FFmpeg 6.1 is part of its packet. */
 static bool gif_is_cut(const nzio_demuxer *demuxer, const uint8_t *tail, size_t size)
 {
     uint64_t left = demuxer->source.size - demuxer->end;
-    if (left == 0)
-        return size > 0 && tail[size - 1] != ';' && tail[size - 1] != 0;
-    return left > size || tail[size - left] != ';';
+    if (left > 0 && left <= size && tail[size - left] == ';')
+        return false;
+    while (size > 0 && tail[size - 1] == 0)
+        size--;
+    return size < 2 || memcmp(tail + size - 2, "\0;", 2) != 0;
 }
 
 bool nzio_is_cut(const nzio_demuxer *demuxer, bool was_noticed)
