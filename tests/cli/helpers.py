@@ -10,6 +10,7 @@ SIMULATED = os.environ.get("NZ_TEST_DRIVER") in ("gpusim", "stand-in")
 PROGRAM = os.environ.get("NZ_COMMAND", str(REPOSITORY / "build" / "bin" / "nonzero"))
 EMULATOR = [word for word in os.environ.get("NZ_EMULATOR", "").split("|") if word]
 COMMANDS_WITH_BACKENDS = {"replay", "compact", "plan", "pairsum", "lattice"}
+LIBAVFORMAT = tuple(map(int, os.environ.get("NZ_LIBAVFORMAT", "0").split(".")))
 HANG_SECONDS = 600
 
 

@@ -1,16 +1,14 @@
 """Small files of the kinds that other tools misread. Each gives its right points, or says why."""
 
-import os
 import struct
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import refusal, rows, run
+from helpers import LIBAVFORMAT, refusal, rows, run
 from media import clip, encode, ffmpeg, pgm, png, points_of, save, sparse_frames, tiff
 
 AWKWARD = Path(__file__).parent / "awkward"
-LIBAVFORMAT = tuple(map(int, os.environ["NZ_LIBAVFORMAT"].split(".")))
 
 
 def replay(*words, **options):
@@ -103,8 +101,22 @@ def test_other_pictures_alone_in_a_folder_and_as_a_table(ending):
     assert replay("white.pgm", f"--mask=frames/1.{ending}")[0] == points_of(9 * (frames[:1] > 0))
 
     whole = Path(f"frames/2.{ending}").read_bytes()
+    if ending not in ("tga", "pam"):  # Only their names tell FFmpeg what these are.
+        assert replay("-", input=whole) == (points_of(frames[1:]), "")
     assert f"2.{ending}" in refusal("replay", save(f"frames/2.{ending}", whole[: len(whole) // 2]))
     assert f"2.{ending}" in refusal("replay", "frames")
+
+
+def test_a_pipe_of_bmps():
+    frames = sparse_frames(3, 70, 67)
+    data = Path(encode("a", frames, "-f", "image2pipe", codec="bmp")).read_bytes()
+    assert replay("-", input=data) == (points_of(frames), "")
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.ts", "a.mpg", "a.ogv"])
+def test_a_trailer_is_no_cut(name):
+    save(name, Path(clip(name)).read_bytes() + b"Some notes that a camera has appended.")
+    assert replay(name, "--min=255")[1] == ""
 
 
 def test_a_note_is_said_once_for_a_whole_folder():

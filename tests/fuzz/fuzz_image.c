@@ -1,4 +1,4 @@
-/* Netpbm, and our side of PNG, TIFF and JPEG: sizes, unpacking, notes and the ways out. */
+/* Netpbm, and our side of PNG, TIFF, JPEG and FITS: sizes, unpacking, notes and the ways out. */
 #include "fuzz/fuzz.h"
 #include "io/read/images.h"
 

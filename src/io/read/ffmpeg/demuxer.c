@@ -1,11 +1,15 @@
 #include "io/read/ffmpeg/demuxer.h"
 
+#include "io/file/source.h"
 #include "io/read/ffmpeg/ending.h"
 #include "io/read/ffmpeg/tracks.h"
 
 #include <inttypes.h>
 #include <libavutil/avstring.h>
+#include <libavutil/opt.h>
 #include <string.h>
+
+#define PICTURE_BLOCK_BYTES 4096
 
 #if LIBAVFORMAT_VERSION_MAJOR >= 59
 typedef const AVInputFormat input_format;
@@ -175,6 +179,17 @@ static void mend_deep_grey(nzio_demuxer *demuxer)
     demuxer->container->packet_size += (unsigned)(video->width * video->height);
 }
 
+/* FFmpeg would ask for the input's size. A parser finds where each picture ends, if there is one.
+ */
+static void read_piped_pictures(nzio_demuxer *demuxer)
+{
+    AVCodecParserContext *parser =
+        av_parser_init(demuxer->container->streams[0]->codecpar->codec_id);
+    av_opt_set_int(demuxer->container, "frame_size",
+                   parser ? PICTURE_BLOCK_BYTES : NZIO_MAX_STREAM_BYTES, AV_OPT_SEARCH_CHILDREN);
+    av_parser_close(parser);
+}
+
 /* Looking further means decoding frames twice, and holding back those of a live pipe. */
 static bool header_suffices(const nzio_demuxer *demuxer)
 {
@@ -208,6 +223,8 @@ bool nzio_demuxer_open(nzio_demuxer *demuxer, const nzio_stream *stream,
 
     if (nzio_demuxer_is(demuxer, "yuv4mpegpipe"))
         mend_deep_grey(demuxer);
+    if (demuxer->is_picture && stream->size == 0 && demuxer->container->nb_streams > 0)
+        read_piped_pictures(demuxer);
     /* Where this fails, reading or decoding does too, and tells more. */
     if (!header_suffices(demuxer))
         avformat_find_stream_info(demuxer->container, NULL);

@@ -24,13 +24,15 @@ static bool avi_is_cut(const nzio_byte_source *source)
     return length < INT32_MAX && 8 + length > source->size;
 }
 
-static bool transport_stream_is_cut(const nzio_demuxer *demuxer)
+static bool transport_stream_is_cut(const nzio_demuxer *demuxer, const uint8_t *tail, size_t size)
 {
     int64_t packet_bytes = 0;
     av_opt_get_int(demuxer->container, "ts_packetsize", AV_OPT_SEARCH_CHILDREN, &packet_bytes);
     /* Blu-ray's packets start with a time. A capture may start anywhere, and then tells nothing. */
-    bool is_aligned = demuxer->source.head[packet_bytes == 192 ? 4 : 0] == 'G';
-    return is_aligned && packet_bytes > 0 && demuxer->source.size % (uint64_t)packet_bytes != 0;
+    size_t sync = packet_bytes == 192 ? 4 : 0;
+    size_t left = packet_bytes > 0 ? demuxer->source.size % (uint64_t)packet_bytes : 0;
+    return demuxer->source.head[sync] == 'G' && left > 0 && left <= size &&
+           (left <= sync || tail[size - left + sync] == 'G');
 }
 
 /* The offset at which `mark` last starts, or `size`. */
@@ -109,9 +111,13 @@ static bool gif_is_cut(const nzio_demuxer *demuxer, const uint8_t *tail, size_t 
 bool nzio_is_cut(const nzio_demuxer *demuxer, bool was_noticed)
 {
     const nzio_byte_source *source = &demuxer->source;
+    size_t size = 0;
+    g_autoptr(GBytes) bytes = nzio_byte_source_tail(source);
+    const uint8_t *tail = g_bytes_get_data(bytes, &size);
+
     /* It is a broadcast format, in which a stream may stop after any packet. */
     if (nzio_demuxer_is(demuxer, "mpegts"))
-        return transport_stream_is_cut(demuxer);
+        return transport_stream_is_cut(demuxer, tail, size);
     if (was_noticed || (demuxer->track && index_overruns(demuxer->track, source->size)))
         return true;
     if (nzio_demuxer_is(demuxer, "avi"))
@@ -120,10 +126,6 @@ bool nzio_is_cut(const nzio_demuxer *demuxer, bool was_noticed)
         return (int64_t)demuxer->packets < MAX(demuxer->track->nb_frames, demuxer->track->duration);
     if (nzio_demuxer_is(demuxer, "yuv4mpegpipe"))
         return source->size > (demuxer->end ? demuxer->end : strcspn(source->head, "\n") + 1);
-
-    size_t size = 0;
-    g_autoptr(GBytes) bytes = nzio_byte_source_tail(source);
-    const uint8_t *tail = g_bytes_get_data(bytes, &size);
     if (nzio_demuxer_is(demuxer, "mov"))
         return mp4_index_is_cut(tail, size, "moov", "mvhd") ||
                mp4_index_is_cut(tail, size, "moof", "mfhd");
