@@ -24,7 +24,3 @@ add_subdirectory(cmake/announce)
 if(NZ_IS_TOP_LEVEL)
   include(cmake/Package.cmake)
 endif()
-if(NZ_GSTREAMER) # MERGE
-target_sources(nonzero_commands PRIVATE ${PROJECT_SOURCE_DIR}/src/cli/support/timing.c ${PROJECT_SOURCE_DIR}/src/cli/support/nvmm_check.c ${PROJECT_SOURCE_DIR}/src/cli/commands/doctor/findings.c ${PROJECT_SOURCE_DIR}/src/cli/commands/doctor/machine.c ${PROJECT_SOURCE_DIR}/src/cli/commands/doctor/routes.c)
-target_compile_definitions(nonzero_commands PRIVATE NZ_KERNELS_ORIGIN="${NZ_KERNELS_ORIGIN}")
-endif()

@@ -89,7 +89,7 @@ static void print_setting_arms(void)
 
 static void print_option_arms(const cli_command *command)
 {
-    static const char *const paths[] = {"FILE", "OUT", NULL};
+    static const char *const paths[] = {"FILE", "[FILE]", "OUT", NULL};
     for (const cli_option *option = command->options; option->name; option++) {
         if (!option->placeholder || g_strv_contains(paths, option->placeholder))
             continue;
@@ -110,8 +110,10 @@ static void print_flag_arm(const cli_command *command)
     printf("        %s) words=\"--help", command->name);
     for (const cli_option *option = command->options; option->name; option++)
         printf(" --%s", option->name);
-    for (size_t i = 0; command->takes_blob_settings && nz_blob_setting_at(i); i++)
-        printf(" --%s", nz_blob_setting_at(i)->name);
+    const nz_setting *row;
+    for (size_t i = 0; (row = cli_setting_at(command, i)); i++)
+        if (g_str_equal(row->group, "blobs") || g_str_equal(row->group, "geometry"))
+            printf(" --%s", row->name);
     puts(command->takes_settings ? " $settings\" ;;" : "\" ;;");
 }
 

@@ -78,6 +78,11 @@ def test_the_report_holds_versions_every_kind_of_memory_and_timings():
         assert re.search(rf"GPU +cuda .*{memory}.*\n +self-check passed", report)
 
 
+@pytest.mark.skipif(BACKEND != "cpu", reason="once is enough")
+def test_the_report_has_a_usual_name():
+    assert run("doctor", "--report").stdout == Path("nonzero-report.txt").read_text()
+
+
 def test_a_report_that_cannot_be_written_is_refused_at_once():
     assert "cannot write absent/a.txt" in refusal("doctor", "--report=absent/a.txt")
 

@@ -12,7 +12,7 @@ bool replay_blobs_configure(replay_blobs *blobs, const cli_args *args, GError **
 
     double least = nz_settings_get_number(args->settings, "min-area");
     double most = nz_settings_get_number(args->settings, "max-area");
-    return least <= most ||
+    return !blobs->is_wanted || least <= MAX(most, 1) ||
            CLI_WRONG_USAGE(error, "--max-area is %.0f, but --min-area is %.0f", most, least);
 }
 

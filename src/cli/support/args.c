@@ -32,14 +32,21 @@ static const cli_option *find_option(const cli_command *command, const char *nam
 
 const nz_setting *cli_setting_at(const cli_command *command, size_t index)
 {
-    static const char *const groups[] = {"rule", "lists", "blobs", "memory", NULL};
-    for (const char *const *group = groups; *group; group++) {
-        bool blobs = strcmp(*group, "blobs") == 0;
-        if (command && !(blobs ? command->takes_blob_settings : command->takes_settings))
-            continue;
+    const struct {
+        const char *name;
+        bool is_taken;
+    } groups[] = {
+        {"rule", !command || command->takes_settings},
+        {"lists", !command || command->takes_settings},
+        {"blobs", !command || command->takes_blob_settings},
+        {"geometry", !command || command->takes_geometry_settings},
+        {"memory", !command || command->takes_settings},
+    };
+    for (size_t group = 0; group < G_N_ELEMENTS(groups); group++) {
         const nz_setting *row;
-        for (size_t i = 0; (row = blobs ? nz_blob_setting_at(i) : nz_setting_at(i)); i++)
-            if (strcmp(row->group, *group) == 0 && index-- == 0)
+        for (size_t i = 0;
+             groups[group].is_taken && (row = nz_group_setting_at(groups[group].name, i)); i++)
+            if (index-- == 0)
                 return row;
     }
     return NULL;
@@ -119,7 +126,9 @@ static bool parse_flag(cli_args *args, char *const **words, GError **error)
     if (option) {
         if (!option->placeholder && value)
             return CLI_WRONG_USAGE(error, "%s takes no value", flag);
-        if (option->placeholder && !take_value(flag, option->placeholder, words, &value, error))
+        bool is_bare = !option->placeholder ||
+                       (option->placeholder[0] == '[' && !value && (!**words || ***words == '-'));
+        if (!is_bare && !take_value(flag, option->placeholder, words, &value, error))
             return false;
         return store_option(args, option, value ? value : "", error);
     }

@@ -9,8 +9,9 @@
 #define CLI_MAX_OPTIONS 24
 
 typedef struct cli_option {
-    const char *name;        /**< Without the dashes. */
-    const char *placeholder; /**< NULL if it takes no value. "FILE" and "OUT" complete as paths. */
+    const char *name; /**< Without the dashes. */
+    const char *
+        placeholder; /**< NULL for no value. FILE, OUT and the optional [FILE] complete as paths. */
     const char *help;
     char letter; /**< The short form, or 0. */
     bool required;
@@ -29,6 +30,7 @@ typedef struct cli_command {
     cli_option options[CLI_MAX_OPTIONS + 1];
     bool takes_settings;      /**< Each of a compactor's settings is a flag too. */
     bool takes_blob_settings; /**< And so are those of blobs. */
+    bool takes_geometry_settings;
     /** The error is printed as one line. The exit status is 2 for CLI_WRONG_USAGE, else 1. */
     bool (*run)(const cli_args *args, GError **error);
 } cli_command;

@@ -19,7 +19,7 @@ NZ_API nz_status nz_plan_blobs(uint32_t width, uint32_t height, uint32_t max_blo
 
 /**
  * Allocates the plan, for sides of up to 65,535. Of `settings`, which may be NULL and is not kept,
- * it reads the rows of nz_blob_setting_at(), `memory-limit`, and `capacity` as the most points that
+ * it reads the rows of the group "blobs", `memory-limit`, and `capacity` as the most points that
  * a frame will have. If they give `max-blobs`, the lower of that and `max_blobs` holds.
  */
 NZ_API nz_status nz_blobs_create(uint32_t width, uint32_t height, uint32_t max_blobs,

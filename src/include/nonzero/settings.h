@@ -36,8 +36,6 @@ typedef struct nz_setting {
 NZ_API const nz_setting *nz_setting_at(size_t index);
 /** The same for one group. A compactor reads neither "blobs" nor "geometry". */
 NZ_API const nz_setting *nz_group_setting_at(const char *group, size_t index);
-/** The same for the group "blobs", which nz_blobs_create() reads and a compactor does not. */
-NZ_API const nz_setting *nz_blob_setting_at(size_t index);
 
 /** Values for those rows. One thread at a time. A failed call changes nothing. */
 typedef struct nz_settings nz_settings;

@@ -44,11 +44,6 @@ const nz_setting *nz_group_setting_at(const char *group, size_t index)
     return NULL;
 }
 
-const nz_setting *nz_blob_setting_at(size_t index)
-{
-    return nz_group_setting_at("blobs", index);
-}
-
 nz_status nz_setting_find(const char *name, nz_key_id *key)
 {
     if (!name)

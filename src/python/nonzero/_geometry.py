@@ -1,7 +1,7 @@
 """From pixels to the camera's frame."""
 
 import os
-from ctypes import POINTER, c_char_p, c_int, c_size_t, c_uint32, c_void_p
+from ctypes import POINTER, c_int, c_size_t, c_uint32, c_void_p
 from typing import Any, Optional, Tuple, Union
 
 import numpy as np
@@ -12,7 +12,6 @@ from ._memory import HostArray, address_of
 from ._results import Blobs, Points
 from ._settings import Settings, check_names
 
-_declare("group_setting_at", POINTER(c.Setting), c_char_p, c_size_t)
 _checked("geometry_create", c_void_p, c_void_p)
 _declare("geometry_destroy", None, c_void_p)
 _declare("geometry_units", c_int, c_void_p)

@@ -57,7 +57,7 @@ _declare("last_error", c_char_p)
 _declare("version", c_char_p)
 
 _declare("setting_at", POINTER(c.Setting), c_size_t)
-_declare("blob_setting_at", POINTER(c.Setting), c_size_t)
+_declare("group_setting_at", POINTER(c.Setting), c_char_p, c_size_t)
 _checked("settings_copy", address, address)
 _declare("settings_destroy", None, address)
 _checked("settings_set", address, c_char_p, c_char_p)

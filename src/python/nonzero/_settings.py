@@ -18,7 +18,8 @@ def _by_keyword(row_at: Any) -> Dict[str, Any]:
     return {row.name.decode().replace("-", "_"): row for row in rows(row_at)}
 
 
-_COMPACTOR_ROWS, BLOB_ROWS = _by_keyword(lib.nz_setting_at), _by_keyword(lib.nz_blob_setting_at)
+_COMPACTOR_ROWS = _by_keyword(lib.nz_setting_at)
+BLOB_ROWS = _by_keyword(lambda index: lib.nz_group_setting_at(b"blobs", index))
 _ROWS = {**_COMPACTOR_ROWS, **BLOB_ROWS}
 LIVE = tuple(name for name, row in _ROWS.items() if row.live)
 TABLES = tuple(name for name, row in _ROWS.items() if row.type == c.SETTING_TABLE)
