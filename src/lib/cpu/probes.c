@@ -28,8 +28,6 @@ static nz_plane history_plane(const nz_job *job)
 static const uint8_t *load_probes(const nz_plane *plane, nz_rect run, uint32_t spacing,
                                   uint32_t shift, uint8_t *buffer)
 {
-    if (!plane->first)
-        return NULL;
     nz_plane probes = *plane;
     probes.first = nz_plane_address(plane, run.x, run.y);
     probes.step *= (int32_t)spacing;
@@ -70,12 +68,13 @@ static void bin_loaded_run(const nz_job *job, binning how, nz_rect run, nz_strip
     uint32_t spacing = 1U << nz_probe_shift(rule);
     bool is_backdrop = nz_has_backdrop(rule);
     nz_plane references = is_backdrop ? job->backdrop : history_plane(job);
-    probe_run r = {
-        load_probes(&job->stored, run, spacing, rule->shift, buffers[0].bytes),
-        load_probes(&references, run, spacing, is_backdrop ? rule->shift : 0, buffers[1].bytes),
-        load_probes(&job->mask, run, spacing, 0, buffers[2].bytes),
-        run.width,
-    };
+    probe_run r = {.count = run.width};
+    r.samples = load_probes(&job->stored, run, spacing, rule->shift, buffers[0].bytes);
+    if (references.first)
+        r.references =
+            load_probes(&references, run, spacing, is_backdrop ? rule->shift : 0, buffers[1].bytes);
+    if (job->mask.first)
+        r.mask = load_probes(&job->mask, run, spacing, 0, buffers[2].bytes);
     if (rule->type == NZ_U8)
         find_bins(bins, r, how, 1);
     else
