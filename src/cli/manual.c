@@ -170,14 +170,15 @@ static void print_settings_page(void)
          "## The rule\n\n```text\n"
          "sample = the pixel's channel, as stored, shifted right by shift\n"
          "signal = the sample, or its difference from the reference (by polarity; it never wraps)\n"
-         "test   = min <= signal <= max, if either or min-map is set; otherwise signal != 0\n"
+         "test   = min <= signal <= max, if either, min-map or sigma is set; else signal != 0\n"
+         "         sigma raises min in each frame; reference=adaptive raises it for each pixel\n"
          "         and within hue and saturation, if they are set\n"
          "keep   = the test (its opposite with invert), inside roi, where mask is non-zero\n"
          "```\n\n"
          "Zero passes if it is in range, so `--max 10` keeps black too; add `--min 1` to leave it "
          "out.\nLimited-range video stores black as 16, and it stays 16. For float32, bounds round "
-         "to float32,\n-0.0 is zero, and NaN is non-zero but inside no bounds. With `previous` or "
-         "`average` as the\nreference, the first list is empty.\n\n"
+         "to float32,\n-0.0 is zero, and NaN is non-zero but inside no bounds. With `previous`, "
+         "`average` or `adaptive`\nas the reference, the first list is empty.\n\n"
          "Live settings can change between frames. Whole numbers take the suffixes "
          "K, M and G (powers of\n1024), and other numbers can be fractions such as `1/32`.");
     for (size_t i = 0; cli_setting_at(NULL, i); i++) {

@@ -226,7 +226,7 @@ def test_no_input_is_overwritten():
 
 
 def test_full_disk():
-    save("a.pgm", pgm(np.ones((300, 300))))
+    save("a.pgm", pgm(np.tri(300, 400, 200)))
     os.symlink("/dev/full", "full.csv")
     os.symlink("/dev/full", "full.png")
     assert "No space left" in refusal("replay", "a.pgm", "-o", "full.csv")

@@ -1,5 +1,6 @@
 """The library against rule.py, on seeded random settings."""
 
+import nonzero
 import numpy as np
 import pytest
 from rule import expected_lists
@@ -74,8 +75,7 @@ def random_case(seed):
 def check(points, expected, settings):
     index, values, total, bound = expected
     assert (len(points), points.total, points.truncated) == (len(index), total, len(index) < total)
-    if isinstance(points.values, np.ndarray):
-        assert points.bound == (bound if bound is None else np.float32(bound))
+    assert points.bound == (bound if bound is None else np.float32(bound))
     assert points.values.dtype == values.dtype
     same(points.values, values)
     if settings["coords"] == "xy":
@@ -135,3 +135,8 @@ def test_sigma_counts_standard_deviations_even_of_little_noise(noise):
     frame = np.round(Dice(1).normal(9000, noise, (128, 128))).astype("uint16")
     bound = compactor(frame, sigma=100).compact(frame).bound
     assert (bound - np.median(frame)) / 100 == pytest.approx(np.std(frame), rel=0.06)
+
+
+def test_blobs_carry_the_bound_of_their_points():
+    frame = np.uint8([[10, 20, 15, 49, 50]])
+    assert nonzero.blobs(compactor(frame, sigma=1, coords="xy").compact(frame)).bound == 35

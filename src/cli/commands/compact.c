@@ -11,7 +11,8 @@ static bool setting_is(const nz_settings *settings, const char *name, const char
 static bool check_usage(const cli_args *args, GError **error)
 {
     if (setting_is(args->settings, "reference", "previous") ||
-        setting_is(args->settings, "reference", "average"))
+        setting_is(args->settings, "reference", "average") ||
+        setting_is(args->settings, "reference", "adaptive"))
         return CLI_WRONG_USAGE(error,
                                "reference=%s needs earlier frames, and an array has none; use "
                                "--reference image --reference-image FILE",

@@ -278,6 +278,7 @@ static nz_status find(nz_blobs *blobs, nz_run_reader *reader, nz_points *found)
         .height = list->height,
         .sample_type = list->sample_type,
         .flags = list->flags | (is_truncated ? NZ_POINTS_TRUNCATED : 0),
+        .bound = list->bound,
     };
     return NZ_OK;
 }

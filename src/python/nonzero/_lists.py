@@ -2,7 +2,7 @@
 
 import weakref
 from collections import Counter
-from ctypes import c_uint32
+from ctypes import c_float, c_uint32
 from typing import Any, Callable, Dict, Optional, Tuple
 
 from . import _structs as c
@@ -77,7 +77,7 @@ class DeviceLists(Lists):
         super().__init__(job, compactor)
         self._slots = [_Slot(job.list_bytes) for _ in range(job.list_slots)]
         self._spare = None if self._slots else _Slot(job.list_bytes)  # never lent
-        self._totals = DeviceArray.empty(2, "uint32")
+        self._totals = DeviceArray.empty(3, "uint32")  # count, total, and the bound's bits
         self._staging: Optional[DeviceArray] = None
         self._copies: weakref.WeakSet[DeviceArray] = weakref.WeakSet()
         self._counts["arena_bytes"] = max(job.list_slots, 1) * job.list_bytes + COUNTS_BYTES
@@ -139,11 +139,12 @@ class DeviceLists(Lists):
         target = c.DevicePoints(
             values + job.coords_offset, values, totals.pointer, totals.pointer + 4, job.capacity
         )
-        found = (c_uint32 * 2)()
+        target.bound = totals.pointer + 8
+        found = (c_uint32 * 3)()
         try:
             lib.nz_compact_on_stream(self._compactor, image, target, array._queue)
         finally:  # Even after Ctrl-C, the GPU must be done with the slot and the caller's array.
-            lib.nz_device_array_read(totals._handle, found, 2, array._queue)
+            lib.nz_device_array_read(totals._handle, found, 3, array._queue)
         self._counts["points"] += found[0]
         self._counts["truncated"] += found[0] < found[1]
-        return job.header(*found)
+        return job.header(found[0], found[1], c_float.from_buffer(found, 8).value)

@@ -11,7 +11,7 @@ from ._settings import Settings
 
 _ALIGNMENT = 256  # as CUDA aligns an allocation
 _COORDS = {"none": c.COORDS_NONE, "xy": c.COORDS_XY, "index": c.COORDS_INDEX}
-COUNTS_BYTES = 8
+COUNTS_BYTES = 12
 
 
 class PlanItem(NamedTuple):
