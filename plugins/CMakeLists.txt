@@ -4,7 +4,8 @@ add_library(gstnonzero_static STATIC
   memory/list_meta.c memory/nvmm_access.c memory/nvmm_buffer.c memory/nvmm_importer.c
   memory/nvmm_libraries.c memory/record_allocator.c memory/system_importer.c memory/wrapper_pool.c
   base/blob_search.c base/canvas.c base/compact_base.c base/compact_frame.c base/compact_properties.c
-  base/element_class.c base/live_settings.c base/record_base.c base/setting_properties.c
+  base/element_class.c base/live_settings.c base/mask_sample.c base/record_base.c
+  base/setting_properties.c
   elements/nzannotate.c elements/nzblobs.c elements/nzcompact.c elements/nzexpand.c
   elements/nzoverlay.c elements/plugin.c
   elements/parse/nzparse.c elements/parse/parse_output.c elements/parse/parse_seek.c

@@ -16,7 +16,7 @@ LAYERS = [
     *("src/io/" + name for name in ("file", "read", "write")),
     "src/camera",
     *("plugins/" + name for name in ("include", "memory", "base", "elements", "ros")),
-    *("src/cli/" + name for name in ("support", "replay", "plot", "commands")),
+    *("src/cli/" + name for name in ("support", "replay", "plot", "preview", "commands")),
     "src/cli",
     "src/python",
 ]

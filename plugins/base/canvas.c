@@ -1,5 +1,7 @@
 #include "plugins/base/canvas.h"
 
+#include "io/write/contrast.h"
+
 #include <math.h>
 
 /* The colour as the frame's own components, each from 0 to 1; chroma from -0.5 to 0.5. */
@@ -93,6 +95,40 @@ void gst_nz_canvas_fill(const GstNzCanvas *canvas, gint left, gint top, gint rig
         for (gint y = MAX(top, 0); y <= MIN(bottom, info->height - 1); y++) {
             for (gint x = MAX(left, 0); x <= MIN(right, info->width - 1); x++)
                 paint(canvas, component, x, y);
+        }
+    }
+}
+
+static float grey_at(const GstNzCanvas *canvas, gint x, gint y)
+{
+    const GstVideoFrame *frame = canvas->frame;
+    const guint8 *row =
+        (guint8 *)frame->data[0] + (gsize)y * GST_VIDEO_FRAME_PLANE_STRIDE(frame, 0);
+
+    if (GST_VIDEO_FRAME_COMP_DEPTH(frame, 0) <= 8)
+        return row[x];
+    return canvas->big_endian ? GST_READ_UINT16_BE(row + 2 * (gsize)x)
+                              : GST_READ_UINT16_LE(row + 2 * (gsize)x);
+}
+
+void gst_nz_canvas_stretch_grey(GstVideoFrame *frame)
+{
+    GstNzCanvas canvas = gst_nz_canvas_new(frame, 0x999999);
+    gsize width = (gsize)frame->info.width;
+    guint16 lightest = canvas.ink[0];
+    float few[NZIO_CONTRAST_SAMPLES];
+
+    for (gsize i = 0; i < G_N_ELEMENTS(few); i++) {
+        gsize place = nzio_contrast_place(i, width * (gsize)frame->info.height);
+
+        few[i] = grey_at(&canvas, (gint)(place % width), (gint)(place / width));
+    }
+    nzio_contrast contrast = nzio_contrast_of(few, G_N_ELEMENTS(few));
+    for (gint y = 0; y < frame->info.height; y++) {
+        for (gint x = 0; x < frame->info.width; x++) {
+            canvas.ink[0] =
+                (guint16)(lightest * nzio_contrast_apply(contrast, grey_at(&canvas, x, y)));
+            paint(&canvas, 0, x, y);
         }
     }
 }

@@ -28,3 +28,6 @@ static inline void gst_nz_locate_point(const nz_points *points, uint32_t index, 
         *y = (gint)(((const uint32_t *)points->coords)[index] / points->width);
     }
 }
+
+/** Raises a grey frame's contrast, and leaves the lightest greys free for what is drawn. */
+void gst_nz_canvas_stretch_grey(GstVideoFrame *frame);

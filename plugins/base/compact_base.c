@@ -198,6 +198,10 @@ static gboolean sink_event(GstBaseTransform *transform, GstEvent *event)
         (type == GST_EVENT_SEGMENT && g_atomic_int_compare_and_exchange(&self->seeking, 1, 0));
     if (jumps && self->frames)
         nz_compactor_restart(compactor_of(self));
+    if (type == GST_EVENT_EOS && self->frames) {
+        nz_compactor_end_input(compactor_of(self));
+        gst_nz_compact_base_advise(self);
+    }
     return PARENT_CLASS->sink_event(transform, event);
 }
 

@@ -62,4 +62,7 @@ GstFlowReturn gst_nz_compact_base_fail(GstNzCompactBase *self, GError *error);
 /** Gives the compactor what has changed in the settings, or with `anew` replaces it anyway. */
 gboolean gst_nz_compact_base_refresh(GstNzCompactBase *self, gboolean anew, GError **error);
 
+/** Posts the compactor's advice. */
+void gst_nz_compact_base_advise(GstNzCompactBase *self);
+
 GstFlowReturn gst_nz_compact_base_generate(GstBaseTransform *transform, GstBuffer **output);

@@ -42,6 +42,12 @@ static void advise_once(GstNzCompactBase *self, const char *advice)
     GST_NZ_WARN(self, STREAM, FORMAT, "%s", advice);
 }
 
+void gst_nz_compact_base_advise(GstNzCompactBase *self)
+{
+    for (const char *hint; (hint = nz_compactor_take_hint(running_compactor(self)));)
+        advise_once(self, hint);
+}
+
 /* The list's points, where they lie in its record. Reading that would check it all again. */
 static nz_points points_in_record(const nz_list *list, GstBuffer *record)
 {
@@ -148,8 +154,7 @@ static GstFlowReturn publish_list(GstNzCompactBase *self, nz_list *list, nz_reco
         return flow;
     decoded->size = size;
     decoded->points = points_in_record(list, *record);
-    for (const char *hint; (hint = nz_compactor_take_hint(running_compactor(self)));)
-        advise_once(self, hint);
+    gst_nz_compact_base_advise(self);
     return GST_FLOW_OK;
 }
 

@@ -143,8 +143,26 @@ static void add_to_group(GstElementClass *element_class, const nz_setting *row)
     gst_element_class_add_metadata(element_class, key, names ? names : row->name);
 }
 
+static gboolean set_mask(GstNzCompactBase *self, GstSample *sample)
+{
+    g_autoptr(GError) refusal = NULL;
+    GstNzMaskSample mask;
+
+    if (!gst_nz_mask_sample_open(&mask, sample, &refusal)) {
+        GST_NZ_WARN(self, LIBRARY, SETTINGS, "keeping the last good mask: %s", refusal->message);
+        return FALSE;
+    }
+    gst_nz_live_settings_set_mask(self->options, mask);
+    return TRUE;
+}
+
 void gst_nz_compact_base_install_properties(GObjectClass *object_class)
 {
+    /* A signal, because setting a property allocates. */
+    g_signal_new_class_handler("set-mask", G_OBJECT_CLASS_TYPE(object_class),
+                               G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK(set_mask), NULL,
+                               NULL, NULL, G_TYPE_BOOLEAN, 1,
+                               GST_TYPE_SAMPLE | G_SIGNAL_TYPE_STATIC_SCOPE);
     object_class->set_property = set_property;
     object_class->get_property = get_property;
     install_own_properties(object_class);

@@ -17,7 +17,9 @@ struct GstNzLiveSettings {
     gboolean outdated;     /* Something changed that a running compactor cannot follow. */
     gboolean editing;      /* A g_object_set() is part of the way through its values. */
     GCond committed;
-    gint changed; /* Atomic. */
+    gint changed;                    /* Atomic. */
+    GstNzMaskSample mask, next_mask; /* From set-mask; they stand in for the setting's. */
+    gint has_next_mask;              /* Atomic. */
 };
 
 GstNzLiveSettings *gst_nz_live_settings_new(void)
@@ -50,6 +52,8 @@ static void forget_last_good(GstNzLiveSettings *self)
 void gst_nz_live_settings_free(GstNzLiveSettings *options)
 {
     forget_last_good(options);
+    gst_nz_mask_sample_close(&options->mask);
+    gst_nz_mask_sample_close(&options->next_mask);
     gst_nz_values_clear(&options->values);
     nzio_tables_free(options->tables);
     g_hash_table_unref(options->changed_tables);
@@ -58,10 +62,34 @@ void gst_nz_live_settings_free(GstNzLiveSettings *options)
     g_free(options);
 }
 
+static void queue_mask(GstNzLiveSettings *self, GstNzMaskSample mask)
+{
+    gst_nz_mask_sample_close(&self->next_mask);
+    self->next_mask = mask;
+    g_atomic_int_set(&self->has_next_mask, mask.buffer || self->mask.buffer);
+}
+
+static void adopt_mask(GstNzLiveSettings *self)
+{
+    gst_nz_mask_sample_close(&self->mask);
+    self->mask = self->next_mask;
+    self->next_mask = (GstNzMaskSample){0};
+    g_atomic_int_set(&self->has_next_mask, FALSE);
+}
+
+void gst_nz_live_settings_set_mask(GstNzLiveSettings *options, GstNzMaskSample mask)
+{
+    g_mutex_lock(&options->lock);
+    queue_mask(options, mask);
+    g_mutex_unlock(&options->lock);
+}
+
 void gst_nz_live_settings_set(GstNzLiveSettings *options, const nz_setting *setting,
                               const GValue *value)
 {
     g_mutex_lock(&options->lock);
+    if (g_str_equal(setting->name, "mask"))
+        queue_mask(options, (GstNzMaskSample){0});
     if (setting->type == NZ_SETTING_TABLE) {
         nz_settings_set_table(options->values.settings, setting->name, NULL);
         g_hash_table_add(options->changed_tables, (gpointer)setting->name);
@@ -189,6 +217,8 @@ static nz_status create_with(const GstNzLiveSettings *self, const nz_shape *shap
 
     if (status == NZ_OK && self->has_left_gpu && is_auto(settings))
         status = nz_settings_set(copy, "backend", "cpu");
+    if (status == NZ_OK && self->mask.buffer)
+        status = nz_settings_set_table(copy, "mask", &self->mask.image);
     if (status == NZ_OK)
         status = nz_compactor_create(shape, copy, compactor);
     nz_settings_destroy(copy);
@@ -206,6 +236,8 @@ nz_compactor *gst_nz_live_settings_create(GstNzLiveSettings *options, const nz_s
     g_mutex_lock(&options->lock);
     while (options->editing && g_cond_wait_until(&options->committed, &options->lock, deadline))
         continue;
+    if (options->has_next_mask)
+        adopt_mask(options);
     if (prepare(options, &fault) &&
         succeeded(create_with(options, shape, options->values.settings, &compactor), &fault))
         mark_applied(options);
@@ -252,15 +284,47 @@ static gboolean apply_changes(GstNzLiveSettings *self, nz_compactor *compactor,
     return TRUE;
 }
 
+static gboolean can_plan_mask(const GstNzLiveSettings *self, const nz_shape *shape, GError **error)
+{
+    nz_settings *copy = NULL;
+    nz_plan plan;
+    gboolean can = succeeded(nz_settings_copy(self->values.settings, &copy), error) &&
+                   succeeded(nz_settings_set_table(copy, "mask", &self->next_mask.image), error) &&
+                   succeeded(nz_plan_compactor(shape, copy, &plan), error);
+
+    nz_settings_destroy(copy);
+    return can;
+}
+
+/* False if it takes a new compactor, as the first mask does. */
+static gboolean apply_mask(GstNzLiveSettings *self, nz_compactor *compactor, const nz_shape *shape,
+                           GError **refusal)
+{
+    if (!self->next_mask.buffer)
+        return FALSE;
+    if (nz_compactor_set_table(compactor, "mask", &self->next_mask.image) == NZ_OK) {
+        adopt_mask(self);
+        return TRUE;
+    }
+    if (can_plan_mask(self, shape, refusal))
+        return FALSE;
+    gst_nz_mask_sample_close(&self->next_mask);
+    g_atomic_int_set(&self->has_next_mask, FALSE);
+    return TRUE;
+}
+
 gboolean gst_nz_live_settings_apply(GstNzLiveSettings *options, nz_compactor *compactor,
                                     const nz_shape *shape, GError **refusal)
 {
-    if (!g_atomic_int_get(&options->changed))
+    if (!g_atomic_int_get(&options->changed) && !g_atomic_int_get(&options->has_next_mask))
         return TRUE;
 
     g_mutex_lock(&options->lock);
-    gboolean serves = options->editing || apply_changes(options, compactor, shape, refusal);
+    gboolean serves =
+        !options->changed || options->editing || apply_changes(options, compactor, shape, refusal);
     g_atomic_int_set(&options->changed, options->editing);
+    if (serves && options->has_next_mask && !*refusal)
+        serves = apply_mask(options, compactor, shape, refusal);
     g_mutex_unlock(&options->lock);
     return serves;
 }

@@ -1,6 +1,7 @@
 /* A compactor's settings, which any thread may set while frames flow. */
 #pragma once
 
+#include "plugins/base/mask_sample.h"
 #include "plugins/base/setting_properties.h"
 
 #include <nonzero/compactor.h>
@@ -43,3 +44,6 @@ gboolean gst_nz_live_settings_apply(GstNzLiveSettings *options, nz_compactor *co
 
 /** With backend=auto, makes new compactors take the CPU until the next check. False otherwise. */
 gboolean gst_nz_live_settings_leave_gpu(GstNzLiveSettings *options);
+
+/** Takes over a mask, to use from the next frame in place of that of the settings. */
+void gst_nz_live_settings_set_mask(GstNzLiveSettings *options, GstNzMaskSample mask);

@@ -9,6 +9,7 @@
 
 #define DEFAULT_COLOR 0xff00ffU /* Few scenes are magenta. */
 #define DEFAULT_BLOB_COLOR 0x00ff00U
+#define WHITE 0xffffffU
 #define MAX_RADIUS 64
 #define CROSS_ARM 3
 
@@ -20,6 +21,7 @@ typedef struct {
     guint radius;
     gboolean blobs;
     guint blob_color;
+    gboolean stretch;
 } Style;
 
 typedef struct {
@@ -40,7 +42,8 @@ enum {
     PROP_COLOR = 1,
     PROP_RADIUS,
     PROP_BLOBS,
-    PROP_BLOB_COLOR
+    PROP_BLOB_COLOR,
+    PROP_STRETCH
 };
 
 static void draw_points(GstVideoFrame *frame, const nz_points *points, const Style *style)
@@ -117,6 +120,10 @@ static GstFlowReturn transform_frame_ip(GstVideoFilter *filter, GstVideoFrame *f
     Style style = self->style;
     GST_OBJECT_UNLOCK(self);
 
+    if (!obstacle && style.stretch && GST_VIDEO_INFO_IS_GRAY(&frame->info)) {
+        gst_nz_canvas_stretch_grey(frame);
+        style.color = style.blob_color = WHITE;
+    }
     if (!obstacle)
         return draw(self, frame, &meta->record.points, &style);
     if (!self->has_warned) {
@@ -154,6 +161,8 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
         gst_nz_blob_search_set(&GST_NZ_OVERLAY(object)->search, spec, value);
     else if (id == PROP_BLOBS)
         GST_NZ_OVERLAY(object)->style.blobs = g_value_get_boolean(value);
+    else if (id == PROP_STRETCH)
+        GST_NZ_OVERLAY(object)->style.stretch = g_value_get_boolean(value);
     else
         *style_field(object, id) = g_value_get_uint(value);
     GST_OBJECT_UNLOCK(object);
@@ -166,6 +175,8 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
         gst_nz_blob_search_get(&GST_NZ_OVERLAY(object)->search, spec, value);
     else if (id == PROP_BLOBS)
         g_value_set_boolean(value, GST_NZ_OVERLAY(object)->style.blobs);
+    else if (id == PROP_STRETCH)
+        g_value_set_boolean(value, GST_NZ_OVERLAY(object)->style.stretch);
     else
         g_value_set_uint(value, *style_field(object, id));
     GST_OBJECT_UNLOCK(object);
@@ -203,6 +214,11 @@ static void gst_nz_overlay_class_init(GstNzOverlayClass *klass)
                                     g_param_spec_uint("blob-color", "blob-color",
                                                       "The colour of blobs, as 0xRRGGBB", 0,
                                                       G_MAXUINT32, DEFAULT_BLOB_COLOR, flags));
+    g_object_class_install_property(
+        object_class, PROP_STRETCH,
+        g_param_spec_boolean("stretch", "stretch",
+                             "Stretch a grey frame so that it can be seen, and draw in white",
+                             FALSE, flags));
     gst_nz_blob_search_install_properties(object_class);
     gst_element_class_set_static_metadata(
         element_class, "Draw lists", "Filter/Effect/Video",

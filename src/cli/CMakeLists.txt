@@ -4,21 +4,30 @@ add_library(nonzero_commands STATIC
   support/args.c support/compactor.c support/each_record.c support/file_flags.c
   support/gstreamer.c support/help.c
   support/noise.c support/progress.c support/reals.c support/reduction.c support/report.c
-  support/nvmm_check.c support/self_check.c support/timing.c
+  support/nvmm_check.c support/presets.c support/samples.c support/self_check.c support/timing.c
   replay/blobs.c replay/camera.c replay/decodebin.c replay/direct.c replay/feed.c
   replay/image_stream.c replay/images.c replay/input.c replay/job.c replay/pipeline.c
-  replay/quirks.c replay/video.c
+  replay/frame_probe.c replay/quirks.c replay/sources.c replay/video.c
+  preview/film.c preview/picture.c preview/preview.c
   plot/chart.c plot/draw.c plot/plot.c
   commands/bench.c commands/commands.c commands/compact.c commands/convert.c commands/doctor.c
   commands/doctor/findings.c commands/doctor/machine.c commands/doctor/routes.c
+  commands/inspect.c commands/inspect/advice.c commands/inspect/survey.c commands/inspect/tally.c
   commands/info.c commands/lattice.c commands/pairsum.c commands/plan.c commands/replay.c
 )
 target_link_libraries(nonzero_commands PUBLIC nzcamera nzio_read nzio_write)
 nz_use_packages(nonzero_commands gstreamer-video-1.0 gstreamer-pbutils-1.0 cairo)
 
-# The command finds its library and its plugin from where it lies, so a prefix can be moved.
+# The command finds its library, plugin and presets from where it lies, so a prefix can be moved.
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+file(RELATIVE_PATH bin_to_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
+file(GLOB presets RELATIVE ${PROJECT_SOURCE_DIR}/config ${PROJECT_SOURCE_DIR}/config/*.conf)
+foreach(preset ${presets})
+  configure_file(${PROJECT_SOURCE_DIR}/config/${preset}
+                 ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${bin_to_data}/nonzero/presets/${preset} COPYONLY)
+endforeach()
 target_compile_definitions(nonzero_commands PRIVATE NZ_BIN_TO_LIB="${bin_to_lib}"
+                           NZ_BIN_TO_DATA="${bin_to_data}"
                            NZ_KERNELS_ORIGIN="${NZ_KERNELS_ORIGIN}")
 
 add_executable(nonzero_cli main.c)

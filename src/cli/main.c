@@ -20,7 +20,8 @@ static bool run_command(const cli_command *command, char *const *words, GError *
     g_autoptr(nz_settings) settings = NULL;
     if (!cli_check(nz_settings_create(&settings), error))
         return false;
-    cli_args args = {.command = command, .settings = settings};
+    g_autoptr(GArray) flags = g_array_new(FALSE, FALSE, sizeof(cli_flag));
+    cli_args args = {.command = command, .settings = settings, .flags = flags};
     if (!cli_parse(&args, words, error))
         return false;
     if (args.wants_help) {

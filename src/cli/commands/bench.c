@@ -1,5 +1,6 @@
 /* nonzero bench: each back end and kind of memory on this machine. */
 #include "cli/support/command.h"
+#include "cli/support/presets.h"
 #include "cli/support/timing.h"
 #include "io/read/tables.h"
 
@@ -30,12 +31,12 @@ const cli_command cli_bench = {
                    "at several densities, from writing the frame to the finished record. It ends "
                    "with the fastest, as settings for an element or a preset.",
     .example = "--width 1280 --height 720 --format NV12 --min 200",
-    .options =
-        {{"width", "W", "Pixels in a row; 1920 by default"},
-         {"height", "H", "Rows in a frame; 1080 by default"},
-         {"format", "F", "A format such as GRAY8 (the default), NV12 or YUY2"},
-         {"frames", "N",
-          "How many frames to time; by default up to 128 MiB of them, to outgrow the cache"}},
+    .options = {{"width", "W", "Pixels in a row; 1920 by default"},
+                {"height", "H", "Rows in a frame; 1080 by default"},
+                {"format", "F", "A format such as GRAY8 (the default), NV12 or YUY2"},
+                {"frames", "N",
+                 "How many frames to time; by default up to 128 MiB of them, to outgrow the cache"},
+                CLI_PRESET_OPTION},
     .takes_settings = true,
     .run = run_bench,
 };

@@ -1,6 +1,7 @@
 /* nonzero compact: the values of an array that pass the rule. */
 #include "cli/support/compactor.h"
 #include "cli/support/file_flags.h"
+#include "cli/support/presets.h"
 #include "io/write/writer.h"
 
 static bool setting_is(const nz_settings *settings, const char *name, const char *text)
@@ -51,11 +52,17 @@ static bool compact_nothing(const cli_args *args, const nzio_array *array, GErro
     return true;
 }
 
-static void summarise(const nz_compactor *compactor, const nzio_array *array,
-                      const nz_points *points)
+static void summarise(nz_compactor *compactor, const nzio_array *array, const nz_points *points)
 {
+    const nz_shape *shape = &array->image.shape;
+    for (const char *hint; (hint = nz_compactor_take_hint(compactor));)
+        cli_say("%s", hint);
+    if (points->coords_type == NZ_COORDS_XY && array->extent.rank == 3 &&
+        (shape->width == 3 || shape->width == 4))
+        cli_say("x counts along the last axis, which looks like a picture's colours; for a "
+                "picture, use nonzero replay on an image file, or Python's format=\"RGB\"");
     if (points->flags & NZ_POINTS_TRUNCATED)
-        cli_say("truncated: %s values passed, but --capacity holds only the first %s",
+        cli_say("truncated: %s values passed, but --capacity holds only %s",
                 cli_count(points->total).text, cli_count(points->count).text);
     cli_say("kept %s of %s %s values (%.3g%%) on %s, in %s", cli_count(points->count).text,
             cli_count(array->extent.count).text, array->image.shape.format,
@@ -102,7 +109,8 @@ const cli_command cli_compact = {
                  "standard output",
                  .letter = 'o', .required = true},
                 CLI_FORMAT_OPTION,
-                CLI_READING_OPTIONS},
+                CLI_READING_OPTIONS,
+                CLI_PRESET_OPTION},
     .takes_settings = true,
     .run = run_compact,
 };

@@ -3,6 +3,7 @@
 #include "cli/commands/doctor/findings.h"
 #include "cli/support/command.h"
 #include "cli/support/gstreamer.h"
+#include "io/file/module.h"
 
 #include <errno.h>
 
@@ -29,23 +30,32 @@ static void examine_plugin(cli_findings *found)
                           quoted);
 }
 
-static void examine_elements(cli_findings *found)
+static void examine_decoders(cli_findings *found)
 {
+    static const char *const modules[][2] = {
+        {"ffmpeg", "videos"}, {"tiff", "TIFF"}, {"jpeg", "JPEG"}, {"fits", "FITS"}};
     static const struct {
         const char *element, *use, *package;
     } wanted[] = {
         {"decodebin", "any video", "gstreamer1.0-plugins-base"},
-        {"appsrc", "images and pipes", "gstreamer1.0-plugins-base"},
         {"qtdemux", "MP4, Matroska and AVI", "gstreamer1.0-plugins-good"},
         {"h264parse", "MPEG-TS and raw H.264", "gstreamer1.0-plugins-bad"},
         {"avdec_h264", "H.264, H.265 and FFV1", "gstreamer1.0-libav"},
     };
+    for (size_t i = 0; i < G_N_ELEMENTS(modules); i++) {
+        g_autoptr(GError) error = NULL;
+        bool loads = nzio_module_load(modules[i][0], &error) != NULL;
+        cli_doctor_row(found, i == 0 ? "input" : "", "%s: %s", modules[i][1], loads ? "yes" : "no");
+        if (!loads)
+            cli_doctor_advise(found, "Input: %s.", error->message);
+    }
     for (size_t i = 0; gst_is_initialized() && i < G_N_ELEMENTS(wanted); i++) {
         bool present = cli_has_element(wanted[i].element);
-        cli_doctor_row(found, i == 0 ? "input" : "", "%s: %s", wanted[i].use,
+        cli_doctor_row(found, i == 0 ? "GStreamer" : "", "%s: %s", wanted[i].use,
                        present ? "yes" : "no");
         if (!present)
-            cli_doctor_advise(found, "To replay %s, install %s.", wanted[i].use, wanted[i].package);
+            cli_doctor_advise(found, "For %s in a pipeline, install %s.", wanted[i].use,
+                              wanted[i].package);
     }
 }
 
@@ -91,7 +101,7 @@ static bool run_doctor(const cli_args *args, GError **error)
 {
     static void (*const sections[])(cli_findings *) = {
         cli_examine_machine, cli_examine_backends, examine_plugin,
-        cli_examine_nvmm,    examine_elements,     examine_cameras,
+        cli_examine_nvmm,    examine_decoders,     examine_cameras,
     };
     const char *path = cli_value(args, "report");
     g_autoptr(GString) advice = g_string_new(NULL);

@@ -1,5 +1,6 @@
 /* nonzero plan: the memory that a job would take. */
 #include "cli/support/file_flags.h"
+#include "cli/support/presets.h"
 
 #include <nonzero/plan.h>
 #include <stdio.h>
@@ -53,7 +54,8 @@ const cli_command cli_plan = {
                 {"format", "F",
                  "A GStreamer format such as GRAY8 (the default), NV12 or rggb, or one of uint8, "
                  "uint16, int32 and float32"},
-                CLI_READING_OPTIONS},
+                CLI_READING_OPTIONS,
+                CLI_PRESET_OPTION},
     .takes_settings = true,
     .run = run_plan,
 };

@@ -1,7 +1,8 @@
 /* nonzero replay: nzcompact on recorded frames. */
 #include "cli/plot/plot.h"
-#include "cli/replay/job.h"
-#include "cli/support/file_flags.h"
+#include "cli/preview/preview.h"
+#include "cli/replay/sources.h"
+#include "cli/support/presets.h"
 #include "cli/support/progress.h"
 #include "io/file/source.h"
 
@@ -12,6 +13,7 @@ typedef struct outputs {
     const char *list_path, *plot_path;
     nzio_output *picture;
     cli_plot *plot;
+    cli_preview preview;
 } outputs;
 
 static bool check_names(const cli_args *args, const outputs *files, GError **error)
@@ -37,6 +39,8 @@ static bool open_outputs(const cli_args *args, replay_job *job, outputs *files, 
         job->observer = files->plot = g_new0(cli_plot, 1);
         job->observe = cli_plot_add;
     }
+    if (!cli_preview_open(&files->preview, args, job, error))
+        return false;
     if (!files->list_path)
         return true;
     job->shows_progress = !nzio_output_is_terminal(files->list_path);
@@ -50,6 +54,7 @@ static bool close_outputs(replay_job *job, outputs *files, GError **error)
     if (files->plot && !cli_plot_draw(files->plot, title, files->picture, error))
         return false;
     return (!job->writer || nzio_writer_close(g_steal_pointer(&job->writer), error)) &&
+           cli_preview_finish(&files->preview, error) &&
            (!files->picture || nzio_output_close(g_steal_pointer(&files->picture), error));
 }
 
@@ -63,33 +68,6 @@ static void abandon_outputs(replay_job *job, outputs *files, GError *failure)
     failure->message = g_strdup_printf("%s; the lists so far are in %s", cause, kept);
 }
 
-static bool choose_video(const cli_args *args, replay_job *job, GError **error)
-{
-    const char *decoder = cli_value(args, "decoder");
-    uint64_t track = 0;
-    if (decoder && strcmp(decoder, "ffmpeg") != 0 && strcmp(decoder, "gstreamer") != 0)
-        return CLI_WRONG_USAGE(error, "--decoder is '%s' but must be ffmpeg or gstreamer", decoder);
-    if (!cli_integer(args, "track", 0, INT16_MAX, &track, error))
-        return false;
-    job->track = cli_value(args, "track") ? (int)track : -1;
-    return true;
-}
-
-static bool read_frames(const cli_args *args, replay_job *job, GError **error)
-{
-    const replay_input *input = &job->input;
-    bool is_video = input->kind != REPLAY_CAMERA && input->kind != REPLAY_FOLDER &&
-                    !nzio_starts_image(input->head, input->head_size);
-    if (is_video)
-        return g_strcmp0(cli_value(args, "decoder"), "gstreamer") == 0
-                   ? replay_video_by_gstreamer(job, error)
-                   : replay_video(job, error);
-    if (job->track > 0)
-        return NZIO_FAIL(error, NZ_ERROR_DATA, "%s is no video, and has no track %d for --track",
-                         input->name, job->track);
-    return input->kind == REPLAY_CAMERA ? replay_live(job, error) : replay_images(job, error);
-}
-
 /*
  * Ctrl-C is how a live input ends. For any other it leaves the job undone, which is a failure:
  * the frames so far are kept, but not at the price of an earlier output.
@@ -98,16 +76,11 @@ static bool finish(replay_job *job, outputs *files, GError **error)
 {
     bool undone =
         cli_interrupted() && job->input.kind != REPLAY_PIPE && job->input.kind != REPLAY_CAMERA;
-    if (job->frames == 0)
-        return cli_interrupted()
-                   ? NZIO_FAIL(error, NZ_ERROR_CANCELLED, "interrupted before the first frame")
-                   : NZIO_FAIL(error, NZ_ERROR_DATA, "%s holds no frame that can be decoded",
-                               job->input.name);
-
-    job->ended_us = g_get_monotonic_time();
     g_autofree char *lists = undone && job->writer ? nzio_writer_spare_earlier(job->writer) : NULL;
     g_autofree char *plot =
         undone && files->plot ? nzio_output_spare_earlier(files->picture) : NULL;
+    if (undone && files->preview.output)
+        g_free(nzio_output_spare_earlier(files->preview.output));
     if (!close_outputs(job, files, error))
         return false;
     replay_print_summary(job);
@@ -122,42 +95,23 @@ static bool finish(replay_job *job, outputs *files, GError **error)
 
 static bool run_job(const cli_args *args, replay_job *job, outputs *files, GError **error)
 {
-    if (!replay_input_open(&job->input, args->operands[0], error))
-        return false;
     g_auto(cli_files) inputs;
     cli_files_init(&inputs, args);
-    job->reading = &inputs.reading;
-    if (!cli_files_load_tables(&inputs, NULL, error) || !open_outputs(args, job, files, error))
-        return false;
-    cli_catch_interrupts();
-    bool read = read_frames(args, job, error);
-    job->reading = NULL;
-    /* An interrupt ends the input, which a reader may take for a cut. */
-    if (!read && job->frames == 0 && cli_interrupted())
-        g_clear_error(error);
-    return !*error && finish(job, files, error);
+    return replay_open(job, args, &inputs, error) && open_outputs(args, job, files, error) &&
+           replay_read(job, args, error) && finish(job, files, error);
 }
 
 static bool run_replay(const cli_args *args, GError **error)
 {
-    replay_job job = {
-        .settings = args->settings, .frame_limit = UINT64_MAX, .shows_progress = true};
+    replay_job job = {.frame_limit = UINT64_MAX, .shows_progress = true};
     outputs files = {.list_path = cli_value(args, "output"), .plot_path = cli_value(args, "plot")};
-    if (!cli_integer(args, "frames", 1, INT64_MAX, &job.frame_limit, error) ||
-        !check_names(args, &files, error) || !choose_video(args, &job, error) ||
-        !replay_camera_parse(&job.camera, args, error) ||
-        !replay_blobs_configure(&job.blobs, args, error))
-        return false;
-
-    bool done = run_job(args, &job, &files, error);
+    bool done = check_names(args, &files, error) && replay_configure(&job, args, error) &&
+                run_job(args, &job, &files, error);
     if (!done)
         abandon_outputs(&job, &files, *error);
-    replay_input_close(&job.input);
-    replay_blobs_clear(&job.blobs);
+    cli_preview_clear(&files.preview);
     g_free(files.plot);
-    g_free(job.camera.summary);
-    g_free(job.usage.backend);
-    g_free(job.usage.fallback);
+    replay_clear(&job);
     return done;
 }
 
@@ -180,18 +134,13 @@ const cli_command cli_replay = {
                 {"blobs", NULL,
                  "Write each frame's connected groups of points, in place of the points"},
                 {"plot", "FILE", "Draw the points a frame, and a heat map of them, as a .png"},
-                {"track", "N", "Read this video track, counted from 0"},
-                {"decoder", "NAME",
-                 "ffmpeg, the default, or gstreamer, which may use a hardware decoder"},
-                CLI_READING_OPTIONS,
+                CLI_PREVIEW_OPTION,
+                CLI_PRESET_OPTION,
                 {"format", "F",
                  "The output's format, csv, jsonl or nz; or a camera's, such as GRAY8, Y10 or "
                  "YUYV. Give it twice for both",
                  .names_output_format = true, .takes_other_formats = true},
-                {"width", "W", "A camera's width in pixels"},
-                {"height", "H", "A camera's height in pixels"},
-                {"rate", "FPS", "A camera's frames a second"},
-                {"reconnect", NULL, "Wait for a camera that is absent or unplugged"}},
+                REPLAY_SOURCE_OPTIONS},
     .takes_settings = true,
     .takes_blob_settings = true,
     .run = run_replay,

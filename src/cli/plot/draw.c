@@ -224,6 +224,16 @@ static cairo_status_t append_bytes(void *png, const unsigned char *bytes, unsign
     return CAIRO_STATUS_SUCCESS;
 }
 
+bool cli_write_png(cairo_surface_t *surface, nzio_output *output, GError **error)
+{
+    g_autoptr(GByteArray) png = g_byte_array_new();
+    cairo_status_t status = cairo_surface_write_to_png_stream(surface, append_bytes, png);
+    if (status != CAIRO_STATUS_SUCCESS)
+        return NZIO_FAIL(error, NZ_ERROR_MEMORY, "cannot make a PNG: %s",
+                         cairo_status_to_string(status));
+    return nzio_output_write(output, png->data, png->len, error);
+}
+
 bool cli_plot_draw(const cli_plot *plot, const char *title, nzio_output *output, GError **error)
 {
     chart map = map_chart(plot);
@@ -236,14 +246,12 @@ bool cli_plot_draw(const cli_plot *plot, const char *title, nzio_output *output,
     draw_counts(cairo, plot);
     draw_map(cairo, plot, &map);
 
-    g_autoptr(GByteArray) png = g_byte_array_new();
     cairo_status_t status = cairo_status(cairo);
-    if (status == CAIRO_STATUS_SUCCESS)
-        status = cairo_surface_write_to_png_stream(surface, append_bytes, png);
+    bool done = status == CAIRO_STATUS_SUCCESS
+                    ? cli_write_png(surface, output, error)
+                    : NZIO_FAIL(error, NZ_ERROR_MEMORY, "cannot draw the plot: %s",
+                                cairo_status_to_string(status));
     cairo_destroy(cairo);
     cairo_surface_destroy(surface);
-    if (status != CAIRO_STATUS_SUCCESS)
-        return NZIO_FAIL(error, NZ_ERROR_MEMORY, "cannot draw the plot: %s",
-                         cairo_status_to_string(status));
-    return nzio_output_write(output, png->data, png->len, error);
+    return done;
 }

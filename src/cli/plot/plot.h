@@ -3,6 +3,7 @@
 
 #include "io/write/output.h"
 
+#include <cairo.h>
 #include <nonzero/record.h>
 
 #define CLI_PLOT_SPANS 1024
@@ -31,3 +32,5 @@ void cli_plot_add(void *observer, const nz_record *record);
 
 /** Writes it as a PNG. There must have been a frame. */
 bool cli_plot_draw(const cli_plot *plot, const char *title, nzio_output *output, GError **error);
+
+bool cli_write_png(cairo_surface_t *surface, nzio_output *output, GError **error);

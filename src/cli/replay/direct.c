@@ -1,9 +1,11 @@
 #include "cli/replay/direct.h"
 
-bool replay_same_shape(const nz_shape *earlier, const nz_shape *shape)
+#include "cli/support/samples.h"
+
+static void advise(const replay_direct *direct)
 {
-    return g_strcmp0(earlier->format, shape->format) == 0 && earlier->width == shape->width &&
-           earlier->height == shape->height && earlier->flags == shape->flags;
+    for (const char *hint; (hint = nz_compactor_take_hint(direct->worker.compactor));)
+        replay_advise(direct->job, hint);
 }
 
 static bool start(replay_direct *direct, const nz_shape *shape, GError **error)
@@ -17,20 +19,27 @@ static bool start(replay_direct *direct, const nz_shape *shape, GError **error)
 bool replay_direct_compact(replay_direct *direct, const nz_image *frame, nz_stamp stamp,
                            GError **error)
 {
-    bool fits = direct->worker.compactor && replay_same_shape(&direct->shape, &frame->shape);
+    bool fits = direct->worker.compactor && cli_same_shape(&direct->shape, &frame->shape);
     if (!fits && !start(direct, &frame->shape, error))
         return false;
     const nz_points *points = cli_compactor_run(&direct->worker, frame, error);
     if (!points)
         return false;
-    for (const char *hint; (hint = nz_compactor_take_hint(direct->worker.compactor));)
-        cli_say("%s", hint);
+    advise(direct);
     nz_record record = {
         .kind = NZ_RECORD_POINTS,
         .stamp = stamp,
         .points = *points,
     };
     return replay_take(direct->job, &record, error);
+}
+
+void replay_direct_end(replay_direct *direct)
+{
+    if (!direct->worker.compactor)
+        return;
+    nz_compactor_end_input(direct->worker.compactor);
+    advise(direct);
 }
 
 void replay_direct_stop(replay_direct *direct)

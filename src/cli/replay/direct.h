@@ -11,12 +11,12 @@ typedef struct replay_direct {
     cli_compactor worker;
 } replay_direct;
 
-/** False while `earlier` is zeroed. */
-bool replay_same_shape(const nz_shape *earlier, const nz_shape *shape);
-
 /** Hands the frame's record to the job. A frame of a new shape gets a new compactor. */
 bool replay_direct_compact(replay_direct *direct, const nz_image *frame, nz_stamp stamp,
                            GError **error);
 
 /** Adds the compactor's usage to the job's, and frees it. */
 void replay_direct_stop(replay_direct *direct);
+
+/** Says what the end of the input prompts. */
+void replay_direct_end(replay_direct *direct);

@@ -6,6 +6,7 @@
 
 #include "cli/replay/direct.h"
 #include "cli/replay/pipeline.h"
+#include "cli/support/samples.h"
 
 #include <gst/video/video.h>
 #include <string.h>
@@ -52,7 +53,7 @@ static bool describe(const nz_shape *shape, GstVideoInfo *info)
 
 static void follow_shape(feeder *self, GstElement *appsrc, const nz_shape *shape)
 {
-    if (replay_same_shape(&self->shape, shape))
+    if (cli_same_shape(&self->shape, shape))
         return;
     self->shape = *shape;
     g_autoptr(GstCaps) caps =
@@ -90,7 +91,7 @@ static void lend_frame(GstElement *appsrc, GstVideoInfo *info, const nz_image *i
 
 static void on_need_data(GstElement *appsrc, G_GNUC_UNUSED guint wanted, feeder *self)
 {
-    const replay_job *job = self->pipeline->job;
+    replay_job *job = self->pipeline->job;
     g_autoptr(GError) error = NULL;
     nzio_frame frame;
     if (self->ended)
@@ -101,6 +102,8 @@ static void on_need_data(GstElement *appsrc, G_GNUC_UNUSED guint wanted, feeder 
                                  .time_ns = frame.time_ns,
                                  .duration_ns = frame.duration_ns,
                                  .capture_ns = NZ_TIME_NONE};
+        if (!replay_show_frame(job, frame.image, &error))
+            break;
         follow_shape(self, appsrc, &frame.image->shape);
         /* GStreamer cannot describe rows that are stored from the bottom up. */
         if (self->is_accepted && frame.image->strides[0] > 0) {
@@ -113,6 +116,8 @@ static void on_need_data(GstElement *appsrc, G_GNUC_UNUSED guint wanted, feeder 
             break;
     }
     self->ended = true;
+    if (!error)
+        replay_direct_end(&self->direct);
     replay_pipeline_end(self->pipeline, error);
 }
 

@@ -6,6 +6,20 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
+bool replay_show_frame(replay_job *job, const nz_image *frame, GError **error)
+{
+    for (replay_viewer *viewer = job->viewers; viewer; viewer = viewer->next)
+        if (!viewer->see_frame(viewer, frame, error))
+            return false;
+    return true;
+}
+
+void replay_advise(const replay_job *job, const char *advice)
+{
+    if (!job->expects_all_kept || !g_str_has_prefix(advice, "nearly every pixel"))
+        cli_say("%s", advice);
+}
+
 bool replay_take(replay_job *job, const nz_record *record, GError **error)
 {
     nz_record result = *record;
@@ -15,6 +29,9 @@ bool replay_take(replay_job *job, const nz_record *record, GError **error)
         return false;
     if (job->observer)
         job->observe(job->observer, record);
+    for (replay_viewer *viewer = job->viewers; viewer; viewer = viewer->next)
+        if (!viewer->see_result(viewer, record, &result, error))
+            return false;
 
     const nz_points *points = &record->points;
     job->size_changed |=

@@ -16,8 +16,18 @@ typedef struct replay_usage {
     uint64_t copied, uploaded; /**< Frames. */
 } replay_usage;
 
+/** Something that looks at each frame's pixels, and then at what became of them. */
+typedef struct replay_viewer {
+    bool (*see_frame)(struct replay_viewer *self, const nz_image *frame, GError **error);
+    bool (*see_result)(struct replay_viewer *self, const nz_record *list, const nz_record *result,
+                       GError **error);
+    struct replay_viewer *next;
+} replay_viewer;
+
 typedef struct replay_job {
     replay_input input;
+    bool expects_all_kept; /**< So advice against that is not shown. */
+    replay_viewer *viewers;
     replay_camera camera;
     const nz_settings *settings; /**< With their tables. */
     const nzio_reading *reading;
@@ -39,6 +49,12 @@ typedef struct replay_job {
     gint64 started_us, ended_us;
     replay_usage usage;
 } replay_job;
+
+/** Shows the viewers a frame, before its record is taken. */
+bool replay_show_frame(replay_job *job, const nz_image *frame, GError **error);
+
+/** Says an element's or the library's advice. */
+void replay_advise(const replay_job *job, const char *advice);
 
 /** Counts, plots and writes one frame's record. One thread at a time. */
 bool replay_take(replay_job *job, const nz_record *record, GError **error);

@@ -178,7 +178,7 @@ static void show_warning(const replay_pipeline *pipeline, GstMessage *message, G
         return;
     if (g_hash_table_add(shown, g_strdup_printf("%p %u %d", (void *)GST_MESSAGE_SRC(message),
                                                 warning->domain, warning->code)))
-        cli_say("%s", warning->message);
+        replay_advise(pipeline->job, warning->message);
 }
 
 static bool watch_bus(const replay_pipeline *pipeline, bool started, GError **error)
@@ -226,6 +226,9 @@ static void collect_usage(const replay_pipeline *pipeline)
 bool replay_pipeline_run(replay_pipeline *pipeline, GError **error)
 {
     GstElement *element = GST_ELEMENT(pipeline->bin);
+    if (pipeline->job->viewers && !pipeline->stamp)
+        gst_pad_add_probe(pipeline->compact->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER,
+                          replay_probe_frame, pipeline, NULL);
     pipeline->job->started_us = g_get_monotonic_time();
     bool started = gst_element_set_state(element, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE;
     bool done = watch_bus(pipeline, started, error);

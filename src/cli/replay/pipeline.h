@@ -38,3 +38,6 @@ void replay_pipeline_end(replay_pipeline *pipeline, const GError *error);
 bool replay_pipeline_accepts(const replay_pipeline *pipeline, const GstCaps *caps);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(replay_pipeline, replay_pipeline_free)
+
+/** In frame_probe.c. `data` is the pipeline. */
+GstPadProbeReturn replay_probe_frame(GstPad *pad, GstPadProbeInfo *info, gpointer data);

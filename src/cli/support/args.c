@@ -1,6 +1,7 @@
 /* GOption would not do: it gives no suggestions, and converts values by the locale. */
 #include "cli/support/args.h"
 
+#include "cli/support/presets.h"
 #include "lib/base/suggestion.h"
 
 #include <inttypes.h>
@@ -130,6 +131,7 @@ static bool parse_flag(cli_args *args, char *const **words, GError **error)
                        (option->placeholder[0] == '[' && !value && (!**words || ***words == '-'));
         if (!is_bare && !take_value(flag, option->placeholder, words, &value, error))
             return false;
+        g_array_append_vals(args->flags, &(cli_flag){option->name, value ? value : ""}, 1);
         return store_option(args, option, value ? value : "", error);
     }
 
@@ -140,8 +142,21 @@ static bool parse_flag(cli_args *args, char *const **words, GError **error)
         args->blob_flag = setting->name;
     if (setting->type == NZ_SETTING_BOOLEAN && !value)
         value = "true";
-    return take_value(flag, setting->placeholder, words, &value, error) &&
-           check_settings(nz_settings_set(args->settings, name, value), error);
+    if (!take_value(flag, setting->placeholder, words, &value, error))
+        return false;
+    g_array_append_vals(args->flags, &(cli_flag){setting->name, value}, 1);
+    return check_settings(nz_settings_set(args->settings, name, value), error);
+}
+
+static bool apply_preset(const cli_args *args, GError **error)
+{
+    const char *name = cli_value(args, "preset");
+    if (!name)
+        return true;
+    if (nz_settings_get(args->settings, "preset-file"))
+        return CLI_WRONG_USAGE(error, "give --preset or --preset-file, not both");
+    g_autofree char *path = cli_find_preset(name, error);
+    return path && check_settings(nz_settings_set(args->settings, "preset-file", path), error);
 }
 
 static bool check_complete(const cli_args *args, size_t operand_count, GError **error)
@@ -154,7 +169,7 @@ static bool check_complete(const cli_args *args, size_t operand_count, GError **
         if (option->required && !cli_value(args, option->name))
             return CLI_WRONG_USAGE(error, "%s needs --%s %s; see nonzero %s --help", command->name,
                                    option->name, option->placeholder, command->name);
-    return check_settings(nz_settings_check(args->settings), error);
+    return apply_preset(args, error) && check_settings(nz_settings_check(args->settings), error);
 }
 
 static bool asks_for_help(char *const *words)

@@ -35,6 +35,10 @@ typedef struct cli_command {
     bool (*run)(const cli_args *args, GError **error);
 } cli_command;
 
+typedef struct cli_flag {
+    const char *name, *value;
+} cli_flag;
+
 /** A parsed command line. */
 struct cli_args {
     const cli_command *command;
@@ -43,6 +47,7 @@ struct cli_args {
     nz_settings *settings;               /**< Checked; their tables are not loaded yet. */
     const char *blob_flag;               /**< The name of a blob setting that a flag gave. */
     const char *output_format;           /**< From --format, or NULL. */
+    GArray *flags;                       /**< Each cli_flag, as it was given. */
     bool wants_help;
 };
 

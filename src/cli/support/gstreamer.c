@@ -1,13 +1,8 @@
 #include "cli/support/gstreamer.h"
 
-#include <stdlib.h>
+#include "cli/support/presets.h"
 
-static char *own_plugin_path(void)
-{
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = g_path_get_dirname(program ? program : ".");
-    return g_build_filename(folder, NZ_BIN_TO_LIB, "gstreamer-1.0", "libgstnonzero.so", NULL);
-}
+#include <stdlib.h>
 
 static void drop_log(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLevelFlags level,
                      G_GNUC_UNUSED const char *message, G_GNUC_UNUSED gpointer data)
@@ -22,7 +17,7 @@ const char *cli_load_plugin(GError **error)
     if (!gst_init_check(NULL, NULL, error))
         return NULL;
 
-    g_autofree char *path = own_plugin_path();
+    g_autofree char *path = cli_beside_program(NZ_BIN_TO_LIB "/gstreamer-1.0/libgstnonzero.so");
     g_autofree char *found = realpath(path, NULL);
     g_autoptr(GstPlugin) plugin =
         found ? gst_plugin_load_file(found, error) : gst_plugin_load_by_name("nonzero");

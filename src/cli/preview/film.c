@@ -1,0 +1,156 @@
+#include "cli/preview/film.h"
+
+#include "cli/support/gstreamer.h"
+#include "io/file/source.h"
+
+#include <gst/video/video.h>
+#include <unistd.h>
+
+#define USUAL_DURATION_NS (GST_SECOND / 10)
+#define MPEG4 "avenc_mpeg4 pass=quant quantizer=2"
+
+struct cli_film {
+    nzio_output *output;
+    int scratch; /* Muxers go back to write their headers, which an output cannot. */
+    GstElement *pipeline, *source;
+    GstVideoInfo info;
+    guint64 frames;
+    GAsyncQueue *turns; /* Holds a token for each picture that has been encoded. */
+};
+
+static const char *encoder_for(const char *path)
+{
+    static const char *const encoders[][2] = {
+        {".mp4", MPEG4 " ! mp4mux"},
+        {".mkv", MPEG4 " ! matroskamux"},
+        {".avi", MPEG4 " ! avimux"},
+        {".webm", "vp8enc deadline=1 target-bitrate=20000000 ! webmmux"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(encoders); i++)
+        if (nzio_has_extension(path, encoders[i][0]))
+            return encoders[i][1];
+    return NULL;
+}
+
+bool cli_film_knows(const char *path)
+{
+    return encoder_for(path) != NULL;
+}
+
+static void on_need_data(G_GNUC_UNUSED GstElement *source, G_GNUC_UNUSED guint bytes,
+                         cli_film *film)
+{
+    g_async_queue_push(film->turns, film);
+}
+
+cli_film *cli_film_start(const char *path, nzio_output *output, GError **error)
+{
+    int scratch = cli_load_plugin(error) ? nzio_output_open_scratch(output, error) : -1;
+    if (scratch < 0)
+        return NULL;
+    cli_film *film = g_new(cli_film, 1);
+    *film = (cli_film){output, scratch, .turns = g_async_queue_new()};
+    g_autofree char *description =
+        g_strdup_printf("appsrc name=source format=time ! videoconvert ! video/x-raw,format=I420 ! "
+                        "%s ! fdsink sync=false fd=%d",
+                        encoder_for(path), scratch);
+    film->pipeline = gst_parse_launch_full(description, NULL, GST_PARSE_FLAG_FATAL_ERRORS, error);
+    if (!film->pipeline) {
+        g_prefix_error(error, "cannot write %s, though a .png would do: ", path);
+        cli_film_free(film);
+        return NULL;
+    }
+    film->source = gst_bin_get_by_name(GST_BIN(film->pipeline), "source");
+    g_signal_connect(film->source, "need-data", G_CALLBACK(on_need_data), film);
+    return film;
+}
+
+/* False if an error comes before the end of the stream, or within `patience`. */
+static bool goes_well(const cli_film *film, GstClockTime patience, GError **error)
+{
+    g_autoptr(GstMessage) message = gst_bus_timed_pop_filtered(
+        GST_ELEMENT_BUS(film->pipeline), patience, GST_MESSAGE_ERROR | GST_MESSAGE_EOS);
+    if (!message || GST_MESSAGE_TYPE(message) == GST_MESSAGE_EOS)
+        return true;
+    gst_message_parse_error(message, error, NULL);
+    g_prefix_error(error, "cannot encode the preview: ");
+    return false;
+}
+
+static void begin(cli_film *film, cairo_surface_t *picture, gint64 duration_ns)
+{
+    /* Chroma comes in pairs of pixels, and MPEG-4 has 16 bits for a rate. */
+    gst_video_info_set_format(&film->info,
+                              G_BYTE_ORDER == G_LITTLE_ENDIAN ? GST_VIDEO_FORMAT_BGRx
+                                                              : GST_VIDEO_FORMAT_xRGB,
+                              GST_ROUND_UP_2(MAX(cairo_image_surface_get_width(picture), 16)),
+                              GST_ROUND_UP_2(MAX(cairo_image_surface_get_height(picture), 16)));
+    double rate = (double)GST_SECOND / (double)(duration_ns > 0 ? duration_ns : USUAL_DURATION_NS);
+    film->info.fps_n = (gint)(CLAMP(rate, 1, 240) * 100 + 0.5);
+    film->info.fps_d = 100;
+    g_autoptr(GstCaps) caps = gst_video_info_to_caps(&film->info);
+    g_object_set(film->source, "caps", caps, NULL);
+    gst_element_set_state(film->pipeline, GST_STATE_PLAYING);
+}
+
+/* A picture that is larger than the first is shrunk to fit. */
+static GstBuffer *copy_picture(const cli_film *film, cairo_surface_t *picture)
+{
+    const GstVideoInfo *info = &film->info;
+    guint8 *pixels = g_malloc0(info->size);
+    cairo_surface_t *copy = cairo_image_surface_create_for_data(
+        pixels, CAIRO_FORMAT_RGB24, info->width, info->height, info->stride[0]);
+    cairo_t *cairo = cairo_create(copy);
+    double fit = MIN((double)info->width / cairo_image_surface_get_width(picture),
+                     (double)info->height / cairo_image_surface_get_height(picture));
+    cairo_scale(cairo, MIN(fit, 1), MIN(fit, 1));
+    cairo_set_source_surface(cairo, picture, 0, 0);
+    cairo_paint(cairo);
+    cairo_destroy(cairo);
+    cairo_surface_destroy(copy);
+    return gst_buffer_new_wrapped(pixels, info->size);
+}
+
+static GstClockTime time_of(const cli_film *film, guint64 frame)
+{
+    return gst_util_uint64_scale(frame, GST_SECOND * film->info.fps_d, film->info.fps_n);
+}
+
+bool cli_film_add(cli_film *film, cairo_surface_t *picture, gint64 duration_ns, GError **error)
+{
+    if (film->frames == 0)
+        begin(film, picture, duration_ns);
+    /* appsrc's own way of waiting would never end after an error downstream. */
+    while (!g_async_queue_timeout_pop(film->turns, G_USEC_PER_SEC / 10))
+        if (!goes_well(film, 0, error))
+            return false;
+    g_autoptr(GstBuffer) buffer = copy_picture(film, picture);
+    GstFlowReturn flow = GST_FLOW_OK;
+    GST_BUFFER_PTS(buffer) = time_of(film, film->frames);
+    GST_BUFFER_DURATION(buffer) = time_of(film, ++film->frames) - GST_BUFFER_PTS(buffer);
+    g_signal_emit_by_name(film->source, "push-buffer", buffer, &flow);
+    return true;
+}
+
+bool cli_film_finish(cli_film *film, GError **error)
+{
+    GstFlowReturn flow = GST_FLOW_OK;
+    g_signal_emit_by_name(film->source, "end-of-stream", &flow);
+    if (!goes_well(film, GST_CLOCK_TIME_NONE, error))
+        return false;
+    g_autoptr(GMappedFile) encoded = g_mapped_file_new_from_fd(film->scratch, FALSE, error);
+    return encoded && nzio_output_write(film->output, g_mapped_file_get_contents(encoded),
+                                        g_mapped_file_get_length(encoded), error);
+}
+
+void cli_film_free(cli_film *film)
+{
+    if (film->pipeline) {
+        gst_element_set_state(film->pipeline, GST_STATE_NULL);
+        gst_object_unref(film->source);
+        gst_object_unref(film->pipeline);
+    }
+    g_async_queue_unref(film->turns);
+    close(film->scratch);
+    g_free(film);
+}
