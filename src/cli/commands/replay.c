@@ -126,10 +126,10 @@ static bool run_job(const cli_args *args, replay_job *job, outputs *files, GErro
         return false;
     g_auto(cli_files) inputs;
     cli_files_init(&inputs, args);
-    job->reading = &inputs.reading;
     if (!cli_files_load_tables(&inputs, NULL, error) || !open_outputs(args, job, files, error))
         return false;
     cli_catch_interrupts();
+    job->reading = &inputs.reading;
     bool read = read_frames(args, job, error);
     job->reading = NULL;
     /* An interrupt ends the input, which a reader may take for a cut. */

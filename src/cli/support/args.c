@@ -22,12 +22,13 @@ const cli_command *cli_find_command(const char *name, GError **error)
     return NULL;
 }
 
-static const cli_option *find_option(const cli_command *command, const char *name)
+/* Its index, or -1. */
+static int find_option(const cli_command *command, const char *name)
 {
-    for (const cli_option *option = command->options; option->name; option++)
-        if (strcmp(option->name, name) == 0)
-            return option;
-    return NULL;
+    for (int i = 0; command->options[i].name; i++)
+        if (strcmp(command->options[i].name, name) == 0)
+            return i;
+    return -1;
 }
 
 const nz_setting *cli_setting_at(const cli_command *command, size_t index)
@@ -115,8 +116,9 @@ static bool parse_flag(cli_args *args, char *const **words, GError **error)
     const char *value = word[length] ? word + length + 1 : NULL;
     const char *name = length > 1 ? long_name(args->command, flag) : "";
 
-    const cli_option *option = find_option(args->command, name);
-    if (option) {
+    int index = find_option(args->command, name);
+    if (index >= 0) {
+        const cli_option *option = &args->command->options[index];
         if (!option->placeholder && value)
             return CLI_WRONG_USAGE(error, "%s takes no value", flag);
         if (option->placeholder && !take_value(flag, option->placeholder, words, &value, error))
@@ -184,8 +186,8 @@ bool cli_parse(cli_args *args, char *const *words, GError **error)
 
 const char *cli_value(const cli_args *args, const char *name)
 {
-    const cli_option *option = find_option(args->command, name);
-    return option ? args->values[option - args->command->options] : NULL;
+    int index = find_option(args->command, name);
+    return index >= 0 ? args->values[index] : NULL;
 }
 
 bool cli_integer(const cli_args *args, const char *name, uint64_t minimum, uint64_t maximum,

@@ -77,7 +77,7 @@ typedef struct palette_use {
 static palette_use survey_palette(const nzio_page *page)
 {
     size_t entries = (size_t)1 << 8 * page->element.size;
-    g_autofree bool *used = g_new0(bool, entries);
+    bool *used = g_new0(bool, entries);
     for (size_t i = 0, count = count_pixels(page); i < count; i++)
         used[sample_at(page, i * page->channels)] = true;
 
@@ -91,6 +91,7 @@ static palette_use survey_palette(const nzio_page *page)
         use.is_plain &= colour[0] == index && colour[1] == index && colour[2] == index;
         use.zero_is_blank &= shows == (index != 0);
     }
+    g_free(used);
     return use;
 }
 

@@ -13,7 +13,8 @@ G_GNUC_PRINTF(3, 0) static void hear(void *sender, int level, const char *format
     if ((level & 0xff) > AV_LOG_ERROR)
         return;
     const AVClass *class = sender ? *(const AVClass **)sender : NULL;
-    AVIOContext *bytes = class == avformat_get_class() ? ((AVFormatContext *)sender)->pb : NULL;
+    AVIOContext *bytes =
+        sender && class == avformat_get_class() ? ((AVFormatContext *)sender)->pb : NULL;
 
     g_mutex_lock(&lock);
     g_vsnprintf(heard.latest, sizeof heard.latest, format, arguments);

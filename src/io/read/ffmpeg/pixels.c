@@ -138,7 +138,7 @@ static void copy_component(const AVFrame *frame, const AVPixFmtDescriptor *forma
         down = is_chroma ? format->log2_chroma_h : 0;
     int depth = format->comp[component].depth;
     bool widens = depth < 8 && format->nb_components >= 3;
-    g_autofree uint16_t *row = g_new(uint16_t, page->width);
+    uint16_t *row = g_new(uint16_t, page->width);
 
     for (int y = 0; y < frame->height; y++) {
         av_read_image_line(row, (const uint8_t **)frame->data, frame->linesize, format, 0,
@@ -151,6 +151,7 @@ static void copy_component(const AVFrame *frame, const AVPixFmtDescriptor *forma
                 ((uint16_t *)page->pixels)[first] = value;
         }
     }
+    g_free(row);
 }
 
 static bool allocate_like(const AVFrame *frame, size_t channels, int depth, nzio_page *page,
