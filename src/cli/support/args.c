@@ -88,9 +88,9 @@ static const char *long_name(const cli_command *command, const char *flag)
 {
     if (flag[1] == '-')
         return flag + 2;
-    for (const cli_option *option = command->options; option->name; option++)
-        if (option->letter == flag[1] && !flag[2])
-            return option->name;
+    for (size_t i = 0; command->options[i].name; i++)
+        if (command->options[i].letter == flag[1] && !flag[2])
+            return command->options[i].name;
     return "";
 }
 
