@@ -17,6 +17,12 @@ packages_in() {
     done
 }
 
+# Importing it would fail for want of NumPy, so it is only looked for.
+has_opencv() {
+    [[ -e /etc/nv_tegra_release ]] ||
+        /usr/bin/python3 -c 'import importlib.util as u; exit(not u.find_spec("cv2"))' 2>/dev/null
+}
+
 # install_packages GROUP... asks for root only if something is missing. It fails rather than remove a
 # package, since on a board that may be one of NVIDIA's own.
 install_packages() {
@@ -27,7 +33,7 @@ install_packages() {
     fi
     for package in $(packages_in "$@"); do
         # Ubuntu's OpenCV would hide JetPack's from every program on the board.
-        [[ $package != python3-opencv ]] || ! /usr/bin/python3 -c 'import cv2' 2>/dev/null || continue
+        [[ $package != python3-opencv ]] || ! has_opencv || continue
         [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
             missing+=("$package")
     done

@@ -20,7 +20,7 @@ def installed_on_a_bare_board(folder, *groups):
     mock(folder, "apt-get", f'[ "$1" != install ] || echo "$@" >"{folder}/installed"')
     mock(folder, "dpkg-query", "exit 1")
     mock(folder, "sudo", 'exec "$@"')
-    (folder / "cv2.py").touch()
+    (folder / "cv2.py").write_text("raise ImportError")
     environment = dict(os.environ, PATH=f"{folder}:{os.environ['PATH']}", PYTHONPATH=str(folder))
     script = 'source "$0"; install_packages "$@"'
     subprocess.check_call(

@@ -11,3 +11,9 @@ install(PROGRAMS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/nonzero-record
         DESTINATION ${CMAKE_INSTALL_BINDIR})
 install(FILES record.conf DESTINATION ${CMAKE_INSTALL_DATADIR}/nonzero)
 install(FILES nonzero-record.service DESTINATION lib/systemd/system)
+
+# From JetPack 6 the GPU needs this group too. A unit that names a missing group cannot start.
+execute_process(COMMAND getent group render RESULT_VARIABLE lacks_group OUTPUT_QUIET)
+if(NOT lacks_group AND NOT CMAKE_CROSSCOMPILING)
+  install(FILES render.conf DESTINATION lib/systemd/system/nonzero-record.service.d)
+endif()

@@ -186,6 +186,22 @@ static gboolean propose_allocation(GstBaseTransform *transform, G_GNUC_UNUSED Gs
     return TRUE;
 }
 
+static void release_upstream(GstNzCompactBase *self)
+{
+    if (self->importer && self->importer->release)
+        self->importer->release(self->importer);
+}
+
+/* A decoder asks one of these just before it frees its buffers. */
+static gboolean answer_query(GstBaseTransform *transform, GstPadDirection direction,
+                             GstQuery *query)
+{
+    if (direction == GST_PAD_SINK &&
+        (GST_QUERY_TYPE(query) == GST_QUERY_DRAIN || GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION))
+        release_upstream(GST_NZ_COMPACT_BASE(transform));
+    return PARENT_CLASS->query(transform, direction, query);
+}
+
 static gboolean sink_event(GstBaseTransform *transform, GstEvent *event)
 {
     GstNzCompactBase *self = GST_NZ_COMPACT_BASE(transform);
@@ -199,6 +215,7 @@ static gboolean sink_event(GstBaseTransform *transform, GstEvent *event)
     if (jumps && self->frames)
         nz_compactor_restart(compactor_of(self));
     if (type == GST_EVENT_EOS && self->frames) {
+        release_upstream(self);
         nz_compactor_end_input(compactor_of(self));
         gst_nz_compact_base_advise(self);
     }
@@ -287,6 +304,7 @@ static void gst_nz_compact_base_class_init(GstNzCompactBaseClass *klass)
     transform_class->set_caps = set_caps;
     transform_class->propose_allocation = propose_allocation;
     transform_class->generate_output = gst_nz_compact_base_generate;
+    transform_class->query = answer_query;
     transform_class->sink_event = sink_event;
     transform_class->src_event = src_event;
 }

@@ -41,8 +41,14 @@ static GstBuffer *combine(GstNzCompactBase *base, GstBuffer *frame, GstBuffer *r
     gboolean is_bare_nvmm =
         base->importer->layout.nvmm && !gst_buffer_iterate_meta(frame, &position);
 
-    if (!gst_buffer_is_writable(frame) || is_bare_nvmm)
+    if (!gst_buffer_is_writable(frame) || is_bare_nvmm) {
+        /* Where nvarguscamerasrc leaves the sensor's frame number and time. */
+        GQuark key = g_quark_from_static_string("GstBufferMetaData");
+        gpointer sensor_data = gst_mini_object_get_qdata(GST_MINI_OBJECT(frame), key);
+
         frame = gst_nz_wrapper_pool_wrap(GST_NZ_ANNOTATE(base)->wrappers, frame);
+        gst_mini_object_set_qdata(GST_MINI_OBJECT(frame), key, sensor_data, NULL);
+    }
     gst_nz_list_meta_fill(gst_nz_list_meta_ensure(frame), record, decoded);
     return frame;
 }

@@ -20,6 +20,8 @@ struct GstNzImporter {
     void (*close)(GstNzImporter *self);
     void (*free)(GstNzImporter *self);
     GstNzFrameInfo layout;
+    /** Lets go of what is kept for upstream's buffers, while they still exist. It may be NULL. */
+    void (*release)(GstNzImporter *self);
 
     /* Of the latest frame. The texts are static. */
     nz_image image;

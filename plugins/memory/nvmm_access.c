@@ -1,17 +1,20 @@
 #include "plugins/memory/nvmm_access.h"
 
-#include "plugins/memory/messages.h"
+#include "io/file/error.h"
 
 #include <nonzero/egl.h>
 #include <string.h>
 
 struct GstNzNvmmAccess {
+    gint owners; /* Atomic. */
     GMutex lock;
     GstNzNvmmBuffer buffer;
     guint readers;
     GstNzNvmmView views[NVMM_SLOTS];
     nz_egl_registration *registration; /* Of the EGL image's view. */
     nz_image registered;
+    void *foreign_image;   /* The last that another element made, */
+    gboolean stays_mapped; /* and whether it was the same in the turn before. */
 };
 
 static void close_view(GstNzNvmmAccess *access, guint slot)
@@ -34,17 +37,47 @@ GstNzNvmmAccess *gst_nz_nvmm_access_new(const GstNzNvmmBuffer *buffer)
 {
     GstNzNvmmAccess *access = g_new0(GstNzNvmmAccess, 1);
 
+    access->owners = 1;
     g_mutex_init(&access->lock);
     access->buffer = *buffer;
     return access;
 }
 
-void gst_nz_nvmm_access_free(GstNzNvmmAccess *access)
+void gst_nz_nvmm_access_release(GstNzNvmmAccess *access, gboolean surface_lives)
 {
-    for (guint slot = 0; slot < NVMM_SLOTS; slot++)
-        close_view(access, slot);
+    g_mutex_lock(&access->lock);
+    if (access->readers == 0)
+        g_clear_pointer(&access->registration, nz_egl_unregister);
+    /* With only a file descriptor, destroying an image reads nothing of the buffer's. */
+    for (guint slot = 0; slot < NVMM_SLOTS && access->readers == 0; slot++)
+        if (surface_lives || (!access->buffer.surface && slot == NVMM_SLOT_EGL_IMAGE))
+            close_view(access, slot);
+    g_mutex_unlock(&access->lock);
+}
+
+GstNzNvmmAccess *gst_nz_nvmm_access_ref(GstNzNvmmAccess *access)
+{
+    g_atomic_int_inc(&access->owners);
+    return access;
+}
+
+gboolean gst_nz_nvmm_access_is_shared(GstNzNvmmAccess *access)
+{
+    return g_atomic_int_get(&access->owners) > 1;
+}
+
+void gst_nz_nvmm_access_unref(GstNzNvmmAccess *access)
+{
+    if (!g_atomic_int_dec_and_test(&access->owners))
+        return;
     g_mutex_clear(&access->lock);
     g_free(access);
+}
+
+void gst_nz_nvmm_access_free(GstNzNvmmAccess *access)
+{
+    gst_nz_nvmm_access_release(access, TRUE);
+    gst_nz_nvmm_access_unref(access);
 }
 
 /* A producer may point one GstMemory at another surface. The earlier one may then be gone. */
@@ -84,19 +117,27 @@ void gst_nz_nvmm_access_end(GstNzNvmmAccess *access, gboolean keep)
     g_mutex_lock(&access->lock);
     access->readers--;
     for (guint slot = 0; slot < NVMM_SLOTS && access->readers == 0; slot++)
-        if (!keep || !access->views[slot].is_ours)
+        if (!keep ||
+            !(access->views[slot].is_ours || (slot == NVMM_SLOT_EGL_IMAGE && access->stays_mapped)))
             close_view(access, slot);
     g_mutex_unlock(&access->lock);
 }
 
-static gboolean register_image(GstNzNvmmAccess *access, nz_image *image)
+static gboolean register_image(GstNzNvmmAccess *access, nz_image *image, GError **error)
 {
     void *egl_image = open_view(access, NVMM_SLOT_EGL_IMAGE);
 
-    if (egl_image && !access->registration) {
+    if (!egl_image)
+        return NZIO_FAIL(error, NZ_ERROR_UNAVAILABLE,
+                         "NVIDIA's library made no EGL image; if DISPLAY names a server that is "
+                         "remote or gone, unset it");
+    access->stays_mapped = egl_image == access->foreign_image;
+    access->foreign_image = access->views[NVMM_SLOT_EGL_IMAGE].is_ours ? NULL : egl_image;
+    if (!access->registration) {
         access->registered = *image;
-        if (nz_egl_register(egl_image, &access->registered, &access->registration) != NZ_OK) {
-            GST_WARNING("%s", nz_last_error());
+        nz_status status = nz_egl_register(egl_image, &access->registered, &access->registration);
+        if (status != NZ_OK) {
+            nzio_set_error(error, status, "%s", nz_last_error());
             close_view(access, NVMM_SLOT_EGL_IMAGE);
         }
     }
@@ -124,13 +165,14 @@ static gboolean map_cuda_buffer(GstNzNvmmAccess *access, nz_image *image)
     return TRUE;
 }
 
-gboolean gst_nz_nvmm_access_by_gpu(GstNzNvmmAccess *access, nz_image *image)
+gboolean gst_nz_nvmm_access_by_gpu(GstNzNvmmAccess *access, nz_image *image, GError **error)
 {
     g_mutex_lock(&access->lock);
-    gboolean has_cuda_buffer = access->views[NVMM_SLOT_CUDA_BUFFER].address != NULL;
-    gboolean done =
-        (!has_cuda_buffer && register_image(access, image)) || map_cuda_buffer(access, image);
+    gboolean done = access->views[NVMM_SLOT_CUDA_BUFFER].address && map_cuda_buffer(access, image);
+    done = done || register_image(access, image, error) || map_cuda_buffer(access, image);
     g_mutex_unlock(&access->lock);
+    if (done)
+        g_clear_error(error);
     image->flags |= done ? NZ_IMAGE_REGISTERED : 0;
     return done;
 }

@@ -7,12 +7,13 @@
     "NVMM frames are mapped for the CPU, because the back end is not CUDA; a block-linear one is " \
     "copied first"
 #define MAPPED_FOR_WANT_OF_EGL                                                                     \
-    "NVMM frames are mapped and copied by the CPU, because CUDA cannot reach them through EGL; "   \
-    "if DISPLAY names a server that is remote or gone, unset it"
+    "NVMM frames are mapped and copied by the CPU, because CUDA cannot reach them through EGL: "
 
 typedef struct {
     GstNzImporter base;
+    const char *egl_fault; /* The latest, as advice; interned. */
     gboolean lacks_egl;
+    GPtrArray *accesses;    /* Of the buffers seen so far. */
     GstNzNvmmBuffer linear; /* Our own, for block-linear frames on the mapped route. */
     GstNzNvmmAccess *linear_access;
 
@@ -93,20 +94,54 @@ static gboolean make_linear(NvmmImporter *self, const GstNzNvmmBuffer *buffer, G
                      self->base.layout.shape.format);
 }
 
+static void remember_access(NvmmImporter *self)
+{
+    if (g_ptr_array_find(self->accesses, self->access, NULL))
+        return;
+    for (guint i = self->accesses->len; i-- > 0;)
+        if (!gst_nz_nvmm_access_is_shared(self->accesses->pdata[i]))
+            g_ptr_array_remove_index_fast(self->accesses, i);
+    g_ptr_array_add(self->accesses, gst_nz_nvmm_access_ref(self->access));
+}
+
+static void release_accesses(NvmmImporter *self, gboolean surfaces_live)
+{
+    for (guint i = 0; i < self->accesses->len; i++)
+        gst_nz_nvmm_access_release(self->accesses->pdata[i], surfaces_live);
+    g_ptr_array_set_size(self->accesses, 0);
+}
+
+static void release_buffers(GstNzImporter *importer)
+{
+    release_accesses((NvmmImporter *)importer, TRUE);
+}
+
+static gboolean reach_by_gpu(NvmmImporter *self)
+{
+    g_autoptr(GError) fault = NULL;
+
+    if (self->lacks_egl || gst_nz_nvmm_access_by_gpu(self->access, &self->base.image, &fault))
+        return !self->lacks_egl;
+    g_autofree char *advice = g_strconcat(MAPPED_FOR_WANT_OF_EGL, fault->message, NULL);
+    self->egl_fault = g_intern_string(advice);
+    self->lacks_egl = fault->code != NZ_ERROR_MEMORY;
+    return FALSE;
+}
+
 static gboolean read_surface_array(NvmmImporter *self, const GstNzNvmmBuffer *buffer,
                                    gboolean on_gpu, GError **error)
 {
     GstNzImporter *base = &self->base;
 
     self->access = gst_nz_nvmm_access_begin(self->descriptor.memory, buffer);
-    if (on_gpu && !self->lacks_egl && gst_nz_nvmm_access_by_gpu(self->access, &base->image)) {
+    remember_access(self);
+    if (on_gpu && reach_by_gpu(self)) {
         base->route = base->image.shape.flags & NZ_SHAPE_CUDA_ARRAYS ? "NVMM, by one device copy"
                                                                      : "NVMM, in place";
         return TRUE;
     }
-    self->lacks_egl |= on_gpu;
     base->route = buffer->block_linear ? "NVMM, copied and mapped" : "NVMM, mapped";
-    base->detour = on_gpu ? MAPPED_FOR_WANT_OF_EGL : MAPPED_FOR_CPU;
+    base->detour = on_gpu ? self->egl_fault : MAPPED_FOR_CPU;
     base->copied = buffer->block_linear;
     if (buffer->block_linear && !make_linear(self, buffer, error))
         return FALSE;
@@ -164,14 +199,20 @@ static gboolean open_frame(GstNzImporter *importer, GstBuffer *buffer, GstNzImpo
 
 static void free_nvmm_importer(GstNzImporter *importer)
 {
-    drop_linear((NvmmImporter *)importer);
-    g_free(importer);
+    NvmmImporter *self = (NvmmImporter *)importer;
+
+    release_accesses(self, FALSE);
+    g_ptr_array_unref(self->accesses);
+    drop_linear(self);
+    g_free(self);
 }
 
 GstNzImporter *gst_nz_nvmm_importer_new(const GstNzFrameInfo *layout)
 {
     NvmmImporter *self = g_new0(NvmmImporter, 1);
 
-    self->base = (GstNzImporter){open_frame, close_frame, free_nvmm_importer, *layout};
+    self->base = (GstNzImporter){open_frame, close_frame, free_nvmm_importer, *layout,
+                                 .release = release_buffers};
+    self->accesses = g_ptr_array_new_with_free_func((GDestroyNotify)gst_nz_nvmm_access_unref);
     return &self->base;
 }

@@ -20,11 +20,6 @@ def ffmpeg(*words, data=b""):
     return subprocess.run(command, input=data, stdout=subprocess.PIPE, env=plain, check=True).stdout
 
 
-def need_decoders():
-    """Skips the test where GStreamer has no libav, or lacks the usual demuxers and parsers."""
-    need_elements("avdec_h264", "h264parse", "matroskademux", "qtdemux")
-
-
 def need_elements(*names):
     """Skips the test where GStreamer lacks one of them."""
     for name in names:

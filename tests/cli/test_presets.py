@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import REPOSITORY, refusal, rows, run
-from media import need_decoders
 
 IS_EMULATED = os.environ.get("NZ_TEST_DRIVER") in ("stand-in", "gpusim")
 CONFIG = REPOSITORY / "config"
@@ -99,8 +98,6 @@ def test_detector_leaves_out_negative_markers():
     ],
 )
 def test_real_recordings(recordings, name, words, count):
-    if words[0].endswith((".avi", ".mkv")):
-        need_decoders()
     result = run("replay", *words, preset(name), "-o", "-", cwd=recordings)
     assert len(rows(result.stdout)) == count
 

@@ -11,11 +11,6 @@ from media import clip, encode, ffmpeg, need_elements, points_of, save, sparse_f
 
 LUMA = np.frombuffer(b"MOCK" + bytes(11) + b"\x07", np.uint8).reshape(4, 4)
 GSTREAMER = "--decoder=gstreamer"
-with_mock_decoder = pytest.mark.xfail(
-    b"[libv4l2.so" in subprocess.check_output(["readelf", "-d", PROGRAM]),
-    reason="libv4l2 is linked, and brings the system's libjpeg with it",
-    strict=True,
-)
 
 
 @pytest.fixture
@@ -33,7 +28,6 @@ def test_a_hardware_decoder_is_not_used_unless_asked(jetson):
     assert "not a video" in refusal("replay", jetson)
 
 
-@with_mock_decoder
 @pytest.mark.parametrize("output", ["-", "/dev/stdout"])
 def test_a_jetsons_decoder_keeps_its_libjpeg_and_stays_out_of_the_output(jetson, output):
     tables = ["--mask=mask.jpg", "--min-map=least.tif"]
@@ -43,7 +37,6 @@ def test_a_jetsons_decoder_keeps_its_libjpeg_and_stays_out_of_the_output(jetson,
     assert "Opening in BLOCKING MODE" in result.stderr
 
 
-@with_mock_decoder
 def test_nor_does_the_static_plugin_take_its_libjpeg(jetson):
     pipeline = f"filesrc location={jetson} ! video/x-mock ! mockdecoder ! nvvidconv ! nzcompact "
     pipeline += "backend=cpu mask=mask.jpg min-map=least.tif ! filesink location=a.nz"

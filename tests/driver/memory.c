@@ -218,7 +218,7 @@ CUresult cuMemcpy2DAsync(const nz_copy_2d *copy, CUstream stream)
         finding("unsupported", "a 2-D copy that is not from an array to the device");
     const stand_in_plane *from = copy->from.array;
     if (copy->row_bytes > from->row_bytes || copy->rows > from->rows ||
-        copy->row_bytes > copy->to.pitch)
+        copy->row_bytes > copy->to.pitch || copy->to.pitch % 512 != 0)
         return INVALID_VALUE;
     uint8_t *to = open_range(copy->to.device, copy->to.pitch * copy->rows, stream);
     for (size_t y = 0; y < copy->rows; y++)

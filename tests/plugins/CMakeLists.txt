@@ -11,7 +11,7 @@ function(nz_element_test name)
 endfunction()
 
 # Of the simulated devices, the Nano has the strictest rules on who may touch which memory.
-foreach(name frames properties flow video)
+foreach(name frames properties flow masks video)
   nz_element_test(${name} ONLY cpu stand-in real gpusim-nano)
 endforeach()
 nz_element_test(blobs)

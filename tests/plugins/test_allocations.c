@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A default filesink grows its own list of buffers until it first writes, after 513 empty ones. */
 #define WARM_UP_FRAMES 1100
@@ -57,6 +58,8 @@ typedef struct {
     guint frames;
     gulong at_start, at_end;
     gint playing, ended;
+    GstElement *masked; /* Gets `mask` anew for each frame; or NULL. */
+    GstSample *mask;
 } Count;
 
 static GstPadProbeReturn on_frame(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info, gpointer data)
@@ -65,6 +68,9 @@ static GstPadProbeReturn on_frame(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *in
 
     /* Empty and full by turns. The source's frame is ours alone to write. */
     gst_buffer_memset(GST_PAD_PROBE_INFO_BUFFER(info), 0, count->frames % 2, G_MAXSIZE);
+    gboolean taken = FALSE;
+    if (count->masked)
+        g_signal_emit_by_name(count->masked, "set-mask", count->mask, &taken);
     /* Changing state allocates, on other threads, and must be over before the count begins. */
     while (count->frames == WARM_UP_FRAMES / 2 && !g_atomic_int_get(&count->playing))
         g_usleep(1000);
@@ -86,7 +92,11 @@ static gulong count_allocations(const char *tail)
         pipeline_new("videotestsrc name=source num-buffers=%d ! " RAW(GRAY8, 32, 8) " ! %s",
                      WARM_UP_FRAMES + COUNTED_FRAMES + 1, tail);
     g_autoptr(GstPad) pad = gst_element_get_static_pad(child(pipeline, "source"), "src");
-    Count count = {0};
+    g_autoptr(GstCaps) caps = gst_caps_from_string(RAW(GRAY8, 4, 2));
+    g_autoptr(GstBuffer) pixels = frame_filled(1, 8);
+    g_autoptr(GstSample) mask = gst_sample_new(pixels, caps, NULL, NULL);
+    Count count = {.masked = strstr(tail, "stretch-mask") ? child(pipeline, "nz") : NULL,
+                   .mask = mask};
 
     gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, on_frame, &count, NULL);
     gst_element_set_state(pipeline, GST_STATE_PLAYING);
@@ -116,6 +126,11 @@ TEST(lists_allocate_nothing)
     assert_int_equal(count_allocations("nzcompact name=nz record-reserve=0 ! fakesink"), 0);
     assert_int_equal(count_allocations("nzcompact name=nz ! filesink location=/dev/null"), 0);
     assert_int_equal(count_allocations("nzcompact name=nz min=2 ! filesink location=/dev/null"), 0);
+}
+
+TEST(a_mask_for_each_frame_allocates_nothing)
+{
+    assert_int_equal(count_allocations("nzcompact name=nz stretch-mask=true ! fakesink"), 0);
 }
 
 TEST(video_allocates_nothing)
@@ -152,6 +167,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_count_sees_an_element_that_allocates),
         cmocka_unit_test(lists_allocate_nothing),
+        cmocka_unit_test(a_mask_for_each_frame_allocates_nothing),
         cmocka_unit_test(video_allocates_nothing),
         cmocka_unit_test(blobs_allocate_nothing),
     };

@@ -37,6 +37,7 @@ static char *play_through(const char *between, const char *backend, guint lost, 
         assert_int_equal(GST_MESSAGE_TYPE(last), GST_MESSAGE_EOS);
         assert_true(g_str_has_prefix(in_use, "cpu"));
         assert_int_equal(counter(element, "gpu-fallbacks"), 1);
+        assert_int_equal(counter(element, "frames"), FRAMES - lost);
         assert_int_equal(counter(element, "points"), (FRAMES - lost) * 8 * 4);
     }
     pipeline_free(pipeline);

@@ -126,6 +126,21 @@ TEST(the_overlay_says_once_that_it_has_nothing_to_draw)
     harness_free(harness);
 }
 
+TEST(a_deep_frame_can_be_stretched_under_white_points)
+{
+    GstHarness *harness =
+        gst_harness_new_parse("nzannotate backend=cpu min=1030 ! nzoverlay stretch=true");
+    const guint16 faint[] = {1000, 1010, 1020, 1030}, seen[] = {0, 0x3333, 0x6666, 0xffff};
+    guint16 drawn[4];
+
+    gst_harness_set_src_caps_str(harness, RAW(GRAY16_LE, 4, 1));
+    g_autoptr(GstBuffer) frame = gst_harness_push_and_pull(harness, frame_of(faint, sizeof faint));
+    gst_buffer_extract(frame, 0, drawn, sizeof drawn);
+    for (guint i = 0; i < G_N_ELEMENTS(seen); i++)
+        assert_true(ABS(drawn[i] - seen[i]) <= 1);
+    gst_harness_teardown(harness);
+}
+
 static GstBuffer *record_of(nz_points points)
 {
     nz_record record = {.kind = NZ_RECORD_POINTS, .points = points};
@@ -227,6 +242,7 @@ int main(void)
         cmocka_unit_test(stale_coordinates_do_not_survive),
         cmocka_unit_test(points_are_drawn_in_each_kind_of_format),
         cmocka_unit_test(the_overlay_says_once_that_it_has_nothing_to_draw),
+        cmocka_unit_test(a_deep_frame_can_be_stretched_under_white_points),
         cmocka_unit_test(lists_expand_to_the_frames_that_their_headers_describe),
         cmocka_unit_test(a_flush_does_not_lose_new_caps),
         cmocka_unit_test(lists_that_make_no_frame_are_errors),

@@ -29,7 +29,8 @@ const cli_command cli_bench = {
     .summary = "time the back ends on this machine, and name the fastest",
     .description = "Times each back end and kind of memory with your settings, on frames of noise "
                    "at several densities, from writing the frame to the finished record. It ends "
-                   "with the fastest, as settings for an element or a preset.",
+                   "with the fastest, as settings for an element or a preset. Frames are in "
+                   "ordinary memory; doctor --report times NVMM.",
     .example = "--width 1280 --height 720 --format NV12 --min 200",
     .options = {{"width", "W", "Pixels in a row; 1920 by default"},
                 {"height", "H", "Rows in a frame; 1080 by default"},

@@ -15,7 +15,7 @@ static bool survey_input(const cli_args *args, replay_job *job, GError **error)
 
     cli_files_init(&inputs, args);
     if (!replay_open(job, args, &inputs, error) || !cli_preview_open(&preview, args, job, error) ||
-        !replay_read(job, args, error) || !cli_preview_finish(&preview, error))
+        !replay_read(job, args, &inputs, error) || !cli_preview_finish(&preview, error))
         return false;
     cli_progress_erase();
     cli_survey_print(survey, job, args);

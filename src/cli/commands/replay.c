@@ -98,7 +98,7 @@ static bool run_job(const cli_args *args, replay_job *job, outputs *files, GErro
     g_auto(cli_files) inputs;
     cli_files_init(&inputs, args);
     return replay_open(job, args, &inputs, error) && open_outputs(args, job, files, error) &&
-           replay_read(job, args, error) && finish(job, files, error);
+           replay_read(job, args, &inputs, error) && finish(job, files, error);
 }
 
 static bool run_replay(const cli_args *args, GError **error)

@@ -42,15 +42,16 @@ bool replay_configure(replay_job *job, const cli_args *args, GError **error)
 
 bool replay_open(replay_job *job, const cli_args *args, cli_files *inputs, GError **error)
 {
-    job->reading = &inputs->reading;
     return replay_input_open(&job->input, args->operands[0], error) &&
            cli_files_load_tables(inputs, NULL, error);
 }
 
-bool replay_read(replay_job *job, const cli_args *args, GError **error)
+bool replay_read(replay_job *job, const cli_args *args, const cli_files *inputs, GError **error)
 {
     cli_catch_interrupts();
+    job->reading = &inputs->reading;
     bool read = read_frames(args, job, error);
+    job->reading = NULL;
     job->ended_us = g_get_monotonic_time();
     if (job->frames > 0)
         return read;

@@ -18,10 +18,10 @@
 /** Reads those flags, --frames and --blobs. Clear the job whatever the result. */
 bool replay_configure(replay_job *job, const cli_args *args, GError **error);
 
-/** Opens the input, and loads the tables. `inputs` must last until the frames have been read. */
+/** Opens the input, and loads the tables. */
 bool replay_open(replay_job *job, const cli_args *args, cli_files *inputs, GError **error);
 
 /** Fails if there is no frame. An interrupt after the first is no failure here. */
-bool replay_read(replay_job *job, const cli_args *args, GError **error);
+bool replay_read(replay_job *job, const cli_args *args, const cli_files *inputs, GError **error);
 
 void replay_clear(replay_job *job);

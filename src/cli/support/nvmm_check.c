@@ -37,6 +37,23 @@ static GstPadProbeReturn on_record_out(G_GNUC_UNUSED GstPad *pad, GstPadProbeInf
     return GST_PAD_PROBE_OK;
 }
 
+/* The message that ended it, or NULL if none came in time. */
+static GstMessage *play_to_end(GstElement *pipeline, GstElement *tested, char **warning)
+{
+    gst_element_set_state(pipeline, GST_STATE_PLAYING);
+    for (;;) {
+        g_autoptr(GError) words = NULL;
+        g_autoptr(GstMessage) message =
+            gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(pipeline), PATIENCE,
+                                       GST_MESSAGE_EOS | GST_MESSAGE_ERROR | GST_MESSAGE_WARNING);
+        if (!message || GST_MESSAGE_TYPE(message) != GST_MESSAGE_WARNING)
+            return g_steal_pointer(&message);
+        gst_message_parse_warning(message, &words, NULL);
+        if (!*warning && GST_MESSAGE_SRC(message) == GST_OBJECT(tested))
+            *warning = g_strdup(words->message);
+    }
+}
+
 /* The checksum of the points, to free; NULL on failure. */
 static char *play_trial(const char *format, const char *middle, const char *settings,
                         cli_nvmm_outcome *outcome, GError **error)
@@ -55,9 +72,8 @@ static char *play_trial(const char *format, const char *middle, const char *sett
     trial run = {records, .outcome.fastest_us = G_MAXDOUBLE};
     gst_pad_add_probe(tested->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, on_frame_in, &run, NULL);
     gst_pad_add_probe(tested->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, on_record_out, &run, NULL);
-    gst_element_set_state(pipeline, GST_STATE_PLAYING);
-    g_autoptr(GstMessage) end = gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(pipeline), PATIENCE,
-                                                           GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
+    g_autofree char *warning = NULL;
+    g_autoptr(GstMessage) end = play_to_end(pipeline, tested, &warning);
     gst_element_set_state(pipeline, GST_STATE_NULL);
     if (!end)
         nzio_set_error(error, NZ_ERROR_DATA, "the pipeline did not end within a minute");
@@ -67,6 +83,7 @@ static char *play_trial(const char *format, const char *middle, const char *sett
         return NULL;
     if (outcome) {
         *outcome = run.outcome;
+        outcome->warning = g_steal_pointer(&warning);
         g_object_get(tested, "route-in-use", &outcome->route, NULL);
     }
     return g_strdup(g_checksum_get_string(records));

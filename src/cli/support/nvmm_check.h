@@ -4,7 +4,8 @@
 #include "cli/support/gstreamer.h"
 
 typedef struct cli_nvmm_outcome {
-    char *route; /**< To free. */
+    char *route;   /**< To free. */
+    char *warning; /**< The first, to free; or NULL. */
     double fastest_us;
 } cli_nvmm_outcome;
 

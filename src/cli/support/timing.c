@@ -171,7 +171,7 @@ static void add_table(const timing *run, const char *title, const timed_row *uni
         width = MAX(width, (int)strlen(run->rows[i].name));
     g_string_append_printf(text, "\n%-*s", width, title);
     for (size_t column = 0; column < DENSITIES; column++)
-        g_string_append_printf(text, " %8.2g%%", run->kept[column]);
+        g_string_append_printf(text, " %8.3g%%", run->kept[column]);
     for (size_t i = unit ? 1 : 0; i < run->row_count; i++) {
         g_string_append_printf(text, "\n%-*s", width, run->rows[i].name);
         for (size_t column = 0; column < DENSITIES; column++)
@@ -188,7 +188,7 @@ static void add_fastest(const timing *run, size_t column, GString *text)
     for (const timed_row *row = best; row < run->rows + run->row_count; row++)
         if (row->median_us[column] < best->median_us[column])
             best = row;
-    g_string_append_printf(text, "Fastest with %.2g%% kept: %s\n", run->kept[column],
+    g_string_append_printf(text, "Fastest with %.3g%% kept: %s\n", run->kept[column],
                            best->settings);
 }
 

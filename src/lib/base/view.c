@@ -166,22 +166,32 @@ static void pack_row(const nz_view *view, uint8_t *to, const uint8_t *from, size
         memcpy(to + x * size, from + (int64_t)x * view->step, size);
 }
 
-void nz_view_lay_out(nz_view *view, const uint8_t *memory)
+void nz_view_lay_out(nz_view *view, const uint8_t *memory, uint32_t alignment)
 {
     for (unsigned plane = 0; plane < NZ_MAX_PLANES; plane++) {
         if (!view->planes[plane])
             continue;
         view->planes[plane] = memory;
-        view->strides[plane] = row_bytes(view, plane);
-        memory += row_bytes(view, plane) * rows(view, plane);
+        view->strides[plane] = (int64_t)round_up((uint64_t)row_bytes(view, plane), alignment);
+        memory += view->strides[plane] * rows(view, plane);
     }
     view->step = 0;
+}
+
+uint64_t nz_laid_out_bytes(const nz_format *format, uint32_t width, uint32_t height,
+                           uint32_t alignment)
+{
+    uint64_t bytes = 0;
+    for (unsigned plane = 0; plane < NZ_MAX_PLANES; plane++)
+        bytes += round_up(nz_format_row_bytes(format, plane, width), alignment) *
+                 nz_format_rows(format, plane, height);
+    return bytes;
 }
 
 void nz_view_pack(nz_view *view, uint8_t *memory)
 {
     const nz_view from = *view;
-    nz_view_lay_out(view, memory);
+    nz_view_lay_out(view, memory, 1);
     for (unsigned plane = 0; plane < NZ_MAX_PLANES; plane++) {
         int64_t row = view->strides[plane], count = from.planes[plane] ? rows(view, plane) : 0;
         for (int64_t y = 0; y < count; y++, memory += row)

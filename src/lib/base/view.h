@@ -36,9 +36,12 @@ bool nz_view_is_aligned(const nz_view *view);
 /* The same pixels, in memory that is `to` where it was `from`. */
 void nz_view_move(nz_view *view, const uint8_t *from, const uint8_t *to);
 
-/* Points the view at its planes as they would lie in `memory`, with no padding. */
-void nz_view_lay_out(nz_view *view, const uint8_t *memory);
-/* The same, and copies them there. */
+/* Points the view at its planes as they would lie in `memory`, with rows so aligned. */
+void nz_view_lay_out(nz_view *view, const uint8_t *memory, uint32_t alignment);
+/* Enough for all planes of such a frame. */
+uint64_t nz_laid_out_bytes(const nz_format *format, uint32_t width, uint32_t height,
+                           uint32_t alignment);
+/* Lays the planes out with no padding, and copies them there. */
 void nz_view_pack(nz_view *view, uint8_t *memory);
 
 /* The bytes that a frame slot needs for any customary layout of this shape. */

@@ -79,9 +79,8 @@ static void aim_at_list(const nz_spec *spec, uint8_t *memory, nz_job *job)
     job->values = memory + nz_spec_values_offset(spec);
 }
 
-static void count_frame(nz_compactor *compactor, bool copied)
+static void count_route(nz_compactor *compactor, bool copied)
 {
-    compactor->counters[NZ_COUNTER_FRAMES]++;
     compactor->counters[copied ? NZ_COUNTER_COPIED : NZ_COUNTER_DIRECT]++;
 }
 
@@ -99,6 +98,7 @@ static void fill_list(nz_compactor *compactor, nz_list *list, nz_outcome outcome
         points->flags |= NZ_POINTS_TRUNCATED;
         compactor->counters[NZ_COUNTER_TRUNCATED]++;
     }
+    compactor->counters[NZ_COUNTER_FRAMES]++;
     compactor->counters[NZ_COUNTER_POINTS] += points->count;
     list->status = NZ_OK;
     nz_hints_see_total(&compactor->hints, total);
@@ -150,7 +150,7 @@ static nz_status submit(nz_compactor *compactor, const nz_image *image, nz_list 
         return status;
     }
 
-    count_frame(compactor, flight.copied);
+    count_route(compactor, flight.copied);
     compactor->counters[NZ_COUNTER_UPLOADED] += flight.uploaded;
     compactor->flying_list = list;
     compactor->flying_has_bound = nz_measures_noise(&job);
@@ -223,9 +223,10 @@ nz_status nz_compact_on_stream(nz_compactor *compactor, const nz_image *image,
         job.capacity = points->capacity;
     nz_status status =
         compactor->backend->queue(compactor->running, &job, points, image->stream, stream);
-    if (status == NZ_OK)
-        count_frame(compactor, false);
-    else
+    if (status == NZ_OK) {
+        compactor->counters[NZ_COUNTER_FRAMES]++;
+        count_route(compactor, false);
+    } else
         nz_compactor_restart(compactor);
     pthread_mutex_unlock(&compactor->work);
     return status;

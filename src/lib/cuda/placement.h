@@ -3,6 +3,9 @@
 
 #include "lib/rule/backend.h"
 
+/* CUDA may refuse to copy an array to rows that cuMemAllocPitch() would not have given. */
+#define NZ_COPY_PITCH 512
+
 enum {
     NZ_PART_STAGING = NZ_PART_TRANSIT, /* a copy of pixels that the GPU cannot read as they lie */
     NZ_PART_DEVICE_FRAME,              /* with memory=device, and for CUDA arrays */

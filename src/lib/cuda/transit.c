@@ -10,15 +10,18 @@ void nz_transit_free(nz_transit *transit)
 }
 
 /* The planned block of that part, or else an extra one. */
-static nz_status find_block(nz_transit *transit, int id, nz_flight *flight, const nz_block **block)
+static nz_status find_block(nz_transit *transit, int id, uint64_t bytes, nz_flight *flight,
+                            const nz_block **block)
 {
     const nz_part *part = &transit->arena->parts[id];
     nz_block *extra =
         id == NZ_PART_STAGING ? &transit->extra_staging : &transit->extra_device_frame;
-    *block = part->count ? part->blocks : extra;
-    if ((*block)->bytes)
+    bytes = bytes > part->bytes ? bytes : part->bytes;
+    *block = part->count && part->bytes == bytes ? part->blocks : extra;
+    if ((*block)->bytes >= bytes)
         return NZ_OK;
-    NZ_TRY(nz_block_allocate(&transit->arena->gpu, part->memory, part->bytes, part->name, extra));
+    nz_block_free(&transit->arena->gpu, extra);
+    NZ_TRY(nz_block_allocate(&transit->arena->gpu, part->memory, bytes, part->name, extra));
     flight->extra_bytes += extra->bytes;
     return NZ_OK;
 }
@@ -42,13 +45,13 @@ static nz_status import_host_pixels(nz_transit *transit, nz_flight *flight)
     flight->copied = !can_read_slot(transit->arena, flight);
     if (flight->copied) {
         flight->frame = NULL;
-        NZ_TRY(find_block(transit, NZ_PART_STAGING, flight, &transit->frame));
+        NZ_TRY(find_block(transit, NZ_PART_STAGING, 0, flight, &transit->frame));
         nz_view_pack(&flight->view, transit->frame->host);
     }
     const nz_block *target = transit->frame;
     flight->uploaded = transit->arena->memory == NZ_MEMORY_DEVICE;
     if (flight->uploaded)
-        NZ_TRY(find_block(transit, NZ_PART_DEVICE_FRAME, flight, &target));
+        NZ_TRY(find_block(transit, NZ_PART_DEVICE_FRAME, 0, flight, &target));
     transit->source = flight->view;
     nz_view_move(&flight->view, transit->frame->host, target->device);
     if (flight->uploaded)
@@ -58,10 +61,12 @@ static nz_status import_host_pixels(nz_transit *transit, nz_flight *flight)
 
 static nz_status import_arrays(nz_transit *transit, nz_flight *flight)
 {
+    const nz_view *view = &flight->view;
+    uint64_t bytes = nz_laid_out_bytes(view->format, view->width, view->height, NZ_COPY_PITCH);
     const nz_block *target;
-    NZ_TRY(find_block(transit, NZ_PART_DEVICE_FRAME, flight, &target));
+    NZ_TRY(find_block(transit, NZ_PART_DEVICE_FRAME, bytes, flight, &target));
     transit->source = flight->view;
-    nz_view_lay_out(&flight->view, target->device);
+    nz_view_lay_out(&flight->view, target->device, NZ_COPY_PITCH);
     transit->moved = flight->view;
     flight->copied = true;
     return NZ_OK;
@@ -102,7 +107,7 @@ static nz_status copy_arrays(const nz_view *from, const nz_view *to, CUstream st
             .to = {.memory_type = CU_MEMORYTYPE_DEVICE,
                    .device = nz_address_of(to->planes[plane]),
                    .pitch = (size_t)to->strides[plane]},
-            .row_bytes = (size_t)to->strides[plane],
+            .row_bytes = nz_format_row_bytes(to->format, plane, to->width),
             .rows = nz_format_rows(to->format, plane, to->height),
         };
         if (from->planes[plane])

@@ -231,6 +231,12 @@ EXPORT(int, NvBufSurfaceUnMapEglImage, void *descriptor, G_GNUC_UNUSED int index
     return NvDestroyEGLImage(NULL, g_steal_pointer(&SLOT(by_descriptor(descriptor), 4)));
 }
 
+void surface_set_own_image(surface *self, gboolean is_mapped)
+{
+    if (is_mapped != !!SLOT(self, 4))
+        (is_mapped ? NvBufSurfaceMapEglImage : NvBufSurfaceUnMapEglImage)(self->descriptor, 0);
+}
+
 EXPORT(int, NvBufSurfaceMapCudaBuffer, void *descriptor, G_GNUC_UNUSED int index)
 {
     surface *self = by_descriptor(descriptor);

@@ -36,3 +36,5 @@ void surface_free(surface *self);
 void surface_fill(surface *self, const GstVideoFrame *frame);
 /* Gives it another type of memory, at `pixels` if that is not NULL, and a batch's size. */
 void surface_disguise(surface *self, guint memory, const void *pixels, guint batch);
+/* As a producer that maps an EGL image for itself, and leaves it there. */
+void surface_set_own_image(surface *self, gboolean is_mapped);

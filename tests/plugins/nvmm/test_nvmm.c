@@ -245,6 +245,28 @@ TEST(a_buffer_is_registered_once_unless_each_frame_is_asked_for)
     assert_int_equal(count_images("nzcompact name=nz nvmm-register=frame"), FRAMES);
 }
 
+TEST(an_image_that_its_producer_leaves_mapped_stays_registered)
+{
+    if (!is_stand_in() || !on_cuda())
+        skip();
+    GstElement *pipeline = nvmm_pipeline(USUAL, "board=leaves-images=1", "nzcompact name=nz");
+    g_autoptr(GstElement) upload = gst_object_ref(child(pipeline, "upload"));
+    g_auto(Run) right = play_ordinary(USUAL, "");
+    g_auto(Run) run = play(pipeline);
+
+    expect_same(&right, &run);
+    assert_true(counter(upload, "still-registered") > 0);
+}
+
+TEST(buffers_are_let_go_before_a_decoder_frees_them)
+{
+    if (!is_stand_in())
+        skip();
+    g_auto(Run) run =
+        play(nvmm_pipeline(USUAL, "layout=pitch board=no-notice=1", "nzcompact name=nz"));
+    expect_route(&run, FALSE, on_cuda());
+}
+
 TEST(with_no_egl_frames_are_mapped_unless_there_are_cuda_buffers)
 {
     if (!is_stand_in() || !on_cuda())
@@ -338,6 +360,8 @@ int main(void)
         cmocka_unit_test(readers_on_a_tee_share_a_buffer),
         cmocka_unit_test(caps_may_change),
         cmocka_unit_test(a_buffer_is_registered_once_unless_each_frame_is_asked_for),
+        cmocka_unit_test(an_image_that_its_producer_leaves_mapped_stays_registered),
+        cmocka_unit_test(buffers_are_let_go_before_a_decoder_frees_them),
         cmocka_unit_test(with_no_egl_frames_are_mapped_unless_there_are_cuda_buffers),
         cmocka_unit_test(cuda_memory_types_are_read_by_their_pointers),
         cmocka_unit_test(what_cannot_be_read_is_refused_by_name),

@@ -17,12 +17,14 @@ typedef struct {
     GstStructure *board;
     device_copier *copy_to_device;
     GstVideoInfo info;
+    guint still_registered; /* Frames whose buffer came round so. */
 } Upload;
 typedef GstBaseTransformClass UploadClass;
 
 typedef struct {
     GstBufferPool parent;
     Upload *upload;
+    gboolean leaves_images, gives_no_notice;
 } UploadPool;
 typedef GstBufferPoolClass UploadPoolClass;
 
@@ -53,8 +55,24 @@ static GstFlowReturn alloc_buffer(GstBufferPool *pool, GstBuffer **buffer,
     return GST_FLOW_OK;
 }
 
+static void free_buffer(GstBufferPool *pool, GstBuffer *buffer)
+{
+    GstMapInfo map;
+
+    g_assert_true(gst_buffer_map(buffer, &map, GST_MAP_READ));
+    surface *freed = (surface *)map.data;
+    if (((UploadPool *)pool)->leaves_images)
+        surface_set_own_image(freed, FALSE);
+    /* NVIDIA's decoder runs no destructor of a memory's, so all must be undone before. */
+    if (((UploadPool *)pool)->gives_no_notice)
+        g_assert_true(freed->images == 0 && !freed->cached[0]);
+    gst_buffer_unmap(buffer, &map);
+    gst_buffer_unref(buffer);
+}
+
 static void upload_pool_class_init(UploadPoolClass *klass)
 {
+    klass->free_buffer = free_buffer;
     klass->alloc_buffer = alloc_buffer;
 }
 
@@ -89,6 +107,8 @@ static gboolean decide_allocation(GstBaseTransform *base, GstQuery *query)
     guint bytes = descriptor_bytes((Upload *)base);
 
     pool->upload = (Upload *)base;
+    pool->leaves_images = board_number(pool->upload, "leaves-images", FALSE);
+    pool->gives_no_notice = board_number(pool->upload, "no-notice", FALSE);
     gst_buffer_pool_config_set_params(config, NULL, bytes, POOL_BUFFERS, POOL_BUFFERS);
     gst_buffer_pool_set_config(&pool->parent, config);
     g_assert_true(gst_query_get_n_allocation_pools(query) == 0);
@@ -107,6 +127,9 @@ static GstFlowReturn transform(GstBaseTransform *base, GstBuffer *in, GstBuffer 
     g_assert_true(gst_buffer_map(out, &map, GST_MAP_READ));
     surface *target = (surface *)map.data;
     surface_fill(target, &frame);
+    self->still_registered += target->image.registrations > 0;
+    if (board_number(self, "leaves-images", FALSE))
+        surface_set_own_image(target, TRUE);
     if (map.size != NVBUFFER_BYTES)
         surface_disguise(target, board_number(self, "memory", MEMORY_SURFACE_ARRAY),
                          self->copy_to_device ? self->copy_to_device(target->pixels, target->bytes)
@@ -121,7 +144,8 @@ enum {
     PROP_LAYOUT = 1,
     PROP_BOARD,
     PROP_COPY_TO_DEVICE,
-    PROP_IMAGES
+    PROP_IMAGES,
+    PROP_STILL_REGISTERED
 };
 
 static void set_property(GObject *object, guint id, const GValue *value,
@@ -140,10 +164,10 @@ static void set_property(GObject *object, guint id, const GValue *value,
     }
 }
 
-static void get_property(G_GNUC_UNUSED GObject *object, G_GNUC_UNUSED guint id, GValue *value,
-                         G_GNUC_UNUSED GParamSpec *spec)
+static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec)
 {
-    g_value_set_uint64(value, images_made);
+    g_value_set_uint64(value,
+                       id == PROP_IMAGES ? images_made : ((Upload *)object)->still_registered);
 }
 
 static void finalize(GObject *object)
@@ -174,6 +198,9 @@ static void upload_class_init(UploadClass *klass)
     g_object_class_install_property(
         object, PROP_IMAGES,
         g_param_spec_uint64("images", "", "", 0, G_MAXUINT64, 0, G_PARAM_READABLE));
+    g_object_class_install_property(
+        object, PROP_STILL_REGISTERED,
+        g_param_spec_uint64("still-registered", "", "", 0, G_MAXUINT64, 0, G_PARAM_READABLE));
     gst_element_class_add_static_pad_template(GST_ELEMENT_CLASS(klass), &sink);
     gst_element_class_add_static_pad_template(GST_ELEMENT_CLASS(klass), &source);
     gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "Stand-in NVMM", "Filter/Video",

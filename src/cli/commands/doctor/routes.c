@@ -67,6 +67,9 @@ static void check_nvmm(cli_findings *found, const char *converter, const char *f
     if (cli_nvmm_check(converter, format, settings, &outcome, &error)) {
         cli_doctor_row(found, "", "self-check passed: %s; %.0f microseconds at best", outcome.route,
                        outcome.fastest_us);
+        if (outcome.warning && strstr(settings, "cuda") &&
+            !strstr(found->advice->str, outcome.warning))
+            cli_doctor_advise(found, "%s.", outcome.warning);
     } else {
         cli_doctor_row(found, "", "self-check FAILED: %s", error->message);
         if (!strstr(found->advice->str, "NVMM"))
@@ -77,6 +80,7 @@ static void check_nvmm(cli_findings *found, const char *converter, const char *f
         found->faults++;
     }
     g_free(outcome.route);
+    g_free(outcome.warning);
 }
 
 void cli_examine_nvmm(cli_findings *found)
