@@ -1,9 +1,10 @@
-# What run.py loads. It compiles the OpenCV and CUB peers itself, so that no build needs them.
+# What run.py loads. It compiles the Highway and CUB peers itself, so that no build needs them.
 add_library(bench_methods MODULE library.c plain.c timer.c)
 target_link_libraries(bench_methods PRIVATE nonzero)
 set_source_files_properties(plain.c PROPERTIES COMPILE_FLAGS -O3)
 set_target_properties(bench_methods PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_custom_target(bench_parts DEPENDS bench_methods)
+add_dependencies(bench_parts nonzero_python)
 
 if(NZ_GSTREAMER)
   target_sources(bench_methods PRIVATE element.c)

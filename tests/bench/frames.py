@@ -35,8 +35,8 @@ def sparse(width: int, height: int, density: float, clustered: bool, dtype: str)
     return np.resize(samples, (count, height, width))
 
 
-def decode(video: Path, most_frames: int) -> Tuple[str, np.ndarray]:
-    """The format and the stored luma of a video's first frames."""
+def decode(video: Path, most_frames: int, plane: str = "y") -> Tuple[str, np.ndarray]:
+    """The format and the stored luma of a video's first frames, or a 4:2:0 one's chroma plane."""
     probe = ["ffprobe", "-v", "error", "-select_streams", "v:0", "-show_streams", "-of", "json"]
     source = ["-i", f"file:{video}"]
     stream = json.loads(subprocess.check_output(probe + source))["streams"][0]
@@ -44,14 +44,30 @@ def decode(video: Path, most_frames: int) -> Tuple[str, np.ndarray]:
     name, pixel_format = ("GRAY16_LE", "gray16le") if is_deep else ("GRAY8", "gray")
     command = ["ffmpeg", "-nostdin", "-v", "error", "-noautorotate", *source]
     if stream["pix_fmt"].startswith("yuv"):
-        command += ["-vf", "extractplanes=y"]
+        command += ["-vf", f"extractplanes={plane}"]
     command += ["-frames:v", str(most_frames), "-pix_fmt", pixel_format, "-f", "rawvideo", "-"]
     samples = np.frombuffer(subprocess.check_output(command), "<u2" if is_deep else "u1")
-    return name, samples.reshape(-1, stream["height"], stream["width"])
+    step = 1 if plane == "y" else 2
+    return name, samples.reshape(-1, stream["height"] // step, stream["width"] // step)
+
+
+def mirrored(frames: np.ndarray, size: Tuple[int, int]) -> np.ndarray:
+    """Cut or extended by reflection to a size. Scaling would smooth noise and enlarge objects."""
+    frames = frames[:, : size[1], : size[0]]
+    more = [(0, 0), (0, size[1] - frames.shape[1]), (0, size[0] - frames.shape[2])]
+    return np.pad(frames, more, "symmetric")
+
+
+def decode_nv12(video: Path, most_frames: int, size: Tuple[int, int]) -> np.ndarray:
+    """The first frames of an 8-bit 4:2:0 video at that size, with chroma rows after luma rows."""
+    luma, u, v = (decode(video, most_frames, plane)[1] for plane in "yuv")
+    chroma = np.stack([mirrored(plane, (size[0] // 2, size[1] // 2)) for plane in (u, v)], -1)
+    return np.concatenate([mirrored(luma, size), chroma.reshape(len(luma), -1, size[0])], 1)
 
 
 def layout_of(name: str, frames: np.ndarray) -> Layout:
-    return Layout(name, frames.shape[2], frames.shape[1], frames[0, 0].nbytes)
+    height = frames.shape[1] * 2 // 3 if name == "NV12" else frames.shape[1]
+    return Layout(name, frames.shape[2], height, frames[0, 0].nbytes)
 
 
 class Ring:

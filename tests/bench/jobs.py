@@ -1,22 +1,22 @@
 """The presets for stars, particles and moving objects on real recordings, beside specialist tools.
 
-    PYTHONPATH=build/python python3 tests/bench/jobs.py DATA
+    PYTHONPATH=build/python tests/bench/with-peers.sh jobs.py DATA
 
 DATA holds stars_16bit.tiff, dark_particles.mov, pedestrians.avi and pedestrians_boxes.csv. It needs
 NumPy, OpenCV and the ffmpeg command. A comparison with sep or trackpy is skipped without it.
-The exit status is 1 if a preset misses its target.
+The exit status is 1 if a preset misses its target. This scores what is found; run.py times it.
 """
 
 import argparse
 import importlib
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import cv2
 import nonzero
 import numpy as np
+from chains import sep_sources
 
 CONFIG = Path(__file__).resolve().parents[2] / "config"
 
@@ -51,22 +51,6 @@ def nearest(wanted, found):
     return gaps.min(axis=1, initial=np.inf)
 
 
-def milliseconds(find, frames):
-    """The median CPU time for a frame."""
-    times = []
-    for frame in frames:
-        start = time.process_time()
-        find(frame)
-        times.append(time.process_time() - start)
-    return 1000 * np.median(times)
-
-
-def compare_speed(preset, name, rival, frames):
-    frames = [cv2.resize(frame, (1920, 1080), interpolation=cv2.INTER_NEAREST) for frame in frames]
-    ours, theirs = milliseconds(blob_finder(preset, frames[0]), frames), milliseconds(rival, frames)
-    print(f"  at 1080p on one thread: {ours:.2f} ms; {name} {theirs:.1f} ms ({theirs / ours:.0f}x)")
-
-
 def hot_pixels(frame):
     """Where one pixel is far above the sky and its neighbours, on average, are not above it."""
     above = frame.astype("float32") - cv2.medianBlur(frame, 5)
@@ -81,18 +65,13 @@ def stars(data):
     if not sep:
         return True
 
-    def extract(frame):
-        pixels = frame.astype("float32")
-        sky = sep.Background(pixels)
-        return sep.extract(pixels - sky, 3, err=sky.globalrms, minarea=3)
-
     deep = cv2.imread(str(data / "stars_16bit.tiff"), cv2.IMREAD_UNCHANGED)
     is_met, hot = True, hot_pixels(deep)
     for name, frame in (
         ("16-bit", deep),
         ("8-bit, 1/32 of it", (deep >> 5).clip(0, 255).astype("uint8")),
     ):
-        ours, theirs = places(blob_finder("star-field", frame)(frame)), places(extract(frame))
+        ours, theirs = places(blob_finder("star-field", frame)(frame)), places(sep_sources(frame))
         share = np.mean(nearest(theirs, ours) <= 1.5)
         hot_kept = np.sum(nearest(hot, ours) <= 1)
         print(
@@ -100,7 +79,6 @@ def stars(data):
             f"within 1.5 px, in {len(ours)} blobs, with {hot_kept} of {len(hot)} hot pixels"
         )
         is_met &= share >= 0.9 and len(ours) <= 2 * len(theirs) and hot_kept == 0
-    compare_speed("star-field", "sep", extract, [deep] * 9)
     return is_met
 
 
@@ -203,9 +181,6 @@ def people(data):
     ours = f1_score(our_boxes, frames, truth)
     theirs = best_of_mog2(data / "pedestrians.avi", len(frames), truth)
     print(f"  F1 {ours:.3f}; MOG2 of OpenCV {cv2.__version__}, in colour, at best {theirs:.3f}")
-    compare_speed(
-        "moving-objects", "MOG2 alone", cv2.createBackgroundSubtractorMOG2().apply, frames[:30]
-    )
     return ours >= 0.75
 
 

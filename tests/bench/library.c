@@ -8,29 +8,36 @@ typedef struct library {
     nz_compactor *compactor;
     nz_list *list;
     nz_image image;
+    nz_blobs *blobs;
+    nz_points found;
 } library;
 
 static bool run_library(bench_method *method, const void *frame)
 {
     library *l = (library *)method;
     l->image.planes[0] = frame;
-    return nz_compact(l->compactor, &l->image, l->list) == NZ_OK;
+    l->image.planes[1] =
+        (const char *)frame + l->image.strides[0] * (ptrdiff_t)l->image.shape.height;
+    return nz_compact(l->compactor, &l->image, l->list) == NZ_OK &&
+           (!l->blobs || nz_blobs_find(l->blobs, nz_list_points(l->list), &l->found) == NZ_OK);
 }
 
 static const nz_points *library_points(bench_method *method)
 {
-    return nz_list_points(((library *)method)->list);
+    library *l = (library *)method;
+    return l->blobs ? &l->found : nz_list_points(l->list);
 }
 
 static void close_library(bench_method *method)
 {
     library *l = (library *)method;
+    nz_blobs_destroy(l->blobs);
     nz_list_release(l->list);
     nz_compactor_destroy(l->compactor);
     free(l);
 }
 
-static bool start(library *l, const char *const *words, const void *table)
+static bool start(library *l, const char *const *words, const void *table, bool finds_blobs)
 {
     nz_image view = {{"GRAY8", l->image.shape.width, l->image.shape.height}, {table}};
     nz_settings *settings = NULL;
@@ -40,19 +47,23 @@ static bool start(library *l, const char *const *words, const void *table)
                            : nz_settings_set_table(settings, words[0], &view);
     if (status == NZ_OK)
         status = nz_compactor_create(&l->image.shape, settings, &l->compactor);
+    if (status == NZ_OK && finds_blobs)
+        status = nz_blobs_create((uint32_t)view.shape.width, (uint32_t)view.shape.height,
+                                 (uint32_t)nz_settings_get_number(settings, "max-blobs"), settings,
+                                 &l->blobs);
     nz_settings_destroy(settings);
     return status == NZ_OK && nz_list_acquire(l->compactor, &l->list) == NZ_OK;
 }
 
 bench_method *bench_open_library(const nz_shape *shape, size_t stride, const char *const *settings,
-                                 const void *table)
+                                 const void *table, bool finds_blobs)
 {
     library *l = calloc(1, sizeof *l);
     if (!l)
         return NULL;
     l->method = (bench_method){run_library, library_points, close_library};
     l->image = (nz_image){.shape = *shape, .strides = {(ptrdiff_t)stride}};
-    if (start(l, settings, table))
+    if (start(l, settings, table, finds_blobs))
         return &l->method;
     close_library(&l->method);
     return NULL;

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import Any, Dict, List, NamedTuple, Optional, Sequence, Tuple
+from typing import Any, Callable, Dict, List, NamedTuple, Optional, Sequence, Tuple
 
 import numpy as np
 from frames import Layout, Ring
@@ -16,6 +16,9 @@ INCLUDE = HERE.parents[1] / "src" / "include"
 SAMPLE_TYPES = {1: "u1", 2: "u2", 3: "i4", 4: "f4"}
 COORDS_XY = 1
 SHAPE_ARRAY = 1
+NOTHING, TABLE, HISTORY = range(3)  # bench_beside
+# By the wall clock a busy machine would count against slow methods, which it interrupts more often.
+CPU_TIME, WALL_TIME = time.CLOCK_PROCESS_CPUTIME_ID, time.CLOCK_MONOTONIC
 
 Answer = Tuple[np.ndarray, np.ndarray]  # indices and values
 Settings = Dict[str, str]
@@ -49,7 +52,7 @@ class Points(ctypes.Structure):
 class Method:
     has_answer = True
 
-    def time(self, frames: Sequence[np.ndarray]) -> List[float]:
+    def time(self, frames: Sequence[np.ndarray], clock: int = CPU_TIME) -> List[float]:
         """Microseconds for each frame."""
         raise NotImplementedError
 
@@ -57,22 +60,48 @@ class Method:
         """For the latest frame."""
         raise NotImplementedError
 
+    def count(self) -> int:
+        """How many points or blobs the latest frame gave."""
+        raise NotImplementedError
+
     def close(self) -> None:
         """Frees what it holds."""
 
 
-class Numpy(Method):
-    def time(self, frames: Sequence[np.ndarray]) -> List[float]:
+class Call(Method):
+    """A Python function of a frame. `result` is what it last returned."""
+
+    has_answer = False
+
+    def __init__(self, function: Callable[[np.ndarray], Any]) -> None:
+        self.function = function
+
+    def time(self, frames: Sequence[np.ndarray], clock: int = CPU_TIME) -> List[float]:
         times = []
         for frame in frames:
-            start = time.perf_counter()
-            indices = np.flatnonzero(frame != 0)  # several times faster than on the samples
-            self._answer = (indices, frame.ravel().take(indices))
-            times.append((time.perf_counter() - start) * 1e6)
+            self.frame, self.result = frame, None  # so that its memory can be used again
+            start = time.clock_gettime(clock)
+            self.result = self.function(frame)
+            times.append((time.clock_gettime(clock) - start) * 1e6)
         return times
 
+    def count(self) -> int:
+        return 0 if self.result is None else len(self.result)
+
+
+class Numpy(Call):
+    has_answer = True
+
+    def __init__(self) -> None:
+        super().__init__(self._find)
+
+    @staticmethod
+    def _find(frame: np.ndarray) -> Answer:
+        indices = np.flatnonzero(frame != 0)  # several times faster than on the samples
+        return indices, frame.ravel().take(indices)
+
     def answer(self) -> Answer:
-        return self._answer
+        return self.result
 
 
 class OnOwnFrames(Method):
@@ -84,8 +113,8 @@ class OnOwnFrames(Method):
         self._method, self._ring = method, Ring(ring_bytes)
         self._ring.fill(frames)
 
-    def time(self, frames: Sequence[np.ndarray]) -> List[float]:
-        return self._method.time(self._ring.take(len(frames)))
+    def time(self, frames: Sequence[np.ndarray], clock: int = CPU_TIME) -> List[float]:
+        return self._method.time(self._ring.take(len(frames)), clock)
 
     def close(self) -> None:
         self._method.close()
@@ -105,20 +134,26 @@ class Native(Method):
     def _failure(self, step: str) -> BenchError:
         return BenchError(f"{step} failed. {self._module.nz_last_error().decode()}")
 
-    def time(self, frames: Sequence[np.ndarray]) -> List[float]:
+    def time(self, frames: Sequence[np.ndarray], clock: int = CPU_TIME) -> List[float]:
         addresses = (ctypes.c_void_p * len(frames))(*(frame.ctypes.data for frame in frames))
         times = (ctypes.c_double * len(frames))()
         if not self._module.bench_time(
-            self._handle, addresses, ctypes.c_size_t(len(frames)), times
+            self._handle, addresses, ctypes.c_size_t(len(frames)), clock, times
         ):
             raise self._failure("a frame")
         return list(times)
 
-    def answer(self) -> Answer:
+    def _points(self) -> Points:
         found = self._module.bench_points(self._handle)
         if not found:
             raise self._failure("reading the answer")
-        points = found.contents
+        return found.contents
+
+    def count(self) -> int:
+        return self._points().count
+
+    def answer(self) -> Answer:
+        points = self._points()
         dtype = np.dtype(SAMPLE_TYPES[points.sample_type])
         values = ctypes.string_at(points.values, points.count * dtype.itemsize)
         coords = np.frombuffer(ctypes.string_at(points.coords, points.count * 4), np.uint32)
@@ -161,40 +196,41 @@ class Build:
         self._module.nz_last_error.restype = ctypes.c_char_p
         self.has_gstreamer = hasattr(self._module, "bench_open_element")
 
-        peer = self.work / "opencv.so"
-        command = ["c++", "-O3", "-shared", "-fPIC", "-I/usr/include/opencv4", "-lopencv_core"]
-        has_opencv = compile_peer(command, HERE / "opencv.cpp", peer)
-        self._opencv = ctypes.CDLL(str(peer)) if has_opencv else None
-        self.opencv_version = "no OpenCV"
-        if self._opencv:
-            self._opencv.bench_opencv_version.restype = ctypes.c_char_p
-            self.opencv_version = "OpenCV " + self._opencv.bench_opencv_version().decode()
-
     @staticmethod
     def _shape(layout: Layout) -> Any:
         flags = SHAPE_ARRAY if layout.height == 1 else 0
         return ctypes.pointer(Shape(layout.format.encode(), layout.width, layout.height, flags))
 
-    def plain(self, layout: Layout, row_bytes: int = 0, remembers: bool = False) -> Method:
+    def plain(self, layout: Layout, row_bytes: int = 0, beside: int = NOTHING) -> Method:
         sizes = map(ctypes.c_size_t, (row_bytes or layout.stride, layout.height, layout.stride))
-        method = Native(self._module, self._module.bench_open_plain, *sizes, remembers)
+        method = Native(self._module, self._module.bench_open_plain, *sizes, beside)
         method.has_answer = False
         return method
 
-    def library(self, layout: Layout, settings: Settings) -> Method:
-        """A setting whose value is empty is a table, and gets one that is all ones."""
+    def library(
+        self,
+        layout: Layout,
+        settings: Settings,
+        table: Optional[np.ndarray] = None,
+        finds_blobs: bool = False,
+    ) -> Method:
+        """A setting whose value is empty gets the uint8 `table`, or one that is all ones."""
         coords = "index" if layout.height == 1 else "xy"
         chosen = {"backend": "cpu", "threads": "1", "coords": coords, **settings}
         words = [word.encode() for pair in chosen.items() for word in pair]
-        table = b"\1" * (layout.width * layout.height) if "" in settings.values() else None
-        return Native(
+        if table is None and "" in settings.values():
+            table = np.ones((layout.height, layout.width), "u1")
+        method = Native(
             self._module,
             self._module.bench_open_library,
             self._shape(layout),
             ctypes.c_size_t(layout.stride),
             (ctypes.c_char_p * (len(words) + 1))(*words),
-            table,
+            None if table is None else table.tobytes(),
+            finds_blobs,
         )
+        method.has_answer = not finds_blobs
+        return method
 
     def element(self, layout: Layout, checksum: bool) -> Method:
         description = f"nzcompact backend=cpu threads=1 checksum={str(checksum).lower()}"
@@ -207,18 +243,9 @@ class Build:
             ctypes.c_size_t(layout.stride * layout.height),
         )
 
-    def opencv(self, layout: Layout, frame: np.ndarray) -> Optional[Method]:
-        """None if OpenCV is missing, or too old for such a frame."""
-        if not self._opencv:
-            return None
-        size = ctypes.c_size_t(frame.itemsize)
-        method = Native(self._module, self._opencv.bench_open_opencv, self._shape(layout), size)
-        try:
-            method.time([frame])
-        except BenchError:
-            method.close()
-            return None
-        return method
+    def peer(self, opener: Any, layout: Layout) -> Method:
+        """A method from another shared object."""
+        return Native(self._module, opener, self._shape(layout))
 
 
 class Timing(NamedTuple):
@@ -243,7 +270,9 @@ def check_answers(methods: Dict[str, Method], reference: Method, frames: np.ndar
             raise BenchError(f"{name} gave a different answer")
 
 
-def race(methods: Dict[str, Method], ring: Ring, seconds: float) -> Dict[str, Timing]:
+def race(
+    methods: Dict[str, Method], ring: Ring, seconds: float, clock: int = CPU_TIME
+) -> Dict[str, Timing]:
     """Gives the methods turns of a few milliseconds, so that all meet the same disturbances."""
     least_rounds, turn_us = 3, 4000
     times: Dict[str, List[float]] = {name: [] for name in methods}
@@ -251,6 +280,6 @@ def race(methods: Dict[str, Method], ring: Ring, seconds: float) -> Dict[str, Ti
     while rounds < least_rounds or time.perf_counter() < deadline:
         for name, method in methods.items():
             count = int(turn_us / (min(times[name][-4:], default=turn_us) + 1))
-            times[name] += method.time(ring.take(min(max(count, 1), 64)))
+            times[name] += method.time(ring.take(min(max(count, 1), 64)), clock)
         rounds += 1
     return {name: summarise(samples) for name, samples in times.items()}

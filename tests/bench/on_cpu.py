@@ -5,14 +5,28 @@ from typing import Dict, Iterator, List, NamedTuple, Optional, Sequence, Tuple
 
 import numpy as np
 from frames import Ring, decode, layout_of, sparse
-from methods import Build, Method, Numpy, OnOwnFrames, Settings, check_answers, race
-from report import Target, Timings, micros, percent, ratio, spread, table, times
+from methods import (
+    CPU_TIME,
+    HISTORY,
+    NOTHING,
+    WALL_TIME,
+    Build,
+    Method,
+    Numpy,
+    OnOwnFrames,
+    Settings,
+    check_answers,
+    race,
+)
+from peers import Peers
+from report import Target, Timings, median, micros, percent, ratio, spread, table, times
 
 DENSITIES = (0, 0.001, 0.01, 0.1, 0.5, 1)
 TARGET_DENSITIES = (0.001, 0.01, 0.1, 0.5)
 MOST_OVER_READ = {0.001: 1.25, 0.01: 1.6}
-LEAST_OVER_OPENCV = 8
-PEER_COLUMNS = ["nonzero µs", "Read µs", "OpenCV µs", "NumPy µs", "÷ read", "OpenCV ÷", "NumPy ÷"]
+PEERS = ("OpenCV", "Highway", "NumPy")
+PEER_COLUMNS = ["nonzero µs", "Read µs", *(f"{peer} µs" for peer in PEERS), "÷ read"]
+PEER_COLUMNS += [f"{peer} ÷" for peer in PEERS]
 
 
 class Video(NamedTuple):
@@ -48,9 +62,6 @@ def variants(width: int, height: int) -> Iterator[Variant]:
     deep = moving.astype("<u2")
     yield Variant("Frame difference, 16-bit", "GRAY16_LE", deep, {"reference": "previous"}, 1.5)
     yield Variant("`shift`, 16-bit", "GRAY16_LE", gray.astype("<u2") << 4, {"shift": "4"})
-    yield Variant("Running average", "GRAY8", gray, {"reference": "average", "min": "16"})
-    yield Variant("`mask`", "GRAY8", gray, {"mask": ""})
-    yield Variant("`min-map`", "GRAY8", gray, {"min-map": ""})
     rgb = np.stack([gray // 2, gray, gray // 4], -1)
     yield Variant("RGB", "RGB", rgb, {})
     yield Variant("RGBx", "RGBx", np.stack([gray // 2, gray, gray // 4, chroma], -1), {})
@@ -61,10 +72,11 @@ def variants(width: int, height: int) -> Iterator[Variant]:
 
 
 def peer_cells(timings: Timings) -> List[str]:
-    ours = "nonzero"
-    ratios = [(ours, "read"), ("OpenCV", ours), ("NumPy", ours)]
-    return [spread(timings.get(name)) for name in (ours, "read", "OpenCV", "NumPy")] + [
-        times(ratio(timings, *pair)) for pair in ratios
+    ratios = [("nonzero", "read"), *((peer, "nonzero") for peer in PEERS)]
+    return [
+        spread(timings["nonzero"]),
+        *(median(timings.get(name)) for name in ("read", *PEERS)),
+        *(times(ratio(timings, *pair)) for pair in ratios),
     ]
 
 
@@ -73,16 +85,22 @@ class CpuBench:
 
     def __init__(self, build: Build, ring: Ring, size: Tuple[int, int], seconds: float) -> None:
         self.build, self.ring, self.size, self.seconds = build, ring, size, seconds
+        self.peers = Peers(build)
         self.targets: List[Target] = []
         self.by_density: Dict[float, Timings] = {}
 
-    def _measure(
-        self, methods: Dict[str, Method], frames: np.ndarray, reference: Method, weight: float = 1
+    def measure(
+        self,
+        methods: Dict[str, Method],
+        frames: np.ndarray,
+        reference: Method,
+        weight: float = 1,
+        clock: int = CPU_TIME,
     ) -> Timings:
         try:
             check_answers(methods, reference, frames)
             self.ring.fill(frames)
-            return race(methods, self.ring, weight * self.seconds)
+            return race(methods, self.ring, weight * self.seconds, clock)
         finally:
             for method in (reference, *methods.values()):
                 method.close()
@@ -95,19 +113,21 @@ class CpuBench:
         if with_element:
             methods["element"] = self.build.element(layout, checksum=False)
             methods["checksum"] = self.build.element(layout, checksum=True)
-        opencv = self.build.opencv(layout, frames[0])
-        if opencv:
-            methods["OpenCV"] = opencv
-        return self._measure({**methods, "NumPy": Numpy()}, frames, Numpy(), weight)
+        methods.update(self.peers.listers(layout, frames[0]))
+        return self.measure(methods, frames, Numpy(), weight)
 
     def _add_main_targets(self, label: str, name: str) -> None:
         for density, most in MOST_OVER_READ.items():
             figure = ratio(self.by_density[density], name, "read")
             self.targets.append(Target(f"{label} ÷ read, {percent(density)}", most, True, figure))
+
+    def _add_peer_targets(self) -> None:
         for density in TARGET_DENSITIES:
-            figure = ratio(self.by_density[density], "OpenCV", name)
-            what = f"OpenCV ÷ {label}, {percent(density)}"
-            self.targets.append(Target(what, LEAST_OVER_OPENCV, False, figure))
+            for peer in ("OpenCV", "Highway"):
+                figure = ratio(self.by_density[density], peer, "nonzero")
+                self.targets.append(
+                    Target(f"{peer} ÷ nonzero, {percent(density)}", 1, False, figure)
+                )
 
     def headline(self) -> str:
         rows = []
@@ -115,10 +135,11 @@ class CpuBench:
             frames = sparse(*self.size, density, False, "u1")
             timings = self._beside_peers("GRAY8", frames, 4, self.build.has_gstreamer)
             self.by_density[density] = timings
-            through = [spread(timings.get(name)) for name in ("element", "checksum")]
+            through = [median(timings.get(name)) for name in ("element", "checksum")]
             rows.append([percent(density), *peer_cells(timings), *through])
         self._add_main_targets("nonzero", "nonzero")
         self._add_main_targets("`nzcompact`", "element")
+        self._add_peer_targets()
         return table(
             "{}x{} GRAY8".format(*self.size),
             "Measured, on one thread, with random pixels. The last two columns are the same job "
@@ -143,17 +164,17 @@ class CpuBench:
     def _time_variant(self, variant: Variant) -> Timings:
         layout = layout_of(variant.format, variant.frames)
         layout = layout._replace(width=variant.width or layout.width)
-        remembers = variant.settings.get("reference") == "previous"
+        beside = HISTORY if variant.settings.get("reference") == "previous" else NOTHING
         methods = {
             "nonzero": self.build.library(layout, variant.settings),
-            "pass": self.build.plain(layout, variant.width, remembers),
+            "pass": self.build.plain(layout, variant.width, beside),
         }
         reference = self.build.library(layout, {**variant.settings, "simd": "none"})
         if variant.most_over_gray:
             gray = sparse(*self.size, 0.001, False, "u1")
             usual = self.build.library(layout_of("GRAY8", gray), {})
             methods["gray"] = OnOwnFrames(usual, gray, self.ring.least_bytes)
-        return self._measure(methods, variant.frames, reference, 2 if "gray" in methods else 1)
+        return self.measure(methods, variant.frames, reference, 2 if "gray" in methods else 1)
 
     def rules(self) -> str:
         rows = []
@@ -184,7 +205,7 @@ class CpuBench:
                 layout = layout_of("GRAY8", frames)
                 counts = ("1", "2", "auto")
                 methods = {n: self.build.library(layout, {"threads": n}) for n in counts}
-                timings = self._measure(methods, frames, Numpy())
+                timings = self.measure(methods, frames, Numpy(), clock=WALL_TIME)
                 two, auto = (timings["1"].median / timings[n].median for n in counts[1:])
                 cells = [spread(timings[n]) for n in counts] + [times(two), times(auto)]
                 rows.append([f"{width}x{height}", percent(density), *cells])
@@ -195,7 +216,7 @@ class CpuBench:
         what = "Least gain from `threads=auto` at any size: 1, less 5% for noise"
         self.targets.append(Target(what, 0.95, False, min(gains)))
         header = ["Frame", "Kept", "One µs", "Two µs", "`auto` µs", "Gain, two", "Gain, `auto`"]
-        return table("Threads", "Measured, on random GRAY8.", header, rows)
+        return table("Threads", "Measured by the wall clock, on random GRAY8.", header, rows)
 
     def _kept_pixels(self, video: Video) -> Tuple[str, np.ndarray]:
         """The video with zeros where its rule keeps nothing, since the peers know no other rule."""

@@ -16,11 +16,12 @@ typedef struct plain {
     bench_method method;
     size_t row_bytes, rows, stride;
     uint8_t *copy;
+    bool rewrites;
     volatile uint64_t sink;
 } plain;
 
 /* Bytes after the last whole pair of vectors are left out, which only lowers the floor. */
-WIDEST static uint64_t fold_row(const uint8_t *row, uint8_t *copy, size_t bytes)
+WIDEST static uint64_t fold_row(const uint8_t *row, uint8_t *copy, bool rewrites, size_t bytes)
 {
     vector folds[2] = {{0}, {0}};
     for (size_t at = 0; at + sizeof folds <= bytes; at += sizeof folds) {
@@ -29,7 +30,8 @@ WIDEST static uint64_t fold_row(const uint8_t *row, uint8_t *copy, size_t bytes)
             memcpy(&fresh, row + at + i * sizeof fresh, sizeof fresh);
             if (copy) {
                 memcpy(&old, copy + at + i * sizeof old, sizeof old);
-                memcpy(copy + at + i * sizeof fresh, &fresh, sizeof fresh);
+                if (rewrites)
+                    memcpy(copy + at + i * sizeof fresh, &fresh, sizeof fresh);
             }
             folds[i] |= fresh ^ old;
         }
@@ -46,7 +48,7 @@ static bool run_plain(bench_method *method, const void *frame)
     plain *p = (plain *)method;
     for (size_t y = 0; y < p->rows; y++)
         p->sink = fold_row((const uint8_t *)frame + y * p->stride,
-                           p->copy ? p->copy + y * p->row_bytes : NULL, p->row_bytes);
+                           p->copy ? p->copy + y * p->row_bytes : NULL, p->rewrites, p->row_bytes);
     return true;
 }
 
@@ -56,7 +58,7 @@ static void close_plain(bench_method *method)
     free(method);
 }
 
-bench_method *bench_open_plain(size_t row_bytes, size_t rows, size_t stride, bool remembers)
+bench_method *bench_open_plain(size_t row_bytes, size_t rows, size_t stride, bench_beside beside)
 {
     if (stride == row_bytes) {
         row_bytes *= rows;
@@ -64,12 +66,13 @@ bench_method *bench_open_plain(size_t row_bytes, size_t rows, size_t stride, boo
     }
     plain *p = calloc(1, sizeof *p);
     void *copy = NULL;
-    if (!p || (remembers && posix_memalign(&copy, 4096, row_bytes * rows) != 0)) {
+    if (!p || (beside != BENCH_NOTHING && posix_memalign(&copy, 4096, row_bytes * rows) != 0)) {
         free(p);
         return NULL;
     }
-    if (copy)
-        memset(copy, 0, row_bytes * rows);
-    *p = (plain){{run_plain, NULL, close_plain}, row_bytes, rows, stride, copy, 0};
+    if (copy) /* not zeros, whose pages a host may share */
+        memset(copy, 1, row_bytes * rows);
+    *p = (plain){{run_plain, NULL, close_plain}, row_bytes, rows, stride, copy,
+                 beside == BENCH_HISTORY,        0};
     return &p->method;
 }

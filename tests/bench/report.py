@@ -44,6 +44,10 @@ def micros(figure: float) -> str:
     return f"{figure:,.0f}" if figure >= 100 else f"{figure:.1f}"
 
 
+def median(timing: Optional[Timing]) -> str:
+    return micros(timing.median) if timing else ABSENT
+
+
 def spread(timing: Optional[Timing]) -> str:
     """The median, with the 99th percentile in brackets."""
     return f"{micros(timing.median)} ({micros(timing.p99)})" if timing else ABSENT
@@ -70,7 +74,7 @@ def plot(results: Dict[float, Timings], title: str, path: Path) -> bool:
     figure = Figure(figsize=(7.5, 4), dpi=100)
     FigureCanvasAgg(figure)
     axes = figure.add_subplot(111, title=title, xlabel="pixels kept", ylabel="median µs a frame")
-    styles = {"OpenCV": "C1s-", "NumPy": "C2^-", "nonzero": "C0o-", "read": "k:"}
+    styles = {"OpenCV": "C1s-", "Highway": "C4d-", "NumPy": "C2^-", "nonzero": "C0o-", "read": "k:"}
     for name, style in styles.items():
         medians = [timings[name].median for timings in results.values() if name in timings]
         if medians:

@@ -11,8 +11,10 @@ import sys
 from pathlib import Path
 from typing import Callable, Dict, List, NamedTuple, Sequence, Tuple
 
-import numpy as np
+import from_python
 import on_gpu
+import peers
+import real_jobs
 import replay
 import report
 from frames import Ring
@@ -21,8 +23,8 @@ from on_cpu import DENSITIES, CpuBench, Video
 
 ROOT = HERE.parents[1]
 PAGE = ROOT / "docs" / "internals" / "performance.md"
-PARTS = ("headline", "rules", "threads", "real", "replay", "gpu", "model", "sizes")
-PARTS_ON_PAGE = ("headline", "rules", "real", "gpu", "model")
+PARTS_ON_PAGE = ("headline", "jobs", "tables", "python", "gpu", "model")
+PARTS = (*PARTS_ON_PAGE, "rules", "real", "threads", "replay", "sizes")
 RECORDINGS = {
     "pedestrians.avi": {"reference": "previous", "min": "26"},
     "dark_particles.mov": {"max": "114"},
@@ -50,10 +52,18 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--build", type=Path, default=ROOT / "build", help="a build with -DNZ_TESTS=ON")
-    add("--only", nargs="+", choices=PARTS, default=PARTS, metavar="PART", help=", ".join(PARTS))
+    add("--only", nargs="+", choices=PARTS, metavar="PART", help=", ".join(PARTS))
+    jobs = list(real_jobs.JOBS)
+    add(
+        "--jobs", nargs="+", choices=jobs, metavar="JOB", help="only these jobs: " + ", ".join(jobs)
+    )
     video_help = "real frames: a file, then its settings as NAME=VALUE; may be repeated"
     add("--video", nargs="+", action="append", default=[], metavar="WORD", help=video_help)
-    add("--update-docs", action="store_true", help=f"write the main tables into {PAGE.name}")
+    add(
+        "--update-docs",
+        action="store_true",
+        help=f"run the main parts, and write them into {PAGE.name}",
+    )
     effort = parser.add_mutually_exclusive_group().add_argument
     effort("--quick", dest="effort", action="store_const", const=QUICK, help="fewer, shorter cases")
     effort("--smoke", dest="effort", action="store_const", const=SMOKE, help="only check answers")
@@ -61,8 +71,10 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if not (arguments.build / "tests" / "bench").is_dir():
         parser.error(f"{arguments.build} is not a build with -DNZ_TESTS=ON; name one with --build")
-    if arguments.update_docs and (arguments.effort is SMOKE or arguments.only != PARTS):
-        parser.error("--update-docs needs every part, timed")
+    if arguments.update_docs and (arguments.effort is SMOKE or arguments.only or arguments.jobs):
+        parser.error("--update-docs chooses its own parts, and times them")
+    usual = PARTS_ON_PAGE if arguments.update_docs else ["jobs"] if arguments.jobs else PARTS
+    arguments.only, arguments.jobs = arguments.only or usual, arguments.jobs or jobs
     for name, *settings in arguments.video:
         if not Path(name).is_file() or not all("=" in setting for setting in settings):
             parser.error(f"--video {name}: give a file that exists, then NAME=VALUE settings")
@@ -81,7 +93,8 @@ def find_videos(given: Sequence[Sequence[str]], shared: Path) -> List[Video]:
     return [video for video in videos if video.path.exists()]
 
 
-def describe_machine(build: Build) -> str:
+def describe_machine(cpu: CpuBench) -> str:
+    build = cpu.build
     lscpu = subprocess.check_output(["lscpu"], env={**os.environ, "LC_ALL": "C"}).decode()
     facts = dict(re.findall(r"^\s*([^:\n]+): +(.*)$", lscpu, re.MULTILINE))
     virtual = ", a virtual machine" if "Hypervisor vendor" in facts else ""
@@ -91,7 +104,7 @@ def describe_machine(build: Build) -> str:
         f"{len(os.sched_getaffinity(0))} cores, load average {os.getloadavg()[1]:.1f}. "
         f"Built by {subprocess.check_output(compiler).decode().splitlines()[0]}, "
         f"as {cmake_value(build.folder, 'CMAKE_BUILD_TYPE')}. "
-        f"Peers: {build.opencv_version}, NumPy {np.__version__}."
+        f"Peers: {cpu.peers.versions()}."
     )
 
 
@@ -105,8 +118,13 @@ def plan_parts(cpu: CpuBench, arguments: argparse.Namespace) -> Dict[str, Callab
         "rules": cpu.rules,
         "threads": lambda: cpu.threads([effort.size] if effort is SMOKE else [VGA, HD, UHD]),
         "sizes": lambda: cpu.sizes(effort.other_sizes, effort.densities),
+        "python": lambda: from_python.calls(cpu),
     }
-    if videos and shutil.which("ffmpeg") and shutil.which("ffprobe"):
+    can_decode = shutil.which("ffmpeg") and shutil.which("ffprobe")
+    if can_decode:
+        parts["jobs"] = lambda: real_jobs.beside_chains(cpu, shared / "data", arguments.jobs)
+        parts["tables"] = lambda: real_jobs.with_tables(cpu, shared / "data")
+    if videos and can_decode:
         parts["real"] = lambda: cpu.real_frames(videos)
     if build.has_gstreamer:
         parts["replay"] = lambda: replay.against_decoding(
@@ -131,7 +149,7 @@ def measure(cpu: CpuBench, arguments: argparse.Namespace) -> Tuple[str, str]:
     for name in arguments.only:
         print(f"{name}...", file=sys.stderr)
         tables[name] = parts[name]() if name in parts else ""
-    summary = describe_machine(cpu.build)
+    summary = describe_machine(cpu)
     left_out = [f"`{name}`" for name, text in tables.items() if not text]
     if left_out:
         summary += f" Parts that could not run here: {', '.join(left_out)}."
@@ -148,6 +166,7 @@ def main() -> None:
     if effort is not SMOKE:  # CTest runs that on a finished build, beside other tests
         command = ["cmake", "--build", str(arguments.build), "--target", "bench_parts"]
         subprocess.check_call(command, stdout=sys.stderr)
+    peers.keep_freed_memory()
     build = Build(arguments.build)
     cpu = CpuBench(build, Ring(effort.ring_bytes), effort.size, effort.case_seconds)
     results, for_page = measure(cpu, arguments)

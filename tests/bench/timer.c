@@ -1,14 +1,17 @@
 #include "method.h"
 
-#include "lib/base/clock.h"
+#include <time.h>
 
-bool bench_time(bench_method *method, const void *const *frames, size_t count, double *microseconds)
+bool bench_time(bench_method *method, const void *const *frames, size_t count, int clock,
+                double *microseconds)
 {
     for (size_t i = 0; i < count; i++) {
-        uint64_t start_ns = nz_clock_ns();
-        if (!method->run(method, frames[i]))
+        struct timespec start, end;
+        if (clock_gettime(clock, &start) != 0 || !method->run(method, frames[i]) ||
+            clock_gettime(clock, &end) != 0)
             return false;
-        microseconds[i] = (double)(nz_clock_ns() - start_ns) / 1000;
+        microseconds[i] =
+            (double)(end.tv_sec - start.tv_sec) * 1e6 + (double)(end.tv_nsec - start.tv_nsec) / 1e3;
     }
     return true;
 }

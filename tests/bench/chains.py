@@ -1,0 +1,78 @@
+"""What a user of OpenCV or sep would run for a whole job, into arrays that are kept."""
+
+import importlib
+from typing import Any, Callable, List, Optional, Sequence
+
+import numpy as np
+
+Chain = Callable[[np.ndarray], Any]
+
+
+def optional(name: str) -> Any:
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        return None
+
+
+cv2, sep = optional("cv2"), optional("sep")
+if cv2:
+    cv2.setNumThreads(1)
+
+
+def indices_of(places: Optional[np.ndarray], width: int) -> np.ndarray:
+    """From what findNonZero returns."""
+    x, y = np.empty((2, 0), int) if places is None else places.reshape(-1, 2).T
+    return y * width + x
+
+
+def hsv_range(low: Sequence[int], high: Sequence[int]) -> Chain:
+    bgr = hsv = mask = None
+
+    def chain(nv12: np.ndarray) -> Any:
+        nonlocal bgr, hsv, mask
+        bgr = cv2.cvtColor(nv12, cv2.COLOR_YUV2BGR_NV12, bgr)
+        hsv = cv2.cvtColor(bgr, cv2.COLOR_BGR2HSV, hsv)
+        mask = cv2.inRange(hsv, low, high, mask)
+        return cv2.findNonZero(mask)
+
+    return chain
+
+
+def running_average(rate: float, least: int) -> Chain:
+    average = work = None
+
+    def chain(frame: np.ndarray) -> Any:
+        nonlocal average, work
+        if average is None:
+            average = frame.astype("f4")
+        work = cv2.convertScaleAbs(average, work)
+        cv2.absdiff(frame, work, work)
+        cv2.threshold(work, least - 1, 255, cv2.THRESH_BINARY, work)
+        cv2.accumulateWeighted(frame, average, rate)
+        return cv2.findNonZero(work)
+
+    return chain
+
+
+def outlines(mask: np.ndarray) -> Sequence[np.ndarray]:
+    return cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[-2]
+
+
+def mog2_objects(least_area: int) -> Chain:
+    """On luma and without shadows, which is its fastest."""
+    model, mask = cv2.createBackgroundSubtractorMOG2(detectShadows=False), None
+
+    def chain(frame: np.ndarray) -> List[Any]:
+        nonlocal mask
+        mask = model.apply(frame, mask)
+        return [cv2.moments(line) for line in outlines(mask) if cv2.contourArea(line) >= least_area]
+
+    return chain
+
+
+def sep_sources(frame: np.ndarray) -> np.ndarray:
+    pixels = frame.astype("float32")
+    sky = sep.Background(pixels)
+    sky.subfrom(pixels)
+    return sep.extract(pixels, 3, err=sky.globalrms, minarea=3)
