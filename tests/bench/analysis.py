@@ -14,8 +14,10 @@ from pathlib import Path
 from typing import Any, Callable, List, NamedTuple, Sequence, Tuple
 
 import numpy as np
+import peers
 import report
 from analysis_calls import Library, blobs_in, image_of
+from chains import cv2, outlines
 from methods import HERE, BenchError
 from run import cmake_value
 
@@ -122,43 +124,54 @@ def marker_frame(random: Any, shape: Tuple[int, int], radius: int) -> np.ndarray
     return frame
 
 
-def blob_row(bench: Bench, cv2: Any, name: str, radius: int) -> Sequence[str]:
+def blob_row(bench: Bench, name: str, radius: int) -> Sequence[str]:
     random, shape = np.random.RandomState(1), (1080 // bench.shrink, 1920)
     frames = [marker_frame(random, shape, radius) for _ in range(16)]
     images = [image_of(frame) for frame in frames]
     mask, labels = np.empty(shape, "u1"), np.empty(shape, "i4")
 
-    def opencv() -> np.ndarray:
+    def components() -> np.ndarray:
         for frame in frames:
             cv2.threshold(frame, THRESHOLD, 255, cv2.THRESH_BINARY, mask)
             stats = cv2.connectedComponentsWithStats(mask, labels)[2]
         return stats[1:, cv2.CC_STAT_AREA]
 
+    def contours() -> Sequence[np.ndarray]:
+        for frame in frames:
+            cv2.threshold(frame, THRESHOLD, 255, cv2.THRESH_BINARY, mask)
+            lines = outlines(mask)
+            for line in lines:
+                cv2.moments(line)
+        return lines
+
     lister = bench.library.lister(frames[0], min=THRESHOLD + 1)
     with lister as compact, bench.library.finder(frames[0], 8) as find:
-        times, answers = race(bench, 9, opencv, lambda: [find(compact(i)) for i in images][-1])
-        areas = blobs_in(answers[1])["area"]
-    require(sorted(areas) == sorted(answers[0]), "OpenCV")
+        times, (areas, lines, last) = race(
+            bench, 5, components, contours, lambda: [find(compact(i)) for i in images][-1]
+        )
+        found = blobs_in(last)
+    require(sorted(found["area"]) == sorted(areas), "connectedComponentsWithStats")
+    corners = [cv2.boundingRect(line)[:2] for line in lines]
+    require(sorted(zip(found["left"], found["top"])) == sorted(corners), "findContours")
     micros = [report.micros(seconds / len(frames) * 1e6) for seconds in times]
-    return (name, f"{len(areas):,}", *micros, gain(bench, name.lower(), times[0] / times[1], 5))
+    lead = min(times[:2]) / times[2]
+    return (name, f"{len(found):,}", *micros, gain(bench, name.lower(), lead, 5))
 
 
 def blobs(bench: Bench) -> str:
-    try:
-        import cv2  # type: ignore
-    except ImportError:
+    if not cv2:
         print("leaving out blobs, whose peer is OpenCV for Python", file=sys.stderr)
         return ""
-    cv2.setNumThreads(1)
     cases = [("Discs 21 across", 10), ("Discs 5 across", 2), ("Single pixels", 0)]
     note = (
         "1920x1080 GRAY8 with 1% of it bright, 8-connected, on one thread; the median CPU time "
-        f"over 16 frames in turn. OpenCV {cv2.__version__} runs `threshold` and "
-        "`connectedComponentsWithStats` into arrays that it keeps. nonzero runs `nz_compact` and "
-        "`nz_blobs_find`."
+        f"over 16 frames in turn. OpenCV {cv2.__version__} runs `threshold`, and then either "
+        "`connectedComponentsWithStats`, or `findContours` and the `moments` of each outline, "
+        "which costs a Python call for each blob. nonzero runs `nz_compact` and `nz_blobs_find`, "
+        "and is compared with the faster of the two."
     )
-    header = ["Frame", "Blobs", "OpenCV, µs", "nonzero, µs", "Times faster"]
-    return report.table("Beside OpenCV", note, header, [blob_row(bench, cv2, *c) for c in cases])
+    header = ["Frame", "Blobs", "Components, µs", "Contours, µs", "nonzero, µs", "Times faster"]
+    return report.table("Beside OpenCV", note, header, [blob_row(bench, *c) for c in cases])
 
 
 def numpy_rows(points: np.ndarray, rows: np.ndarray, power: float) -> np.ndarray:
@@ -310,6 +323,7 @@ def main() -> None:
         parser.error(
             f"{arguments.build} has no bin/nonzero; build it, or name another with --build"
         )
+    peers.keep_freed_memory()
     with tempfile.TemporaryDirectory(dir=str(arguments.build)) as folder:
         shrink = 15 if arguments.smoke else 1
         bench = Bench(Library(arguments.build), arguments.build, Path(folder), shrink, [])

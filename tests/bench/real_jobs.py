@@ -27,7 +27,7 @@ PEOPLE, STARS = "pedestrians.avi", "stars_16bit.png"
 FRAMES = 32
 MOST_OVER_PASS = 1.3
 # OpenCV rounds YUV and averages a little differently, which moves pixels at the edge of a range.
-LEAST_OVERLAP = 0.9
+LEAST_OVERLAP = 0.95
 
 
 class Job(NamedTuple):

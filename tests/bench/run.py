@@ -133,11 +133,13 @@ def plan_parts(cpu: CpuBench, arguments: argparse.Namespace) -> Dict[str, Callab
             effort.rounds,
             targets,
         )
-    if on_gpu.has_gpu():
+    cuda, ptx = (cmake_value(build.folder, name) for name in ("NZ_CUDA", "NZ_PTX_DIR"))
+    has_cuda = ptx or cuda != "OFF"
+    if has_cuda and on_gpu.has_gpu():
         parts["gpu"] = lambda: on_gpu.on_device(
             build, effort.size, effort.ring_bytes, 100 * effort.rounds
         )
-    if (shared / "gpusim").is_dir():
+    if has_cuda and (shared / "gpusim").is_dir():
         parts["model"] = lambda: on_gpu.in_model(build, effort.size, shared / "gpusim", targets)
     return parts
 

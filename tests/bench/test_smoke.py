@@ -1,31 +1,88 @@
 """The benchmark runs, and refuses a wrong answer. No timing is judged."""
 
 import os
+import shutil
 import subprocess
 import sys
 from unittest.mock import Mock
 
 import numpy as np
 import pytest
+import real_jobs
 import report
 import run
-from frames import Ring, sparse
+from frames import Ring, mirrored, sparse
 from methods import HERE, BenchError, Numpy, check_answers
 
 
-def test_every_method_agrees():
+def smoke(*parts: str) -> str:
     if os.environ.get("NZ_EMULATOR") or os.environ.get("NZ_SANITIZE"):
         pytest.skip("this Python cannot load a cross-built or sanitized library")
     command = [sys.executable, str(HERE / "run.py"), "--build", os.environ["NZ_BUILD_DIR"]]
-    command += ["--smoke", "--only", "headline", "rules", "threads", "sizes"]
-    text = subprocess.check_output(command).decode()
-    for title in ("Targets", "160x90 GRAY8", "Formats and rules", "Threads", "Sizes and densities"):
+    return subprocess.check_output([*command, "--smoke", "--only", *parts]).decode()
+
+
+@pytest.fixture(params=["with the peers that are installed", "with none"])
+def any_peers(request, tmp_path, monkeypatch):
+    if request.param == "with none":
+        for name in ("cv2", "sep"):
+            (tmp_path / f"{name}.py").write_text("raise ImportError")
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+        monkeypatch.delenv("NZ_HIGHWAY", raising=False)
+
+
+def test_every_method_agrees(any_peers):
+    text = smoke("headline", "rules", "python", "threads", "sizes")
+    for title in (
+        "Targets",
+        "160x90 GRAY8",
+        "Formats and rules",
+        "From Python",
+        "Threads",
+        "Sizes and densities",
+    ):
         assert f"### {title}\n" in text
+
+
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="recordings need ffmpeg")
+def test_every_job_runs(any_peers, tmp_path, monkeypatch):
+    data = tmp_path / "data"
+    data.mkdir()
+    source = [
+        "ffmpeg",
+        "-nostdin",
+        "-v",
+        "error",
+        "-f",
+        "lavfi",
+        "-i",
+        "testsrc=96x64",
+        "-frames:v",
+    ]
+    people, stars = (str(data / name) for name in (real_jobs.PEOPLE, real_jobs.STARS))
+    subprocess.check_call([*source, "8", "-pix_fmt", "yuv420p", "-c:v", "ffv1", people])
+    subprocess.check_call([*source, "1", "-pix_fmt", "gray16be", stars])
+    monkeypatch.setenv("NZ_SHARED", str(tmp_path))
+    text = smoke("jobs", "tables")
+    for row in (*(job.title for job in real_jobs.JOBS.values()), "`mask`", "`min-map`"):
+        assert f"\n| {row} |" in text
+
+
+def test_a_peer_that_does_another_job_stops_it():
+    real_jobs.check_overlap(np.arange(1000), np.arange(1, 1001), "hue")
+    with pytest.raises(BenchError, match="share only 800 of 1200"):
+        real_jobs.check_overlap(np.arange(1000), np.arange(200, 1200), "hue")
+
+
+def test_frames_are_mirrored_or_cut_to_size():
+    frames = np.array([[[1, 2], [3, 4]]])
+    assert mirrored(frames, (5, 1)).tolist() == [[[1, 2, 2, 1, 1]]]
 
 
 def test_real_frames_are_left_out_without_ffmpeg(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("NZ_SHARED", str(tmp_path))
+    monkeypatch.setattr(run, "cmake_value", Mock(return_value=""))
     arguments = Mock(video=[["clip.mkv"]])
     assert "real" not in run.plan_parts(Mock(), arguments)
     for tool in ("ffmpeg", "ffprobe"):
