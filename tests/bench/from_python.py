@@ -24,36 +24,38 @@ class Package(Call):
         return points.y.astype(int) * points.width + points.x, points.values
 
 
-class Repeated(Method):
+class Batched(Method):
     """Times many calls as one, since reading the CPU clock is not free beside so short a call."""
 
-    CALLS = 50
+    def __init__(self, method: Call, arrays: np.ndarray) -> None:
+        self._arrays = list(arrays)
 
-    def __init__(self, method: Call) -> None:
-        def repeat(frame: np.ndarray) -> None:
+        def repeat(_: np.ndarray) -> None:
             function = method.function
-            for _ in range(self.CALLS):
-                function(frame)
+            for array in self._arrays:
+                function(array)
 
         self._method, self._batch = method, Call(repeat)
 
     def time(self, frames: Sequence[np.ndarray], clock: int = CPU_TIME) -> List[float]:
         self._method.time(frames[-1:])  # for the answer
-        return [batch / self.CALLS for batch in self._batch.time(frames, clock)]
+        return [batch / len(self._arrays) for batch in self._batch.time(frames, clock)]
 
     def answer(self) -> Answer:
         return self._method.answer()
 
 
 def small_calls(cpu: CpuBench, nonzero: Any) -> Timings:
-    frames = sparse(*SMALL, 0.01, False, "u1")
+    # Enough different arrays that a branch predictor does not learn them, and few enough to cache.
+    frames = sparse(SMALL[0], SMALL[1] * 64, 0.01, False, "u1")[0].reshape(-1, *SMALL)
     calls = {
         "kept": Package(nonzero.Compactor.like(frames[0], **SETTINGS).compact),
         "once": Package(lambda frame: nonzero.compact(frame, backend="cpu", coords="xy")),
     }
     if cv2:
         calls["OpenCV"] = FindNonZero()
-    return cpu.measure({name: Repeated(call) for name, call in calls.items()}, frames, Numpy(), 2)
+    methods = {name: Batched(call, frames) for name, call in calls.items()}
+    return cpu.measure(methods, frames, Numpy(), 2)
 
 
 def mask_changes(cpu: CpuBench, nonzero: Any) -> Timings:
@@ -91,5 +93,5 @@ def calls(cpu: CpuBench) -> str:
         rows.append(
             [title, median(timings[ours]), other_title, median(timings.get(other)), times(figure)]
         )
-    note = "Measured, on one thread, on random uint8 with 1% kept. The small array is in the cache."
+    note = "Measured, on one thread, on random uint8 with 1% kept. The small arrays are cached."
     return table("From Python", note, ["Call", "µs", "Beside", "Its µs", "Ratio"], rows)
