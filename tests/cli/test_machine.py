@@ -101,9 +101,7 @@ def test_doctor_checks_nvmm_where_an_element_makes_it():
     assert run("doctor", env=with_nvmm()).stdout.count(f"self-check passed: {route}") == 2
 
 
-@pytest.mark.skipif(
-    os.environ.get("NZ_TEST_DRIVER") != "stand-in", reason="it must fail on request"
-)
+@pytest.mark.skipif(os.environ.get("NZ_TEST_DRIVER") != "stand-in", reason="no mock fault")
 def test_doctor_says_why_cuda_cannot_reach_nvmm():
     failing = with_nvmm(NZ_STAND_IN_FAIL="cuGraphicsEGLRegisterImage:1+:801")
     assert "cuGraphicsEGLRegisterImage" in run("doctor", env=failing).stdout.split("To fix:")[1]

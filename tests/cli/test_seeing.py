@@ -56,9 +56,8 @@ def test_each_threshold_keeps_what_inspect_says(rule):
     thresholds = re.findall(r"^(--m..) (\S+) +\S+% +(\S+)$", report, re.MULTILINE)
     assert len(thresholds) >= 3
     for flag, value, points in thresholds:
-        assert len(rows(run("replay", "a.pgm", *rule, flag, value, "-o", "-").stdout)) == float(
-            points
-        )
+        listed = run("replay", "a.pgm", *rule, flag, value, "-o", "-").stdout
+        assert len(rows(listed)) == float(points)
 
 
 @pytest.mark.parametrize("star", [500, -500])

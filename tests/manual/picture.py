@@ -1,16 +1,21 @@
 #!/usr/bin/env python3
-"""Remakes docs/overview.png from a generated scene: tests/manual/picture.py BUILD_FOLDER"""
+"""Remakes the manual's pictures from generated scenes: tests/manual/picture.py BUILD_FOLDER"""
 
 import os
+import shlex
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
+import commands
 import numpy as np
+import scenes
+from pages import ROOT, blocks
 
 WIDTH, HEIGHT, GAP = 300, 224, 6
 RULE = "min=170"
-PICTURE = Path(__file__).resolve().parents[2] / "docs" / "overview.png"
+PICTURE = ROOT / "docs" / "overview.png"
 
 
 def scene():
@@ -43,7 +48,23 @@ def panel(pipeline, image):
     return np.frombuffer(pixels, "uint8").reshape(HEIGHT, WIDTH, 3)
 
 
+def draw_recipes(build):
+    """Each picture is what its recipe's own command previews, in fewer colours."""
+    program = os.path.abspath(os.path.join(build, "bin", "nonzero"))
+    scripts = [block.text for block in blocks("docs/guide/recipes.md") if block.language == "sh"]
+    fewer_colours = "split[a][b];[a]palettegen=64[p];[b][p]paletteuse=dither=none"
+    with tempfile.TemporaryDirectory() as folder:
+        scenes.write_all(Path(folder))
+        for words in map(shlex.split, commands.split("\n".join(scripts))):
+            if "--preview" in words and "--preset" in words:
+                name = words[words.index("--preview") + 1]
+                subprocess.check_call([program, *words[1:]], cwd=folder)
+                shrink = ["ffmpeg", "-v", "error", "-y", "-i", name, "-lavfi", fewer_colours]
+                subprocess.check_call([*shrink, ROOT / "docs/guide/pictures" / name], cwd=folder)
+
+
 def main(build):
+    draw_recipes(build)
     os.environ["GST_PLUGIN_PATH"] = os.path.join(build, "lib", "gstreamer-1.0")
     grey = scene()
     frame = np.dstack([grey] * 3)

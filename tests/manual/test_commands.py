@@ -1,16 +1,19 @@
 """The manual's commands run, and those that cannot run here name only what exists."""
 
 import functools
+import importlib.util
 import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import commands
 import pytest
+import scenes
 from pages import PAGES, ROOT, Block, blocks, prose
 
 JETSON_ELEMENTS = {"nvarguscamerasrc", "nvvidconv", "nvv4l2decoder"}
@@ -77,6 +80,7 @@ def machine(tmp_path_factory):
 def inputs(machine, tmp_path_factory):
     folder = tmp_path_factory.mktemp("inputs")
     run_shell(INPUTS, folder)
+    scenes.write_all(folder)
     shutil.copytree(str(ROOT / "config"), str(folder / "config"))
     return folder
 
@@ -87,6 +91,9 @@ def run_block(block, folder):
     elif block.language == "python":
         compile(block.text, "block", "exec")
         if not block.excuse:
+            if "import trackpy" in block.text and not importlib.util.find_spec("trackpy"):
+                warnings.warn("skipped a block that needs trackpy", stacklevel=1)
+                return
             context = "" if "import " in block.text else FRAGMENT_CONTEXT
             run([sys.executable, "-c", context + block.text], folder)
 

@@ -211,6 +211,17 @@ static bool watch_bus(const replay_pipeline *pipeline, bool started, GError **er
     return true;
 }
 
+/* We end a stream by a message, so nzcompact has yet to learn that one frame was all. */
+static void hear_last_advice(const replay_pipeline *pipeline)
+{
+    gst_pad_send_event(pipeline->compact->sinkpads->data, gst_event_new_eos());
+    g_autoptr(GstMessage) message =
+        gst_bus_pop_filtered(GST_ELEMENT_BUS(pipeline->bin), GST_MESSAGE_WARNING);
+    g_autoptr(GError) advice = message ? read_report(pipeline, message) : NULL;
+    if (advice)
+        replay_advise(pipeline->job, advice->message);
+}
+
 static void collect_usage(const replay_pipeline *pipeline)
 {
     replay_usage usage = {0};
@@ -233,6 +244,8 @@ bool replay_pipeline_run(replay_pipeline *pipeline, GError **error)
     bool started = gst_element_set_state(element, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE;
     bool done = watch_bus(pipeline, started, error);
 
+    if (done && pipeline->job->frames == 1 && !cli_interrupted())
+        hear_last_advice(pipeline);
     collect_usage(pipeline);
     pipeline->job->input.closing = true;
     /* A stuck element cannot be stopped, and must not keep a failed run alive. */
