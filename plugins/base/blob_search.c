@@ -59,9 +59,13 @@ static gboolean apply(GstNzBlobSearch *search, const nz_settings *settings, cons
     guint max_blobs = count_of(settings, "max-blobs");
     guint capacity = count_of(settings, "capacity");
     double memory_limit = nz_settings_get_number(settings, "memory-limit");
+    gboolean has_shapes = count_of(settings, "shapes") != 0;
+    gboolean is_by_row = count_of(settings, "rows") != 0;
 
     if (search->blobs && search->width == list->width && search->height == list->height &&
-        search->max_blobs == max_blobs && search->capacity == capacity && search->memory_limit == memory_limit)
+        search->max_blobs == max_blobs && search->capacity == capacity &&
+        search->memory_limit == memory_limit && search->has_shapes == has_shapes &&
+        search->is_by_row == is_by_row)
         return nz_blobs_set_connectivity(search->blobs, count_of(settings, "connectivity")) ==
                    NZ_OK &&
                nz_blobs_set_area(search->blobs, count_of(settings, "min-area"),
@@ -72,6 +76,8 @@ static gboolean apply(GstNzBlobSearch *search, const nz_settings *settings, cons
     search->max_blobs = max_blobs;
     search->capacity = capacity;
     search->memory_limit = memory_limit;
+    search->has_shapes = has_shapes;
+    search->is_by_row = is_by_row;
     return nz_blobs_create(list->width, list->height, max_blobs, settings, &search->blobs) == NZ_OK;
 }
 

@@ -17,7 +17,8 @@ typedef struct {
     nz_blobs *blobs;
     guint width, height, max_blobs, capacity; /**< What `blobs` was made for. */
     double memory_limit;
-    nz_settings *in_force;                    /**< NULL until a search has worked. */
+    gboolean has_shapes, is_by_row;
+    nz_settings *in_force; /**< NULL until a search has worked. */
     gboolean has_warned;
 } GstNzBlobSearch;
 

@@ -54,6 +54,8 @@ static gboolean prepare_records(GstNzBlobs *self, nz_record largest)
     guint most_runs = MIN((search->width + 1) / 2 * search->height, search->capacity);
 
     largest.points.count = MIN(search->max_blobs, most_runs);
+    if (search->is_by_row)
+        largest.points.count = MIN(largest.points.count, search->height);
     gsize bytes = nz_record_size(&largest);
     GST_OBJECT_LOCK(self);
     if (!record_base->records || bytes != self->slot_bytes ||
@@ -105,7 +107,7 @@ static GstFlowReturn make_record(GstNzBlobs *self, const GstMapInfo *input, GstB
         GST_NZ_FAIL(self, STREAM, FORMAT, "the records already hold blobs; leave out nzblobs");
         return GST_FLOW_ERROR;
     }
-    nz_record blobs = {NZ_RECORD_BLOBS, list.flags, .stamp = list.stamp};
+    nz_record blobs = {NZ_RECORD_BLOBS, list.flags | NZ_RECORD_WRITE_SHAPES, .stamp = list.stamp};
     if (!gst_nz_blob_search_find(&self->search, &list.points, &blobs.points))
         return GST_FLOW_ERROR;
     return publish(self, &blobs, output);

@@ -30,21 +30,37 @@ static gint by_offset(gconstpointer first, gconstpointer second)
     return (gint)((const nz_field *)first)->offset - (gint)((const nz_field *)second)->offset;
 }
 
-/* The library's own fields follow a point's. Some readers need them in the order of memory. */
-static gpointer list_blob_fields(G_GNUC_UNUSED gpointer unused)
+static void append_fields(GArray *fields, const nz_field *own, size_t start)
 {
-    GArray *fields = g_array_new(TRUE, FALSE, sizeof(nz_field));
-
-    g_array_append_vals(fields, point_fields, G_N_ELEMENTS(point_fields) - 1);
-    for (const nz_field *own = nz_kind_of(NZ_RECORD_BLOBS)->fields; own->name; own++) {
+    for (; own->name; own++) {
         const char *name = strcmp(own->name, "x") == 0   ? "pixel_x"
                            : strcmp(own->name, "y") == 0 ? "pixel_y"
                                                          : own->name;
-        nz_field field = {name, own->type, offsetof(CloudBlob, blob) + own->offset};
+        nz_field field = {name, own->type, start + own->offset};
         g_array_append_val(fields, field);
     }
+}
+
+/* The library's own fields follow a point's. Some readers need them in the order of memory. */
+static gpointer list_blob_fields(gpointer has_shapes)
+{
+    const nz_kind *kind = nz_kind_of(NZ_RECORD_BLOBS);
+    GArray *fields = g_array_new(TRUE, FALSE, sizeof(nz_field));
+
+    g_array_append_vals(fields, point_fields, G_N_ELEMENTS(point_fields) - 1);
+    append_fields(fields, kind->fields, offsetof(CloudBlob, blob));
+    if (has_shapes)
+        append_fields(fields, kind->shape_fields, sizeof(CloudBlob));
     g_array_sort(fields, by_offset);
     return g_array_free(fields, FALSE);
+}
+
+static const nz_field *blob_fields(const nz_points *list)
+{
+    static GOnce plain = G_ONCE_INIT, shaped = G_ONCE_INIT;
+    GOnce *once = list->shapes ? &shaped : &plain;
+
+    return g_once(once, list_blob_fields, (gpointer)list->shapes);
 }
 
 /* Takes room for a full frame at once. Linux commits only the pages that are written. */
@@ -83,12 +99,13 @@ static float value_at(const nz_points *list, guint32 index)
 
 char *gst_nz_cloud_fill(GstNzCloud *cloud, const nz_geometry *geometry, const nz_record *record)
 {
-    static GOnce blob_fields = G_ONCE_INIT;
     const nz_points *list = &record->points;
     const gboolean has_blobs = record->kind == NZ_RECORD_BLOBS;
 
-    cloud->fields = has_blobs ? g_once(&blob_fields, list_blob_fields, NULL) : point_fields;
+    cloud->fields = has_blobs ? blob_fields(list) : point_fields;
     cloud->item_bytes = has_blobs ? sizeof(CloudBlob) : sizeof(CloudPoint);
+    if (list->shapes)
+        cloud->item_bytes += sizeof(nz_blob_shape);
     cloud->count = list->count;
     char *fault = make_room(cloud, record);
     if (fault)
@@ -104,6 +121,8 @@ char *gst_nz_cloud_fill(GstNzCloud *cloud, const nz_geometry *geometry, const nz
         if (has_blobs) {
             const nz_blob *blob = (const nz_blob *)list->values + i;
             ((CloudBlob *)point)->blob = *blob;
+            if (list->shapes)
+                memcpy((CloudBlob *)point + 1, &list->shapes[i], sizeof(nz_blob_shape));
             point->intensity = (float)(blob->sum / blob->area);
         } else {
             point->intensity = value_at(list, i);

@@ -2,7 +2,7 @@
 add_library(nonzero_commands STATIC
   ../lib/base/suggestion.c
   support/args.c support/compactor.c support/each_record.c support/file_flags.c
-  support/gstreamer.c support/help.c
+  support/geometry_flags.c support/gstreamer.c support/help.c
   support/noise.c support/progress.c support/reals.c support/reduction.c support/report.c
   support/nvmm_check.c support/self_check.c support/timing.c
   replay/blobs.c replay/camera.c replay/decodebin.c replay/direct.c replay/feed.c

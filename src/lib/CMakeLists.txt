@@ -11,7 +11,7 @@ set(sources
   cuda/transit.c
   compactor/backends.c compactor/compact.c compactor/compactor.c compactor/counters.c compactor/hints.c compactor/live.c
   compactor/slots.c
-  blobs/blobs.c blobs/rows.c blobs/runs.c
+  blobs/blobs.c blobs/rows.c blobs/runs.c blobs/shapes.c blobs/strongest_runs.c
   geometry/geometry.c
   reductions/cloud.c reductions/lattice.c reductions/lattice_cpu.c reductions/lattice_cuda.c
   reductions/pairsum.c reductions/pairsum_cpu.c reductions/pairsum_cuda.c reductions/runner.c

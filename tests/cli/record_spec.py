@@ -26,6 +26,12 @@ BLOB = np.dtype(
     + [("area", "<u4")]
     + [(name, "<u2") for name in ("left", "top", "right", "bottom", "peak_x", "peak_y")]
 )
+EXTREMES = "left top_left top top_right right bottom_right bottom bottom_left"
+SHAPE = np.dtype(
+    [(name, "<f8") for name in ("angle", "major", "minor")]
+    + [(f"{name}_{axis}", "<u2") for name in EXTREMES.split() for axis in "xy"]
+    + [("reserved", "<u8")]
+)
 
 
 def _crc_of_byte(crc):
@@ -121,6 +127,11 @@ def _whole_record(data, at):
         return None
     values = np.frombuffer(raw[h["values_offset"] :], _value_type(h), h["count"])
     items = {name: values[name] for name in BLOB.names} if h["kind"] == 2 else {"value": values}
+    (place,) = struct.unpack_from("<Q", raw, 96)
+    room = range(h["values_offset"] + values.nbytes, len(raw) - SHAPE.itemsize * h["count"] + 1)
+    if h["kind"] == 2 and place % 16 == 0 and place in room:
+        shapes = np.frombuffer(raw[place:], SHAPE, h["count"])
+        items.update({name: shapes[name] for name in SHAPE.names[:-1]})
     if h["coords_type"]:
         coords = np.frombuffer(raw[h["coords_offset"] :], COORDS[h["coords_type"]], h["count"])
         limits = {"x": h["width"], "y": h["height"], "index": h["width"] * h["height"]}

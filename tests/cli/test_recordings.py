@@ -13,6 +13,7 @@ GOLDEN_FRAMES = {
     "points.nz": [0, 1, 3],
     "types.nz": [0, 1, 2**40],
     "blobs.nz": [7, 8],
+    "shapes.nz": [0, 1],
     "grown.nz": [0, 1],
     "damaged.nz": [1, 3, 5, 7, 9, 10],
     "unknown.nz": [0, 6],
@@ -40,7 +41,7 @@ def test_golden_files_read_as_the_specification_says(name):
             np.testing.assert_array_equal(np.array(lines[i][column], cells.dtype), cells)
 
 
-@pytest.mark.parametrize("name", ["points.nz", "types.nz", "blobs.nz"])
+@pytest.mark.parametrize("name", ["points.nz", "types.nz", "blobs.nz", "shapes.nz"])
 def test_the_writer_makes_the_golden_bytes(name):
     run("convert", GOLDEN / name, "-o", "out.nz", "--strict")
     assert Path("out.nz").read_bytes() == (GOLDEN / name).read_bytes()

@@ -9,6 +9,8 @@ static void check_points(const nz_record *record)
     g_assert_true(points->count <= points->total);
     touch(points->values,
           points->count * (is_blobs ? sizeof(nz_blob) : nz_sample_size(points->sample_type)));
+    if (points->shapes)
+        touch(points->shapes, points->count * sizeof(nz_blob_shape));
     const nz_xy *xy = points->coords;
     const uint32_t *index = points->coords;
     for (uint32_t i = 0; i < points->count; i++) {

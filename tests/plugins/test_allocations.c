@@ -132,6 +132,8 @@ TEST(blobs_allocate_nothing)
     assert_int_equal(count_allocations("nzcompact name=nz ! nzblobs ! filesink location=/dev/null"),
                      0);
     assert_int_equal(
+        count_allocations("nzcompact name=nz ! nzblobs shapes=true rows=true ! fakesink"), 0);
+    assert_int_equal(
         count_allocations("nzannotate name=nz ! nzoverlay blobs=true qos=false ! fakesink"), 0);
 }
 

@@ -61,6 +61,23 @@ TEST(properties_and_sizes_change_between_frames)
     harness_free(harness);
 }
 
+TEST(shapes_and_rows_can_be_turned_on_while_playing)
+{
+    GstHarness *harness = harness_new("nzblobs", GST_NZ_LIST_MEDIA_TYPE);
+    g_autoptr(GstBuffer) plain = gst_harness_push_and_pull(harness, list_in(5, 0));
+    g_object_set(harness->element, "shapes", TRUE, NULL);
+    g_autoptr(GstBuffer) shaped = gst_harness_push_and_pull(harness, list_in(5, 1));
+    g_object_set(harness->element, "rows", TRUE, NULL);
+    g_autoptr(GstBuffer) by_row = gst_harness_push_and_pull(harness, list_in(5, 2));
+    harness_free(harness);
+
+    assert_null(read_record(plain).points.shapes);
+    const nz_blob_shape *shapes = read_record(shaped).points.shapes;
+    assert_true(shapes[0].extremes[4].x == 2 && shapes[0].major > 0 && shapes[1].major == 0);
+    const nz_blob *rows = read_record(by_row).points.values;
+    assert_true(rows[0].x == 23.0 / 26 && rows[0].y == 0 && rows[1].x == 2 && rows[1].y == 1);
+}
+
 TEST(a_bad_option_while_playing_is_a_warning)
 {
     GstHarness *harness = harness_new("nzblobs max-area=1", GST_NZ_LIST_MEDIA_TYPE);
@@ -144,6 +161,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_list_becomes_its_blobs_with_the_same_stamp),
         cmocka_unit_test(properties_and_sizes_change_between_frames),
+        cmocka_unit_test(shapes_and_rows_can_be_turned_on_while_playing),
         cmocka_unit_test(a_bad_option_while_playing_is_a_warning),
         cmocka_unit_test(faults_name_their_cause),
         cmocka_unit_test(a_full_store_spills_or_drops),

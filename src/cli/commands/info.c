@@ -21,6 +21,7 @@ static bool same_layout(const nz_record *a, const nz_record *b)
     return a->kind == b->kind && a->points.width == b->points.width &&
            a->points.height == b->points.height && a->points.sample_type == b->points.sample_type &&
            a->points.coords_type == b->points.coords_type &&
+           !a->points.shapes == !b->points.shapes &&
            !((a->points.flags ^ b->points.flags) & NZ_POINTS_SIGNALS);
 }
 

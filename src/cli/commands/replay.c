@@ -2,6 +2,7 @@
 #include "cli/plot/plot.h"
 #include "cli/replay/job.h"
 #include "cli/support/file_flags.h"
+#include "cli/support/geometry_flags.h"
 #include "cli/support/progress.h"
 #include "io/file/source.h"
 
@@ -16,8 +17,11 @@ typedef struct outputs {
 
 static bool check_names(const cli_args *args, const outputs *files, GError **error)
 {
-    if (!cli_check_output_format(args, error))
+    if (!cli_check_output_format(args, error) || !cli_check_geometry(args, error))
         return false;
+    if (cli_value(args, "file-names") &&
+        !(files->list_path && nzio_writer_holds_file_names(files->list_path, args->output_format)))
+        return CLI_WRONG_USAGE(error, "--file-names needs an --output in CSV or JSON Lines");
     if (!files->plot_path)
         return true;
     if (!nzio_has_extension(files->plot_path, ".png"))
@@ -40,7 +44,7 @@ static bool open_outputs(const cli_args *args, replay_job *job, outputs *files, 
     if (!files->list_path)
         return true;
     job->shows_progress = !nzio_output_is_terminal(files->list_path);
-    job->writer = nzio_writer_open(files->list_path, args->output_format, inputs, NULL, error);
+    job->writer = cli_open_writer(args, inputs, error);
     return job->writer != NULL;
 }
 
@@ -49,7 +53,7 @@ static bool close_outputs(replay_job *job, outputs *files, GError **error)
     g_autofree char *title = g_path_get_basename(job->input.name);
     if (files->plot && !cli_plot_draw(files->plot, title, files->picture, error))
         return false;
-    return (!job->writer || nzio_writer_close(g_steal_pointer(&job->writer), error)) &&
+    return (!job->writer || cli_close_writer(g_steal_pointer(&job->writer), error)) &&
            (!files->picture || nzio_output_close(g_steal_pointer(&files->picture), error));
 }
 
@@ -124,6 +128,10 @@ static bool run_job(const cli_args *args, replay_job *job, outputs *files, GErro
 {
     if (!replay_input_open(&job->input, args->operands[0], error))
         return false;
+    job->names_files = cli_value(args, "file-names") != NULL;
+    if (job->names_files && job->input.kind != REPLAY_FOLDER)
+        return CLI_WRONG_USAGE(error, "--file-names needs a folder, and %s is none",
+                               job->input.name);
     g_auto(cli_files) inputs;
     cli_files_init(&inputs, args);
     job->reading = &inputs.reading;
@@ -173,12 +181,14 @@ const cli_command cli_replay = {
     .example = "clip.mp4 --min 200 -o points.csv --plot points.png",
     .operands = {"INPUT"},
     .options = {{"output", "OUT",
-                 "Write the points as .nz, .csv, .jsonl, .npz or .npy, or with - as CSV on "
+                 "Write the points as .nz, .csv, .jsonl, .npz, .npy or .ply, or with - as CSV on "
                  "standard output",
                  'o'},
                 {"frames", "N", "Stop after this many frames"},
                 {"blobs", NULL,
                  "Write each frame's connected groups of points, in place of the points"},
+                {"file-names", NULL,
+                 "For a folder, add the name of each frame's file to CSV or JSON Lines"},
                 {"plot", "FILE", "Draw the points a frame, and a heat map of them, as a .png"},
                 {"track", "N", "Read this video track, counted from 0"},
                 {"decoder", "NAME",
@@ -194,5 +204,6 @@ const cli_command cli_replay = {
                 {"reconnect", NULL, "Wait for a camera that is absent or unplugged"}},
     .takes_settings = true,
     .takes_blob_settings = true,
+    .takes_geometry_settings = true,
     .run = run_replay,
 };

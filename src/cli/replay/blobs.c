@@ -4,11 +4,15 @@
 
 bool replay_blobs_configure(replay_blobs *blobs, const cli_args *args, GError **error)
 {
-    *blobs = (replay_blobs){.is_wanted = cli_value(args, "blobs"), .settings = args->settings};
+    /* A preset alone never turns points into blobs, but --rows does. */
+    bool by_row = args->blob_flag && nz_settings_get_number(args->settings, "rows") != 0;
+    *blobs =
+        (replay_blobs){.is_wanted = by_row || cli_value(args, "blobs"), .settings = args->settings};
     if (!blobs->is_wanted && args->blob_flag)
         return CLI_WRONG_USAGE(error, "--%s needs --blobs", args->blob_flag);
     if (blobs->is_wanted && g_strcmp0(nz_settings_get(args->settings, "coords"), "none") == 0)
-        return CLI_WRONG_USAGE(error, "--blobs needs the points' places; leave out --coords none");
+        return CLI_WRONG_USAGE(error, "--%s needs the points' places; leave out --coords none",
+                               by_row ? "rows" : "blobs");
 
     double least = nz_settings_get_number(args->settings, "min-area");
     double most = nz_settings_get_number(args->settings, "max-area");
@@ -39,6 +43,9 @@ static bool prepare(replay_blobs *blobs, const nz_points *points, GError **error
 
 bool replay_blobs_find(replay_blobs *blobs, const nz_record *list, nz_record *found, GError **error)
 {
+    if (list->kind != NZ_RECORD_POINTS)
+        return NZIO_FAIL(error, NZ_ERROR_DATA,
+                         "--blobs and --rows need points, but the records already hold blobs");
     *found = (nz_record){NZ_RECORD_BLOBS, .stamp = list->stamp};
     if (!prepare(blobs, &list->points, error) ||
         !cli_check(nz_blobs_find(blobs->finder, &list->points, &found->points), error))

@@ -1,4 +1,4 @@
-/* replay --blobs: turns each frame's points into its blobs. */
+/* --blobs and --rows: turns each frame's points into its blobs. */
 #pragma once
 
 #include "cli/support/command.h"

@@ -5,6 +5,8 @@
 #include "io/file/source.h"
 #include "io/read/folder.h"
 
+#include <string.h>
+
 typedef struct replay_pages {
     replay_input *input;
     const nzio_reading *reading;
@@ -12,8 +14,9 @@ typedef struct replay_pages {
     nzio_gathered pending; /**< Of a stream. */
     guint opened;          /**< How many files or streamed images. */
     nzio_images *current;
-    char *name;   /**< Of the current one. */
-    bool is_lent; /**< Its page is being compacted, so a failure now would not name it. */
+    char *name;            /**< Of the current one. */
+    nzio_writer *names_to; /**< With --file-names, what is told each page's file. */
+    bool is_lent;          /**< Its page is being compacted, so a failure now would not name it. */
 } replay_pages;
 
 /* Only the name tells: a photograph too may have further JPEGs, its previews, after the first. */
@@ -84,12 +87,16 @@ static bool next_frame(void *source, nzio_frame *frame, GError **error)
     bool read = next_page(pages, &page, error);
     *frame = (nzio_frame){page, NZ_TIME_NONE, NZ_TIME_NONE, fraction_read(pages)};
     pages->is_lent = read && page;
+    if (pages->is_lent && pages->names_to)
+        nzio_writer_name_file(pages->names_to, strrchr(pages->name, '/') + 1);
     return read;
 }
 
 bool replay_images(replay_job *job, GError **error)
 {
-    replay_pages pages = {.input = &job->input, .reading = job->reading};
+    replay_pages pages = {.input = &job->input,
+                          .reading = job->reading,
+                          .names_to = job->names_files ? job->writer : NULL};
     bool done = list_files(&pages, error) && replay_feed(job, next_frame, &pages, error);
     if (!done && pages.is_lent && pages.opened > 1)
         g_prefix_error(error, "at %s: ", pages.name);

@@ -25,6 +25,7 @@ typedef struct replay_job {
     uint64_t frame_limit; /**< UINT64_MAX for none. */
     bool shows_progress;
     nzio_writer *writer; /**< NULL without --output. */
+    bool names_files;
     void (*observe)(void *observer, const nz_record *list);
     void *observer; /**< The plot, or NULL. */
     replay_blobs blobs;

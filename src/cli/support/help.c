@@ -61,7 +61,8 @@ char *cli_sentence(const char *text)
 char *cli_setting_range(const nz_setting *setting)
 {
     if (setting->type == NZ_SETTING_INTEGER)
-        return g_strdup_printf("%s to %s", cli_count((uint64_t)setting->minimum).text,
+        return g_strdup_printf("%s %s %s", cli_count((uint64_t)setting->minimum).text,
+                               strchr(setting->placeholder, '|') ? "or" : "to",
                                cli_count((uint64_t)setting->maximum).text);
     if (setting->type == NZ_SETTING_NUMBER && isfinite(setting->maximum))
         return g_strdup_printf("%g to %g", setting->minimum, setting->maximum);
@@ -74,7 +75,7 @@ char *cli_setting_help(const nz_setting *setting)
     g_autofree char *range = cli_setting_range(setting);
     GString *help = g_string_new(sentence);
     if (range)
-        g_string_append_printf(help, " From %s.", range);
+        g_string_append_printf(help, strstr(range, " or ") ? " Either %s." : " From %s.", range);
     if (setting->default_text)
         g_string_append_printf(help, " Default: %s.", setting->default_text);
     return g_string_free(help, FALSE);

@@ -41,6 +41,10 @@ NZ_API nz_status nz_blobs_set_area(nz_blobs *blobs, uint32_t min_area, uint32_t 
  * the next search, and `total` counts all that passed the area filter. NZ_POINTS_TRUNCATED means
  * that they did not all fit, or that the list itself was truncated.
  *
+ * With the setting `shapes`, `found->shapes` lasts as long. With `rows`, each row gives at most one
+ * blob: of its runs of points that pass the area filter, the one with the most weight. A point then
+ * weighs what its value is above the list's `bound`, or with none above the list's lowest value.
+ *
  * Where the values give no centroid within a blob's box (they sum to zero, nearly cancel, or are
  * not finite), `x` and `y` are the plain centroid. NaN is the peak only if every value is NaN.
  */
@@ -48,6 +52,12 @@ NZ_API nz_status nz_blobs_find(nz_blobs *blobs, const nz_points *list, nz_points
 
 /** The same for the non-zero samples of a one-channel image in host memory. */
 NZ_API nz_status nz_blobs_find_in_image(nz_blobs *blobs, const nz_image *image, nz_points *found);
+
+/**
+ * Writes, for each point of the last search, the index of its blob, or -1 if that was left out. An
+ * image's points are its non-zero samples in row-major order. `count` must be how many there were.
+ */
+NZ_API nz_status nz_blobs_label(const nz_blobs *blobs, int32_t *labels, uint32_t count);
 
 /** The plan that was allocated. */
 NZ_API const nz_plan *nz_blobs_plan(const nz_blobs *blobs);

@@ -23,6 +23,18 @@ enum {
     NZ_POINTS_BOUND = 1 << 2,     /**< `sigma` set a bound for this frame, and `bound` gives it. */
 };
 
+/** The form of a blob's pixels, whatever their values. */
+typedef struct nz_blob_shape {
+    double angle;        /**< Of the long axis: 0 to under 180 degrees, from +x towards +y. */
+    double major, minor; /**< 4 times the roots of the eigenvalues of the pixels' covariance. */
+    /**
+     * The pixels with the least x, x + y and y, the most x - y, x, x + y and y, and the least
+     * x - y: clockwise from the left. A tie goes to the first in row-major order.
+     */
+    nz_xy extremes[8];
+    uint64_t reserved; /**< Zero. */
+} nz_blob_shape;
+
 /** The kept pixels of one frame, in row-major order, in memory that the CPU can read. */
 typedef struct nz_points {
     const void *coords; /**< NULL with NZ_COORDS_NONE. */
@@ -34,7 +46,11 @@ typedef struct nz_points {
     nz_coords_type coords_type;
     uint32_t flags;
     float bound; /**< With NZ_POINTS_BOUND, the lower bound used: `sigma`'s, or `min` if higher. */
-    uint64_t reserved[2]; /**< Zero. */
+    __extension__ union {
+        uint64_t reserved[2]; /**< Zero, but for what follows. */
+        /** One for each blob, if they were found with `shapes`; otherwise NULL. */
+        const nz_blob_shape *shapes;
+    };
 } nz_points;
 
 /** A list in the caller's CUDA memory. Its count is there too, for the next kernel to read. */

@@ -35,6 +35,7 @@ typedef struct nz_kind {
     const char *media_type; /**< Of a stream of such records. */
     size_t item_bytes;      /**< 0 if an item is a sample, with coordinates kept apart. */
     const nz_field *fields; /**< Of an item, in the order of columns; a NULL name ends them. */
+    const nz_field *shape_fields; /**< Likewise of `points.shapes`, where there are any. */
 } nz_kind;
 
 /** NULL for a kind that this release does not know. */
@@ -43,6 +44,11 @@ NZ_API const nz_kind *nz_kind_of(nz_record_kind kind);
 /** Bits of nz_record.flags. */
 enum {
     NZ_RECORD_NO_CHECKSUM = 1 << 0, /**< Only the header has a CRC. */
+    /**
+     * Write `points.shapes` too, unless it is NULL. Reading never sets this, so a program that
+     * knows nothing of shapes can still change the blobs that it has read, and write them.
+     */
+    NZ_RECORD_WRITE_SHAPES = 1 << 1,
 };
 
 /** The bytes that nz_record_peek() needs. */

@@ -20,6 +20,19 @@ static const nz_field xy_fields[] = {
     {NULL},
 };
 
+static const nz_field bearing_fields[] = {
+    {"bearing_x", "float32", offsetof(nz_xyz, x)},
+    {"bearing_y", "float32", offsetof(nz_xyz, y)},
+    {NULL},
+};
+
+static const nz_field metre_fields[] = {
+    {"x_m", "float32", offsetof(nz_xyz, x)},
+    {"y_m", "float32", offsetof(nz_xyz, y)},
+    {"z_m", "float32", offsetof(nz_xyz, z)},
+    {NULL},
+};
+
 static const nz_field frame_fields[] = {
     {"frame", "uint64", offsetof(nz_record, stamp.frame)},
     {"time_ns", "int64", offsetof(nz_record, stamp.time_ns)},
@@ -64,21 +77,27 @@ static void add_array(nzio_columns *columns, const char *name, nzio_cell_type ty
     add_column(columns, (nzio_column){name, type, array, 0, nzio_cell_size(type)});
 }
 
-void nzio_item_columns(const nz_record *record, nzio_columns *columns)
+void nzio_item_columns(const nzio_entry *entry, nzio_columns *columns)
 {
-    const nz_points *points = &record->points;
-    const nz_kind *kind = nz_kind_of(record->kind);
+    const nz_points *points = &entry->record->points;
+    const nz_kind *kind = nz_kind_of(entry->record->kind);
 
     columns->count = 0;
-    add_column(columns, (nzio_column){"frame", NZIO_CELL_UINT64, &record->stamp.frame});
+    add_column(columns, (nzio_column){"frame", NZIO_CELL_UINT64, &entry->record->stamp.frame});
     add_fields(columns, kind->fields, points->values, kind->item_bytes);
-    if (kind->item_bytes)
-        return;
-    if (points->coords_type == NZ_COORDS_XY)
-        add_fields(columns, xy_fields, points->coords, sizeof(nz_xy));
-    if (points->coords_type == NZ_COORDS_INDEX)
-        add_array(columns, "index", NZIO_CELL_UINT32, points->coords);
-    add_array(columns, "value", (nzio_cell_type)points->sample_type, points->values);
+    if (points->shapes)
+        add_fields(columns, kind->shape_fields, points->shapes, sizeof(nz_blob_shape));
+    if (!kind->item_bytes) {
+        if (points->coords_type == NZ_COORDS_XY)
+            add_fields(columns, xy_fields, points->coords, sizeof(nz_xy));
+        if (points->coords_type == NZ_COORDS_INDEX)
+            add_array(columns, "index", NZIO_CELL_UINT32, points->coords);
+        add_array(columns, "value", (nzio_cell_type)points->sample_type, points->values);
+    }
+    if (entry->units == NZ_UNITS_BEARINGS)
+        add_fields(columns, bearing_fields, entry->xyz, sizeof(nz_xyz));
+    if (entry->units == NZ_UNITS_METRES)
+        add_fields(columns, metre_fields, entry->xyz, sizeof(nz_xyz));
 }
 
 void nzio_frame_columns(const nz_record *record, nzio_columns *columns)
@@ -89,6 +108,8 @@ void nzio_frame_columns(const nz_record *record, nzio_columns *columns)
 
 const char *nzio_describe_items(const nz_record *record)
 {
+    if (record->points.shapes)
+        return "blobs with shapes";
     if (nz_kind_of(record->kind)->item_bytes)
         return nz_kind_of(record->kind)->name;
     if (record->points.coords_type == NZ_COORDS_XY)

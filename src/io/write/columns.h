@@ -1,7 +1,15 @@
 /* A record as named columns, so that each format is written once for points and blobs alike. */
 #pragma once
 
-#include <nonzero/record.h>
+#include <nonzero/geometry.h>
+
+/* A record, and what an output may add to it. */
+typedef struct nzio_entry {
+    const nz_record *record;
+    nz_units units;    /* Of `xyz`; 0 if there is none. */
+    const nz_xyz *xyz; /* One for each item. */
+    const char *file;  /* The name of the frame's file, or NULL. */
+} nzio_entry;
 
 /* The first four are nz_sample_type's. */
 typedef enum nzio_cell_type {
@@ -22,7 +30,7 @@ typedef struct nzio_column {
     size_t offset, step;
 } nzio_column;
 
-#define NZIO_MAX_COLUMNS 14
+#define NZIO_MAX_COLUMNS 36
 
 typedef struct nzio_columns {
     size_t count;
@@ -34,13 +42,25 @@ static inline const void *nzio_cell(const nzio_column *column, size_t row)
     return (const char *)column->base + column->offset + row * column->step;
 }
 
+/* For the four types of a sample. */
+static inline double nzio_load_sample(nzio_cell_type type, const void *cell)
+{
+    if (type == NZIO_CELL_UINT8)
+        return *(const uint8_t *)cell;
+    if (type == NZIO_CELL_UINT16)
+        return *(const uint16_t *)cell;
+    if (type == NZIO_CELL_INT32)
+        return *(const int32_t *)cell;
+    return *(const float *)cell;
+}
+
 size_t nzio_cell_size(nzio_cell_type type);
 
 /* NumPy's name for the type. */
 const char *nzio_cell_descr(nzio_cell_type type);
 
 /* A row for each point or blob. The first column is the frame's number. */
-void nzio_item_columns(const nz_record *record, nzio_columns *columns);
+void nzio_item_columns(const nzio_entry *entry, nzio_columns *columns);
 
 /* One row, which describes the frame. */
 void nzio_frame_columns(const nz_record *record, nzio_columns *columns);

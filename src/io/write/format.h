@@ -1,23 +1,24 @@
 /* What writer.c needs from each output format. */
 #pragma once
 
+#include "io/write/columns.h"
 #include "io/write/output.h"
-
-#include <nonzero/record.h>
 
 typedef struct nzio_write_format {
     const char *extension;
     nzio_output_mode mode;
     gboolean fixed_columns; /* Every record must have the first one's columns. */
-    size_t state_size;      /* The state starts zeroed. */
+    gboolean holds_geometry, holds_file_names;
+    gboolean is_cloud; /* Items always get an nz_xyz, and those where it is NaN are left out. */
+    size_t state_size; /* The state starts zeroed. */
 
     /* `begin` sees the first record, or the expected one if there is none. NULL hooks do nothing.
      */
-    gboolean (*begin)(void *state, nzio_output *output, const nz_record *record, GError **error);
-    gboolean (*add)(void *state, nzio_output *output, const nz_record *record, GError **error);
+    gboolean (*begin)(void *state, nzio_output *output, const nzio_entry *entry, GError **error);
+    gboolean (*add)(void *state, nzio_output *output, const nzio_entry *entry, GError **error);
     gboolean (*end)(void *state, nzio_output *output, GError **error);
     void (*clear)(void *state);
 } nzio_write_format;
 
 extern const nzio_write_format nzio_format_nz, nzio_format_csv, nzio_format_jsonl, nzio_format_npz,
-    nzio_format_npy;
+    nzio_format_npy, nzio_format_ply;

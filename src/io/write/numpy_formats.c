@@ -40,16 +40,16 @@ static gboolean add_rows(table *kept, const nzio_columns *columns, size_t rows, 
     return TRUE;
 }
 
-static gboolean add(void *state, G_GNUC_UNUSED nzio_output *output, const nz_record *record,
+static gboolean add(void *state, G_GNUC_UNUSED nzio_output *output, const nzio_entry *entry,
                     GError **error)
 {
     arrays *all = state;
     nzio_columns items;
     nzio_columns frames;
 
-    nzio_item_columns(record, &items);
-    nzio_frame_columns(record, &frames);
-    return add_rows(&all->items, &items, record->points.count, error) &&
+    nzio_item_columns(entry, &items);
+    nzio_frame_columns(entry->record, &frames);
+    return add_rows(&all->items, &items, entry->record->points.count, error) &&
            add_rows(&all->frames, &frames, 1, error);
 }
 
@@ -63,28 +63,14 @@ static void clear(void *state)
     }
 }
 
-static gboolean copy_out(nzio_spool *spool, nzio_output *output, GError **error)
-{
-    size_t size = nzio_cell_size(spool->type);
-    size_t batch = NZIO_SPOOL_BLOCK_BYTES / size;
-
-    for (uint64_t row = 0; row < spool->rows; row += batch) {
-        size_t rows = MIN(batch, spool->rows - row);
-        if (!nzio_spool_load(spool, row, rows, error) ||
-            !nzio_output_write(output, spool->block, rows * size, error))
-            return FALSE;
-    }
-    return TRUE;
-}
-
-static gboolean begin_npz(void *state, nzio_output *output, const nz_record *record, GError **error)
+static gboolean begin_npz(void *state, nzio_output *output, const nzio_entry *entry, GError **error)
 {
     arrays *all = state;
     nzio_columns items;
     nzio_columns frames;
 
-    nzio_item_columns(record, &items);
-    nzio_frame_columns(record, &frames);
+    nzio_item_columns(entry, &items);
+    nzio_frame_columns(entry->record, &frames);
     /* The frames' own numbers and counts say which frame each item is from. */
     return open_table(&all->items, &items, 1, output, error) &&
            open_table(&all->frames, &frames, 0, output, error);
@@ -103,7 +89,7 @@ static gboolean write_member(nzio_zip *zip, nzio_spool *spool, GError **error)
 
     return nzio_zip_begin_member(zip, name, header->len + size, crc, error) &&
            nzio_output_write(zip->output, header->str, header->len, error) &&
-           copy_out(spool, zip->output, error);
+           nzio_spool_copy_out(spool, zip->output, error);
 }
 
 static gboolean write_members(nzio_zip *zip, table *kept, GError **error)
@@ -127,11 +113,11 @@ static gboolean end_npz(void *state, nzio_output *output, GError **error)
            nzio_zip_end(&zip, error);
 }
 
-static gboolean begin_npy(void *state, nzio_output *output, const nz_record *record, GError **error)
+static gboolean begin_npy(void *state, nzio_output *output, const nzio_entry *entry, GError **error)
 {
     nzio_columns items;
 
-    nzio_item_columns(record, &items);
+    nzio_item_columns(entry, &items);
     gboolean values_alone = items.count == 2; /* with the frame's number */
     return open_table(&((arrays *)state)->items, &items, values_alone ? 1 : 0, output, error);
 }
@@ -186,13 +172,14 @@ static gboolean end_npy(void *state, nzio_output *output, GError **error)
             return FALSE;
     if (!nzio_output_write(output, header->str, header->len, error))
         return FALSE;
-    return items->end - items->first == 1 ? copy_out(first, output, error)
+    return items->end - items->first == 1 ? nzio_spool_copy_out(first, output, error)
                                           : interleave(items, output, error);
 }
 
 const nzio_write_format nzio_format_npz = {
     .extension = ".npz",
     .fixed_columns = TRUE,
+    .holds_geometry = TRUE,
     .state_size = sizeof(arrays),
     .begin = begin_npz,
     .add = add,
@@ -203,6 +190,7 @@ const nzio_write_format nzio_format_npz = {
 const nzio_write_format nzio_format_npy = {
     .extension = ".npy",
     .fixed_columns = TRUE,
+    .holds_geometry = TRUE,
     .state_size = sizeof(arrays),
     .begin = begin_npy,
     .add = add,

@@ -149,7 +149,8 @@ nzio_rotation *nzio_rotation_open(const char *path, const char *const *inputs, u
 
 static gboolean try_to_add(nzio_rotation *rotation, const nz_record *record, GError **error)
 {
-    uint64_t size = nz_record_size(record);
+    nz_record stored = nzio_record_to_store(record);
+    uint64_t size = nz_record_size(&stored);
 
     if ((!rotation->writer || size > rotation->room) && !next_file(rotation, size, error))
         return FALSE;

@@ -46,17 +46,6 @@ gboolean nzio_spool_load(nzio_spool *spool, uint64_t first_row, size_t rows, GEr
            nzio_output_fail(spool->output, error);
 }
 
-static double load_sample(nzio_cell_type type, const void *cell)
-{
-    if (type == NZIO_CELL_UINT8)
-        return *(const uint8_t *)cell;
-    if (type == NZIO_CELL_UINT16)
-        return *(const uint16_t *)cell;
-    if (type == NZIO_CELL_INT32)
-        return *(const int32_t *)cell;
-    return *(const float *)cell;
-}
-
 static void store_sample(nzio_cell_type type, void *cell, double value)
 {
     if (type == NZIO_CELL_UINT16)
@@ -77,7 +66,7 @@ static void gather(uint8_t *out, nzio_cell_type type, const nzio_column *column,
     if (type != column->type)
         for (size_t i = 0; i < rows; i++)
             store_sample(type, out + i * size,
-                         load_sample(column->type, nzio_cell(column, first + i)));
+                         nzio_load_sample(column->type, nzio_cell(column, first + i)));
     else if (column->step == size)
         memcpy(out, nzio_cell(column, first), rows * size);
     else if (size == sizeof(uint16_t)) /* x and y, which are worth a loop without calls. */
@@ -133,4 +122,18 @@ gboolean nzio_spool_add(nzio_spool *spool, const nzio_column *column, size_t row
     if (type == NZIO_CELL_FLOAT32 && MIN(spool->type, column->type) == NZIO_CELL_INT32)
         type = NZIO_CELL_FLOAT64;
     return (type == spool->type || widen(spool, type, error)) && append(spool, column, rows, error);
+}
+
+gboolean nzio_spool_copy_out(nzio_spool *spool, nzio_output *output, GError **error)
+{
+    size_t size = nzio_cell_size(spool->type);
+    size_t batch = NZIO_SPOOL_BLOCK_BYTES / size;
+
+    for (uint64_t row = 0; row < spool->rows; row += batch) {
+        size_t rows = MIN(batch, spool->rows - row);
+        if (!nzio_spool_load(spool, row, rows, error) ||
+            !nzio_output_write(output, spool->block, rows * size, error))
+            return FALSE;
+    }
+    return TRUE;
 }

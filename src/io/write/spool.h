@@ -27,3 +27,6 @@ gboolean nzio_spool_flush(nzio_spool *spool, GError **error);
 
 /* Loads rows of a flushed spool into its `block`, which they must fit. */
 gboolean nzio_spool_load(nzio_spool *spool, uint64_t first_row, size_t rows, GError **error);
+
+/* Writes all of a flushed spool. */
+gboolean nzio_spool_copy_out(nzio_spool *spool, nzio_output *output, GError **error);

@@ -6,7 +6,7 @@
 #include <math.h>
 
 #define BLOCK_BYTES 65536
-#define MAX_STEP_BYTES 1024 /* The most that is added between two calls of spill(). */
+#define MAX_STEP_BYTES 2048 /* The most that is added between two calls of spill(). */
 #define BLOB_DECIMALS 3
 
 G_STATIC_ASSERT(NZIO_MAX_COLUMNS *(NZIO_DECIMAL_BYTES + 1) < MAX_STEP_BYTES);
@@ -71,35 +71,54 @@ static inline char *put_cell(char *out, const nzio_column *column, size_t row)
     return put_rare_cell(out, column->type, cell);
 }
 
-static gboolean begin_csv(void *state, nzio_output *output, const nz_record *record, GError **error)
+static gboolean begin_csv(void *state, nzio_output *output, const nzio_entry *entry, GError **error)
 {
     char *out = end_of(state);
     nzio_columns columns;
 
-    nzio_item_columns(record, &columns);
+    nzio_item_columns(entry, &columns);
     for (size_t i = 0; i < columns.count; i++) {
         out = stpcpy(out, columns.at[i].name);
-        *out++ = i + 1 < columns.count ? ',' : '\n';
+        if (i + 1 < columns.count)
+            *out++ = ',';
     }
-    return spill(state, out, output, error);
+    return spill(state, stpcpy(out, entry->file ? ",file\n" : "\n"), output, error);
 }
 
-static gboolean add_csv(void *state, nzio_output *output, const nz_record *record, GError **error)
+/* Always in quotes, as RFC 4180 has them, and with the name's own bytes. */
+static gboolean add_csv_name(text *buffer, nzio_output *output, const char *name, GError **error)
+{
+    char *out = stpcpy(end_of(buffer), ",\"");
+
+    for (; *name; name++) {
+        if (*name == '"')
+            *out++ = '"';
+        *out++ = *name;
+        if (!spill(buffer, out, output, error))
+            return FALSE;
+        out = end_of(buffer);
+    }
+    return spill(buffer, stpcpy(out, "\"\n"), output, error);
+}
+
+static gboolean add_csv(void *state, nzio_output *output, const nzio_entry *entry, GError **error)
 {
     char frame[NZIO_DECIMAL_BYTES] = {0};
-    size_t frame_length = (size_t)(nzio_put_unsigned(frame, record->stamp.frame) - frame);
+    size_t frame_length = (size_t)(nzio_put_unsigned(frame, entry->record->stamp.frame) - frame);
     nzio_columns columns;
 
-    nzio_item_columns(record, &columns);
-    for (size_t row = 0; row < record->points.count; row++) {
+    nzio_item_columns(entry, &columns);
+    for (size_t row = 0; row < entry->record->points.count; row++) {
         /* A fixed size makes the copy two moves instead of a call. */
         char *out = (char *)memcpy(end_of(state), frame, sizeof frame) + frame_length;
         for (size_t i = 1; i < columns.count; i++) {
             *out = ',';
             out = put_cell(out + 1, &columns.at[i], row);
         }
-        *out++ = '\n';
-        if (!spill(state, out, output, error))
+        if (!entry->file)
+            *out++ = '\n';
+        if (!spill(state, out, output, error) ||
+            (entry->file && !add_csv_name(state, output, entry->file, error)))
             return FALSE;
     }
     return end_record(state, output, error);
@@ -146,21 +165,49 @@ static gboolean add_json_array(text *buffer, nzio_output *output, const nzio_col
     return spill(buffer, stpcpy(out, "]"), output, error);
 }
 
-static gboolean add_jsonl(void *state, nzio_output *output, const nz_record *record, GError **error)
+/* A byte that is not UTF-8 becomes a lone surrogate, which Python's os.fsencode() turns back. */
+static char *put_json_character(char *out, const char **name)
+{
+    const char *start = (*name)++;
+    unsigned byte = (unsigned char)*start;
+
+    if (byte < ' ' || !g_unichar_validate(g_utf8_get_char_validated(start, -1)))
+        return out +
+               g_snprintf(out, sizeof "\\u0000", "\\u%04x", byte < ' ' ? byte : 0xdc00 | byte);
+    if (byte == '"' || byte == '\\')
+        *out++ = '\\';
+    *name = g_utf8_next_char(start);
+    return mempcpy(out, start, (size_t)(*name - start));
+}
+
+static gboolean add_json_name(text *buffer, nzio_output *output, const char *name, GError **error)
+{
+    char *out = stpcpy(put_key(end_of(buffer), ',', "file"), "\"");
+
+    while (*name) {
+        if (!spill(buffer, put_json_character(out, &name), output, error))
+            return FALSE;
+        out = end_of(buffer);
+    }
+    return spill(buffer, stpcpy(out, "\""), output, error);
+}
+
+static gboolean add_jsonl(void *state, nzio_output *output, const nzio_entry *entry, GError **error)
 {
     char *out = end_of(state);
     nzio_columns columns;
 
-    nzio_frame_columns(record, &columns);
+    nzio_frame_columns(entry->record, &columns);
     for (size_t i = 0; i < columns.count; i++)
         out =
             put_json_cell(put_key(out, i == 0 ? '{' : ',', columns.at[i].name), &columns.at[i], 0);
-    if (!spill(state, out, output, error))
+    if (!spill(state, out, output, error) ||
+        (entry->file && !add_json_name(state, output, entry->file, error)))
         return FALSE;
 
-    nzio_item_columns(record, &columns);
+    nzio_item_columns(entry, &columns);
     for (size_t i = 1; i < columns.count; i++)
-        if (!add_json_array(state, output, &columns.at[i], record->points.count, error))
+        if (!add_json_array(state, output, &columns.at[i], entry->record->points.count, error))
             return FALSE;
     return spill(state, stpcpy(end_of(state), "}\n"), output, error) &&
            end_record(state, output, error);
@@ -168,6 +215,8 @@ static gboolean add_jsonl(void *state, nzio_output *output, const nz_record *rec
 
 const nzio_write_format nzio_format_csv = {
     .extension = ".csv",
+    .holds_geometry = TRUE,
+    .holds_file_names = TRUE,
     .fixed_columns = TRUE,
     .state_size = sizeof(text),
     .begin = begin_csv,
@@ -177,6 +226,8 @@ const nzio_write_format nzio_format_csv = {
 
 const nzio_write_format nzio_format_jsonl = {
     .extension = ".jsonl",
+    .holds_geometry = TRUE,
+    .holds_file_names = TRUE,
     .state_size = sizeof(text),
     .add = add_jsonl,
     .end = flush,

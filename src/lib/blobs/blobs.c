@@ -4,6 +4,8 @@
  */
 #include "lib/base/error.h"
 #include "lib/blobs/runs.h"
+#include "lib/blobs/shapes.h"
+#include "lib/blobs/strongest_runs.h"
 #include "lib/memory/arena.h"
 #include "lib/settings/settings.h"
 
@@ -11,21 +13,13 @@
 #include <stdlib.h>
 
 #define BATCH_RUNS 256
-#define LEFT_OUT UINT32_MAX
 
 enum {
     PART_RUNS,
-    PART_BLOBS
+    PART_BLOBS,
+    PART_SHAPES,
+    PART_MOMENTS
 };
-
-typedef struct node {
-    uint32_t parent; /* an earlier run of the same blob, or itself */
-    union {
-        uint32_t area; /* of a root's blob, while runs are joined */
-        uint32_t slot; /* the blob's place in the result, or LEFT_OUT, once they are measured */
-    };
-    uint16_t y, left, right;
-} node;
 
 struct nz_blobs {
     nz_arena arena;
@@ -33,6 +27,8 @@ struct nz_blobs {
     uint32_t max_runs, max_blobs;
     uint32_t reach; /* how far sideways a pixel looks for one in the row above */
     uint32_t min_area, max_area;
+    bool has_shapes, is_by_row;
+    uint32_t searched_runs; /* of the last search, or 0 if that failed */
 };
 
 static uint64_t least(uint64_t a, uint64_t b)
@@ -43,7 +39,10 @@ static uint64_t least(uint64_t a, uint64_t b)
 static nz_status make_plan(uint32_t width, uint32_t height, uint32_t max_blobs,
                            const nz_settings *settings, nz_blobs *blobs)
 {
-    *blobs = (nz_blobs){.width = width, .height = height};
+    *blobs = (nz_blobs){.width = width,
+                        .height = height,
+                        .has_shapes = nz_settings_number(settings, NZ_KEY_SHAPES) != 0,
+                        .is_by_row = nz_settings_number(settings, NZ_KEY_ROWS) != 0};
     NZ_TRY(nz_blobs_set_connectivity(blobs, nz_settings_integer(settings, NZ_KEY_CONNECTIVITY, 0)));
     NZ_TRY(nz_blobs_set_area(blobs, nz_settings_integer(settings, NZ_KEY_MIN_AREA, 0),
                              nz_settings_integer(settings, NZ_KEY_MAX_AREA, 0)));
@@ -56,12 +55,17 @@ static nz_status make_plan(uint32_t width, uint32_t height, uint32_t max_blobs,
     uint32_t max_runs = (width + 1) / 2 * height;
     blobs->max_runs =
         (uint32_t)least(max_runs, nz_settings_integer(settings, NZ_KEY_CAPACITY, max_runs));
+    if (blobs->is_by_row)
+        max_blobs = least(max_blobs, height);
     blobs->max_blobs = (uint32_t)least(max_blobs, blobs->max_runs);
+    uint64_t max_shapes = blobs->has_shapes ? blobs->max_blobs : 0;
     blobs->arena = (nz_arena){
         .limit = nz_settings_integer(settings, NZ_KEY_MEMORY_LIMIT, 0),
         .remedy = "lower capacity or the most blobs",
-        .parts = {[PART_RUNS] = {"runs", NZ_MEMORY_HOST, 1, blobs->max_runs * sizeof(node)},
-                  [PART_BLOBS] = {"blobs", NZ_MEMORY_HOST, 1, blobs->max_blobs * sizeof(nz_blob)}},
+        .parts = {[PART_RUNS] = {"runs", NZ_MEMORY_HOST, 1, blobs->max_runs * sizeof(nz_node)},
+                  [PART_BLOBS] = {"blobs", NZ_MEMORY_HOST, 1, blobs->max_blobs * sizeof(nz_blob)},
+                  [PART_SHAPES] = {"shapes", NZ_MEMORY_HOST, 1, max_shapes * sizeof(nz_blob_shape)},
+                  [PART_MOMENTS] = {"moments", NZ_MEMORY_HOST, 1, max_shapes * sizeof(nz_moments)}},
     };
     return nz_arena_plan(&blobs->arena, "cpu");
 }
@@ -126,14 +130,14 @@ const nz_plan *nz_blobs_plan(const nz_blobs *blobs)
     return &blobs->arena.plan;
 }
 
-static uint32_t root_of(node *nodes, uint32_t index)
+static uint32_t root_of(nz_node *nodes, uint32_t index)
 {
     while (nodes[index].parent != index)
         index = nodes[index].parent = nodes[nodes[index].parent].parent;
     return index;
 }
 
-static void join(node *nodes, uint32_t a, uint32_t b)
+static void join(nz_node *nodes, uint32_t a, uint32_t b)
 {
     a = root_of(nodes, a);
     b = root_of(nodes, b);
@@ -151,9 +155,9 @@ static int64_t place(uint32_t y, uint32_t x)
 }
 
 /* Joins the newest run to those that it touches. `*above` is the first that can still matter. */
-static void join_upwards(node *nodes, uint32_t newest, uint32_t *above, uint32_t reach)
+static void join_upwards(nz_node *nodes, uint32_t newest, uint32_t *above, uint32_t reach)
 {
-    const node *run = &nodes[newest];
+    const nz_node *run = &nodes[newest];
     int64_t first = place(run->y, run->left) - place(1, reach);
     int64_t last = place(run->y, run->right + reach) - place(1, 0);
     uint32_t other = *above;
@@ -166,7 +170,7 @@ static void join_upwards(node *nodes, uint32_t newest, uint32_t *above, uint32_t
 
 static nz_status connect_runs(nz_blobs *blobs, nz_run_reader *reader, uint32_t *node_count)
 {
-    node *nodes = (node *)blobs->arena.parts[PART_RUNS].blocks->host;
+    nz_node *nodes = (nz_node *)blobs->arena.parts[PART_RUNS].blocks->host;
     uint32_t made = 0, above = 0, count;
     do {
         nz_run runs[BATCH_RUNS];
@@ -176,8 +180,10 @@ static nz_status connect_runs(nz_blobs *blobs, nz_run_reader *reader, uint32_t *
                            "the frame has more than the %u points planned for; raise capacity",
                            blobs->max_runs);
         for (const nz_run *run = runs; run < runs + count; run++, made++) {
-            nodes[made] = (node){made, {run->right - run->left + 1}, run->y, run->left, run->right};
-            join_upwards(nodes, made, &above, blobs->reach);
+            nodes[made] =
+                (nz_node){made, {run->right - run->left + 1}, run->y, run->left, run->right};
+            if (!blobs->is_by_row)
+                join_upwards(nodes, made, &above, blobs->reach);
         }
     } while (count);
     *node_count = made;
@@ -185,10 +191,10 @@ static nz_status connect_runs(nz_blobs *blobs, nz_run_reader *reader, uint32_t *
 }
 
 /* Until finish(), a blob's centroids hold moments. */
-NZ_INLINE void add_run(nz_blob *blob, const node *run, const uint8_t *values, ptrdiff_t step,
+NZ_INLINE void add_run(nz_blob *blob, const nz_node *run, const uint8_t *values, ptrdiff_t step,
                        nz_sample_type type)
 {
-    const uint32_t length = run->right - run->left + 1U;
+    const uint32_t length = nz_node_length(run);
     double sum = 0, moment = 0, peak = blob->peak;
     for (uint32_t i = 0; i < length; i++) {
         double value = nz_value_at(values + i * step, type);
@@ -226,17 +232,17 @@ static void finish(nz_blob *blob)
 NZ_INLINE uint32_t measure(nz_blobs *blobs, const nz_run_reader *reader, uint32_t node_count,
                            nz_sample_type type)
 {
-    node *nodes = (node *)blobs->arena.parts[PART_RUNS].blocks->host;
+    nz_node *nodes = (nz_node *)blobs->arena.parts[PART_RUNS].blocks->host;
     nz_blob *found = (nz_blob *)blobs->arena.parts[PART_BLOBS].blocks->host;
     uint32_t total = 0, points = 0;
     for (uint32_t i = 0; i < node_count; i++) {
-        node *run = &nodes[i];
+        nz_node *run = &nodes[i];
         const uint8_t *values = nz_run_values(reader, (nz_run){run->y, run->left}, points);
-        points += run->right - run->left + 1U;
+        points += nz_node_length(run);
         if (run->parent != i) {
             run->slot = nodes[run->parent].slot;
-        } else if (run->area < blobs->min_area || run->area > blobs->max_area) {
-            run->slot = LEFT_OUT;
+        } else if (run->area == 0 || run->area < blobs->min_area || run->area > blobs->max_area) {
+            run->slot = NZ_LEFT_OUT;
         } else {
             if (total < blobs->max_blobs)
                 found[total] = (nz_blob){.peak = nz_value_at(values, type),
@@ -253,6 +259,16 @@ NZ_INLINE uint32_t measure(nz_blobs *blobs, const nz_run_reader *reader, uint32_
     return total;
 }
 
+static const nz_blob_shape *find_shapes(nz_blobs *blobs, uint32_t count)
+{
+    static const nz_blob_shape none; /* NULL would say that shapes were not asked for. */
+    const nz_part *parts = blobs->arena.parts;
+    nz_blob_shape *shapes = (nz_blob_shape *)parts[PART_SHAPES].blocks->host;
+    nz_measure_shapes((const nz_node *)parts[PART_RUNS].blocks->host, blobs->searched_runs,
+                      (nz_moments *)parts[PART_MOMENTS].blocks->host, shapes, count);
+    return count ? shapes : &none;
+}
+
 static nz_status find(nz_blobs *blobs, nz_run_reader *reader, nz_points *found)
 {
     const nz_points *list = &reader->list;
@@ -261,6 +277,13 @@ static nz_status find(nz_blobs *blobs, nz_run_reader *reader, nz_points *found)
                        list->width, list->height, blobs->width, blobs->height);
     uint32_t node_count;
     NZ_TRY(connect_runs(blobs, reader, &node_count));
+    blobs->searched_runs = node_count;
+    nz_row_runs rows = {0};
+    if (blobs->is_by_row) {
+        rows = nz_row_runs_of(reader, (nz_node *)blobs->arena.parts[PART_RUNS].blocks->host,
+                              node_count);
+        nz_keep_strongest_runs(&rows, blobs->min_area, blobs->max_area);
+    }
     uint32_t total = list->sample_type == NZ_SAMPLE_UINT8
                          ? measure(blobs, reader, node_count, NZ_SAMPLE_UINT8)
                          : measure(blobs, reader, node_count, list->sample_type);
@@ -269,6 +292,7 @@ static nz_status find(nz_blobs *blobs, nz_run_reader *reader, nz_points *found)
     uint32_t count = (uint32_t)least(total, blobs->max_blobs);
     for (uint32_t i = 0; i < count; i++)
         finish(&items[i]);
+    nz_centre_runs(&rows, items, count);
     bool is_truncated = total > count || list->total > list->count;
     *found = (nz_points){
         .values = items,
@@ -278,7 +302,10 @@ static nz_status find(nz_blobs *blobs, nz_run_reader *reader, nz_points *found)
         .height = list->height,
         .sample_type = list->sample_type,
         .flags = list->flags | (is_truncated ? NZ_POINTS_TRUNCATED : 0),
+        .bound = list->flags & NZ_POINTS_BOUND ? list->bound : 0,
     };
+    if (blobs->has_shapes)
+        found->shapes = find_shapes(blobs, count);
     return NZ_OK;
 }
 
@@ -287,6 +314,7 @@ nz_status nz_blobs_find(nz_blobs *blobs, const nz_points *list, nz_points *found
     NZ_REQUIRE(blobs);
     NZ_REQUIRE(list);
     NZ_REQUIRE(found);
+    blobs->searched_runs = 0;
     nz_run_reader reader;
     NZ_TRY(nz_runs_of_list(list, &reader));
     return find(blobs, &reader, found);
@@ -297,7 +325,27 @@ nz_status nz_blobs_find_in_image(nz_blobs *blobs, const nz_image *image, nz_poin
     NZ_REQUIRE(blobs);
     NZ_REQUIRE(image);
     NZ_REQUIRE(found);
+    blobs->searched_runs = 0;
     nz_run_reader reader;
     NZ_TRY(nz_runs_of_image(image, &reader));
     return find(blobs, &reader, found);
+}
+
+nz_status nz_blobs_label(const nz_blobs *blobs, int32_t *labels, uint32_t count)
+{
+    NZ_REQUIRE(blobs);
+    const nz_node *nodes = (const nz_node *)blobs->arena.parts[PART_RUNS].blocks->host;
+    uint32_t points = 0;
+    for (uint32_t i = 0; i < blobs->searched_runs; i++)
+        points += nz_node_length(&nodes[i]);
+    if (count != points)
+        return nz_fail(NZ_ERROR_ARGUMENT,
+                       "%u labels are asked for, but the last search had %u points", count, points);
+    if (count == 0)
+        return NZ_OK;
+    NZ_REQUIRE(labels);
+    for (uint32_t i = 0; i < blobs->searched_runs; i++)
+        for (uint32_t left = nz_node_length(&nodes[i]); left > 0; left--)
+            *labels++ = nodes[i].slot < blobs->max_blobs ? (int32_t)nodes[i].slot : -1;
+    return NZ_OK;
 }

@@ -46,6 +46,11 @@ uint64_t nz_header_values_bytes(const nz_header *header)
     return (uint64_t)header->count * nz_sample_size((nz_sample_type)header->sample_type);
 }
 
+uint64_t nz_header_shapes_bytes(const nz_header *header)
+{
+    return header->shapes_offset ? (uint64_t)header->count * sizeof(nz_blob_shape) : 0;
+}
+
 uint32_t nz_header_crc(const nz_header *header)
 {
     return nz_crc32c(header, offsetof(nz_header, header_crc));
@@ -79,6 +84,11 @@ nz_header nz_header_encode(const nz_record *record)
     memcpy(header.magic, nz_record_magic, sizeof header.magic);
     header.values_offset = header.coords_offset + padded(nz_header_coords_bytes(&header));
     header.record_size = header.values_offset + padded(nz_header_values_bytes(&header));
+    if (record->kind == NZ_RECORD_BLOBS && record->flags & NZ_RECORD_WRITE_SHAPES &&
+        points->shapes) {
+        header.shapes_offset = header.record_size;
+        header.record_size += nz_header_shapes_bytes(&header);
+    }
     return header;
 }
 
@@ -149,6 +159,13 @@ static nz_status check_counts(const nz_header *header)
 static bool lies_within(uint64_t offset, uint64_t bytes, uint64_t start, uint64_t end)
 {
     return offset % ALIGNMENT == 0 && offset >= start && offset <= end && bytes <= end - offset;
+}
+
+bool nz_header_has_shapes(const nz_header *header)
+{
+    return header->kind == NZ_RECORD_BLOBS &&
+           lies_within(header->shapes_offset, nz_header_shapes_bytes(header),
+                       header->values_offset + nz_header_values_bytes(header), header->record_size);
 }
 
 static nz_status check_layout(const nz_header *header)

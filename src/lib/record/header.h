@@ -32,13 +32,15 @@ typedef struct nz_header {
     uint8_t kind, sample_type, coords_type;
     uint8_t unused;
     float bound;
-    uint8_t reserved[24];
+    uint64_t shapes_offset;
+    uint8_t reserved[16];
     uint32_t payload_crc;
     uint32_t header_crc;
 } nz_header;
 
 _Static_assert(sizeof(nz_header) == NZ_RECORD_HEADER_BYTES, "the header has no hidden padding");
-_Static_assert(sizeof(nz_blob) == 64 && sizeof(nz_xy) == 4, "items are stored as they are");
+_Static_assert(sizeof(nz_blob) == 64 && sizeof(nz_blob_shape) == 64 && sizeof(nz_xy) == 4,
+               "items are stored as they are");
 
 /* Lays out the smallest record that holds `record`. Both CRCs are left 0. */
 nz_header nz_header_encode(const nz_record *record);
@@ -49,6 +51,10 @@ nz_record nz_header_decode(const nz_header *header);
 /* The arrays' sizes, without padding. */
 uint64_t nz_header_coords_bytes(const nz_header *header);
 uint64_t nz_header_values_bytes(const nz_header *header);
+uint64_t nz_header_shapes_bytes(const nz_header *header);
+
+/* Of a sound header. The first release ignores `shapes_offset`, so a bad one is not damage. */
+bool nz_header_has_shapes(const nz_header *header);
 
 uint32_t nz_header_crc(const nz_header *header);
 

@@ -20,9 +20,33 @@ static const nz_field blob_fields[] = {
     {NULL},
 };
 
+static const nz_field shape_fields[] = {
+    {"angle", "float64", offsetof(nz_blob_shape, angle)},
+    {"major", "float64", offsetof(nz_blob_shape, major)},
+    {"minor", "float64", offsetof(nz_blob_shape, minor)},
+    {"left_x", "uint16", offsetof(nz_blob_shape, extremes[0].x)},
+    {"left_y", "uint16", offsetof(nz_blob_shape, extremes[0].y)},
+    {"top_left_x", "uint16", offsetof(nz_blob_shape, extremes[1].x)},
+    {"top_left_y", "uint16", offsetof(nz_blob_shape, extremes[1].y)},
+    {"top_x", "uint16", offsetof(nz_blob_shape, extremes[2].x)},
+    {"top_y", "uint16", offsetof(nz_blob_shape, extremes[2].y)},
+    {"top_right_x", "uint16", offsetof(nz_blob_shape, extremes[3].x)},
+    {"top_right_y", "uint16", offsetof(nz_blob_shape, extremes[3].y)},
+    {"right_x", "uint16", offsetof(nz_blob_shape, extremes[4].x)},
+    {"right_y", "uint16", offsetof(nz_blob_shape, extremes[4].y)},
+    {"bottom_right_x", "uint16", offsetof(nz_blob_shape, extremes[5].x)},
+    {"bottom_right_y", "uint16", offsetof(nz_blob_shape, extremes[5].y)},
+    {"bottom_x", "uint16", offsetof(nz_blob_shape, extremes[6].x)},
+    {"bottom_y", "uint16", offsetof(nz_blob_shape, extremes[6].y)},
+    {"bottom_left_x", "uint16", offsetof(nz_blob_shape, extremes[7].x)},
+    {"bottom_left_y", "uint16", offsetof(nz_blob_shape, extremes[7].y)},
+    {NULL},
+};
+
 static const nz_kind kinds[] = {
-    [NZ_RECORD_POINTS] = {"points", "application/x-nonzero", 0, no_fields},
-    [NZ_RECORD_BLOBS] = {"blobs", "application/x-nonzero-blobs", sizeof(nz_blob), blob_fields},
+    [NZ_RECORD_POINTS] = {"points", "application/x-nonzero", 0, no_fields, no_fields},
+    [NZ_RECORD_BLOBS] = {"blobs", "application/x-nonzero-blobs", sizeof(nz_blob), blob_fields,
+                         shape_fields},
 };
 
 const nz_kind *nz_kind_of(nz_record_kind kind)

@@ -29,10 +29,15 @@ nz_status nz_record_write(const nz_record *record, void *bytes, size_t capacity)
     NZ_REQUIRE(bytes);
     NZ_REQUIRE_ZEROED(record);
     NZ_REQUIRE_ZEROED(&record->stamp);
-    NZ_REQUIRE_ZEROED(&record->points);
+    nz_points points = record->points;
+    if (record->kind == NZ_RECORD_BLOBS)
+        points.shapes = NULL;
+    NZ_TRY(nz_check_reserved(points.reserved, sizeof points.reserved, "&record->points"));
     nz_header header = nz_header_encode(record);
     size_t coords_bytes = nz_header_coords_bytes(&header);
     size_t values_bytes = nz_header_values_bytes(&header);
+    size_t shapes_bytes = nz_header_shapes_bytes(&header);
+    size_t values_end = header.record_size - shapes_bytes;
     uint8_t *start = bytes;
 
     if (nz_header_check(&header) != NZ_OK)
@@ -49,8 +54,9 @@ nz_status nz_record_write(const nz_record *record, void *bytes, size_t capacity)
 
     place_array(start + header.coords_offset, header.values_offset - header.coords_offset,
                 record->points.coords, coords_bytes);
-    place_array(start + header.values_offset, header.record_size - header.values_offset,
+    place_array(start + header.values_offset, values_end - header.values_offset,
                 record->points.values, values_bytes);
+    place_array(start + values_end, shapes_bytes, record->points.shapes, shapes_bytes);
     if (!(header.flags & NZ_HEADER_NO_CHECKSUM))
         header.payload_crc = payload_crc(&header, start);
     header.header_crc = nz_header_crc(&header);
@@ -124,6 +130,8 @@ nz_status nz_record_read(const void *bytes, size_t size, nz_record *record)
     if (header.coords_type != NZ_COORDS_NONE)
         found.points.coords = start + header.coords_offset;
     found.points.values = start + header.values_offset;
+    if (nz_header_has_shapes(&header))
+        found.points.shapes = (const nz_blob_shape *)(start + header.shapes_offset);
     if (!lies_in_frame(&found.points))
         return nz_fail(NZ_ERROR_DATA,
                        "the record of frame %" PRIu64 " has a point outside its %" PRIu32

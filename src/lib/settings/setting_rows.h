@@ -99,7 +99,7 @@ NZ_ROW(MEMORY_LIMIT, memory, "memory-limit", INTEGER(1, MOST_BYTES),
 NZ_ROW(PRESET_FILE, rule, "preset-file", NZ_SETTING_PATH, .placeholder = "FILE",
     .help = "Read settings from this file. Those given explicitly win")
 NZ_ROW(CONNECTIVITY, blobs, "connectivity", INTEGER(4, 8),
-    .default_text = "8", .placeholder = "N",
+    .default_text = "8", .placeholder = "4|8",
     .help = "8 joins pixels that meet at a corner, and 4 does not")
 NZ_ROW(MIN_AREA, blobs, "min-area", INTEGER(0, UINT32_MAX),
     .default_text = "1", .placeholder = "PIXELS",
@@ -110,6 +110,13 @@ NZ_ROW(MAX_AREA, blobs, "max-area", INTEGER(0, UINT32_MAX),
 NZ_ROW(MAX_BLOBS, blobs, "max-blobs", INTEGER(0, UINT32_MAX),
     .default_text = "65536", .placeholder = "N",
     .help = "The most blobs that a frame keeps; beyond it the first are kept")
+NZ_ROW(SHAPES, blobs, "shapes", NZ_SETTING_BOOLEAN,
+    .default_text = "false", .placeholder = "BOOL",
+    .help = "Also give each blob's angle, its major and minor axes, and its eight extreme pixels")
+NZ_ROW(ROWS, blobs, "rows", NZ_SETTING_BOOLEAN,
+    .default_text = "false", .placeholder = "BOOL",
+    .help = "For a laser line, give one blob a row: its strongest run of points, centred by how "
+            "far each value is above the bound")
 NZ_ROW(INTRINSICS, geometry, "intrinsics", NZ_SETTING_TEXT, .minimum = -INFINITY, .maximum = INFINITY,
     .placeholder = "FX,FY,CX,CY",
     .help = "The camera's focal lengths and principal point, in pixels")

@@ -96,6 +96,11 @@ static nz_status parse_integer(const nz_setting *setting, const char *text, doub
     if (*number != floor(*number))
         return nz_fail(NZ_ERROR_ARGUMENT, "%s is '%.80s', but must be a whole number%s",
                        setting->name, text, has_auto ? " or auto" : "");
+    /* A placeholder such as "4|8" allows only the two ends of the range. */
+    if (strchr(setting->placeholder, '|') && *number != setting->minimum &&
+        *number != setting->maximum)
+        return nz_fail(NZ_ERROR_ARGUMENT, "%s is %.80s, but must be %g or %g", setting->name, text,
+                       setting->minimum, setting->maximum);
     return check_range(setting, text, *number);
 }
 

@@ -51,7 +51,7 @@ def _describe_finder(
     """The arguments that nz_plan_blobs() and nz_blobs_create() share."""
     for name, row in BLOB_ROWS.items():
         if row.type == c.SETTING_INTEGER and keywords.get(name) is not None:
-            keywords[name] = whole(name, keywords[name], int(row.minimum), int(row.maximum))
+            keywords[name] = whole(name, keywords[name], 0, _UINT32_MAX)
     settings = Settings(keywords, [*BLOB_ROWS, "memory_limit", "preset_file"])
     settings.set("capacity", count)
     height, width = (whole("a side", side, 0, _UINT32_MAX) for side in shape)
@@ -67,21 +67,30 @@ def plan_blobs(shape: Sequence[int], count: Optional[int] = None, **settings: An
     return ask_plan(lib.nz_plan_blobs, *_describe_finder(sides, count, settings))
 
 
-def blobs(points: Any, **settings: Any) -> Blobs:
+def blobs(points: Any, *, labels: bool = False, **settings: Any) -> Blobs:
     """The connected groups of some Points, or of a 2-D array's non-zero samples.
 
     It takes the blob settings, such as `connectivity` and `min_area`, and `memory_limit` and
     `preset_file`. Every blob is kept unless `max_blobs` is given; then only the first are, and the
-    result says that it is truncated.
+    result says that it is truncated. With `labels`, it also says which blob each point is in.
     """
     source = _Source(points)
-    described = _describe_finder((source.height, source.width), source.count(), settings)
+    count = source.count()
+    described = _describe_finder((source.height, source.width), count, settings)
     finder = Handle.create(lib.nz_blobs_create, lib.nz_blobs_destroy, *described)
-    found = c.Points(width=source.width, height=source.height)
-    if source.width * source.height:
+    found = c.Points()
+    if source.width * source.height == 0:
+        nothing = c.Points(width=source.width, height=source.height)
+        nothing.sample_type, nothing.coords_type = c.SAMPLE_TYPES.index("uint8"), c.COORDS_XY
+        lib.nz_blobs_find(finder, nothing, found)
+    else:
         find = lib.nz_blobs_find if source.is_list else lib.nz_blobs_find_in_image
         find(finder, source.view, found)
-    return Blobs(found)
+    if not labels:
+        return Blobs(found)
+    indices = np.empty(count, "int32")
+    lib.nz_blobs_label(finder, address_of(indices), count)
+    return Blobs(found, indices)
 
 
 def row_centroids(points: Any) -> Tuple[HostArray, HostArray]:

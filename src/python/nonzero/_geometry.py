@@ -42,12 +42,9 @@ def _text(name: str, value: Any) -> bytes:
 
 def _view(items: object) -> Tuple[int, c.Points, object]:
     """The kind of a list, its nz_points, and what that borrows."""
-    if isinstance(items, Points):
+    if isinstance(items, (Points, Blobs)):
         view, borrowed = items._as_list()
-        return _RECORD_POINTS, view, borrowed
-    if isinstance(items, Blobs):
-        blobs = np.ascontiguousarray(items.values, Blobs(c.Points()).values.dtype)
-        return c.RECORD_BLOBS, c.Points(values=address_of(blobs), count=len(blobs)), blobs
+        return c.RECORD_BLOBS if isinstance(items, Blobs) else _RECORD_POINTS, view, borrowed
     raise TypeError(
         f"the items are a {type(items).__name__}, but must be Points or Blobs; "
         "compact an image first"

@@ -107,6 +107,7 @@ _checked("blobs_create", c_uint32, c_uint32, c_uint32, address, address)
 _declare("blobs_destroy", None, address)
 _checked("blobs_find", address, _points, _points)
 _checked("blobs_find_in_image", address, _image, _points)
+_checked("blobs_label", address, address, c_uint32)
 _checked("row_centroids", _points, address, address)
 _checked("row_centroids_in_image", _image, address, address)
 

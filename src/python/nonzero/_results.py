@@ -13,14 +13,27 @@ from ._library import lib
 from ._memory import DType, HostArray, Memory, Sizes, address_of, host_view
 
 
-def _item_type(kind: int) -> DType:
-    """From the library's table. Its structs have no padding."""
-    fields = itertools.takewhile(lambda field: field.name, lib.nz_kind_of(kind).contents.fields)
+def _item_type(table: Any) -> DType:
+    """From the library's table. Its structs have no gaps between their fields."""
+    fields = itertools.takewhile(lambda field: field.name, table)
     in_memory = sorted(fields, key=lambda field: field.offset)
     return np.dtype([(field.name.decode(), field.type.decode()) for field in in_memory])
 
 
-_BLOB = _item_type(c.RECORD_BLOBS)
+_BLOB = _item_type(lib.nz_kind_of(c.RECORD_BLOBS).contents.fields)
+_SHAPE = _item_type(lib.nz_kind_of(c.RECORD_BLOBS).contents.shape_fields)
+_SHAPED_BLOB = np.dtype(_BLOB.descr + _SHAPE.descr)
+
+
+def _copy_blobs(header: c.Points) -> HostArray:
+    def bytes_of(address: int, each: int) -> HostArray:
+        flat = host_view(Memory(address, np.dtype("uint8"), (header.count * each,)))
+        return flat.reshape(header.count, each)
+
+    parts = [bytes_of(header.values, _BLOB.itemsize)]
+    if header.shapes:
+        parts.append(bytes_of(header.shapes, c.BLOB_SHAPE_BYTES)[:, : _SHAPE.itemsize])
+    return np.concatenate(parts, axis=1).reshape(-1).view(_SHAPED_BLOB if header.shapes else _BLOB)
 
 
 class _List:
@@ -34,6 +47,8 @@ class _List:
         self.height: int = header.height
         self.bound: Optional[float] = header.bound if header.flags & c.POINTS_BOUND else None
         """The lower bound that `sigma` set for this frame, or `min` if that was higher."""
+        self.signals: bool = bool(header.flags & c.POINTS_SIGNALS)
+        """Whether the values are differences from a reference."""
 
     def _describe(self, count: int, items: str) -> str:
         of = f" of {self.total} (truncated)" if self.truncated else ""
@@ -49,8 +64,6 @@ class Points(_List):
         """A NumPy array, or a DeviceArray."""
         self.coords: Any = coords
         """Likewise: (N, 2) uint16 for coords="xy", (N,) uint32 for "index", or None."""
-        self.signals: bool = bool(header.flags & c.POINTS_SIGNALS)
-        """Whether the values are differences from a reference."""
 
     @property
     def x(self) -> Any:
@@ -133,11 +146,23 @@ class Points(_List):
 class Blobs(_List):
     """Connected groups, in the order of their first pixels. It indexes as its `values` do."""
 
-    def __init__(self, header: c.Points) -> None:
+    def __init__(self, header: c.Points, labels: Optional[HostArray] = None) -> None:
         super().__init__(header)
-        items = Memory(header.values, np.dtype("uint8"), (header.count * _BLOB.itemsize,))
-        self.values: HostArray = host_view(items).copy().view(_BLOB)
-        """x, y, plain_x, plain_y, sum, peak, area, left, top, right, bottom, peak_x, peak_y."""
+        self.values: HostArray = _copy_blobs(header)
+        """x, y, plain_x, plain_y, sum, peak, area, left, top, right, bottom, peak_x, peak_y.
+
+        With `shapes`, then angle, major, minor, and the extreme pixels from left_x on.
+        """
+        self.labels: Optional[HostArray] = labels
+        """If they were asked for, the index of each point's blob, or -1 if that was left out."""
+
+    def _as_list(self) -> Tuple[c.Points, object]:
+        """An nz_points of plain blobs, and what it borrows."""
+        items = np.empty(len(self), _BLOB)
+        for name in _BLOB.names or ():
+            items[name] = self.values[name]
+        flags = self.signals * c.POINTS_SIGNALS
+        return c.Points(values=address_of(items), count=len(items), flags=flags), items
 
     def __len__(self) -> int:
         return len(self.values)

@@ -24,6 +24,7 @@ SETTING_INTEGER, SETTING_TEXT, SETTING_TABLE = 2, 5, 7
 COORDS_NONE, COORDS_XY, COORDS_INDEX = range(3)
 POINTS_TRUNCATED, POINTS_SIGNALS, POINTS_BOUND = 1, 2, 4
 RECORD_BLOBS = 2
+BLOB_SHAPE_BYTES = 64
 PIECE_NONE, PIECE_RECORD, PIECE_END = range(3)
 LEFT_UNKNOWN = 2**64 - 1
 AUTO, TIME_NONE = -1, -(2**63)
@@ -95,7 +96,8 @@ class Points(Structure):
         ("coords_type", c_int),
         ("flags", c_uint32),
         ("bound", c_float),
-        ("reserved", c_uint64 * 2),
+        ("shapes", c_void_p),
+        ("reserved", c_uint64),
     )
 
 
@@ -136,6 +138,7 @@ class Kind(Structure):
         ("media_type", c_char_p),
         ("item_bytes", c_size_t),
         ("fields", POINTER(Field)),
+        ("shape_fields", POINTER(Field)),
     )
 
 

@@ -221,6 +221,42 @@ TEST(the_plan_is_known_and_limited)
     nz_settings_destroy(settings);
 }
 
+TEST(labels_are_of_the_last_search)
+{
+    nz_blobs *blobs = finder_for(4, 1, 9);
+    nz_image image = image_of("GRAY8", 4, 1, (uint8_t[]){1, 0, 1, 1});
+    nz_points found;
+    int32_t labels[3];
+    assert_ok(nz_blobs_set_area(blobs, 2, 2));
+    assert_ok(nz_blobs_find_in_image(blobs, &image, &found));
+    assert_null(found.shapes);
+    assert_ok(nz_blobs_label(blobs, labels, 3));
+    assert_memory_equal(labels, ((int32_t[]){-1, 0, 0}), sizeof labels);
+    assert_refused(nz_blobs_label(blobs, labels, 2), NZ_ERROR_ARGUMENT, "had 3 points");
+    assert_refused(nz_blobs_label(blobs, NULL, 3), NZ_ERROR_ARGUMENT, "labels is NULL");
+    image.shape.width = 3;
+    assert_refused(nz_blobs_find_in_image(blobs, &image, &found), NZ_ERROR_ARGUMENT, "3x1");
+    assert_refused(nz_blobs_label(blobs, labels, 3), NZ_ERROR_ARGUMENT, "had 0 points");
+    nz_blobs_destroy(blobs);
+}
+
+/* A program from before shapes may change the blobs that it has read, and write them again. */
+TEST(shapes_are_written_only_when_asked_for)
+{
+    const nz_blob blob = {.area = 1};
+    const nz_blob_shape shape = {.angle = 30};
+    nz_record record = {NZ_RECORD_BLOBS, NZ_RECORD_WRITE_SHAPES,
+                        .points = {NULL, &blob, 1, 1, 1, 1}};
+    uint64_t bytes[32], again[32];
+    record.points.shapes = &shape;
+    assert_ok(nz_record_write(&record, bytes, sizeof bytes));
+    assert_ok(nz_record_read(bytes, sizeof bytes, &record));
+    assert_memory_equal(record.points.shapes, &shape, sizeof shape);
+    assert_ok(nz_record_write(&record, again, sizeof again));
+    assert_ok(nz_record_read(again, sizeof again, &record));
+    assert_null(record.points.shapes);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -232,6 +268,8 @@ int main(void)
         cmocka_unit_test(row_centroids_of_a_flipped_view),
         cmocka_unit_test(bad_lists_are_refused),
         cmocka_unit_test(the_plan_is_known_and_limited),
+        cmocka_unit_test(labels_are_of_the_last_search),
+        cmocka_unit_test(shapes_are_written_only_when_asked_for),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
