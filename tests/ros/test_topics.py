@@ -75,7 +75,7 @@ def test_a_moving_ball_for_300_frames(node):
         node,
         f"videotestsrc is-live=true pattern=ball num-buffers=300 ! {GREY},framerate=30/1 "
         "! tee name=t ! queue ! filesink location=ball.raw async=false "
-        "t. ! nzcompact min=128 ! nzblobs ! nzrossink",
+        "t. ! nzcompact min=128 ! nzblobs shapes=true ! nzrossink",
         300,
     )
     frames = np.fromfile("ball.raw", "u1").reshape(300, 120, 160)
@@ -87,7 +87,7 @@ def test_a_moving_ball_for_300_frames(node):
         np.testing.assert_allclose([ball["pixel_x"], ball["pixel_y"]], centre, 1e-12)
         np.testing.assert_allclose(xyz_of(cloud)[0], [*centre, 0], 1e-6)
         assert ball["intensity"] == np.float32(values.mean())
-        blobs = nonzero.blobs(np.where(frame >= 128, frame, 0))
+        blobs = nonzero.blobs(np.where(frame >= 128, frame, 0), shapes=True)
         for name in set(blobs.values.dtype.names) - {"x", "y"}:
             assert ball[name] == blobs[name][0]
     assert len({tuple(xyz_of(cloud)[0]) for cloud in clouds}) > 250
