@@ -57,7 +57,7 @@ static void summarise(nz_compactor *compactor, const nzio_array *array, const nz
     const nz_shape *shape = &array->image.shape;
     for (const char *hint; (hint = nz_compactor_take_hint(compactor));)
         cli_say("%s", hint);
-    if (points->coords_type == NZ_COORDS_XY && array->extent.rank == 3 &&
+    if (points->coords_type == NZ_COORDS_XY && array->extent.axes == 3 &&
         (shape->width == 3 || shape->width == 4))
         cli_say("x counts along the last axis, which looks like a picture's colours; for a "
                 "picture, use nonzero replay on an image file, or Python's format=\"RGB\"");
