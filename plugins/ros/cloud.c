@@ -5,6 +5,8 @@
 #include <string.h>
 
 #define MOST_FORESEEN_BYTES ((guint64)64 << 20)
+/* Some readers take a point to be its fields and no more. */
+#define SHAPE_BYTES offsetof(nz_blob_shape, reserved)
 
 /* PCL's and RViz's usual point. */
 typedef struct {
@@ -105,7 +107,7 @@ char *gst_nz_cloud_fill(GstNzCloud *cloud, const nz_geometry *geometry, const nz
     cloud->fields = has_blobs ? blob_fields(list) : point_fields;
     cloud->item_bytes = has_blobs ? sizeof(CloudBlob) : sizeof(CloudPoint);
     if (list->shapes)
-        cloud->item_bytes += sizeof(nz_blob_shape);
+        cloud->item_bytes += SHAPE_BYTES;
     cloud->count = list->count;
     char *fault = make_room(cloud, record);
     if (fault)
@@ -122,7 +124,7 @@ char *gst_nz_cloud_fill(GstNzCloud *cloud, const nz_geometry *geometry, const nz
             const nz_blob *blob = (const nz_blob *)list->values + i;
             ((CloudBlob *)point)->blob = *blob;
             if (list->shapes)
-                memcpy((CloudBlob *)point + 1, &list->shapes[i], sizeof(nz_blob_shape));
+                memcpy((CloudBlob *)point + 1, &list->shapes[i], SHAPE_BYTES);
             point->intensity = (float)(blob->sum / blob->area);
         } else {
             point->intensity = value_at(list, i);

@@ -41,7 +41,9 @@ def launched(line, **options):
 
 def finish(process):
     output = process.communicate(timeout=PATIENCE)[0]
-    assert process.returncode == 0 and "WARNING" not in output, output
+    # A depth frame may well be full.
+    warnings = output.count("WARNING") - output.count("nearly every pixel was kept")
+    assert process.returncode == 0 and warnings == 0, output
 
 
 def spin_until(node, is_done, process=None):

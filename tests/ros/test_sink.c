@@ -133,11 +133,11 @@ static void stall_under_a_camera(guint side, const char *properties, guint kept)
     SET(is_blocked, TRUE);
     push_filled(&rig, side, 1);
     AWAIT(NOW(entered) == 1);
+    if (side > SMALL_SIDE)
+        expect_message(rig.pipeline, GST_MESSAGE_WARNING, "nearly every pixel was kept");
     for (guint frame = 2; frame <= frames; frame++)
         assert_int_equal(push_filled(&rig, side, frame), GST_FLOW_OK);
     assert_int_equal(counter(child(rig.pipeline, "nz"), "spilled"), 0);
-    if (side > SMALL_SIDE)
-        expect_message(rig.pipeline, GST_MESSAGE_WARNING, "nearly every pixel was kept");
     expect_message(rig.pipeline, GST_MESSAGE_WARNING, "oldest are dropped");
     SET(is_blocked, FALSE);
     assert_true(rig_end(&rig));
