@@ -88,8 +88,8 @@ TEST(a_mask_may_lie_on_the_device)
         expect_list(harness, frame(), lists[i]);
     }
     harness_free(harness);
-    nz_device_array_destroy(masks[0]);
-    nz_device_array_destroy(masks[1]);
+    nz_device_array_release(masks[0]);
+    nz_device_array_release(masks[1]);
 }
 
 int main(void)
