@@ -11,10 +11,10 @@ _nonzero() {
         words='--help --version replay inspect compact convert info plan doctor bench pairsum lattice'
     elif [[ $word == -* ]]; then
         case ${COMP_WORDS[1]} in
-        replay) words="--help --output --frames --blobs --plot --preview --preset --format --width --height --rate --reconnect --track --decoder --colours --round --connectivity --min-area --max-area --max-blobs $settings" ;;
-        inspect) words="--help --frames --preset --blobs --preview --format --width --height --rate --reconnect --track --decoder --colours --round --connectivity --min-area --max-area --max-blobs $settings" ;;
+        replay) words="--help --output --frames --blobs --file-names --plot --preview --preset --format --width --height --rate --reconnect --track --decoder --colours --round --connectivity --min-area --max-area --max-blobs --shapes --rows --intrinsics --distortion --depth-scale $settings" ;;
+        inspect) words="--help --frames --preset --blobs --preview --format --width --height --rate --reconnect --track --decoder --colours --round --connectivity --min-area --max-area --max-blobs --shapes --rows $settings" ;;
         compact) words="--help --output --format --colours --round --preset $settings" ;;
-        convert) words="--help --output --format --strict --max-record-bytes --keep-mib --file-mib" ;;
+        convert) words="--help --output --format --blobs --strict --max-record-bytes --keep-mib --file-mib --connectivity --min-area --max-area --max-blobs --shapes --rows --intrinsics --distortion --depth-scale" ;;
         info) words="--help --strict --max-record-bytes" ;;
         plan) words="--help --width --height --format --colours --round --preset $settings" ;;
         doctor) words="--help --report" ;;
