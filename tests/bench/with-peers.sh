@@ -18,7 +18,8 @@ own_python() {
     "$1/bin/pip" install --quiet --no-compile "${@:2}"
 }
 
-cached bench-python own_python numpy==2.4.6 opencv-python-headless==5.1.0.95 sep==1.4.1 matplotlib
+cached bench-python own_python numpy==2.4.6 opencv-python-headless==5.1.0.95 sep==1.4.1 \
+    trackpy==0.7 matplotlib
 if [[ $HOSTTYPE == x86_64 ]] && command -v micromamba >/dev/null; then
     cached highway conda_packages libhwy=1.4.0
     export NZ_HIGHWAY=$cache/highway

@@ -108,3 +108,14 @@ def save(path, data):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     Path(path).write_bytes(data)
     return path
+
+
+def fits_unit(data, is_first=True, **cards):
+    bits = 8 * data.itemsize * (-1 if data.dtype.kind == "f" else 1)
+    head = [("SIMPLE", "T") if is_first else ("XTENSION", "'IMAGE   '".ljust(20)), ("BITPIX", bits)]
+    head += [("NAXIS", data.ndim if data.size else 0)]
+    head += [(f"NAXIS{i}", n) for i, n in enumerate(data.shape[::-1], 1) if data.size]
+    head += [] if is_first else [("PCOUNT", 0), ("GCOUNT", 1)]
+    text = "".join(f"{key:8}= {value:>20}".ljust(80) for key, value in [*head, *cards.items()])
+    body = data.astype(data.dtype.newbyteorder(">")).tobytes()
+    return (text + "END").ljust(2880).encode() + body + bytes(-len(body) % 2880)

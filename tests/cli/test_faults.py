@@ -4,8 +4,10 @@ import os
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import refusal, rows, run
+from media import fits_unit
 
 FRAMES = 12
 
@@ -54,3 +56,19 @@ def test_auto_takes_the_cpu_when_the_driver_cannot_be_loaded(tmp_path):
     result = run("replay", "clip.pgm", "--backend=auto", "-o", "-", env=driver)
     assert rows(result.stdout) == first_rows(FRAMES)
     assert "no NVIDIA driver" in result.stderr
+
+
+def test_auto_outlives_the_gpu_in_frames_that_gstreamer_cannot_carry():
+    os.mkdir("floats")
+    for frame in range(3):
+        Path(f"floats/{frame}.fits").write_bytes(fits_unit(np.float32([[0, frame + 1]])))
+    driver = dict(os.environ, NZ_STAND_IN_FAIL="cuLaunchKernel:2+:700")
+    result = run("replay", "floats", "--backend=auto", "-o", "-", env=driver)
+    assert rows(result.stdout) == [(0, 1, 0, 1), (1, 1, 0, 2), (2, 1, 0, 3)]
+    assert result.stderr.count("going on with the CPU") == 1
+
+
+def test_a_reduction_says_why_it_took_the_cpu():
+    words = ["pairsum", "-", "--scale=1", "--offset=1", "--power=2", "--backend=auto"]
+    driver = dict(os.environ, NZ_STAND_IN_DEVICE="broken")
+    assert "CUDA_ERROR_UNKNOWN" in run(*words, input=b"0,0\n1,1\n", env=driver).stderr

@@ -38,7 +38,7 @@ def test_man_page_renders_without_warnings():
         (["replay", "--polarity", "b"], ["both", "brighter"]),
         (["replay", "--polarity", "=", "d"], ["darker"]),
         (["plan", "--format", "GRAY8"], ["GRAY8"]),
-        (["doctor", "--"], ["--help"]),
+        (["doctor", "--"], ["--help", "--report"]),
         (["replay", "--min", "-"], []),
     ],
 )

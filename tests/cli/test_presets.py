@@ -39,6 +39,16 @@ def preset(name):
     return "--preset-file={}".format(CONFIG / (name + ".conf"))
 
 
+@pytest.mark.parametrize("path", sorted(CONFIG.iterdir()), ids=lambda path: path.stem)
+def test_the_example_line_runs_as_written(path):
+    words = path.read_text().split("#   nonzero ")[1].splitlines()[0].split()
+    os.mkdir("FOLDER")
+    for name in ("VIDEO", "FOLDER/a.ppm", "depth.png", "on.png", "off.png", "sky.tiff"):
+        Path(name).write_bytes(b"P6 4 4 255\n" + bytes(range(48)))
+    run(*words)
+    assert Path(words[-1]).stat().st_size > 0
+
+
 def save_row(path, row, largest):
     magic = "P3" if np.ndim(row) == 2 else "P2"
     Path(path).write_text(" ".join(map(str, [magic, len(row), 1, largest, *np.ravel(row)])))

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import LIBAVFORMAT, refusal, rows, run
-from media import clip, encode, ffmpeg, pgm, png, points_of, save, sparse_frames, tiff
+from media import clip, encode, ffmpeg, fits_unit, pgm, png, points_of, save, sparse_frames, tiff
 
 AWKWARD = Path(__file__).parent / "awkward"
 
@@ -153,17 +153,6 @@ def test_a_tiff_with_more_bytes_than_its_pages():
     assert replay(save("a.tif", tiff(frames)), "--min=255")[1] == ""
     notes = replay(save("a.tif", tiff(frames[:1]) + frames[1:].tobytes()), "--min=255")[1]
     assert "belong to no page" in notes
-
-
-def fits_unit(data, is_first=True, **cards):
-    bits = 8 * data.itemsize * (-1 if data.dtype.kind == "f" else 1)
-    head = [("SIMPLE", "T") if is_first else ("XTENSION", "'IMAGE   '".ljust(20)), ("BITPIX", bits)]
-    head += [("NAXIS", data.ndim if data.size else 0)]
-    head += [(f"NAXIS{i}", n) for i, n in enumerate(data.shape[::-1], 1) if data.size]
-    head += [] if is_first else [("PCOUNT", 0), ("GCOUNT", 1)]
-    text = "".join(f"{key:8}= {value:>20}".ljust(80) for key, value in [*head, *cards.items()])
-    body = data.astype(data.dtype.newbyteorder(">")).tobytes()
-    return (text + "END").ljust(2880).encode() + body + bytes(-len(body) % 2880)
 
 
 @pytest.mark.parametrize(

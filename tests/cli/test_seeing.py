@@ -90,6 +90,13 @@ def test_a_preview_stretches_a_deep_frame_and_marks_what_was_kept():
     assert 20 < picture[:15].mean() < 128 and picture[:15].std() > 8
 
 
+def test_a_preview_of_rows_marks_their_centres():
+    frame = np.zeros((96, 128))
+    frame[:, 40:45] = 200
+    run("replay", save("a.pgm", pgm(frame)), "--rows", "--preview=a.png")
+    assert shown("a.png")[0, 9, 39:44].tolist() == [[0, 0, 0], MAGENTA, MAGENTA, GREEN, MAGENTA]
+
+
 def test_a_preview_of_colour_keeps_it_and_shows_the_last_frame():
     frames = np.random.RandomState(1).randint(0, 200, (2, 96, 128, 3)).astype("u1")
     frames[1, 5, 7] = 250

@@ -1,14 +1,12 @@
 """The manual's commands run, and those that cannot run here name only what exists."""
 
 import functools
-import importlib.util
 import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
-import warnings
 from pathlib import Path
 
 import commands
@@ -91,9 +89,6 @@ def run_block(block, folder):
     elif block.language == "python":
         compile(block.text, "block", "exec")
         if not block.excuse:
-            if "import trackpy" in block.text and not importlib.util.find_spec("trackpy"):
-                warnings.warn("skipped a block that needs trackpy", stacklevel=1)
-                return
             context = "" if "import " in block.text else FRAGMENT_CONTEXT
             run([sys.executable, "-c", context + block.text], folder)
 
@@ -133,7 +128,16 @@ def check_names(command):
 def test_blocks_run(page, inputs, tmp_path):
     folder = shutil.copytree(str(inputs), str(tmp_path / "page"))
     for block in blocks(page):
-        run_block(block, folder)
+        if "import trackpy" not in block.text:
+            run_block(block, folder)
+
+
+def test_the_recipe_for_trackpy_runs(inputs, tmp_path):
+    pytest.importorskip("trackpy")
+    folder = shutil.copytree(str(inputs), str(tmp_path / "page"))
+    for block in blocks("docs/guide/recipes.md"):
+        if "particles.csv" in block.text:
+            run_block(block, folder)
 
 
 @pytest.mark.parametrize("page", PAGES)

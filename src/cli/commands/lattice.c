@@ -77,7 +77,8 @@ static bool score_matrices(const cli_args *args, const char *const *inputs, nz_l
     if (!cli_check(status, error) || !cli_column_save(args, inputs, &column, error))
         return false;
     g_autofree char *work = describe_scores(&column, point_count);
-    cli_say_reduced(work, start_us, nz_lattice_backend(lattice), nz_lattice_plan(lattice));
+    cli_say_reduced(work, start_us, nz_lattice_backend(lattice), nz_lattice_fallback(lattice),
+                    nz_lattice_plan(lattice));
     return true;
 }
 

@@ -38,7 +38,8 @@ static bool sum_pairs(const cli_args *args, question q, nz_pairsum *pairsum, uin
     if (g_strcmp0(output, "-") != 0)
         puts(text);
     g_autofree char *work = g_strdup_printf("summed %s pairs", cli_count(count * count).text);
-    cli_say_reduced(work, start_us, nz_pairsum_backend(pairsum), nz_pairsum_plan(pairsum));
+    cli_say_reduced(work, start_us, nz_pairsum_backend(pairsum), nz_pairsum_fallback(pairsum),
+                    nz_pairsum_plan(pairsum));
     return true;
 }
 

@@ -86,6 +86,11 @@ void cli_picture_mark(cli_picture *picture, const nz_points *points, const nz_re
     cairo_set_line_width(cairo, 1);
     for (uint32_t i = 0; result->kind == NZ_RECORD_BLOBS && i < result->points.count; i++) {
         const nz_blob *blob = (const nz_blob *)result->points.values + i;
+        if (picture->shows_rows) {
+            cairo_rectangle(cairo, round(blob->x), blob->y, 1, 1);
+            cairo_fill(cairo);
+            continue;
+        }
         cairo_rectangle(cairo, blob->left - BOX_MARGIN, blob->top - BOX_MARGIN,
                         blob->right - blob->left + 1 + 2 * BOX_MARGIN,
                         blob->bottom - blob->top + 1 + 2 * BOX_MARGIN);

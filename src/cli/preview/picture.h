@@ -7,10 +7,11 @@
 #include <cairo.h>
 #include <nonzero/record.h>
 
-/** Start it zeroed. */
+/** Start it zeroed, but for `shows_rows`. */
 typedef struct cli_picture {
     cli_samples channels[3]; /**< Red, green and blue; or only the first, for a grey frame. */
     bool is_colour;
+    bool shows_rows; /**< Blobs are the centres of a laser line, and get a dot in place of a box. */
     nzio_contrast contrast; /**< Chosen once for each shape, so that a video does not flicker. */
     cairo_surface_t *surface;
 } cli_picture;

@@ -36,6 +36,7 @@ bool cli_preview_open(cli_preview *preview, const cli_args *args, replay_job *jo
     if (!preview->output ||
         (cli_film_knows(path) && !(preview->film = cli_film_start(path, preview->output, error))))
         return false;
+    preview->picture.shows_rows = nz_settings_get_number(args->settings, "rows") != 0;
     preview->viewer = (replay_viewer){see_frame, see_result, job->viewers};
     job->viewers = &preview->viewer;
     return true;

@@ -13,7 +13,30 @@ static bool start(replay_direct *direct, const nz_shape *shape, GError **error)
     replay_direct_stop(direct);
     direct->shape = *shape;
     direct->shape.format = g_intern_string(shape->format);
-    return cli_compactor_start(&direct->worker, shape, direct->job->settings, error);
+    g_autoptr(nz_settings) settings = NULL;
+    return cli_check(nz_settings_copy(direct->job->settings, &settings), error) &&
+           (!direct->has_left_gpu ||
+            cli_check(nz_settings_set(settings, "backend", "cpu"), error)) &&
+           cli_compactor_start(&direct->worker, shape, settings, error);
+}
+
+/* As nzcompact does, backend=auto outlives its GPU. */
+static const nz_points *run(replay_direct *direct, const nz_image *frame, GError **error)
+{
+    g_autoptr(GError) fault = NULL;
+    const nz_points *points = cli_compactor_run(&direct->worker, frame, &fault);
+    if (points)
+        return points;
+    if (!g_str_has_prefix(nz_compactor_backend(direct->worker.compactor), "cuda") ||
+        !g_str_equal(nz_settings_get(direct->job->settings, "backend"), "auto") ||
+        (fault->code != NZ_ERROR_DEVICE && fault->code != NZ_ERROR_MEMORY)) {
+        g_propagate_error(error, g_steal_pointer(&fault));
+        return NULL;
+    }
+    cli_say("going on with the CPU: %s", fault->message);
+    direct->has_left_gpu = true;
+    return start(direct, &frame->shape, error) ? cli_compactor_run(&direct->worker, frame, error)
+                                               : NULL;
 }
 
 bool replay_direct_compact(replay_direct *direct, const nz_image *frame, nz_stamp stamp,
@@ -22,7 +45,7 @@ bool replay_direct_compact(replay_direct *direct, const nz_image *frame, nz_stam
     bool fits = direct->worker.compactor && cli_same_shape(&direct->shape, &frame->shape);
     if (!fits && !start(direct, &frame->shape, error))
         return false;
-    const nz_points *points = cli_compactor_run(&direct->worker, frame, error);
+    const nz_points *points = run(direct, frame, error);
     if (!points)
         return false;
     advise(direct);

@@ -9,6 +9,7 @@ typedef struct replay_direct {
     replay_job *job;
     nz_shape shape;
     cli_compactor worker;
+    bool has_left_gpu;
 } replay_direct;
 
 /** Hands the frame's record to the job. A frame of a new shape gets a new compactor. */

@@ -2,6 +2,8 @@
 
 #include "cli/support/progress.h"
 
+#include <string.h>
+
 bool cli_take_reduction_options(const cli_args *args, GError **error)
 {
     static const cli_option options[] = {CLI_REDUCTION_OPTIONS};
@@ -29,9 +31,13 @@ bool cli_check_file(const char *path, nz_status status, GError **error)
     return false;
 }
 
-void cli_say_reduced(const char *work, gint64 start_us, const char *backend, const nz_plan *plan)
+void cli_say_reduced(const char *work, gint64 start_us, const char *backend, const char *fallback,
+                     const nz_plan *plan)
 {
     double seconds = (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC;
+    /* Most machines have no driver, which is not worth a line. */
+    if (fallback && !strstr(fallback, "there is no NVIDIA driver"))
+        cli_say("not CUDA: %s", cli_cuda_cause(fallback));
     cli_say("%s in %.3f s on %s, in an arena of %s", work, seconds, backend,
             cli_size(plan->total_bytes).text);
 }

@@ -28,4 +28,5 @@ bool cli_follow_stretch(void *stretch, double fraction);
 bool cli_check_file(const char *path, nz_status status, GError **error);
 
 /** Ends a summary with the time since g_get_monotonic_time() gave `start_us`, and says it. */
-void cli_say_reduced(const char *work, gint64 start_us, const char *backend, const nz_plan *plan);
+void cli_say_reduced(const char *work, gint64 start_us, const char *backend, const char *fallback,
+                     const nz_plan *plan);
