@@ -146,9 +146,11 @@ static GstFlowReturn publish_list(GstNzCompactBase *self, nz_list *list, nz_reco
     decoded->flags = self->checksum ? 0 : NZ_RECORD_NO_CHECKSUM;
     GST_OBJECT_UNLOCK(self);
     nz_status status = nz_list_seal(list, &decoded->stamp, decoded->flags, &size);
-    if (status != NZ_OK)
-        return gst_nz_compact_base_fail(
-            self, g_error_new_literal(NZIO_ERROR, (gint)status, nz_last_error()));
+    if (status != NZ_OK) {
+        gst_nz_compact_base_fail(self,
+                                 g_error_new_literal(NZIO_ERROR, (gint)status, nz_last_error()));
+        return GST_FLOW_ERROR;
+    }
     GstFlowReturn flow = gst_nz_record_base_publish(&self->parent, size, record);
     if (flow != GST_FLOW_OK)
         return flow;

@@ -15,6 +15,7 @@ def replay(*words, **options):
     """The points, and the lines beside the summary."""
     result = run("replay", *words, "-o", "-", **options)
     notes = [line for line in result.stderr.splitlines() if line.startswith("nonzero: ")]
+    notes = [line for line in notes if "nearly every pixel" not in line]  # that is about the rule
     return rows(result.stdout), "\n".join(notes)
 
 
@@ -179,3 +180,41 @@ def test_each_plane_of_each_fits_image_is_a_frame():
     for size in 100, 2 * 2880 + 10, 3 * 2880 + 100, len(data) - 2800:
         assert "truncated" in refusal("replay", save("a.fits", data[:size]))
     assert "no image" in refusal("replay", save("a.fits", data[:2880]))
+
+
+@pytest.mark.parametrize("flag", [0, 1])
+def test_a_deep_ser_file_is_little_endian_whatever_its_flag(flag):
+    if LIBAVFORMAT < (58, 20):
+        pytest.skip("FFmpeg reads SER from version 4.1")
+    header = b"LUCAM-RECORDER" + struct.pack("<7I", 0, 0, flag, 2, 1, 16, 1) + bytes(136)
+    found, notes = replay(save("a.ser", header + struct.pack("<2H", 9, 1000)))
+    assert found == [(0, 0, 0, 9), (0, 1, 0, 1000)]
+    assert ("little-endian" in notes) == (flag == 0)
+
+
+def test_theora_keeps_the_frames_that_it_repeats():
+    if b"libtheora" not in ffmpeg("-encoders"):
+        pytest.skip("this ffmpeg cannot write Theora")
+    ffmpeg("-f", "lavfi", "-i", "testsrc=s=96x64:r=2:d=3", "-r", 10, "-pix_fmt", "yuv420p", "a.ogv")
+    found, _ = replay("a.ogv", "--roi=0,0,1,1", "--min=0")
+    assert [point[0] for point in found] == list(range(30))
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + struct.pack(">IIB8x", 60000, 30000, 8),
+        b"\xff\xd8\xff\xc0" + struct.pack(">HBHHB3x", 11, 8, 30000, 60000, 1),
+        b"BM" + struct.pack("<4I2i2H24x", 1_800_000_054, 0, 54, 40, 60000, 30000, 1, 8),
+    ],
+    ids=["png", "jpeg", "bmp"],
+)
+def test_a_huge_piped_picture_is_refused_by_its_header(header):
+    assert "1 GiB" in refusal("replay", "-", input=header + bytes(5000))
+
+
+def test_gstreamer_opens_nothing_that_a_piped_playlist_names():
+    part = Path(clip("a.ts")).resolve()
+    playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:9\n#EXTINF:1,\n{part.as_uri()}\n#EXT-X-ENDLIST\n"
+    result = run("replay", "-", "--decoder=gstreamer", "-o", "-", input=playlist.encode(), status=1)
+    assert not rows(result.stdout)

@@ -90,6 +90,16 @@ def test_a_preview_stretches_a_deep_frame_and_marks_what_was_kept():
     assert 20 < picture[:15].mean() < 128 and picture[:15].std() > 8
 
 
+def test_a_first_look_shows_the_picture_alone():
+    run("inspect", save("a.pgm", deep_pgm(sky())), "--preview=a.png")
+    assert not (shown("a.png") == MAGENTA).all(3).any()
+
+
+def test_each_hint_is_said_once():
+    words = ["replay", save("a.pgm", deep_pgm(sky())), "--value=signal", "--polarity=darker"]
+    assert run(*words).stderr.count("has no effect") == 2
+
+
 def test_a_preview_of_rows_marks_their_centres():
     frame = np.zeros((96, 128))
     frame[:, 40:45] = 200
@@ -160,3 +170,15 @@ def test_an_array_gets_advice_too():
     np.save("a.npy", np.eye(3, dtype="u1")[np.zeros((4, 5), int)])
     assert "a picture's colours" in run("compact", "a.npy", "--coords=xy", "-o", "-").stderr
     assert "no effect" in run("compact", "a.npy", "--value=signal", "-o", "-").stderr
+
+
+@pytest.mark.parametrize("preset", [["star-field"], ["laser-line", "--reference-image=a.pgm"]])
+def test_a_preset_hides_no_sample_from_inspect(preset):
+    frame = sky()
+    words = ["inspect", save("a.pgm", deep_pgm(frame)), "--channel=luma", "--preset", *preset]
+    assert row(run(*words).stdout, "samples") == f"uint16, from {frame.min()} to {frame.max()}"
+
+
+def test_each_piece_of_advice_is_given():
+    said = run("replay", save("a.pgm", deep_pgm(sky())), "--value=signal").stderr
+    assert said.count("value=signal has no effect") == said.count("nearly every pixel") == 1

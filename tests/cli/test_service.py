@@ -133,8 +133,8 @@ def test_a_configuration_may_have_names_of_its_own():
 @pytest.mark.parametrize("quote", ["", "'", '"'])
 def test_a_backslash_in_a_path_stays(quote):
     Path("a\\b.csv").write_text("1,1\n")
-    record(f"SETTINGS=(mask={quote}a\\b.csv{quote})\nOUTPUT={quote}c\\d.nz{quote}\n")
-    assert frames_in("c\\d-00000001.nz") == [0, 1, 2]
+    record(f"SETTINGS=(mask={quote}a\\b.csv{quote})\nOUTPUT={quote}c\\d\\-.nz{quote}\n")
+    assert frames_in("c\\d\\--00000001.nz") == [0, 1, 2]
 
 
 def test_a_full_disk_costs_the_oldest_files_and_nothing_else():

@@ -4,6 +4,7 @@
 #include "io/file/source.h"
 
 #include <gst/video/video.h>
+#include <math.h>
 #include <unistd.h>
 
 #define USUAL_DURATION_NS (GST_SECOND / 10)
@@ -86,7 +87,7 @@ static void begin(cli_film *film, cairo_surface_t *picture, gint64 duration_ns)
                               GST_ROUND_UP_2(MAX(cairo_image_surface_get_width(picture), 16)),
                               GST_ROUND_UP_2(MAX(cairo_image_surface_get_height(picture), 16)));
     double rate = (double)GST_SECOND / (double)(duration_ns > 0 ? duration_ns : USUAL_DURATION_NS);
-    film->info.fps_n = (gint)(CLAMP(rate, 1, 240) * 100 + 0.5);
+    film->info.fps_n = (gint)lrint(CLAMP(rate, 1, 240) * 100);
     film->info.fps_d = 100;
     g_autoptr(GstCaps) caps = gst_video_info_to_caps(&film->info);
     g_object_set(film->source, "caps", caps, NULL);

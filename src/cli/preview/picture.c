@@ -64,7 +64,7 @@ bool cli_picture_show(cli_picture *picture, const nz_image *frame, GError **erro
         for (int i = 0; i < 3; i++) {
             float value = picture->channels[picture->is_colour ? i : 0].values[at];
             pixel = pixel << 8 |
-                    (uint8_t)(nzio_contrast_apply(picture->contrast, value) * UINT8_MAX + 0.5);
+                    (uint8_t)lrint(nzio_contrast_apply(picture->contrast, value) * UINT8_MAX);
         }
         pixels[at] = pixel;
     }

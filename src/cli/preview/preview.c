@@ -12,7 +12,11 @@ static bool see_result(replay_viewer *viewer, const nz_record *list, const nz_re
                        GError **error)
 {
     cli_preview *preview = (cli_preview *)viewer;
-    cli_picture_mark(&preview->picture, &list->points, result);
+    const nz_points *points = &list->points;
+    /* A first look, with no rule, would be one solid colour. */
+    if (!preview->is_first_look || points->total < (uint64_t)points->width * points->height / 2)
+        cli_picture_mark(&preview->picture, points, result);
+    cairo_surface_mark_dirty(preview->picture.surface);
     return !preview->film ||
            cli_film_add(preview->film, preview->picture.surface, list->stamp.duration_ns, error);
 }
@@ -27,8 +31,9 @@ bool cli_preview_open(cli_preview *preview, const cli_args *args, replay_job *jo
                                CLI_FILM_EXTENSIONS);
     if (g_strcmp0(nz_settings_get(args->settings, "coords"), "none") == 0)
         return CLI_WRONG_USAGE(error, "--preview shows where points fall; leave out --coords none");
-    if (g_strcmp0(path, cli_value(args, "plot")) == 0)
-        return CLI_WRONG_USAGE(error, "--preview and --plot are both '%s'", path);
+    if (g_strcmp0(path, cli_value(args, "plot")) == 0 ||
+        g_strcmp0(path, cli_value(args, "output")) == 0)
+        return CLI_WRONG_USAGE(error, "--preview and another output are both '%s'", path);
 
     g_autoptr(GPtrArray) inputs = cli_input_files(args);
     preview->output =
@@ -37,6 +42,7 @@ bool cli_preview_open(cli_preview *preview, const cli_args *args, replay_job *jo
         (cli_film_knows(path) && !(preview->film = cli_film_start(path, preview->output, error))))
         return false;
     preview->picture.shows_rows = nz_settings_get_number(args->settings, "rows") != 0;
+    preview->is_first_look = job->expects_all_kept;
     preview->viewer = (replay_viewer){see_frame, see_result, job->viewers};
     job->viewers = &preview->viewer;
     return true;

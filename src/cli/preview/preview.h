@@ -16,6 +16,7 @@ typedef struct cli_preview {
     nzio_output *output;
     cli_picture picture;
     cli_film *film;
+    bool is_first_look;
 } cli_preview;
 
 /** Reads the flag, and joins the job's viewers. */

@@ -177,7 +177,10 @@ static gint select_element(G_GNUC_UNUSED GstElement *decodebin, G_GNUC_UNUSED Gs
         AUTOPLUG_TRY = 0,
         AUTOPLUG_SKIP = 2
     }; /* decodebin has no header. */
-    if (!g_str_has_prefix(GST_OBJECT_NAME(factory), "avdemux_"))
+    /* These open what a playlist or a session description names. */
+    const char *kind = gst_element_factory_get_metadata(factory, GST_ELEMENT_METADATA_KLASS);
+    bool opens_more = kind && (strstr(kind, "Adaptive") || strstr(kind, "Demuxer/Network"));
+    if (!opens_more && !g_str_has_prefix(GST_OBJECT_NAME(factory), "avdemux_"))
         return AUTOPLUG_TRY;
     video->needs_ffmpeg = true;
     return AUTOPLUG_SKIP;

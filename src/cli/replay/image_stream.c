@@ -27,15 +27,21 @@ static uint64_t big_endian(const uint8_t *bytes, size_t width)
     return number;
 }
 
+static bool check_size(stream *in, uint64_t size)
+{
+    return size <= NZIO_MAX_STREAM_BYTES || size == THE_REST || in->error ||
+           NZIO_FAIL(&in->error, NZ_ERROR_LIMIT,
+                     "%s declares an image of %s, but the limit for a piped one is 1 GiB; save it "
+                     "to a file",
+                     in->input->name, cli_size(size).text);
+}
+
 /* Reads until `size` bytes are pending. False if the input ends or fails first. */
 static bool need(stream *in, uint64_t size)
 {
     nzio_gathered *pending = in->pending;
-    if (size > NZIO_MAX_STREAM_BYTES && size != THE_REST && !in->error)
-        return NZIO_FAIL(&in->error, NZ_ERROR_LIMIT,
-                         "%s declares an image of %s, but the limit for a piped one is 1 GiB; save "
-                         "it to a file",
-                         in->input->name, cli_size(size).text);
+    if (!check_size(in, size))
+        return false;
     for (size_t count = 1; pending->size < size && count > 0 && !in->error;
          pending->size += count) {
         count = 0;
@@ -55,6 +61,10 @@ static void drop(nzio_gathered *pending, size_t count)
 
 static uint64_t png_length(stream *in)
 {
+    /* Its width and height, since each pixel takes at least a byte once it is decoded. */
+    if (need(in, 24) && memcmp(in->pending->data + 12, "IHDR", 4) == 0)
+        check_size(in,
+                   big_endian(in->pending->data + 16, 4) * big_endian(in->pending->data + 20, 4));
     for (uint64_t at = 8; need(in, at + 8);) {
         const uint8_t *chunk = in->pending->data + at;
         at += 12 + big_endian(chunk, 4);
@@ -68,6 +78,7 @@ static uint64_t jpeg_length(stream *in)
 {
     enum {
         FIRST_SEGMENT = 0xc0,
+        PROGRESSIVE_FRAME = 0xc2,
         FIRST_RESTART = 0xd0,
         END_OF_IMAGE = 0xd9,
         MARKER = 0xff,
@@ -79,6 +90,9 @@ static uint64_t jpeg_length(stream *in)
         /* Segments are skipped whole, since a thumbnail in one has an end marker of its own. */
         bool is_segment = code >= FIRST_SEGMENT && code != MARKER &&
                           (code < FIRST_RESTART || code > END_OF_IMAGE);
+        if (code >= FIRST_SEGMENT && code <= PROGRESSIVE_FRAME && need(in, at + 9))
+            check_size(in, big_endian(in->pending->data + at + 5, 2) *
+                               big_endian(in->pending->data + at + 7, 2));
         if (is_segment && need(in, at + 4))
             at += 2 + big_endian(in->pending->data + at + 2, 2);
         else

@@ -16,7 +16,17 @@ bool replay_show_frame(replay_job *job, const nz_image *frame, GError **error)
 
 void replay_advise(const replay_job *job, const char *advice)
 {
-    if (!job->expects_all_kept || !g_str_has_prefix(advice, "nearly every pixel"))
+    static GMutex lock;
+    static GHashTable *said; /* Each new compactor gives its hints afresh. */
+
+    if (job->expects_all_kept && g_str_has_prefix(advice, "nearly every pixel"))
+        return;
+    g_mutex_lock(&lock);
+    if (!said)
+        said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    bool is_new = g_hash_table_add(said, g_strdup(advice));
+    g_mutex_unlock(&lock);
+    if (is_new)
         cli_say("%s", advice);
 }
 

@@ -176,7 +176,9 @@ static void show_warning(const replay_pipeline *pipeline, GstMessage *message, G
     /* Tracks that are not video need no decoder. If the video lacks one, that is an error later. */
     if (g_error_matches(warning, GST_STREAM_ERROR, GST_STREAM_ERROR_CODEC_NOT_FOUND))
         return;
-    if (g_hash_table_add(shown, g_strdup_printf("%p %u %d", (void *)GST_MESSAGE_SRC(message),
+    /* nzcompact's hints are all of one kind. */
+    if (GST_MESSAGE_SRC(message) == GST_OBJECT(pipeline->compact) ||
+        g_hash_table_add(shown, g_strdup_printf("%p %u %d", (void *)GST_MESSAGE_SRC(message),
                                                 warning->domain, warning->code)))
         replay_advise(pipeline->job, warning->message);
 }

@@ -16,6 +16,27 @@ static bool change(nz_settings *settings, const char *const *pairs, GError **err
     return true;
 }
 
+/* Unsetting a value only uncovers the preset's, so the copy takes those as its own. */
+static bool copy_rule(const nz_settings *rule, nz_settings **copy, GError **error)
+{
+    bool copied = cli_check(nz_settings_copy(rule, copy), error) &&
+                  cli_check(nz_settings_set(*copy, "preset-file", NULL), error);
+    const nz_setting *row;
+    for (size_t i = 0; copied && (row = nz_setting_at(i)); i++) {
+        const char *text = nz_settings_get(rule, row->name);
+        if (!g_str_equal(row->name, "preset-file") &&
+            g_strcmp0(text, nz_settings_get(*copy, row->name)) != 0)
+            copied = cli_check(nz_settings_set(*copy, row->name, text), error);
+    }
+    return copied;
+}
+
+static bool drop_unnamed(nz_settings *settings, const char *table, GError **error)
+{
+    return nz_settings_get(settings, table) ||
+           cli_check(nz_settings_set_table(settings, table, NULL), error);
+}
+
 static bool start(cli_samples *samples, const nz_shape *shape, const nz_settings *rule,
                   const char *const *changes, GError **error)
 {
@@ -29,10 +50,9 @@ static bool start(cli_samples *samples, const nz_shape *shape, const nz_settings
     g_autoptr(nz_settings) settings = NULL;
 
     cli_samples_clear(samples);
-    if (!cli_check(rule ? nz_settings_copy(rule, &settings) : nz_settings_create(&settings),
-                   error) ||
-        !cli_check(nz_settings_set_table(settings, "min-map", NULL), error) ||
-        !change(settings, keep_all, error) || !change(settings, changes, error) ||
+    if (!copy_rule(rule, &settings, error) || !change(settings, keep_all, error) ||
+        !change(settings, changes, error) || !drop_unnamed(settings, "min-map", error) ||
+        !drop_unnamed(settings, "reference-image", error) ||
         !cli_compactor_start(&samples->worker, shape, settings, error))
         return false;
     samples->values = g_try_new(float, shape->width * shape->height);

@@ -33,6 +33,7 @@ class Compactor:
         **settings: Any,
     ) -> None:
         job = self._job = Job(Layout(shape, dtype, bool(device), format, colorimetry), settings)
+        self._hints = job.hints()
         self._lock = threading.RLock()
         self._handle = Handle.create(
             lib.nz_compactor_create,
@@ -45,7 +46,6 @@ class Compactor:
         job.tables = {
             name: table for name, table in job.tables.items() if self._borrows(name, table[1])
         }
-        self._hints = job.hints()
 
     @classmethod
     def like(cls, array: Any, **settings: Any) -> "Compactor":

@@ -69,13 +69,17 @@ class Job:
         """Advice that needs the array's shape, which the library does not see."""
         shape = self.layout.shape
         looks_like_colour = len(shape) == 3 and shape[2] in (3, 4) and not self.layout.format
-        if not looks_like_colour or self._coords_type != c.COORDS_XY:
+        has_xy = self._coords_type == c.COORDS_XY
+        if not looks_like_colour or not (has_xy or self.settings.text("reference") == "local"):
             return []
         rgb, bgr = ("RGB", "BGR") if shape[2] == 3 else ("RGBA", "BGRA")
-        return [
+        advice = (
             f"the array is {shape} and has no format, so x counts its {shape[2]} channels; "
             f"for a colour picture, pass format='{rgb}', or '{bgr}' if it came from OpenCV"
-        ]
+        )
+        if has_xy and self.layout.height > 0xFFFF:  # which the library refuses with other advice
+            raise ValueError(advice)
+        return [advice]
 
     def header(self, count: int, total: int, bound: float = math.nan) -> c.Points:
         flags = (count < total) * c.POINTS_TRUNCATED | self._signals * c.POINTS_SIGNALS

@@ -91,7 +91,8 @@ def read(
     raise the one that it is given.
     """
     # Every record holds a null byte, and no path does.
-    if isinstance(file, (bytearray, memoryview)) or (isinstance(file, bytes) and b"\0" in file):
+    is_data = isinstance(file, bytes) and (not file or b"\0" in file)
+    if is_data or isinstance(file, (bytearray, memoryview)):
         file = io.BytesIO(bytes(file))
     is_path = isinstance(file, (str, bytes, os.PathLike))
     stream = open(file, "rb") if is_path else file  # noqa: SIM115

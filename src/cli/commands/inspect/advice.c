@@ -103,14 +103,16 @@ static void add_word(GString *command, const char *before, const char *word)
 /* The user's own words, less those that a suggestion replaces. */
 static void print_command(const cli_args *args, const char *flags)
 {
-    static const char *const replaced[] = {"frames", "preview", "blobs", "min", "max", NULL};
+    static const char *const replaced[] = {"frames", "preview", "blobs", NULL};
+    static const char *const bounds[] = {"min", "max", "invert", NULL};
     g_autoptr(GString) command = g_string_new("  nonzero replay");
     const char *input = args->operands[0];
 
     add_word(command, input[0] == '-' && input[1] ? " ./" : " ", input);
     for (guint i = 0; i < args->flags->len; i++) {
         const cli_flag *flag = &g_array_index(args->flags, cli_flag, i);
-        if (g_strv_contains(replaced, flag->name) && (*flags || flag->name[0] != 'm'))
+        if (g_strv_contains(replaced, flag->name) ||
+            (*flags && g_strv_contains(bounds, flag->name)))
             continue;
         g_string_append_printf(command, " --%s", flag->name);
         if (*flag->value)
@@ -133,6 +135,9 @@ static void print_advice(const cli_survey *survey, const tested *values, const c
     double level = is_plain ? cli_tally_quantile(values->tally, 0.5) : 0;
     double spread = cli_tally_deviation(values->tally, level, values->step);
     bound limit = suggest_bound(values, level, spread, is_plain);
+    /* In a depth frame, the many zeros are where there is no reading. */
+    if (limit.is_max && limit.value == 0 && survey->samples.type == NZ_SAMPLE_UINT16)
+        limit = (bound){false, 1};
     g_autofree char *flags =
         g_strdup_printf(" --%s %.9g", limit.is_max ? "max" : "min", limit.value);
 
@@ -180,7 +185,7 @@ void cli_survey_print(cli_survey *survey, const replay_job *job, const cli_args 
     printf("noise      %.3g, as a standard deviation, between nearby pixels\n", noise);
     double kept = (double)(job->points + job->lost_points);
     printf("kept       %.3g%% with these settings, or %.1f points a frame\n",
-           100 * kept / values.pixels, kept / values.frames);
+           fmin(100 * kept / values.pixels, 100), kept / values.frames);
     if (values.tally->count == 0)
         return;
     print_histogram(&values, survey->has_reference ? "signal" : "sample");

@@ -29,6 +29,7 @@ struct nzio_movie {
     int64_t origin;       /* In the track's ticks. */
     int64_t next_time_ns; /* For a frame that has none of its own. */
 
+    bool repeats;    /* The latest packet shows the previous frame again. */
     bool is_drained; /* The demuxer has ended, */
     GError *failure; /* and if not well, this waits for the decoder's last frames. */
     char *damage;    /* The first that was passed over. */
@@ -67,7 +68,8 @@ static bool open_decoder(nzio_movie *movie, GError **error)
         if (nzio_demuxer_is(demuxer, "yuv4mpegpipe"))
             read_y4m_header(movie);
         decoder->pkt_timebase = demuxer->track->time_base;
-        decoder->thread_count = demuxer->is_picture ? 1 : 0;
+        /* Threads would hold frames back, and Theora's repeats would overtake them. */
+        decoder->thread_count = demuxer->is_picture || codec->id == AV_CODEC_ID_THEORA ? 1 : 0;
         /* Otherwise a crop on the left is rounded, which would move every coordinate. */
         decoder->flags |= AV_CODEC_FLAG_UNALIGNED;
         code = avcodec_open2(decoder, codec, NULL);
@@ -123,10 +125,23 @@ static void feed_decoder(nzio_movie *movie)
     movie->is_drained =
         movie->failure || !nzio_demuxer_next(&movie->demuxer, movie->packet, &movie->failure);
     bool is_corrupt = movie->packet->flags & AV_PKT_FLAG_CORRUPT;
-    int code = avcodec_send_packet(movie->decoder, movie->is_drained ? NULL : movie->packet);
+    movie->repeats = !movie->is_drained && movie->packet->size == 0;
+    int code = movie->repeats
+                   ? 0
+                   : avcodec_send_packet(movie->decoder, movie->is_drained ? NULL : movie->packet);
     av_packet_unref(movie->packet);
     if (code < 0 || is_corrupt)
         see_damage(movie, code < 0 ? code : AVERROR_INVALIDDATA);
+}
+
+static bool repeat_frame(nzio_movie *movie, AVFrame *frame)
+{
+    movie->repeats = false;
+    if (movie->frames == 0 ||
+        av_frame_ref(frame, movie->slots[(movie->frames - 1) % NZIO_MOVIE_FRAMES].frame) < 0)
+        return false;
+    frame->best_effort_timestamp = AV_NOPTS_VALUE;
+    return true;
 }
 
 /* False after the last frame. A decoder goes on past a packet that it cannot read. */
@@ -143,6 +158,8 @@ static bool decode_frame(nzio_movie *movie, AVFrame *frame)
             failures_at_end++;
         else if (code == AVERROR(EAGAIN))
             feed_decoder(movie);
+        if (movie->repeats && repeat_frame(movie, frame))
+            return true;
     }
     return false;
 }

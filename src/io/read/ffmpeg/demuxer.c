@@ -6,7 +6,9 @@
 
 #include <inttypes.h>
 #include <libavutil/avstring.h>
+#include <libavutil/intreadwrite.h>
 #include <libavutil/opt.h>
+#include <libavutil/pixdesc.h>
 #include <string.h>
 
 #define PICTURE_BLOCK_BYTES 4096
@@ -179,6 +181,18 @@ static void mend_deep_grey(nzio_demuxer *demuxer)
     demuxer->container->packet_size += (unsigned)(video->width * video->height);
 }
 
+/* FFmpeg follows SER's specification, but capture programs write its byte-order flag inverted. */
+static void mend_ser_order(nzio_demuxer *demuxer)
+{
+    AVCodecParameters *video = demuxer->container->streams[0]->codecpar;
+    const AVPixFmtDescriptor *format = av_pix_fmt_desc_get(video->format);
+    if (!format || !(format->flags & AV_PIX_FMT_FLAG_BE))
+        return;
+    video->format = av_pix_fmt_swap_endianness(video->format);
+    nzio_note(&demuxer->reading, "is read as little-endian, as capture programs write it, although "
+                                 "by SER's specification its header says big-endian");
+}
+
 /* FFmpeg would ask for the input's size. A parser finds where each picture ends, if there is one.
  */
 static void read_piped_pictures(nzio_demuxer *demuxer)
@@ -223,6 +237,17 @@ bool nzio_demuxer_open(nzio_demuxer *demuxer, const nzio_stream *stream,
 
     if (nzio_demuxer_is(demuxer, "yuv4mpegpipe"))
         mend_deep_grey(demuxer);
+    if (nzio_demuxer_is(demuxer, "ser"))
+        mend_ser_order(demuxer);
+    /* A parser would drop the empty packets by which Theora repeats a frame. */
+    if (nzio_demuxer_is(demuxer, "ogg"))
+        demuxer->container->flags |= AVFMT_FLAG_NOPARSE;
+    if (stream->size == 0 && nzio_demuxer_is(demuxer, "bmp_pipe") &&
+        AV_RL32(demuxer->source.head + strlen("BM")) > NZIO_MAX_STREAM_BYTES)
+        return NZIO_FAIL(error, NZ_ERROR_LIMIT,
+                         "%s declares an image above 1 GiB, the limit for a piped one; save it to "
+                         "a file",
+                         reading->name);
     if (demuxer->is_picture && stream->size == 0 && demuxer->container->nb_streams > 0)
         read_piped_pictures(demuxer);
     /* Where this fails, reading or decoding does too, and tells more. */
@@ -297,8 +322,10 @@ bool nzio_demuxer_next(nzio_demuxer *demuxer, AVPacket *packet, GError **error)
             packet->flags & AV_PKT_FLAG_CORRUPT && end == demuxer->source.size && end;
         if (!check_structure(demuxer, packet->pos, error))
             return false;
-        /* To a decoder, an empty packet means the end. */
-        if (packet->stream_index == demuxer->track->index && packet->size > 0 && !is_fragment) {
+        /* To a decoder, an empty packet means the end. In Theora it repeats a frame. */
+        bool has_frame =
+            packet->size > 0 || demuxer->track->codecpar->codec_id == AV_CODEC_ID_THEORA;
+        if (packet->stream_index == demuxer->track->index && has_frame && !is_fragment) {
             demuxer->packets += !(packet->flags & AV_PKT_FLAG_DISCARD);
             demuxer->end = end;
             return true;
