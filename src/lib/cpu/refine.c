@@ -1,4 +1,4 @@
-/* The test stage for rules with tables or colours, in loops that the compiler vectorises. */
+/* The test stage for what nz_select() cannot do alone, in loops that the compiler vectorises. */
 #include "lib/cpu/simd.h"
 #include "lib/cpu/stages.h"
 

@@ -1,12 +1,13 @@
-/* The test stage's range test: 64 pixels to a word of bits, with the empty words left out. */
+/* The test stage: 64 pixels to a word of bits, with the empty words left out. */
 #include "lib/cpu/simd.h"
 #include "lib/cpu/stages.h"
 
 /* The kind of loop. Its fields are constants wherever it is used. */
 typedef struct kind {
     uint32_t type;
-    bool is_one_sided; /* 8- and 16-bit only, as is the next */
-    bool subtracts;
+    bool is_one_sided; /* 8- and 16-bit only, as are the next two */
+    bool subtracts, has_lows;
+    bool has_mask;
 } kind;
 
 /*
@@ -15,8 +16,9 @@ typedef struct kind {
  */
 typedef struct bounds {
     nz_vector bias, limit;
-    uint64_t flip; /* turns "beyond" into "kept" */
+    uint64_t flip; /* turns what test_vector() finds into "kept" */
     nz_signs signs;
+    nz_vector range_flip; /* with lows: turns "beyond" into "in range" */
 } bounds;
 
 NZ_INLINE bounds bounds_of(const nz_rows *rows, kind k)
@@ -29,6 +31,8 @@ NZ_INLINE bounds bounds_of(const nz_rows *rows, kind k)
         b.limit = nz_splat(range.low ? range.low - 1 : range.span, size);
         b.flip = range.low ? ~b.flip : b.flip;
     }
+    b.range_flip = nz_splat((uint32_t)b.flip, 4);
+    b.flip = (k.has_lows ? 0 : b.flip) ^ (rows->invert ? UINT64_MAX : 0);
     return b;
 }
 
@@ -47,29 +51,58 @@ NZ_INLINE nz_vector beyond(nz_vector v, bounds b, kind k)
     return (nz_vector)((nz_i32s)(key - (nz_u32s)b.bias) > (nz_i32s)b.limit);
 }
 
-NZ_INLINE nz_vector test_vector(const uint8_t *at, uint8_t *history, size_t index, bounds b, kind k)
+/* Where one word's arrays start. The kind says which of them there are. */
+typedef struct place {
+    const uint8_t *tested, *lows, *mask;
+    uint8_t *history;
+} place;
+
+NZ_INLINE place place_of(const nz_rows *rows, ptrdiff_t y, size_t x, kind k)
 {
-    nz_vector v = nz_vector_at(at, index);
-    if (!k.subtracts)
-        return beyond(v, b, k);
-    nz_vector previous = nz_vector_at(history, index);
-    nz_store_vector(history, index, v);
-    return beyond(nz_distance(v, previous, b.signs, nz_type_size(k.type)), b, k);
+    size_t size = nz_type_size(k.type);
+    return (place){
+        rows->tested + y * rows->tested_stride + x * size,
+        k.has_lows ? rows->lows + y * rows->lows_stride + x * size : NULL,
+        k.has_mask ? rows->mask + y * rows->mask_stride + x : NULL,
+        k.subtracts ? rows->history + y * rows->history_stride + x * size : NULL,
+    };
 }
 
-NZ_INLINE uint64_t test_word(const uint8_t *at, uint8_t *history, bounds b, kind k)
+NZ_INLINE nz_vector reaches(nz_vector v, nz_vector low, uint32_t size)
+{
+    return size == 1 ? (nz_vector)(v >= low) : (nz_vector)((nz_u16s)v >= (nz_u16s)low);
+}
+
+NZ_INLINE nz_vector test_vector(place at, size_t index, bounds b, kind k)
+{
+    uint32_t size = nz_type_size(k.type);
+    nz_vector v = nz_vector_at(at.tested, index);
+    if (k.subtracts) {
+        nz_vector previous = nz_vector_at(at.history, index);
+        nz_store_vector(at.history, index, v);
+        v = nz_distance(v, previous, b.signs, size);
+    }
+    if (!k.has_lows)
+        return beyond(v, b, k);
+    return (beyond(v, b, k) ^ b.range_flip) & reaches(v, nz_vector_at(at.lows, index), size);
+}
+
+NZ_INLINE uint64_t test_word(place at, bounds b, kind k)
 {
     nz_vector flags[NZ_LINE_VECTORS];
     size_t size = nz_type_size(k.type);
     for (size_t i = 0; i < NZ_LINE_VECTORS; i++) {
         nz_vector wide[4];
         for (size_t part = 0; part < size; part++)
-            wide[part] = test_vector(at, history, size * i + part, b, k);
+            wide[part] = test_vector(at, size * i + part, b, k);
         flags[i] = size == 1   ? wide[0]
                    : size == 2 ? nz_narrow_2(wide[0], wide[1])
                                : nz_narrow_4(wide[0], wide[1], wide[2], wide[3]);
+        if (k.has_mask)
+            flags[i] = (flags[i] ^ nz_splat((uint32_t)b.flip, 4)) &
+                       (nz_vector)(nz_vector_at(at.mask, i) != 0);
     }
-    return nz_bits_of(flags) ^ b.flip;
+    return k.has_mask ? nz_bits_of(flags) : nz_bits_of(flags) ^ b.flip;
 }
 
 /* With no branch: at 1% density, whether a word is empty is a coin toss. */
@@ -97,39 +130,59 @@ NZ_INLINE nz_word *select_rows(nz_rows rows, nz_word *words, kind k)
     size_t last = whole ? rows.width - NZ_WORD_PIXELS : 0;
     uint64_t last_bits = whole ? ~(UINT64_MAX >> rest) : ~(UINT64_MAX << rest);
 
+    ptrdiff_t lows_ahead = k.has_lows ? nz_prefetch_offset(rows.lows_stride, rows.width * size) : 0;
+    ptrdiff_t mask_ahead = k.has_mask ? nz_prefetch_offset(rows.mask_stride, rows.width) : 0;
+
     for (ptrdiff_t y = 0; y < (ptrdiff_t)rows.height; y++) {
-        const uint8_t *tested = rows.tested + y * rows.tested_stride;
         const uint8_t *values = rows.values + y * rows.values_stride;
         const uint8_t *upcoming = rows.upcoming + y * rows.tested_stride;
-        uint8_t *history = k.subtracts ? rows.history + y * rows.history_stride : NULL;
         uint32_t coord = rows.coord + (uint32_t)y * rows.row_weight;
         for (size_t x = 0; x < whole; x += NZ_WORD_PIXELS) {
-            uint8_t *previous = k.subtracts ? history + x * size : NULL;
+            place at = place_of(&rows, y, x, k);
             prefetch_word(upcoming + x * size, size);
             if (k.subtracts)
-                prefetch_word(previous + NZ_PREFETCH_BYTES, size);
-            words = append(words, test_word(tested + x * size, previous, b, k),
-                           values + x * value_size, coord + (uint32_t)x);
+                prefetch_word(at.history + NZ_PREFETCH_BYTES, size);
+            if (k.has_lows)
+                prefetch_word(at.lows + lows_ahead, size);
+            if (k.has_mask)
+                prefetch_word(at.mask + mask_ahead, 1);
+            words =
+                append(words, test_word(at, b, k), values + x * value_size, coord + (uint32_t)x);
         }
         if (rest) {
-            uint8_t *previous = k.subtracts ? history + last * size : NULL;
             prefetch_word(upcoming + whole * size, size);
-            words = append(words, test_word(tested + last * size, previous, b, k) & last_bits,
+            words = append(words, test_word(place_of(&rows, y, last, k), b, k) & last_bits,
                            values + last * value_size, coord + (uint32_t)last);
         }
     }
     return words;
 }
 
+/* Each of these three settles one more of the kind's fields. */
+
+NZ_INLINE nz_word *select_masked(const nz_rows *rows, nz_word *words, kind k)
+{
+    kind masked = k;
+    masked.has_mask = true;
+    return rows->mask ? select_rows(*rows, words, masked) : select_rows(*rows, words, k);
+}
+
+NZ_INLINE nz_word *select_subtracted(const nz_rows *rows, nz_word *words, kind k)
+{
+    kind subtracted = k;
+    subtracted.subtracts = true;
+    return rows->history ? select_masked(rows, words, subtracted) : select_masked(rows, words, k);
+}
+
 NZ_INLINE nz_word *select_small(const nz_rows *rows, nz_word *words, uint32_t type)
 {
     nz_range range = rows->range;
     bool is_one_sided = range.low == 0 || range.low + range.span == (type == NZ_U8 ? 0xff : 0xffff);
+    if (rows->lows)
+        return select_subtracted(rows, words, (kind){.type = type, .has_lows = true});
     if (is_one_sided && NZ_COMPARES_UNSIGNED)
-        return rows->history ? select_rows(*rows, words, (kind){type, true, true})
-                             : select_rows(*rows, words, (kind){type, true, false});
-    return rows->history ? select_rows(*rows, words, (kind){type, false, true})
-                         : select_rows(*rows, words, (kind){type, false, false});
+        return select_subtracted(rows, words, (kind){.type = type, .is_one_sided = true});
+    return select_subtracted(rows, words, (kind){.type = type});
 }
 
 nz_word *nz_select(const nz_rows *rows, nz_word *words)
@@ -140,6 +193,6 @@ nz_word *nz_select(const nz_rows *rows, nz_word *words)
         return select_small(rows, words, NZ_U16);
     /* A positive float is its own key, and a negative one misses a positive range either way. */
     if (rows->type == NZ_I32 || (uint64_t)rows->range.low + rows->range.span <= INT32_MAX)
-        return select_rows(*rows, words, (kind){NZ_I32, false, false});
-    return select_rows(*rows, words, (kind){NZ_F32, false, false});
+        return select_masked(rows, words, (kind){.type = NZ_I32});
+    return select_masked(rows, words, (kind){.type = NZ_F32});
 }

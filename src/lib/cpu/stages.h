@@ -89,11 +89,14 @@ void nz_signal(const nz_job *job, nz_rect strip, const uint8_t *samples, uint8_t
 
 /* Test */
 
-/* Whether the rule asks more than a range, so that nz_refine() must decide. */
+/* Whether the rule asks more than nz_select() can test, so that nz_refine() must decide. */
 NZ_INLINE bool nz_needs_refining(const nz_job *job)
 {
-    return job->mask.first || job->min_map.first || job->rule.tests_color || job->cutoff ||
-           job->rule.reference == NZ_REFERENCE_ADAPTIVE;
+    const nz_rule *rule = &job->rule;
+    bool takes_lows = rule->type <= NZ_U16 && job->min_map.type == rule->type &&
+                      rule->reference != NZ_REFERENCE_ADAPTIVE;
+    return rule->tests_color || job->cutoff || (job->min_map.first && !takes_lows) ||
+           (job->mask.first && job->mask.type != NZ_U8);
 }
 
 /* Sets a byte a pixel to 1 if it is kept, or 0. `spare` comes from nz_signal(). */
@@ -122,6 +125,12 @@ typedef struct nz_rows {
     uint32_t width, height;
     uint32_t coord, row_weight;
 
+    /* A pixel in range must also reach its low. That result may be inverted, and is then masked. */
+    const uint8_t *lows; /* if set, of the tested type, which has 8 or 16 bits */
+    const uint8_t *mask; /* if set, a byte a pixel */
+    ptrdiff_t lows_stride, mask_stride;
+    bool invert;
+
     /* If set, 8- or 16-bit rows of a word or more are tested as differences, and then saved here.
      */
     uint8_t *history;
@@ -129,7 +138,7 @@ typedef struct nz_rows {
     uint32_t polarity;
 } nz_rows;
 
-/* Appends the words with a pixel in range, and returns their end. It may write one word more. */
+/* Appends the words with a kept pixel, and returns their end. It may write one word more. */
 nz_word *nz_select(const nz_rows *rows, nz_word *words);
 
 /* Scatter */

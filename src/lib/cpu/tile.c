@@ -86,7 +86,8 @@ static nz_rows rows_of(const nz_job *job, nz_rect rect)
     const nz_rule *rule = &job->rule;
     return (nz_rows){
         .type = rule->type,
-        .range = {rule->range.low, rule->range.span, !rule->range.outside != !rule->invert},
+        .range = rule->range,
+        .invert = rule->invert,
         .value_size = nz_type_size(rule->type),
         .width = rect.width,
         .height = rect.height,
@@ -110,6 +111,11 @@ static const uint8_t *upcoming_after(const nz_workspace *space, const nz_job *jo
            NZ_PREFETCH_BYTES;
 }
 
+static bool is_plain_or_absent(const nz_plane *table)
+{
+    return !table->first || nz_is_plain(table);
+}
+
 /* The commonest jobs need no buffers: nz_select() does all their work on the frame itself. */
 static bool can_mark_in_place(const nz_job *job, nz_rect tile)
 {
@@ -117,6 +123,7 @@ static bool can_mark_in_place(const nz_job *job, nz_rect tile)
     bool is_simple_difference = rule->reference == NZ_REFERENCE_PREVIOUS && rule->type <= NZ_U16 &&
                                 !rule->emits_signal && job->history == job->next_history;
     return has_plain_samples(job) && !nz_needs_refining(job) && !is_narrow(tile) &&
+           is_plain_or_absent(&job->mask) && is_plain_or_absent(&job->min_map) &&
            (rule->reference == NZ_REFERENCE_NONE || is_simple_difference);
 }
 
@@ -133,6 +140,10 @@ static nz_word *mark_in_place(const nz_job *job, nz_rect tile, nz_word *words)
             job->next_history + tile.y * rows.history_stride + (size_t)tile.x * rows.value_size;
         rows.polarity = job->rule.polarity;
     }
+    rows.lows = job->min_map.first ? nz_plane_address(&job->min_map, tile.x, tile.y) : NULL;
+    rows.mask = job->mask.first ? nz_plane_address(&job->mask, tile.x, tile.y) : NULL;
+    rows.lows_stride = job->min_map.stride;
+    rows.mask_stride = job->mask.stride;
     return nz_select(&rows, words);
 }
 
@@ -158,6 +169,14 @@ static nz_word *mark_strip(nz_workspace *space, const nz_job *job, nz_rect strip
         rows.tested = space->keeps.bytes;
         rows.type = NZ_U8;
         rows.range = (nz_range){.outside = true};
+        rows.invert = false;
+    } else {
+        if (job->min_map.first)
+            rows.lows = nz_load(&job->min_map, strip, 0, space->spare.bytes);
+        else if (rule->reference == NZ_REFERENCE_ADAPTIVE)
+            rows.lows = space->spare.bytes;
+        if (job->mask.first)
+            rows.mask = nz_load(&job->mask, strip, 0, space->keeps.bytes);
     }
     if (is_narrow(space->tile)) {
         rows.width *= rows.height;
@@ -165,7 +184,8 @@ static nz_word *mark_strip(nz_workspace *space, const nz_job *job, nz_rect strip
         rows.coord = (uint32_t)offset; /* see unjoin_rows() */
     }
     rows.upcoming = upcoming_after(space, job, strip);
-    rows.tested_stride = (ptrdiff_t)rows.width * nz_type_size(rows.type);
+    rows.tested_stride = rows.lows_stride = (ptrdiff_t)rows.width * nz_type_size(rows.type);
+    rows.mask_stride = rows.width;
     rows.values_stride = (ptrdiff_t)rows.width * rows.value_size;
     return nz_select(&rows, words);
 }
