@@ -2,6 +2,7 @@
 #include "cli/support/args.h"
 #include "cli/support/help.h"
 #include "cli/support/progress.h"
+#include "io/write/output.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -19,13 +20,17 @@ static bool run_command(const cli_command *command, char *const *words, GError *
     g_autoptr(nz_settings) settings = NULL;
     if (!cli_check(nz_settings_create(&settings), error))
         return false;
-    cli_args args = {.command = command, .settings = settings};
+    g_autoptr(GArray) flags = g_array_new(FALSE, FALSE, sizeof(cli_flag));
+    cli_args args = {.command = command, .settings = settings, .flags = flags};
     if (!cli_parse(&args, words, error))
         return false;
-    if (!args.wants_help)
-        return command->run(&args, error);
-    cli_print_help(command);
-    return true;
+    if (args.wants_help) {
+        cli_print_help(command);
+        return true;
+    }
+    if (cli_value(&args, "output"))
+        nzio_reserve_standard_output(cli_value(&args, "output"));
+    return command->run(&args, error);
 }
 
 static bool run(char *const *words, GError **error)

@@ -89,7 +89,7 @@ static void print_setting_arms(void)
 
 static void print_option_arms(const cli_command *command)
 {
-    static const char *const paths[] = {"FILE", "OUT", NULL};
+    static const char *const paths[] = {"FILE", "[FILE]", "OUT", NULL};
     for (const cli_option *option = command->options; option->name; option++) {
         if (!option->placeholder || g_strv_contains(paths, option->placeholder))
             continue;
@@ -110,8 +110,10 @@ static void print_flag_arm(const cli_command *command)
     printf("        %s) words=\"--help", command->name);
     for (const cli_option *option = command->options; option->name; option++)
         printf(" --%s", option->name);
-    for (size_t i = 0; command->takes_blob_settings && nz_blob_setting_at(i); i++)
-        printf(" --%s", nz_blob_setting_at(i)->name);
+    const nz_setting *row;
+    for (size_t i = 0; (row = cli_setting_at(command, i)); i++)
+        if (g_str_equal(row->group, "blobs") || g_str_equal(row->group, "geometry"))
+            printf(" --%s", row->name);
     puts(command->takes_settings ? " $settings\" ;;" : "\" ;;");
 }
 
@@ -168,14 +170,15 @@ static void print_settings_page(void)
          "## The rule\n\n```text\n"
          "sample = the pixel's channel, as stored, shifted right by shift\n"
          "signal = the sample, or its difference from the reference (by polarity; it never wraps)\n"
-         "test   = min <= signal <= max, if either or min-map is set; otherwise signal != 0\n"
+         "test   = min <= signal <= max, if either, min-map or sigma is set; else signal != 0\n"
+         "         sigma raises min in each frame; reference=adaptive raises it for each pixel\n"
          "         and within hue and saturation, if they are set\n"
          "keep   = the test (its opposite with invert), inside roi, where mask is non-zero\n"
          "```\n\n"
          "Zero passes if it is in range, so `--max 10` keeps black too; add `--min 1` to leave it "
          "out.\nLimited-range video stores black as 16, and it stays 16. For float32, bounds round "
-         "to float32,\n-0.0 is zero, and NaN is non-zero but inside no bounds. With `previous` or "
-         "`average` as the\nreference, the first list is empty.\n\n"
+         "to float32,\n-0.0 is zero, and NaN is non-zero but inside no bounds. With `previous`, "
+         "`average` or `adaptive`\nas the reference, the first list is empty.\n\n"
          "Live settings can change between frames. Whole numbers take the suffixes "
          "K, M and G (powers of\n1024), and other numbers can be fractions such as `1/32`.");
     for (size_t i = 0; cli_setting_at(NULL, i); i++) {

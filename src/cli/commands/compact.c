@@ -1,7 +1,7 @@
 /* nonzero compact: the values of an array that pass the rule. */
-#include "cli/support/command.h"
 #include "cli/support/compactor.h"
-#include "io/read/tables.h"
+#include "cli/support/file_flags.h"
+#include "cli/support/presets.h"
 #include "io/write/writer.h"
 
 static bool setting_is(const nz_settings *settings, const char *name, const char *text)
@@ -12,14 +12,13 @@ static bool setting_is(const nz_settings *settings, const char *name, const char
 static bool check_usage(const cli_args *args, GError **error)
 {
     if (setting_is(args->settings, "reference", "previous") ||
-        setting_is(args->settings, "reference", "average"))
+        setting_is(args->settings, "reference", "average") ||
+        setting_is(args->settings, "reference", "adaptive"))
         return CLI_WRONG_USAGE(error,
                                "reference=%s needs earlier frames, and an array has none; use "
                                "--reference image --reference-image FILE",
                                nz_settings_get(args->settings, "reference"));
-    g_autoptr(GError) bad_name = NULL;
-    return nzio_writer_check_name(cli_value(args, "output"), &bad_name) ||
-           CLI_WRONG_USAGE(error, "%s", bad_name->message);
+    return cli_check_output_format(args, error);
 }
 
 static bool write_points(const cli_args *args, const nz_points *points, GError **error)
@@ -29,7 +28,8 @@ static bool write_points(const cli_args *args, const nz_points *points, GError *
                         .points = *points};
     g_autoptr(GPtrArray) files = cli_input_files(args);
     const char *const *inputs = (const char *const *)files->pdata;
-    nzio_writer *writer = nzio_writer_open(cli_value(args, "output"), inputs, &record, error);
+    nzio_writer *writer =
+        nzio_writer_open(cli_value(args, "output"), args->output_format, inputs, &record, error);
     if (!writer)
         return false;
     if (nzio_writer_add(writer, &record, error))
@@ -52,11 +52,17 @@ static bool compact_nothing(const cli_args *args, const nzio_array *array, GErro
     return true;
 }
 
-static void summarise(const nz_compactor *compactor, const nzio_array *array,
-                      const nz_points *points)
+static void summarise(nz_compactor *compactor, const nzio_array *array, const nz_points *points)
 {
+    const nz_shape *shape = &array->image.shape;
+    for (const char *hint; (hint = nz_compactor_take_hint(compactor));)
+        cli_say("%s", hint);
+    if (points->coords_type == NZ_COORDS_XY && array->extent.rank == 3 &&
+        (shape->width == 3 || shape->width == 4))
+        cli_say("x counts along the last axis, which looks like a picture's colours; for a "
+                "picture, use nonzero replay on an image file, or Python's format=\"RGB\"");
     if (points->flags & NZ_POINTS_TRUNCATED)
-        cli_say("truncated: %s values passed, but --capacity holds only the first %s",
+        cli_say("truncated: %s values passed, but --capacity holds only %s",
                 cli_count(points->total).text, cli_count(points->count).text);
     cli_say("kept %s of %s %s values (%.3g%%) on %s, in %s", cli_count(points->count).text,
             cli_count(array->extent.count).text, array->image.shape.format,
@@ -80,11 +86,10 @@ static bool run_compact(const cli_args *args, GError **error)
 {
     if (!check_usage(args, error))
         return false;
-    g_autoptr(nzio_array) array = nzio_array_read(args->operands[0], error);
-    if (!array)
-        return false;
-    g_autoptr(nzio_tables) tables = nzio_tables_load_for_array(args->settings, array, error);
-    if (!tables)
+    g_auto(cli_files) files;
+    cli_files_init(&files, args);
+    g_autoptr(nzio_array) array = nzio_array_read(args->operands[0], &files.reading, error);
+    if (!array || !cli_files_load_tables(&files, array, error))
         return false;
     return array->extent.count ? compact_array(args, array, error)
                                : compact_nothing(args, array, error);
@@ -102,7 +107,10 @@ const cli_command cli_compact = {
     .options = {{"output", "OUT",
                  "A .npy, .csv, .npz, .jsonl or .nz file, or - for CSV on "
                  "standard output",
-                 .letter = 'o', .required = true}},
+                 .letter = 'o', .required = true},
+                CLI_FORMAT_OPTION,
+                CLI_READING_OPTIONS,
+                CLI_PRESET_OPTION},
     .takes_settings = true,
     .run = run_compact,
 };

@@ -1,12 +1,11 @@
 #include "cli/replay/direct.h"
 
-#include <string.h>
+#include "cli/support/samples.h"
 
-static bool fits(const replay_direct *direct, const nz_shape *shape)
+static void advise(const replay_direct *direct)
 {
-    return direct->worker.compactor && strcmp(direct->shape.format, shape->format) == 0 &&
-           direct->shape.width == shape->width && direct->shape.height == shape->height &&
-           direct->shape.flags == shape->flags;
+    for (const char *hint; (hint = nz_compactor_take_hint(direct->worker.compactor));)
+        replay_advise(direct->job, hint);
 }
 
 static bool start(replay_direct *direct, const nz_shape *shape, GError **error)
@@ -17,19 +16,30 @@ static bool start(replay_direct *direct, const nz_shape *shape, GError **error)
     return cli_compactor_start(&direct->worker, shape, direct->job->settings, error);
 }
 
-bool replay_direct_compact(replay_direct *direct, const nz_image *page, GError **error)
+bool replay_direct_compact(replay_direct *direct, const nz_image *frame, nz_stamp stamp,
+                           GError **error)
 {
-    if (!fits(direct, &page->shape) && !start(direct, &page->shape, error))
+    bool fits = direct->worker.compactor && cli_same_shape(&direct->shape, &frame->shape);
+    if (!fits && !start(direct, &frame->shape, error))
         return false;
-    const nz_points *points = cli_compactor_run(&direct->worker, page, error);
+    const nz_points *points = cli_compactor_run(&direct->worker, frame, error);
     if (!points)
         return false;
+    advise(direct);
     nz_record record = {
         .kind = NZ_RECORD_POINTS,
-        .stamp = replay_still_stamp(direct->job),
+        .stamp = stamp,
         .points = *points,
     };
     return replay_take(direct->job, &record, error);
+}
+
+void replay_direct_end(replay_direct *direct)
+{
+    if (!direct->worker.compactor)
+        return;
+    nz_compactor_end_input(direct->worker.compactor);
+    advise(direct);
 }
 
 void replay_direct_stop(replay_direct *direct)

@@ -16,11 +16,23 @@ typedef struct replay_usage {
     uint64_t copied, uploaded; /**< Frames. */
 } replay_usage;
 
+/** Something that looks at each frame's pixels, and then at what became of them. */
+typedef struct replay_viewer {
+    bool (*see_frame)(struct replay_viewer *self, const nz_image *frame, GError **error);
+    bool (*see_result)(struct replay_viewer *self, const nz_record *list, const nz_record *result,
+                       GError **error);
+    struct replay_viewer *next;
+} replay_viewer;
+
 typedef struct replay_job {
     replay_input input;
+    bool expects_all_kept; /**< So advice against that is not shown. */
+    replay_viewer *viewers;
     replay_camera camera;
     const nz_settings *settings; /**< With their tables. */
-    uint64_t frame_limit;        /**< UINT64_MAX for none. */
+    const nzio_reading *reading;
+    int track;            /**< Negative without --track. */
+    uint64_t frame_limit; /**< UINT64_MAX for none. */
     bool shows_progress;
     nzio_writer *writer; /**< NULL without --output. */
     void (*observe)(void *observer, const nz_record *list);
@@ -38,11 +50,14 @@ typedef struct replay_job {
     replay_usage usage;
 } replay_job;
 
+/** Shows the viewers a frame, before its record is taken. */
+bool replay_show_frame(replay_job *job, const nz_image *frame, GError **error);
+
+/** Says an element's or the library's advice. */
+void replay_advise(const replay_job *job, const char *advice);
+
 /** Counts, plots and writes one frame's record. One thread at a time. */
 bool replay_take(replay_job *job, const nz_record *record, GError **error);
-
-/** The stamp of the next frame, if it is a still image. */
-nz_stamp replay_still_stamp(const replay_job *job);
 
 /** Whether --frames or an interrupt has ended the run. Safe from any thread. */
 bool replay_has_enough(const replay_job *job);
@@ -55,5 +70,6 @@ void replay_print_summary(const replay_job *job);
 
 /* The sources. Each runs until its input ends or the job has enough. */
 bool replay_video(replay_job *job, GError **error);
+bool replay_video_by_gstreamer(replay_job *job, GError **error);
 bool replay_images(replay_job *job, GError **error);
 bool replay_live(replay_job *job, GError **error);

@@ -1,6 +1,7 @@
 /* GOption would not do: it gives no suggestions, and converts values by the locale. */
 #include "cli/support/args.h"
 
+#include "cli/support/presets.h"
 #include "lib/base/suggestion.h"
 
 #include <inttypes.h>
@@ -32,14 +33,21 @@ static const cli_option *find_option(const cli_command *command, const char *nam
 
 const nz_setting *cli_setting_at(const cli_command *command, size_t index)
 {
-    static const char *const groups[] = {"rule", "lists", "blobs", "memory", NULL};
-    for (const char *const *group = groups; *group; group++) {
-        bool blobs = strcmp(*group, "blobs") == 0;
-        if (command && !(blobs ? command->takes_blob_settings : command->takes_settings))
-            continue;
+    const struct {
+        const char *name;
+        bool is_taken;
+    } groups[] = {
+        {"rule", !command || command->takes_settings},
+        {"lists", !command || command->takes_settings},
+        {"blobs", !command || command->takes_blob_settings},
+        {"geometry", !command || command->takes_geometry_settings},
+        {"memory", !command || command->takes_settings},
+    };
+    for (size_t group = 0; group < G_N_ELEMENTS(groups); group++) {
         const nz_setting *row;
-        for (size_t i = 0; (row = blobs ? nz_blob_setting_at(i) : nz_setting_at(i)); i++)
-            if (strcmp(row->group, *group) == 0 && index-- == 0)
+        for (size_t i = 0;
+             groups[group].is_taken && (row = nz_group_setting_at(groups[group].name, i)); i++)
+            if (index-- == 0)
                 return row;
     }
     return NULL;
@@ -93,6 +101,19 @@ static const char *long_name(const cli_command *command, const char *flag)
     return "";
 }
 
+static bool store_option(cli_args *args, const cli_option *option, const char *value,
+                         GError **error)
+{
+    static const char *const output_formats[] = {"csv", "jsonl", "nz", NULL};
+    if (option->names_output_format && g_strv_contains(output_formats, value))
+        args->output_format = value;
+    else if (option->names_output_format && !option->takes_other_formats)
+        return CLI_WRONG_USAGE(error, "--format is '%s' but must be csv, jsonl or nz", value);
+    else
+        args->values[option - args->command->options] = value;
+    return true;
+}
+
 /* Consumes one flag and its value. */
 static bool parse_flag(cli_args *args, char *const **words, GError **error)
 {
@@ -106,10 +127,12 @@ static bool parse_flag(cli_args *args, char *const **words, GError **error)
     if (option) {
         if (!option->placeholder && value)
             return CLI_WRONG_USAGE(error, "%s takes no value", flag);
-        if (option->placeholder && !take_value(flag, option->placeholder, words, &value, error))
+        bool is_bare = !option->placeholder ||
+                       (option->placeholder[0] == '[' && !value && (!**words || ***words == '-'));
+        if (!is_bare && !take_value(flag, option->placeholder, words, &value, error))
             return false;
-        args->values[option - args->command->options] = value ? value : "";
-        return true;
+        g_array_append_vals(args->flags, &(cli_flag){option->name, value ? value : ""}, 1);
+        return store_option(args, option, value ? value : "", error);
     }
 
     const nz_setting *setting = find_setting(args->command, name);
@@ -119,8 +142,21 @@ static bool parse_flag(cli_args *args, char *const **words, GError **error)
         args->blob_flag = setting->name;
     if (setting->type == NZ_SETTING_BOOLEAN && !value)
         value = "true";
-    return take_value(flag, setting->placeholder, words, &value, error) &&
-           check_settings(nz_settings_set(args->settings, name, value), error);
+    if (!take_value(flag, setting->placeholder, words, &value, error))
+        return false;
+    g_array_append_vals(args->flags, &(cli_flag){setting->name, value}, 1);
+    return check_settings(nz_settings_set(args->settings, name, value), error);
+}
+
+static bool apply_preset(const cli_args *args, GError **error)
+{
+    const char *name = cli_value(args, "preset");
+    if (!name)
+        return true;
+    if (nz_settings_get(args->settings, "preset-file"))
+        return CLI_WRONG_USAGE(error, "give --preset or --preset-file, not both");
+    g_autofree char *path = cli_find_preset(name, error);
+    return path && check_settings(nz_settings_set(args->settings, "preset-file", path), error);
 }
 
 static bool check_complete(const cli_args *args, size_t operand_count, GError **error)
@@ -133,7 +169,7 @@ static bool check_complete(const cli_args *args, size_t operand_count, GError **
         if (option->required && !cli_value(args, option->name))
             return CLI_WRONG_USAGE(error, "%s needs --%s %s; see nonzero %s --help", command->name,
                                    option->name, option->placeholder, command->name);
-    return check_settings(nz_settings_check(args->settings), error);
+    return apply_preset(args, error) && check_settings(nz_settings_check(args->settings), error);
 }
 
 static bool asks_for_help(char *const *words)

@@ -6,14 +6,17 @@
 #include <nonzero/settings.h>
 
 #define CLI_MAX_OPERANDS 2
-#define CLI_MAX_OPTIONS 16
+#define CLI_MAX_OPTIONS 24
 
 typedef struct cli_option {
-    const char *name;        /**< Without the dashes. */
-    const char *placeholder; /**< NULL if it takes no value. "FILE" and "OUT" complete as paths. */
+    const char *name; /**< Without the dashes. */
+    const char *
+        placeholder; /**< NULL for no value. FILE, OUT and the optional [FILE] complete as paths. */
     const char *help;
     char letter; /**< The short form, or 0. */
     bool required;
+    bool names_output_format; /**< Its values csv, jsonl and nz go to `output_format`, */
+    bool takes_other_formats; /**< and with this any other goes to cli_value(). */
 } cli_option;
 
 typedef struct cli_args cli_args;
@@ -27,9 +30,14 @@ typedef struct cli_command {
     cli_option options[CLI_MAX_OPTIONS + 1];
     bool takes_settings;      /**< Each of a compactor's settings is a flag too. */
     bool takes_blob_settings; /**< And so are those of blobs. */
+    bool takes_geometry_settings;
     /** The error is printed as one line. The exit status is 2 for CLI_WRONG_USAGE, else 1. */
     bool (*run)(const cli_args *args, GError **error);
 } cli_command;
+
+typedef struct cli_flag {
+    const char *name, *value;
+} cli_flag;
 
 /** A parsed command line. */
 struct cli_args {
@@ -38,6 +46,8 @@ struct cli_args {
     const char *values[CLI_MAX_OPTIONS]; /**< Read them with cli_value(). */
     nz_settings *settings;               /**< Checked; their tables are not loaded yet. */
     const char *blob_flag;               /**< The name of a blob setting that a flag gave. */
+    const char *output_format;           /**< From --format, or NULL. */
+    GArray *flags;                       /**< Each cli_flag, as it was given. */
     bool wants_help;
 };
 
