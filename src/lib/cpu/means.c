@@ -1,6 +1,6 @@
 /*
  * Sums down the window's columns move down a row at a time. Each row of them is then added across:
- * first in fours, so that a window of 15 takes ten vector loads and not fifteen.
+ * first in fours, so that a window of 15 takes nine vector loads and not fifteen.
  */
 #include "lib/cpu/means.h"
 
@@ -20,6 +20,7 @@ typedef struct band {
     size_t left_edge; /* how many columns come before them */
     size_t columns;   /* with both edges */
     uint8_t *sums, *fours, *gained;
+    const uint8_t *upcoming; /* the row that is gained next, to prefetch */
     nz_strip_buffer *colors; /* three */
 } band;
 
@@ -28,6 +29,15 @@ static const uint8_t *load_row(band *b, int64_t y, uint8_t *buffer)
     nz_colors colors = {.buffers = b->colors};
     b->row.y = nz_clamped(y, b->job->rule.height);
     return nz_load_samples(b->job, b->row, &colors, buffer);
+}
+
+/* Rows that must be rearranged are prefetched by their loading. */
+static const uint8_t *upcoming_row(const band *b, int64_t y)
+{
+    const nz_job *job = b->job;
+    if (job->rule.load != NZ_LOAD_STORED || !nz_is_plain(&job->stored))
+        return b->sums;
+    return nz_plane_address(&job->stored, b->row.x, nz_clamped(y, job->rule.height));
 }
 
 /* Below, `size` is the bytes in a sample and `sum_size` those in a sum. */
@@ -61,6 +71,13 @@ NZ_INLINE nz_vector plus(nz_vector a, const uint8_t *at, size_t index, uint32_t 
                          : (nz_vector)((nz_u32s)a + (nz_u32s)b);
 }
 
+NZ_INLINE nz_vector minus(nz_vector a, const uint8_t *at, size_t index, uint32_t sum_size)
+{
+    nz_vector b = nz_vector_at(at, index);
+    return sum_size == 2 ? (nz_vector)((nz_u16s)a - (nz_u16s)b)
+                         : (nz_vector)((nz_u32s)a - (nz_u32s)b);
+}
+
 NZ_INLINE void add_fours(uint8_t *fours, const uint8_t *sums, size_t columns, uint32_t sum_size)
 {
     for (size_t at = 0; at < columns * sum_size; at += NZ_VECTOR_BYTES) {
@@ -83,19 +100,21 @@ NZ_INLINE nz_vector means_of(nz_vector totals, nz_divisor area, uint32_t shift, 
 NZ_INLINE void add_across(const band *b, uint8_t *means, size_t count, nz_divisor area,
                           uint32_t size, uint32_t sum_size)
 {
-    const uint8_t *sums = b->sums, *fours = b->fours;
+    const uint8_t *sums = b->sums, *fours = b->fours, *upcoming = b->upcoming;
     const size_t window = b->job->rule.window, per_mean = sum_size / size;
     const uint32_t shift = b->job->rule.shift;
     const nz_vector half = nz_splat(area.value / 2, sum_size);
     for (size_t first = 0; first < count; first += BATCH * sizeof(nz_vector) / sum_size) {
         nz_vector totals[BATCH] = {half, half, half, half}, narrowed[BATCH];
         size_t column = first;
-        for (; column + 4 <= first + window; column += 4)
+        for (; column + 3 <= first + window; column += 4)
             for (size_t i = 0; i < BATCH; i++)
                 totals[i] = plus(totals[i], fours + column * sum_size, i, sum_size);
-        for (; column < first + window; column++)
-            for (size_t i = 0; i < BATCH; i++)
-                totals[i] = plus(totals[i], sums + column * sum_size, i, sum_size);
+        /* The window is odd, so the fours end one column short of it, or one beyond. */
+        const uint8_t *odd = sums + (first + window - (window % 4 == 1)) * sum_size;
+        for (size_t i = 0; i < BATCH; i++)
+            totals[i] = window % 4 == 1 ? plus(totals[i], odd, i, sum_size)
+                                        : minus(totals[i], odd, i, sum_size);
         for (size_t i = 0; i < BATCH; i++)
             totals[i] = means_of(totals[i], area, shift, sum_size);
 
@@ -103,6 +122,7 @@ NZ_INLINE void add_across(const band *b, uint8_t *means, size_t count, nz_diviso
         bool is_whole = left >= sizeof totals / per_mean;
         uint8_t *to = is_whole ? means + first * size : (uint8_t *)narrowed;
         __builtin_prefetch(means + first * size + NZ_PREFETCH_BYTES, 1);
+        __builtin_prefetch(upcoming + first * size);
         for (size_t i = 0; i < BATCH / per_mean; i++)
             nz_store_vector(
                 to, i, nz_every((const uint8_t *)&totals[i * per_mean], (uint32_t)per_mean, size));
@@ -123,6 +143,7 @@ NZ_INLINE void find_sized(band *b, nz_rect cell, uint32_t size, uint32_t sum_siz
         if (y > top) /* the fours are spent, so the lost row may lie there */
             move_down(own, load_row(b, y + reach, b->gained), load_row(b, y - reach - 1, b->fours),
                       b->row.width, size, sum_size);
+        b->upcoming = upcoming_row(b, y + reach + 1);
         repeat_edges(b, sum_size);
         add_fours(b->fours, b->sums, b->columns, sum_size);
         add_across(b, b->job->means + (y * rule->width + cell.x) * size, cell.width, area, size,

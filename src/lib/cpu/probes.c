@@ -31,6 +31,7 @@ static const uint8_t *load_probes(const nz_plane *plane, nz_rect run, uint32_t s
     nz_plane probes = *plane;
     probes.first = nz_plane_address(plane, run.x, run.y);
     probes.step *= (int32_t)spacing;
+    probes.stride *= spacing; /* so that the next row of probes is what gets prefetched */
     nz_rect row = {0, 0, run.width, 1};
     return nz_load(&probes, row, shift, buffer);
 }
