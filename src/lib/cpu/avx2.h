@@ -19,6 +19,44 @@ NZ_INLINE nz_vector nz_high_product(nz_vector a, nz_vector b, uint32_t size)
     return (nz_vector)_mm256_blend_epi32(_mm256_srli_epi64(even, 32), odd, 0xaa);
 }
 
+NZ_INLINE nz_i16s nz_fraction_of(nz_i16s a, nz_i16s b)
+{
+    return (nz_i16s)_mm256_mulhrs_epi16((__m256i)a, (__m256i)b);
+}
+
+NZ_INLINE nz_i16s nz_larger_lanes(nz_i16s a, nz_i16s b)
+{
+    return (nz_i16s)_mm256_max_epi16((__m256i)a, (__m256i)b);
+}
+
+NZ_INLINE nz_i16s nz_smaller_lanes(nz_i16s a, nz_i16s b)
+{
+    return (nz_i16s)_mm256_min_epi16((__m256i)a, (__m256i)b);
+}
+
+/* An average is its rounded value plus its signed low half, and each takes one 16-bit product. */
+NZ_INLINE nz_u32s nz_next_averages(nz_u32s averages, nz_u32s samples, uint32_t rate)
+{
+    __m256i minus_rate = (__m256i)nz_splat(-rate & 0xffff, 4);
+    nz_u32s excess = ((averages + 0x8000) >> 16) - samples;
+    nz_i32s fraction = (nz_i32s)_mm256_madd_epi16((__m256i)averages, minus_rate);
+    return averages + (nz_u32s)_mm256_madd_epi16((__m256i)excess, minus_rate) +
+           (nz_u32s)((fraction + 0x8000) >> 16);
+}
+
+NZ_INLINE nz_vector nz_widened(const uint8_t *at, size_t part, uint32_t size)
+{
+    const void *from = at + part * NZ_VECTOR_BYTES / size;
+    return (nz_vector)(size == 2 ? _mm256_cvtepu8_epi16(_mm_loadu_si128(from))
+                                 : _mm256_cvtepu8_epi32(_mm_loadl_epi64(from)));
+}
+
+NZ_INLINE nz_vector nz_byte_pairs(nz_i16s v)
+{
+    __m256i bytes = _mm256_packus_epi16((__m256i)v, (__m256i)v);
+    return (nz_vector)_mm256_unpacklo_epi8(bytes, bytes);
+}
+
 NZ_INLINE nz_vector nz_swap_bytes(nz_vector v)
 {
     __m128i order = _mm_setr_epi8(1, 0, 3, 2, 5, 4, 7, 6, 9, 8, 11, 10, 13, 12, 15, 14);
@@ -46,6 +84,13 @@ NZ_INLINE nz_vector nz_narrow_4(nz_vector a, nz_vector b, nz_vector c, nz_vector
 {
     return nz_unmix_4(_mm256_packs_epi16(_mm256_packs_epi32((__m256i)a, (__m256i)b),
                                          _mm256_packs_epi32((__m256i)c, (__m256i)d)));
+}
+
+NZ_INLINE nz_vector nz_bytes_of(const nz_u32s words[4])
+{
+    return nz_unmix_4(
+        _mm256_packus_epi16(_mm256_packs_epi32((__m256i)words[0], (__m256i)words[1]),
+                            _mm256_packs_epi32((__m256i)words[2], (__m256i)words[3])));
 }
 
 NZ_INLINE __m256i nz_even_lanes(__m256i a, __m256i b, uint32_t size)

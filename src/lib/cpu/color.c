@@ -3,7 +3,7 @@
 #include "lib/cpu/stages.h"
 
 /* Colours are widened to int32 a block at a time, which bounds the stack that they take. */
-#define BLOCK 64
+#define BLOCK NZ_WORD_PIXELS
 
 typedef struct rgb_block {
     int32_t red[BLOCK], green[BLOCK], blue[BLOCK];
@@ -61,24 +61,29 @@ NZ_INLINE void channel_of_block(const rgb_block *restrict block, uint8_t *restri
     }
 }
 
+NZ_INLINE void any_channel_of_block(const nz_rule *rule, const rgb_block *block, uint8_t *to,
+                                    uint32_t size)
+{
+    if (rule->load == NZ_LOAD_MAX)
+        channel_of_block(block, to, rule->shift, NZ_LOAD_MAX, size);
+    else if (rule->load == NZ_LOAD_LUMA)
+        channel_of_block(block, to, rule->shift, NZ_LOAD_LUMA, size);
+    else if (rule->load == NZ_LOAD_RED)
+        channel_of_block(block, to, rule->shift, NZ_LOAD_RED, size);
+    else if (rule->load == NZ_LOAD_GREEN)
+        channel_of_block(block, to, rule->shift, NZ_LOAD_GREEN, size);
+    else
+        channel_of_block(block, to, rule->shift, NZ_LOAD_BLUE, size);
+}
+
 NZ_INLINE void channel_sized(const nz_job *job, const nz_colors *colors, size_t count, uint8_t *to,
                              uint32_t size)
 {
-    uint32_t load = job->rule.load, shift = job->rule.shift;
     for (size_t next = 0; next < count; next += BLOCK) {
         size_t first = block_start(next, count);
         rgb_block block;
         widen(job, colors, first, &block);
-        if (load == NZ_LOAD_MAX)
-            channel_of_block(&block, to + first * size, shift, NZ_LOAD_MAX, size);
-        else if (load == NZ_LOAD_LUMA)
-            channel_of_block(&block, to + first * size, shift, NZ_LOAD_LUMA, size);
-        else if (load == NZ_LOAD_RED)
-            channel_of_block(&block, to + first * size, shift, NZ_LOAD_RED, size);
-        else if (load == NZ_LOAD_GREEN)
-            channel_of_block(&block, to + first * size, shift, NZ_LOAD_GREEN, size);
-        else
-            channel_of_block(&block, to + first * size, shift, NZ_LOAD_BLUE, size);
+        any_channel_of_block(&job->rule, &block, to + first * size, size);
     }
 }
 
@@ -165,4 +170,26 @@ void nz_refine_by_color(const nz_job *job, nz_rect strip, nz_colors *colors, uin
         widen(job, colors, first, &block);
         test_block(&job->rule, &block, keeps + first);
     }
+}
+
+uint64_t nz_test_yuv_word(const nz_rule *rule, const uint8_t *const yuv[3], uint8_t *samples)
+{
+    const nz_colors colors = {.component = {yuv[0], yuv[1], yuv[2]}};
+    rgb_block block;
+    widen_sized(rule, &colors, 0, &block, true, 1);
+    if (rule->load == NZ_LOAD_STORED)
+        memcpy(samples, yuv[0], BLOCK);
+    else
+        any_channel_of_block(rule, &block, samples, 1);
+
+    uint8_t keeps[BLOCK];
+    const nz_range range = rule->range;
+    for (size_t i = 0; i < BLOCK; i++)
+        keeps[i] =
+            ((uint8_t)(samples[i] - range.low) <= (uint8_t)range.span) ^ (range.outside != 0);
+    test_block(rule, &block, keeps);
+    nz_vector flags[NZ_LINE_VECTORS];
+    for (size_t i = 0; i < NZ_LINE_VECTORS; i++)
+        flags[i] = -nz_vector_at(keeps, i);
+    return nz_bits_of(flags);
 }

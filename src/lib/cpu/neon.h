@@ -22,6 +22,41 @@ NZ_INLINE nz_vector nz_high_product(nz_vector a, nz_vector b, uint32_t size)
     return (nz_vector)vuzp2q_u32((uint32x4_t)low, (uint32x4_t)high);
 }
 
+NZ_INLINE nz_i16s nz_fraction_of(nz_i16s a, nz_i16s b)
+{
+    return (nz_i16s)vqrdmulhq_s16((int16x8_t)a, (int16x8_t)b);
+}
+
+NZ_INLINE nz_i16s nz_larger_lanes(nz_i16s a, nz_i16s b)
+{
+    return (nz_i16s)vmaxq_s16((int16x8_t)a, (int16x8_t)b);
+}
+
+NZ_INLINE nz_i16s nz_smaller_lanes(nz_i16s a, nz_i16s b)
+{
+    return (nz_i16s)vminq_s16((int16x8_t)a, (int16x8_t)b);
+}
+
+NZ_INLINE nz_u32s nz_next_averages(nz_u32s averages, nz_u32s samples, uint32_t rate)
+{
+    int32x4_t gaps = (int32x4_t)((samples << 16) - averages);
+    return averages + (nz_u32s)vqrdmulhq_s32(gaps, vdupq_n_s32((int32_t)(rate << 15)));
+}
+
+NZ_INLINE nz_vector nz_widened(const uint8_t *at, size_t part, uint32_t size)
+{
+    uint16x8_t half = vmovl_u8(vld1_u8(at + part * 2 / size * 8));
+    if (size == 2)
+        return (nz_vector)half;
+    return (nz_vector)(part % 2 ? vmovl_high_u16(half) : vmovl_u16(vget_low_u16(half)));
+}
+
+NZ_INLINE nz_vector nz_byte_pairs(nz_i16s v)
+{
+    uint16x8_t bytes = vmovl_u8(vqmovun_s16((int16x8_t)v));
+    return (nz_vector)vsliq_n_u16(bytes, bytes, 8);
+}
+
 NZ_INLINE nz_vector nz_swap_bytes(nz_vector v)
 {
     return (nz_vector)vrev16q_u8((uint8x16_t)v);
@@ -42,6 +77,12 @@ NZ_INLINE nz_vector nz_narrow_2(nz_vector a, nz_vector b)
 NZ_INLINE nz_vector nz_narrow_4(nz_vector a, nz_vector b, nz_vector c, nz_vector d)
 {
     return nz_narrow_2(nz_narrow_2(a, b), nz_narrow_2(c, d));
+}
+
+NZ_INLINE nz_vector nz_bytes_of(const nz_u32s words[4])
+{
+    return nz_narrow_4((nz_vector)words[0], (nz_vector)words[1], (nz_vector)words[2],
+                       (nz_vector)words[3]);
 }
 
 NZ_INLINE nz_vector nz_every(const uint8_t *at, uint32_t spacing, uint32_t size)

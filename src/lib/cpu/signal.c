@@ -113,8 +113,41 @@ static void average_float(const uint8_t *restrict samples, uint32_t *restrict av
     }
 }
 
+/* nz_remember() and the signals, for the vector of bytes that lies `at` pixels into the run. */
+NZ_INLINE void average_vector(run r, size_t at, uint32_t rate, nz_signs signs)
+{
+    nz_u32s references[4];
+    for (size_t part = 0; part < 4; part++) {
+        nz_u32s averages = (nz_u32s)nz_vector_at(r.history + 4 * at, part);
+        nz_u32s samples = (nz_u32s)nz_widened(r.samples + at, part, 4);
+        references[part] = (averages + 0x8000) >> 16;
+        nz_store_vector(r.history + 4 * at, part,
+                        (nz_vector)nz_next_averages(averages, samples, rate));
+    }
+    nz_store_vector(
+        r.signals + at, 0,
+        nz_distance(nz_vector_at(r.samples + at, 0), nz_bytes_of(references), signs, 1));
+}
+
+/* Takes whole lines of samples, and returns the rest of the run. */
+static run average_lines_of_bytes(run r, uint32_t rate, uint32_t polarity)
+{
+    nz_signs signs = nz_signs_of(polarity);
+    size_t at = 0;
+    for (; at + NZ_LINE_BYTES <= r.count; at += NZ_LINE_BYTES) {
+        __builtin_prefetch(r.samples + at + NZ_PREFETCH_BYTES);
+        for (size_t line = 0; line < 4; line++)
+            __builtin_prefetch(r.history + 4 * at + line * NZ_LINE_BYTES + NZ_PREFETCH_BYTES, 1);
+        for (size_t i = 0; i < NZ_LINE_VECTORS; i++)
+            average_vector(r, at + i * NZ_VECTOR_BYTES, rate, signs);
+    }
+    return (run){r.samples + at, r.signals + at, r.history + 4 * at, r.count - at};
+}
+
 static void follow_average(const nz_rule *rule, run r, uint8_t *references)
 {
+    if (rule->type == NZ_U8 && rule->adapt_fixed <= 0x8000)
+        r = average_lines_of_bytes(r, rule->adapt_fixed, rule->polarity);
     void *averages = r.history;
     if (rule->type == NZ_U8)
         average_small(r.samples, averages, references, r.count, rule->adapt_fixed, 1);

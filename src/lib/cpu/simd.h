@@ -52,6 +52,12 @@ NZ_INLINE nz_vector nz_splat(uint32_t value, uint32_t size)
  *
  *   nz_excess(a, b, size)           a - b, or 0 where b is larger; for sizes 1 and 2
  *   nz_high_product(a, b, size)     the top half of a * b, unsigned; for sizes 2 and 4
+ *   nz_fraction_of(a, b)            a * b / 32768, rounded, in signed 16-bit lanes
+ *   nz_larger_lanes(a, b), nz_smaller_lanes(a, b)   of signed 16-bit lanes
+ *   nz_next_averages(averages, samples, rate)       of bytes, in 32-bit lanes; rate <= 32768
+ *   nz_widened(at, part, size)      one of the `size` parts of a vector of bytes; sizes 2 and 4
+ *   nz_bytes_of(words)              four vectors of 32-bit lanes, none above 255, as bytes
+ *   nz_byte_pairs(v)                signed 16-bit lanes, held to 0 to 255, in both their bytes
  *   nz_swap_bytes(v)                16-bit lanes in the other byte order
  *   nz_every(at, spacing, size)     every 2nd, 3rd or 4th lane of `spacing` vectors; sizes 1 and 2
  *   nz_narrow_2(a, b)               flags (lanes of all ones or all zeros) from 16 bits to 8

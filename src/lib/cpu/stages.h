@@ -106,6 +106,9 @@ void nz_refine(const nz_job *job, nz_rect strip, const uint8_t *signals, nz_colo
 /* Clears the bytes of the pixels that fail `hue` or `saturation`. */
 void nz_refine_by_color(const nz_job *job, nz_rect strip, nz_colors *colors, uint8_t *keeps);
 
+/* Which of 64 pixels of 8-bit Y, U and V pass the range and the colour. It sets their samples. */
+uint64_t nz_test_yuv_word(const nz_rule *rule, const uint8_t *const yuv[3], uint8_t *samples);
+
 /* 64 neighbouring pixels, of which some are kept. All 64 values can be read. */
 typedef struct nz_word {
     uint64_t bits;

@@ -1,6 +1,7 @@
 #include "lib/cpu/tile.h"
 
 #include "lib/cpu/grid.h"
+#include "lib/cpu/sieve.h"
 
 /* Rows shorter than this are joined end to end, so that words stay full. */
 #define NARROW_PIXELS 128
@@ -200,10 +201,14 @@ uint32_t nz_tile_mark(nz_workspace *space, const nz_job *job, nz_rect tile)
         space->marks.upcoming = upcoming_after(space, job, tile);
     } else {
         nz_grid strips = strips_of(job, tile);
+        bool sieves = !is_narrow(tile) && nz_can_sieve(job);
         size_t offset = 0;
         for (uint32_t i = 0; i < strips.cell_count; i++) {
             nz_rect strip = nz_grid_cell(&strips, i);
-            end = mark_strip(space, job, strip, offset, end);
+            if (sieves && strip.width >= NZ_WORD_PIXELS)
+                end = nz_sieve(job, strip, space->values + offset, space->buffers, end);
+            else
+                end = mark_strip(space, job, strip, offset, end);
             offset += nz_pixels_in(strip);
         }
     }

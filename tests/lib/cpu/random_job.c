@@ -3,6 +3,7 @@
 #include "guarded.h"
 #include "lib/cpu/scalar.h"
 #include "lib/rule/pixel.h"
+#include "lib/rule/rule.h"
 
 #include <stdlib.h>
 
@@ -171,7 +172,7 @@ static void add_reference(nz_job *job, uint32_t per_mille)
     rule->reference = (uint8_t)(1 + random_below(rule->type <= NZ_U16 ? 5 : 3));
     rule->polarity = (uint8_t)random_below(3);
     rule->emits_signal = one_in(2);
-    rule->adapt_fixed = (uint32_t)PICK(0, 1, 2048, 43691, 65535, 65536);
+    rule->adapt_fixed = (uint32_t)PICK(0, 1, 2048, 12345, 32767, 32768, 32769, 43691, 65535, 65536);
     rule->adapt_rate = (float)rule->adapt_fixed / 65536;
     if (rule->reference == NZ_REFERENCE_IMAGE) {
         job->backdrop = random_plane(rule, rule->type, false, per_mille);
@@ -197,6 +198,24 @@ static void add_reference(nz_job *job, uint32_t per_mille)
     job->priming = one_in(8);
 }
 
+static nz_rect random_roi(uint32_t width, uint32_t height)
+{
+    nz_rect roi;
+    roi.x = random_below(one_in(2) ? width : 1);
+    roi.y = random_below(one_in(2) ? height : 1);
+    roi.width = width - roi.x - random_below(one_in(2) ? width - roi.x : 1);
+    roi.height = height - roi.y - random_below(one_in(2) ? height - roi.y : 1);
+    return roi;
+}
+
+/* Often as the library holds a table, which is what the fastest paths take. */
+static nz_plane random_table(const nz_rule *rule, uint8_t usual_type)
+{
+    if (one_in(3))
+        return plain_job(rule->width, rule->height, usual_type, 700).stored;
+    return random_plane(rule, one_in(3) ? usual_type : (uint8_t)(1 + random_below(4)), false, 700);
+}
+
 nz_job random_job(uint32_t width, uint32_t height)
 {
     nz_job job = empty_job(width, height, (uint8_t)PICK(1, 1, 1, 2, 2, 3, 4));
@@ -206,23 +225,18 @@ nz_job random_job(uint32_t width, uint32_t height)
     rule->invert = one_in(5);
     if (rule->type != NZ_F32 && one_in(5))
         rule->shift = (uint8_t)random_below(8 * nz_type_size(rule->type));
-    if (one_in(3)) {
-        nz_rect *roi = &rule->roi;
-        roi->x = random_below(one_in(2) ? width : 1);
-        roi->y = random_below(one_in(2) ? height : 1);
-        roi->width = width - roi->x - random_below(one_in(2) ? width - roi->x : 1);
-        roi->height = height - roi->y - random_below(one_in(2) ? height - roi->y : 1);
-    }
+    if (one_in(3))
+        rule->roi = random_roi(width, height);
     if (rule->type <= NZ_U16 && one_in(3))
         add_color(&job, per_mille);
     if (rule->load == NZ_LOAD_STORED)
         job.stored = random_plane(rule, rule->type, false, per_mille);
     if (one_in(2))
         add_reference(&job, per_mille);
-    if (one_in(5))
-        job.mask = random_plane(rule, (uint8_t)(1 + random_below(4)), false, 700);
-    if (one_in(5))
-        job.min_map = random_plane(rule, (uint8_t)(1 + random_below(4)), false, 700);
+    if (one_in(4))
+        job.mask = random_table(rule, NZ_U8);
+    if (one_in(4))
+        job.min_map = random_table(rule, rule->type);
     rule->keeps_strongest = one_in(4);
     if (one_in(4)) { /* which, as any bound does, makes the range a plain one */
         rule->sigma_gain = rule->type == NZ_F32 ? nz_as_bits((float)(1 + random_below(64)) / 16)
@@ -234,6 +248,70 @@ nz_job random_job(uint32_t width, uint32_t height)
             rule->range =
                 (nz_range){rule->type == NZ_I32 ? NZ_SIGN_BIT : 0, largest_of(rule->type)};
     }
+    return job;
+}
+
+nz_job table_job(uint32_t width, uint32_t height, uint32_t variant)
+{
+    nz_job job = plain_job(width, height, variant & 1 ? NZ_U16 : NZ_U8, 900);
+    nz_rule *rule = &job.rule;
+    rule->range = random_range(rule->type);
+    rule->invert = variant >> 1 & 1;
+    rule->roi = random_roi(width, height);
+    if (variant & 4)
+        job.mask = plain_job(width, height, NZ_U8, 700).stored;
+    if (variant & 8)
+        job.min_map = plain_job(width, height, rule->type, 700).stored;
+    if (variant & 16)
+        add_reference(&job, 900);
+    return job;
+}
+
+void choose_yuv_rule(nz_job *job)
+{
+    nz_rule *rule = &job->rule;
+    nz_shape shape = {.flags = (uint32_t)PICK(0, NZ_SHAPE_BT709, NZ_SHAPE_BT2020)};
+    shape.flags |= one_in(2) ? NZ_SHAPE_FULL_RANGE : 0;
+    nz_selection selection;
+    assert_int_equal(
+        nz_selection_of_channel(&shape, nz_format_find("NV12"), NZ_CHANNEL_MAX, &selection), NZ_OK);
+    rule->yuv = selection.rule.yuv;
+    rule->is_yuv = rule->tests_color = true;
+    rule->depth = 8;
+    rule->load = (uint8_t)PICK(NZ_LOAD_MAX, NZ_LOAD_MAX, NZ_LOAD_STORED, NZ_LOAD_STORED,
+                               NZ_LOAD_RED, NZ_LOAD_GREEN, NZ_LOAD_BLUE);
+    job->stored = rule->load == NZ_LOAD_STORED ? job->color[0] : (nz_plane){0};
+    uint32_t least = one_in(2) ? random_below(256) : random_below(2);
+    rule->range = one_in(4) ? random_range(NZ_U8) : (nz_range){least, 255 - least};
+
+    /* Often at or beside the hues where the channels change order. */
+    uint32_t low = one_in(2) ? random_below(180) : 30 * random_below(6) + 179 + random_below(3);
+    uint32_t width = one_in(2) ? random_below(180) : (uint32_t)PICK(0, 1, 29, 30, 88, 89, 90, 178);
+    bool has_hue = !one_in(8);
+    rule->hue_low = (uint8_t)(has_hue ? low % 180 : 0);
+    rule->hue_high = (uint8_t)(has_hue ? (low + width) % 180 : 255);
+    rule->saturation_low = (uint8_t)(one_in(2) ? random_below(256) : (uint32_t)PICK(0, 0, 1, 255));
+    rule->saturation_high =
+        (uint8_t)(255 - random_below(one_in(2) ? 1 : 256U - rule->saturation_low));
+}
+
+nz_job paired_yuv_job(uint32_t width, uint32_t height)
+{
+    nz_job job = empty_job(width, height, NZ_U8);
+    uint8_t y_shift = one_in(2);
+    nz_rule chroma = {.width = (width + 1) / 2, .height = ((height - 1) >> y_shift) + 1};
+    job.color[0] = random_plane(&job.rule, NZ_U8, false, 1000);
+    for (int i = 1; i < 3; i++) {
+        job.color[i] = random_plane(&chroma, NZ_U8, false, 1000);
+        job.color[i].x_shift = 1;
+        job.color[i].y_shift = y_shift;
+    }
+    choose_yuv_rule(&job);
+    job.rule.roi = random_roi(width, height);
+    job.rule.keeps_strongest = one_in(6);
+    job.rule.sigma_gain = one_in(6) && !job.rule.range.outside ? 1 + random_below(4000) : 0;
+    if (one_in(3))
+        job.mask = random_table(&job.rule, NZ_U8);
     return job;
 }
 

@@ -111,6 +111,52 @@ static void every_saturation_and_hue_divisor(void **state)
     }
 }
 
+static void every_mix_of_tables(void **state)
+{
+    (void)state;
+    for (uint32_t seed = 0; seed < 32 * 16 * effort(); seed++) {
+        seed_random(seed);
+        check(table_job(128 + random_below(400), 4, seed % 32), 1, seed);
+    }
+}
+
+static void colour_in_every_paired_layout(void **state)
+{
+    (void)state;
+    for (uint32_t seed = 0; seed < 200 * effort(); seed++) {
+        seed_random(seed);
+        uint32_t width = seed % 8 ? 128 + random_below(3000) : 8190 + random_below(140);
+        uint32_t height = seed % 50 ? 1 + random_below(20000 / width) : 150000 / width;
+        check(paired_yuv_job(width, height), seed % 50 ? 1 : 3, seed);
+    }
+}
+
+/* Every Y against every U, at some values of V. From an effort of 64, that is all 2^24 colours. */
+static void the_screen_loses_no_colour(void **state)
+{
+    (void)state;
+    uint32_t v_step = effort() < 64 ? 64 / effort() : 1;
+    static uint8_t ys[128][512], us[256];
+    for (uint32_t i = 0; i < sizeof ys; i++)
+        ys[i / 512][i % 512] = (uint8_t)(i / 512 * 2 + i % 2);
+    for (uint32_t i = 0; i < sizeof us; i++)
+        us[i] = (uint8_t)i;
+    for (uint32_t seed = 0; seed < 64; seed++) {
+        seed_random(seed);
+        uint8_t v;
+        nz_job job = {.rule = {.width = 512, .height = 128, .roi = {0, 0, 512, 128}, .type = NZ_U8},
+                      .color = {{ys[0], 512, 1, NZ_U8},
+                                {us, 0, 1, NZ_U8, .x_shift = 1, .y_shift = 1},
+                                {&v, 0, 0, NZ_U8, .x_shift = 1, .y_shift = 1}},
+                      .row_weight = 512};
+        choose_yuv_rule(&job);
+        for (uint32_t next = seed % v_step; next < 256; next += v_step) {
+            v = (uint8_t)next;
+            check(job, 1, seed);
+        }
+    }
+}
+
 /* 8 GiB of int32, mapped but never written except at the ends. */
 static void the_longest_array(void **state)
 {
@@ -149,6 +195,9 @@ int main(void)
         cmocka_unit_test(random_jobs_on_threads),
         cmocka_unit_test(full_frames_fit_the_scratch),
         cmocka_unit_test(every_saturation_and_hue_divisor),
+        cmocka_unit_test(every_mix_of_tables),
+        cmocka_unit_test(colour_in_every_paired_layout),
+        cmocka_unit_test(the_screen_loses_no_colour),
         cmocka_unit_test(the_longest_array),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,188 @@
+/*
+ * Red, green and blue are Y plus three offsets that depend on chroma alone. So until one of them
+ * clips, hue does not depend on Y, and bounds on value and saturation are bounds on Y. Clipping
+ * keeps the channels in order, and so keeps hue in its sixth of the circle.
+ */
+#include "lib/cpu/screen.h"
+
+#include "lib/cpu/simd.h"
+
+#define LEVEL_BITS 4
+#define LEVELS (1 << LEVEL_BITS)
+/* A factor of 1, for nz_fraction_of() to turn chroma in the high byte into levels. */
+#define UNIT (LEVELS << 7)
+#define BEYOND_WHITE (256 * LEVELS)
+
+/* In levels: half a step for the rounding of a channel, and the rest for the arithmetic here. */
+#define CHANNEL_SLACK 12
+#define EDGE_SLACK (2 * CHANNEL_SLACK)
+/* How far nz_hsv_ratio() may lie from the true ratio. */
+#define HUE_SLACK 0.75
+#define SATURATION_SLACK 0.6
+
+#define HUES 180
+#define SIXTH 30
+
+static int16_t nearest(double value)
+{
+    return (int16_t)(value < 0 ? value - 0.5 : value + 0.5);
+}
+
+/* One channel of the pure colour of a hue, from 0 to 1. The channel peaks at the hue `peak`. */
+static double pure_channel(double hue, int peak)
+{
+    double turns = (hue - peak) / HUES + 2.5;
+    double distance = __builtin_fabs(turns - (int)turns - 0.5) * HUES / SIXTH;
+    return distance < 1 ? 1 : distance > 2 ? 0 : 2 - distance;
+}
+
+/* The half circle that follows `hue`, or with a `sign` of -1 the one before it. */
+static nz_edge edge_at(const nz_yuv_matrix *m, double hue, int sign)
+{
+    double red = pure_channel(hue, 0), green = pure_channel(hue, 2 * SIXTH);
+    double blue = pure_channel(hue, 4 * SIXTH), scale = (double)sign * UNIT / m->y_gain;
+    /* The cross product of grey and that colour, taken back through the matrix. */
+    return (nz_edge){nearest(scale * ((green - red) * m->blue_u - (red - blue) * m->green_u)),
+                     nearest(scale * ((blue - green) * m->red_v - (red - blue) * m->green_v))};
+}
+
+static nz_wedge wedge_of(const nz_yuv_matrix *m, double first, double last)
+{
+    if (last - first >= HUES)
+        return (nz_wedge){0};
+    return (nz_wedge){{edge_at(m, first, 1), edge_at(m, last, -1)}, 2 * (last - first) > HUES};
+}
+
+static void take_hues(const nz_rule *rule, nz_screen *screen)
+{
+    int low = rule->hue_low, high = rule->hue_high + (rule->hue_high < low ? HUES : 0);
+    screen->hues = wedge_of(&rule->yuv, low - HUE_SLACK, high + HUE_SLACK);
+    /* Any colour can clip to white or black, whose hue and saturation are 0. */
+    if (rule->saturation_low == 0 && (low == 0 || high >= HUES))
+        return;
+    int first = (low + SIXTH - 1) / SIXTH * SIXTH - SIXTH, last = high / SIXTH * SIXTH + SIXTH;
+    screen->clipped_hues = wedge_of(&rule->yuv, first, last);
+}
+
+nz_screen nz_screen_of(const nz_job *job)
+{
+    const nz_rule *rule = &job->rule;
+    const nz_yuv_matrix *m = &rule->yuv;
+    double factor = (double)UNIT / m->y_gain;
+    double levels_per_value = (double)LEVELS * (1 << m->fraction_bits) / m->y_gain;
+    nz_screen screen = {
+        .red_v = nearest(factor * m->red_v),
+        .green_u = nearest(-factor * m->green_u),
+        .green_v = nearest(-factor * m->green_v),
+        .blue_u = nearest(factor * m->blue_u),
+        .black = (int16_t)(m->black * LEVELS),
+        .white = nearest(m->black * LEVELS + 255 * levels_per_value),
+        .least_value = -2 * BEYOND_WHITE,
+    };
+    uint32_t least = rule->range.outside ? 0 : rule->range.low;
+    if (nz_tests_y(job))
+        screen.least_y = (int16_t)(least * LEVELS);
+    if (rule->load == NZ_LOAD_MAX && least > 0)
+        screen.least_value = nearest(screen.black + least * levels_per_value - CHANNEL_SLACK);
+    if (rule->saturation_low > 0) {
+        double saturation = (rule->saturation_low - SATURATION_SLACK) / 255;
+        screen.value_per_chroma = (int16_t)(LEVELS / saturation + 1);
+        screen.saturating_chroma = (int16_t)(saturation * 255 * levels_per_value);
+    }
+    take_hues(rule, &screen);
+    return screen;
+}
+
+NZ_INLINE nz_i16s lanes_of(int16_t value)
+{
+    return (nz_i16s){0} + value;
+}
+
+/* Chroma about its middle, in the high bytes. */
+NZ_INLINE nz_i16s centred(const uint8_t *at)
+{
+    return (nz_i16s)((nz_u16s)nz_widened(at, 0, 2) << 8 ^ 0x8000);
+}
+
+NZ_INLINE nz_i16s weighed(nz_i16s u, nz_i16s v, int16_t u_factor, int16_t v_factor)
+{
+    return nz_fraction_of(u, lanes_of(u_factor)) + nz_fraction_of(v, lanes_of(v_factor));
+}
+
+NZ_INLINE nz_i16s lies_outside(nz_wedge wedge, nz_i16s u, nz_i16s v)
+{
+    nz_i16s first = weighed(u, v, wedge.edges[0].u, wedge.edges[0].v);
+    nz_i16s last = weighed(u, v, wedge.edges[1].u, wedge.edges[1].v);
+    return (wedge.is_reflex ? nz_larger_lanes(first, last) : nz_smaller_lanes(first, last)) <
+           -EDGE_SLACK;
+}
+
+/* Rounds down, and stops at 0 and 255. */
+NZ_INLINE void store_limit(uint8_t *at, nz_i16s levels)
+{
+    nz_store_vector(at, 0, nz_byte_pairs(levels >> LEVEL_BITS));
+}
+
+void nz_screen_chroma(const nz_screen *screen, const uint8_t *u, const uint8_t *v, size_t count,
+                      nz_y_limits limits)
+{
+    const nz_screen s = *screen;
+    for (size_t i = 0; i < count; i += NZ_VECTOR_BYTES / 2) {
+        nz_i16s us = centred(u + i), vs = centred(v + i);
+        nz_i16s red = nz_fraction_of(vs, lanes_of(s.red_v));
+        nz_i16s green = weighed(us, vs, s.green_u, s.green_v);
+        nz_i16s blue = nz_fraction_of(us, lanes_of(s.blue_u));
+        nz_i16s high = nz_larger_lanes(red, nz_larger_lanes(green, blue));
+        nz_i16s low = nz_smaller_lanes(red, nz_smaller_lanes(green, blue));
+
+        /* Whole steps, rounded up. Where the product overflows, the chroma is saturating. */
+        nz_i16s chroma = high - low + (2 * CHANNEL_SLACK + LEVELS - 1);
+        nz_i16s most = (nz_i16s)(((nz_u16s)chroma >> LEVEL_BITS) * (uint16_t)s.value_per_chroma +
+                                 (uint16_t)(s.black + CHANNEL_SLACK) - (nz_u16s)high);
+        most = nz_larger_lanes(most, (chroma >= s.saturating_chroma) & BEYOND_WHITE);
+        nz_i16s least = nz_larger_lanes(s.least_value - high, lanes_of(s.least_y));
+        nz_i16s is_hopeless = lies_outside(s.clipped_hues, us, vs);
+        store_limit(limits.least + 2 * i, nz_larger_lanes(least, is_hopeless & BEYOND_WHITE));
+        store_limit(limits.most + 2 * i, most & ~is_hopeless);
+
+        /* A wrong hue stays wrong while no channel clips. A right one's gap ends before it starts.
+         */
+        nz_i16s unclipped_first = (int16_t)(s.black + CHANNEL_SLACK + LEVELS) - low;
+        nz_i16s unclipped_last = (int16_t)(s.white - CHANNEL_SLACK) - high;
+        store_limit(limits.gap_first + 2 * i, unclipped_first);
+        store_limit(limits.gap_last + 2 * i, unclipped_last & lies_outside(s.hues, us, vs));
+    }
+}
+
+/* Zero where a byte lies from `first` to `last`. */
+NZ_INLINE nz_vector distance_from(nz_vector y, const uint8_t *first, const uint8_t *last, size_t i)
+{
+    return nz_excess(nz_vector_at(first, i), y, 1) | nz_excess(y, nz_vector_at(last, i), 1);
+}
+
+NZ_INLINE nz_word *screen_word(const uint8_t *y, size_t x, nz_y_limits limits, uint64_t wanted,
+                               nz_word *word)
+{
+    nz_vector flags[NZ_LINE_VECTORS];
+    for (size_t i = 0; i < NZ_LINE_VECTORS; i++) {
+        nz_vector ys = nz_vector_at(y + x, i);
+        flags[i] =
+            (nz_vector)(distance_from(ys, limits.least + x, limits.most + x, i) == 0) &
+            (nz_vector)(distance_from(ys, limits.gap_first + x, limits.gap_last + x, i) != 0);
+    }
+    word->bits = nz_bits_of(flags) & wanted;
+    word->coord = (uint32_t)x;
+    return word + (word->bits != 0);
+}
+
+nz_word *nz_screen_row(const uint8_t *y, size_t count, nz_y_limits limits, nz_word *words)
+{
+    size_t rest = count % NZ_WORD_PIXELS;
+    for (size_t x = 0; x < count - rest; x += NZ_WORD_PIXELS) {
+        __builtin_prefetch(y + x + 2 * NZ_PREFETCH_BYTES);
+        words = screen_word(y, x, limits, UINT64_MAX, words);
+    }
+    if (rest) /* as in nz_select() */
+        words = screen_word(y, count - NZ_WORD_PIXELS, limits, ~(UINT64_MAX >> rest), words);
+    return words;
+}
