@@ -197,3 +197,39 @@ def test_hue_is_live():
     ):
         job.update(**change)
         same(job.compact(frame), kept)
+
+
+def layouts_of(array):
+    """The same values at new addresses, with each layout twice running."""
+    fixed = array.copy()
+    fixed.flags.writeable = False
+    for _ in range(2):
+        yield array.copy()
+    yield fixed
+    for make in (
+        lambda: np.repeat(array, 2, axis=1)[:, ::2],
+        lambda: np.hstack([array, array])[:, : array.shape[1]],
+        lambda: array[::-1].copy()[::-1],
+        lambda: array.astype(array.dtype.newbyteorder(">")),
+    ):
+        yield from (make(), make())
+
+
+@pytest.mark.parametrize("format", [None, "P016_LE"])
+def test_arrays_may_change_address_and_layout(format):
+    settings = {"format": format, "channel": "max", "min": 30000}
+    frames = [sparse((6, 8), "uint16", seed, 1) * 600 for seed in range(11)]
+    job = compactor(frames[0], **settings)
+    for i, frame in enumerate(frames):
+        wanted = compactor(frame, **settings).compact(frame)
+        same(job.compact(list(layouts_of(frame))[i]), wanted.values)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "uint16", "float64"])
+def test_masks_may_change_address_and_layout(dtype):
+    frame = sparse((6, 8), density=1)
+    job = compactor(frame, mask=frame)
+    for i in range(11):
+        mask = sparse((6, 8), dtype, i)
+        job.set_table("mask", list(layouts_of(mask))[i])
+        same(job.compact(frame), frame[mask != 0])

@@ -1,7 +1,12 @@
-"""compact() keeps its last job on CUDA, and nothing but the speed may show it."""
+"""compact() keeps its last job, and nothing but the speed may show it."""
 
+import os
+import warnings
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import nonzero
 import numpy as np
 import pytest
 from support import compact, driver, needs_stand_in, put, same, sparse
@@ -65,3 +70,67 @@ def test_a_colour_picture_with_no_format_gets_a_hint():
         compact(picture, coords="index")
     first, second = (str(warning.message) for warning in caught)
     assert "format='RGB'" in first and "value=signal" in second
+
+
+def test_results_of_repeated_calls_share_no_memory():
+    frames = [sparse((9, 9), seed=seed) for seed in range(3)]
+    results = [compact(frame, coords="index") for frame in frames]
+    for frame, points in zip(frames, results):
+        same(points, frame[frame != 0])
+        same(points.coords, np.flatnonzero(frame))
+        assert points.values.flags.owndata and points.coords.flags.owndata
+
+
+def test_the_array_is_not_kept():
+    for _ in range(2):
+        frame = sparse((9, 9))
+        watch = weakref.ref(frame)
+        compact(frame)
+        del frame
+        assert watch() is None
+
+
+def test_settings_that_only_compare_equal_are_told_apart():
+    compact(sparse((9, 9)), capacity=1)
+    with pytest.raises(ValueError, match="capacity"):
+        compact(sparse((9, 9)), capacity=True)
+
+
+def test_each_call_on_the_cpu_gets_its_hints():
+    for frame in [sparse((64, 64))] + [np.ones((64, 64), "uint8")] * 2:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            nonzero.compact(frame, backend="cpu", coords="xy")
+        assert len(caught) == frame.all()
+
+
+def test_no_worker_and_no_large_job_on_the_cpu_is_kept():
+    nonzero.compact(sparse((9, 9)), backend="cpu")
+    assert len(nonzero._compactor._kept) == 1
+    for shape, threads in (((9, 9), 2), ((2048, 2048), 1)):
+        nonzero.compact(np.zeros(shape, "uint8"), backend="cpu", threads=threads)
+        assert not nonzero._compactor._kept
+
+
+def test_threads_may_make_the_same_call():
+    def check(seed):
+        frame = sparse((64, 64), seed=seed)
+        for _ in range(50):
+            same(nonzero.compact(frame, backend="cpu"), frame[frame != 0])
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(check, range(4)))
+
+
+def test_a_child_of_fork_makes_its_own_job():
+    frame = sparse((9, 9))
+    count = len(nonzero.compact(frame, backend="cpu"))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)  # about other libraries' threads
+        child = os.fork()
+    if child == 0:
+        try:
+            os._exit(len(nonzero.compact(frame, backend="cpu")) != count)
+        finally:
+            os._exit(1)
+    assert os.waitpid(child, 0)[1] == 0

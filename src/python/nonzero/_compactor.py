@@ -6,7 +6,7 @@ import warnings
 from typing import Any, Dict, Mapping, Optional
 
 from ._device import AnyArray, DeviceArray, ShapeLike, as_array
-from ._images import Layout
+from ._images import Layout, Stencil
 from ._library import Error, Handle, lib, rows
 from ._lists import DeviceLists, HostLists, Lists
 from ._plan import Job, Plan
@@ -40,12 +40,15 @@ class Compactor:
             job.layout.c_shape,
             job.settings.handle,
         )
+        self._pointer = self._handle.pointer
         self._plan = job.plan(lib.nz_compactor_plan(self._handle).contents)
         self._lists: Lists = (DeviceLists if device else HostLists)(job, self._handle)
         job.tables = {
             name: table for name, table in job.tables.items() if self._borrows(name, table[1])
         }
         self._hints = job.hints()
+        self._has_hinted = False
+        self._table_stencils: Dict[str, Optional[Stencil]] = {}
 
     @classmethod
     def like(cls, array: Any, **settings: Any) -> "Compactor":
@@ -68,9 +71,14 @@ class Compactor:
     def set_table(self, name: str, table: Any) -> None:
         """Replaces the mask, min_map or reference_image that the compactor was made with."""
         check_names([name], TABLES)
-        image, array = make_table(name, table, self._job.layout, self._job.stretches_mask)
+        stencil = self._table_stencils.pop(name, None)  # Taken out, so that no one else moves it.
+        image, array = stencil.move_to(table) if stencil else None, table
+        if image is None:
+            image, array = make_table(name, table, self._job.layout, self._job.stretches_mask)
+            stencil = Stencil.of(table, image, array)
         with self._turn():
             lib.nz_compactor_set_table(self._handle, c_name(name), image)
+            self._table_stencils[name] = stencil
             if self._borrows(name, array):
                 self._job.tables[name] = image, array
 
@@ -118,17 +126,17 @@ class Compactor:
 
     def _compact(self, source: Any, is_last: bool = False) -> Points:
         array = as_array(source)
-        self._job.layout.check(array)
         with self._turn():
             points = self._lists.compact(array)
             hints, self._hints = self._hints, []
         if is_last:
             lib.nz_compactor_end_input(self._handle)
-        hint = lib.nz_compactor_take_hint(self._handle)
+        hint = lib.nz_compactor_take_hint(self._pointer)
         while hint:
             hints.append(hint.decode())
-            hint = lib.nz_compactor_take_hint(self._handle)
+            hint = lib.nz_compactor_take_hint(self._pointer)
         for text in hints:
+            self._has_hinted = True
             warnings.warn(text, stacklevel=3)
         return points
 
@@ -137,9 +145,11 @@ class Compactor:
         return f"<nonzero.Compactor {layout.shape} {layout.dtype} on {self.backend}>"
 
 
-# A new compactor on CUDA loads its kernels, so compact() keeps its last for a call like it.
-_kept: Dict[str, Compactor] = {}
-_MOST_KEPT_BYTES = 64 << 20
+# Setting up outweighs a small array, and on CUDA it loads the kernels. So compact() keeps its last
+# compactor for a call like it.
+_kept: Dict[object, Compactor] = {}
+_MOST_KEPT_BYTES = {"cuda": 64 << 20, "cpu": 2 << 20}
+_NEVER_KEPT = frozenset((*TABLES, "preset_file", "reference"))
 
 
 def _is_literal(value: object) -> bool:
@@ -148,12 +158,23 @@ def _is_literal(value: object) -> bool:
     return value is None or isinstance(value, (int, float, str))
 
 
-def _describe_call(array: AnyArray, settings: Mapping[str, Any]) -> str:
-    """Equal for calls that one compactor can serve; empty if files, arrays or frames have a say."""
+def _describe_call(array: AnyArray, settings: Mapping[str, Any]) -> object:
+    """Equal for calls that one compactor can serve; None if files, arrays or frames have a say."""
     for name, value in settings.items():
-        if name in (*TABLES, "preset_file", "reference") or not _is_literal(value):
-            return ""
-    return repr((os.getpid(), type(array), array.shape, array.dtype, sorted(settings.items())))
+        if name in _NEVER_KEPT or not _is_literal(value):
+            return None
+    return os.getpid(), type(array), array.shape, array.dtype, repr(sorted(settings.items()))
+
+
+def _is_worth_keeping(compactor: Compactor) -> bool:
+    backend = compactor.plan.backend
+    if lib.nz_compactor_plan(compactor._handle).contents.total_bytes > _MOST_KEPT_BYTES[backend]:
+        return False
+    # Workers must not outlive the call, and a GPU that failed gets another try.
+    return backend == "cuda" or (
+        compactor.backend.endswith(" 1 thread)")
+        and not lib.nz_compactor_counter(compactor._handle, b"gpu-fallbacks")
+    )
 
 
 def compact(array: Any, **settings: Any) -> Points:
@@ -163,12 +184,13 @@ def compact(array: Any, **settings: Any) -> Points:
     """
     array = as_array(array)
     call = _describe_call(array, settings)
-    compactor = _kept.pop(call, None)  # Taken out, so that threads never wait for each other.
+    kept = _kept.pop(call, None)  # Taken out, so that threads never wait for each other.
     _kept.clear()
-    compactor = compactor or Compactor.like(array, **dict(settings, list_slots=0))
+    compactor = kept or Compactor.like(array, **dict(settings, list_slots=0))
     points = compactor._compact(array, is_last=True)
-    held = lib.nz_compactor_plan(compactor._handle).contents.total_bytes
-    if call and compactor.plan.backend == "cuda" and held <= _MOST_KEPT_BYTES:
+    # A compactor gives each hint once. Only the cost of loading kernels is worth losing a repeat.
+    owes_hints = compactor._has_hinted and compactor.plan.backend == "cpu"
+    if call and not owes_hints and (kept or _is_worth_keeping(compactor)):
         compactor._lists.shed()
         _kept[call] = compactor
     return points

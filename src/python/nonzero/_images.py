@@ -169,3 +169,29 @@ class Layout:
         if not stride or not 0 < abs(step) < 2**31 or (step == size and abs(stride) < row):
             return None
         return c.Image(self.c_shape, (pointer,), (stride,), step)
+
+
+class Stencil:
+    """The image of one host array, to be moved onto others that differ only in their address."""
+
+    def __init__(self, image: c.Image, array: HostArray) -> None:
+        self._image, self._planes = image, image.planes
+        self._form = array.shape, array.strides, array.dtype
+        start = address_of(array)
+        self._offsets = [(i, plane - start) for i, plane in enumerate(image.planes) if plane]
+
+    @classmethod
+    def of(cls, array: Any, image: c.Image, borrowed: AnyArray) -> Optional["Stencil"]:
+        """None unless the image borrows the array's own memory."""
+        if type(array) is not np.ndarray or isinstance(borrowed, DeviceArray):
+            return None
+        return cls(image, array) if address_of(borrowed) == address_of(array) else None
+
+    def move_to(self, array: Any) -> Optional[c.Image]:
+        """None if it does not fit. The image is valid until the next call, and holds no array."""
+        if type(array) is not np.ndarray or (array.shape, array.strides, array.dtype) != self._form:
+            return None
+        start = address_of(array)
+        for plane, offset in self._offsets:
+            self._planes[plane] = start + offset
+        return self._image

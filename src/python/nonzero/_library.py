@@ -6,7 +6,7 @@ import os
 import sys
 from ctypes import POINTER, c_char_p, c_double, c_int, c_size_t, c_ssize_t, c_uint32, c_uint64
 from ctypes import c_void_p as address
-from typing import Any, Callable, Dict, Iterator, Type
+from typing import Any, Callable, Dict, Iterator, Optional, Type
 
 from . import _structs as c
 
@@ -36,7 +36,7 @@ def last_error() -> str:
     return str(lib.nz_last_error().decode(errors="replace"))
 
 
-def _raise_failure(status: int) -> None:
+def _raise_failure(status: int, _function: object, _arguments: object) -> None:
     if status != c.OK:
         raise _EXCEPTIONS.get(status, Error)(last_error())
 
@@ -48,7 +48,7 @@ def _declare(name: str, result: Any, *arguments: Any) -> None:
 
 def _checked(name: str, *arguments: Any) -> None:
     _declare(name, c_int, *arguments)
-    getattr(lib, "nz_" + name).errcheck = lambda status, *_: _raise_failure(status)
+    getattr(lib, "nz_" + name).errcheck = _raise_failure
 
 
 _image, _points, _shape = POINTER(c.Image), POINTER(c.Points), POINTER(c.Shape)
@@ -157,6 +157,11 @@ class Handle:
         handle = cls(destroy)
         create(*arguments, ctypes.byref(handle._as_parameter_))
         return handle
+
+    @property
+    def pointer(self) -> Optional[int]:
+        """Quicker to pass than the handle, which the caller must then hold through the call."""
+        return self._as_parameter_.value
 
     @property
     def is_inherited(self) -> bool:

@@ -7,8 +7,9 @@ from typing import Any, Callable, Dict, Optional, Tuple
 
 from . import _structs as c
 from ._device import DeviceArray
+from ._images import Stencil
 from ._library import Handle, lib
-from ._memory import HostArray, address_of
+from ._memory import DType, HostArray, Memory, Sizes, host_view
 from ._plan import COUNTS_BYTES, Job
 from ._results import Points, coords_layout, copy_points
 
@@ -45,16 +46,37 @@ class HostLists(Lists):
         super().__init__(job, compactor)
         self._list = Handle.create(lib.nz_list_acquire, lib.nz_list_release, compactor)
         self._reads_in_place = lib.nz_compactor_plan(compactor).contents.backend == b"cpu"
+        self._pointers = compactor.pointer, self._list.pointer
+        self._stencil: Optional[Stencil] = None
+
+        # The list never moves, so its header and its whole length are viewed once.
+        header = self._header = lib.nz_list_points(self._list).contents
+        self._values = self._view(header.values, job.layout.sample, (job.capacity,))
+        self._coords: Optional[HostArray] = None
+        if header.coords_type != c.COORDS_NONE:
+            whole = job.header(job.capacity, job.capacity)
+            self._coords = self._view(header.coords, *coords_layout(whole))
+
+    def _view(self, pointer: int, dtype: DType, shape: Sizes) -> HostArray:
+        return host_view(Memory(pointer, dtype, shape, owner=self._list))
 
     def compact(self, array: HostArray) -> Points:
         job = self._job
-        if job.layout.is_empty:
-            return copy_points(self._count_empty(), job.value_type)
-        image, samples = job.layout.host_image(array)
-        lib.nz_compact(self._compactor, image, self._list)
-        if self._reads_in_place and address_of(samples) != address_of(array):
+        stencil, self._stencil = self._stencil, None  # A signal handler must not move it meanwhile.
+        image = stencil.move_to(array) if stencil else None
+        if image is None:
+            job.layout.check(array)
+            if job.layout.is_empty:
+                return copy_points(self._count_empty(), job.value_type)
+            image, samples = job.layout.host_image(array)
+            stencil = Stencil.of(array, image, samples)
+        lib.nz_compact(self._pointers[0], image, self._pointers[1])
+        self._stencil = stencil
+        if stencil is None and self._reads_in_place:
             self._count_copy()
-        return copy_points(lib.nz_list_points(self._list).contents, job.value_type)
+        count = self._header.count
+        coords = None if self._coords is None else self._coords[:count].copy()
+        return Points(self._header, self._values[:count].astype(job.value_type), coords)
 
 
 class _Lease:
@@ -91,6 +113,7 @@ class DeviceLists(Lists):
         self._spare = self._staging = None
 
     def compact(self, array: DeviceArray) -> Points:
+        self._job.layout.check(array)
         slot = self._free_slot()
         header = self._count_empty() if self._job.layout.is_empty else self._fill(slot, array)
         lease = _Lease(slot.memory)

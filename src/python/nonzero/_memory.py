@@ -1,5 +1,6 @@
 """Descriptions of strided memory, on either side."""
 
+from ctypes import addressof, c_char
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NamedTuple, Optional, Sequence, Tuple
 
@@ -55,7 +56,10 @@ def merged_stride(shape: Sizes, strides: Sizes, default: int) -> Optional[int]:
 
 
 def address_of(array: HostArray) -> int:
-    return int(array.__array_interface__["data"][0])
+    try:  # Several times as quick, but only for memory that is writable, packed and not empty.
+        return addressof(c_char.from_buffer(array))  # type: ignore[arg-type, unused-ignore]
+    except (TypeError, ValueError, BufferError):
+        return int(array.__array_interface__["data"][0])
 
 
 def host_view(memory: Memory) -> HostArray:
