@@ -6,6 +6,12 @@
 /* Noise fills few bins, and a count waits for the one before it in its bin. So there are several.
  */
 #define TALLIES 4
+/*
+ * The first pass over 16 bits counts a number under 256 by its low byte, and others by their high
+ * byte in the bins after those. Most noise is that small, and then needs no second pass.
+ */
+#define WIDE_BINS (2 * NZ_BINS)
+#define UNCOUNTED (WIDE_BINS - 1)
 
 typedef struct probe_run {
     const uint8_t *samples, *references, *mask; /* the last two may be NULL */
@@ -15,7 +21,8 @@ typedef struct probe_run {
 /* What makes a probe's bin, the same for the whole pass. */
 typedef struct binning {
     uint16_t middle; /* without references: 0 while the median is sought */
-    uint16_t sought, shift;
+    uint16_t sought;
+    bool is_wide;
 } binning;
 
 static nz_plane history_plane(const nz_job *job)
@@ -43,11 +50,12 @@ NZ_INLINE void find_bins(uint16_t *restrict bins, probe_run r, binning how, uint
         uint16_t middle =
             r.references ? (uint16_t)nz_read(r.references + i * size, size) : how.middle;
         uint16_t distance = (uint16_t)(sample < middle ? middle - sample : sample - middle);
-        uint16_t bin = size == 1 ? distance : (uint16_t)((distance ^ how.sought) >> how.shift);
-        bins[i] = bin < NZ_BINS ? bin : NZ_BINS;
+        uint16_t bin = size == 1 ? distance : distance ^ how.sought;
+        uint16_t beyond = how.is_wide ? NZ_BINS - 1 + (bin >> 8) : UNCOUNTED;
+        bins[i] = bin < NZ_BINS ? bin : beyond;
     }
     for (size_t i = 0; r.mask && i < r.count; i++)
-        bins[i] = r.mask[i] ? bins[i] : NZ_BINS;
+        bins[i] = r.mask[i] ? bins[i] : UNCOUNTED;
 }
 
 /* Whether every plane is one that nz_load() can take every fourth sample of. */
@@ -91,9 +99,15 @@ void nz_count_probes(const nz_job *job, const nz_gauge *gauge, nz_pass pass,
     binning how = {
         .middle = (uint16_t)(pass.sought == NZ_SEEK_MEDIAN ? 0 : gauge->found[NZ_SEEK_MEDIAN]),
         .sought = (uint16_t)(pass.is_first ? 0 : gauge->found[pass.sought]),
-        .shift = (uint16_t)pass.shift,
+        .is_wide = can_load && pass.shift > 0,
     };
-    uint32_t tallies[TALLIES][NZ_BINS + 1] = {{0}};
+    uint32_t *small = (void *)buffers[3].bytes; /* counts by low byte, from pass to pass */
+    if (can_load && !pass.is_first && how.sought == 0) {
+        for (size_t bin = 0; bin < NZ_BINS; bin++)
+            bins[bin] += small[bin];
+        return;
+    }
+    uint32_t tallies[TALLIES][WIDE_BINS + 1] = {{0}};
     uint16_t found[RUN_PROBES + TALLIES];
     for (uint32_t y = roi.y; y < roi.y + roi.height; y += 1U << shift) {
         for (uint32_t done = 0; done < across; done += RUN_PROBES) {
@@ -103,13 +117,16 @@ void nz_count_probes(const nz_job *job, const nz_gauge *gauge, nz_pass pass,
             for (uint32_t i = 0; !can_load && i < run.width; i++)
                 found[i] = (uint16_t)nz_probe_bin(job, gauge, pass, run.x + (i << shift), y);
             for (uint32_t i = 0; i < TALLIES; i++)
-                found[run.width + i] = NZ_BINS;
+                found[run.width + i] = UNCOUNTED;
             for (size_t i = 0; i < run.width; i += TALLIES)
                 for (size_t tally = 0; tally < TALLIES; tally++)
                     tallies[tally][found[i + tally]]++;
         }
     }
-    for (size_t tally = 0; tally < TALLIES; tally++)
-        for (size_t bin = 0; bin < NZ_BINS; bin++)
-            bins[bin] += tallies[tally][bin];
+    for (size_t tally = 1; tally < TALLIES; tally++)
+        for (size_t bin = 0; bin < UNCOUNTED; bin++)
+            tallies[0][bin] += tallies[tally][bin];
+    for (size_t bin = 0; bin < (how.is_wide ? UNCOUNTED : NZ_BINS); bin++)
+        bins[!how.is_wide ? bin : bin < NZ_BINS ? 0 : bin - (NZ_BINS - 1)] += tallies[0][bin];
+    memcpy(small, tallies[0], NZ_BINS * sizeof *small);
 }
