@@ -35,26 +35,50 @@ NZ_INLINE nz_i16s nz_smaller_lanes(nz_i16s a, nz_i16s b)
 }
 
 /* An average is its rounded value plus its signed low half, and each takes one 16-bit product. */
-NZ_INLINE nz_u32s nz_next_averages(nz_u32s averages, nz_u32s samples, uint32_t rate)
+NZ_INLINE nz_u32s nz_next_averages(nz_u32s averages, const uint8_t *samples, size_t part,
+                                   uint32_t rate)
 {
+    __m256i targets = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)(samples + 8 * part)));
     __m256i minus_rate = (__m256i)nz_splat(-rate & 0xffff, 4);
-    nz_u32s excess = ((averages + 0x8000) >> 16) - samples;
+    nz_u32s excess = ((averages + 0x8000) >> 16) - (nz_u32s)targets;
     nz_i32s fraction = (nz_i32s)_mm256_madd_epi16((__m256i)averages, minus_rate);
     return averages + (nz_u32s)_mm256_madd_epi16((__m256i)excess, minus_rate) +
            (nz_u32s)((fraction + 0x8000) >> 16);
 }
 
-NZ_INLINE nz_vector nz_widened(const uint8_t *at, size_t part, uint32_t size)
+NZ_INLINE nz_u16s nz_high_bytes(const uint8_t *at)
 {
-    const void *from = at + part * NZ_VECTOR_BYTES / size;
-    return (nz_vector)(size == 2 ? _mm256_cvtepu8_epi16(_mm_loadu_si128(from))
-                                 : _mm256_cvtepu8_epi32(_mm_loadl_epi64(from)));
+    return (nz_u16s)_mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)at)) << 8;
 }
 
 NZ_INLINE nz_vector nz_byte_pairs(nz_i16s v)
 {
-    __m256i bytes = _mm256_packus_epi16((__m256i)v, (__m256i)v);
+    __m256i bytes = _mm256_packus_epi16((__m256i)(v >> 4), (__m256i)(v >> 4));
     return (nz_vector)_mm256_unpacklo_epi8(bytes, bytes);
+}
+
+NZ_INLINE __m256i nz_last_of_each_half(__m256i v, uint32_t size)
+{
+    return size == 2 ? _mm256_shuffle_epi8(v, _mm256_set1_epi16(0x0f0e))
+                     : _mm256_shuffle_epi32(v, 0xff);
+}
+
+NZ_INLINE nz_vector nz_prefix_sums(nz_vector v, uint32_t size)
+{
+    __m256i sums = (__m256i)v;
+    if (size == 2)
+        sums = (__m256i)nz_sum(v, (nz_vector)_mm256_slli_si256(sums, 2), size);
+    sums = (__m256i)nz_sum((nz_vector)sums, (nz_vector)_mm256_slli_si256(sums, 4), size);
+    sums = (__m256i)nz_sum((nz_vector)sums, (nz_vector)_mm256_slli_si256(sums, 8), size);
+    __m128i first_half = _mm256_castsi256_si128(nz_last_of_each_half(sums, size));
+    return nz_sum((nz_vector)sums,
+                  (nz_vector)_mm256_inserti128_si256(_mm256_setzero_si256(), first_half, 1), size);
+}
+
+NZ_INLINE nz_vector nz_last_lane(nz_vector v, uint32_t size)
+{
+    __m256i lasts = nz_last_of_each_half((__m256i)v, size);
+    return (nz_vector)_mm256_permute2x128_si256(lasts, lasts, 0x11);
 }
 
 NZ_INLINE nz_vector nz_swap_bytes(nz_vector v)
@@ -86,11 +110,13 @@ NZ_INLINE nz_vector nz_narrow_4(nz_vector a, nz_vector b, nz_vector c, nz_vector
                                          _mm256_packs_epi32((__m256i)c, (__m256i)d)));
 }
 
-NZ_INLINE nz_vector nz_bytes_of(const nz_u32s words[4])
+NZ_INLINE nz_vector nz_rounded_averages(const nz_u32s averages[4])
 {
-    return nz_unmix_4(
-        _mm256_packus_epi16(_mm256_packs_epi32((__m256i)words[0], (__m256i)words[1]),
-                            _mm256_packs_epi32((__m256i)words[2], (__m256i)words[3])));
+    __m256i words[4];
+    for (size_t i = 0; i < 4; i++)
+        words[i] = (__m256i)((averages[i] + 0x8000) >> 16);
+    return nz_unmix_4(_mm256_packus_epi16(_mm256_packs_epi32(words[0], words[1]),
+                                          _mm256_packs_epi32(words[2], words[3])));
 }
 
 NZ_INLINE __m256i nz_even_lanes(__m256i a, __m256i b, uint32_t size)

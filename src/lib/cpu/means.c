@@ -1,16 +1,16 @@
 /*
- * Sums down the window's columns move down a row at a time. Each row of them is then added across:
- * first in fours, so that a window of 15 takes nine vector loads and not fifteen.
+ * Sums down the window's columns move down a row at a time. A window's total is then the difference
+ * of two prefix sums along the row of them, so its cost does not grow with the window.
  */
 #include "lib/cpu/means.h"
 
 #include "lib/base/divisor.h"
 #include "lib/cpu/simd.h"
 
-/* Vectors that are added across together, so that their sums do not wait for each other. */
+/* Vectors of totals that are divided together: enough for a whole vector of the narrowest means. */
 #define BATCH 4
 
-_Static_assert((NZ_MEANS_BAND + NZ_MOST_WINDOW) * 4 + BATCH * NZ_VECTOR_BYTES <=
+_Static_assert((NZ_MEANS_BAND + NZ_MOST_WINDOW) * 4 + (BATCH + 1) * NZ_VECTOR_BYTES <=
                    sizeof(nz_strip_buffer),
                "a band's sums and the reads beyond them fit a buffer");
 
@@ -19,7 +19,7 @@ typedef struct band {
     nz_rect row;      /* the frame's own columns, of those that the windows cover */
     size_t left_edge; /* how many columns come before them */
     size_t columns;   /* with both edges */
-    uint8_t *sums, *fours, *gained;
+    uint8_t *sums, *prefixes, *gained;
     const uint8_t *upcoming; /* the row that is gained next, to prefetch */
     nz_strip_buffer *colors; /* three */
 } band;
@@ -64,27 +64,22 @@ NZ_INLINE void repeat_edges(const band *b, uint32_t sum_size)
         nz_write(b->sums, i, sum_size, last);
 }
 
-NZ_INLINE nz_vector plus(nz_vector a, const uint8_t *at, size_t index, uint32_t sum_size)
+NZ_INLINE nz_vector minus(nz_vector a, nz_vector b, uint32_t sum_size)
 {
-    nz_vector b = nz_vector_at(at, index);
-    return sum_size == 2 ? (nz_vector)((nz_u16s)a + (nz_u16s)b)
-                         : (nz_vector)((nz_u32s)a + (nz_u32s)b);
-}
-
-NZ_INLINE nz_vector minus(nz_vector a, const uint8_t *at, size_t index, uint32_t sum_size)
-{
-    nz_vector b = nz_vector_at(at, index);
     return sum_size == 2 ? (nz_vector)((nz_u16s)a - (nz_u16s)b)
                          : (nz_vector)((nz_u32s)a - (nz_u32s)b);
 }
 
-NZ_INLINE void add_fours(uint8_t *fours, const uint8_t *sums, size_t columns, uint32_t sum_size)
+/* They may wrap around, since only their differences are used. */
+NZ_INLINE void add_prefixes(uint8_t *prefixes, const uint8_t *sums, size_t columns,
+                            uint32_t sum_size)
 {
+    nz_vector before = {0};
+    memset(prefixes - sum_size, 0, sum_size);
     for (size_t at = 0; at < columns * sum_size; at += NZ_VECTOR_BYTES) {
-        nz_vector four = nz_vector_at(sums + at, 0);
-        for (size_t i = 1; i < 4; i++)
-            four = plus(four, sums + at + i * sum_size, 0, sum_size);
-        nz_store_vector(fours + at, 0, four);
+        nz_vector within = nz_prefix_sums(nz_vector_at(sums + at, 0), sum_size);
+        nz_store_vector(prefixes + at, 0, nz_sum(before, within, sum_size));
+        before = nz_sum(before, nz_last_lane(within, sum_size), sum_size);
     }
 }
 
@@ -100,23 +95,18 @@ NZ_INLINE nz_vector means_of(nz_vector totals, nz_divisor area, uint32_t shift, 
 NZ_INLINE void add_across(const band *b, uint8_t *means, size_t count, nz_divisor area,
                           uint32_t size, uint32_t sum_size)
 {
-    const uint8_t *sums = b->sums, *fours = b->fours, *upcoming = b->upcoming;
-    const size_t window = b->job->rule.window, per_mean = sum_size / size;
+    const uint8_t *starts = b->prefixes - sum_size, *upcoming = b->upcoming;
+    const uint8_t *ends = starts + (size_t)b->job->rule.window * sum_size;
+    const size_t per_mean = sum_size / size;
     const uint32_t shift = b->job->rule.shift;
     const nz_vector half = nz_splat(area.value / 2, sum_size);
     for (size_t first = 0; first < count; first += BATCH * sizeof(nz_vector) / sum_size) {
-        nz_vector totals[BATCH] = {half, half, half, half}, narrowed[BATCH];
-        size_t column = first;
-        for (; column + 3 <= first + window; column += 4)
-            for (size_t i = 0; i < BATCH; i++)
-                totals[i] = plus(totals[i], fours + column * sum_size, i, sum_size);
-        /* The window is odd, so the fours end one column short of it, or one beyond. */
-        const uint8_t *odd = sums + (first + window - (window % 4 == 1)) * sum_size;
-        for (size_t i = 0; i < BATCH; i++)
-            totals[i] = window % 4 == 1 ? plus(totals[i], odd, i, sum_size)
-                                        : minus(totals[i], odd, i, sum_size);
-        for (size_t i = 0; i < BATCH; i++)
-            totals[i] = means_of(totals[i], area, shift, sum_size);
+        nz_vector totals[BATCH], narrowed[BATCH];
+        for (size_t i = 0; i < BATCH; i++) {
+            nz_vector total = minus(nz_vector_at(ends + first * sum_size, i),
+                                    nz_vector_at(starts + first * sum_size, i), sum_size);
+            totals[i] = means_of(nz_sum(total, half, sum_size), area, shift, sum_size);
+        }
 
         size_t left = (count - first) * size;
         bool is_whole = left >= sizeof totals / per_mean;
@@ -136,16 +126,18 @@ NZ_INLINE void find_sized(band *b, nz_rect cell, uint32_t size, uint32_t sum_siz
     const nz_rule *rule = &b->job->rule;
     int64_t top = cell.y, reach = rule->window / 2;
     nz_divisor area = nz_divisor_of(rule->window * rule->window, 8 * sum_size - 1);
+    b->sums += -(b->left_edge * sum_size) % NZ_VECTOR_BYTES; /* which aligns the frame's own */
+    memset(b->sums, 0, b->columns * sum_size);
     uint8_t *own = b->sums + b->left_edge * sum_size;
     for (int64_t y = top - reach; y <= top + reach; y++)
         move_down(own, load_row(b, y, b->gained), NULL, b->row.width, size, sum_size);
     for (int64_t y = top; y < top + cell.height; y++) {
-        if (y > top) /* the fours are spent, so the lost row may lie there */
-            move_down(own, load_row(b, y + reach, b->gained), load_row(b, y - reach - 1, b->fours),
-                      b->row.width, size, sum_size);
+        if (y > top) /* the prefixes are spent, so the lost row may lie there */
+            move_down(own, load_row(b, y + reach, b->gained),
+                      load_row(b, y - reach - 1, b->prefixes), b->row.width, size, sum_size);
         b->upcoming = upcoming_row(b, y + reach + 1);
         repeat_edges(b, sum_size);
-        add_fours(b->fours, b->sums, b->columns, sum_size);
+        add_prefixes(b->prefixes, b->sums, b->columns, sum_size);
         add_across(b, b->job->means + (y * rule->width + cell.x) * size, cell.width, area, size,
                    sum_size);
     }
@@ -163,11 +155,10 @@ void nz_find_means(const nz_job *job, nz_rect cell, nz_strip_buffer *buffers)
         .left_edge = (size_t)(first + reach - cell.x),
         .columns = cell.width + rule->window - 1U,
         .sums = buffers[0].bytes,
-        .fours = buffers[1].bytes,
+        .prefixes = buffers[1].bytes + NZ_VECTOR_BYTES, /* after room for a zero */
         .gained = buffers[2].bytes,
         .colors = buffers + 3,
     };
-    memset(b.sums, 0, b.columns * sizeof(uint32_t));
     if (rule->type == NZ_U16)
         find_sized(&b, cell, 2, 4);
     else if (rule->window > NZ_MOST_NARROW_WINDOW)

@@ -37,24 +37,40 @@ NZ_INLINE nz_i16s nz_smaller_lanes(nz_i16s a, nz_i16s b)
     return (nz_i16s)vminq_s16((int16x8_t)a, (int16x8_t)b);
 }
 
-NZ_INLINE nz_u32s nz_next_averages(nz_u32s averages, nz_u32s samples, uint32_t rate)
+NZ_INLINE nz_u32s nz_next_averages(nz_u32s averages, const uint8_t *samples, size_t part,
+                                   uint32_t rate)
 {
-    int32x4_t gaps = (int32x4_t)((samples << 16) - averages);
+    uint16x8_t half = vmovl_u8(vld1_u8(samples + part / 2 * 8));
+    uint32x4_t targets =
+        part % 2 ? vshll_high_n_u16(half, 16) : vshll_n_u16(vget_low_u16(half), 16);
+    int32x4_t gaps = (int32x4_t)((nz_u32s)targets - averages);
     return averages + (nz_u32s)vqrdmulhq_s32(gaps, vdupq_n_s32((int32_t)(rate << 15)));
 }
 
-NZ_INLINE nz_vector nz_widened(const uint8_t *at, size_t part, uint32_t size)
+NZ_INLINE nz_u16s nz_high_bytes(const uint8_t *at)
 {
-    uint16x8_t half = vmovl_u8(vld1_u8(at + part * 2 / size * 8));
-    if (size == 2)
-        return (nz_vector)half;
-    return (nz_vector)(part % 2 ? vmovl_high_u16(half) : vmovl_u16(vget_low_u16(half)));
+    return (nz_u16s)vshll_n_u8(vld1_u8(at), 8);
 }
 
 NZ_INLINE nz_vector nz_byte_pairs(nz_i16s v)
 {
-    uint16x8_t bytes = vmovl_u8(vqmovun_s16((int16x8_t)v));
-    return (nz_vector)vsliq_n_u16(bytes, bytes, 8);
+    uint8x16_t bytes = vcombine_u8(vqshrun_n_s16((int16x8_t)v, 4), vdup_n_u8(0));
+    return (nz_vector)vzip1q_u8(bytes, bytes);
+}
+
+NZ_INLINE nz_vector nz_prefix_sums(nz_vector v, uint32_t size)
+{
+    uint8x16_t zero = vdupq_n_u8(0);
+    if (size == 2)
+        v = nz_sum(v, (nz_vector)vextq_u8(zero, (uint8x16_t)v, 14), size);
+    v = nz_sum(v, (nz_vector)vextq_u8(zero, (uint8x16_t)v, 12), size);
+    return nz_sum(v, (nz_vector)vextq_u8(zero, (uint8x16_t)v, 8), size);
+}
+
+NZ_INLINE nz_vector nz_last_lane(nz_vector v, uint32_t size)
+{
+    return size == 2 ? (nz_vector)vdupq_laneq_u16((uint16x8_t)v, 7)
+                     : (nz_vector)vdupq_laneq_u32((uint32x4_t)v, 3);
 }
 
 NZ_INLINE nz_vector nz_swap_bytes(nz_vector v)
@@ -79,10 +95,13 @@ NZ_INLINE nz_vector nz_narrow_4(nz_vector a, nz_vector b, nz_vector c, nz_vector
     return nz_narrow_2(nz_narrow_2(a, b), nz_narrow_2(c, d));
 }
 
-NZ_INLINE nz_vector nz_bytes_of(const nz_u32s words[4])
+NZ_INLINE nz_vector nz_rounded_averages(const nz_u32s averages[4])
 {
-    return nz_narrow_4((nz_vector)words[0], (nz_vector)words[1], (nz_vector)words[2],
-                       (nz_vector)words[3]);
+    nz_vector halves[2];
+    for (size_t i = 0; i < 2; i++)
+        halves[i] = (nz_vector)vrshrn_high_n_u32(vrshrn_n_u32((uint32x4_t)averages[2 * i], 16),
+                                                 (uint32x4_t)averages[2 * i + 1], 16);
+    return nz_even_lanes(halves[0], halves[1], 1);
 }
 
 NZ_INLINE nz_vector nz_every(const uint8_t *at, uint32_t spacing, uint32_t size)

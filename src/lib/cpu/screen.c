@@ -101,7 +101,7 @@ NZ_INLINE nz_i16s lanes_of(int16_t value)
 /* Chroma about its middle, in the high bytes. */
 NZ_INLINE nz_i16s centred(const uint8_t *at)
 {
-    return (nz_i16s)((nz_u16s)nz_widened(at, 0, 2) << 8 ^ 0x8000);
+    return (nz_i16s)(nz_high_bytes(at) ^ 0x8000);
 }
 
 NZ_INLINE nz_i16s weighed(nz_i16s u, nz_i16s v, int16_t u_factor, int16_t v_factor)
@@ -117,10 +117,12 @@ NZ_INLINE nz_i16s lies_outside(nz_wedge wedge, nz_i16s u, nz_i16s v)
            -EDGE_SLACK;
 }
 
+_Static_assert(LEVELS == 16, "nz_byte_pairs() divides by 16");
+
 /* Rounds down, and stops at 0 and 255. */
 NZ_INLINE void store_limit(uint8_t *at, nz_i16s levels)
 {
-    nz_store_vector(at, 0, nz_byte_pairs(levels >> LEVEL_BITS));
+    nz_store_vector(at, 0, nz_byte_pairs(levels));
 }
 
 void nz_screen_chroma(const nz_screen *screen, const uint8_t *u, const uint8_t *v, size_t count,
@@ -154,10 +156,12 @@ void nz_screen_chroma(const nz_screen *screen, const uint8_t *u, const uint8_t *
     }
 }
 
-/* Zero where a byte lies from `first` to `last`. */
-NZ_INLINE nz_vector distance_from(nz_vector y, const uint8_t *first, const uint8_t *last, size_t i)
+NZ_INLINE nz_vector lies_within(nz_vector y, const uint8_t *firsts, const uint8_t *lasts, size_t i)
 {
-    return nz_excess(nz_vector_at(first, i), y, 1) | nz_excess(y, nz_vector_at(last, i), 1);
+    nz_vector first = nz_vector_at(firsts, i), last = nz_vector_at(lasts, i);
+    if (NZ_COMPARES_UNSIGNED)
+        return (nz_vector)((y >= first) & (y <= last));
+    return (nz_vector)((nz_excess(first, y, 1) | nz_excess(y, last, 1)) == 0);
 }
 
 NZ_INLINE nz_word *screen_word(const uint8_t *y, size_t x, nz_y_limits limits, uint64_t wanted,
@@ -166,9 +170,8 @@ NZ_INLINE nz_word *screen_word(const uint8_t *y, size_t x, nz_y_limits limits, u
     nz_vector flags[NZ_LINE_VECTORS];
     for (size_t i = 0; i < NZ_LINE_VECTORS; i++) {
         nz_vector ys = nz_vector_at(y + x, i);
-        flags[i] =
-            (nz_vector)(distance_from(ys, limits.least + x, limits.most + x, i) == 0) &
-            (nz_vector)(distance_from(ys, limits.gap_first + x, limits.gap_last + x, i) != 0);
+        flags[i] = lies_within(ys, limits.least + x, limits.most + x, i) &
+                   ~lies_within(ys, limits.gap_first + x, limits.gap_last + x, i);
     }
     word->bits = nz_bits_of(flags) & wanted;
     word->coord = (uint32_t)x;

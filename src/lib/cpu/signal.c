@@ -116,17 +116,16 @@ static void average_float(const uint8_t *restrict samples, uint32_t *restrict av
 /* nz_remember() and the signals, for the vector of bytes that lies `at` pixels into the run. */
 NZ_INLINE void average_vector(run r, size_t at, uint32_t rate, nz_signs signs)
 {
-    nz_u32s references[4];
+    nz_u32s old[4], next[4];
     for (size_t part = 0; part < 4; part++) {
-        nz_u32s averages = (nz_u32s)nz_vector_at(r.history + 4 * at, part);
-        nz_u32s samples = (nz_u32s)nz_widened(r.samples + at, part, 4);
-        references[part] = (averages + 0x8000) >> 16;
-        nz_store_vector(r.history + 4 * at, part,
-                        (nz_vector)nz_next_averages(averages, samples, rate));
+        old[part] = (nz_u32s)nz_vector_at(r.history + 4 * at, part);
+        next[part] = nz_next_averages(old[part], r.samples + at, part, rate);
     }
-    nz_store_vector(
-        r.signals + at, 0,
-        nz_distance(nz_vector_at(r.samples + at, 0), nz_bytes_of(references), signs, 1));
+    nz_vector signals =
+        nz_distance(nz_vector_at(r.samples + at, 0), nz_rounded_averages(old), signs, 1);
+    for (size_t part = 0; part < 4; part++)
+        nz_store_vector(r.history + 4 * at, part, (nz_vector)next[part]);
+    nz_store_vector(r.signals + at, 0, signals);
 }
 
 /* Takes whole lines of samples, and returns the rest of the run. */
@@ -137,7 +136,7 @@ static run average_lines_of_bytes(run r, uint32_t rate, uint32_t polarity)
     for (; at + NZ_LINE_BYTES <= r.count; at += NZ_LINE_BYTES) {
         __builtin_prefetch(r.samples + at + NZ_PREFETCH_BYTES);
         for (size_t line = 0; line < 4; line++)
-            __builtin_prefetch(r.history + 4 * at + line * NZ_LINE_BYTES + NZ_PREFETCH_BYTES, 1);
+            __builtin_prefetch(r.history + 4 * (at + NZ_PREFETCH_BYTES) + line * NZ_LINE_BYTES, 1);
         for (size_t i = 0; i < NZ_LINE_VECTORS; i++)
             average_vector(r, at + i * NZ_VECTOR_BYTES, rate, signs);
     }

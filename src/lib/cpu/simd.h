@@ -47,6 +47,12 @@ NZ_INLINE nz_vector nz_splat(uint32_t value, uint32_t size)
     return (nz_vector)((nz_u32s){0} + repeated);
 }
 
+/* For sizes 2 and 4. */
+NZ_INLINE nz_vector nz_sum(nz_vector a, nz_vector b, uint32_t size)
+{
+    return size == 2 ? (nz_vector)((nz_u16s)a + (nz_u16s)b) : (nz_vector)((nz_u32s)a + (nz_u32s)b);
+}
+
 /*
  * Each instruction set defines these, for lanes of `size` bytes:
  *
@@ -54,10 +60,13 @@ NZ_INLINE nz_vector nz_splat(uint32_t value, uint32_t size)
  *   nz_high_product(a, b, size)     the top half of a * b, unsigned; for sizes 2 and 4
  *   nz_fraction_of(a, b)            a * b / 32768, rounded, in signed 16-bit lanes
  *   nz_larger_lanes(a, b), nz_smaller_lanes(a, b)   of signed 16-bit lanes
- *   nz_next_averages(averages, samples, rate)       of bytes, in 32-bit lanes; rate <= 32768
- *   nz_widened(at, part, size)      one of the `size` parts of a vector of bytes; sizes 2 and 4
- *   nz_bytes_of(words)              four vectors of 32-bit lanes, none above 255, as bytes
- *   nz_byte_pairs(v)                signed 16-bit lanes, held to 0 to 255, in both their bytes
+ *   nz_next_averages(averages, samples, part, rate)   for a quarter of a vector of bytes, at a
+ *                                   rate up to a half
+ *   nz_rounded_averages(averages)   four vectors of them, as bytes
+ *   nz_high_bytes(at)               half a vector of bytes, as the high bytes of 16-bit lanes
+ *   nz_byte_pairs(v)                signed 16-bit lanes over 16, held to 0 to 255, in both bytes
+ *   nz_prefix_sums(v, size)         each lane plus all before it; for sizes 2 and 4
+ *   nz_last_lane(v, size)           the last lane in every lane; for sizes 2 and 4
  *   nz_swap_bytes(v)                16-bit lanes in the other byte order
  *   nz_every(at, spacing, size)     every 2nd, 3rd or 4th lane of `spacing` vectors; sizes 1 and 2
  *   nz_narrow_2(a, b)               flags (lanes of all ones or all zeros) from 16 bits to 8

@@ -184,7 +184,9 @@ static nz_word *mark_strip(nz_workspace *space, const nz_job *job, nz_rect strip
         rows.height = 1;
         rows.coord = (uint32_t)offset; /* see unjoin_rows() */
     }
-    rows.upcoming = upcoming_after(space, job, strip);
+    /* An average is slow enough to hide its own reads, which a burst of them here would not be. */
+    bool is_hidden = rule->reference == NZ_REFERENCE_AVERAGE && rule->type == NZ_U8;
+    rows.upcoming = is_hidden ? (const uint8_t *)space : upcoming_after(space, job, strip);
     rows.tested_stride = rows.lows_stride = (ptrdiff_t)rows.width * nz_type_size(rows.type);
     rows.mask_stride = rows.width;
     rows.values_stride = (ptrdiff_t)rows.width * rows.value_size;
