@@ -115,34 +115,50 @@ const uint8_t *nz_load_channel(const nz_job *job, nz_rect strip, nz_colors *colo
     return buffer;
 }
 
-/*
- * nz_hsv_ratio(), with a division that vectors have. It is exact, since the dividend is under
- * 2^21. A denominator of 0 comes with a numerator of 0.
- */
-NZ_INLINE int32_t hsv_ratio(int32_t numerator, int32_t scale, int32_t denominator)
+/* The two reciprocals of nz_hsv_ratio(). A divisor of 0 comes with a numerator of 0. */
+#define DIVIDEND(scale, divisor) (((scale) << 12) + ((divisor) >> 1))
+#define FOR_SATURATION(value) (DIVIDEND(255, value) / ((value) + !(value)))
+#define FOR_HUE(chroma) (DIVIDEND(30, chroma) / ((chroma) + !(chroma)))
+
+static const int32_t saturation_reciprocals[256] = {NZ_EACH_BYTE(FOR_SATURATION)};
+static const int32_t hue_reciprocals[256] = {NZ_EACH_BYTE(FOR_HUE)};
+
+/* In place. Dividing floats is exact too, since the dividend is under 2^21. */
+NZ_INLINE void take_reciprocals(int32_t *divisors, int32_t scale, const int32_t *table)
 {
-    int32_t divisor = denominator + (denominator == 0);
-    int32_t reciprocal = (int32_t)((float)((scale << 12) + (divisor >> 1)) / (float)divisor);
-    return (numerator * reciprocal + (1 << 11)) >> 12;
+    for (size_t i = 0; NZ_DIVIDES_QUICKLY && i < BLOCK; i++)
+        divisors[i] =
+            (int32_t)((float)DIVIDEND(scale, divisors[i]) / (float)nz_larger(divisors[i], 1));
+    for (size_t first = 0; !NZ_DIVIDES_QUICKLY && first < BLOCK; first += 8)
+        for (size_t i = 0; i < 8; i++) /* which is unrolled */
+            divisors[first + i] = table[divisors[first + i]];
 }
 
 static void test_block(const nz_rule *rule, const rgb_block *restrict block,
                        uint8_t *restrict keeps)
 {
     int32_t excess = rule->depth - 8;
-    int32_t saturation_low = rule->saturation_low, saturation_high = rule->saturation_high;
-    int32_t hue_low = rule->hue_low, hue_high = rule->hue_high;
-    int32_t bounds_to_meet = hue_low > hue_high ? 1 : 2;
+    int32_t chromas[BLOCK], sectors[BLOCK], per_value[BLOCK], per_chroma[BLOCK];
     for (size_t i = 0; i < BLOCK; i++) {
         int32_t red = nz_smaller(block->red[i] >> excess, 255);
         int32_t green = nz_smaller(block->green[i] >> excess, 255);
         int32_t blue = nz_smaller(block->blue[i] >> excess, 255);
         int32_t value = nz_larger(red, nz_larger(green, blue));
         int32_t chroma = value - nz_smaller(red, nz_smaller(green, blue));
-        int32_t saturation = hsv_ratio(chroma, 255, value);
-
         int32_t sector = value == green ? blue - red + 2 * chroma : red - green + 4 * chroma;
-        int32_t hue = hsv_ratio(value == red ? green - blue : sector, 30, chroma);
+        sectors[i] = value == red ? green - blue : sector;
+        per_value[i] = value;
+        per_chroma[i] = chromas[i] = chroma;
+    }
+    take_reciprocals(per_value, 255, saturation_reciprocals);
+    take_reciprocals(per_chroma, 30, hue_reciprocals);
+
+    int32_t saturation_low = rule->saturation_low, saturation_high = rule->saturation_high;
+    int32_t hue_low = rule->hue_low, hue_high = rule->hue_high;
+    int32_t bounds_to_meet = hue_low > hue_high ? 1 : 2;
+    for (size_t i = 0; i < BLOCK; i++) {
+        int32_t saturation = (chromas[i] * per_value[i] + (1 << 11)) >> 12;
+        int32_t hue = (sectors[i] * per_chroma[i] + (1 << 11)) >> 12;
         hue += hue < 0 ? 180 : 0;
         keeps[i] &= (saturation >= saturation_low) & (saturation <= saturation_high) &
                     ((hue >= hue_low) + (hue <= hue_high) >= bounds_to_meet);

@@ -12,19 +12,14 @@
 /* Words whose picks are listed before any is read: a load stalls on stores that are too recent. */
 #define BATCH 32
 
-#define EACH_4(f, n) f(n), f((n) + 1), f((n) + 2), f((n) + 3)
-#define EACH_16(f, n) EACH_4(f, n), EACH_4(f, (n) + 4), EACH_4(f, (n) + 8), EACH_4(f, (n) + 12)
-#define EACH_64(f, n)                                                                              \
-    EACH_16(f, n), EACH_16(f, (n) + 16), EACH_16(f, (n) + 32), EACH_16(f, (n) + 48)
-#define EACH_BYTE(f) EACH_64(f, 0), EACH_64(f, 64), EACH_64(f, 128), EACH_64(f, 192)
 #define PICK(byte, bit)                                                                            \
     ((uint64_t)((byte) >> (bit)&1) * (bit) << 8 * __builtin_popcount((byte) & ((1 << (bit)) - 1)))
 #define PICKS(b)                                                                                   \
     (PICK(b, 1) | PICK(b, 2) | PICK(b, 3) | PICK(b, 4) | PICK(b, 5) | PICK(b, 6) | PICK(b, 7))
 
 /* For each byte: the positions of its set bits, a byte each, and how many there are. */
-static const uint64_t picks_of[256] = {EACH_BYTE(PICKS)};
-static const uint8_t count_of[256] = {EACH_BYTE(__builtin_popcount)};
+static const uint64_t picks_of[256] = {NZ_EACH_BYTE(PICKS)};
+static const uint8_t count_of[256] = {NZ_EACH_BYTE(__builtin_popcount)};
 
 /* `size` and `has_coords` are constants wherever this is used. */
 typedef struct output {

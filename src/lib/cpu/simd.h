@@ -11,9 +11,11 @@
 #ifdef __x86_64__
 #define NZ_VECTOR_BYTES 32
 #define NZ_COMPARES_UNSIGNED 0
+#define NZ_DIVIDES_QUICKLY 1
 #else
 #define NZ_VECTOR_BYTES 16
 #define NZ_COMPARES_UNSIGNED 1
+#define NZ_DIVIDES_QUICKLY 0 /* a Cortex-A57 looks quotients up sooner than it divides */
 #endif
 #define NZ_LINE_BYTES 64
 #define NZ_LINE_VECTORS (NZ_LINE_BYTES / NZ_VECTOR_BYTES)

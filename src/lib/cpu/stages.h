@@ -22,6 +22,14 @@ typedef struct nz_strip_buffer {
 
 #define NZ_WORKSPACE_BUFFERS 6
 
+/* The initialisers f(0) to f(255), for a constant table. */
+#define NZ_EACH_4(f, n) f(n), f((n) + 1), f((n) + 2), f((n) + 3)
+#define NZ_EACH_16(f, n)                                                                           \
+    NZ_EACH_4(f, n), NZ_EACH_4(f, (n) + 4), NZ_EACH_4(f, (n) + 8), NZ_EACH_4(f, (n) + 12)
+#define NZ_EACH_64(f, n)                                                                           \
+    NZ_EACH_16(f, n), NZ_EACH_16(f, (n) + 16), NZ_EACH_16(f, (n) + 32), NZ_EACH_16(f, (n) + 48)
+#define NZ_EACH_BYTE(f) NZ_EACH_64(f, 0), NZ_EACH_64(f, 64), NZ_EACH_64(f, 128), NZ_EACH_64(f, 192)
+
 NZ_INLINE size_t nz_pixels_in(nz_rect rect)
 {
     return (size_t)rect.width * rect.height;
