@@ -56,9 +56,8 @@ def test_each_threshold_keeps_what_inspect_says(rule):
     thresholds = re.findall(r"^(--m..) (\S+) +\S+% +(\S+)$", report, re.MULTILINE)
     assert len(thresholds) >= 3
     for flag, value, points in thresholds:
-        assert len(rows(run("replay", "a.pgm", *rule, flag, value, "-o", "-").stdout)) == float(
-            points
-        )
+        listed = run("replay", "a.pgm", *rule, flag, value, "-o", "-").stdout
+        assert len(rows(listed)) == float(points)
 
 
 @pytest.mark.parametrize("star", [500, -500])
@@ -89,6 +88,13 @@ def test_a_preview_stretches_a_deep_frame_and_marks_what_was_kept():
     assert np.array_equal((picture == MAGENTA).all(2), frame >= 3300)
     assert picture[17, 13:21].tolist() == [GREEN] * 8
     assert 20 < picture[:15].mean() < 128 and picture[:15].std() > 8
+
+
+def test_a_preview_of_rows_marks_their_centres():
+    frame = np.zeros((96, 128))
+    frame[:, 40:45] = 200
+    run("replay", save("a.pgm", pgm(frame)), "--rows", "--preview=a.png")
+    assert shown("a.png")[0, 9, 39:44].tolist() == [[0, 0, 0], MAGENTA, MAGENTA, GREEN, MAGENTA]
 
 
 def test_a_preview_of_colour_keeps_it_and_shows_the_last_frame():

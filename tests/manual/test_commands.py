@@ -11,6 +11,7 @@ from pathlib import Path
 
 import commands
 import pytest
+import scenes
 from pages import PAGES, ROOT, Block, blocks, prose
 
 JETSON_ELEMENTS = {"nvarguscamerasrc", "nvvidconv", "nvv4l2decoder"}
@@ -77,6 +78,7 @@ def machine(tmp_path_factory):
 def inputs(machine, tmp_path_factory):
     folder = tmp_path_factory.mktemp("inputs")
     run_shell(INPUTS, folder)
+    scenes.write_all(folder)
     shutil.copytree(str(ROOT / "config"), str(folder / "config"))
     return folder
 
@@ -126,7 +128,16 @@ def check_names(command):
 def test_blocks_run(page, inputs, tmp_path):
     folder = shutil.copytree(str(inputs), str(tmp_path / "page"))
     for block in blocks(page):
-        run_block(block, folder)
+        if "import trackpy" not in block.text:
+            run_block(block, folder)
+
+
+def test_the_recipe_for_trackpy_runs(inputs, tmp_path):
+    pytest.importorskip("trackpy")
+    folder = shutil.copytree(str(inputs), str(tmp_path / "page"))
+    for block in blocks("docs/guide/recipes.md"):
+        if "particles.csv" in block.text:
+            run_block(block, folder)
 
 
 @pytest.mark.parametrize("page", PAGES)

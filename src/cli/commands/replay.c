@@ -2,6 +2,7 @@
 #include "cli/plot/plot.h"
 #include "cli/preview/preview.h"
 #include "cli/replay/sources.h"
+#include "cli/support/geometry_flags.h"
 #include "cli/support/presets.h"
 #include "cli/support/progress.h"
 #include "io/file/source.h"
@@ -18,8 +19,11 @@ typedef struct outputs {
 
 static bool check_names(const cli_args *args, const outputs *files, GError **error)
 {
-    if (!cli_check_output_format(args, error))
+    if (!cli_check_output_format(args, error) || !cli_check_geometry(args, error))
         return false;
+    if (cli_value(args, "file-names") &&
+        !(files->list_path && nzio_writer_holds_file_names(files->list_path, args->output_format)))
+        return CLI_WRONG_USAGE(error, "--file-names needs an --output in CSV or JSON Lines");
     if (!files->plot_path)
         return true;
     if (!nzio_has_extension(files->plot_path, ".png"))
@@ -30,6 +34,11 @@ static bool check_names(const cli_args *args, const outputs *files, GError **err
 
 static bool open_outputs(const cli_args *args, replay_job *job, outputs *files, GError **error)
 {
+    job->names_files = cli_value(args, "file-names") != NULL;
+    if (job->names_files && job->input.kind != REPLAY_FOLDER)
+        return CLI_WRONG_USAGE(error, "--file-names needs a folder, and %s is none",
+                               job->input.name);
+
     g_autoptr(GPtrArray) input_files = cli_input_files(args);
     const char *const *inputs = (const char *const *)input_files->pdata;
     if (files->plot_path) {
@@ -44,7 +53,7 @@ static bool open_outputs(const cli_args *args, replay_job *job, outputs *files, 
     if (!files->list_path)
         return true;
     job->shows_progress = !nzio_output_is_terminal(files->list_path);
-    job->writer = nzio_writer_open(files->list_path, args->output_format, inputs, NULL, error);
+    job->writer = cli_open_writer(args, inputs, error);
     return job->writer != NULL;
 }
 
@@ -53,7 +62,7 @@ static bool close_outputs(replay_job *job, outputs *files, GError **error)
     g_autofree char *title = g_path_get_basename(job->input.name);
     if (files->plot && !cli_plot_draw(files->plot, title, files->picture, error))
         return false;
-    return (!job->writer || nzio_writer_close(g_steal_pointer(&job->writer), error)) &&
+    return (!job->writer || cli_close_writer(g_steal_pointer(&job->writer), error)) &&
            cli_preview_finish(&files->preview, error) &&
            (!files->picture || nzio_output_close(g_steal_pointer(&files->picture), error));
 }
@@ -127,12 +136,14 @@ const cli_command cli_replay = {
     .example = "clip.mp4 --min 200 -o points.csv --plot points.png",
     .operands = {"INPUT"},
     .options = {{"output", "OUT",
-                 "Write the points as .nz, .csv, .jsonl, .npz or .npy, or with - as CSV on "
+                 "Write the points as .nz, .csv, .jsonl, .npz, .npy or .ply, or with - as CSV on "
                  "standard output",
                  'o'},
                 {"frames", "N", "Stop after this many frames"},
                 {"blobs", NULL,
                  "Write each frame's connected groups of points, in place of the points"},
+                {"file-names", NULL,
+                 "For a folder, add the name of each frame's file to CSV or JSON Lines"},
                 {"plot", "FILE", "Draw the points a frame, and a heat map of them, as a .png"},
                 CLI_PREVIEW_OPTION,
                 CLI_PRESET_OPTION,
@@ -143,5 +154,6 @@ const cli_command cli_replay = {
                 REPLAY_SOURCE_OPTIONS},
     .takes_settings = true,
     .takes_blob_settings = true,
+    .takes_geometry_settings = true,
     .run = run_replay,
 };
