@@ -187,3 +187,9 @@ def test_pickles_name_no_private_module():
     pickled = pickle.dumps(compact(np.uint8([0, 7])))
     assert b"nonzero._" not in pickled
     same(pickle.loads(pickled), [7])
+
+
+def test_true_is_1_whatever_its_byte():
+    job = compactor(np.zeros(3, bool))
+    for flags in [0, 1, 1], [0, 255, 7], [0, 1, 1], [0, 2, 2]:
+        assert job.compact(np.uint8(flags).view(bool)).values.view("uint8").tolist() == [1, 1]

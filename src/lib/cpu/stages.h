@@ -22,6 +22,14 @@ typedef struct nz_strip_buffer {
 
 #define NZ_WORKSPACE_BUFFERS 6
 
+/* The initialisers f(0) to f(255), for a constant table. */
+#define NZ_EACH_4(f, n) f(n), f((n) + 1), f((n) + 2), f((n) + 3)
+#define NZ_EACH_16(f, n)                                                                           \
+    NZ_EACH_4(f, n), NZ_EACH_4(f, (n) + 4), NZ_EACH_4(f, (n) + 8), NZ_EACH_4(f, (n) + 12)
+#define NZ_EACH_64(f, n)                                                                           \
+    NZ_EACH_16(f, n), NZ_EACH_16(f, (n) + 16), NZ_EACH_16(f, (n) + 32), NZ_EACH_16(f, (n) + 48)
+#define NZ_EACH_BYTE(f) NZ_EACH_64(f, 0), NZ_EACH_64(f, 64), NZ_EACH_64(f, 128), NZ_EACH_64(f, 192)
+
 NZ_INLINE size_t nz_pixels_in(nz_rect rect)
 {
     return (size_t)rect.width * rect.height;
@@ -89,11 +97,14 @@ void nz_signal(const nz_job *job, nz_rect strip, const uint8_t *samples, uint8_t
 
 /* Test */
 
-/* Whether the rule asks more than a range, so that nz_refine() must decide. */
+/* Whether the rule asks more than nz_select() can test, so that nz_refine() must decide. */
 NZ_INLINE bool nz_needs_refining(const nz_job *job)
 {
-    return job->mask.first || job->min_map.first || job->rule.tests_color || job->cutoff ||
-           job->rule.reference == NZ_REFERENCE_ADAPTIVE;
+    const nz_rule *rule = &job->rule;
+    bool takes_lows = rule->type <= NZ_U16 && job->min_map.type == rule->type &&
+                      rule->reference != NZ_REFERENCE_ADAPTIVE;
+    return rule->tests_color || job->cutoff || (job->min_map.first && !takes_lows) ||
+           (job->mask.first && job->mask.type != NZ_U8);
 }
 
 /* Sets a byte a pixel to 1 if it is kept, or 0. `spare` comes from nz_signal(). */
@@ -102,6 +113,9 @@ void nz_refine(const nz_job *job, nz_rect strip, const uint8_t *signals, nz_colo
 
 /* Clears the bytes of the pixels that fail `hue` or `saturation`. */
 void nz_refine_by_color(const nz_job *job, nz_rect strip, nz_colors *colors, uint8_t *keeps);
+
+/* Which of 64 pixels of 8-bit Y, U and V pass the range and the colour. It sets their samples. */
+uint64_t nz_test_yuv_word(const nz_rule *rule, const uint8_t *const yuv[3], uint8_t *samples);
 
 /* 64 neighbouring pixels, of which some are kept. All 64 values can be read. */
 typedef struct nz_word {
@@ -122,6 +136,12 @@ typedef struct nz_rows {
     uint32_t width, height;
     uint32_t coord, row_weight;
 
+    /* A pixel in range must also reach its low. That result may be inverted, and is then masked. */
+    const uint8_t *lows; /* if set, of the tested type, which has 8 or 16 bits */
+    const uint8_t *mask; /* if set, a byte a pixel */
+    ptrdiff_t lows_stride, mask_stride;
+    bool invert;
+
     /* If set, 8- or 16-bit rows of a word or more are tested as differences, and then saved here.
      */
     uint8_t *history;
@@ -129,7 +149,7 @@ typedef struct nz_rows {
     uint32_t polarity;
 } nz_rows;
 
-/* Appends the words with a pixel in range, and returns their end. It may write one word more. */
+/* Appends the words with a kept pixel, and returns their end. It may write one word more. */
 nz_word *nz_select(const nz_rows *rows, nz_word *words);
 
 /* Scatter */
