@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "kernels/compact/span.cuh"
 #include "kernels/compact/warp.cuh"
 
 namespace
@@ -167,17 +168,12 @@ class paired_columns : public aligned_rows<1>
 #pragma unroll
             for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i++)
                 scaled[i] = (half ? windows[i] >> 16 : windows[i] & 0xffff) * args.to_top_byte;
-            write(args.job, x, y + half * apart_, {{top_bytes(&scaled[0]), top_bytes(&scaled[4])}});
+            write(args.job, x, y + half * apart_,
+                  {{join_bytes(&scaled[0], 3), join_bytes(&scaled[4], 3)}});
         }
     }
 
   private:
-    NZ_INLINE uint32_t top_bytes(const uint32_t *four)
-    {
-        return __byte_perm(__byte_perm(four[0], four[1], 0x73), __byte_perm(four[2], four[3], 0x73),
-                           0x5410);
-    }
-
     __device__ __forceinline__ void load_pairs(const nz_job &job, uint32_t y, uint32_t down,
                                                lane_columns &pairs) const
     {

@@ -6,6 +6,7 @@
 #include "kernels/compact/chain.cuh"
 #include "kernels/compact/general_source.cuh"
 #include "kernels/compact/means.cuh"
+#include "kernels/compact/row_source.cuh"
 #include "kernels/compact/scatter.cuh"
 #include "kernels/compact/stretch.cuh"
 #include "kernels/compact/tally.cuh"
@@ -44,6 +45,24 @@ template <class Source> __device__ __forceinline__ void compact_tile(const nz_co
         compact_tile<vector_source<size, step, test>>(args);                                       \
     }
 NZ_VECTOR_KERNELS(NZ_DEFINE_KERNEL)
+
+extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
+    nz_compact_rows_8(const nz_compact_args args)
+{
+    compact_tile<row_source<1, false>>(args);
+}
+
+extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
+    nz_compact_rows_16(const nz_compact_args args)
+{
+    compact_tile<row_source<2, false>>(args);
+}
+
+extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
+    nz_compact_screened(const nz_compact_args args)
+{
+    compact_tile<row_source<1, true>>(args);
+}
 
 extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
     nz_compact_general(const nz_compact_args args)
@@ -97,4 +116,10 @@ extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
     nz_stretch_mask(const nz_stretch_args args)
 {
     stretch_block(args);
+}
+
+extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
+    nz_make_screen(const nz_screen_args args)
+{
+    make_screen(args);
 }

@@ -26,8 +26,25 @@ template <uint32_t TABLE> NZ_INLINE uint32_t logic(uint32_t a, uint32_t b, uint3
 constexpr uint32_t A = 0xf0, B = 0xcc, C = 0xaa; /* the arguments' own truth tables */
 constexpr uint32_t MAJORITY = (A & B) | (C & (A | B));
 
+template <uint32_t SIZE> struct unsigned_of;
+template <> struct unsigned_of<1> {
+    using type = uint8_t;
+};
+template <> struct unsigned_of<2> {
+    using type = uint16_t;
+};
+template <> struct unsigned_of<4> {
+    using type = uint32_t;
+};
+
 template <uint32_t SIZE> struct packed {
     static constexpr uint32_t FLAGS = SIZE == 1 ? 0x80808080U : 0x80008000U;
+    static constexpr uint32_t ONES = FLAGS >> (8 * SIZE - 1);
+
+    NZ_INLINE uint32_t not_zero(uint32_t samples)
+    {
+        return logic<(A | B) & C>((samples & ~FLAGS) + ~FLAGS, samples, FLAGS);
+    }
 
     /* The sum carries into a flag if the low bits reach the bound's; the top bits then decide. Only
      * the flags of the result mean anything. */
@@ -72,7 +89,7 @@ template <uint32_t SIZE> struct packed {
     /* nz_next_spread() */
     NZ_INLINE uint32_t next_spread(uint32_t spreads, uint32_t samples, uint32_t levels)
     {
-        constexpr uint32_t ONES = FLAGS >> (8 * SIZE - 1), THIRDS = 0x55555555U;
+        constexpr uint32_t THIRDS = 0x55555555U;
         uint32_t distances = difference(NZ_POLARITY_BOTH, samples, levels);
         uint32_t low_bits = distances & ~FLAGS;
         uint32_t too_far =

@@ -139,7 +139,7 @@ NZ_INLINE void emit_quads(const nz_compact_args &args, const Source &source, con
         quad<sample> loaded = {};
 #pragma unroll
         for (uint32_t j = 0; j < 4; j++)
-            loaded.items[j] = (sample)source.value(args, near[j], place.row(near[j]));
+            loaded.items[j] = (sample)source.quad_value(args, near[j], place.row(near[j]));
         if (coords)
             reinterpret_cast<uint4 *>(coords)[first_quad + i] =
                 make_uint4(place.coords(near[0]), place.coords(near[1]), place.coords(near[2]),

@@ -1,7 +1,7 @@
-/* The mask for the hot rules, a range or a difference on one channel, by 16-byte loads. */
+/* The mask for a range on one stored channel, which takes the frame as one run of bytes. */
 #pragma once
 
-#include "kernels/compact/packed.cuh"
+#include "kernels/compact/span.cuh"
 #include "kernels/compact/warp.cuh"
 #include "lib/rule/pixel.h"
 
@@ -23,11 +23,6 @@ __device__ __noinline__ uint4 load_guarded(const uint8_t *base, uint64_t offset,
         high |= at & 8 ? placed : 0;
     }
     return make_uint4((uint32_t)low, (uint32_t)(low >> 32), (uint32_t)high, (uint32_t)(high >> 32));
-}
-
-NZ_INLINE uint32_t bits_from(int32_t bit)
-{
-    return bit >= 32 ? 0 : ~0U << max(bit, 0);
 }
 
 /* Strikes out the positions before the roi's first pixel, and those after its last. */
@@ -54,16 +49,20 @@ NZ_INLINE void strike_gaps(const nz_compact_args &args, uint32_t position, uint3
     }
 }
 
-template <uint32_t SIZE> struct unsigned_of;
-template <> struct unsigned_of<1> {
-    using type = uint8_t;
-};
-template <> struct unsigned_of<2> {
-    using type = uint16_t;
-};
-template <> struct unsigned_of<4> {
-    using type = uint32_t;
-};
+/* Strikes out what a mask of bytes with the positions' pitch does. It is read only under marks. */
+NZ_INLINE uint32_t strike_masked(const nz_vector_args &vector, uint32_t position, uint32_t bits)
+{
+    const uint8_t *mask = vector.mask + position;
+    if (bits == 0)
+        return 0;
+    if (position - vector.first_inner < vector.inner_positions)
+        return bits & marks_not_zero(load_words<NZ_SPAN_PIXELS / 4>(mask));
+#pragma unroll 1
+    for (uint32_t bit = 0; bit < 32; bit++)
+        if (bits >> bit & 1 && !mask[bit])
+            bits ^= 1U << bit;
+    return bits;
+}
 
 /* SIZE is the bytes in a sample, and STEP the bytes from one to the next. */
 template <uint32_t SIZE, uint32_t STEP, uint32_t TEST> struct vector_source {
@@ -72,20 +71,17 @@ template <uint32_t SIZE, uint32_t STEP, uint32_t TEST> struct vector_source {
     static constexpr uint32_t CHUNK_SAMPLES = NZ_CHUNK_BYTES / STEP;
     static constexpr uint32_t WORDS = NZ_LANE_CHUNKS * CHUNK_SAMPLES / 32;
     static constexpr uint32_t PACKED_WORDS = CHUNK_SAMPLES * SIZE / 4;
-    static constexpr bool SUBTRACTS = TEST == NZ_TEST_DIFFERENCE || TEST == NZ_TEST_ADAPTIVE;
     static constexpr uint32_t BATCH = 4; /* loads in flight for each lane */
 
-    /* A chunk's samples side by side. Aligned, so that it is loaded and stored whole. */
-    struct alignas(4 * PACKED_WORDS) samples {
+    /* A chunk's samples side by side. */
+    struct samples {
         uint32_t words[PACKED_WORDS];
     };
 
-    uint32_t first_position;
     const uint8_t *first_sample;
 
     __device__ __forceinline__ vector_source(const nz_compact_args &args, uint32_t first)
-        : first_position(first),
-          first_sample(args.vector.base + args.vector.phase + (uint64_t)first * STEP)
+        : first_sample(args.vector.base + args.vector.phase + (uint64_t)first * STEP)
     {
     }
 
@@ -106,53 +102,9 @@ template <uint32_t SIZE, uint32_t STEP, uint32_t TEST> struct vector_source {
         return result;
     }
 
-    /* Brings the levels and spreads up to date, and returns the old spreads. */
-    NZ_INLINE samples adapt(const nz_job &job, uint32_t chunk, const samples &now,
-                            const samples &levels)
-    {
-        const uint64_t offset = nz_spread_offset(&job.rule);
-        const samples spreads = reinterpret_cast<const samples *>(job.history + offset)[chunk];
-        samples next_levels = {}, next_spreads = {};
-#pragma unroll
-        for (uint32_t i = 0; i < PACKED_WORDS; i++) {
-            next_levels.words[i] = packed<SIZE>::step_towards(levels.words[i], now.words[i]);
-            next_spreads.words[i] =
-                packed<SIZE>::next_spread(spreads.words[i], now.words[i], levels.words[i]);
-        }
-        reinterpret_cast<samples *>(job.next_history)[chunk] = next_levels;
-        reinterpret_cast<samples *>(job.next_history + offset)[chunk] = next_spreads;
-        return spreads;
-    }
-
-    /* Turns samples into signals, and makes the next frame's reference of them. */
-    NZ_INLINE void take_differences(const nz_compact_args &args, uint32_t position, samples &now,
-                                    samples &spreads)
-    {
-        const nz_job &job = args.job;
-        uint32_t index = position;
-        if (position >= args.vector.positions)
-            return;
-        if (args.pitch.value != job.rule.width) {
-            uint32_t row = rows_in(args, position), column = position - row * args.pitch.value;
-            if (column >= job.rule.width)
-                return;
-            index = row * job.rule.width + column;
-        }
-        const samples before =
-            reinterpret_cast<const samples *>(args.vector.reference)[index / CHUNK_SAMPLES];
-        if (TEST == NZ_TEST_ADAPTIVE)
-            spreads = adapt(job, index / CHUNK_SAMPLES, now, before);
-        else if (job.next_history)
-            reinterpret_cast<samples *>(job.next_history)[index / CHUNK_SAMPLES] = now;
-#pragma unroll
-        for (uint32_t i = 0; i < PACKED_WORDS; i++)
-            now.words[i] =
-                packed<SIZE>::difference(job.rule.polarity, now.words[i], before.words[i]);
-    }
-
     /* A bit for each signal that is in range, in the low CHUNK_SAMPLES bits. */
     NZ_INLINE uint32_t test(const nz_vector_args &vector, const nz_vector_test &bounds,
-                            const samples &signals, const samples &spreads)
+                            const samples &signals)
     {
         uint32_t flags[4] = {}, bits = 0;
 #pragma unroll
@@ -163,8 +115,6 @@ template <uint32_t SIZE, uint32_t STEP, uint32_t TEST> struct vector_source {
                 bits |= key - bounds.range.low <= bounds.range.span ? 1U << i : 0;
             } else {
                 flags[i] = packed<SIZE>::in_range(word, bounds);
-                if (TEST == NZ_TEST_ADAPTIVE)
-                    flags[i] &= packed<SIZE>::reaches(word, spreads.words[i]);
             }
         }
         if (SIZE == 4)
@@ -206,13 +156,11 @@ template <uint32_t SIZE, uint32_t STEP, uint32_t TEST> struct vector_source {
                                 : __ldg(aligned + (uint64_t)i * NZ_WARP);
 #pragma unroll
         for (uint32_t i = 0; i < COUNT; i++, chunk += NZ_WARP) {
-            samples signals = unpack(loaded[i], vector.selector), spreads = {};
+            samples signals = unpack(loaded[i], vector.selector);
             for (uint32_t color = 1; TEST == NZ_TEST_BRIGHTEST && color < 3; color++)
                 signals.words[0] = packed<SIZE>::larger_of(
                     signals.words[0], unpack(loaded[i], vector.selector + color * 0x1111).words[0]);
-            if (SUBTRACTS)
-                take_differences(args, first + chunk * CHUNK_SAMPLES, signals, spreads);
-            deposit(test(vector, bounds, signals, spreads), chunk, space);
+            deposit(test(vector, bounds, signals), chunk, space);
         }
     }
 
@@ -240,8 +188,16 @@ template <uint32_t SIZE, uint32_t STEP, uint32_t TEST> struct vector_source {
             bits[round] = space.words[round * NZ_WARP + lane_id()] ^ bounds.flip;
         if (first < args.lead || beyond > args.lead + args.span)
             strike_ends(args, first + lane_id() * 32, bits);
+        if (!args.vector.strikes_more)
+            return;
         if (args.pitch.value != args.job.rule.roi.width)
             strike_gaps(args, first + lane_id() * 32, bits);
+        if (!args.job.mask.first)
+            return;
+#pragma unroll
+        for (uint32_t round = 0; round < WORDS; round++)
+            bits[round] = strike_masked(
+                args.vector, first + round * ROUND_POSITIONS + lane_id() * 32, bits[round]);
     }
 
     NZ_INLINE uint32_t size(const nz_job & /* unused */)
@@ -251,21 +207,21 @@ template <uint32_t SIZE, uint32_t STEP, uint32_t TEST> struct vector_source {
 
     /* Read again from the cache: keeping a tile in shared memory would cost most of the warps. */
     __device__ __forceinline__ uint32_t value(const nz_compact_args &args, uint32_t near,
-                                              uint32_t row) const
+                                              uint32_t /* row */) const
     {
-        const nz_rule &rule = args.job.rule;
         const uint8_t *at = first_sample + (uint64_t)near * STEP;
         uint32_t stored = nz_read(at, SIZE);
         if (SIZE == 2)
             stored = __byte_perm(stored, 0, args.vector.selector);
         if (TEST == NZ_TEST_BRIGHTEST)
             stored = max(stored, max((uint32_t)at[1], (uint32_t)at[2]));
-        if (!SUBTRACTS || !rule.emits_signal)
-            return nz_shifted(&rule, stored);
-        uint64_t index =
-            first_position + near - (rule.roi.y + row) * (args.pitch.value - rule.width);
-        return packed<SIZE>::difference(rule.polarity, stored,
-                                        nz_read(args.vector.reference + index * SIZE, SIZE));
+        return nz_shifted(&args.job.rule, stored);
+    }
+
+    __device__ __forceinline__ uint32_t quad_value(const nz_compact_args &args, uint32_t near,
+                                                   uint32_t row) const
+    {
+        return value(args, near, row);
     }
 };
 

@@ -12,10 +12,10 @@ constexpr uint32_t ALL_LANES = 0xffffffffU;
 constexpr uint32_t ROUND_POSITIONS = NZ_WARP * 32;
 
 /* More than a round can keep, and as many as let seven blocks share the Nano's SM. */
-constexpr uint32_t STAGING_ROOM = 1140;
+constexpr uint32_t STAGING_ROOM = 1136;
 
 /* A warp's shared memory: the mask while it is put in order, then the kept positions. */
-union warp_space {
+union alignas(NZ_CHUNK_BYTES) warp_space {
     uint8_t bytes[STAGING_ROOM * 2];
     uint16_t halves[STAGING_ROOM];
     uint32_t words[STAGING_ROOM / 2];

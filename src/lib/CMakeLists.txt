@@ -8,7 +8,7 @@ set(sources
   rule/rule.c rule/spec.c rule/table.c
   cpu/cpu.c cpu/governor.c cpu/passes.c cpu/scalar.c
   cuda/cuda_backend.c cuda/device_checks.c cuda/launch.c cuda/marking.c cuda/placement.c
-  cuda/transit.c
+  cuda/row_stages.c cuda/transit.c
   compactor/backends.c compactor/compact.c compactor/compactor.c compactor/counters.c compactor/hints.c compactor/live.c
   compactor/slots.c
   blobs/blobs.c blobs/rows.c blobs/runs.c

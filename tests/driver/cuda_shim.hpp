@@ -111,6 +111,11 @@ template <class T, class Value> T atomicAdd(T *address, Value value)
     return atomicExch(address, *address + value);
 }
 
+template <class T, class Value> T atomicAnd(T *address, Value value)
+{
+    return atomicExch(address, *address & value);
+}
+
 inline int __popc(unsigned bits)
 {
     return __builtin_popcount(bits);

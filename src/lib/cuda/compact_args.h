@@ -3,7 +3,7 @@
  *
  * A kernel sees a frame as one run of positions, `pitch` to a row. Vector kernels take the pitch
  * from the stride, so that they load aligned chunks with no regard for rows, and strike out the
- * padding afterwards, 32 bits at a time.
+ * padding afterwards, 32 bits at a time. Row kernels round the width up to whole spans.
  */
 #pragma once
 
@@ -21,6 +21,13 @@ enum {
     NZ_MAX_WARP_POSITIONS = NZ_VECTOR_TILE_BYTES / NZ_TILE_WARPS,
     NZ_NEAR_BITS = 13, /* holds twice that */
     NZ_GENERAL_TILE_PIXELS = NZ_TILE_THREADS * 32,
+    NZ_ROW_TILE_PIXELS = NZ_TILE_WARPS * NZ_MAX_WARP_POSITIONS,
+    NZ_SPAN_PIXELS = 32,
+    /* A span's loads pass its start by less than this, even in a plane of halved chroma. */
+    NZ_LEAST_ROW_WIDTH = 2 * NZ_SPAN_PIXELS,
+    NZ_BYTE_FRACTION_BITS = 21, /* of an nz_yuv_matrix for 8-bit samples */
+    NZ_SCREEN_SIDE = 64,
+    NZ_SCREEN_BYTES = NZ_SCREEN_SIDE * NZ_SCREEN_SIDE * 2,
     /* Keeps a launch far from the Nano's watchdog, and its sums within a status word. */
     NZ_MAX_LAUNCH_TILES = 4096,
 
@@ -37,8 +44,6 @@ enum {
 /* What a vector kernel tests. */
 enum {
     NZ_TEST_STORED,
-    NZ_TEST_DIFFERENCE,
-    NZ_TEST_ADAPTIVE,
     NZ_TEST_BRIGHTEST, /* of three neighbouring bytes: the max of R, G and B */
 };
 
@@ -49,12 +54,6 @@ enum {
     X(nz_compact_8_of_32, 1, 4, NZ_TEST_STORED)                                                    \
     X(nz_compact_16, 2, 2, NZ_TEST_STORED)                                                         \
     X(nz_compact_32, 4, 4, NZ_TEST_STORED)                                                         \
-    X(nz_compact_difference_8, 1, 1, NZ_TEST_DIFFERENCE)                                           \
-    X(nz_compact_difference_8_of_16, 1, 2, NZ_TEST_DIFFERENCE)                                     \
-    X(nz_compact_difference_16, 2, 2, NZ_TEST_DIFFERENCE)                                          \
-    X(nz_compact_adaptive_8, 1, 1, NZ_TEST_ADAPTIVE)                                               \
-    X(nz_compact_adaptive_8_of_16, 1, 2, NZ_TEST_ADAPTIVE)                                         \
-    X(nz_compact_adaptive_16, 2, 2, NZ_TEST_ADAPTIVE)                                              \
     X(nz_compact_brightest, 1, 4, NZ_TEST_BRIGHTEST)
 
 /*
@@ -84,14 +83,30 @@ typedef struct nz_vector_args {
     uint32_t phase;      /* a sample's offset within its position */
     uint32_t selector;   /* for __byte_perm: picks samples out, or swaps their bytes */
     nz_vector_test test;
-    uint32_t float_mask;      /* turns a negative float into its key */
-    const uint8_t *reference; /* with no padding */
-    uint32_t positions;       /* of the whole frame, with a reference */
+    uint32_t float_mask;                   /* turns a negative float into its key */
+    uint32_t strikes_more;                 /* there are gaps between the roi's rows, or a mask */
+    const uint8_t *mask;                   /* at position 0 */
+    uint32_t first_inner, inner_positions; /* where whole chunks of the mask may be read */
 } nz_vector_args;
+
+/* The loads and the stages of a row kernel. Its test is the vector kernels'. */
+typedef struct nz_row_args {
+    nz_plane pixels;    /* from the first byte of a pixel, which need not be a sample's */
+    nz_plane chroma;    /* likewise, unless `pixels` has it */
+    uint32_t phases[3]; /* the offset in those of the stored sample, or of each colour */
+    uint32_t left, top; /* of position 0 */
+    uint32_t positions;
+    uint32_t inversion;                 /* all ones with `invert` */
+    uint32_t reads_mask, reads_min_map; /* by spans */
+    uint32_t sifts;                     /* the stages leave some of the rule untested */
+    uint32_t sifts_color_alone;         /* and that is only what the screen stands for */
+    const uint16_t *screen;
+} nz_row_args;
 
 typedef struct nz_compact_args {
     nz_job job;
     nz_vector_args vector;
+    nz_row_args rows;
 
     uint32_t lead;             /* the position of the roi's first pixel */
     uint32_t span;             /* positions from there to its last, inclusive */
@@ -131,6 +146,11 @@ typedef struct nz_means_args {
     uint32_t bands;
     uint32_t first_block;
 } nz_means_args;
+
+typedef struct nz_screen_args {
+    nz_rule rule; /* whose load is NZ_LOAD_STORED only for the luma of YUV */
+    uint16_t *cells;
+} nz_screen_args;
 
 typedef struct nz_stretch_args {
     nz_plane source;

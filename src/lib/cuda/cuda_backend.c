@@ -30,7 +30,7 @@ static nz_status start_in_context(nz_cuda *cuda, const nz_part *parts)
     NZ_TRY(NZ_CU(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING));
     cuda->produced = event;
     return nz_launcher_start(&cuda->launcher, cuda->gpu, parts[NZ_PART_SCRATCH].blocks,
-                             parts[NZ_PART_MARKS].blocks);
+                             parts[NZ_PART_MARKS].blocks, parts[NZ_PART_SCREEN].blocks);
 }
 
 static nz_status start_cuda(const nz_spec *spec, const nz_arena *arena, void **self)

@@ -1,11 +1,15 @@
 #include "lib/cuda/launch.h"
 
 #include "lib/base/error.h"
+#include "lib/cuda/row_stages.h"
 
 #define SCRATCH_HEAD_BYTES (sizeof(nz_device_gauge) + sizeof(nz_chain))
 
 static const char *const kernel_names[NZ_KERNEL_COUNT] = {
 #define NZ_KERNEL_NAME(name, size, step, test) [name##_id] = #name,
+    [NZ_ROWS_8_KERNEL] = "nz_compact_rows_8",
+    [NZ_ROWS_16_KERNEL] = "nz_compact_rows_16",
+    [NZ_SCREENED_KERNEL] = "nz_compact_screened",
     [NZ_GENERAL_KERNEL] = "nz_compact_general",
     [NZ_STRONGEST_KERNEL] = "nz_compact_strongest",
     [NZ_COUNT_PROBES_KERNEL] = "nz_tally_probes",
@@ -15,6 +19,7 @@ static const char *const kernel_names[NZ_KERNEL_COUNT] = {
     [NZ_MEANS_8_KERNEL] = "nz_means_8",
     [NZ_MEANS_16_KERNEL] = "nz_means_16",
     [NZ_STRETCH_KERNEL] = "nz_stretch_mask",
+    [NZ_MAKE_SCREEN_KERNEL] = "nz_make_screen",
     NZ_VECTOR_KERNELS(NZ_KERNEL_NAME)
 #undef NZ_KERNEL_NAME
 };
@@ -35,10 +40,11 @@ uint64_t nz_launch_marks_bytes(const nz_rule *rule)
 }
 
 nz_status nz_launcher_start(nz_launcher *launcher, const nz_gpu *gpu, const nz_block *scratch,
-                            const nz_block *marks)
+                            const nz_block *marks, const nz_block *screen)
 {
     launcher->scratch = scratch;
     launcher->marks = marks;
+    launcher->screen = screen;
     for (int i = 0; i < NZ_KERNEL_COUNT; i++)
         NZ_TRY(NZ_CU(cuModuleGetFunction, &launcher->kernels[i], gpu->module, kernel_names[i]));
     NZ_TRY(NZ_CU(cuMemsetD8Async, nz_address_of(scratch->device), 0, scratch->bytes, gpu->stream));
@@ -126,12 +132,27 @@ static nz_status launch_strongest(const nz_launcher *launcher, nz_compact_args *
                            args->mark_words / NZ_TILE_THREADS, args->status_words, stream);
 }
 
-nz_status nz_launcher_run(const nz_launcher *launcher, const nz_job *job, nz_launch_results results,
+/* Only when a live setting has changed what it holds. */
+static nz_status launch_screen(nz_launcher *launcher, const nz_job *job, CUstream stream)
+{
+    nz_screen_args args = {nz_screen_rule(job), (uint16_t *)(void *)launcher->screen->device};
+    if (nz_screens_are_alike(&args.rule, &launcher->screened))
+        return NZ_OK;
+    launcher->screened = (nz_rule){0};
+    NZ_TRY(nz_gpu_launch(launcher->kernels[NZ_MAKE_SCREEN_KERNEL],
+                         NZ_SCREEN_SIDE * NZ_SCREEN_SIDE / NZ_TILE_THREADS, NZ_TILE_THREADS, &args,
+                         stream));
+    launcher->screened = args.rule;
+    return NZ_OK;
+}
+
+nz_status nz_launcher_run(nz_launcher *launcher, const nz_job *job, nz_launch_results results,
                           CUstream stream)
 {
     const nz_block *scratch = launcher->scratch;
     nz_compact_args args = {
         .job = *job,
+        .rows = {.screen = (const uint16_t *)(void *)launcher->screen->device},
         .writes_quads = (uintptr_t)job->coords % (4 * sizeof *job->coords) == 0 &&
                         (uintptr_t)job->values % (4 * nz_type_size(job->rule.type)) == 0,
         .chain = (nz_chain *)(void *)(scratch->device + sizeof(nz_device_gauge)),
@@ -146,6 +167,8 @@ nz_status nz_launcher_run(const nz_launcher *launcher, const nz_job *job, nz_lau
     };
     int kernel;
     uint32_t tiles = nz_marking_prepare(&args, launcher->marks->bytes / sizeof(uint32_t), &kernel);
+    if (kernel == NZ_SCREENED_KERNEL)
+        NZ_TRY(launch_screen(launcher, job, stream));
     if (job->rule.reference == NZ_REFERENCE_LOCAL)
         NZ_TRY(launch_means(launcher, job, stream));
     if (args.is_measured)

@@ -13,12 +13,14 @@ enum {
     NZ_MEANS_8_KERNEL,
     NZ_MEANS_16_KERNEL,
     NZ_STRETCH_KERNEL,
+    NZ_MAKE_SCREEN_KERNEL,
     NZ_KERNEL_COUNT,
 };
 
 typedef struct nz_launcher {
     CUfunction kernels[NZ_KERNEL_COUNT];
-    const nz_block *scratch, *marks;
+    const nz_block *scratch, *marks, *screen;
+    nz_rule screened; /* what the screen was made from; zeroed if it is not made */
 } nz_launcher;
 
 /* Where a job's figures go on the device. All but `count` may be NULL. */
@@ -33,9 +35,9 @@ uint64_t nz_launch_marks_bytes(const nz_rule *rule);
 
 /* The rest need the context. */
 nz_status nz_launcher_start(nz_launcher *launcher, const nz_gpu *gpu, const nz_block *scratch,
-                            const nz_block *marks);
+                            const nz_block *marks, const nz_block *screen);
 
-nz_status nz_launcher_run(const nz_launcher *launcher, const nz_job *job, nz_launch_results results,
+nz_status nz_launcher_run(nz_launcher *launcher, const nz_job *job, nz_launch_results results,
                           CUstream stream);
 
 /* `args` needs only its source, steps, mask and size. */

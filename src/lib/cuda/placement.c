@@ -40,6 +40,9 @@ nz_status nz_place_on_gpu(const nz_spec *spec, nz_arena *arena)
             parts[part].memory = NZ_MEMORY_DEVICE;
     /* Kernels read the old reference after other tiles have written the new one. */
     parts[NZ_PART_HISTORY].count *= 2;
+    const nz_rule *rule = &spec->selection.rule;
+    parts[NZ_PART_HISTORY].bytes +=
+        (uint64_t)nz_marking_history_padding(rule) * rule->height * nz_history_size(rule);
 
     bool takes_host_pixels = !(spec->shape.flags & NZ_SHAPE_ON_DEVICE);
     bool has_lists = takes_host_pixels || spec->list_slots > 0;
@@ -54,10 +57,12 @@ nz_status nz_place_on_gpu(const nz_spec *spec, nz_arena *arena)
                   : (nz_part){"working list", NZ_MEMORY_PINNED, is_managed && has_lists};
     parts[NZ_PART_WORKING_LIST].bytes = parts[NZ_PART_LISTS].bytes;
     parts[NZ_PART_SCRATCH] =
-        (nz_part){"scratch", NZ_MEMORY_DEVICE, 1, nz_launch_scratch_bytes(&spec->selection.rule)};
+        (nz_part){"scratch", NZ_MEMORY_DEVICE, 1, nz_launch_scratch_bytes(rule)};
     parts[NZ_PART_COUNTS] = (nz_part){"counts", NZ_MEMORY_PINNED, has_lists, sizeof(nz_counts)};
     parts[NZ_PART_MARKS] =
-        (nz_part){"marks", NZ_MEMORY_DEVICE, spec->selection.rule.keeps_strongest,
-                  nz_launch_marks_bytes(&spec->selection.rule)};
+        (nz_part){"marks", NZ_MEMORY_DEVICE, rule->keeps_strongest, nz_launch_marks_bytes(rule)};
+    bool may_screen = spec->format->family != NZ_FAMILY_GREY && rule->type == NZ_U8;
+    parts[NZ_PART_SCREEN] =
+        (nz_part){"colour screen", NZ_MEMORY_DEVICE, may_screen, NZ_SCREEN_BYTES};
     return NZ_OK;
 }

@@ -23,10 +23,10 @@ NZ_INLINE nz_packed_bound nz_packed_bound_of(uint32_t bound, uint32_t size)
     return packed;
 }
 
-/* Moves `shift` from the samples into the bounds, so that the kernel tests samples as stored. */
+/* With no reference, moves `shift` into the bounds, so that kernels test samples as stored. */
 NZ_INLINE nz_range nz_stored_range(const nz_rule *rule, nz_range range)
 {
-    if (rule->shift == 0)
+    if (rule->shift == 0 || rule->reference != NZ_REFERENCE_NONE)
         return range;
     int64_t scale = (int64_t)1 << rule->shift;
     int64_t least = rule->type == NZ_I32 ? (int32_t)NZ_SIGN_BIT : 0;
@@ -44,11 +44,6 @@ NZ_INLINE nz_vector_test nz_vector_test_of(const nz_rule *rule, nz_range range)
 {
     uint32_t size = nz_type_size(rule->type);
     range = nz_stored_range(rule, range);
-    if (rule->reference == NZ_REFERENCE_ADAPTIVE && range.outside) {
-        /* The spread is tested before the flip, so an empty range must be one that ends at once. */
-        range.span = ~0U;
-        range.outside = false;
-    }
     nz_vector_test test = {nz_packed_bound_of(range.low, size),
                            nz_packed_bound_of(range.low + range.span + 1, size), range,
                            (range.outside != 0) != (rule->invert != 0) ? ~0U : 0};

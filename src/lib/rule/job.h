@@ -59,6 +59,7 @@ typedef struct nz_rule {
     float adapt_rate;
     uint32_t sigma_gain; /* from a median deviation to a margin: see measure.h. 0 is no sigma */
     nz_yuv_matrix yuv;
+    uint32_t history_padding; /* unused pixels after each row of the history; 0 on the CPU */
 } nz_rule;
 
 /* With overflow=strongest, the weakest point that a full list still holds. */
@@ -80,7 +81,7 @@ typedef struct nz_job {
     const nz_cutoff *cutoff; /* set by the CPU back end, to go over a frame again */
 
     /*
-     * nz_history_size() bytes a pixel, with no row padding. It is kept up for the whole frame,
+     * nz_history_size() bytes a pixel, at nz_history_index(). It is kept up for the whole frame,
      * since `roi` may move. The two are the same memory on the CPU, unless the rule keeps the
      * strongest points, for which it may read the old history again.
      */

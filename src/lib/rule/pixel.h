@@ -163,16 +163,21 @@ NZ_INLINE uint32_t nz_history_size(const nz_rule *rule)
     return rule->type == NZ_I32 ? 8 : 4;
 }
 
+NZ_INLINE uint32_t nz_history_index(const nz_rule *rule, uint32_t x, uint32_t y)
+{
+    return y * (rule->width + rule->history_padding) + x;
+}
+
 /* The bytes from a pixel's level to its spread. */
 NZ_INLINE uint64_t nz_spread_offset(const nz_rule *rule)
 {
-    return (uint64_t)(rule->width * rule->height) * nz_type_size(rule->type);
+    return (uint64_t)nz_history_index(rule, 0, rule->height) * nz_type_size(rule->type);
 }
 
 NZ_INLINE uint32_t nz_spread_at(const nz_job *job, uint32_t x, uint32_t y)
 {
     uint32_t size = nz_type_size(job->rule.type);
-    uint64_t index = y * job->rule.width + x;
+    uint64_t index = nz_history_index(&job->rule, x, y);
     return nz_read(job->history + nz_spread_offset(&job->rule) + index * size, size);
 }
 
@@ -188,7 +193,7 @@ NZ_INLINE uint32_t nz_reference_at(const nz_job *job, uint32_t x, uint32_t y)
     const nz_rule *rule = &job->rule;
     if (nz_has_backdrop(rule))
         return nz_shifted(rule, nz_plane_at(&job->backdrop, x, y));
-    uint64_t index = y * rule->width + x;
+    uint64_t index = nz_history_index(rule, x, y);
     uint32_t size = nz_type_size(rule->type);
     if (rule->reference != NZ_REFERENCE_AVERAGE || rule->type == NZ_F32)
         return nz_read(job->history + index * size, size);
@@ -267,15 +272,16 @@ NZ_INLINE void nz_adapt(const nz_job *job, uint32_t x, uint32_t y, uint32_t samp
         spread = nz_next_spread(rule->type, nz_spread_at(job, x, y), sample, level);
         level = nz_step_towards(level, sample);
     }
-    nz_write(job->next_history, y * rule->width + x, size, level);
-    nz_write(job->next_history + nz_spread_offset(rule), y * rule->width + x, size, spread);
+    nz_write(job->next_history, nz_history_index(rule, x, y), size, level);
+    nz_write(job->next_history + nz_spread_offset(rule), nz_history_index(rule, x, y), size,
+             spread);
 }
 
 /* Folds a sample into the history, after its test. */
 NZ_INLINE void nz_remember(const nz_job *job, uint32_t x, uint32_t y, uint32_t sample)
 {
     const nz_rule *rule = &job->rule;
-    uint64_t index = y * rule->width + x;
+    uint64_t index = nz_history_index(rule, x, y);
     if (rule->reference == NZ_REFERENCE_ADAPTIVE) {
         nz_adapt(job, x, y, sample);
         return;

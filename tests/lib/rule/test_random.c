@@ -35,6 +35,7 @@ typedef struct trial {
     const nz_format *format;
     nz_shape shape;
     bool is_hot;     /* one of the rules and layouts that have paths of their own */
+    bool is_refined; /* such a layout, with the channels, colours and tables that refine it */
     bool is_aligned; /* to 16 bytes, as cameras and decoders give */
     char fixed[256];
 } trial;
@@ -48,17 +49,26 @@ static void choose_shape(trial *t)
     while (nz_format_name(formats))
         formats++;
     t->is_hot = !one_in(4);
+    t->is_refined = t->is_hot && one_in(2);
     t->is_aligned = one_in(2);
-    t->format = nz_format_find(t->is_hot ? ANY("GRAY8", "NV12", "GRAY16_LE", "GRAY16_BE", "YUY2",
-                                               "UYVY", "VUYA", "BGRx", "ARGB", "int32", "float32")
-                                         : nz_format_name(below(formats)));
+    t->format = nz_format_find(
+        t->is_refined && !one_in(3) ? ANY("NV12", "NV21", "NV16", "I420", "YUY2", "UYVY", "YVYU",
+                                          "RGB", "BGR", "BGRx", "ARGB")
+        : t->is_hot ? ANY("GRAY8", "GRAY8", "NV12", "GRAY16_LE", "GRAY16_BE", "YUY2", "UYVY",
+                          "VUYA", "BGRx", "ARGB", "int32", "float32")
+                    : nz_format_name(below(formats)));
     /* Now and then, enough for CPU threads and for a look-back beyond one warp of tiles. */
-    uint32_t most = !t->is_hot ? 12000 : one_in(25) ? 1200000 : 60000;
+    uint32_t most = !t->is_hot ? 12000 : !t->is_refined && one_in(15) ? 1200000 : 60000;
     uint32_t width = 1 + below(one_in(8) ? 60000 / (t->is_hot ? 1 : 5) : one_in(3) ? 70 : 700);
     width = t->is_aligned ? (width + 15) / 16 * 16 : width;
     t->shape = (nz_shape){t->format->name, width,
                           1 + below(most / width > most / 200 ? most / 200 : most / width),
                           below(8) * NZ_SHAPE_FULL_RANGE};
+}
+
+static bool varies_color(const trial *t)
+{
+    return t->format->family != NZ_FAMILY_GREY && (t->is_refined || !t->is_hot);
 }
 
 static void choose_fixed_settings(trial *t)
@@ -74,10 +84,9 @@ static void choose_fixed_settings(trial *t)
     if (one_in(t->is_aligned ? 2 : 3))
         ADD(t->fixed, " window=%u reference=%s polarity=%s value=%s adapt-rate=1/%u",
             3 + 2 * below(one_in(2) ? 8 : 31),
-            is_small && one_in(2) ? ANY("local", "adaptive")
-                                  : ANY("previous", "previous", "image", "average"),
+            is_small && one_in(2) ? ANY("local", "adaptive") : ANY("previous", "image", "average"),
             ANY("both", "brighter", "darker"), ANY("sample", "signal"), 1 + below(40));
-    if (t->is_hot || t->format->family == NZ_FAMILY_GREY)
+    if (!varies_color(t))
         return;
     ADD(t->fixed, " channel=%s",
         t->format->components[NZ_ALPHA].step && one_in(4)
@@ -108,8 +117,10 @@ static void update_both(const trial *t, rig reference, rig subject)
         ADD(live, " invert=true");
     if (one_in(4))
         ADD(live, " sigma=%u/16", 1 + below(40));
-    if (t->format->family != NZ_FAMILY_GREY && !t->is_hot && one_in(4))
+    if (varies_color(t) && one_in(4))
         ADD(live, " hue=%u:%u", below(181), below(181));
+    if (varies_color(t) && one_in(6))
+        ADD(live, " saturation=%u:%u", below(128), 127 + below(129));
     if (one_in(3)) {
         uint32_t x = below(t->shape.width), y = below(t->shape.height);
         ADD(live, " roi=%u,%u,%u,%u", x, y, 1 + below(t->shape.width - x),
@@ -152,13 +163,14 @@ static void run_trial(void)
     nz_settings *settings = settings_from(t.fixed), *plain;
     size_t table_bytes = t.shape.width * t.shape.height * 4;
     uint8_t *noise = malloc(table_bytes);
-    fill(noise, table_bytes, 4, 700);
+    fill(noise, table_bytes, one_in(2) ? 4 : 1, 700);
     nz_image table = image_of(nz_sample_name(t.format->type), t.shape.width, t.shape.height, noise);
     if (strstr(t.fixed, "reference=image"))
         assert_ok(nz_settings_set_table(settings, "reference-image", &table));
     for (int i = 0; i < 2; i++) {
-        table.shape.format = ANY("uint8", "uint16", "int32", "float32");
-        if (one_in(t.is_hot ? 30 : 3))
+        table.shape.format = t.is_hot && !one_in(4) ? nz_sample_name(t.format->type)
+                                                    : ANY("uint8", "uint16", "int32", "float32");
+        if (one_in(t.is_hot && !t.is_refined ? (i ? 5 : 30) : 3))
             assert_ok(nz_settings_set_table(settings, i ? "mask" : "min-map", &table));
     }
     assert_ok(nz_settings_copy(settings, &plain));

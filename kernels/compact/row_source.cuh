@@ -1,0 +1,189 @@
+/*
+ * The mask for rules that read several planes. A lane takes a span of one row, so the planes may
+ * have any strides and alignments. Stages follow one another by branches that the whole grid takes
+ * alike, and what they cannot decide is sifted by the scalar reference's own functions.
+ */
+#pragma once
+
+#include "kernels/compact/general_source.cuh"
+#include "kernels/compact/screen.cuh"
+#include "kernels/compact/sift.cuh"
+#include "kernels/compact/signals.cuh"
+
+namespace
+{
+
+/* SCREENS tests colours against the screen, where the others test samples against the range. */
+template <uint32_t SIZE, bool SCREENS> struct row_source {
+    using sample = typename unsigned_of<SIZE>::type;
+    static constexpr uint32_t WORDS = NZ_ROW_TILE_PIXELS / NZ_TILE_WARPS / ROUND_POSITIONS;
+    static constexpr bool HAS_QUADS = !SCREENS;
+
+    general_source scalar;
+
+    __device__ __forceinline__ row_source(const nz_compact_args &args, uint32_t first)
+        : scalar(args, first)
+    {
+    }
+
+    /* The job, with what this kernel knows of it restated so that the compiler knows it too. */
+    NZ_INLINE nz_job known_job(const nz_compact_args &args)
+    {
+        nz_job job = args.job;
+        job.rule.type = job.stored.type = job.backdrop.type = SIZE;
+        job.stored.x_shift = job.stored.y_shift = job.color[0].x_shift = job.color[0].y_shift = 0;
+        job.backdrop.x_shift = job.backdrop.y_shift = job.backdrop.big_endian = 0;
+        job.backdrop.step = SIZE;
+        job.color[0].type = job.color[1].type = job.color[2].type = SIZE;
+        if (SIZE == 2) {
+            job.rule.load = NZ_LOAD_STORED;
+        } else {
+            job.stored.big_endian = 0;
+            job.color[0].big_endian = job.color[1].big_endian = job.color[2].big_endian = 0;
+            job.rule.depth = 8;
+            job.rule.yuv.middle = 128;
+            job.rule.yuv.fraction_bits = NZ_BYTE_FRACTION_BITS;
+        }
+        if (SCREENS) {
+            job.rule.reference = NZ_REFERENCE_NONE;
+            job.rule.emits_signal = false;
+            job.priming = false;
+        }
+        return job;
+    }
+
+    /* Loads pass a span's ends, which is safe except near the corners of a plane. */
+    NZ_INLINE span_place place_of(const nz_compact_args &args, uint32_t position)
+    {
+        const nz_rule &rule = args.job.rule;
+        const uint32_t row = rows_in(args, position);
+        const uint32_t x = args.rows.left + position - row * args.pitch.value;
+        const uint32_t y = args.rows.top + row;
+        const bool exists = position < args.rows.positions;
+        const bool is_corner =
+            ((y < 2) | (y + 2 >= rule.height)) & ((x == 0) | (x + NZ_LEAST_ROW_WIDTH > rule.width));
+        return {position, x, y, exists, exists && !is_corner};
+    }
+
+    NZ_INLINE uint32_t screened(const nz_compact_args &args, const span_place &place)
+    {
+        if (!place.is_inner)
+            return 0;
+        return args.job.rule.is_yuv ? screen::marks(load_yuv(args, place.x, place.y))
+                                    : screen::marks(load_rgb(args.rows, place.x, place.y));
+    }
+
+    NZ_INLINE uint32_t tested(const nz_compact_args &args, const nz_vector_test &bounds,
+                              const span_place &place, warp_space &space)
+    {
+        span<SIZE> now = {};
+        if (place.is_inner)
+            load_samples(args, place.x, place.y, now);
+        uint32_t marks = ~0U;
+        if (args.job.rule.reference != NZ_REFERENCE_NONE)
+            marks = signals<SIZE>::take(args, place, space, now);
+        /* The test's flip includes `invert`, which here must wait for the refinements. */
+        marks &=
+            marks_of<SIZE>([&](uint32_t i) { return packed<SIZE>::in_range(now.at[i], bounds); }) ^
+            bounds.flip ^ args.rows.inversion;
+        if (args.rows.reads_min_map && marks && place.is_inner)
+            marks &= marks_reaching<SIZE>(now, load_span<SIZE>(args.job.min_map, place.x, place.y));
+        return marks;
+    }
+
+    /* Applies invert, the roi and the mask. Inverted doubts rule nothing out. */
+    NZ_INLINE uint32_t confined(const nz_compact_args &args, const span_place &place,
+                                uint32_t marks)
+    {
+        const nz_row_args &rows = args.rows;
+        const nz_rect &roi = args.job.rule.roi;
+        marks = (marks ^ rows.inversion) | (rows.sifts ? rows.inversion : 0);
+        if (place.y - roi.y >= roi.height || args.job.priming)
+            return 0;
+        if (place.x < roi.x || place.x + NZ_SPAN_PIXELS > roi.x + roi.width)
+            marks &= bits_from((int32_t)(roi.x - place.x)) &
+                     ~bits_from((int32_t)(roi.x + roi.width - place.x));
+        if (rows.reads_mask && marks)
+            marks &= marks_not_zero(load_span<1>(args.job.mask, place.x, place.y));
+        return marks;
+    }
+
+    /* Visiting a pixel again does no harm, since the old history and the new lie apart. */
+    NZ_INLINE void settle_doubts(const nz_compact_args &args, uint32_t first, uint32_t *marks,
+                                 uint32_t corners, warp_space &space)
+    {
+        const bool has_corners = __any_sync(ALL_LANES, corners);
+        if (!has_corners && !args.rows.sifts)
+            return;
+        const uint32_t doubts = args.rows.sifts ? (1U << WORDS) - 1 : corners;
+        const bool is_color_alone = SCREENS && args.rows.sifts_color_alone && !has_corners;
+        nz_range range = args.job.rule.range;
+        if (args.is_measured)
+            range = args.gauge->gauge.range;
+        const nz_job job = known_job(args);
+        sift<WORDS>(marks, doubts, space, [&](uint32_t near) {
+            const span_place at = place_of(args, first + near);
+            if (!is_color_alone)
+                return general_source::visit(job, range, at.x, at.y);
+            const nz_rgb rgb = nz_color_at(&job, at.x, at.y);
+            const uint32_t level = job.rule.load == NZ_LOAD_STORED
+                                       ? nz_plane_at(&job.stored, at.x, at.y)
+                                       : nz_channel_of(job.rule.load, rgb);
+            return nz_in_range(&range, nz_shifted(&job.rule, level)) &&
+                   nz_color_passes(&job.rule, rgb);
+        });
+    }
+
+    NZ_INLINE void mask(const nz_compact_args &args, uint32_t first, warp_space &space,
+                        uint32_t (&bits)[WORDS])
+    {
+        __shared__ uint32_t tile_marks[NZ_TILE_WARPS][WORDS * NZ_WARP];
+        uint32_t *const marks = tile_marks[threadIdx.x / NZ_WARP];
+        nz_vector_test bounds = args.vector.test;
+        if (args.is_measured)
+            bounds = args.gauge->test;
+        if (SCREENS)
+            screen::fetch(args.rows.screen);
+
+        uint32_t corners = 0; /* a bit for each round */
+#pragma unroll 1
+        for (uint32_t word = lane_id(); word < WORDS * NZ_WARP; word += NZ_WARP) {
+            const span_place place = place_of(args, first + word * NZ_SPAN_PIXELS);
+            uint32_t found = SCREENS ? screened(args, place) : tested(args, bounds, place, space);
+            if (place.is_inner) {
+                found = confined(args, place, found);
+            } else {
+                found = place.exists ? ~bits_from((int32_t)(args.job.rule.width - place.x)) : 0;
+                corners |= (uint32_t)place.exists << word / NZ_WARP;
+            }
+            marks[word] = found;
+        }
+        settle_doubts(args, first, marks, corners, space);
+#pragma unroll
+        for (uint32_t round = 0; round < WORDS; round++)
+            bits[round] = marks[round * NZ_WARP + lane_id()];
+    }
+
+    NZ_INLINE uint32_t size(const nz_job & /* unused */)
+    {
+        return SIZE;
+    }
+
+    __device__ __forceinline__ uint32_t value(const nz_compact_args &args, uint32_t near,
+                                              uint32_t row) const
+    {
+        return scalar.value_in(known_job(args), args, near, row);
+    }
+
+    /* Only stored samples are written in quads, since each copy of value() is long. */
+    __device__ __forceinline__ uint32_t quad_value(const nz_compact_args &args, uint32_t near,
+                                                   uint32_t row) const
+    {
+        nz_job job = known_job(args);
+        job.rule.load = NZ_LOAD_STORED;
+        job.rule.emits_signal = false;
+        return scalar.value_in(job, args, near, row);
+    }
+};
+
+} // namespace

@@ -1,0 +1,140 @@
+/* The load stage of the row kernels: a span's samples, or its colours, from each layout. */
+#pragma once
+
+#include "kernels/compact/span.cuh"
+
+namespace
+{
+
+struct rgb_span {
+    span<1> red, green, blue;
+};
+
+/* Two neighbouring pixels share their chroma. */
+struct yuv_span {
+    span<1> luma;
+    words<NZ_SPAN_PIXELS / 8> u, v;
+};
+
+template <uint32_t STEP>
+NZ_INLINE rgb_span load_packed_rgb(const nz_row_args &rows, uint32_t x, uint32_t y)
+{
+    const span<STEP> raw = load_span<STEP>(rows.pixels, x, y);
+    return {pick_bytes<STEP>(raw, rows.phases[0]), pick_bytes<STEP>(raw, rows.phases[1]),
+            pick_bytes<STEP>(raw, rows.phases[2])};
+}
+
+NZ_INLINE rgb_span load_rgb(const nz_row_args &rows, uint32_t x, uint32_t y)
+{
+    return rows.pixels.step == 3 ? load_packed_rgb<3>(rows, x, y) : load_packed_rgb<4>(rows, x, y);
+}
+
+NZ_INLINE yuv_span load_yuv(const nz_compact_args &args, uint32_t x, uint32_t y)
+{
+    const nz_row_args &rows = args.rows;
+    if (rows.pixels.step == 2) {
+        const span<2> raw = load_span<2>(rows.pixels, x, y);
+        return {pick_bytes<2>(raw, rows.phases[0]), pick_bytes<4>(raw, rows.phases[1]),
+                pick_bytes<4>(raw, rows.phases[2])};
+    }
+    const span<1> luma = load_span<1>(rows.pixels, x, y);
+    const uint32_t row = y >> rows.chroma.y_shift;
+    if (rows.chroma.step == 2) {
+        const span<1> raw = load_span<1>(rows.chroma, x, row);
+        return {luma, pick_bytes<2>(raw, rows.phases[1]), pick_bytes<2>(raw, rows.phases[2])};
+    }
+    const nz_plane &u = args.job.color[1], &v = args.job.color[2];
+    return {luma, load_words<NZ_SPAN_PIXELS / 8>(u.first + row * u.stride + x / 2),
+            load_words<NZ_SPAN_PIXELS / 8>(v.first + row * v.stride + x / 2)};
+}
+
+/* nz_channel_of(), for the max or the luma. */
+NZ_INLINE span<1> samples_of(uint32_t load, const rgb_span &rgb)
+{
+    span<1> samples;
+    if (load == NZ_LOAD_MAX) {
+#pragma unroll
+        for (uint32_t i = 0; i < NZ_SPAN_PIXELS / 4; i++)
+            samples.at[i] = packed<1>::larger_of(
+                packed<1>::larger_of(rgb.red.at[i], rgb.green.at[i]), rgb.blue.at[i]);
+        return samples;
+    }
+#pragma unroll
+    for (uint32_t i = 0; i < NZ_SPAN_PIXELS / 4; i++) {
+        uint32_t sums[4]; /* doubled, so that each luma fills a byte */
+#pragma unroll
+        for (uint32_t j = 0; j < 4; j++)
+            sums[j] = (1U << 15) + byte_of(rgb.red.at[i], j) * (2 * 9798) +
+                      byte_of(rgb.green.at[i], j) * (2 * 19235) +
+                      byte_of(rgb.blue.at[i], j) * (2 * 3735);
+        samples.at[i] = join_bytes(sums, 2);
+    }
+    return samples;
+}
+
+/* nz_yuv_to_rgb() for one channel. `chroma_part` is what U and V add to its sum. */
+template <class Part>
+NZ_INLINE span<1> convert(const nz_yuv_matrix &matrix, const yuv_span &yuv, Part chroma_part)
+{
+    const int32_t start = (1 << (NZ_BYTE_FRACTION_BITS - 1)) - matrix.black * matrix.y_gain;
+    span<1> samples;
+#pragma unroll
+    for (uint32_t i = 0; i < NZ_SPAN_PIXELS / 4; i++) {
+        uint32_t levels[4];
+#pragma unroll
+        for (uint32_t j = 0; j < 4; j++) {
+            const uint32_t pair = i % 2 * 2 + j / 2;
+            const int32_t sum =
+                (int32_t)byte_of(yuv.luma.at[i], j) * matrix.y_gain +
+                (start + chroma_part((int32_t)byte_of(yuv.u.at[i / 2], pair) - 128,
+                                     (int32_t)byte_of(yuv.v.at[i / 2], pair) - 128));
+            levels[j] = (uint32_t)min(max(sum >> NZ_BYTE_FRACTION_BITS, 0), 255);
+        }
+        samples.at[i] = join_bytes(levels, 0);
+    }
+    return samples;
+}
+
+NZ_INLINE span<1> samples_of(const nz_rule &rule, const yuv_span &yuv)
+{
+    const nz_yuv_matrix &m = rule.yuv;
+    /* The channels share the luma's part, so the largest is the one whose chroma adds most. */
+    if (rule.load == NZ_LOAD_MAX)
+        return convert(m, yuv, [&](int32_t u, int32_t v) {
+            return max(max(m.red_v * v, m.blue_u * u), -m.green_u * u - m.green_v * v);
+        });
+    const bool is_red = rule.load == NZ_LOAD_RED, is_green = rule.load == NZ_LOAD_GREEN;
+    const int32_t u_gain = is_red ? 0 : is_green ? -m.green_u : m.blue_u;
+    const int32_t v_gain = is_red ? m.red_v : is_green ? -m.green_v : 0;
+    return convert(m, yuv, [&](int32_t u, int32_t v) { return u_gain * u + v_gain * v; });
+}
+
+/* Not yet shifted. */
+NZ_INLINE void load_samples(const nz_compact_args &args, uint32_t x, uint32_t y, span<1> &samples)
+{
+    const nz_row_args &rows = args.rows;
+    const nz_rule &rule = args.job.rule;
+    if (rule.load != NZ_LOAD_STORED)
+        samples = rule.is_yuv ? samples_of(rule, load_yuv(args, x, y))
+                              : samples_of(rule.load, load_rgb(rows, x, y));
+    else if (rows.pixels.step == 1)
+        samples = load_span<1>(rows.pixels, x, y);
+    else if (rows.pixels.step == 2)
+        samples = pick_bytes<2>(load_span<2>(rows.pixels, x, y), rows.phases[0]);
+    else if (rows.pixels.step == 3)
+        samples = pick_bytes<3>(load_span<3>(rows.pixels, x, y), rows.phases[0]);
+    else
+        samples = pick_bytes<4>(load_span<4>(rows.pixels, x, y), rows.phases[0]);
+}
+
+NZ_INLINE void load_samples(const nz_compact_args &args, uint32_t x, uint32_t y, span<2> &samples)
+{
+    samples = load_span<2>(args.rows.pixels, x, y);
+    if (!args.rows.pixels.big_endian)
+        return;
+#pragma unroll
+    for (uint32_t &word : samples.at)
+        word = __byte_perm(word, 0, 0x2301);
+}
+
+} // namespace

@@ -1,0 +1,146 @@
+/*
+ * The signal stage of the row kernels: a span's differences from each kind of reference, and the
+ * upkeep of the history. That has the positions' pitch, so a position is also its index.
+ */
+#pragma once
+
+#include "kernels/compact/span.cuh"
+#include "kernels/compact/warp.cuh"
+
+namespace
+{
+
+/* Where a lane's span lies. */
+struct span_place {
+    uint32_t position, x, y;
+    bool exists;   /* it is not beyond the last row */
+    bool is_inner; /* and its loads stay inside every plane */
+};
+
+template <uint32_t SIZE> struct signals {
+    static constexpr uint32_t SPAN_WORDS = NZ_SPAN_PIXELS * SIZE / 4;
+
+    /* Turns samples into signals. Returns the marks that the reference itself allows. */
+    NZ_INLINE uint32_t take(const nz_compact_args &args, const span_place &place, warp_space &space,
+                            span<SIZE> &samples)
+    {
+        const nz_job &job = args.job;
+        const uint64_t offset = (uint64_t)place.position * SIZE;
+        span<SIZE> references = {};
+        shift(job.rule, samples);
+        if (job.rule.reference == NZ_REFERENCE_AVERAGE) {
+            references = follow_averages(args, place, space, samples);
+        } else if (!place.is_inner) {
+            return 0;
+        } else if (job.rule.reference == NZ_REFERENCE_ADAPTIVE) {
+            return adapt(job, offset, samples);
+        } else if (job.rule.reference == NZ_REFERENCE_PREVIOUS) {
+            references = load_aligned<SPAN_WORDS>(job.history + offset);
+            store_aligned(job.next_history + offset, samples);
+        } else {
+            references = load_span<SIZE>(job.backdrop, place.x, place.y);
+            shift(job.rule, references);
+        }
+        subtract(job.rule, samples, references);
+        return ~0U;
+    }
+
+  private:
+    NZ_INLINE void shift(const nz_rule &rule, span<SIZE> &samples)
+    {
+        if (rule.shift == 0)
+            return;
+        const uint32_t kept = packed<SIZE>::ONES * (((1U << 8 * SIZE) - 1) >> rule.shift);
+#pragma unroll
+        for (uint32_t &word : samples.at)
+            word = word >> rule.shift & kept;
+    }
+
+    NZ_INLINE void subtract(const nz_rule &rule, span<SIZE> &samples, const span<SIZE> &references)
+    {
+#pragma unroll
+        for (uint32_t i = 0; i < SPAN_WORDS; i++)
+            samples.at[i] =
+                packed<SIZE>::difference(rule.polarity, samples.at[i], references.at[i]);
+    }
+
+    /* nz_adapt() */
+    NZ_INLINE uint32_t adapt(const nz_job &job, uint64_t offset, span<SIZE> &samples)
+    {
+        const uint64_t spread_offset = offset + nz_spread_offset(&job.rule);
+        span<SIZE> next;
+        if (job.priming) {
+#pragma unroll
+            for (uint32_t &word : next.at)
+                word = packed<SIZE>::ONES;
+            store_aligned(job.next_history + offset, samples);
+            store_aligned(job.next_history + spread_offset, next);
+            return 0;
+        }
+        const span<SIZE> levels = load_aligned<SPAN_WORDS>(job.history + offset);
+        const span<SIZE> spreads = load_aligned<SPAN_WORDS>(job.history + spread_offset);
+#pragma unroll
+        for (uint32_t i = 0; i < SPAN_WORDS; i++)
+            next.at[i] = packed<SIZE>::step_towards(levels.at[i], samples.at[i]);
+        store_aligned(job.next_history + offset, next);
+#pragma unroll
+        for (uint32_t i = 0; i < SPAN_WORDS; i++)
+            next.at[i] = packed<SIZE>::next_spread(spreads.at[i], samples.at[i], levels.at[i]);
+        store_aligned(job.next_history + spread_offset, next);
+        subtract(job.rule, samples, levels);
+        return marks_reaching<SIZE>(samples, spreads);
+    }
+
+    /* Moves four averages on, and replaces their samples by what the averages were, rounded. */
+    NZ_INLINE void follow_four(const nz_job &job, words<4> &averages, uint32_t *samples)
+    {
+        uint32_t rounded[4];
+#pragma unroll
+        for (uint32_t i = 0; i < 4; i++) {
+            const uint32_t target = __byte_perm(samples[i * SIZE / 4], 0,
+                                                SIZE == 1 ? 0x4044 + i * 0x100
+                                                : i % 2   ? 0x3244
+                                                          : 0x1044);
+            const uint32_t old = job.priming ? target : averages.at[i];
+            rounded[i] = old + (1U << (NZ_AVERAGE_BITS - 1));
+            averages.at[i] = (uint32_t)nz_next_fixed_average(job.rule.adapt_fixed, old, target);
+        }
+#pragma unroll
+        for (uint32_t i = 0; i < SIZE; i++)
+            samples[i] = SIZE == 1 ? join_bytes(rounded, 2)
+                                   : __byte_perm(rounded[2 * i], rounded[2 * i + 1], 0x7632);
+    }
+
+    /* A span's averages fill a cache line, so the lanes trade samples to read neighbouring ones. */
+    NZ_INLINE span<SIZE> follow_averages(const nz_compact_args &args, const span_place &place,
+                                         warp_space &space, const span<SIZE> &samples)
+    {
+        constexpr uint32_t BATCH = 4; /* loads in flight for each lane */
+        const nz_job &job = args.job;
+        const uint32_t first = (place.position - lane_id() * NZ_SPAN_PIXELS) / 4;
+        const uint32_t end = args.rows.positions / 4;
+        uint32_t *const own = &space.words[lane_id() * SPAN_WORDS];
+        store_aligned(own, samples);
+        __syncwarp();
+#pragma unroll 1
+        for (uint32_t batch = lane_id(); batch < ROUND_POSITIONS / 4; batch += BATCH * NZ_WARP) {
+            const uint64_t offset = (uint64_t)(first + batch) * NZ_CHUNK_BYTES;
+            constexpr uint64_t APART = NZ_WARP * NZ_CHUNK_BYTES;
+            words<4> averages[BATCH] = {};
+#pragma unroll
+            for (uint32_t i = 0; i < BATCH; i++)
+                if (first + batch + i * NZ_WARP < end)
+                    averages[i] = load_aligned<4>(job.history + offset + i * APART);
+#pragma unroll
+            for (uint32_t i = 0; i < BATCH; i++) {
+                follow_four(job, averages[i], &space.words[(batch + i * NZ_WARP) * SIZE]);
+                if (first + batch + i * NZ_WARP < end)
+                    store_aligned(job.next_history + offset + i * APART, averages[i]);
+            }
+        }
+        __syncwarp();
+        return load_aligned<SPAN_WORDS>(own);
+    }
+};
+
+} // namespace

@@ -1,0 +1,135 @@
+#include "lib/cuda/row_stages.h"
+
+#include "lib/gpu/gpu.h"
+
+#include <stdlib.h>
+
+/* Loads pass the end of a row, so the next must lie at least a row away. */
+static bool has_distinct_rows(const nz_rule *rule, const nz_plane *plane)
+{
+    int64_t row_bytes = (int64_t)(rule->width >> plane->x_shift) * plane->step;
+    return plane->step > 0 && (rule->height == 1 || llabs(plane->stride) >= row_bytes);
+}
+
+static bool is_plain_table(const nz_rule *rule, const nz_plane *plane, uint32_t type)
+{
+    return plane->first && plane->type == type && plane->step == (int32_t)nz_type_size(type) &&
+           !plane->big_endian && has_distinct_rows(rule, plane);
+}
+
+/*
+ * Sees planes whose bytes interleave, in groups of `group`, as one with a phase for each. It starts
+ * at an aligned group if that holds them all, since aligned loads are cheaper.
+ */
+static bool interleave(const nz_plane *planes, unsigned count, uint32_t group, nz_plane *whole,
+                       uint32_t *phases)
+{
+    uint64_t first = UINT64_MAX, last = 0;
+    for (unsigned i = 0; i < count; i++) {
+        uint64_t address = nz_address_of(planes[i].first);
+        first = address < first ? address : first;
+        last = address > last ? address : last;
+        if (planes[i].stride != planes[0].stride)
+            return false;
+    }
+    if (group != 3 && first / group == last / group)
+        first -= first % group;
+    *whole = planes[0];
+    whole->first = nz_pointer_to(first);
+    for (unsigned i = 0; i < count; i++)
+        phases[i] = (uint32_t)(nz_address_of(planes[i].first) - first);
+    return last - first < group;
+}
+
+static bool choose_stored_load(const nz_job *job, nz_row_args *rows)
+{
+    const nz_plane *stored = &job->stored;
+    if (!has_distinct_rows(&job->rule, stored))
+        return false;
+    if (job->rule.type == NZ_U8)
+        return stored->step <= 4 &&
+               interleave(stored, 1, (uint32_t)stored->step, &rows->pixels, rows->phases);
+    rows->pixels = *stored;
+    return stored->step == 2;
+}
+
+static bool choose_yuv_load(const nz_plane *color, nz_row_args *rows)
+{
+    if (color[1].x_shift != 1 || color[1].y_shift > 1 || color[1].step != color[2].step)
+        return false;
+    if (color[0].step == 2) /* a luma's phase is within its own pixel, not the pair */
+        return color[1].step == 4 && interleave(color, 3, 4, &rows->pixels, rows->phases) &&
+               rows->phases[0] < 2;
+    rows->pixels = color[0];
+    rows->chroma = color[1];
+    return color[0].step == 1 &&
+           (color[1].step == 1 ||
+            (color[1].step == 2 && interleave(color + 1, 2, 2, &rows->chroma, rows->phases + 1)));
+}
+
+static bool choose_color_load(const nz_job *job, nz_row_args *rows)
+{
+    const nz_plane *color = job->color;
+    for (unsigned i = 0; i < 3; i++)
+        if (color[i].type != NZ_U8 || !has_distinct_rows(&job->rule, &color[i]))
+            return false;
+    if (job->rule.is_yuv)
+        return choose_yuv_load(color, rows);
+    return (color[0].step == 3 || color[0].step == 4) &&
+           interleave(color, 3, (uint32_t)color[0].step, &rows->pixels, rows->phases);
+}
+
+/* Which of the colours the stored channel is, or 3 for alpha. */
+static unsigned stored_color(const nz_job *job)
+{
+    unsigned color = 0;
+    while (color < 3 && job->color[color].first != job->stored.first)
+        color++;
+    return color;
+}
+
+static bool suits_screen(const nz_job *job)
+{
+    const nz_rule *rule = &job->rule;
+    return rule->tests_color && rule->reference == NZ_REFERENCE_NONE && !rule->invert &&
+           (rule->load != NZ_LOAD_STORED || stored_color(job) < (rule->is_yuv ? 1U : 3U));
+}
+
+bool nz_row_stages_choose(const nz_job *job, nz_row_args *rows)
+{
+    const nz_rule *rule = &job->rule;
+    if (nz_has_backdrop(rule) && !is_plain_table(rule, &job->backdrop, rule->type))
+        return false;
+    if (!rows->screen || !suits_screen(job) || !choose_color_load(job, rows)) {
+        rows->screen = NULL;
+        if (!(rule->load == NZ_LOAD_STORED ? choose_stored_load : choose_color_load)(job, rows))
+            return false;
+    }
+    /* Without a reference the kernel's samples stay unshifted, and a screen has none. */
+    bool has_signals = !rows->screen && (rule->shift == 0 || rule->reference != NZ_REFERENCE_NONE);
+    rows->inversion = rule->invert ? ~0U : 0;
+    rows->reads_mask = is_plain_table(rule, &job->mask, NZ_U8);
+    rows->reads_min_map = has_signals && is_plain_table(rule, &job->min_map, rule->type);
+    bool sifts_tables =
+        (job->mask.first && !rows->reads_mask) || (job->min_map.first && !rows->reads_min_map);
+    rows->sifts = rule->tests_color || sifts_tables;
+    rows->sifts_color_alone = !sifts_tables;
+    return true;
+}
+
+nz_rule nz_screen_rule(const nz_job *job)
+{
+    nz_rule rule = job->rule;
+    if (rule.load == NZ_LOAD_STORED && !rule.is_yuv)
+        rule.load = (uint8_t)(NZ_LOAD_RED + stored_color(job));
+    return rule;
+}
+
+/* Of one compactor's rules, only what is live can differ. */
+bool nz_screens_are_alike(const nz_rule *a, const nz_rule *b)
+{
+    return a->tests_color == b->tests_color && a->load == b->load && a->range.low == b->range.low &&
+           a->range.span == b->range.span && a->range.outside == b->range.outside &&
+           a->hue_low == b->hue_low && a->hue_high == b->hue_high &&
+           a->saturation_low == b->saturation_low && a->saturation_high == b->saturation_high;
+}
