@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "kernels/compact/span.cuh"
+#include "kernels/compact/samples.cuh"
 #include "kernels/compact/warp.cuh"
 
 namespace
@@ -34,75 +34,108 @@ NZ_INLINE uint32_t window_row(const nz_rule &rule, uint32_t y, uint32_t down)
     return min(max(y + down, reach) - reach, rule.height - 1);
 }
 
-NZ_INLINE uint32_t mean_of(const nz_means_args &args, uint32_t rounded_sum)
+NZ_INLINE uint32_t mean_of(const nz_means_args &args, uint32_t sum)
 {
-    return __umulhi(rounded_sum, args.area.magic) >> (args.area.shift - 1);
+    return __umulhi(sum + args.area.value / 2, args.area.magic) >> (args.area.shift - 1);
 }
 
-/* For rows that give a lane its columns in one aligned load, and take its means in one store. */
-template <uint32_t SIZE> class aligned_rows
+/*
+ * For rows that give a lane its columns in aligned loads, and take its means in one store. The
+ * pixels ARE_PACKED if they have more bytes than their samples.
+ */
+template <uint32_t SIZE, bool ARE_PACKED> class aligned_rows
 {
   public:
     /* A lane beyond the frame has loaded the nearest columns, and wants only the edge's. */
-    __device__ __forceinline__ void gather(const nz_job &job, lane_columns &sums) const
+    __device__ __forceinline__ void gather(const nz_job & /* unused */, lane_columns &sums) const
     {
-        if ((uint64_t)x_ < job.rule.width)
+        if (!meets_edge_)
             return;
-        const uint32_t edge = x_ < 0 ? sums[0] : sums[NZ_LANE_COLUMNS - 1];
+        const uint32_t edge = in_register(side_ < 0 ? sums[0] : sums[NZ_LANE_COLUMNS - 1]);
 #pragma unroll
         for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i++)
-            sums[i] = edge;
+            sums[i] = side_ ? edge : sums[i];
     }
 
   protected:
-    struct alignas(NZ_LANE_COLUMNS *SIZE) chunk {
-        uint32_t words[NZ_LANE_COLUMNS * SIZE / 4];
+    static constexpr uint32_t CHUNK_WORDS = NZ_LANE_COLUMNS * SIZE / 4;
+
+    struct alignas(4 * CHUNK_WORDS) chunk : words<CHUNK_WORDS> {
     };
 
-    __device__ __forceinline__ aligned_rows(const nz_job &job, warp_cell cell)
-        : x_(cell.x + (int64_t)(lane_id() * NZ_LANE_COLUMNS)),
-          first_(job.stored.first +
-                 (uint64_t)nz_clamped(x_, job.rule.width - NZ_LANE_COLUMNS + 1) * SIZE)
+    __device__ __forceinline__ aligned_rows(const nz_means_args &args, warp_cell cell)
     {
+        const uint32_t width = args.job.rule.width;
+        const int64_t x = cell.x + (int64_t)(lane_id() * NZ_LANE_COLUMNS);
+        side_ = (int32_t)in_register(x < 0 ? ~0U : x >= width);
+        meets_edge_ = __any_sync(ALL_LANES, side_);
+        offset_ = in_register(nz_clamped(x, width - NZ_LANE_COLUMNS + 1) *
+                              (uint32_t)args.rows.pixels.step);
     }
 
-    __device__ __forceinline__ chunk load(const nz_job &job, uint32_t y, uint32_t down) const
+    __device__ __forceinline__ chunk load(const nz_means_args &args, uint32_t row) const
     {
-        return *reinterpret_cast<const chunk *>(first_ +
-                                                window_row(job.rule, y, down) * job.stored.stride);
+        const nz_row_args &rows = args.rows;
+        const uint8_t *from = rows.pixels.first + (row * (uint32_t)rows.pixels.stride + offset_);
+        if (!ARE_PACKED)
+            return *reinterpret_cast<const chunk *>(from);
+        const words<2> bytes =
+            rows.pixels.step == 2 ? pick_bytes<2>(load_aligned<4>(from), rows.phases[0])
+            : args.job.rule.load == NZ_LOAD_STORED
+                ? pick_bytes<4>(load_aligned<8>(from), rows.phases[0])
+                : samples_of(args.job.rule.load, pick_rgb<4>(rows, load_aligned<8>(from)));
+        chunk samples = {};
+        samples.at[0] = bytes.at[0];
+        samples.at[1] = bytes.at[1];
+        return samples;
+    }
+
+    /* window_row(), given that a row gained once the window is full cannot be above the frame. */
+    template <bool IS_FULL>
+    NZ_INLINE uint32_t gained_row(const nz_rule &rule, uint32_t y, uint32_t down)
+    {
+        return IS_FULL ? min(y + (down - rule.window / 2), rule.height - 1)
+                       : window_row(rule, y, down);
+    }
+
+    NZ_INLINE uint32_t lost_row(const nz_rule &rule, uint32_t y)
+    {
+        return (uint32_t)max((int32_t)y - rule.window / 2, 0);
     }
 
     NZ_INLINE void write(const nz_job &job, uint32_t x, uint32_t y, chunk means)
     {
-        reinterpret_cast<chunk *>(job.means)[(y * job.rule.width + x) / NZ_LANE_COLUMNS] = means;
+        *reinterpret_cast<chunk *>(job.means + (uint64_t)(y * job.rule.width + x) * SIZE) = means;
     }
 
   private:
-    int64_t x_;
-    const uint8_t *first_;
+    int32_t side_; /* of the frame on which the lane's columns lie: -1, or 1, or 0 for inside */
+    bool meets_edge_;
+    uint32_t offset_;
 };
 
-template <uint32_t SIZE> class aligned_columns : public aligned_rows<SIZE>
+template <uint32_t SIZE, bool ARE_PACKED>
+class aligned_columns : public aligned_rows<SIZE, ARE_PACKED>
 {
-    using chunk = typename aligned_rows<SIZE>::chunk;
+    using rows = aligned_rows<SIZE, ARE_PACKED>;
+    using chunk = typename rows::chunk;
 
   public:
-    static constexpr uint32_t ONES = 1;
     uint32_t end; /* of the rows to go through */
 
-    __device__ __forceinline__ aligned_columns(const nz_job &job, warp_cell cell)
-        : aligned_rows<SIZE>(job, cell), end(cell.end),
-          order_(job.stored.big_endian ? 0x4401 : 0x4410)
+    __device__ __forceinline__ aligned_columns(const nz_means_args &args, warp_cell cell)
+        : rows(args, cell), end(cell.end), order_(args.job.stored.big_endian ? 0x4401 : 0x4410)
     {
     }
 
     /* The sums gain a row of `y`'s window, and if LOSES they lose its top one. */
     template <bool LOSES>
-    __device__ __forceinline__ void move(const nz_job &job, uint32_t y, uint32_t down,
+    __device__ __forceinline__ void move(const nz_means_args &args, uint32_t y, uint32_t down,
                                          lane_columns &sums) const
     {
-        const chunk gained = this->load(job, y, down),
-                    lost = LOSES ? this->load(job, y, 0) : chunk{};
+        const nz_rule &rule = args.job.rule;
+        const chunk gained = this->load(args, rows::template gained_row<LOSES>(rule, y, down));
+        const chunk lost = LOSES ? this->load(args, rows::lost_row(rule, y)) : chunk{};
 #pragma unroll
         for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i++)
             sums[i] += sample(gained, i) - (LOSES ? sample(lost, i) : 0);
@@ -114,14 +147,14 @@ template <uint32_t SIZE> class aligned_columns : public aligned_rows<SIZE>
         chunk means = {};
 #pragma unroll
         for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i++)
-            means.words[i * SIZE / 4] += mean_of(args, windows[i]) << (i * SIZE % 4 * 8);
-        aligned_rows<SIZE>::write(args.job, x, y, means);
+            means.at[i * SIZE / 4] += mean_of(args, windows[i]) << (i * SIZE % 4 * 8);
+        rows::write(args.job, x, y, means);
     }
 
   private:
     __device__ __forceinline__ uint32_t sample(const chunk &row, uint32_t i) const
     {
-        return __byte_perm(row.words[i * SIZE / 4], 0,
+        return __byte_perm(row.at[i * SIZE / 4], 0,
                            SIZE == 1 ? 0x4440 + i % 4 : order_ + i % 2 * 0x22);
     }
 
@@ -133,26 +166,29 @@ template <uint32_t SIZE> class aligned_columns : public aligned_rows<SIZE>
  * upper half and the same column of its lower half. What prefix sums carry from one to the other
  * cancels when they are subtracted.
  */
-class paired_columns : public aligned_rows<1>
+template <bool ARE_PACKED> class paired_columns : public aligned_rows<1, ARE_PACKED>
 {
+    using rows = aligned_rows<1, ARE_PACKED>;
+    using chunk = typename rows::chunk;
+
   public:
-    static constexpr uint32_t ONES = 0x00010001;
     uint32_t end;
 
-    __device__ __forceinline__ paired_columns(const nz_job &job, warp_cell cell)
-        : aligned_rows<1>(job, cell), end(cell.end - (cell.end - cell.top) / 2),
-          apart_(cell.end - end)
+    __device__ __forceinline__ paired_columns(const nz_means_args &args, warp_cell cell)
+        : rows(args, cell), end(cell.end - (cell.end - cell.top) / 2), apart_(cell.end - end)
     {
     }
 
     template <bool LOSES>
-    __device__ __forceinline__ void move(const nz_job &job, uint32_t y, uint32_t down,
+    __device__ __forceinline__ void move(const nz_means_args &args, uint32_t y, uint32_t down,
                                          lane_columns &sums) const
     {
+        const nz_rule &rule = args.job.rule;
         lane_columns gained, lost = {};
-        load_pairs(job, y, down, gained);
+        load_pairs(args, rows::template gained_row<LOSES>(rule, y, down),
+                   rows::template gained_row<LOSES>(rule, y + apart_, down), gained);
         if (LOSES)
-            load_pairs(job, y, 0, lost);
+            load_pairs(args, rows::lost_row(rule, y), rows::lost_row(rule, y + apart_), lost);
 #pragma unroll
         for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i++)
             sums[i] += gained[i] - lost[i];
@@ -162,26 +198,29 @@ class paired_columns : public aligned_rows<1>
     __device__ __forceinline__ void store(const nz_means_args &args, uint32_t x, uint32_t y,
                                           const lane_columns &windows) const
     {
+        const uint32_t rounding = in_register(args.area.value / 2 * args.to_top_byte);
 #pragma unroll
         for (uint32_t half = 0; half < 2; half++) {
             lane_columns scaled;
 #pragma unroll
             for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i++)
-                scaled[i] = (half ? windows[i] >> 16 : windows[i] & 0xffff) * args.to_top_byte;
-            write(args.job, x, y + half * apart_,
-                  {{join_bytes(&scaled[0], 3), join_bytes(&scaled[4], 3)}});
+                scaled[i] =
+                    (half ? windows[i] >> 16 : windows[i] & 0xffff) * args.to_top_byte + rounding;
+            chunk means;
+            means.at[0] = join_bytes(&scaled[0], 3);
+            means.at[1] = join_bytes(&scaled[4], 3);
+            rows::write(args.job, x, y + half * apart_, means);
         }
     }
 
   private:
-    __device__ __forceinline__ void load_pairs(const nz_job &job, uint32_t y, uint32_t down,
-                                               lane_columns &pairs) const
+    __device__ __forceinline__ void load_pairs(const nz_means_args &args, uint32_t upper_row,
+                                               uint32_t lower_row, lane_columns &pairs) const
     {
-        const chunk upper = load(job, y, down), lower = load(job, y + apart_, down);
+        const chunk upper = this->load(args, upper_row), lower = this->load(args, lower_row);
 #pragma unroll
         for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i += 2) {
-            uint32_t both =
-                __byte_perm(upper.words[i / 4], lower.words[i / 4], i % 4 ? 0x7632 : 0x5410);
+            uint32_t both = __byte_perm(upper.at[i / 4], lower.at[i / 4], i % 4 ? 0x7632 : 0x5410);
             pairs[i] = both & 0x00ff00ff;
             pairs[i + 1] = __byte_perm(both, 0, 0x4341);
         }
@@ -194,10 +233,9 @@ class paired_columns : public aligned_rows<1>
 class general_columns
 {
   public:
-    static constexpr uint32_t ONES = 1;
     uint32_t end;
 
-    __device__ __forceinline__ general_columns(const nz_job & /* unused */, warp_cell cell)
+    __device__ __forceinline__ general_columns(const nz_means_args & /* unused */, warp_cell cell)
         : end(cell.end), x_(cell.x)
     {
 #pragma unroll
@@ -206,9 +244,10 @@ class general_columns
     }
 
     template <bool LOSES>
-    __device__ __forceinline__ void move(const nz_job &job, uint32_t y, uint32_t down,
+    __device__ __forceinline__ void move(const nz_means_args &args, uint32_t y, uint32_t down,
                                          lane_columns & /* unused */) const
     {
+        const nz_job &job = args.job;
         const uint32_t gained = window_row(job.rule, y, down), lost = window_row(job.rule, y, 0);
 #pragma unroll 1
         for (uint32_t column = lane_id(); column < NZ_WARP * NZ_LANE_COLUMNS; column += NZ_WARP) {

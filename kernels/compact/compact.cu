@@ -73,17 +73,29 @@ extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
 extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
     nz_means_narrow(const nz_means_args args)
 {
-    find_means<paired_columns>(args);
+    find_means<paired_columns<false>>(args);
+}
+
+extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
+    nz_means_narrow_packed(const nz_means_args args)
+{
+    find_means<paired_columns<true>>(args);
 }
 
 extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS) nz_means_8(const nz_means_args args)
 {
-    find_means<aligned_columns<1>>(args);
+    find_means<aligned_columns<1, false>>(args);
+}
+
+extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
+    nz_means_8_packed(const nz_means_args args)
+{
+    find_means<aligned_columns<1, true>>(args);
 }
 
 extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS) nz_means_16(const nz_means_args args)
 {
-    find_means<aligned_columns<2>>(args);
+    find_means<aligned_columns<2, false>>(args);
 }
 
 extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)

@@ -9,15 +9,6 @@
 namespace
 {
 
-/* Stays in a register, where the compiler would work it out again for each row. */
-NZ_INLINE uint32_t in_register(uint32_t value)
-{
-#ifdef __CUDA_ARCH__
-    asm volatile("" : "+r"(value));
-#endif
-    return value;
-}
-
 /* Gives each of the lane's columns the sum of the warp's columns before it. */
 NZ_INLINE void sum_across(const lane_columns &sums, uint32_t *before)
 {
@@ -53,9 +44,8 @@ template <class Columns> __device__ __forceinline__ void find_means(const nz_mea
     const uint32_t band_x = args.left + warp % args.bands * own_lanes * NZ_LANE_COLUMNS;
     const uint32_t x = band_x + own_lane * NZ_LANE_COLUMNS, reach = job.rule.window / 2;
     const bool has_means = own_lane < own_lanes && x < roi.x + roi.width;
-    const Columns columns(job, {(int64_t)band_x - (int64_t)(args.side_lanes * NZ_LANE_COLUMNS), top,
-                                min(top + NZ_MEANS_ROWS, roi.y + roi.height)});
-    const uint32_t rounding = args.area.value / 2 * Columns::ONES;
+    const Columns columns(args, {(int64_t)band_x - (int64_t)(args.side_lanes * NZ_LANE_COLUMNS),
+                                 top, min(top + NZ_MEANS_ROWS, roi.y + roi.height)});
 
     lane_columns sums = {}, starts, ends; /* the last two are where each window's prefixes lie */
 #pragma unroll
@@ -65,7 +55,7 @@ template <class Columns> __device__ __forceinline__ void find_means(const nz_mea
     }
 #pragma unroll 1
     for (uint32_t down = 0; down < job.rule.window; down++)
-        columns.template move<false>(job, top, down, sums);
+        columns.template move<false>(args, top, down, sums);
 #pragma unroll 1
     for (uint32_t y = top; y < columns.end; y++) {
         columns.gather(job, sums);
@@ -75,11 +65,11 @@ template <class Columns> __device__ __forceinline__ void find_means(const nz_mea
             lane_columns windows;
 #pragma unroll
             for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i++)
-                windows[i] = word_at(prefixes, ends[i]) - word_at(prefixes, starts[i]) + rounding;
+                windows[i] = word_at(prefixes, ends[i]) - word_at(prefixes, starts[i]);
             columns.store(args, x, y, windows);
         }
         __syncwarp();
-        columns.template move<true>(job, y, job.rule.window, sums);
+        columns.template move<true>(args, y, job.rule.window, sums);
     }
 }
 

@@ -14,7 +14,7 @@ template <uint32_t TABLE> NZ_INLINE uint32_t logic(uint32_t a, uint32_t b, uint3
 {
     uint32_t result = 0;
 #ifdef __CUDA_ARCH__
-    asm("lop3.b32 %0, %1, %2, %3, %4;" : "=r"(result) : "r"(a), "r"(b), "r"(c), "n"(TABLE));
+    asm("lop3.b32 %0, %1, %2, %3, %4;" : "=r"(result) : "r"(a), "r"(b), "r"(c), "n"(TABLE & 0xff));
 #else
     for (uint32_t row = 0; row < 8; row++)
         if (TABLE >> row & 1)
@@ -25,6 +25,7 @@ template <uint32_t TABLE> NZ_INLINE uint32_t logic(uint32_t a, uint32_t b, uint3
 
 constexpr uint32_t A = 0xf0, B = 0xcc, C = 0xaa; /* the arguments' own truth tables */
 constexpr uint32_t MAJORITY = (A & B) | (C & (A | B));
+constexpr uint32_t CHOICE = (A & B) | (~A & C);
 
 template <uint32_t SIZE> struct unsigned_of;
 template <> struct unsigned_of<1> {
@@ -59,10 +60,15 @@ template <uint32_t SIZE> struct packed {
                                  FLAGS);
     }
 
-    /* Nothing but flags, set where a >= b. */
+    /* Flags set where a >= b. The other bits mean nothing. */
+    NZ_INLINE uint32_t compare(uint32_t a, uint32_t b)
+    {
+        return logic<(A & B) | (~C & (A | B))>((a | FLAGS) - (b & ~FLAGS), a, b);
+    }
+
     NZ_INLINE uint32_t reaches(uint32_t a, uint32_t b)
     {
-        return logic<MAJORITY>((a | FLAGS) - (b & ~FLAGS), a, ~b) & FLAGS;
+        return compare(a, b) & FLAGS;
     }
 
     NZ_INLINE uint32_t ones_at(uint32_t flags)
@@ -70,14 +76,21 @@ template <uint32_t SIZE> struct packed {
         return flags >> (8 * SIZE - 1);
     }
 
-    NZ_INLINE uint32_t filled(uint32_t flags)
+    /* Copies each flag to its whole sample. */
+    NZ_INLINE uint32_t filled(uint32_t word)
     {
-        return (flags - ones_at(flags)) | flags;
+#ifdef __CUDA_ARCH__
+        uint32_t result; /* __byte_perm() hides the instruction's copying of signs */
+        asm("prmt.b32 %0, %1, 0, %2;" : "=r"(result) : "r"(word), "n"(SIZE == 1 ? 0xba98 : 0xbb99));
+        return result;
+#else
+        return ones_at(word & FLAGS) * (~0U >> (32 - 8 * SIZE));
+#endif
     }
 
     NZ_INLINE uint32_t larger_of(uint32_t a, uint32_t b)
     {
-        return logic<(A & B) | (~A & C)>(filled(reaches(a, b)), a, b);
+        return logic<CHOICE>(filled(compare(a, b)), a, b);
     }
 
     /* Where the two are equal, what the sum carries out the difference borrows back. */
@@ -100,11 +113,13 @@ template <uint32_t SIZE> struct packed {
 
     NZ_INLINE uint32_t difference(uint32_t polarity, uint32_t samples, uint32_t reference)
     {
-        uint32_t larger = larger_of(samples, reference);
-        /* Never more than `larger`, so no sample borrows from its neighbour. */
-        return larger - (polarity == NZ_POLARITY_BRIGHTER ? reference
-                         : polarity == NZ_POLARITY_DARKER ? samples
-                                                          : samples ^ reference ^ larger);
+        const uint32_t is_brighter = filled(compare(samples, reference));
+        const uint32_t takes_reference =
+            logic<(A & B) | C>(is_brighter, polarity == NZ_POLARITY_DARKER ? 0 : ~0U,
+                               polarity == NZ_POLARITY_BRIGHTER ? ~0U : 0);
+        /* The first is the larger, so no sample borrows from its neighbour. */
+        return logic<CHOICE>(is_brighter, samples, reference) -
+               logic<CHOICE>(takes_reference, reference, samples);
     }
 };
 

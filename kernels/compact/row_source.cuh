@@ -116,15 +116,20 @@ template <uint32_t SIZE, bool SCREENS> struct row_source {
         if (!has_corners && !args.rows.sifts)
             return;
         const uint32_t doubts = args.rows.sifts ? (1U << WORDS) - 1 : corners;
-        const bool is_color_alone = SCREENS && args.rows.sifts_color_alone && !has_corners;
         nz_range range = args.job.rule.range;
         if (args.is_measured)
             range = args.gauge->gauge.range;
+        if (!SCREENS || !args.rows.sifts_color_alone || has_corners) {
+            const nz_job job = known_job(args);
+            sift<WORDS>(marks, doubts, space, [&](uint32_t near) {
+                const span_place at = place_of(args, first + near);
+                return general_source::visit(job, range, at.x, at.y);
+            });
+            return;
+        }
         const nz_job job = known_job(args);
         sift<WORDS>(marks, doubts, space, [&](uint32_t near) {
             const span_place at = place_of(args, first + near);
-            if (!is_color_alone)
-                return general_source::visit(job, range, at.x, at.y);
             const nz_rgb rgb = nz_color_at(&job, at.x, at.y);
             const uint32_t level = job.rule.load == NZ_LOAD_STORED
                                        ? nz_plane_at(&job.stored, at.x, at.y)

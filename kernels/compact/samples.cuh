@@ -6,9 +6,11 @@
 namespace
 {
 
-struct rgb_span {
-    span<1> red, green, blue;
+template <uint32_t COUNT> struct rgb_words {
+    words<COUNT> red, green, blue;
 };
+
+using rgb_span = rgb_words<NZ_SPAN_PIXELS / 4>;
 
 /* Two neighbouring pixels share their chroma. */
 struct yuv_span {
@@ -16,17 +18,17 @@ struct yuv_span {
     words<NZ_SPAN_PIXELS / 8> u, v;
 };
 
-template <uint32_t STEP>
-NZ_INLINE rgb_span load_packed_rgb(const nz_row_args &rows, uint32_t x, uint32_t y)
+template <uint32_t STEP, uint32_t COUNT>
+NZ_INLINE rgb_words<COUNT / STEP> pick_rgb(const nz_row_args &rows, const words<COUNT> &raw)
 {
-    const span<STEP> raw = load_span<STEP>(rows.pixels, x, y);
     return {pick_bytes<STEP>(raw, rows.phases[0]), pick_bytes<STEP>(raw, rows.phases[1]),
             pick_bytes<STEP>(raw, rows.phases[2])};
 }
 
 NZ_INLINE rgb_span load_rgb(const nz_row_args &rows, uint32_t x, uint32_t y)
 {
-    return rows.pixels.step == 3 ? load_packed_rgb<3>(rows, x, y) : load_packed_rgb<4>(rows, x, y);
+    return rows.pixels.step == 3 ? pick_rgb<3>(rows, load_span<3>(rows.pixels, x, y))
+                                 : pick_rgb<4>(rows, load_span<4>(rows.pixels, x, y));
 }
 
 NZ_INLINE yuv_span load_yuv(const nz_compact_args &args, uint32_t x, uint32_t y)
@@ -49,18 +51,19 @@ NZ_INLINE yuv_span load_yuv(const nz_compact_args &args, uint32_t x, uint32_t y)
 }
 
 /* nz_channel_of(), for the max or the luma. */
-NZ_INLINE span<1> samples_of(uint32_t load, const rgb_span &rgb)
+template <uint32_t COUNT>
+NZ_INLINE words<COUNT> samples_of(uint32_t load, const rgb_words<COUNT> &rgb)
 {
-    span<1> samples;
+    words<COUNT> samples;
     if (load == NZ_LOAD_MAX) {
 #pragma unroll
-        for (uint32_t i = 0; i < NZ_SPAN_PIXELS / 4; i++)
+        for (uint32_t i = 0; i < COUNT; i++)
             samples.at[i] = packed<1>::larger_of(
                 packed<1>::larger_of(rgb.red.at[i], rgb.green.at[i]), rgb.blue.at[i]);
         return samples;
     }
 #pragma unroll
-    for (uint32_t i = 0; i < NZ_SPAN_PIXELS / 4; i++) {
+    for (uint32_t i = 0; i < COUNT; i++) {
         uint32_t sums[4]; /* doubled, so that each luma fills a byte */
 #pragma unroll
         for (uint32_t j = 0; j < 4; j++)

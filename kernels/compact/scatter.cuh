@@ -54,17 +54,6 @@ template <uint32_t WORDS> class ranks
     uint32_t totals_[PAIRS] = {};
 };
 
-NZ_INLINE uint32_t top_bit(uint32_t bits)
-{
-#ifdef __CUDA_ARCH__
-    uint32_t top; /* the hardware's own instruction, from which __clz() is built */
-    asm("bfind.u32 %0, %1;" : "=r"(top) : "r"(bits));
-    return top;
-#else
-    return 31 - (uint32_t)__clz((int)bits);
-#endif
-}
-
 /* Writes a word's positions backwards from `end`, since the top bit is the quicker to find. */
 NZ_INLINE void stage_word(uint32_t bits, uint32_t position, uint16_t *end)
 {

@@ -89,13 +89,16 @@ NZ_INLINE bool may_have_hue(const nz_rule &rule, const color_box &box)
                                    : follows_start || precedes_end || end - start >= HUES;
 }
 
-/* A thread makes a cell. One that nothing can pass has its least above its most. */
+/*
+ * A thread makes a cell. Its two bytes, added to half a level, carry into the flag if that reaches
+ * the least, and if it is beyond the most.
+ */
 NZ_INLINE void make_screen(const nz_screen_args &args)
 {
     constexpr int32_t LEVELS_AT_ONCE = 2;
     const nz_rule &rule = args.rule;
     const int32_t cell = (int32_t)(blockIdx.x * NZ_TILE_THREADS + threadIdx.x);
-    int32_t least = 255, most = 0;
+    int32_t least = 256, most = 0;
 #pragma unroll 1
     for (int32_t low = 0; low < 256; low += LEVELS_AT_ONCE) {
         const int32_t high = low + LEVELS_AT_ONCE - 1;
@@ -109,7 +112,7 @@ NZ_INLINE void make_screen(const nz_screen_args &args)
             most = high;
         }
     }
-    args.cells[cell] = (uint16_t)(least | most << 8);
+    args.cells[cell] = (uint16_t)((128 - least / 2) | (127 - most / 2) << 8);
 }
 
 /* Using it */
@@ -164,14 +167,15 @@ class screen
     NZ_INLINE words<2> two_cells(uint32_t firsts, uint32_t seconds, uint32_t half)
     {
         static_assert(NZ_SCREEN_SIDE == 64, "a cell's offset has six bits of each component");
-        const uint32_t low_bytes = logic<(A & C) | (B & ~C)>(firsts >> 1, seconds << 5, 0x7f7f7f7f);
+        const uint32_t low_bytes = logic<CHOICE>(packed<1>::FLAGS, seconds << 5, firsts >> 1);
         const uint32_t offsets = __byte_perm(low_bytes, seconds >> 3, half ? 0x7362 : 0x5140);
         return {{cell_at(offsets & 0x1ffe), cell_at(offsets >> 16 & 0x1ffe)}};
     }
 
-    NZ_INLINE uint32_t between(uint32_t levels, uint32_t least, uint32_t most)
+    NZ_INLINE uint32_t between(uint32_t levels, uint32_t to_least, uint32_t to_beyond)
     {
-        return packed<1>::reaches(levels, least) & packed<1>::reaches(most, levels);
+        const uint32_t halves = levels >> 1 & ~packed<1>::FLAGS;
+        return logic<A & ~B & C>(halves + to_least, halves + to_beyond, packed<1>::FLAGS);
     }
 };
 

@@ -16,11 +16,14 @@ NZ_INLINE void sift(uint32_t *marks, uint32_t doubts, warp_space &space, Judge p
     uint32_t staged = 0;
     __syncwarp();
 #pragma unroll 1
-    for (uint32_t round = 0; round <= ROUNDS; round++) {
+    for (uint32_t round = 0;; round++) {
         const uint32_t word = round * NZ_WARP + lane_id();
         const uint32_t bits = doubts >> round & 1 ? marks[word] : 0;
-        const uint32_t through_lane = inclusive_sum((uint32_t)__popc(bits));
-        const uint32_t total = __shfl_sync(ALL_LANES, through_lane, NZ_WARP - 1);
+        uint32_t through_lane = 0, total = 0;
+        if (round < ROUNDS) {
+            through_lane = inclusive_sum((uint32_t)__popc(bits));
+            total = __shfl_sync(ALL_LANES, through_lane, NZ_WARP - 1);
+        }
         if (round == ROUNDS || staged + total > STAGING_ROOM) {
             __syncwarp();
 #pragma unroll 1
@@ -30,6 +33,8 @@ NZ_INLINE void sift(uint32_t *marks, uint32_t doubts, warp_space &space, Judge p
                     atomicAnd(&marks[near / 32], ~(1U << near % 32));
             }
             __syncwarp();
+            if (round == ROUNDS)
+                return;
             staged = 0;
         }
         stage_word(bits, word * 32, &space.halves[0] + staged + through_lane);

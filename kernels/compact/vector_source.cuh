@@ -50,17 +50,17 @@ NZ_INLINE void strike_gaps(const nz_compact_args &args, uint32_t position, uint3
 }
 
 /* Strikes out what a mask of bytes with the positions' pitch does. It is read only under marks. */
-NZ_INLINE uint32_t strike_masked(const nz_vector_args &vector, uint32_t position, uint32_t bits)
+NZ_INLINE uint32_t strike_masked(const uint8_t *mask, bool is_inner, uint32_t bits)
 {
-    const uint8_t *mask = vector.mask + position;
-    if (bits == 0)
-        return 0;
-    if (position - vector.first_inner < vector.inner_positions)
+    constexpr int MOST_READ_SINGLY = 4;
+    if (__popc(bits) > (is_inner ? MOST_READ_SINGLY : 32))
         return bits & marks_not_zero(load_words<NZ_SPAN_PIXELS / 4>(mask));
 #pragma unroll 1
-    for (uint32_t bit = 0; bit < 32; bit++)
-        if (bits >> bit & 1 && !mask[bit])
-            bits ^= 1U << bit;
+    for (uint32_t left = bits; left;) {
+        const uint32_t top = top_bit(left), bit = 1U << top;
+        left ^= bit;
+        bits ^= __ldg(mask + top) ? 0 : bit;
+    }
     return bits;
 }
 
@@ -194,10 +194,13 @@ template <uint32_t SIZE, uint32_t STEP, uint32_t TEST> struct vector_source {
             strike_gaps(args, first + lane_id() * 32, bits);
         if (!args.job.mask.first)
             return;
+        /* Whole chunks of the mask reach beyond the positions that they are read for. */
+        const bool is_inner =
+            first >= args.lead + NZ_CHUNK_BYTES && beyond + NZ_CHUNK_BYTES <= args.lead + args.span;
+        const uint8_t *mask = args.vector.mask + (first + lane_id() * 32);
 #pragma unroll
-        for (uint32_t round = 0; round < WORDS; round++)
-            bits[round] = strike_masked(
-                args.vector, first + round * ROUND_POSITIONS + lane_id() * 32, bits[round]);
+        for (uint32_t round = 0; round < WORDS; round++, mask += ROUND_POSITIONS)
+            bits[round] = strike_masked(mask, is_inner, bits[round]);
     }
 
     NZ_INLINE uint32_t size(const nz_job & /* unused */)

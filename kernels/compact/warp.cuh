@@ -27,6 +27,15 @@ NZ_INLINE uint32_t lane_id()
     return threadIdx.x % NZ_WARP;
 }
 
+/* Stays in a register, where the compiler would work it out again each time. */
+NZ_INLINE uint32_t in_register(uint32_t value)
+{
+#ifdef __CUDA_ARCH__
+    asm volatile("" : "+r"(value));
+#endif
+    return value;
+}
+
 NZ_INLINE uint32_t inclusive_sum(uint32_t value)
 {
 #pragma unroll
@@ -44,6 +53,17 @@ NZ_INLINE uint32_t inclusive_sum(uint32_t value)
 #endif
     }
     return value;
+}
+
+NZ_INLINE uint32_t top_bit(uint32_t bits)
+{
+#ifdef __CUDA_ARCH__
+    uint32_t top; /* the hardware's own instruction, from which __clz() is built */
+    asm("bfind.u32 %0, %1;" : "=r"(top) : "r"(bits));
+    return top;
+#else
+    return 31 - (uint32_t)__clz((int)bits);
+#endif
 }
 
 /* For dividends below 2^31. A real division is 29 instructions on Maxwell, and this 7. */

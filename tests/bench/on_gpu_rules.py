@@ -70,7 +70,8 @@ def rows() -> List[Row]:
         settings = preset(name)
         for format in ("GRAY8", "GRAY16_LE", "NV12", "YUY2", "BGRx"):
             needs_colour = "hue" in settings or settings.get("channel") == "red"
-            if not (needs_colour and format.startswith("GRAY")):
+            is_too_shallow = int(settings.get("min", 0)) > 255 and format != "GRAY16_LE"
+            if not is_too_shallow and not (needs_colour and format.startswith("GRAY")):
                 listed.append(Row(f"preset {name}", format, settings, is_colourful=needs_colour))
     return listed
 

@@ -83,10 +83,9 @@ typedef struct nz_vector_args {
     uint32_t phase;      /* a sample's offset within its position */
     uint32_t selector;   /* for __byte_perm: picks samples out, or swaps their bytes */
     nz_vector_test test;
-    uint32_t float_mask;                   /* turns a negative float into its key */
-    uint32_t strikes_more;                 /* there are gaps between the roi's rows, or a mask */
-    const uint8_t *mask;                   /* at position 0 */
-    uint32_t first_inner, inner_positions; /* where whole chunks of the mask may be read */
+    uint32_t float_mask;   /* turns a negative float into its key */
+    uint32_t strikes_more; /* there are gaps between the roi's rows, or a mask */
+    const uint8_t *mask;   /* at position 0 */
 } nz_vector_args;
 
 /* The loads and the stages of a row kernel. Its test is the vector kernels'. */
@@ -139,6 +138,7 @@ typedef struct nz_compact_args {
 /* A warp takes NZ_MEANS_ROWS of a band. Lanes at either side only lend their columns' sums. */
 typedef struct nz_means_args {
     nz_job job;
+    nz_row_args rows;    /* only its load */
     nz_divisor area;     /* of the window, for dividends below 2^31 */
     uint32_t left;       /* the first band's first column of means, a multiple of NZ_LANE_COLUMNS */
     uint32_t side_lanes; /* at each side */

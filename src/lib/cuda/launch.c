@@ -16,7 +16,9 @@ static const char *const kernel_names[NZ_KERNEL_COUNT] = {
     [NZ_COUNT_POINTS_KERNEL] = "nz_tally_points",
     [NZ_MEANS_GENERAL_KERNEL] = "nz_means_general",
     [NZ_MEANS_NARROW_KERNEL] = "nz_means_narrow",
+    [NZ_MEANS_NARROW_PACKED_KERNEL] = "nz_means_narrow_packed",
     [NZ_MEANS_8_KERNEL] = "nz_means_8",
+    [NZ_MEANS_8_PACKED_KERNEL] = "nz_means_8_packed",
     [NZ_MEANS_16_KERNEL] = "nz_means_16",
     [NZ_STRETCH_KERNEL] = "nz_stretch_mask",
     [NZ_MAKE_SCREEN_KERNEL] = "nz_make_screen",
@@ -63,18 +65,31 @@ static nz_status launch_in_parts(CUfunction kernel, void *args, uint32_t *first,
     return NZ_OK;
 }
 
-/* A lane's columns must be one aligned load, and one aligned store. */
-static int find_means_kernel(const nz_job *job)
+/* A lane's columns must be aligned loads at 32-bit offsets, and one aligned store. */
+static bool has_aligned_columns(const nz_job *job, const nz_plane *pixels)
 {
-    const nz_plane *plane = &job->stored;
-    uint32_t size = nz_type_size(job->rule.type), lane_bytes = NZ_LANE_COLUMNS * size;
-    if (job->rule.load != NZ_LOAD_STORED || job->rule.shift || plane->step != (int32_t)size ||
-        job->rule.width % NZ_LANE_COLUMNS ||
-        ((uintptr_t)plane->first | (uint64_t)plane->stride) % lane_bytes)
+    const nz_rule *rule = &job->rule;
+    uint64_t first = nz_address_of(pixels->first), stride = (uint64_t)pixels->stride;
+    uint64_t bytes = (rule->height - 1) * stride + (uint64_t)rule->width * (uint32_t)pixels->step;
+    uint32_t alignment = pixels->step == 1 ? NZ_LANE_COLUMNS : NZ_CHUNK_BYTES;
+    return pixels->step != 3 && rule->width % NZ_LANE_COLUMNS == 0 &&
+           (first | stride) % alignment == 0 && stride <= INT32_MAX && bytes <= UINT32_MAX &&
+           first >= nz_address_of(job->frame_begin) &&
+           first + bytes <= nz_address_of(job->frame_end);
+}
+
+static int find_means_kernel(const nz_job *job, nz_row_args *rows)
+{
+    const nz_rule *rule = &job->rule;
+    bool converts = rule->is_yuv && rule->load != NZ_LOAD_STORED;
+    if (converts || rule->shift || !nz_row_load_choose(job, rows) ||
+        !has_aligned_columns(job, &rows->pixels))
         return NZ_MEANS_GENERAL_KERNEL;
-    if (size == 2)
+    if (rule->type == NZ_U16)
         return NZ_MEANS_16_KERNEL;
-    return job->rule.window > NZ_MOST_NARROW_WINDOW ? NZ_MEANS_8_KERNEL : NZ_MEANS_NARROW_KERNEL;
+    if (rule->window > NZ_MOST_NARROW_WINDOW)
+        return rows->pixels.step > 1 ? NZ_MEANS_8_PACKED_KERNEL : NZ_MEANS_8_KERNEL;
+    return rows->pixels.step > 1 ? NZ_MEANS_NARROW_PACKED_KERNEL : NZ_MEANS_NARROW_KERNEL;
 }
 
 static nz_status launch_means(const nz_launcher *launcher, const nz_job *job, CUstream stream)
@@ -90,7 +105,8 @@ static nz_status launch_means(const nz_launcher *launcher, const nz_job *job, CU
     uint32_t band_columns = (NZ_WARP - 2 * args.side_lanes) * NZ_LANE_COLUMNS;
     args.bands = (uint32_t)nz_divide_up(rule->roi.x + rule->roi.width - args.left, band_columns);
     uint64_t warps = args.bands * nz_divide_up(rule->roi.height, NZ_MEANS_ROWS);
-    return launch_in_parts(launcher->kernels[find_means_kernel(job)], &args, &args.first_block,
+    int kernel = find_means_kernel(job, &args.rows);
+    return launch_in_parts(launcher->kernels[kernel], &args, &args.first_block,
                            nz_divide_up(warps, NZ_TILE_WARPS), NZ_MAX_LAUNCH_BLOCKS, stream);
 }
 

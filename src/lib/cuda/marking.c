@@ -76,12 +76,8 @@ static bool set_vector_mask(nz_compact_args *args)
     if (mask->type != NZ_U8 || mask->step != 1 ||
         (roi.height > 1 && mask->stride != args->pitch.value))
         return false;
-    nz_vector_args *vector = &args->vector;
-    uint32_t margins = NZ_SPAN_PIXELS + 2 * NZ_CHUNK_BYTES;
-    vector->mask =
+    args->vector.mask =
         nz_pointer_to(nz_address_of(mask->first + roi.y * mask->stride + roi.x) - args->lead);
-    vector->first_inner = args->lead + NZ_CHUNK_BYTES;
-    vector->inner_positions = args->span > margins ? args->span - margins : 0;
     return true;
 }
 

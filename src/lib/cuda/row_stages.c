@@ -79,6 +79,12 @@ static bool choose_color_load(const nz_job *job, nz_row_args *rows)
            interleave(color, 3, (uint32_t)color[0].step, &rows->pixels, rows->phases);
 }
 
+bool nz_row_load_choose(const nz_job *job, nz_row_args *rows)
+{
+    return job->rule.load == NZ_LOAD_STORED ? choose_stored_load(job, rows)
+                                            : choose_color_load(job, rows);
+}
+
 /* Which of the colours the stored channel is, or 3 for alpha. */
 static unsigned stored_color(const nz_job *job)
 {
@@ -102,7 +108,7 @@ bool nz_row_stages_choose(const nz_job *job, nz_row_args *rows)
         return false;
     if (!rows->screen || !suits_screen(job) || !choose_color_load(job, rows)) {
         rows->screen = NULL;
-        if (!(rule->load == NZ_LOAD_STORED ? choose_stored_load : choose_color_load)(job, rows))
+        if (!nz_row_load_choose(job, rows))
             return false;
     }
     /* Without a reference the kernel's samples stay unshifted, and a screen has none. */

@@ -3,6 +3,9 @@
 
 #include "lib/cuda/compact_args.h"
 
+/* Sets only the planes and phases from which samples come. False if no row kernel can load them. */
+bool nz_row_load_choose(const nz_job *job, nz_row_args *rows);
+
 /* False if no row kernel can. `rows` comes with the screen's memory, and keeps it only to use it.
  */
 bool nz_row_stages_choose(const nz_job *job, nz_row_args *rows);

@@ -71,11 +71,12 @@ typedef struct nz_cutoff {
 typedef struct nz_job {
     nz_rule rule;
 
-    nz_plane stored;   /* with NZ_LOAD_STORED */
-    nz_plane color[3]; /* RGB or YUV; with any other load, or tests_color */
-    nz_plane mask;     /* any type */
-    nz_plane min_map;  /* any type */
-    nz_plane backdrop; /* reference=image: the rule's type, not yet shifted */
+    nz_plane stored;                        /* with NZ_LOAD_STORED */
+    nz_plane color[3];                      /* RGB or YUV; with any other load, or tests_color */
+    const uint8_t *frame_begin, *frame_end; /* the bytes around those that may be read */
+    nz_plane mask;                          /* any type */
+    nz_plane min_map;                       /* any type */
+    nz_plane backdrop;                      /* reference=image: the rule's type, not yet shifted */
     /* reference=local: the backdrop's memory, which the back end first fills inside the roi. */
     uint8_t *means;
     const nz_cutoff *cutoff; /* set by the CPU back end, to go over a frame again */

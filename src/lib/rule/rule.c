@@ -241,7 +241,8 @@ unsigned nz_selection_components(const nz_selection *selection)
 
 nz_job nz_selection_job(const nz_selection *selection, const nz_view *view)
 {
-    nz_job job = {.rule = selection->rule};
+    nz_extent extent = nz_view_extent(view);
+    nz_job job = {.rule = selection->rule, .frame_begin = extent.begin, .frame_end = extent.end};
     if (job.rule.load == NZ_LOAD_STORED)
         job.stored = nz_view_plane(view, selection->component);
     for (unsigned i = 0; i < 3 && reads_color(&job.rule); i++)
