@@ -198,22 +198,29 @@ template <bool ARE_PACKED> class paired_columns : public aligned_rows<1, ARE_PAC
     __device__ __forceinline__ void store(const nz_means_args &args, uint32_t x, uint32_t y,
                                           const lane_columns &windows) const
     {
-        const uint32_t rounding = in_register(args.area.value / 2 * args.to_top_byte);
+        const uint32_t rounding = in_register(args.area.value / 2 * args.narrow_magic);
+        lane_columns scaled[2];
+#pragma unroll
+        for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i++) {
+            scaled[0][i] = scaled[1][i] = rounding;
+            add_products(windows[i], (uint16_t)args.narrow_magic, scaled[0][i], scaled[1][i]);
+        }
 #pragma unroll
         for (uint32_t half = 0; half < 2; half++) {
-            lane_columns scaled;
-#pragma unroll
-            for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i++)
-                scaled[i] =
-                    (half ? windows[i] >> 16 : windows[i] & 0xffff) * args.to_top_byte + rounding;
             chunk means;
-            means.at[0] = join_bytes(&scaled[0], 3);
-            means.at[1] = join_bytes(&scaled[4], 3);
+            means.at[0] = four_means(&scaled[half][0], args.area.shift - 1);
+            means.at[1] = four_means(&scaled[half][4], args.area.shift - 1);
             rows::write(args.job, x, y + half * apart_, means);
         }
     }
 
   private:
+    NZ_INLINE uint32_t four_means(const uint32_t *scaled, uint32_t shift)
+    {
+        return __byte_perm(__byte_perm(scaled[0], scaled[1], 0x7632) >> shift,
+                           __byte_perm(scaled[2], scaled[3], 0x7632) >> shift, 0x6420);
+    }
+
     __device__ __forceinline__ void load_pairs(const nz_means_args &args, uint32_t upper_row,
                                                uint32_t lower_row, lane_columns &pairs) const
     {

@@ -87,7 +87,8 @@ extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS) nz_means_8(const n
     find_means<aligned_columns<1, false>>(args);
 }
 
-extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
+/* Unless it is told that six blocks will do, the assembler spills to fit more. */
+extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS, 6)
     nz_means_8_packed(const nz_means_args args)
 {
     find_means<aligned_columns<1, true>>(args);

@@ -55,24 +55,19 @@ struct general_source {
     }
 
     /* `near` counts from the warp's first position, and `row` from the top of the roi. */
-    __device__ __forceinline__ uint32_t value_in(const nz_job &job, const nz_compact_args &args,
-                                                 uint32_t near, uint32_t row) const
+    __device__ __forceinline__ uint32_t value(const nz_compact_args &args, uint32_t near,
+                                              uint32_t row) const
     {
+        const nz_job &job = args.job;
         uint32_t x = job.rule.roi.x + first_in_roi + near - row * args.pitch.value;
         uint32_t y = job.rule.roi.y + row, pixel = nz_sample_at(&job, x, y);
         return job.rule.emits_signal ? nz_signal_at(&job, x, y, pixel) : pixel;
     }
 
-    __device__ __forceinline__ uint32_t value(const nz_compact_args &args, uint32_t near,
-                                              uint32_t row) const
+    __device__ __forceinline__ uint32_t quad_value(const nz_compact_args &args, uint32_t near,
+                                                   uint32_t row) const
     {
-        return value_in(args.job, args, near, row);
-    }
-
-    NZ_INLINE uint32_t quad_value(const nz_compact_args & /* unused */, uint32_t /* near */,
-                                  uint32_t /* row */)
-    {
-        return 0;
+        return value(args, near, row);
     }
 };
 

@@ -123,6 +123,20 @@ template <uint32_t SIZE> struct packed {
     }
 };
 
+/* Adds each half of `halves`, times `factor`, to its sum. Maxwell's own product is of 16 bits. */
+NZ_INLINE void add_products(uint32_t halves, uint16_t factor, uint32_t &low_sum, uint32_t &high_sum)
+{
+#ifdef __CUDA_ARCH__
+    asm("{ .reg .u16 low, high; mov.b32 {low, high}, %4;"
+        "  mad.wide.u16 %0, low, %5, %2; mad.wide.u16 %1, high, %5, %3; }"
+        : "=r"(low_sum), "=r"(high_sum)
+        : "r"(low_sum), "r"(high_sum), "r"(halves), "h"(factor));
+#else
+    low_sum += (halves & 0xffff) * factor;
+    high_sum += (halves >> 16) * factor;
+#endif
+}
+
 /* From two words of nothing but byte flags, those eight in the top byte. No two terms of the
  * product meet. */
 NZ_INLINE uint32_t gather_flags(uint32_t first, uint32_t second)

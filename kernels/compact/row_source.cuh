@@ -19,10 +19,10 @@ template <uint32_t SIZE, bool SCREENS> struct row_source {
     static constexpr uint32_t WORDS = NZ_ROW_TILE_PIXELS / NZ_TILE_WARPS / ROUND_POSITIONS;
     static constexpr bool HAS_QUADS = !SCREENS;
 
-    general_source scalar;
+    uint32_t first_in_roi;
 
     __device__ __forceinline__ row_source(const nz_compact_args &args, uint32_t first)
-        : scalar(args, first)
+        : first_in_roi(first - args.lead)
     {
     }
 
@@ -48,8 +48,35 @@ template <uint32_t SIZE, bool SCREENS> struct row_source {
             job.rule.reference = NZ_REFERENCE_NONE;
             job.rule.emits_signal = false;
             job.priming = false;
+            job.color[2] = job.color[1];
+            job.color[2].first = args.job.color[2].first;
         }
         return job;
+    }
+
+    /* A plane that gives the sample of (x, y) wherever it is asked, without a 64-bit product. */
+    NZ_INLINE void pin(nz_plane &plane, uint32_t x, uint32_t y)
+    {
+        plane.first =
+            byte_in(plane, (x >> plane.x_shift) * (uint32_t)plane.step, y >> plane.y_shift);
+        plane.stride = plane.step = 0;
+    }
+
+    NZ_INLINE void pin_colors(nz_job &job, uint32_t x, uint32_t y)
+    {
+#pragma unroll
+        for (nz_plane &plane : job.color)
+            pin(plane, x, y);
+    }
+
+    NZ_INLINE uint32_t sample_at(nz_job job, uint32_t x, uint32_t y)
+    {
+        if (job.rule.load == NZ_LOAD_STORED) {
+            pin(job.stored, x, y);
+            return nz_shifted(&job.rule, nz_plane_at(&job.stored, x, y));
+        }
+        pin_colors(job, x, y);
+        return nz_sample_at(&job, x, y);
     }
 
     /* Loads pass a span's ends, which is safe except near the corners of a plane. */
@@ -127,15 +154,16 @@ template <uint32_t SIZE, bool SCREENS> struct row_source {
             });
             return;
         }
-        const nz_job job = known_job(args);
+        const nz_job known = known_job(args);
         sift<WORDS>(marks, doubts, space, [&](uint32_t near) {
             const span_place at = place_of(args, first + near);
+            nz_job job = known;
+            pin_colors(job, at.x, at.y);
             const nz_rgb rgb = nz_color_at(&job, at.x, at.y);
             const uint32_t level = job.rule.load == NZ_LOAD_STORED
-                                       ? nz_plane_at(&job.stored, at.x, at.y)
-                                       : nz_channel_of(job.rule.load, rgb);
-            return nz_in_range(&range, nz_shifted(&job.rule, level)) &&
-                   nz_color_passes(&job.rule, rgb);
+                                       ? sample_at(job, at.x, at.y)
+                                       : nz_shifted(&job.rule, nz_channel_of(job.rule.load, rgb));
+            return nz_in_range(&range, level) && nz_color_passes(&job.rule, rgb);
         });
     }
 
@@ -174,10 +202,21 @@ template <uint32_t SIZE, bool SCREENS> struct row_source {
         return SIZE;
     }
 
+    __device__ __forceinline__ uint32_t value_in(nz_job job, uint32_t pitch, uint32_t near,
+                                                 uint32_t row) const
+    {
+        const uint32_t x = job.rule.roi.x + first_in_roi + near - row * pitch;
+        const uint32_t y = job.rule.roi.y + row, pixel = sample_at(job, x, y);
+        if (!job.rule.emits_signal)
+            return pixel;
+        pin(job.backdrop, x, y);
+        return nz_signal_at(&job, x, y, pixel);
+    }
+
     __device__ __forceinline__ uint32_t value(const nz_compact_args &args, uint32_t near,
                                               uint32_t row) const
     {
-        return scalar.value_in(known_job(args), args, near, row);
+        return value_in(known_job(args), args.pitch.value, near, row);
     }
 
     /* Only stored samples are written in quads, since each copy of value() is long. */
@@ -187,7 +226,7 @@ template <uint32_t SIZE, bool SCREENS> struct row_source {
         nz_job job = known_job(args);
         job.rule.load = NZ_LOAD_STORED;
         job.rule.emits_signal = false;
-        return scalar.value_in(job, args, near, row);
+        return value_in(job, args.pitch.value, near, row);
     }
 };
 

@@ -46,8 +46,14 @@ NZ_INLINE yuv_span load_yuv(const nz_compact_args &args, uint32_t x, uint32_t y)
         return {luma, pick_bytes<2>(raw, rows.phases[1]), pick_bytes<2>(raw, rows.phases[2])};
     }
     const nz_plane &u = args.job.color[1], &v = args.job.color[2];
-    return {luma, load_words<NZ_SPAN_PIXELS / 8>(u.first + row * u.stride + x / 2),
-            load_words<NZ_SPAN_PIXELS / 8>(v.first + row * v.stride + x / 2)};
+    return {luma, load_words<NZ_SPAN_PIXELS / 8>(byte_in(u, x / 2, row)),
+            load_words<NZ_SPAN_PIXELS / 8>(byte_in(v, x / 2, row))};
+}
+
+NZ_INLINE void add_weighted(uint32_t bytes, uint16_t weight, uint32_t (&sums)[4])
+{
+    add_products(bytes & 0x00ff00ff, weight, sums[0], sums[2]);
+    add_products(__byte_perm(bytes, 0, 0x4341), weight, sums[1], sums[3]);
 }
 
 /* nz_channel_of(), for the max or the luma. */
@@ -64,12 +70,11 @@ NZ_INLINE words<COUNT> samples_of(uint32_t load, const rgb_words<COUNT> &rgb)
     }
 #pragma unroll
     for (uint32_t i = 0; i < COUNT; i++) {
-        uint32_t sums[4]; /* doubled, so that each luma fills a byte */
-#pragma unroll
-        for (uint32_t j = 0; j < 4; j++)
-            sums[j] = (1U << 15) + byte_of(rgb.red.at[i], j) * (2 * 9798) +
-                      byte_of(rgb.green.at[i], j) * (2 * 19235) +
-                      byte_of(rgb.blue.at[i], j) * (2 * 3735);
+        /* Doubled, so that each luma fills a byte. */
+        uint32_t sums[4] = {1U << 15, 1U << 15, 1U << 15, 1U << 15};
+        add_weighted(rgb.red.at[i], 2 * 9798, sums);
+        add_weighted(rgb.green.at[i], 2 * 19235, sums);
+        add_weighted(rgb.blue.at[i], 2 * 3735, sums);
         samples.at[i] = join_bytes(sums, 2);
     }
     return samples;

@@ -65,12 +65,18 @@ template <uint32_t COUNT> NZ_INLINE words<COUNT> load_words(const uint8_t *from)
     return loaded;
 }
 
+/* Planes of row kernels are under 2 GiB, since a 64-bit product costs Maxwell a dozen instructions.
+ */
+NZ_INLINE const uint8_t *byte_in(const nz_plane &plane, uint32_t across, uint32_t row)
+{
+    return plane.first + (int32_t)(row * (uint32_t)plane.stride + across);
+}
+
 /* From a plane with STEP bytes to a pixel. */
 template <uint32_t STEP>
 NZ_INLINE span<STEP> load_span(const nz_plane &plane, uint32_t x, uint32_t y)
 {
-    return load_words<NZ_SPAN_PIXELS * STEP / 4>(plane.first + y * plane.stride +
-                                                 (uint64_t)x * STEP);
+    return load_words<NZ_SPAN_PIXELS * STEP / 4>(byte_in(plane, x * STEP, y));
 }
 
 /* Byte number `phase` of every STEP. */

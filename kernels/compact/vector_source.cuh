@@ -59,7 +59,7 @@ NZ_INLINE uint32_t strike_masked(const uint8_t *mask, bool is_inner, uint32_t bi
     for (uint32_t left = bits; left;) {
         const uint32_t top = top_bit(left), bit = 1U << top;
         left ^= bit;
-        bits ^= __ldg(mask + top) ? 0 : bit;
+        bits ^= mask[top] ? 0 : bit;
     }
     return bits;
 }

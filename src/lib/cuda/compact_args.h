@@ -142,7 +142,7 @@ typedef struct nz_means_args {
     nz_divisor area;     /* of the window, for dividends below 2^31 */
     uint32_t left;       /* the first band's first column of means, a multiple of NZ_LANE_COLUMNS */
     uint32_t side_lanes; /* at each side */
-    uint32_t to_top_byte; /* a narrow window's sum times this has the mean in its top byte */
+    uint32_t narrow_magic; /* 16 bits that divide a narrow window's sum by its area */
     uint32_t bands;
     uint32_t first_block;
 } nz_means_args;

@@ -73,7 +73,7 @@ static bool has_aligned_columns(const nz_job *job, const nz_plane *pixels)
     uint64_t bytes = (rule->height - 1) * stride + (uint64_t)rule->width * (uint32_t)pixels->step;
     uint32_t alignment = pixels->step == 1 ? NZ_LANE_COLUMNS : NZ_CHUNK_BYTES;
     return pixels->step != 3 && rule->width % NZ_LANE_COLUMNS == 0 &&
-           (first | stride) % alignment == 0 && stride <= INT32_MAX && bytes <= UINT32_MAX &&
+           (first | stride) % alignment == 0 && pixels->stride > 0 &&
            first >= nz_address_of(job->frame_begin) &&
            first + bytes <= nz_address_of(job->frame_end);
 }
@@ -101,7 +101,7 @@ static nz_status launch_means(const nz_launcher *launcher, const nz_job *job, CU
         .left = rule->roi.x / NZ_LANE_COLUMNS * NZ_LANE_COLUMNS,
         .side_lanes = rule->window / 2U / NZ_LANE_COLUMNS + 1,
     };
-    args.to_top_byte = (uint32_t)nz_divide_up(1U << 24, args.area.value);
+    args.narrow_magic = nz_divisor_of(args.area.value, 15).magic;
     uint32_t band_columns = (NZ_WARP - 2 * args.side_lanes) * NZ_LANE_COLUMNS;
     args.bands = (uint32_t)nz_divide_up(rule->roi.x + rule->roi.width - args.left, band_columns);
     uint64_t warps = args.bands * nz_divide_up(rule->roi.height, NZ_MEANS_ROWS);

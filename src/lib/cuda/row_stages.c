@@ -4,17 +4,18 @@
 
 #include <stdlib.h>
 
-/* Loads pass the end of a row, so the next must lie at least a row away. */
-static bool has_distinct_rows(const nz_rule *rule, const nz_plane *plane)
+/* Loads pass the end of a row, so the next must lie at least a row away. Offsets have 32 bits. */
+static bool suits_spans(const nz_rule *rule, const nz_plane *plane)
 {
     int64_t row_bytes = (int64_t)(rule->width >> plane->x_shift) * plane->step;
-    return plane->step > 0 && (rule->height == 1 || llabs(plane->stride) >= row_bytes);
+    int64_t apart = rule->height == 1 ? row_bytes : llabs(plane->stride);
+    return plane->step > 0 && apart >= row_bytes && apart < INT32_MAX / rule->height;
 }
 
 static bool is_plain_table(const nz_rule *rule, const nz_plane *plane, uint32_t type)
 {
     return plane->first && plane->type == type && plane->step == (int32_t)nz_type_size(type) &&
-           !plane->big_endian && has_distinct_rows(rule, plane);
+           !plane->big_endian && suits_spans(rule, plane);
 }
 
 /*
@@ -44,7 +45,7 @@ static bool interleave(const nz_plane *planes, unsigned count, uint32_t group, n
 static bool choose_stored_load(const nz_job *job, nz_row_args *rows)
 {
     const nz_plane *stored = &job->stored;
-    if (!has_distinct_rows(&job->rule, stored))
+    if (!suits_spans(&job->rule, stored))
         return false;
     if (job->rule.type == NZ_U8)
         return stored->step <= 4 &&
@@ -71,7 +72,7 @@ static bool choose_color_load(const nz_job *job, nz_row_args *rows)
 {
     const nz_plane *color = job->color;
     for (unsigned i = 0; i < 3; i++)
-        if (color[i].type != NZ_U8 || !has_distinct_rows(&job->rule, &color[i]))
+        if (color[i].type != NZ_U8 || !suits_spans(&job->rule, &color[i]))
             return false;
     if (job->rule.is_yuv)
         return choose_yuv_load(color, rows);
@@ -98,6 +99,7 @@ static bool suits_screen(const nz_job *job)
 {
     const nz_rule *rule = &job->rule;
     return rule->tests_color && rule->reference == NZ_REFERENCE_NONE && !rule->invert &&
+           job->color[1].stride == job->color[2].stride &&
            (rule->load != NZ_LOAD_STORED || stored_color(job) < (rule->is_yuv ? 1U : 3U));
 }
 

@@ -178,6 +178,33 @@ TEST(a_device_table_is_used_in_place)
     nz_device_array_release(map);
 }
 
+/* Wide enough for whole chunks, and each table fills an allocation that ends unaligned. */
+TEST(a_wide_device_table_may_be_rewritten_between_frames)
+{
+    enum {
+        WIDTH = 333,
+        HEIGHT = 41,
+        PIXELS = WIDTH * HEIGHT
+    };
+    static uint8_t pixels[PIXELS];
+    memset(pixels, 9, sizeof pixels);
+    nz_image image = image_of("GRAY8", WIDTH, HEIGHT, pixels);
+    for (int i = 0; i < 4; i++) {
+        bool is_mask = i % 2;
+        nz_device_array *array = array_of("uint8", PIXELS, pixels);
+        nz_image table = device_image("uint8", WIDTH, HEIGHT, array);
+        nz_settings *settings = settings_from(i < 2 ? "min=0" : "min=0 reference=local");
+        assert_ok(nz_settings_set_table(settings, is_mask ? "mask" : "min-map", &table));
+        rig r = rig_with(image.shape, settings);
+        assert_ok(nz_device_array_fill(array, is_mask ? 10 : 0, NULL));
+        assert_int_equal(rig_run(r, &image)->total, PIXELS);
+        assert_ok(nz_device_array_fill(array, is_mask ? 0 : 10, NULL));
+        assert_int_equal(rig_run(r, &image)->total, 0);
+        rig_close(r);
+        nz_device_array_release(array);
+    }
+}
+
 TEST(memory_that_would_fault_is_refused)
 {
     static uint16_t on_host[4];
@@ -289,6 +316,7 @@ int main(void)
         cmocka_unit_test(a_device_job_plans_no_mirror),
         cmocka_unit_test(no_load_leaves_the_callers_allocation),
         cmocka_unit_test(a_device_table_is_used_in_place),
+        cmocka_unit_test(a_wide_device_table_may_be_rewritten_between_frames),
         cmocka_unit_test(memory_that_would_fault_is_refused),
         cmocka_unit_test(random_arrays_follow_their_seed_range_and_density),
         cmocka_unit_test(a_strided_view_is_an_image_or_can_be_copied_to_one),

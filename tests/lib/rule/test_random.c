@@ -191,6 +191,40 @@ static void run_trial(void)
     rig_close(subject);
 }
 
+/* Tables that screen colours must let every passing one through, however the range's ends fall. */
+static void run_color_trial(void)
+{
+    enum {
+        WIDTH = 256
+    };
+    const uint32_t height = under_gpusim() ? 16 : 128;
+    uint8_t *pixels = malloc((size_t)WIDTH * height * 4);
+    for (size_t i = 0; i < (size_t)WIDTH * height * 4; i++)
+        pixels[i] = (uint8_t)(below(256) >> (i / WIDTH / 16 % 3 * 2)); /* dim hues round worst */
+    nz_image image =
+        image_of(ANY("NV12", "I420", "YUY2", "UYVY", "RGB", "xBGR"), WIDTH, height, pixels);
+    for (size_t plane = 1; plane < 3; plane++)
+        image.planes[plane] = pixels + plane * WIDTH * height;
+    image.shape.flags = below(8) * NZ_SHAPE_FULL_RANGE;
+    char plain[128] = "", fixed[64] = "";
+    ADD(fixed, "channel=%s", ANY("luma", "max", "red", "green", "blue"));
+    ADD(plain, "%s backend=cpu simd=none", fixed);
+    rig reference = rig_for(image.shape, plain), subject = rig_for(image.shape, fixed);
+    for (int i = 0; i < 3; i++) {
+        char live[128] = "";
+        uint32_t hue = below(181), saturation = below(256) >> below(4);
+        ADD(live, "min=%u hue=%u:%u saturation=%u:%u", below(256) >> below(8), hue,
+            (hue + (below(181) >> below(6))) % 181, saturation,
+            one_in(2) ? 255 : saturation + below(256 - saturation));
+        rig_update(reference, live);
+        rig_update(subject, live);
+        assert_same_points(rig_run(reference, &image), rig_run(subject, &image));
+    }
+    rig_close(reference);
+    rig_close(subject);
+    free(pixels);
+}
+
 static uint64_t seed, first_seed = 1, trials;
 
 TEST(lists_equal_the_scalar_reference)
@@ -198,6 +232,8 @@ TEST(lists_equal_the_scalar_reference)
     for (seed = first_seed; seed < first_seed + trials; seed++) {
         random_state = seed * 0x9e3779b97f4a7c15U;
         run_trial();
+        if (seed % (under_gpusim() ? 30 : 6) == 0)
+            run_color_trial();
     }
 }
 
