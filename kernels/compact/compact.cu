@@ -6,6 +6,7 @@
 #include "kernels/compact/chain.cuh"
 #include "kernels/compact/general_source.cuh"
 #include "kernels/compact/means.cuh"
+#include "kernels/compact/row_source.cuh"
 #include "kernels/compact/scatter.cuh"
 #include "kernels/compact/stretch.cuh"
 #include "kernels/compact/tally.cuh"
@@ -46,6 +47,24 @@ template <class Source> __device__ __forceinline__ void compact_tile(const nz_co
 NZ_VECTOR_KERNELS(NZ_DEFINE_KERNEL)
 
 extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
+    nz_compact_rows_8(const nz_compact_args args)
+{
+    compact_tile<row_source<1, false>>(args);
+}
+
+extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
+    nz_compact_rows_16(const nz_compact_args args)
+{
+    compact_tile<row_source<2, false>>(args);
+}
+
+extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
+    nz_compact_screened(const nz_compact_args args)
+{
+    compact_tile<row_source<1, true>>(args);
+}
+
+extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
     nz_compact_general(const nz_compact_args args)
 {
     compact_tile<general_source>(args);
@@ -54,17 +73,30 @@ extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
 extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
     nz_means_narrow(const nz_means_args args)
 {
-    find_means<paired_columns>(args);
+    find_means<paired_columns<false>>(args);
+}
+
+extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
+    nz_means_narrow_packed(const nz_means_args args)
+{
+    find_means<paired_columns<true>>(args);
 }
 
 extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS) nz_means_8(const nz_means_args args)
 {
-    find_means<aligned_columns<1>>(args);
+    find_means<aligned_columns<1, false>>(args);
+}
+
+/* Unless it is told that six blocks will do, the assembler spills to fit more. */
+extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS, 6)
+    nz_means_8_packed(const nz_means_args args)
+{
+    find_means<aligned_columns<1, true>>(args);
 }
 
 extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS) nz_means_16(const nz_means_args args)
 {
-    find_means<aligned_columns<2>>(args);
+    find_means<aligned_columns<2, false>>(args);
 }
 
 extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
@@ -97,4 +129,10 @@ extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
     nz_stretch_mask(const nz_stretch_args args)
 {
     stretch_block(args);
+}
+
+extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
+    nz_make_screen(const nz_screen_args args)
+{
+    make_screen(args);
 }

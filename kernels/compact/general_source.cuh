@@ -63,6 +63,12 @@ struct general_source {
         uint32_t y = job.rule.roi.y + row, pixel = nz_sample_at(&job, x, y);
         return job.rule.emits_signal ? nz_signal_at(&job, x, y, pixel) : pixel;
     }
+
+    __device__ __forceinline__ uint32_t quad_value(const nz_compact_args &args, uint32_t near,
+                                                   uint32_t row) const
+    {
+        return value(args, near, row);
+    }
 };
 
 } // namespace

@@ -14,7 +14,7 @@ template <uint32_t TABLE> NZ_INLINE uint32_t logic(uint32_t a, uint32_t b, uint3
 {
     uint32_t result = 0;
 #ifdef __CUDA_ARCH__
-    asm("lop3.b32 %0, %1, %2, %3, %4;" : "=r"(result) : "r"(a), "r"(b), "r"(c), "n"(TABLE));
+    asm("lop3.b32 %0, %1, %2, %3, %4;" : "=r"(result) : "r"(a), "r"(b), "r"(c), "n"(TABLE & 0xff));
 #else
     for (uint32_t row = 0; row < 8; row++)
         if (TABLE >> row & 1)
@@ -25,9 +25,27 @@ template <uint32_t TABLE> NZ_INLINE uint32_t logic(uint32_t a, uint32_t b, uint3
 
 constexpr uint32_t A = 0xf0, B = 0xcc, C = 0xaa; /* the arguments' own truth tables */
 constexpr uint32_t MAJORITY = (A & B) | (C & (A | B));
+constexpr uint32_t CHOICE = (A & B) | (~A & C);
+
+template <uint32_t SIZE> struct unsigned_of;
+template <> struct unsigned_of<1> {
+    using type = uint8_t;
+};
+template <> struct unsigned_of<2> {
+    using type = uint16_t;
+};
+template <> struct unsigned_of<4> {
+    using type = uint32_t;
+};
 
 template <uint32_t SIZE> struct packed {
     static constexpr uint32_t FLAGS = SIZE == 1 ? 0x80808080U : 0x80008000U;
+    static constexpr uint32_t ONES = FLAGS >> (8 * SIZE - 1);
+
+    NZ_INLINE uint32_t not_zero(uint32_t samples)
+    {
+        return logic<(A | B) & C>((samples & ~FLAGS) + ~FLAGS, samples, FLAGS);
+    }
 
     /* The sum carries into a flag if the low bits reach the bound's; the top bits then decide. Only
      * the flags of the result mean anything. */
@@ -42,10 +60,15 @@ template <uint32_t SIZE> struct packed {
                                  FLAGS);
     }
 
-    /* Nothing but flags, set where a >= b. */
+    /* Flags set where a >= b. The other bits mean nothing. */
+    NZ_INLINE uint32_t compare(uint32_t a, uint32_t b)
+    {
+        return logic<(A & B) | (~C & (A | B))>((a | FLAGS) - (b & ~FLAGS), a, b);
+    }
+
     NZ_INLINE uint32_t reaches(uint32_t a, uint32_t b)
     {
-        return logic<MAJORITY>((a | FLAGS) - (b & ~FLAGS), a, ~b) & FLAGS;
+        return compare(a, b) & FLAGS;
     }
 
     NZ_INLINE uint32_t ones_at(uint32_t flags)
@@ -53,14 +76,21 @@ template <uint32_t SIZE> struct packed {
         return flags >> (8 * SIZE - 1);
     }
 
-    NZ_INLINE uint32_t filled(uint32_t flags)
+    /* Copies each flag to its whole sample. */
+    NZ_INLINE uint32_t filled(uint32_t word)
     {
-        return (flags - ones_at(flags)) | flags;
+#ifdef __CUDA_ARCH__
+        uint32_t result; /* __byte_perm() hides the instruction's copying of signs */
+        asm("prmt.b32 %0, %1, 0, %2;" : "=r"(result) : "r"(word), "n"(SIZE == 1 ? 0xba98 : 0xbb99));
+        return result;
+#else
+        return ones_at(word & FLAGS) * (~0U >> (32 - 8 * SIZE));
+#endif
     }
 
     NZ_INLINE uint32_t larger_of(uint32_t a, uint32_t b)
     {
-        return logic<(A & B) | (~A & C)>(filled(reaches(a, b)), a, b);
+        return logic<CHOICE>(filled(compare(a, b)), a, b);
     }
 
     /* Where the two are equal, what the sum carries out the difference borrows back. */
@@ -72,7 +102,7 @@ template <uint32_t SIZE> struct packed {
     /* nz_next_spread() */
     NZ_INLINE uint32_t next_spread(uint32_t spreads, uint32_t samples, uint32_t levels)
     {
-        constexpr uint32_t ONES = FLAGS >> (8 * SIZE - 1), THIRDS = 0x55555555U;
+        constexpr uint32_t THIRDS = 0x55555555U;
         uint32_t distances = difference(NZ_POLARITY_BOTH, samples, levels);
         uint32_t low_bits = distances & ~FLAGS;
         uint32_t too_far =
@@ -83,13 +113,29 @@ template <uint32_t SIZE> struct packed {
 
     NZ_INLINE uint32_t difference(uint32_t polarity, uint32_t samples, uint32_t reference)
     {
-        uint32_t larger = larger_of(samples, reference);
-        /* Never more than `larger`, so no sample borrows from its neighbour. */
-        return larger - (polarity == NZ_POLARITY_BRIGHTER ? reference
-                         : polarity == NZ_POLARITY_DARKER ? samples
-                                                          : samples ^ reference ^ larger);
+        const uint32_t is_brighter = filled(compare(samples, reference));
+        const uint32_t takes_reference =
+            logic<(A & B) | C>(is_brighter, polarity == NZ_POLARITY_DARKER ? 0 : ~0U,
+                               polarity == NZ_POLARITY_BRIGHTER ? ~0U : 0);
+        /* The first is the larger, so no sample borrows from its neighbour. */
+        return logic<CHOICE>(is_brighter, samples, reference) -
+               logic<CHOICE>(takes_reference, reference, samples);
     }
 };
+
+/* Adds each half of `halves`, times `factor`, to its sum. Maxwell's own product is of 16 bits. */
+NZ_INLINE void add_products(uint32_t halves, uint16_t factor, uint32_t &low_sum, uint32_t &high_sum)
+{
+#ifdef __CUDA_ARCH__
+    asm("{ .reg .u16 low, high; mov.b32 {low, high}, %4;"
+        "  mad.wide.u16 %0, low, %5, %2; mad.wide.u16 %1, high, %5, %3; }"
+        : "=r"(low_sum), "=r"(high_sum)
+        : "r"(low_sum), "r"(high_sum), "r"(halves), "h"(factor));
+#else
+    low_sum += (halves & 0xffff) * factor;
+    high_sum += (halves >> 16) * factor;
+#endif
+}
 
 /* From two words of nothing but byte flags, those eight in the top byte. No two terms of the
  * product meet. */

@@ -54,17 +54,6 @@ template <uint32_t WORDS> class ranks
     uint32_t totals_[PAIRS] = {};
 };
 
-NZ_INLINE uint32_t top_bit(uint32_t bits)
-{
-#ifdef __CUDA_ARCH__
-    uint32_t top; /* the hardware's own instruction, from which __clz() is built */
-    asm("bfind.u32 %0, %1;" : "=r"(top) : "r"(bits));
-    return top;
-#else
-    return 31 - (uint32_t)__clz((int)bits);
-#endif
-}
-
 /* Writes a word's positions backwards from `end`, since the top bit is the quicker to find. */
 NZ_INLINE void stage_word(uint32_t bits, uint32_t position, uint16_t *end)
 {
@@ -139,7 +128,7 @@ NZ_INLINE void emit_quads(const nz_compact_args &args, const Source &source, con
         quad<sample> loaded = {};
 #pragma unroll
         for (uint32_t j = 0; j < 4; j++)
-            loaded.items[j] = (sample)source.value(args, near[j], place.row(near[j]));
+            loaded.items[j] = (sample)source.quad_value(args, near[j], place.row(near[j]));
         if (coords)
             reinterpret_cast<uint4 *>(coords)[first_quad + i] =
                 make_uint4(place.coords(near[0]), place.coords(near[1]), place.coords(near[2]),

@@ -12,10 +12,10 @@ constexpr uint32_t ALL_LANES = 0xffffffffU;
 constexpr uint32_t ROUND_POSITIONS = NZ_WARP * 32;
 
 /* More than a round can keep, and as many as let seven blocks share the Nano's SM. */
-constexpr uint32_t STAGING_ROOM = 1140;
+constexpr uint32_t STAGING_ROOM = 1136;
 
 /* A warp's shared memory: the mask while it is put in order, then the kept positions. */
-union warp_space {
+union alignas(NZ_CHUNK_BYTES) warp_space {
     uint8_t bytes[STAGING_ROOM * 2];
     uint16_t halves[STAGING_ROOM];
     uint32_t words[STAGING_ROOM / 2];
@@ -25,6 +25,15 @@ union warp_space {
 NZ_INLINE uint32_t lane_id()
 {
     return threadIdx.x % NZ_WARP;
+}
+
+/* Stays in a register, where the compiler would work it out again each time. */
+NZ_INLINE uint32_t in_register(uint32_t value)
+{
+#ifdef __CUDA_ARCH__
+    asm volatile("" : "+r"(value));
+#endif
+    return value;
 }
 
 NZ_INLINE uint32_t inclusive_sum(uint32_t value)
@@ -44,6 +53,17 @@ NZ_INLINE uint32_t inclusive_sum(uint32_t value)
 #endif
     }
     return value;
+}
+
+NZ_INLINE uint32_t top_bit(uint32_t bits)
+{
+#ifdef __CUDA_ARCH__
+    uint32_t top; /* the hardware's own instruction, from which __clz() is built */
+    asm("bfind.u32 %0, %1;" : "=r"(top) : "r"(bits));
+    return top;
+#else
+    return 31 - (uint32_t)__clz((int)bits);
+#endif
 }
 
 /* For dividends below 2^31. A real division is 29 instructions on Maxwell, and this 7. */

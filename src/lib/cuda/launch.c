@@ -1,20 +1,27 @@
 #include "lib/cuda/launch.h"
 
 #include "lib/base/error.h"
+#include "lib/cuda/row_stages.h"
 
 #define SCRATCH_HEAD_BYTES (sizeof(nz_device_gauge) + sizeof(nz_chain))
 
 static const char *const kernel_names[NZ_KERNEL_COUNT] = {
 #define NZ_KERNEL_NAME(name, size, step, test) [name##_id] = #name,
+    [NZ_ROWS_8_KERNEL] = "nz_compact_rows_8",
+    [NZ_ROWS_16_KERNEL] = "nz_compact_rows_16",
+    [NZ_SCREENED_KERNEL] = "nz_compact_screened",
     [NZ_GENERAL_KERNEL] = "nz_compact_general",
     [NZ_STRONGEST_KERNEL] = "nz_compact_strongest",
     [NZ_COUNT_PROBES_KERNEL] = "nz_tally_probes",
     [NZ_COUNT_POINTS_KERNEL] = "nz_tally_points",
     [NZ_MEANS_GENERAL_KERNEL] = "nz_means_general",
     [NZ_MEANS_NARROW_KERNEL] = "nz_means_narrow",
+    [NZ_MEANS_NARROW_PACKED_KERNEL] = "nz_means_narrow_packed",
     [NZ_MEANS_8_KERNEL] = "nz_means_8",
+    [NZ_MEANS_8_PACKED_KERNEL] = "nz_means_8_packed",
     [NZ_MEANS_16_KERNEL] = "nz_means_16",
     [NZ_STRETCH_KERNEL] = "nz_stretch_mask",
+    [NZ_MAKE_SCREEN_KERNEL] = "nz_make_screen",
     NZ_VECTOR_KERNELS(NZ_KERNEL_NAME)
 #undef NZ_KERNEL_NAME
 };
@@ -35,10 +42,11 @@ uint64_t nz_launch_marks_bytes(const nz_rule *rule)
 }
 
 nz_status nz_launcher_start(nz_launcher *launcher, const nz_gpu *gpu, const nz_block *scratch,
-                            const nz_block *marks)
+                            const nz_block *marks, const nz_block *screen)
 {
     launcher->scratch = scratch;
     launcher->marks = marks;
+    launcher->screen = screen;
     for (int i = 0; i < NZ_KERNEL_COUNT; i++)
         NZ_TRY(NZ_CU(cuModuleGetFunction, &launcher->kernels[i], gpu->module, kernel_names[i]));
     NZ_TRY(NZ_CU(cuMemsetD8Async, nz_address_of(scratch->device), 0, scratch->bytes, gpu->stream));
@@ -57,18 +65,31 @@ static nz_status launch_in_parts(CUfunction kernel, void *args, uint32_t *first,
     return NZ_OK;
 }
 
-/* A lane's columns must be one aligned load, and one aligned store. */
-static int find_means_kernel(const nz_job *job)
+/* A lane's columns must be aligned loads at 32-bit offsets, and one aligned store. */
+static bool has_aligned_columns(const nz_job *job, const nz_plane *pixels)
 {
-    const nz_plane *plane = &job->stored;
-    uint32_t size = nz_type_size(job->rule.type), lane_bytes = NZ_LANE_COLUMNS * size;
-    if (job->rule.load != NZ_LOAD_STORED || job->rule.shift || plane->step != (int32_t)size ||
-        job->rule.width % NZ_LANE_COLUMNS ||
-        ((uintptr_t)plane->first | (uint64_t)plane->stride) % lane_bytes)
+    const nz_rule *rule = &job->rule;
+    uint64_t first = nz_address_of(pixels->first), stride = (uint64_t)pixels->stride;
+    uint64_t bytes = (rule->height - 1) * stride + (uint64_t)rule->width * (uint32_t)pixels->step;
+    uint32_t alignment = pixels->step == 1 ? NZ_LANE_COLUMNS : NZ_CHUNK_BYTES;
+    return pixels->step != 3 && rule->width % NZ_LANE_COLUMNS == 0 &&
+           (first | stride) % alignment == 0 && pixels->stride > 0 &&
+           first >= nz_address_of(job->frame_begin) &&
+           first + bytes <= nz_address_of(job->frame_end);
+}
+
+static int find_means_kernel(const nz_job *job, nz_row_args *rows)
+{
+    const nz_rule *rule = &job->rule;
+    bool converts = rule->is_yuv && rule->load != NZ_LOAD_STORED;
+    if (converts || rule->shift || !nz_row_load_choose(job, rows) ||
+        !has_aligned_columns(job, &rows->pixels))
         return NZ_MEANS_GENERAL_KERNEL;
-    if (size == 2)
+    if (rule->type == NZ_U16)
         return NZ_MEANS_16_KERNEL;
-    return job->rule.window > NZ_MOST_NARROW_WINDOW ? NZ_MEANS_8_KERNEL : NZ_MEANS_NARROW_KERNEL;
+    if (rule->window > NZ_MOST_NARROW_WINDOW)
+        return rows->pixels.step > 1 ? NZ_MEANS_8_PACKED_KERNEL : NZ_MEANS_8_KERNEL;
+    return rows->pixels.step > 1 ? NZ_MEANS_NARROW_PACKED_KERNEL : NZ_MEANS_NARROW_KERNEL;
 }
 
 static nz_status launch_means(const nz_launcher *launcher, const nz_job *job, CUstream stream)
@@ -80,11 +101,12 @@ static nz_status launch_means(const nz_launcher *launcher, const nz_job *job, CU
         .left = rule->roi.x / NZ_LANE_COLUMNS * NZ_LANE_COLUMNS,
         .side_lanes = rule->window / 2U / NZ_LANE_COLUMNS + 1,
     };
-    args.to_top_byte = (uint32_t)nz_divide_up(1U << 24, args.area.value);
+    args.narrow_magic = nz_divisor_of(args.area.value, 15).magic;
     uint32_t band_columns = (NZ_WARP - 2 * args.side_lanes) * NZ_LANE_COLUMNS;
     args.bands = (uint32_t)nz_divide_up(rule->roi.x + rule->roi.width - args.left, band_columns);
     uint64_t warps = args.bands * nz_divide_up(rule->roi.height, NZ_MEANS_ROWS);
-    return launch_in_parts(launcher->kernels[find_means_kernel(job)], &args, &args.first_block,
+    int kernel = find_means_kernel(job, &args.rows);
+    return launch_in_parts(launcher->kernels[kernel], &args, &args.first_block,
                            nz_divide_up(warps, NZ_TILE_WARPS), NZ_MAX_LAUNCH_BLOCKS, stream);
 }
 
@@ -126,12 +148,27 @@ static nz_status launch_strongest(const nz_launcher *launcher, nz_compact_args *
                            args->mark_words / NZ_TILE_THREADS, args->status_words, stream);
 }
 
-nz_status nz_launcher_run(const nz_launcher *launcher, const nz_job *job, nz_launch_results results,
+/* Only when a live setting has changed what it holds. */
+static nz_status launch_screen(nz_launcher *launcher, const nz_job *job, CUstream stream)
+{
+    nz_screen_args args = {nz_screen_rule(job), (uint16_t *)(void *)launcher->screen->device};
+    if (nz_screens_are_alike(&args.rule, &launcher->screened))
+        return NZ_OK;
+    launcher->screened = (nz_rule){0};
+    NZ_TRY(nz_gpu_launch(launcher->kernels[NZ_MAKE_SCREEN_KERNEL],
+                         NZ_SCREEN_SIDE * NZ_SCREEN_SIDE / NZ_TILE_THREADS, NZ_TILE_THREADS, &args,
+                         stream));
+    launcher->screened = args.rule;
+    return NZ_OK;
+}
+
+nz_status nz_launcher_run(nz_launcher *launcher, const nz_job *job, nz_launch_results results,
                           CUstream stream)
 {
     const nz_block *scratch = launcher->scratch;
     nz_compact_args args = {
         .job = *job,
+        .rows = {.screen = (const uint16_t *)(void *)launcher->screen->device},
         .writes_quads = (uintptr_t)job->coords % (4 * sizeof *job->coords) == 0 &&
                         (uintptr_t)job->values % (4 * nz_type_size(job->rule.type)) == 0,
         .chain = (nz_chain *)(void *)(scratch->device + sizeof(nz_device_gauge)),
@@ -146,6 +183,8 @@ nz_status nz_launcher_run(const nz_launcher *launcher, const nz_job *job, nz_lau
     };
     int kernel;
     uint32_t tiles = nz_marking_prepare(&args, launcher->marks->bytes / sizeof(uint32_t), &kernel);
+    if (kernel == NZ_SCREENED_KERNEL)
+        NZ_TRY(launch_screen(launcher, job, stream));
     if (job->rule.reference == NZ_REFERENCE_LOCAL)
         NZ_TRY(launch_means(launcher, job, stream));
     if (args.is_measured)

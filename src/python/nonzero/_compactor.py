@@ -75,7 +75,7 @@ class Compactor:
         image, array = stencil.move_to(table) if stencil else None, table
         if image is None:
             image, array = make_table(name, table, self._job.layout, self._job.stretches_mask)
-            stencil = Stencil.of(table, image, array)
+            stencil = Stencil.of(table, image, array, name == "mask")
         with self._turn():
             lib.nz_compactor_set_table(self._handle, c_name(name), image)
             self._table_stencils[name] = stencil

@@ -184,9 +184,13 @@ class Stencil:
         self._offsets = [(i, plane - start) for i, plane in enumerate(image.planes) if plane]
 
     @classmethod
-    def of(cls, array: Any, image: c.Image, borrowed: AnyArray) -> Optional["Stencil"]:
-        """None unless the image borrows the array's own memory."""
+    def of(
+        cls, array: Any, image: c.Image, borrowed: AnyArray, is_mask: bool = False
+    ) -> Optional["Stencil"]:
+        """None unless the image borrows the array's own memory, as it may any other's."""
         if type(array) is not np.ndarray or isinstance(borrowed, DeviceArray):
+            return None
+        if array.dtype.kind == "b" and not is_mask:  # The next one's true bytes may not be 1.
             return None
         return cls(image, array) if address_of(borrowed) == address_of(array) else None
 

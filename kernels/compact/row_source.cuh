@@ -1,0 +1,233 @@
+/*
+ * The mask for rules that read several planes. A lane takes a span of one row, so the planes may
+ * have any strides and alignments. Stages follow one another by branches that the whole grid takes
+ * alike, and what they cannot decide is sifted by the scalar reference's own functions.
+ */
+#pragma once
+
+#include "kernels/compact/general_source.cuh"
+#include "kernels/compact/screen.cuh"
+#include "kernels/compact/sift.cuh"
+#include "kernels/compact/signals.cuh"
+
+namespace
+{
+
+/* SCREENS tests colours against the screen, where the others test samples against the range. */
+template <uint32_t SIZE, bool SCREENS> struct row_source {
+    using sample = typename unsigned_of<SIZE>::type;
+    static constexpr uint32_t WORDS = NZ_ROW_TILE_PIXELS / NZ_TILE_WARPS / ROUND_POSITIONS;
+    static constexpr bool HAS_QUADS = !SCREENS;
+
+    uint32_t first_in_roi;
+
+    __device__ __forceinline__ row_source(const nz_compact_args &args, uint32_t first)
+        : first_in_roi(first - args.lead)
+    {
+    }
+
+    /* The job, with what this kernel knows of it restated so that the compiler knows it too. */
+    NZ_INLINE nz_job known_job(const nz_compact_args &args)
+    {
+        nz_job job = args.job;
+        job.rule.type = job.stored.type = job.backdrop.type = SIZE;
+        job.stored.x_shift = job.stored.y_shift = job.color[0].x_shift = job.color[0].y_shift = 0;
+        job.backdrop.x_shift = job.backdrop.y_shift = job.backdrop.big_endian = 0;
+        job.backdrop.step = SIZE;
+        job.color[0].type = job.color[1].type = job.color[2].type = SIZE;
+        if (SIZE == 2) {
+            job.rule.load = NZ_LOAD_STORED;
+        } else {
+            job.stored.big_endian = 0;
+            job.color[0].big_endian = job.color[1].big_endian = job.color[2].big_endian = 0;
+            job.rule.depth = 8;
+            job.rule.yuv.middle = 128;
+            job.rule.yuv.fraction_bits = NZ_BYTE_FRACTION_BITS;
+        }
+        if (SCREENS) {
+            job.rule.reference = NZ_REFERENCE_NONE;
+            job.rule.emits_signal = false;
+            job.priming = false;
+            job.color[2] = job.color[1];
+            job.color[2].first = args.job.color[2].first;
+        }
+        return job;
+    }
+
+    /* A plane that gives the sample of (x, y) wherever it is asked, without a 64-bit product. */
+    NZ_INLINE void pin(nz_plane &plane, uint32_t x, uint32_t y)
+    {
+        plane.first =
+            byte_in(plane, (x >> plane.x_shift) * (uint32_t)plane.step, y >> plane.y_shift);
+        plane.stride = plane.step = 0;
+    }
+
+    NZ_INLINE void pin_colors(nz_job &job, uint32_t x, uint32_t y)
+    {
+#pragma unroll
+        for (nz_plane &plane : job.color)
+            pin(plane, x, y);
+    }
+
+    NZ_INLINE uint32_t sample_at(nz_job job, uint32_t x, uint32_t y)
+    {
+        if (job.rule.load == NZ_LOAD_STORED) {
+            pin(job.stored, x, y);
+            return nz_shifted(&job.rule, nz_plane_at(&job.stored, x, y));
+        }
+        pin_colors(job, x, y);
+        return nz_sample_at(&job, x, y);
+    }
+
+    /* Loads pass a span's ends, which is safe except near the corners of a plane. */
+    NZ_INLINE span_place place_of(const nz_compact_args &args, uint32_t position)
+    {
+        const nz_rule &rule = args.job.rule;
+        const uint32_t row = rows_in(args, position);
+        const uint32_t x = args.rows.left + position - row * args.pitch.value;
+        const uint32_t y = args.rows.top + row;
+        const bool exists = position < args.rows.positions;
+        const bool is_corner =
+            ((y < 2) | (y + 2 >= rule.height)) & ((x == 0) | (x + NZ_LEAST_ROW_WIDTH > rule.width));
+        return {position, x, y, exists, exists && !is_corner};
+    }
+
+    NZ_INLINE uint32_t screened(const nz_compact_args &args, const span_place &place)
+    {
+        if (!place.is_inner)
+            return 0;
+        return args.job.rule.is_yuv ? screen::marks(load_yuv(args, place.x, place.y))
+                                    : screen::marks(load_rgb(args.rows, place.x, place.y));
+    }
+
+    NZ_INLINE uint32_t tested(const nz_compact_args &args, const nz_vector_test &bounds,
+                              const span_place &place, warp_space &space)
+    {
+        span<SIZE> now = {};
+        if (place.is_inner)
+            load_samples(args, place.x, place.y, now);
+        uint32_t marks = ~0U;
+        if (args.job.rule.reference != NZ_REFERENCE_NONE)
+            marks = signals<SIZE>::take(args, place, space, now);
+        /* The test's flip includes `invert`, which here must wait for the refinements. */
+        marks &=
+            marks_of<SIZE>([&](uint32_t i) { return packed<SIZE>::in_range(now.at[i], bounds); }) ^
+            bounds.flip ^ args.rows.inversion;
+        if (args.rows.reads_min_map && marks && place.is_inner)
+            marks &= marks_reaching<SIZE>(now, load_span<SIZE>(args.job.min_map, place.x, place.y));
+        return marks;
+    }
+
+    /* Applies invert, the roi and the mask. Inverted doubts rule nothing out. */
+    NZ_INLINE uint32_t confined(const nz_compact_args &args, const span_place &place,
+                                uint32_t marks)
+    {
+        const nz_row_args &rows = args.rows;
+        const nz_rect &roi = args.job.rule.roi;
+        marks = (marks ^ rows.inversion) | (rows.sifts ? rows.inversion : 0);
+        if (place.y - roi.y >= roi.height || args.job.priming)
+            return 0;
+        if (place.x < roi.x || place.x + NZ_SPAN_PIXELS > roi.x + roi.width)
+            marks &= bits_from((int32_t)(roi.x - place.x)) &
+                     ~bits_from((int32_t)(roi.x + roi.width - place.x));
+        if (rows.reads_mask && marks)
+            marks &= marks_not_zero(load_span<1>(args.job.mask, place.x, place.y));
+        return marks;
+    }
+
+    /* Visiting a pixel again does no harm, since the old history and the new lie apart. */
+    NZ_INLINE void settle_doubts(const nz_compact_args &args, uint32_t first, uint32_t *marks,
+                                 uint32_t corners, warp_space &space)
+    {
+        const bool has_corners = __any_sync(ALL_LANES, corners);
+        if (!has_corners && !args.rows.sifts)
+            return;
+        const uint32_t doubts = args.rows.sifts ? (1U << WORDS) - 1 : corners;
+        nz_range range = args.job.rule.range;
+        if (args.is_measured)
+            range = args.gauge->gauge.range;
+        if (!SCREENS || !args.rows.sifts_color_alone || has_corners) {
+            const nz_job job = known_job(args);
+            sift<WORDS>(marks, doubts, space, [&](uint32_t near) {
+                const span_place at = place_of(args, first + near);
+                return general_source::visit(job, range, at.x, at.y);
+            });
+            return;
+        }
+        const nz_job known = known_job(args);
+        sift<WORDS>(marks, doubts, space, [&](uint32_t near) {
+            const span_place at = place_of(args, first + near);
+            nz_job job = known;
+            pin_colors(job, at.x, at.y);
+            const nz_rgb rgb = nz_color_at(&job, at.x, at.y);
+            const uint32_t level = job.rule.load == NZ_LOAD_STORED
+                                       ? sample_at(job, at.x, at.y)
+                                       : nz_shifted(&job.rule, nz_channel_of(job.rule.load, rgb));
+            return nz_in_range(&range, level) && nz_color_passes(&job.rule, rgb);
+        });
+    }
+
+    NZ_INLINE void mask(const nz_compact_args &args, uint32_t first, warp_space &space,
+                        uint32_t (&bits)[WORDS])
+    {
+        __shared__ uint32_t tile_marks[NZ_TILE_WARPS][WORDS * NZ_WARP];
+        uint32_t *const marks = tile_marks[threadIdx.x / NZ_WARP];
+        nz_vector_test bounds = args.vector.test;
+        if (args.is_measured)
+            bounds = args.gauge->test;
+        if (SCREENS)
+            screen::fetch(args.rows.screen);
+
+        uint32_t corners = 0; /* a bit for each round */
+#pragma unroll 1
+        for (uint32_t word = lane_id(); word < WORDS * NZ_WARP; word += NZ_WARP) {
+            const span_place place = place_of(args, first + word * NZ_SPAN_PIXELS);
+            uint32_t found = SCREENS ? screened(args, place) : tested(args, bounds, place, space);
+            if (place.is_inner) {
+                found = confined(args, place, found);
+            } else {
+                found = place.exists ? ~bits_from((int32_t)(args.job.rule.width - place.x)) : 0;
+                corners |= (uint32_t)place.exists << word / NZ_WARP;
+            }
+            marks[word] = found;
+        }
+        settle_doubts(args, first, marks, corners, space);
+#pragma unroll
+        for (uint32_t round = 0; round < WORDS; round++)
+            bits[round] = marks[round * NZ_WARP + lane_id()];
+    }
+
+    NZ_INLINE uint32_t size(const nz_job & /* unused */)
+    {
+        return SIZE;
+    }
+
+    __device__ __forceinline__ uint32_t value_in(nz_job job, uint32_t pitch, uint32_t near,
+                                                 uint32_t row) const
+    {
+        const uint32_t x = job.rule.roi.x + first_in_roi + near - row * pitch;
+        const uint32_t y = job.rule.roi.y + row, pixel = sample_at(job, x, y);
+        if (!job.rule.emits_signal)
+            return pixel;
+        pin(job.backdrop, x, y);
+        return nz_signal_at(&job, x, y, pixel);
+    }
+
+    __device__ __forceinline__ uint32_t value(const nz_compact_args &args, uint32_t near,
+                                              uint32_t row) const
+    {
+        return value_in(known_job(args), args.pitch.value, near, row);
+    }
+
+    /* Only stored samples are written in quads, since each copy of value() is long. */
+    __device__ __forceinline__ uint32_t quad_value(const nz_compact_args &args, uint32_t near,
+                                                   uint32_t row) const
+    {
+        nz_job job = known_job(args);
+        job.rule.load = NZ_LOAD_STORED;
+        job.rule.emits_signal = false;
+        return value_in(job, args.pitch.value, near, row);
+    }
+};
+
+} // namespace
