@@ -49,7 +49,6 @@ nz_status nz_place_on_gpu(const nz_spec *spec, nz_arena *arena)
     uint64_t frame_bytes = parts[NZ_PART_FRAMES].bytes;
     parts[NZ_PART_STAGING] = (nz_part){"staging frame", slots, takes_host_pixels, frame_bytes};
     bool takes_arrays = spec->shape.flags & NZ_SHAPE_CUDA_ARRAYS;
-    const nz_rule *rule = &spec->selection.rule;
     uint64_t pitched_bytes =
         nz_laid_out_bytes(spec->selection.format, rule->width, rule->height, NZ_COPY_PITCH);
     if (takes_arrays && pitched_bytes > frame_bytes)
