@@ -193,6 +193,7 @@ GstFlowReturn gst_nz_compact_base_generate(GstBaseTransform *transform, GstBuffe
     GST_BUFFER_OFFSET(record) = decoded.stamp.frame;
     GST_BUFFER_OFFSET_END(record) = decoded.stamp.frame + 1;
     GST_BUFFER_FLAG_SET(record, discont);
-    *output = frame ? klass->combine(self, g_steal_pointer(&frame), record, &decoded) : record;
+    *output =
+        klass->combine ? klass->combine(self, g_steal_pointer(&frame), record, &decoded) : record;
     return GST_FLOW_OK;
 }

@@ -19,7 +19,7 @@ foreach(mock gstmockjetson mocknvjpeg)
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${mock})
 endforeach()
 
-add_executable(static_launch static_launch.c)
+add_executable(static_launch static_launch.c ${NZ_LEAK_SCOPE})
 target_link_libraries(static_launch PRIVATE gstnonzero_static)
 
 nz_cli_test(usage)
