@@ -86,7 +86,7 @@ def calls(cpu: CpuBench) -> str:
     for title, ours, other_title, other, most in (
         (f"`Compactor.compact`, {small}", "kept", "`cv2.findNonZero`", "OpenCV", 2),
         (f"`nonzero.compact`, {small}", "once", "`cv2.findNonZero`", "OpenCV", 8),
-        (f"A new mask and a frame, {large}", "changing", "the frame alone", "fixed", 2),
+        (f"A new mask and a frame, {large}", "changing", "a frame, same mask", "fixed", 2),
     ):
         figure = ratio(timings, ours, other)
         cpu.targets.append(Target(f"{title} ÷ {other_title}", most, True, figure))

@@ -20,6 +20,12 @@ def find_nvcc() -> Optional[str]:
     return shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
 
 
+def cub_name() -> str:
+    command = [str(find_nvcc()), "-E", "-x", "cu", "-include", "cub/version.cuh", "-"]
+    version = int(subprocess.check_output(command, input=b"CUB_VERSION\n").split()[-1])
+    return f"CUB {version // 100_000}.{version // 100 % 1000}.{version % 100}"
+
+
 def has_gpu() -> bool:
     try:
         return bool(ctypes.CDLL("libcuda.so.1").cuInit(0) == 0)
@@ -59,7 +65,8 @@ def on_device(build: Build, size: Tuple[int, int], ring_bytes: int, rounds: int)
         ours, cub, copy = map(summarise, columns)
         ratios = [times(ours.median / copy.median), times(cub.median / ours.median)]
         rows.append([percent(density), spread(ours), spread(copy), spread(cub), *ratios])
-    note = "Timed with events on {}: {}x{} GRAY8 in device memory.".format(backend, *size)
+    note = "Timed with events on {}: {}x{} GRAY8 in device memory".format(backend, *size)
+    note += f", beside {cub_name()}."
     header = ["Kept", "nonzero µs", "Device copy µs", "CUB µs", "÷ copy", "CUB ÷"]
     return table("On the GPU", note, header, rows)
 
@@ -91,7 +98,9 @@ def in_model(build: Build, size: Tuple[int, int], gpusim: Path, targets: List[Ta
     return table(
         "The CUDA kernel, modelled",
         "**Modelled, not measured**: gpusim's Jetson Nano, on random {}x{} GRAY8. nonzero writes "
-        "`xy` and values; CUB's `DeviceSelect::If` writes indices and values.".format(*size),
+        "`xy` and values; {}'s `DeviceSelect::If` writes indices and values.".format(
+            *size, cub_name()
+        ),
         ["Kept", "nonzero µs", "CUB µs", "CUB ÷"],
         rows,
     )

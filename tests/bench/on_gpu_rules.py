@@ -216,8 +216,8 @@ def rules_in_model(build: Path, gpusim: Path, words: Sequence[str]) -> str:
     return table(
         "Each rule, modelled",
         f"**Modelled, not measured**: gpusim's Jetson Nano, on a {WIDTH}x{HEIGHT} frame with "
-        "scattered points. The floor is the time to touch the rule's bytes once.",
-        ["Rule", "Kept", "Floor µs", "nonzero µs", "Target µs"],
+        "scattered points. All bytes is the time to touch the frame and its tables once.",
+        ["Rule", "Kept", "All bytes µs", "nonzero µs", "Target µs"],
         [cells(build, gpusim, row) for row in chosen],
     )
 

@@ -1,6 +1,7 @@
 """Runs the nonzero command that CTest names in NZ_COMMAND."""
 
 import os
+import platform
 import subprocess
 from pathlib import Path
 
@@ -12,6 +13,9 @@ EMULATOR = [word for word in os.environ.get("NZ_EMULATOR", "").split("|") if wor
 COMMANDS_WITH_BACKENDS = {"replay", "compact", "plan", "pairsum", "lattice"}
 LIBAVFORMAT = tuple(map(int, os.environ.get("NZ_LIBAVFORMAT", "0").split(".")))
 HANG_SECONDS = 600
+# pedestrians.avi's codec defines no exact decoding. Its counts are by FFmpeg's x86 code before 8.
+DECODES_AS_COUNTED = platform.machine() == "x86_64" and not EMULATOR and LIBAVFORMAT < (62,)
+PEDESTRIANS_TOLERANCE = 0 if DECODES_AS_COUNTED else 100
 
 
 def command_line(*words):

@@ -1,14 +1,12 @@
 """nonzero compact: arrays in, the kept values out."""
 
 import json
-import os
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import refusal, rows, run
+from helpers import SIMULATED, refusal, rows, run
 
-IS_EMULATED = os.environ.get("NZ_TEST_DRIVER") in ("stand-in", "gpusim")
 CUBE = (np.arange(24, dtype="i4") % 5).reshape(2, 3, 4)
 
 
@@ -33,7 +31,7 @@ def test_invert_removes_one_value():
     assert compact(values, "--min=3", "--max=3", "--invert").tolist() == [4, 4, 7, 0, 0, 7]
 
 
-@pytest.mark.skipif(IS_EMULATED, reason="too slow when emulated")
+@pytest.mark.skipif(SIMULATED, reason="too slow when emulated")
 @pytest.mark.parametrize("millions", [3, 10, 50])
 def test_millions_of_values(millions):
     values = np.lib.format.open_memmap("in.npy", "w+", "i4", (millions * 10**6,))

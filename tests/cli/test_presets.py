@@ -1,13 +1,11 @@
 """Each preset in config/ finds what its job needs, and preset files read however they are saved."""
 
-import os
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import REPOSITORY, refusal, rows, run
+from helpers import PEDESTRIANS_TOLERANCE, REPOSITORY, SIMULATED, refusal, rows, run
 
-IS_EMULATED = os.environ.get("NZ_TEST_DRIVER") in ("stand-in", "gpusim")
 CONFIG = REPOSITORY / "config"
 # A lamp is white; the tape is green; the last three are too dim, too pale and too blue.
 SCENE = [[255, 255, 255], [20, 230, 90], [5, 90, 30], [200, 255, 210], [20, 90, 230]]
@@ -42,7 +40,7 @@ def preset(name):
 @pytest.mark.parametrize("path", sorted(CONFIG.iterdir()), ids=lambda path: path.stem)
 def test_the_example_line_runs_as_written(path):
     words = path.read_text().split("#   nonzero ")[1].splitlines()[0].split()
-    os.mkdir("FOLDER")
+    Path("FOLDER").mkdir()
     for name in ("VIDEO", "FOLDER/a.ppm", "depth.png", "on.png", "off.png", "sky.tiff"):
         Path(name).write_bytes(b"P6 4 4 255\n" + bytes(range(48)))
     run(*words)
@@ -95,13 +93,17 @@ def test_detector_leaves_out_negative_markers():
     assert rows(run("compact", "in.npy", preset("detector"), "-o", "-").stdout) == [(0, 3)]
 
 
-@pytest.mark.skipif(IS_EMULATED, reason="too slow when emulated")
+@pytest.mark.skipif(SIMULATED, reason="too slow when emulated")
 @pytest.mark.parametrize(
     ("name", "words", "count"),
     [
         ("reflective-target", ["retroreflective_target.jpg"], 8918),
         ("laser-line", ["laser_on.png", "--reference-image=laser_off.png"], 25174),
-        ("motion", ["pedestrians.avi", "--frames=4"], 3945 + 4113 + 6002),
+        (
+            "motion",
+            ["pedestrians.avi", "--frames=4"],
+            pytest.approx(3945 + 4113 + 6002, abs=PEDESTRIANS_TOLERANCE),
+        ),
         ("depth-range", ["depth_16bit.png"], 24726),
         ("stars", ["stars_16bit.tiff"], 205),
         ("detector", ["xray_spots.mkv"], 296),

@@ -1,11 +1,10 @@
 """The counts that other tools found in real recordings."""
 
 import os
-import platform
 from pathlib import Path
 
 import pytest
-from helpers import EMULATOR, LIBAVFORMAT, SIMULATED, run, summary_count
+from helpers import PEDESTRIANS_TOLERANCE, SIMULATED, run, summary_count
 
 # A simulated GPU takes minutes over a whole video. NZ_TEST_WHOLE=1 asks for that.
 WHOLE = not SIMULATED or bool(os.environ.get("NZ_TEST_WHOLE"))
@@ -30,10 +29,8 @@ def test_dark_particles(recordings):
 
 def test_pedestrians(recordings):
     limit, points = ([], 4786719) if WHOLE else (["--frames", 4], 3945 + 4113 + 6002)
-    # This codec defines no exact decoding, and the count is that of FFmpeg's x86 code before 8.
-    same_decoder = platform.machine() == "x86_64" and not EMULATOR and LIBAVFORMAT < (62,)
     found = count(recordings / "pedestrians.avi", "--reference=previous", "--min=26", *limit)
-    assert found == pytest.approx(points, abs=0 if same_decoder else 100)
+    assert found == pytest.approx(points, abs=PEDESTRIANS_TOLERANCE)
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import refusal, rows, run, summary_count
+from helpers import EMULATOR, refusal, rows, run, summary_count
 from media import clip, encode, ffmpeg, pgm, png, points_of, save, sparse_frames, tiff
+
+OTHER_DECODER = "MPEG-1 defines no exact decoding, and the host's ffmpeg runs other code"
 
 
 def replay(*words, **options):
@@ -32,7 +34,8 @@ def luma_by_ffmpeg(path, dtype=np.uint8, size=(64, 96)):
         ("raw.h264", ""),
         ("raw.y4m", ""),
         ("a.nut", ""),
-        ("a.mpg", ""),
+        ("h264.mpg", "-c:v libx264"),
+        pytest.param("a.mpg", "", marks=pytest.mark.skipif(bool(EMULATOR), reason=OTHER_DECODER)),
     ],
 )
 def test_every_frame_of_a_file_or_a_pipe_as_stored(name, options):

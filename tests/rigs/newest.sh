@@ -10,4 +10,7 @@ cached ffmpeg-8 conda_packages ffmpeg=8 cfitsio
 use_gstreamer "$cache/gstreamer-1.28"
 PKG_CONFIG_LIBDIR+=:$cache/ffmpeg-8/lib/pkgconfig
 LDFLAGS+=" -Wl,-rpath,$cache/ffmpeg-8/lib"
+# The system's OpenCV would load the system's GLib, which is too old for this GStreamer.
+echo "raise ImportError" >"$build/borrowed/cv2.py"
+export PYTHONPATH=$build/borrowed
 build_and_test -DNZ_CUDA=OFF -L no-driver -E cli_growth "$@"

@@ -13,5 +13,6 @@ use_gstreamer "$cache/gstreamer-1.14"
 PKG_CONFIG_LIBDIR+=:$cache/ffmpeg-3.4/lib/pkgconfig
 LDFLAGS+=" -Wl,-rpath,$cache/ffmpeg-3.4/lib"
 export PATH=$cache/gcc-7/bin:$PATH CC=x86_64-conda-linux-gnu-gcc CXX=x86_64-conda-linux-gnu-g++
+# nvmmsim's element is built for the system's GStreamer. Our own stand-in runs here.
 build_and_test -DNZ_CUDA=OFF -DNZ_PYTEST="$cache/gstreamer-1.14/bin/pytest" \
-    -L 'no-driver|^driver$' -E cli_growth "$@"
+    -L 'no-driver|^driver$' -E 'cli_growth|nvmmsim' "$@"

@@ -12,6 +12,7 @@
 #include <string.h>
 
 #define PICTURE_BLOCK_BYTES 4096
+#define SER_LITTLE_ENDIAN_AT 22
 
 #if LIBAVFORMAT_VERSION_MAJOR >= 59
 typedef const AVInputFormat input_format;
@@ -181,16 +182,18 @@ static void mend_deep_grey(nzio_demuxer *demuxer)
     demuxer->container->packet_size += (unsigned)(video->width * video->height);
 }
 
-/* FFmpeg follows SER's specification, but capture programs write its byte-order flag inverted. */
+/* Capture programs write SER's byte-order flag inverted, and FFmpeg's versions differ over it. */
 static void mend_ser_order(nzio_demuxer *demuxer)
 {
     AVCodecParameters *video = demuxer->container->streams[0]->codecpar;
     const AVPixFmtDescriptor *format = av_pix_fmt_desc_get(video->format);
-    if (!format || !(format->flags & AV_PIX_FMT_FLAG_BE))
+    if (!format || format->comp[0].depth <= 8)
         return;
-    video->format = av_pix_fmt_swap_endianness(video->format);
-    nzio_note(&demuxer->reading, "is read as little-endian, as capture programs write it, although "
-                                 "by SER's specification its header says big-endian");
+    if (format->flags & AV_PIX_FMT_FLAG_BE)
+        video->format = av_pix_fmt_swap_endianness(video->format);
+    if (AV_RL32(demuxer->source.head + SER_LITTLE_ENDIAN_AT) == 0)
+        nzio_note(&demuxer->reading, "is read as little-endian, as capture programs write it, "
+                                     "although by SER's specification its header says big-endian");
 }
 
 /* FFmpeg would ask for the input's size. A parser finds where each picture ends, if there is one.
