@@ -108,10 +108,22 @@ def test_other_pictures_alone_in_a_folder_and_as_a_table(ending):
     assert f"2.{ending}" in refusal("replay", "frames")
 
 
-def test_a_pipe_of_bmps():
+def test_joined_bmps_are_frames():
     frames = sparse_frames(3, 70, 67)
     data = Path(encode("a", frames, "-f", "image2pipe", codec="bmp")).read_bytes()
-    assert replay("-", input=data) == (points_of(frames), "")
+    assert replay("a") == replay("-", input=data) == (points_of(frames), "")
+
+
+@pytest.mark.parametrize("codec", ["dpx", "sgi", "pcx", "sunrast", "xwd", "fits"])
+def test_joined_pictures_are_all_read_or_a_line_says_so(codec):
+    frames = sparse_frames(3, 70, 67)
+    if codec == "fits":
+        save("a", b"".join(fits_unit(frame) for frame in frames))
+    else:
+        encode("a", frames, "-f", "image2pipe", codec=codec)
+    for found, notes in replay("a"), replay("-", input=Path("a").read_bytes()):
+        assert found[0] == points_of(frames)[0]
+        assert ("several files joined" in notes) == (found != points_of(frames))
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.ts", "a.mpg", "a.ogv"])

@@ -60,14 +60,21 @@ static void count_planes(fits_decoder *self, const nzio_reading *reading)
         self->planes *= (uint64_t)self->lengths[axis];
 }
 
+/* A keyword that the end of the file cuts short counts too. */
+static bool has_keyword_at(const fits_decoder *self, size_t offset, const char *keyword)
+{
+    size_t compared = MIN(self->size - offset, strlen(keyword));
+    return compared > 0 && memcmp((const char *)self->data + offset, keyword, compared) == 0;
+}
+
 /* Moves on until there is a plane to read, or no further unit. */
 static void find_plane(fits_decoder *self, const nzio_reading *reading)
 {
-    static const char extension[] = "XTENSION";
     while (self->planes_read == self->planes && self->status == 0) {
         size_t end = end_of_unit(self);
-        size_t compared = MIN(self->size - end, strlen(extension));
-        if (compared == 0 || memcmp((const char *)self->data + end, extension, compared) != 0)
+        if (has_keyword_at(self, end, "SIMPLE"))
+            nzio_note_joined(reading);
+        if (!has_keyword_at(self, end, "XTENSION"))
             return;
         fits_movrel_hdu(self->file, 1, NULL, &self->status);
         count_planes(self, reading);

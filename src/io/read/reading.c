@@ -33,3 +33,9 @@ void nzio_note_rotation(const nzio_reading *reading)
     nzio_note(reading, "is tagged as rotated or mirrored; coordinates are those of the stored "
                        "pixels, and not of what a viewer shows");
 }
+
+void nzio_note_joined(const nzio_reading *reading)
+{
+    nzio_note(reading, "seems to hold several files joined, and not all are read; give them as a "
+                       "folder, or join PNGs");
+}

@@ -12,6 +12,7 @@
 #include <string.h>
 
 #define PICTURE_BLOCK_BYTES 4096
+#define PICTURE_SIGNATURE_BYTES 16
 #define SER_LITTLE_ENDIAN_AT 22
 
 #if LIBAVFORMAT_VERSION_MAJOR >= 59
@@ -196,8 +197,7 @@ static void mend_ser_order(nzio_demuxer *demuxer)
                                      "although by SER's specification its header says big-endian");
 }
 
-/* FFmpeg would ask for the input's size. A parser finds where each picture ends, if there is one.
- */
+/* FFmpeg would ask for the input's size. A parser, if there is one, finds each picture's end. */
 static void read_piped_pictures(nzio_demuxer *demuxer)
 {
     AVCodecParserContext *parser =
@@ -309,6 +309,15 @@ static void explain_end(nzio_demuxer *demuxer, int code, GError **error)
     }
 }
 
+/* Where FFmpeg cannot tell where a picture ends, it decodes the first and ignores the rest. */
+static void note_joined_pictures(const nzio_demuxer *demuxer, const AVPacket *packet)
+{
+    size_t size = (size_t)packet->size, start = PICTURE_SIGNATURE_BYTES;
+    if (demuxer->is_picture && !nzio_demuxer_is(demuxer, "ser") && size > start &&
+        memmem(packet->data + start, size - start, packet->data, start))
+        nzio_note_joined(&demuxer->reading);
+}
+
 bool nzio_demuxer_next(nzio_demuxer *demuxer, AVPacket *packet, GError **error)
 {
     for (;; av_packet_unref(packet)) {
@@ -331,6 +340,7 @@ bool nzio_demuxer_next(nzio_demuxer *demuxer, AVPacket *packet, GError **error)
         if (packet->stream_index == demuxer->track->index && has_frame && !is_fragment) {
             demuxer->packets += !(packet->flags & AV_PKT_FLAG_DISCARD);
             demuxer->end = end;
+            note_joined_pictures(demuxer, packet);
             return true;
         }
     }
