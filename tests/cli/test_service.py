@@ -97,6 +97,14 @@ def record(text, status=0):
     return result.stderr.decode()
 
 
+def test_the_recorder_ends_a_pipeline_that_outlives_its_error(monkeypatch):
+    mock = Path("gst-launch-1.0")
+    mock.write_text("#!/bin/sh\necho 'ERROR: from element: unplugged' >&2\nexec sleep 1000\n")
+    mock.chmod(0o755)
+    monkeypatch.setenv("PATH", os.getcwd(), prepend=os.pathsep)
+    assert "unplugged" in record("", status=1)
+
+
 def test_a_source_that_ends_is_started_again():
     assert "the source has ended" in record("")
     unit = REPOSITORY / "deploy" / "service" / "nonzero-record.service"
