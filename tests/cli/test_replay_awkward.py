@@ -116,6 +116,8 @@ def test_joined_bmps_are_frames():
 
 @pytest.mark.parametrize("codec", ["dpx", "sgi", "pcx", "sunrast", "xwd", "fits"])
 def test_joined_pictures_are_all_read_or_a_line_says_so(codec):
+    if codec == "xwd" and LIBAVFORMAT < (58, 20):
+        pytest.skip("FFmpeg knows XWD by its content from version 4.1")
     frames = sparse_frames(3, 70, 67)
     if codec == "fits":
         save("a", b"".join(fits_unit(frame) for frame in frames))
