@@ -9,6 +9,7 @@ from helpers import LIBAVFORMAT, refusal, rows, run
 from media import clip, encode, ffmpeg, fits_unit, pgm, png, points_of, save, sparse_frames, tiff
 
 AWKWARD = Path(__file__).parent / "awkward"
+BEFORE_FFMPEG_4_1 = LIBAVFORMAT < (58, 20)
 
 
 def replay(*words, **options):
@@ -50,7 +51,7 @@ def replay(*words, **options):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_awkward_file(words, points, note):
-    if words == "tiny.ser" and LIBAVFORMAT < (58, 20):
+    if words == "tiny.ser" and BEFORE_FFMPEG_4_1:
         pytest.skip("FFmpeg reads SER from version 4.1")
     found, notes = replay(*words.split(), cwd=str(AWKWARD))
     assert found == points
@@ -82,7 +83,7 @@ def test_rounding_must_be_accepted():
     assert [np.float32(row[3]) for row in found] == list(values.astype("f4")[0, 1:])
 
 
-@pytest.mark.skipif(LIBAVFORMAT < (58, 20), reason="FFmpeg reads AV1 from version 4.1")
+@pytest.mark.skipif(BEFORE_FFMPEG_4_1, reason="FFmpeg reads AV1 from version 4.1")
 def test_red_av1_is_red():
     red = ["-f", "lavfi", "-i", "color=red:s=16x16,format=rgb24", "-frames", 1]
     ffmpeg(*red, "-pix_fmt", "gbrp", "-c:v", "libaom-av1", "-cpu-used", 8, "a.mkv")
@@ -116,7 +117,7 @@ def test_joined_bmps_are_frames():
 
 @pytest.mark.parametrize("codec", ["dpx", "sgi", "pcx", "sunrast", "xwd", "fits"])
 def test_joined_pictures_are_all_read_or_a_line_says_so(codec):
-    if codec == "xwd" and LIBAVFORMAT < (58, 20):
+    if codec == "xwd" and BEFORE_FFMPEG_4_1:
         pytest.skip("FFmpeg knows XWD by its content from version 4.1")
     frames = sparse_frames(3, 70, 67)
     if codec == "fits":
@@ -198,7 +199,7 @@ def test_each_plane_of_each_fits_image_is_a_frame():
 
 @pytest.mark.parametrize("flag", [0, 1])
 def test_a_deep_ser_file_is_little_endian_whatever_its_flag(flag):
-    if LIBAVFORMAT < (58, 20):
+    if BEFORE_FFMPEG_4_1:
         pytest.skip("FFmpeg reads SER from version 4.1")
     header = b"LUCAM-RECORDER" + struct.pack("<7I", 0, 0, flag, 2, 1, 16, 1) + bytes(136)
     found, notes = replay(save("a.ser", header + struct.pack("<2H", 9, 1000)))
