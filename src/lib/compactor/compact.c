@@ -13,15 +13,15 @@ static bool is_on_device(const nz_image *image)
 }
 
 /* Read once for each frame, since the live settings decide which of its planes are needed. */
-static nz_selection live_selection(nz_compactor *compactor)
+static nz_host_rule live_rule(nz_compactor *compactor)
 {
     pthread_mutex_lock(&compactor->state);
-    nz_selection selection = compactor->selection;
+    nz_host_rule host_rule = compactor->host_rule;
     pthread_mutex_unlock(&compactor->state);
-    return selection;
+    return host_rule;
 }
 
-static nz_status view_image(const nz_compactor *compactor, const nz_selection *selection,
+static nz_status view_image(const nz_compactor *compactor, const nz_host_rule *host_rule,
                             const nz_image *image, nz_view *view)
 {
     const nz_spec *spec = &compactor->spec;
@@ -35,22 +35,22 @@ static nz_status view_image(const nz_compactor *compactor, const nz_selection *s
                        "x%" PRIu64 " %s; create one for each shape",
                        shape->width, shape->height, format->name, spec->shape.width,
                        spec->shape.height, spec->format->name);
-    NZ_TRY(nz_view_of(image, format, nz_selection_components(selection), view));
+    NZ_TRY(nz_view_of(image, format, nz_host_rule_components(host_rule), view));
     if (!is_on_device(image))
         return NZ_OK;
     return compactor->backend->check_device_view(compactor->running, image, view, "the image");
 }
 
 /* Moves the reference on: after a failure, restart it. */
-static nz_job begin_job(nz_compactor *compactor, const nz_selection *selection, const nz_view *view)
+static nz_job begin_job(nz_compactor *compactor, const nz_host_rule *host_rule, const nz_view *view)
 {
     pthread_mutex_lock(&compactor->state);
     bool restart = compactor->restart;
     compactor->restart = false;
     pthread_mutex_unlock(&compactor->state);
-    nz_hints_see_rule(&compactor->hints, &compactor->spec, selection);
+    nz_hints_see_rule(&compactor->hints, &compactor->spec, host_rule);
 
-    nz_job job = nz_selection_job(selection, view);
+    nz_job job = nz_host_rule_job(host_rule, view);
     job.mask = compactor->tables[NZ_TABLE_MASK];
     job.min_map = compactor->tables[NZ_TABLE_MIN_MAP];
     job.backdrop = compactor->tables[NZ_TABLE_BACKDROP];
@@ -132,33 +132,33 @@ void nz_compactor_land(nz_compactor *compactor)
 
 static nz_status submit(nz_compactor *compactor, const nz_image *image, nz_list *list)
 {
-    nz_flight flight = {.image = image, .list = &list->slot.block};
-    nz_selection selection = live_selection(compactor);
-    NZ_TRY(view_image(compactor, &selection, image, &flight.view));
+    nz_job_buffers buffers = {.image = image, .list = &list->slot.block};
+    nz_host_rule host_rule = live_rule(compactor);
+    NZ_TRY(view_image(compactor, &host_rule, image, &buffers.view));
     nz_slot *frame =
-        is_on_device(image) ? NULL : nz_slots_find_frame(compactor, nz_view_extent(&flight.view));
-    flight.frame = frame ? &frame->block : NULL;
-    nz_status status = compactor->backend->import(compactor->running, &flight);
-    compactor->counters[NZ_COUNTER_EXTRA_BYTES] += flight.extra_bytes;
+        is_on_device(image) ? NULL : nz_slots_find_frame(compactor, nz_view_extent(&buffers.view));
+    buffers.frame = frame ? &frame->block : NULL;
+    nz_status status = compactor->backend->import(compactor->running, &buffers);
+    compactor->counters[NZ_COUNTER_EXTRA_BYTES] += buffers.extra_bytes;
     NZ_TRY(status);
 
-    nz_job job = begin_job(compactor, &selection, &flight.view);
-    aim_at_list(&compactor->spec, flight.list_address, &job);
-    status = compactor->backend->submit(compactor->running, &job, &flight);
+    nz_job job = begin_job(compactor, &host_rule, &buffers.view);
+    aim_at_list(&compactor->spec, buffers.list_address, &job);
+    status = compactor->backend->submit(compactor->running, &job, &buffers);
     if (status != NZ_OK) {
         nz_compactor_restart(compactor);
         return status;
     }
 
-    count_route(compactor, flight.copied);
-    compactor->counters[NZ_COUNTER_UPLOADED] += flight.uploaded;
+    count_route(compactor, buffers.copied);
+    compactor->counters[NZ_COUNTER_UPLOADED] += buffers.uploaded;
     compactor->flying_list = list;
     compactor->flying_has_bound = nz_measures_noise(&job);
-    compactor->flying_frame = flight.frame ? frame : NULL;
+    compactor->flying_frame = buffers.frame ? frame : NULL;
     list->slot.in_flight = true;
     if (compactor->flying_frame)
         compactor->flying_frame->in_flight = true;
-    if (flight.is_done)
+    if (buffers.is_done)
         nz_compactor_land(compactor);
     return NZ_OK;
 }
@@ -208,15 +208,15 @@ nz_status nz_compact_on_stream(nz_compactor *compactor, const nz_image *image,
         return nz_fail(NZ_ERROR_ARGUMENT, "nz_compact_on_stream() needs an image with "
                                           "NZ_SHAPE_ON_DEVICE; for other pixels use nz_compact()");
     nz_view view;
-    nz_selection selection = live_selection(compactor);
-    NZ_TRY(view_image(compactor, &selection, image, &view));
+    nz_host_rule host_rule = live_rule(compactor);
+    NZ_TRY(view_image(compactor, &host_rule, image, &view));
     NZ_TRY(nz_check_reserved(points->reserved + 1, sizeof points->reserved - sizeof points->bound,
                              "points"));
     NZ_TRY(compactor->backend->check_queue(compactor->running, points, stream));
 
     pthread_mutex_lock(&compactor->work);
     nz_compactor_land(compactor);
-    nz_job job = begin_job(compactor, &selection, &view);
+    nz_job job = begin_job(compactor, &host_rule, &view);
     job.coords = compactor->spec.coords == NZ_COORDS_NONE ? NULL : points->coords;
     job.values = points->values;
     if (points->capacity < job.capacity)

@@ -10,7 +10,7 @@
 /* Every back end has these parts. They are in host memory until it says otherwise. */
 static void add_common_parts(const nz_spec *spec, nz_part *parts)
 {
-    const nz_rule *rule = &spec->selection.rule;
+    const nz_rule *rule = &spec->host_rule.rule;
     uint64_t samples = spec->shape.width * spec->shape.height;
     parts[NZ_PART_FRAMES] = (nz_part){"frame slots", NZ_MEMORY_HOST, spec->frame_slots,
                                       nz_slot_bytes(&spec->shape, spec->format)};
@@ -103,7 +103,7 @@ nz_status nz_compactor_create(const nz_shape *shape, const nz_settings *settings
     if (!made)
         return nz_fail(NZ_ERROR_MEMORY, "out of memory for the compactor");
     *made =
-        (nz_compactor){.spec = spec, .selection = spec.selection, .holders = 1, .restart = true};
+        (nz_compactor){.spec = spec, .host_rule = spec.host_rule, .holders = 1, .restart = true};
     pthread_mutex_init(&made->state, NULL);
     pthread_mutex_init(&made->work, NULL);
 
@@ -174,6 +174,6 @@ const char *nz_compactor_take_hint(nz_compactor *compactor)
 
 void nz_compactor_end_input(nz_compactor *compactor)
 {
-    nz_hints_see_end(&compactor->hints, &compactor->spec.selection.rule,
+    nz_hints_see_end(&compactor->hints, &compactor->spec.host_rule.rule,
                      compactor->counters[NZ_COUNTER_FRAMES]);
 }

@@ -46,7 +46,7 @@ struct nz_compactor {
     pthread_mutex_t state;
     nz_slot *slots;
     size_t holders; /* the caller, and each held slot */
-    nz_selection selection;
+    nz_host_rule host_rule;
     bool restart;
 
     /* Held while a frame is started or finished, or a table replaced. */

@@ -41,22 +41,22 @@ static void raise_if(nz_hints *hints, bool condition, unsigned hint)
         hints->raised |= 1U << hint;
 }
 
-void nz_hints_see_rule(nz_hints *hints, const nz_spec *spec, const nz_selection *selection)
+void nz_hints_see_rule(nz_hints *hints, const nz_spec *spec, const nz_host_rule *host_rule)
 {
-    const nz_rule *rule = &selection->rule;
+    const nz_rule *rule = &host_rule->rule;
     bool has_reference = rule->reference != NZ_REFERENCE_NONE;
-    bool tests_y = rule->is_yuv && selection->channel == NZ_CHANNEL_LUMA;
-    raise_if(hints, selection->bounds_admit_nothing, HINT_BOUNDS);
+    bool tests_y = rule->is_yuv && host_rule->channel == NZ_CHANNEL_LUMA;
+    raise_if(hints, host_rule->bounds_admit_nothing, HINT_BOUNDS);
     raise_if(hints, rule->polarity != NZ_POLARITY_BOTH && !has_reference, HINT_POLARITY);
-    raise_if(hints, selection->wants_signal && !has_reference, HINT_SIGNAL);
+    raise_if(hints, host_rule->wants_signal && !has_reference, HINT_SIGNAL);
     raise_if(hints,
-             rule->tests_color && selection->has_min && tests_y && selection->is_channel_auto,
+             rule->tests_color && host_rule->has_min && tests_y && host_rule->is_channel_auto,
              HINT_LUMA_MIN);
 
     /* A dense array of values may well be meant. */
     uint64_t area = (uint64_t)rule->roi.width * rule->roi.height;
     bool is_picture = spec->coords != NZ_COORDS_NONE && rule->height > 1;
-    bool keeps_black = selection->is_plain && tests_y && !(spec->shape.flags & NZ_SHAPE_FULL_RANGE);
+    bool keeps_black = host_rule->is_plain && tests_y && !(spec->shape.flags & NZ_SHAPE_FULL_RANGE);
     bool is_telling = is_picture && area >= LEAST_TELLING_AREA;
     hints->telling_total = keeps_black || is_telling ? area - area / 100 : UINT64_MAX;
     hints->hint_on_total = keeps_black ? HINT_BLACK : HINT_ALL_KEPT;

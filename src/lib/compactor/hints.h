@@ -12,7 +12,7 @@ typedef struct nz_hints {
 } nz_hints;
 
 /* For each frame: before it is compacted, and after. */
-void nz_hints_see_rule(nz_hints *hints, const nz_spec *spec, const nz_selection *selection);
+void nz_hints_see_rule(nz_hints *hints, const nz_spec *spec, const nz_host_rule *host_rule);
 void nz_hints_see_total(nz_hints *hints, uint32_t total);
 /* After the last of `frames`. */
 void nz_hints_see_end(nz_hints *hints, const nz_rule *rule, uint64_t frames);

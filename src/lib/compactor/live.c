@@ -7,10 +7,10 @@
 nz_status nz_compactor_update(nz_compactor *compactor, const nz_settings *settings)
 {
     NZ_REQUIRE(compactor);
-    nz_selection selection = compactor->spec.selection;
-    NZ_TRY(nz_selection_update(&selection, settings));
+    nz_host_rule host_rule = compactor->spec.host_rule;
+    NZ_TRY(nz_host_rule_update(&host_rule, settings));
     pthread_mutex_lock(&compactor->state);
-    compactor->selection = selection;
+    compactor->host_rule = host_rule;
     pthread_mutex_unlock(&compactor->state);
     return NZ_OK;
 }

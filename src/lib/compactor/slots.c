@@ -21,7 +21,7 @@ static void lay_out_frame(nz_frame *frame)
 void nz_list_clear(nz_list *list)
 {
     const nz_spec *spec = &list->slot.owner->spec;
-    const nz_rule *rule = &spec->selection.rule;
+    const nz_rule *rule = &spec->host_rule.rule;
     const uint8_t *memory = list->slot.block.host;
     list->points = (nz_points){
         .coords = spec->coords == NZ_COORDS_NONE ? NULL : memory + NZ_RECORD_HEADER_BYTES,

@@ -132,7 +132,7 @@ nz_outcome nz_cpu_run(nz_cpu *cpu, const nz_job *job)
 
 static nz_cpu_options options_of(const nz_spec *spec)
 {
-    const nz_rule *rule = &spec->selection.rule;
+    const nz_rule *rule = &spec->host_rule.rule;
     return (nz_cpu_options){rule->width, rule->height, spec->threads, spec->scalar};
 }
 
@@ -142,7 +142,7 @@ static nz_status plan_on_cpu(const nz_spec *spec, nz_arena *arena)
     arena->parts[NZ_PART_SCRATCH] =
         (nz_part){"scratch", NZ_MEMORY_HOST, 1, nz_cpu_scratch_bytes(&options)};
     /* A frame that overflows is tested again, against the old history. */
-    if (spec->selection.rule.keeps_strongest)
+    if (spec->host_rule.rule.keeps_strongest)
         arena->parts[NZ_PART_HISTORY].count *= 2;
     return NZ_OK;
 }
@@ -175,16 +175,16 @@ static nz_status refuse_device_view(NZ_UNUSED const void *self, NZ_UNUSED const 
                    what);
 }
 
-static nz_status import_in_place(NZ_UNUSED void *self, nz_flight *flight)
+static nz_status import_in_place(NZ_UNUSED void *self, nz_job_buffers *buffers)
 {
-    flight->list_address = flight->list->host;
+    buffers->list_address = buffers->list->host;
     return NZ_OK;
 }
 
-static nz_status run_at_once(void *self, const nz_job *job, nz_flight *flight)
+static nz_status run_at_once(void *self, const nz_job *job, nz_job_buffers *buffers)
 {
     ((nz_cpu *)self)->outcome = nz_cpu_run(self, job);
-    flight->is_done = true;
+    buffers->is_done = true;
     return NZ_OK;
 }
 

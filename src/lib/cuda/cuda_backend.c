@@ -70,13 +70,13 @@ static const char *describe_cuda(const void *self)
     return ((const nz_cuda *)self)->description;
 }
 
-static nz_status import_to_gpu(void *self, nz_flight *flight)
+static nz_status import_to_gpu(void *self, nz_job_buffers *buffers)
 {
     nz_cuda *cuda = self;
     if (!cuda->counts->host)
         return nz_fail(NZ_ERROR_ARGUMENT, "list-slots is 0, so the plan has no room to bring a "
                                           "list to the host; use nz_compact_on_stream()");
-    return nz_transit_import(&cuda->transit, flight);
+    return nz_transit_import(&cuda->transit, buffers);
 }
 
 /* Jobs share the scratch and the reference, so they run in order whatever their streams. */
@@ -110,11 +110,11 @@ static nz_status submit_in_context(nz_cuda *cuda, const nz_image *image)
     return nz_launcher_run(&cuda->launcher, &cuda->job, results, stream);
 }
 
-static nz_status submit_to_gpu(void *self, const nz_job *job, nz_flight *flight)
+static nz_status submit_to_gpu(void *self, const nz_job *job, nz_job_buffers *buffers)
 {
     nz_cuda *cuda = self;
     cuda->job = *job;
-    nz_status status = NZ_IN_CONTEXT(cuda->gpu, submit_in_context(cuda, flight->image));
+    nz_status status = NZ_IN_CONTEXT(cuda->gpu, submit_in_context(cuda, buffers->image));
     if (status != NZ_OK)
         nz_transit_abandon(&cuda->transit);
     return status;
@@ -181,7 +181,7 @@ static nz_status follow_table(nz_cuda *cuda, CUstream producer)
 static nz_status stretch_in_context(nz_cuda *cuda, const nz_image *image, const nz_plane *plane,
                                     const nz_block *block)
 {
-    const nz_rule *rule = &cuda->spec->selection.rule;
+    const nz_rule *rule = &cuda->spec->host_rule.rule;
     nz_stretch_args args = {
         .source = *plane,
         .x_step = nz_stretch_step((uint32_t)image->shape.width, rule->width),

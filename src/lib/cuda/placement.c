@@ -40,7 +40,7 @@ nz_status nz_place_on_gpu(const nz_spec *spec, nz_arena *arena)
             parts[part].memory = NZ_MEMORY_DEVICE;
     /* Kernels read the old reference after other tiles have written the new one. */
     parts[NZ_PART_HISTORY].count *= 2;
-    const nz_rule *rule = &spec->selection.rule;
+    const nz_rule *rule = &spec->host_rule.rule;
     parts[NZ_PART_HISTORY].bytes +=
         (uint64_t)nz_marking_history_padding(rule) * rule->height * nz_history_size(rule);
 
@@ -50,7 +50,7 @@ nz_status nz_place_on_gpu(const nz_spec *spec, nz_arena *arena)
     parts[NZ_PART_STAGING] = (nz_part){"staging frame", slots, takes_host_pixels, frame_bytes};
     bool takes_arrays = spec->shape.flags & NZ_SHAPE_CUDA_ARRAYS;
     uint64_t pitched_bytes =
-        nz_laid_out_bytes(spec->selection.format, rule->width, rule->height, NZ_COPY_PITCH);
+        nz_laid_out_bytes(spec->host_rule.format, rule->width, rule->height, NZ_COPY_PITCH);
     if (takes_arrays && pitched_bytes > frame_bytes)
         frame_bytes = pitched_bytes;
     parts[NZ_PART_DEVICE_FRAME] =

@@ -10,7 +10,7 @@ void nz_transit_free(nz_transit *transit)
 }
 
 /* The planned block of that part, or else an extra one. */
-static nz_status find_block(nz_transit *transit, int id, uint64_t bytes, nz_flight *flight,
+static nz_status find_block(nz_transit *transit, int id, uint64_t bytes, nz_job_buffers *buffers,
                             const nz_block **block)
 {
     const nz_part *part = &transit->arena->parts[id];
@@ -22,67 +22,67 @@ static nz_status find_block(nz_transit *transit, int id, uint64_t bytes, nz_flig
         return NZ_OK;
     nz_block_free(&transit->arena->gpu, extra);
     NZ_TRY(nz_block_allocate(&transit->arena->gpu, part->memory, bytes, part->name, extra));
-    flight->extra_bytes += extra->bytes;
+    buffers->extra_bytes += extra->bytes;
     return NZ_OK;
 }
 
 /* Whether the GPU can read these pixels in the slot where they lie. */
-static bool can_read_slot(const nz_arena *arena, const nz_flight *flight)
+static bool can_read_slot(const nz_arena *arena, const nz_job_buffers *buffers)
 {
-    const nz_block *slot = flight->frame;
-    if (!slot || !nz_view_is_aligned(&flight->view))
+    const nz_block *slot = buffers->frame;
+    if (!slot || !nz_view_is_aligned(&buffers->view))
         return false;
     if (slot->memory == NZ_MEMORY_MANAGED && !arena->gpu.concurrent_managed &&
-        flight->image->flags & NZ_IMAGE_SHARED)
+        buffers->image->flags & NZ_IMAGE_SHARED)
         return false; /* the other reader would fault */
-    size_t reach = (size_t)(nz_view_extent(&flight->view).end - slot->host);
+    size_t reach = (size_t)(nz_view_extent(&buffers->view).end - slot->host);
     return arena->memory != NZ_MEMORY_DEVICE || reach <= arena->parts[NZ_PART_DEVICE_FRAME].bytes;
 }
 
-static nz_status import_host_pixels(nz_transit *transit, nz_flight *flight)
+static nz_status import_host_pixels(nz_transit *transit, nz_job_buffers *buffers)
 {
-    transit->frame = flight->frame;
-    flight->copied = !can_read_slot(transit->arena, flight);
-    if (flight->copied) {
-        flight->frame = NULL;
-        NZ_TRY(find_block(transit, NZ_PART_STAGING, 0, flight, &transit->frame));
-        nz_view_pack(&flight->view, transit->frame->host);
+    transit->frame = buffers->frame;
+    buffers->copied = !can_read_slot(transit->arena, buffers);
+    if (buffers->copied) {
+        buffers->frame = NULL;
+        NZ_TRY(find_block(transit, NZ_PART_STAGING, 0, buffers, &transit->frame));
+        nz_view_pack(&buffers->view, transit->frame->host);
     }
     const nz_block *target = transit->frame;
-    flight->uploaded = transit->arena->memory == NZ_MEMORY_DEVICE;
-    if (flight->uploaded)
-        NZ_TRY(find_block(transit, NZ_PART_DEVICE_FRAME, 0, flight, &target));
-    transit->source = flight->view;
-    nz_view_move(&flight->view, transit->frame->host, target->device);
-    if (flight->uploaded)
-        transit->moved = flight->view;
+    buffers->uploaded = transit->arena->memory == NZ_MEMORY_DEVICE;
+    if (buffers->uploaded)
+        NZ_TRY(find_block(transit, NZ_PART_DEVICE_FRAME, 0, buffers, &target));
+    transit->source = buffers->view;
+    nz_view_move(&buffers->view, transit->frame->host, target->device);
+    if (buffers->uploaded)
+        transit->moved = buffers->view;
     return NZ_OK;
 }
 
-static nz_status import_arrays(nz_transit *transit, nz_flight *flight)
+static nz_status import_arrays(nz_transit *transit, nz_job_buffers *buffers)
 {
-    const nz_view *view = &flight->view;
+    const nz_view *view = &buffers->view;
     uint64_t bytes = nz_laid_out_bytes(view->format, view->width, view->height, NZ_COPY_PITCH);
     const nz_block *target;
-    NZ_TRY(find_block(transit, NZ_PART_DEVICE_FRAME, bytes, flight, &target));
-    transit->source = flight->view;
-    nz_view_lay_out(&flight->view, target->device, NZ_COPY_PITCH);
-    transit->moved = flight->view;
-    flight->copied = true;
+    NZ_TRY(find_block(transit, NZ_PART_DEVICE_FRAME, bytes, buffers, &target));
+    transit->source = buffers->view;
+    nz_view_lay_out(&buffers->view, target->device, NZ_COPY_PITCH);
+    transit->moved = buffers->view;
+    buffers->copied = true;
     return NZ_OK;
 }
 
-nz_status nz_transit_import(nz_transit *transit, nz_flight *flight)
+nz_status nz_transit_import(nz_transit *transit, nz_job_buffers *buffers)
 {
     const nz_block *working = transit->arena->parts[NZ_PART_WORKING_LIST].blocks;
-    uint32_t home = flight->image->shape.flags;
-    transit->list = flight->list;
+    uint32_t home = buffers->image->shape.flags;
+    transit->list = buffers->list;
     transit->frame = NULL;
     transit->moved.format = NULL;
-    flight->list_address = (working->device ? working : flight->list)->device;
+    buffers->list_address = (working->device ? working : buffers->list)->device;
     if (home & NZ_SHAPE_CUDA_ARRAYS)
-        return import_arrays(transit, flight);
-    return home & NZ_SHAPE_ON_DEVICE ? NZ_OK : import_host_pixels(transit, flight);
+        return import_arrays(transit, buffers);
+    return home & NZ_SHAPE_ON_DEVICE ? NZ_OK : import_host_pixels(transit, buffers);
 }
 
 static bool is_managed(const nz_transit *transit)

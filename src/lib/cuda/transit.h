@@ -18,7 +18,7 @@ typedef struct nz_transit {
 void nz_transit_free(nz_transit *transit);
 
 /* The back end's import(). */
-nz_status nz_transit_import(nz_transit *transit, nz_flight *flight);
+nz_status nz_transit_import(nz_transit *transit, nz_job_buffers *buffers);
 
 /* The rest need the context. This queues what must come before the launch. */
 nz_status nz_transit_send(const nz_transit *transit);

@@ -16,8 +16,8 @@ enum {
     NZ_PART_SCRATCH = NZ_PART_TABLES + NZ_TABLE_COUNT, /* this and the rest are the back end's */
 };
 
-/* One frame on its way to a list. */
-typedef struct nz_flight {
+/* Where the frame and the list of a job lie. */
+typedef struct nz_job_buffers {
     nz_view view;
     const nz_image *image; /* which says where the pixels lie */
     const nz_block *frame; /* the slot that holds them, if any; NULL too once they are copied */
@@ -28,7 +28,7 @@ typedef struct nz_flight {
     bool copied, uploaded;
     uint64_t extra_bytes; /* allocated just now, beyond the plan */
     bool is_done;         /* submit() left nothing to wait for */
-} nz_flight;
+} nz_job_buffers;
 
 /* `self` is what start() made. Calls on one of them come one at a time, except for the checks. */
 typedef struct nz_backend {
@@ -54,9 +54,9 @@ typedef struct nz_backend {
                                    const nz_block *block);
 
     /* Points the view at pixels that it can read, and says where the list goes. */
-    nz_status (*import)(void *self, nz_flight *flight);
-    /* If this succeeds, the CPU must keep off the flight's blocks until finish(). */
-    nz_status (*submit)(void *self, const nz_job *job, nz_flight *flight);
+    nz_status (*import)(void *self, nz_job_buffers *buffers);
+    /* If this succeeds, the CPU must keep off the buffers until finish(). */
+    nz_status (*submit)(void *self, const nz_job *job, nz_job_buffers *buffers);
     nz_status (*finish)(void *self, nz_outcome *outcome);
 
     /* For a device frame and a device list: queues the job on the caller's stream. */

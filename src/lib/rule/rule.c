@@ -42,11 +42,11 @@ static nz_yuv_matrix yuv_matrix(uint32_t shape_flags, unsigned depth)
     };
 }
 
-static nz_status choose_load(const nz_format *format, nz_selection *selection)
+static nz_status choose_load(const nz_format *format, nz_host_rule *host_rule)
 {
-    unsigned channel = selection->channel;
+    unsigned channel = host_rule->channel;
     bool is_rgb = format->family == NZ_FAMILY_RGB, is_grey = format->family == NZ_FAMILY_GREY;
-    uint8_t *load = &selection->rule.load;
+    uint8_t *load = &host_rule->rule.load;
     *load = NZ_LOAD_STORED;
     if (channel == NZ_CHANNEL_LUMA) {
         *load = is_rgb ? NZ_LOAD_LUMA : NZ_LOAD_STORED;
@@ -56,20 +56,20 @@ static nz_status choose_load(const nz_format *format, nz_selection *selection)
         return nz_fail(NZ_ERROR_ARGUMENT, "channel is %s, but %s has no such channel; use auto",
                        nz_setting_of(NZ_KEY_CHANNEL)->choices[channel], format->name);
     } else if (channel == NZ_CHANNEL_ALPHA || is_rgb) {
-        selection->component = (uint8_t)(channel - NZ_CHANNEL_RED);
+        host_rule->component = (uint8_t)(channel - NZ_CHANNEL_RED);
     } else {
         *load = (uint8_t)(NZ_LOAD_RED + channel - NZ_CHANNEL_RED);
     }
     return NZ_OK;
 }
 
-nz_status nz_selection_of_channel(const nz_shape *shape, const nz_format *format, unsigned channel,
-                                  nz_selection *selection)
+nz_status nz_host_rule_of_channel(const nz_shape *shape, const nz_format *format, unsigned channel,
+                                  nz_host_rule *host_rule)
 {
     bool is_auto = channel == NZ_CHANNEL_AUTO;
     if (is_auto)
         channel = format->family == NZ_FAMILY_RGB ? NZ_CHANNEL_MAX : NZ_CHANNEL_LUMA;
-    *selection = (nz_selection){
+    *host_rule = (nz_host_rule){
         .format = format,
         .is_channel_auto = is_auto,
         .channel = (uint8_t)channel,
@@ -79,9 +79,9 @@ nz_status nz_selection_of_channel(const nz_shape *shape, const nz_format *format
                  .is_yuv = format->family == NZ_FAMILY_YUV,
                  .depth = format->depth},
     };
-    if (selection->rule.is_yuv)
-        selection->rule.yuv = yuv_matrix(shape->flags, format->depth);
-    return choose_load(format, selection);
+    if (host_rule->rule.is_yuv)
+        host_rule->rule.yuv = yuv_matrix(shape->flags, format->depth);
+    return choose_load(format, host_rule);
 }
 
 /* A program from before these were live passes settings that do not mention them: it keeps its own.
@@ -97,16 +97,16 @@ static void take_color_range(const nz_settings *settings, nz_key_id key, bool *i
     *high = value.text ? (uint8_t)value.parts[1] : UINT8_MAX;
 }
 
-static nz_status take_color(const nz_settings *settings, nz_selection *selection)
+static nz_status take_color(const nz_settings *settings, nz_host_rule *host_rule)
 {
-    nz_rule *rule = &selection->rule;
-    take_color_range(settings, NZ_KEY_HUE, &selection->has_hue, &rule->hue_low, &rule->hue_high);
-    take_color_range(settings, NZ_KEY_SATURATION, &selection->has_saturation, &rule->saturation_low,
+    nz_rule *rule = &host_rule->rule;
+    take_color_range(settings, NZ_KEY_HUE, &host_rule->has_hue, &rule->hue_low, &rule->hue_high);
+    take_color_range(settings, NZ_KEY_SATURATION, &host_rule->has_saturation, &rule->saturation_low,
                      &rule->saturation_high);
-    rule->tests_color = selection->has_hue || selection->has_saturation;
-    if (rule->tests_color && selection->format->family == NZ_FAMILY_GREY)
+    rule->tests_color = host_rule->has_hue || host_rule->has_saturation;
+    if (rule->tests_color && host_rule->format->family == NZ_FAMILY_GREY)
         return nz_fail(NZ_ERROR_ARGUMENT, "%s needs colour, but the format is %s; give RGB or YUV",
-                       selection->has_hue ? "hue" : "saturation", selection->format->name);
+                       host_rule->has_hue ? "hue" : "saturation", host_rule->format->name);
     return NZ_OK;
 }
 
@@ -120,15 +120,15 @@ static nz_status take_shift(const nz_format *format, const nz_settings *settings
     return NZ_OK;
 }
 
-static nz_status take_reference(const nz_settings *settings, nz_selection *selection)
+static nz_status take_reference(const nz_settings *settings, nz_host_rule *host_rule)
 {
-    nz_rule *rule = &selection->rule;
+    nz_rule *rule = &host_rule->rule;
     double rate = nz_settings_number(settings, NZ_KEY_ADAPT_RATE);
     rule->reference = (uint8_t)nz_settings_number(settings, NZ_KEY_REFERENCE);
     rule->polarity = (uint8_t)nz_settings_number(settings, NZ_KEY_POLARITY);
     rule->window = (uint8_t)nz_settings_number(settings, NZ_KEY_WINDOW);
-    selection->wants_signal = nz_settings_number(settings, NZ_KEY_VALUE) == NZ_VALUE_SIGNAL;
-    rule->emits_signal = rule->reference != NZ_REFERENCE_NONE && selection->wants_signal;
+    host_rule->wants_signal = nz_settings_number(settings, NZ_KEY_VALUE) == NZ_VALUE_SIGNAL;
+    rule->emits_signal = rule->reference != NZ_REFERENCE_NONE && host_rule->wants_signal;
     rule->adapt_rate = (float)rate;
     rule->adapt_fixed = (uint32_t)lround(ldexp(rate, NZ_AVERAGE_BITS));
     if (rule->type > NZ_U16 &&
@@ -137,22 +137,22 @@ static nz_status take_reference(const nz_settings *settings, nz_selection *selec
                        "reference=%s takes uint8 or uint16 samples, but these are %s; scale and "
                        "convert them, or use reference=%s",
                        nz_settings_value(settings, NZ_KEY_REFERENCE).text,
-                       nz_sample_name(selection->format->type),
+                       nz_sample_name(host_rule->format->type),
                        rule->reference == NZ_REFERENCE_LOCAL ? "image" : "average");
     return NZ_OK;
 }
 
-nz_status nz_selection_make(const nz_shape *shape, const nz_format *format,
-                            const nz_settings *settings, nz_selection *selection)
+nz_status nz_host_rule_make(const nz_shape *shape, const nz_format *format,
+                            const nz_settings *settings, nz_host_rule *host_rule)
 {
     unsigned channel = (unsigned)nz_settings_number(settings, NZ_KEY_CHANNEL);
-    NZ_TRY(nz_selection_of_channel(shape, format, channel, selection));
-    NZ_TRY(take_shift(format, settings, &selection->rule));
-    NZ_TRY(take_reference(settings, selection));
-    selection->rule.keeps_strongest =
+    NZ_TRY(nz_host_rule_of_channel(shape, format, channel, host_rule));
+    NZ_TRY(take_shift(format, settings, &host_rule->rule));
+    NZ_TRY(take_reference(settings, host_rule));
+    host_rule->rule.keeps_strongest =
         nz_settings_number(settings, NZ_KEY_OVERFLOW) == NZ_OVERFLOW_STRONGEST;
-    selection->has_min_map = nz_settings_table(settings, NZ_TABLE_MIN_MAP) != NULL;
-    return nz_selection_update(selection, settings);
+    host_rule->has_min_map = nz_settings_table(settings, NZ_TABLE_MIN_MAP) != NULL;
+    return nz_host_rule_update(host_rule, settings);
 }
 
 static nz_range keys_between(uint32_t low, uint32_t high)
@@ -206,25 +206,25 @@ static uint32_t sigma_gain(unsigned type, double sigma)
     return sigma == 0 ? 0 : bits + (bits == 0);
 }
 
-nz_status nz_selection_update(nz_selection *selection, const nz_settings *settings)
+nz_status nz_host_rule_update(nz_host_rule *host_rule, const nz_settings *settings)
 {
-    nz_rule *rule = &selection->rule;
+    nz_rule *rule = &host_rule->rule;
     NZ_TRY(nz_settings_check_bounds(settings));
     NZ_TRY(find_roi(rule, settings, &rule->roi));
-    NZ_TRY(take_color(settings, selection));
+    NZ_TRY(take_color(settings, host_rule));
     rule->sigma_gain = sigma_gain(rule->type, nz_settings_number(settings, NZ_KEY_SIGMA));
 
     double min = nz_settings_min(settings), max = nz_settings_max(settings);
-    selection->has_min = isfinite(min);
-    bool bounded = isfinite(min) || isfinite(max) || selection->has_min_map || rule->sigma_gain ||
+    host_rule->has_min = isfinite(min);
+    bool bounded = isfinite(min) || isfinite(max) || host_rule->has_min_map || rule->sigma_gain ||
                    rule->reference == NZ_REFERENCE_ADAPTIVE;
     rule->range = bounded ? range_of(rule->type, min, max) : range_of(rule->type, 0, 0);
-    selection->bounds_admit_nothing =
+    host_rule->bounds_admit_nothing =
         rule->range.outside ||
         (rule->type <= NZ_U16 && rule->range.low >> (8 * nz_type_size(rule->type) - rule->shift));
     rule->range.outside |= !bounded;
     rule->invert = (uint8_t)nz_settings_number(settings, NZ_KEY_INVERT);
-    selection->is_plain =
+    host_rule->is_plain =
         !bounded && !rule->invert && !rule->tests_color && rule->reference == NZ_REFERENCE_NONE;
     return NZ_OK;
 }
@@ -234,17 +234,17 @@ static bool reads_color(const nz_rule *rule)
     return rule->load != NZ_LOAD_STORED || rule->tests_color;
 }
 
-unsigned nz_selection_components(const nz_selection *selection)
+unsigned nz_host_rule_components(const nz_host_rule *host_rule)
 {
-    return 1U << selection->component | (reads_color(&selection->rule) ? COLOR_COMPONENTS : 0);
+    return 1U << host_rule->component | (reads_color(&host_rule->rule) ? COLOR_COMPONENTS : 0);
 }
 
-nz_job nz_selection_job(const nz_selection *selection, const nz_view *view)
+nz_job nz_host_rule_job(const nz_host_rule *host_rule, const nz_view *view)
 {
     nz_extent extent = nz_view_extent(view);
-    nz_job job = {.rule = selection->rule, .frame_begin = extent.begin, .frame_end = extent.end};
+    nz_job job = {.rule = host_rule->rule, .frame_begin = extent.begin, .frame_end = extent.end};
     if (job.rule.load == NZ_LOAD_STORED)
-        job.stored = nz_view_plane(view, selection->component);
+        job.stored = nz_view_plane(view, host_rule->component);
     for (unsigned i = 0; i < 3 && reads_color(&job.rule); i++)
         job.color[i] = nz_view_plane(view, i);
     return job;

@@ -6,7 +6,7 @@
 #include "lib/settings/settings.h"
 
 /* A rule, with what the host needs to apply it to an image. */
-typedef struct nz_selection {
+typedef struct nz_host_rule {
     nz_rule rule;
     const nz_format *format;
     uint8_t channel;   /* never auto */
@@ -15,23 +15,23 @@ typedef struct nz_selection {
     bool is_channel_auto, wants_signal;
     bool bounds_admit_nothing;
     bool is_plain; /* non-zero, and nothing more */
-} nz_selection;
+} nz_host_rule;
 
-nz_status nz_selection_make(const nz_shape *shape, const nz_format *format,
-                            const nz_settings *settings, nz_selection *selection);
+nz_status nz_host_rule_make(const nz_shape *shape, const nz_format *format,
+                            const nz_settings *settings, nz_host_rule *host_rule);
 
 /* Only the load stage: `channel` of such an image, unshifted. */
-nz_status nz_selection_of_channel(const nz_shape *shape, const nz_format *format, unsigned channel,
-                                  nz_selection *selection);
+nz_status nz_host_rule_of_channel(const nz_shape *shape, const nz_format *format, unsigned channel,
+                                  nz_host_rule *host_rule);
 
-/* Takes the live settings anew. After a failure the selection is of no use. */
-nz_status nz_selection_update(nz_selection *selection, const nz_settings *settings);
+/* Takes the live settings anew. After a failure the rule is of no use. */
+nz_status nz_host_rule_update(nz_host_rule *host_rule, const nz_settings *settings);
 
 /* A bit for each component that the rule reads. */
-unsigned nz_selection_components(const nz_selection *selection);
+unsigned nz_host_rule_components(const nz_host_rule *host_rule);
 
 /* Starts a job: the rule, and the planes of `view` that it reads. */
-nz_job nz_selection_job(const nz_selection *selection, const nz_view *view);
+nz_job nz_host_rule_job(const nz_host_rule *host_rule, const nz_view *view);
 
 /* The share of red and of blue in luma, by the matrix that a shape's flags name. */
 void nz_luma_weights(uint32_t shape_flags, double *red, double *blue);

@@ -16,7 +16,7 @@ static nz_status take_coords(const nz_settings *settings, nz_spec *spec)
     spec->coords = wanted == NZ_WANT_XY      ? NZ_COORDS_XY
                    : wanted == NZ_WANT_INDEX ? NZ_COORDS_INDEX
                                              : NZ_COORDS_NONE;
-    const nz_rule *rule = &spec->selection.rule;
+    const nz_rule *rule = &spec->host_rule.rule;
     if (spec->coords == NZ_COORDS_XY && (rule->width > UINT16_MAX || rule->height > UINT16_MAX))
         return nz_fail(NZ_ERROR_LIMIT,
                        "the size is %ux%u, but coords=xy allows %d a side; use coords=index",
@@ -64,7 +64,7 @@ nz_status nz_spec_make(const nz_shape *shape, const nz_settings *settings, nz_sp
     NZ_TRY(nz_shape_check(shape, &spec->format));
     spec->shape.format = spec->format->name;
     NZ_TRY(nz_settings_check(settings));
-    NZ_TRY(nz_selection_make(shape, spec->format, settings, &spec->selection));
+    NZ_TRY(nz_host_rule_make(shape, spec->format, settings, &spec->host_rule));
     NZ_TRY(take_coords(settings, spec));
     NZ_TRY(take_tables(settings, spec));
     take_sizes(settings, spec);

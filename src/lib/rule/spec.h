@@ -14,7 +14,7 @@ typedef struct nz_table_spec {
 typedef struct nz_spec {
     nz_shape shape;
     const nz_format *format;
-    nz_selection selection;
+    nz_host_rule host_rule;
     nz_table_spec tables[NZ_TABLE_COUNT];
     bool stretches_mask;
     nz_coords_type coords;

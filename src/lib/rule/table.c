@@ -73,7 +73,7 @@ nz_status nz_table_describe(const nz_spec *spec, nz_table_id id, const nz_image 
 static bool needs_frame_luma(const nz_spec *spec, const nz_shape *shape, const nz_format *format)
 {
     uint32_t encoding = NZ_SHAPE_FULL_RANGE | NZ_SHAPE_BT709 | NZ_SHAPE_BT2020;
-    if (spec->format->family != NZ_FAMILY_YUV || spec->selection.channel != NZ_CHANNEL_LUMA)
+    if (spec->format->family != NZ_FAMILY_YUV || spec->host_rule.channel != NZ_CHANNEL_LUMA)
         return false;
     return format->family == NZ_FAMILY_RGB ||
            (format->family == NZ_FAMILY_YUV && ((shape->flags ^ spec->shape.flags) & encoding));
@@ -136,18 +136,18 @@ static nz_status open_reader(const nz_spec *spec, const nz_image *image, nz_tabl
     bool is_backdrop = reader->id == NZ_TABLE_BACKDROP;
     unsigned channel = NZ_CHANNEL_AUTO;
     if (is_backdrop && format->family != NZ_FAMILY_GREY)
-        channel = spec->selection.channel;
+        channel = spec->host_rule.channel;
     reader->converts_luma = is_backdrop && needs_frame_luma(spec, &image->shape, format);
     if (reader->converts_luma) {
         prepare_luma(spec, format, reader);
         channel = NZ_CHANNEL_MAX; /* any that reads all three colours */
     }
 
-    nz_selection selection;
+    nz_host_rule host_rule;
     nz_view view;
-    NZ_TRY(nz_selection_of_channel(&image->shape, format, channel, &selection));
-    NZ_TRY(nz_view_of(image, format, nz_selection_components(&selection), &view));
-    reader->source = nz_selection_job(&selection, &view);
+    NZ_TRY(nz_host_rule_of_channel(&image->shape, format, channel, &host_rule));
+    NZ_TRY(nz_view_of(image, format, nz_host_rule_components(&host_rule), &view));
+    reader->source = nz_host_rule_job(&host_rule, &view);
     return is_backdrop && format->type != reader->type ? check_values(reader) : NZ_OK;
 }
 

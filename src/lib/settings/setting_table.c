@@ -13,9 +13,9 @@
 #define MOST_BYTES 0x1p50
 
 static const nz_setting table[NZ_KEY_COUNT] = {
-#define NZ_ROW(key, group_name, ...) {__VA_ARGS__, .group = #group_name},
-#include "lib/settings/setting_rows.h"
-#undef NZ_ROW
+#define NZ_DECLARE(key, group_name, ...) {__VA_ARGS__, .group = #group_name},
+#include "lib/settings/setting_list.h"
+#undef NZ_DECLARE
 };
 
 const nz_setting *nz_setting_of(nz_key_id key)
@@ -23,24 +23,24 @@ const nz_setting *nz_setting_of(nz_key_id key)
     return &table[key];
 }
 
-static bool is_in(const nz_setting *row, const char *group)
+static bool is_in(const nz_setting *setting, const char *group)
 {
-    return strcmp(row->group, group) == 0;
+    return strcmp(setting->group, group) == 0;
 }
 
 const nz_setting *nz_setting_at(size_t index)
 {
-    for (const nz_setting *row = table; row < table + NZ_KEY_COUNT; row++)
-        if (!is_in(row, "blobs") && !is_in(row, "geometry") && index-- == 0)
-            return row;
+    for (const nz_setting *setting = table; setting < table + NZ_KEY_COUNT; setting++)
+        if (!is_in(setting, "blobs") && !is_in(setting, "geometry") && index-- == 0)
+            return setting;
     return NULL;
 }
 
 const nz_setting *nz_group_setting_at(const char *group, size_t index)
 {
-    for (const nz_setting *row = table; group && row < table + NZ_KEY_COUNT; row++)
-        if (is_in(row, group) && index-- == 0)
-            return row;
+    for (const nz_setting *setting = table; group && setting < table + NZ_KEY_COUNT; setting++)
+        if (is_in(setting, group) && index-- == 0)
+            return setting;
     return NULL;
 }
 

@@ -1,4 +1,4 @@
-/* Finding a row of the settings table. */
+/* Finding a setting. */
 #pragma once
 
 #include "lib/settings/choices.h"
@@ -6,9 +6,9 @@
 #include <nonzero/settings.h>
 
 typedef enum nz_key_id {
-#define NZ_ROW(key, ...) NZ_KEY_##key,
-#include "lib/settings/setting_rows.h"
-#undef NZ_ROW
+#define NZ_DECLARE(key, ...) NZ_KEY_##key,
+#include "lib/settings/setting_list.h"
+#undef NZ_DECLARE
     NZ_KEY_COUNT,
 } nz_key_id;
 

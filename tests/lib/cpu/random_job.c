@@ -272,10 +272,10 @@ void choose_yuv_rule(nz_job *job)
     nz_rule *rule = &job->rule;
     nz_shape shape = {.flags = (uint32_t)PICK(0, NZ_SHAPE_BT709, NZ_SHAPE_BT2020)};
     shape.flags |= one_in(2) ? NZ_SHAPE_FULL_RANGE : 0;
-    nz_selection selection;
+    nz_host_rule host_rule;
     assert_int_equal(
-        nz_selection_of_channel(&shape, nz_format_find("NV12"), NZ_CHANNEL_MAX, &selection), NZ_OK);
-    rule->yuv = selection.rule.yuv;
+        nz_host_rule_of_channel(&shape, nz_format_find("NV12"), NZ_CHANNEL_MAX, &host_rule), NZ_OK);
+    rule->yuv = host_rule.rule.yuv;
     rule->is_yuv = rule->tests_color = true;
     rule->depth = 8;
     rule->load = (uint8_t)PICK(NZ_LOAD_MAX, NZ_LOAD_MAX, NZ_LOAD_STORED, NZ_LOAD_STORED,

@@ -1,128 +1,128 @@
 /*
- * The one declaration of each setting, as NZ_ROW(KEY, group, fields of nz_setting). A row makes a
- * flag, a property, a preset line and a Python keyword. setting_table.[ch] include this file.
+ * The one declaration of each setting, as NZ_DECLARE(KEY, group, fields of nz_setting). Each makes
+ * a flag, a property, a preset line and a Python keyword. setting_table.[ch] include this file.
  */
 // clang-format off
-NZ_ROW(MIN, rule, "min", NUMBER(-INFINITY, INFINITY), .live = true,
+NZ_DECLARE(MIN, rule, "min", NUMBER(-INFINITY, INFINITY), .live = true,
     .default_text = "-inf", .placeholder = "N",
     .help = "Keep signals of at least this value. With no bound set, non-zero ones are kept")
-NZ_ROW(MAX, rule, "max", NUMBER(-INFINITY, INFINITY), .live = true,
+NZ_DECLARE(MAX, rule, "max", NUMBER(-INFINITY, INFINITY), .live = true,
     .default_text = "inf", .placeholder = "N",
     .help = "Keep signals of at most this value, zero included. An infinite bound is unset")
-NZ_ROW(SIGMA, rule, "sigma", NUMBER(0, 1000), .live = true,
+NZ_DECLARE(SIGMA, rule, "sigma", NUMBER(0, 1000), .live = true,
     .default_text = "0", .placeholder = "N",
     .help = "Keep signals this many deviations of the frame's own noise above the reference, or "
             "with none above the frame's median. min still applies, and 0 is unset")
-NZ_ROW(INVERT, rule, "invert", NZ_SETTING_BOOLEAN, .live = true,
+NZ_DECLARE(INVERT, rule, "invert", NZ_SETTING_BOOLEAN, .live = true,
     .default_text = "false", .placeholder = "BOOL",
     .help = "Keep the pixels that fail the test")
-NZ_ROW(CHANNEL, rule, "channel", CHOICES("auto", "luma", "max", "red", "green", "blue", "alpha"),
+NZ_DECLARE(CHANNEL, rule, "channel", CHOICES("auto", "luma", "max", "red", "green", "blue", "alpha"),
     .default_text = "auto", .placeholder = "CHANNEL",
     .help = "What a pixel's sample is. auto is luma for grey and YUV, and the max of R, G "
             "and B for RGB")
-NZ_ROW(HUE, rule, "hue", NZ_SETTING_TEXT, .live = true, .minimum = 0, .maximum = 180,
+NZ_DECLARE(HUE, rule, "hue", NZ_SETTING_TEXT, .live = true, .minimum = 0, .maximum = 180,
     .placeholder = "LO:HI",
     .help = "Keep hues in this range, on OpenCV's scale of 0 to 180. It may wrap, as 170:10 "
             "does for red")
-NZ_ROW(SATURATION, rule, "saturation", NZ_SETTING_TEXT, .live = true, .minimum = 0, .maximum = 255,
+NZ_DECLARE(SATURATION, rule, "saturation", NZ_SETTING_TEXT, .live = true, .minimum = 0, .maximum = 255,
     .placeholder = "LO:HI",
     .help = "Keep saturations in this range, from 0 to 255")
-NZ_ROW(SHIFT, rule, "shift", INTEGER(0, 31),
+NZ_DECLARE(SHIFT, rule, "shift", INTEGER(0, 31),
     .default_text = "0", .placeholder = "BITS",
     .help = "Shift samples right first, for sensors that align them high")
-NZ_ROW(ROI, rule, "roi", NZ_SETTING_TEXT, .live = true, .minimum = 0, .maximum = INT32_MAX,
+NZ_DECLARE(ROI, rule, "roi", NZ_SETTING_TEXT, .live = true, .minimum = 0, .maximum = INT32_MAX,
     .placeholder = "X,Y,W,H",
     .help = "Keep pixels in this rectangle only. Coordinates stay those of the whole frame")
 /* The tables are consecutive, in the order of nz_table_id. */
-NZ_ROW(MASK, rule, "mask", NZ_SETTING_TABLE, .placeholder = "FILE",
+NZ_DECLARE(MASK, rule, "mask", NZ_SETTING_TABLE, .placeholder = "FILE",
     .help = "Keep pixels only where this image or array is non-zero")
-NZ_ROW(MIN_MAP, rule, "min-map", NZ_SETTING_TABLE, .placeholder = "FILE",
+NZ_DECLARE(MIN_MAP, rule, "min-map", NZ_SETTING_TABLE, .placeholder = "FILE",
     .help = "An image or array that gives a min for each pixel")
-NZ_ROW(REFERENCE_IMAGE, rule, "reference-image", NZ_SETTING_TABLE, .placeholder = "FILE",
+NZ_DECLARE(REFERENCE_IMAGE, rule, "reference-image", NZ_SETTING_TABLE, .placeholder = "FILE",
     .help = "The background for reference=image")
-NZ_ROW(STRETCH_MASK, rule, "stretch-mask", NZ_SETTING_BOOLEAN,
+NZ_DECLARE(STRETCH_MASK, rule, "stretch-mask", NZ_SETTING_BOOLEAN,
     .default_text = "false", .placeholder = "BOOL",
     .help = "Take a mask of any size, and stretch it to the frame by nearest neighbour")
-NZ_ROW(REFERENCE, rule, "reference",
+NZ_DECLARE(REFERENCE, rule, "reference",
     CHOICES("none", "previous", "average", "image", "local", "adaptive"),
     .default_text = "none", .placeholder = "KIND",
     .help = "Test the difference from the previous frame, a running average, an image, the mean "
             "around each pixel, or a level and a spread that each pixel learns")
-NZ_ROW(WINDOW, rule, "window", INTEGER(3, NZ_MOST_WINDOW),
+NZ_DECLARE(WINDOW, rule, "window", INTEGER(3, NZ_MOST_WINDOW),
     .default_text = "15", .placeholder = "PIXELS",
     .help = "The side of the square that reference=local takes the mean of. It must be odd")
-NZ_ROW(ADAPT_RATE, rule, "adapt-rate", NUMBER(0x1p-16, 1),
+NZ_DECLARE(ADAPT_RATE, rule, "adapt-rate", NUMBER(0x1p-16, 1),
     .default_text = "0.03125", .placeholder = "RATE",
     .help = "The weight of each new frame in reference=average")
-NZ_ROW(POLARITY, rule, "polarity", CHOICES("both", "brighter", "darker"),
+NZ_DECLARE(POLARITY, rule, "polarity", CHOICES("both", "brighter", "darker"),
     .default_text = "both", .placeholder = "SIDE",
     .help = "Which differences from the reference count")
-NZ_ROW(VALUE, lists, "value", CHOICES("sample", "signal"),
+NZ_DECLARE(VALUE, lists, "value", CHOICES("sample", "signal"),
     .default_text = "sample", .placeholder = "KIND",
     .help = "What a point carries: the sample, or its difference from the reference")
-NZ_ROW(COORDS, lists, "coords", CHOICES("auto", "xy", "index", "none"),
+NZ_DECLARE(COORDS, lists, "coords", CHOICES("auto", "xy", "index", "none"),
     .default_text = "auto", .placeholder = "KIND",
     .help = "How a point's place is given. auto is xy for frames and none for arrays")
-NZ_ROW(CAPACITY, lists, "capacity", INTEGER(0, INT32_MAX),
+NZ_DECLARE(CAPACITY, lists, "capacity", INTEGER(0, INT32_MAX),
     .default_text = "auto", .placeholder = "POINTS",
     .help = "The most points a list holds; beyond it overflow chooses, and the list is "
             "flagged. auto is every pixel")
-NZ_ROW(OVERFLOW, lists, "overflow", CHOICES("first", "strongest"),
+NZ_DECLARE(OVERFLOW, lists, "overflow", CHOICES("first", "strongest"),
     .default_text = "first", .placeholder = "WHICH",
     .help = "Which points a full list holds: the first, or those with the largest signals")
-NZ_ROW(BACKEND, memory, "backend", CHOICES("auto", "cuda", "cpu"),
+NZ_DECLARE(BACKEND, memory, "backend", CHOICES("auto", "cuda", "cpu"),
     .default_text = "auto", .placeholder = "NAME",
     .help = "What does the work. auto is CUDA where it works, and otherwise the CPU")
-NZ_ROW(THREADS, memory, "threads", INTEGER(0, 256),
+NZ_DECLARE(THREADS, memory, "threads", INTEGER(0, 256),
     .default_text = "auto", .placeholder = "N",
     .help = "Threads for the CPU back end. auto, or 0, goes by the cores and the frame's size")
-NZ_ROW(SIMD, memory, "simd", CHOICES("auto", "none"),
+NZ_DECLARE(SIMD, memory, "simd", CHOICES("auto", "none"),
     .default_text = "auto", .placeholder = "LEVEL",
     .help = "none makes the CPU back end run its plain reference, on one thread")
-NZ_ROW(MEMORY, memory, "memory", CHOICES("auto", "managed", "pinned", "device"),
+NZ_DECLARE(MEMORY, memory, "memory", CHOICES("auto", "managed", "pinned", "device"),
     .default_text = "auto", .placeholder = "KIND",
     .help = "Where CUDA finds frames and lists. auto is managed on a Nano or TX2, pinned on "
             "later Jetsons, and device on a discrete card")
-NZ_ROW(FRAME_SLOTS, memory, "frame-slots", INTEGER(0, 1024),
+NZ_DECLARE(FRAME_SLOTS, memory, "frame-slots", INTEGER(0, 1024),
     .default_text = "auto", .placeholder = "N",
     .help = "Frames that the plan holds. auto is 4, or none for arrays and device images")
-NZ_ROW(LIST_SLOTS, memory, "list-slots", INTEGER(0, 1024),
+NZ_DECLARE(LIST_SLOTS, memory, "list-slots", INTEGER(0, 1024),
     .default_text = "auto", .placeholder = "N",
     .help = "Full lists that the plan holds. auto is 3, or 1 for arrays and device images")
-NZ_ROW(RECORD_RESERVE, memory, "record-reserve", INTEGER(0, MOST_BYTES),
+NZ_DECLARE(RECORD_RESERVE, memory, "record-reserve", INTEGER(0, MOST_BYTES),
     .default_text = "auto", .placeholder = "BYTES",
     .help = "Memory for exact-size records, for sinks that keep many. auto is 1M, or none for "
             "arrays and device images")
-NZ_ROW(MEMORY_LIMIT, memory, "memory-limit", INTEGER(1, MOST_BYTES),
+NZ_DECLARE(MEMORY_LIMIT, memory, "memory-limit", INTEGER(1, MOST_BYTES),
     .default_text = "auto", .placeholder = "BYTES",
     .help = "Refuse a plan above this size, such as 64M. auto is what is free")
-NZ_ROW(PRESET_FILE, rule, "preset-file", NZ_SETTING_PATH, .placeholder = "FILE",
+NZ_DECLARE(PRESET_FILE, rule, "preset-file", NZ_SETTING_PATH, .placeholder = "FILE",
     .help = "Read settings from this file. Those given explicitly win")
-NZ_ROW(CONNECTIVITY, blobs, "connectivity", INTEGER(4, 8),
+NZ_DECLARE(CONNECTIVITY, blobs, "connectivity", INTEGER(4, 8),
     .default_text = "8", .placeholder = "4|8",
     .help = "8 joins pixels that meet at a corner, and 4 does not")
-NZ_ROW(MIN_AREA, blobs, "min-area", INTEGER(0, UINT32_MAX),
+NZ_DECLARE(MIN_AREA, blobs, "min-area", INTEGER(0, UINT32_MAX),
     .default_text = "1", .placeholder = "PIXELS",
     .help = "Leave out blobs of fewer pixels")
-NZ_ROW(MAX_AREA, blobs, "max-area", INTEGER(0, UINT32_MAX),
+NZ_DECLARE(MAX_AREA, blobs, "max-area", INTEGER(0, UINT32_MAX),
     .default_text = "4294967295", .placeholder = "PIXELS",
     .help = "Leave out blobs of more pixels")
-NZ_ROW(MAX_BLOBS, blobs, "max-blobs", INTEGER(0, UINT32_MAX),
+NZ_DECLARE(MAX_BLOBS, blobs, "max-blobs", INTEGER(0, UINT32_MAX),
     .default_text = "65536", .placeholder = "N",
     .help = "The most blobs that a frame keeps; beyond it the first are kept")
-NZ_ROW(SHAPES, blobs, "shapes", NZ_SETTING_BOOLEAN,
+NZ_DECLARE(SHAPES, blobs, "shapes", NZ_SETTING_BOOLEAN,
     .default_text = "false", .placeholder = "BOOL",
     .help = "Also give each blob's angle, its major and minor axes, and its eight extreme pixels")
-NZ_ROW(ROWS, blobs, "rows", NZ_SETTING_BOOLEAN,
+NZ_DECLARE(ROWS, blobs, "rows", NZ_SETTING_BOOLEAN,
     .default_text = "false", .placeholder = "BOOL",
     .help = "For a laser line, give one blob a row: its strongest run of points, centred by how "
             "far each value is above the bound")
-NZ_ROW(INTRINSICS, geometry, "intrinsics", NZ_SETTING_TEXT, .minimum = -INFINITY, .maximum = INFINITY,
+NZ_DECLARE(INTRINSICS, geometry, "intrinsics", NZ_SETTING_TEXT, .minimum = -INFINITY, .maximum = INFINITY,
     .placeholder = "FX,FY,CX,CY",
     .help = "The camera's focal lengths and principal point, in pixels")
-NZ_ROW(DISTORTION, geometry, "distortion", NZ_SETTING_TEXT, .minimum = -INFINITY, .maximum = INFINITY,
+NZ_DECLARE(DISTORTION, geometry, "distortion", NZ_SETTING_TEXT, .minimum = -INFINITY, .maximum = INFINITY,
     .placeholder = "K1,K2,P1,P2,K3",
     .help = "The lens's distortion, as OpenCV and ROS define it")
-NZ_ROW(DEPTH_SCALE, geometry, "depth-scale", NUMBER(0, INFINITY), .placeholder = "METRES",
+NZ_DECLARE(DEPTH_SCALE, geometry, "depth-scale", NUMBER(0, INFINITY), .placeholder = "METRES",
     .help = "Metres in one unit of a value. With intrinsics, a point becomes x, y and z in metres")
 // clang-format on
