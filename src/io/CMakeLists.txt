@@ -1,6 +1,7 @@
 # What the readers and their modules share.
 add_library(nzio_base STATIC
-  file/error.c file/source.c read/appearance.c read/element.c read/page.c read/reading.c
+  file/error.c file/source.c read/samples/appearance.c read/samples/element.c read/samples/page.c
+  read/samples/reading.c
 )
 target_link_libraries(nzio_base PUBLIC nonzero m)
 nz_use_packages(nzio_base glib-2.0)
@@ -10,9 +11,9 @@ add_library(nzio_text STATIC ../lib/base/text.c)
 
 # Readers of images, arrays and recordings, for the command and the plugin.
 add_library(nzio_read STATIC
-  file/module.c
-  read/array.c read/csv.c read/csv_text.c read/folder.c read/images.c read/npy.c read/png.c
-  read/pnm.c read/recording.c read/tables.c read/text_number.c
+  file/module.c read/arrays/array.c read/arrays/csv.c read/arrays/csv_text.c read/images/folder.c
+  read/images/images.c read/arrays/npy.c read/images/png.c read/images/pnm.c read/recording.c
+  read/tables.c read/arrays/text_number.c
 )
 target_link_libraries(nzio_read PUBLIC nzio_base nzio_text ${CMAKE_DL_LIBS})
 nz_use_packages(nzio_read libpng)
@@ -28,12 +29,14 @@ function(nz_decoder_module name packages)
   add_dependencies(nzio_read nzio_${name})
 endfunction()
 
-nz_decoder_module(jpeg libjpeg read/jpeg.c)
-nz_decoder_module(tiff libtiff-4 read/tiff.c read/tiff_file.c read/tiff_pages.c)
-nz_decoder_module(fits cfitsio read/fits.c)
+nz_decoder_module(jpeg libjpeg read/images/jpeg.c)
+nz_decoder_module(tiff libtiff-4
+  read/images/tiff.c read/images/tiff_file.c read/images/tiff_pages.c
+)
+nz_decoder_module(fits cfitsio read/images/fits.c)
 nz_decoder_module(ffmpeg "libavformat;libavcodec;libswscale;libavutil"
-  read/ffmpeg/byte_source.c read/ffmpeg/complaints.c read/ffmpeg/decoding.c read/ffmpeg/demuxer.c
-  read/ffmpeg/ending.c read/ffmpeg/movies.c read/ffmpeg/pixels.c read/ffmpeg/tracks.c
+  read/video/byte_source.c read/video/complaints.c read/video/decoding.c read/video/demuxer.c
+  read/video/ending.c read/video/movies.c read/video/pixels.c read/video/tracks.c
 )
 
 # Writers of every output format.

@@ -1,6 +1,6 @@
 /* .npy and CSV, which differ only in their seeds. Both readings of a file must agree. */
 #include "fuzz/fuzz.h"
-#include "io/read/array.h"
+#include "io/read/arrays/array.h"
 
 #include <math.h>
 

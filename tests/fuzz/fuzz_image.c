@@ -1,6 +1,6 @@
 /* Netpbm, and our side of PNG, TIFF, JPEG and FITS: sizes, unpacking, notes and the ways out. */
 #include "fuzz/fuzz.h"
-#include "io/read/images.h"
+#include "io/read/images/images.h"
 
 static void check_note(G_GNUC_UNUSED const char *kind, const char *line)
 {

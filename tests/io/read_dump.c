@@ -4,9 +4,9 @@
  * with the line "done" or "error MESSAGE".
  */
 #include "io/file/source.h"
-#include "io/read/array.h"
-#include "io/read/folder.h"
-#include "io/read/images.h"
+#include "io/read/arrays/array.h"
+#include "io/read/images/folder.h"
+#include "io/read/images/images.h"
 
 #include <inttypes.h>
 #include <locale.h>

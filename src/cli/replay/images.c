@@ -3,7 +3,7 @@
 #include "cli/replay/image_stream.h"
 #include "cli/support/progress.h"
 #include "io/file/source.h"
-#include "io/read/folder.h"
+#include "io/read/images/folder.h"
 
 #include <string.h>
 

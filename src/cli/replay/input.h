@@ -1,8 +1,8 @@
 /* What replay reads, opened once: a pipe cannot be sniffed and then opened again. */
 #pragma once
 
-#include "io/read/images.h"
-#include "io/read/movie.h"
+#include "io/read/images/images.h"
+#include "io/read/video/movie.h"
 
 #include <stdatomic.h>
 

@@ -2,8 +2,8 @@
 
 #include "cli/support/file_flags.h"
 #include "io/file/source.h"
-#include "io/read/csv_text.h"
-#include "io/read/stored_array.h"
+#include "io/read/arrays/csv_text.h"
+#include "io/read/arrays/stored_array.h"
 #include "io/write/decimal.h"
 #include "io/write/writer.h"
 

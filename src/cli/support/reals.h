@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/support/command.h"
-#include "io/read/array.h"
+#include "io/read/arrays/array.h"
 
 #include <nonzero/reduction.h>
 

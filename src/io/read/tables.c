@@ -1,7 +1,7 @@
 #include "io/read/tables.h"
 
 #include "io/file/source.h"
-#include "io/read/images.h"
+#include "io/read/images/images.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Loads the files that `mask`, `min-map` and `reference-image` name. */
 #pragma once
 
-#include "io/read/array.h"
+#include "io/read/arrays/array.h"
 
 #include <nonzero/settings.h>
 

@@ -2,7 +2,7 @@
 
 #include "io/file/error.h"
 #include "io/file/syncer.h"
-#include "io/read/folder.h"
+#include "io/read/images/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,0 +1,164 @@
+/* JPEG through libjpeg, with no colour conversion and each pixel's nearest chroma sample. */
+#include "io/file/module.h"
+#include "io/read/samples/page.h"
+
+#include <setjmp.h>
+#include <stdio.h>
+#include <string.h>
+
+#include <jpeglib.h>
+
+#include <jerror.h>
+
+/* Cameras pad a scan with a few bytes. More than that is coded data that fell out of step. */
+#define MAX_PADDING_BYTES 8
+/* A block of 8x8 pixels takes a bit or more; a sample of luma is in such a block at 2x2 at worst.
+ */
+#define MOST_PIXELS_PER_BYTE (8 * 64 * 4)
+
+typedef struct jpeg_decoder {
+    struct jpeg_decompress_struct jpeg;
+    struct jpeg_error_mgr errors;
+    jmp_buf failed;
+    GError **error;
+} jpeg_decoder;
+
+static void on_jpeg_error(j_common_ptr jpeg)
+{
+    jpeg_decoder *self = jpeg->client_data;
+    char message[JMSG_LENGTH_MAX];
+    jpeg->err->format_message(jpeg, message);
+    if (jpeg->err->msg_code == JWRN_JPEG_EOF)
+        nzio_set_error(self->error, NZ_ERROR_INCOMPLETE, "the JPEG is truncated");
+    else
+        nzio_set_error(self->error, NZ_ERROR_DATA, "damaged or unsupported JPEG: %s", message);
+    longjmp(self->failed, 1);
+}
+
+static bool is_harmless(const jpeg_decoder *self)
+{
+    if (self->errors.msg_code == JWRN_EXTRANEOUS_DATA)
+        return self->jpeg.input_scan_number == 0 || self->errors.msg_parm.i[0] <= MAX_PADDING_BYTES;
+    return self->errors.msg_code == JWRN_JFIF_MAJOR || self->errors.msg_code == JWRN_NOT_SEQUENTIAL;
+}
+
+/* After a warning libjpeg makes up the pixels that it could not decode. */
+static void on_message(j_common_ptr jpeg, int level)
+{
+    if (level < 0 && !is_harmless(jpeg->client_data))
+        on_jpeg_error(jpeg);
+}
+
+/* A camera's multi-picture file has previews and depth maps after the picture, not frames. */
+static bool is_multi_picture(j_decompress_ptr jpeg)
+{
+    for (jpeg_saved_marker_ptr marker = jpeg->marker_list; marker; marker = marker->next)
+        if (marker->data_length >= 4 && memcmp(marker->data, "MPF", 4) == 0)
+            return true;
+    return false;
+}
+
+static uint32_t exif_number(const uint8_t *exif, size_t offset, size_t width)
+{
+    uint32_t number = 0;
+    for (size_t i = 0; i < width; i++)
+        number = number << 8 | exif[offset + (exif[0] == 'M' ? i : width - 1 - i)];
+    return number;
+}
+
+/* Exif is a TIFF directory after a signature. */
+static bool is_tagged_as_rotated(const struct jpeg_marker_struct *marker)
+{
+    enum {
+        SIGNATURE = 6,
+        HEADER = 8,
+        ENTRY = 12,
+        ORIENTATION_TAG = 274,
+    };
+    if (marker->data_length < SIGNATURE + HEADER || memcmp(marker->data, "Exif", 5) != 0)
+        return false;
+    const uint8_t *exif = marker->data + SIGNATURE;
+    size_t size = marker->data_length - SIGNATURE, at = (size_t)exif_number(exif, 4, 4) + 2;
+    for (uint32_t left = at <= size ? exif_number(exif, at - 2, 2) : 0; left && at + ENTRY <= size;
+         left--, at += ENTRY)
+        if (exif_number(exif, at, 2) == ORIENTATION_TAG)
+            return exif_number(exif, at + 8, 2) > 1;
+    return false;
+}
+
+static void read_rows(j_decompress_ptr jpeg, nzio_page *page)
+{
+    size_t row_bytes = nzio_page_row_bytes(page);
+    size_t plane_bytes = (size_t)page->width * page->height;
+    JSAMPARRAY row =
+        jpeg->mem->alloc_sarray((j_common_ptr)jpeg, JPOOL_IMAGE, (JDIMENSION)row_bytes, 1);
+    for (size_t y = 0; y < page->height; y++) {
+        jpeg_read_scanlines(jpeg, row, 1);
+        if (!page->is_ycbcr) {
+            memcpy(page->pixels + y * row_bytes, row[0], row_bytes);
+            continue;
+        }
+        const JSAMPLE *from = row[0];
+        uint8_t *to = page->pixels + y * page->width;
+        for (size_t x = 0, width = page->width; x < width; x++)
+            for (size_t plane = 0; plane < 3; plane++)
+                to[plane * plane_bytes + x] = from[3 * x + plane];
+    }
+}
+
+static bool decode_jpeg(j_decompress_ptr jpeg, nzio_cursor *cursor, nzio_page *page, GError **error)
+{
+    size_t size = cursor->size - cursor->offset;
+    jpeg_create_decompress(jpeg);
+    jpeg_mem_src(jpeg, (unsigned char *)cursor->data + cursor->offset, size);
+    jpeg_save_markers(jpeg, JPEG_APP0 + 2, 4);
+    jpeg_save_markers(jpeg, JPEG_APP0 + 1, UINT16_MAX);
+    jpeg_read_header(jpeg, TRUE);
+    if (jpeg->num_components != 1 && jpeg->num_components != 3)
+        return NZIO_FAIL(error, NZ_ERROR_DATA,
+                         "a JPEG of %d channels, such as CMYK, is not read; save it as RGB or grey",
+                         jpeg->num_components);
+
+    bool is_last = is_multi_picture(jpeg);
+    if (is_last)
+        nzio_note(&cursor->reading, "also holds previews or other pictures, which are left out");
+    for (jpeg_saved_marker_ptr marker = jpeg->marker_list; marker; marker = marker->next)
+        if (is_tagged_as_rotated(marker))
+            nzio_note_rotation(&cursor->reading);
+    page->width = jpeg->image_width;
+    page->height = jpeg->image_height;
+    page->channels = (size_t)jpeg->num_components;
+    page->element.size = 1;
+    page->is_ycbcr = jpeg->jpeg_color_space == JCS_YCbCr;
+    if (!nzio_page_allocate(page, (uint64_t)size * (uint64_t)MOST_PIXELS_PER_BYTE, error))
+        return false;
+
+    jpeg->out_color_space = jpeg->jpeg_color_space;
+    jpeg->do_fancy_upsampling = FALSE;
+    jpeg_start_decompress(jpeg);
+    read_rows(jpeg, page);
+    jpeg_finish_decompress(jpeg);
+    cursor->offset = cursor->size - (is_last ? 0 : jpeg->src->bytes_in_buffer);
+    return true;
+}
+
+static bool try_jpeg(jpeg_decoder *self, nzio_cursor *cursor, nzio_page *page)
+{
+    if (setjmp(self->failed))
+        return false;
+    return decode_jpeg(&self->jpeg, cursor, page, self->error);
+}
+
+static bool decode_one_jpeg(nzio_cursor *cursor, nzio_page *page, GError **error)
+{
+    jpeg_decoder self = {.error = error};
+    self.jpeg.err = jpeg_std_error(&self.errors);
+    self.jpeg.client_data = &self;
+    self.errors.error_exit = on_jpeg_error;
+    self.errors.emit_message = on_message;
+    bool decoded = try_jpeg(&self, cursor, page);
+    jpeg_destroy_decompress(&self.jpeg);
+    return decoded;
+}
+
+NZIO_MODULE(nzio_decoder) = {decode_one_jpeg};

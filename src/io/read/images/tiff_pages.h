@@ -1,0 +1,23 @@
+/* Which of a TIFF's directories are pages, and what the file holds beyond them. */
+#pragma once
+
+#include "io/read/images/tiff_file.h"
+#include "io/read/samples/reading.h"
+
+/** Start it zeroed, with `file` open. */
+typedef struct nzio_tiff_pages {
+    nzio_tiff_file file;
+    uint64_t found;        /**< Pages. */
+    uint64_t promised;     /**< By the first directory's description. */
+    bool is_imagej;        /**< Which made that promise. */
+    uint64_t parent;       /**< The offset of the directory above the current one, or 0. */
+    uint64_t listed_bytes; /**< Of the pixels of all directories so far, */
+    uint64_t page_bytes;   /**< and of the latest page. */
+} nzio_tiff_pages;
+
+/** Makes the first page the current directory. */
+bool nzio_tiff_first_page(nzio_tiff_pages *pages, const nzio_reading *reading, GError **error);
+
+/** The same for the next one, or sets `*ended`. */
+bool nzio_tiff_next_page(nzio_tiff_pages *pages, const nzio_reading *reading, bool *ended,
+                         GError **error);

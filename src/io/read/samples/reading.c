@@ -1,0 +1,41 @@
+#include "io/read/samples/reading.h"
+
+nzio_reading nzio_reading_of(const nzio_reading *reading, const char *name)
+{
+    nzio_reading copy = reading ? *reading : (nzio_reading){0};
+    copy.name = name;
+    return copy;
+}
+
+void nzio_note(const nzio_reading *reading, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_autofree char *line = g_strdup_printf("%s %s", reading->name, text);
+    if (reading->say)
+        reading->say(format, line);
+    else
+        g_log("nonzero", G_LOG_LEVEL_MESSAGE, "%s", line);
+}
+
+void nzio_note_depth(const nzio_reading *reading, uint32_t largest)
+{
+    if (reading->minimum > largest)
+        nzio_note(reading, "stores values of 0 to %u, so none can reach --min; lower it%s", largest,
+                  largest < UINT8_MAX ? ", or give --colours to read them as 0 to 255" : "");
+}
+
+void nzio_note_rotation(const nzio_reading *reading)
+{
+    nzio_note(reading, "is tagged as rotated or mirrored; coordinates are those of the stored "
+                       "pixels, and not of what a viewer shows");
+}
+
+void nzio_note_joined(const nzio_reading *reading)
+{
+    nzio_note(reading, "seems to hold several files joined, and not all are read; give them as a "
+                       "folder, or join PNGs");
+}

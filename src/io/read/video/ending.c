@@ -1,0 +1,136 @@
+#include "io/read/video/ending.h"
+
+#include <libavutil/intreadwrite.h>
+#include <libavutil/opt.h>
+#include <string.h>
+
+static bool index_overruns(AVStream *track, uint64_t size)
+{
+    for (int i = 0;; i++) {
+#if LIBAVFORMAT_VERSION_MAJOR >= 59
+        const AVIndexEntry *entry = avformat_index_get_entry(track, i);
+#else
+        const AVIndexEntry *entry = i < track->nb_index_entries ? &track->index_entries[i] : NULL;
+#endif
+        if (!entry || entry->pos + entry->size > (int64_t)size)
+            return entry != NULL;
+    }
+}
+
+static bool avi_is_cut(const nzio_byte_source *source)
+{
+    /* A writer that cannot seek leaves the length at one of its extremes. */
+    uint64_t length = AV_RL32(source->head + 4);
+    return length < INT32_MAX && 8 + length > source->size;
+}
+
+static bool transport_stream_is_cut(const nzio_demuxer *demuxer, const uint8_t *tail, size_t size)
+{
+    int64_t packet_bytes = 0;
+    av_opt_get_int(demuxer->container, "ts_packetsize", AV_OPT_SEARCH_CHILDREN, &packet_bytes);
+    /* Blu-ray's packets start with a time. A capture may start anywhere, and then tells nothing. */
+    size_t sync = packet_bytes == 192 ? 4 : 0;
+    size_t left = packet_bytes > 0 ? demuxer->source.size % (uint64_t)packet_bytes : 0;
+    return demuxer->source.head[sync] == 'G' && left > 0 && left <= size &&
+           (left <= sync || tail[size - left + sync] == 'G');
+}
+
+/* The offset at which `mark` last starts, or `size`. */
+static size_t find_last(const uint8_t *tail, size_t size, const char mark[4])
+{
+    for (size_t end = size; end >= 4; end--)
+        if (memcmp(tail + end - 4, mark, 4) == 0)
+            return end - 4;
+    return size;
+}
+
+/* FFmpeg makes do with part of an index. Its first box tells a real one from chance bytes. */
+static bool mp4_index_is_cut(const uint8_t *tail, size_t size, const char *box, const char *first)
+{
+    size_t name = find_last(tail, size, box);
+    return name >= 4 && name + 12 <= size && memcmp(tail + name + 8, first, 4) == 0 &&
+           name - 4 + AV_RB32(tail + name - 4) > size;
+}
+
+static bool program_stream_is_cut(const uint8_t *tail, size_t size)
+{
+    enum {
+        PACKET_HEADER = 6,
+        MPEG1_PACK = 12,
+        MPEG2_PACK = 14,
+        END_CODE = 0xb9,
+    };
+    size_t at = find_last(tail, size, "\0\0\1\xba");
+    if (at + MPEG2_PACK > size)
+        return at < size;
+    at += tail[at + 4] >> 6 == 0 ? MPEG1_PACK : MPEG2_PACK + (tail[at + MPEG2_PACK - 1] & 7);
+    while (at + PACKET_HEADER <= size && AV_RB24(tail + at) == 1 && tail[at + 3] > END_CODE)
+        at += PACKET_HEADER + AV_RB16(tail + at + 4);
+    return at > size;
+}
+
+static bool ogg_is_cut(const uint8_t *tail, size_t size)
+{
+    const size_t fixed_bytes = 27; /* The last of them counts the lengths that follow. */
+    size_t start = find_last(tail, size, "OggS"), lengths = start + fixed_bytes;
+    if (start == size)
+        return false;
+    if (lengths > size || lengths + tail[lengths - 1] > size)
+        return true;
+    size_t end = lengths + tail[lengths - 1];
+    for (size_t i = 0; i < tail[lengths - 1]; i++)
+        end += tail[lengths + i];
+    return end > size;
+}
+
+/* Each tag ends with its own length. One that outgrows the tail is left for FFmpeg to notice. */
+static bool flv_is_cut(const nzio_demuxer *demuxer, const uint8_t *tail, size_t size)
+{
+    enum {
+        TAG_HEADER = 11,
+        TRAILER = 4
+    };
+    uint64_t length = size < TRAILER ? 0 : AV_RB32(tail + size - TRAILER);
+    if (length < TAG_HEADER || length + TRAILER > demuxer->source.size)
+        return true;
+    return length + TRAILER <= size &&
+           (uint64_t)AV_RB24(tail + size - TRAILER - length + 1) + TAG_HEADER != length;
+}
+
+/* The trailer follows the last frame, and since FFmpeg 6.1 is part of its packet. */
+static bool gif_is_cut(const nzio_demuxer *demuxer, const uint8_t *tail, size_t size)
+{
+    uint64_t left = demuxer->source.size - demuxer->end;
+    if (left > 0 && left <= size && tail[size - left] == ';')
+        return false;
+    while (size > 0 && tail[size - 1] == 0)
+        size--;
+    return size < 2 || memcmp(tail + size - 2, "\0;", 2) != 0;
+}
+
+bool nzio_is_cut(const nzio_demuxer *demuxer, bool was_noticed)
+{
+    const nzio_byte_source *source = &demuxer->source;
+    size_t size = 0;
+    g_autoptr(GBytes) bytes = nzio_byte_source_tail(source);
+    const uint8_t *tail = g_bytes_get_data(bytes, &size);
+
+    /* It is a broadcast format, in which a stream may stop after any packet. */
+    if (nzio_demuxer_is(demuxer, "mpegts"))
+        return transport_stream_is_cut(demuxer, tail, size);
+    if (was_noticed || (demuxer->track && index_overruns(demuxer->track, source->size)))
+        return true;
+    if (nzio_demuxer_is(demuxer, "avi"))
+        return avi_is_cut(source);
+    if (demuxer->track && (nzio_demuxer_is(demuxer, "ser") || nzio_demuxer_is(demuxer, "cine")))
+        return (int64_t)demuxer->packets < MAX(demuxer->track->nb_frames, demuxer->track->duration);
+    if (nzio_demuxer_is(demuxer, "yuv4mpegpipe"))
+        return source->size > (demuxer->end ? demuxer->end : strcspn(source->head, "\n") + 1);
+    if (nzio_demuxer_is(demuxer, "mov"))
+        return mp4_index_is_cut(tail, size, "moov", "mvhd") ||
+               mp4_index_is_cut(tail, size, "moof", "mfhd");
+    return (nzio_demuxer_is(demuxer, "mpeg") && program_stream_is_cut(tail, size)) ||
+           (nzio_demuxer_is(demuxer, "ogg") && ogg_is_cut(tail, size)) ||
+           (nzio_demuxer_is(demuxer, "flv") && flv_is_cut(demuxer, tail, size)) ||
+           (nzio_demuxer_is(demuxer, "gif") && gif_is_cut(demuxer, tail, size));
+}
