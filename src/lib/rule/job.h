@@ -62,6 +62,11 @@ typedef struct nz_rule {
     uint32_t history_padding; /* unused pixels after each row of the history; 0 on the CPU */
 } nz_rule;
 
+NZ_INLINE bool nz_reads_color(const nz_rule *rule)
+{
+    return rule->load != NZ_LOAD_STORED || rule->tests_color;
+}
+
 /* With overflow=strongest, the weakest point that a full list still holds. */
 typedef struct nz_cutoff {
     uint32_t weakness; /* see nz_weakness() */

@@ -229,14 +229,9 @@ nz_status nz_host_rule_update(nz_host_rule *host_rule, const nz_settings *settin
     return NZ_OK;
 }
 
-static bool reads_color(const nz_rule *rule)
-{
-    return rule->load != NZ_LOAD_STORED || rule->tests_color;
-}
-
 unsigned nz_host_rule_components(const nz_host_rule *host_rule)
 {
-    return 1U << host_rule->component | (reads_color(&host_rule->rule) ? COLOR_COMPONENTS : 0);
+    return 1U << host_rule->component | (nz_reads_color(&host_rule->rule) ? COLOR_COMPONENTS : 0);
 }
 
 nz_job nz_host_rule_job(const nz_host_rule *host_rule, const nz_view *view)
@@ -245,7 +240,7 @@ nz_job nz_host_rule_job(const nz_host_rule *host_rule, const nz_view *view)
     nz_job job = {.rule = host_rule->rule, .frame_begin = extent.begin, .frame_end = extent.end};
     if (job.rule.load == NZ_LOAD_STORED)
         job.stored = nz_view_plane(view, host_rule->component);
-    for (unsigned i = 0; i < 3 && reads_color(&job.rule); i++)
+    for (unsigned i = 0; i < 3 && nz_reads_color(&job.rule); i++)
         job.color[i] = nz_view_plane(view, i);
     return job;
 }
