@@ -10,7 +10,7 @@
 #define OLDEST_DRIVER 10020
 
 nz_driver nz_cu;
-static atomic_bool has_started;
+static atomic_bool has_started, is_absent;
 
 static const char *remedy_for(CUresult result)
 {
@@ -71,7 +71,8 @@ static nz_status load(void)
     static void *library;
     if (!library) {
         void *opened = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-        if (!opened)
+        is_absent = !opened;
+        if (is_absent)
             return nz_fail(NZ_ERROR_UNAVAILABLE, "there is no NVIDIA driver (%s)", dlerror());
         NZ_TRY(find_functions(opened));
         library = opened;
@@ -98,4 +99,9 @@ nz_status nz_driver_load(void)
 bool nz_driver_has_started(void)
 {
     return has_started;
+}
+
+bool nz_driver_is_absent(void)
+{
+    return is_absent;
 }

@@ -132,6 +132,9 @@ nz_status nz_driver_load(void);
 /* Whether that last succeeded, so that the machine has a GPU. */
 bool nz_driver_has_started(void);
 
+/* Whether it last found no libcuda.so.1 at all, as against a driver or a device that failed. */
+bool nz_driver_is_absent(void);
+
 /* Turns a driver result into a status, with a message that names the call and the remedy. */
 nz_status nz_driver_check(CUresult result, const char *call);
 
