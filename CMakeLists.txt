@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.10)
-project(nonzero VERSION 0.1.0 LANGUAGES C)
+project(nonzero VERSION 0.2.0 LANGUAGES C)
 
 set(NZ_IS_TOP_LEVEL OFF)
 if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)

@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>nonzero</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Turns camera frames into ordered lists of pixels, and publishes them as point clouds</description>
   <maintainer email="maintainers@nonzero.invalid">The nonzero project</maintainer>
   <license>MIT</license>
