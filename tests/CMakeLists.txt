@@ -1,7 +1,7 @@
 include(support/Testing.cmake)
 
-nz_add_pytest(layers test_layers.py)
-nz_add_pytest(scripts test_scripts.py ENVIRONMENT NZ_BUILD_DIR=${PROJECT_BINARY_DIR})
+nz_pytest(test_layers.py)
+nz_pytest(test_scripts.py ENVIRONMENT NZ_BUILD_DIR=${PROJECT_BINARY_DIR})
 add_subdirectory(driver)
 add_subdirectory(lib)
 add_subdirectory(bench)

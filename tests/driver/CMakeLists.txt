@@ -30,6 +30,4 @@ target_link_libraries(nz_stand_in PRIVATE Threads::Threads m -Wl,-z,nodelete)
 set_target_properties(nz_stand_in PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${NZ_STAND_IN_DIR} LINKER_LANGUAGE C)
 
-nz_test_program(test_stand_in test_stand_in.c)
-target_link_libraries(test_stand_in PRIVATE nz_stand_in)
-nz_add_test(stand_in_checks ONLY stand-in COMMAND test_stand_in)
+nz_c_test(test_stand_in.c LIBRARIES nz_stand_in ONLY stand-in)

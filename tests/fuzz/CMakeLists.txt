@@ -13,7 +13,7 @@ function(nz_fuzzer name source library)
     target_link_libraries(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   else()
     target_sources(fuzz_${name} PRIVATE run_seeds.c)
-    nz_add_test(fuzz_${name}
+    nz_add_test(seeds/${name}
                 COMMAND fuzz_${name} ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${name})
   endif()
 endfunction()

@@ -39,7 +39,7 @@ run_sanitize() {
     fi
     # These launch every kernel. The large frames of the others would take hours.
     for tool in memcheck racecheck synccheck initcheck; do
-        for program in unit_{rules,tables,device,dlpack} test_analysis_{pairsum,lattice}; do
+        for program in test_lib_{rule_{rules,tables},cuda_device,device_array_dlpack,reductions_{pairsum,lattice}}; do
             attempt "$tool $program" compute-sanitizer --tool "$tool" --error-exitcode 1 \
                 --report-api-errors no "$here/tests/$program"
         done

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-SMALL = {"NZ_TESTS": "unit_plan", "NZ_BENCH": "64 48 2 3"}
+SMALL = {"NZ_TESTS": "test_lib_memory_plan", "NZ_BENCH": "64 48 2 3"}
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def run(bundle, *parts, **environment):
 def test_it_runs_tests_and_the_benchmark(bundle):
     status, report = run(bundle, "tests", "bench", **SMALL)
     assert status == 0
-    assert "passed   unit_plan" in report
+    assert "passed   test_lib_memory_plan" in report
     assert len(report.split("copy\n")[1].split("\non cuda")[0].splitlines()) == 6
 
 
@@ -41,14 +41,14 @@ def test_it_carries_what_a_bare_machine_lacks(bundle):
 def test_it_fails_with_no_gpu(bundle):
     status, report = run(bundle, "tests", LD_LIBRARY_PATH="", CUDA_VISIBLE_DEVICES="-1", **SMALL)
     assert status == 1
-    assert "FAILED   unit_plan" in report
+    assert "FAILED   test_lib_memory_plan" in report
 
 
 def test_a_finding_of_the_sanitizer_fails_it(bundle, tmp_path):
     mock = tmp_path / "compute-sanitizer"
-    mock.write_text('#!/bin/sh\ncase "$*" in *racecheck*unit_rules) echo a race; exit 1; esac\n')
+    mock.write_text('#!/bin/sh\ncase "$*" in *racecheck*rule_rules) echo a race; exit 1; esac\n')
     mock.chmod(0o755)
     status, report = run(bundle, "sanitize", PATH=f"{tmp_path}:{os.environ['PATH']}")
     assert status == 1
-    assert "passed   memcheck unit_rules" in report
-    assert "FAILED   racecheck unit_rules\na race" in report
+    assert "passed   memcheck test_lib_rule_rules" in report
+    assert "FAILED   racecheck test_lib_rule_rules\na race" in report

@@ -7,4 +7,4 @@ export TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1
 # The sweeps of sizes and settings are slow here, and add no new way for threads to meet.
 build_and_test -DNZ_CUDA=OFF -DNZ_GSTREAMER=OFF -DNZ_SANITIZE=thread \
     -DCMAKE_C_FLAGS_RELEASE="-O1 -g1" -L 'no-driver|stand-in' \
-    -E 'unit_large|unit_random|cpu.paths' "$@"
+    -E 'compactor/large|rule/random|cpu/paths' "$@"

@@ -1,12 +1,11 @@
-nz_test_program(test_ros_sink test_sink.c fake_node.c ../camera/allocations.c)
-target_link_libraries(test_ros_sink PRIVATE nzrossink_core pipeline_support)
-nz_add_test(ros_sink COMMAND test_ros_sink
+nz_c_test(test_sink.c SOURCES fake_node.c ../camera/allocations.c
+  LIBRARIES nzrossink_core pipeline_support
   ENVIRONMENT GST_REGISTRY=${CMAKE_CURRENT_BINARY_DIR}/registry.bin G_SLICE=always-malloc)
 
 set(NZ_ROS_PYTHON "" CACHE FILEPATH "A Python with rclpy, rosbags, colcon and pytest")
 if(TARGET gstnonzeroros AND NZ_ROS_PYTHON)
   foreach(name topics examples colcon)
-    nz_add_test(ros_${name}
+    nz_add_test(test_${name}.py
       ENVIRONMENT NZ_BUILD=${PROJECT_BINARY_DIR} PYTHONPATH=${PROJECT_BINARY_DIR}/python
                   GST_PLUGIN_PATH=$<TARGET_FILE_DIR:gstnonzeroros>
                   GST_REGISTRY=${CMAKE_CURRENT_BINARY_DIR}/${name}.bin
@@ -14,6 +13,5 @@ if(TARGET gstnonzeroros AND NZ_ROS_PYTHON)
               --tb=short -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
   endforeach()
 else()
-  nz_add_test(ros_topics COMMAND ${PROJECT_SOURCE_DIR}/tests/support/with-driver.sh
-              missing "this build has no ROS 2 to test against; .ci/run ros has")
+  nz_skipped_test(test_topics.py "this build has no ROS 2 to test against; .ci/run ros has")
 endif()

@@ -31,10 +31,32 @@ if(NZ_SANITIZE)
        LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_LIST_DIR}/leaks.supp)
 endif()
 
-# nz_test_program(NAME SOURCE...) builds a cmocka program. Link it with PRIVATE.
-function(nz_test_program name)
-  add_executable(${name} ${ARGN} ${NZ_LEAK_SCOPE})
-  nz_use_packages(${name} cmocka)
+# The functions below pass their options on to one another, and each reads those that concern it.
+macro(nz_parse_test)
+  cmake_parse_arguments(TEST "BACKENDS" "CASE;TIMEOUT"
+    "SOURCES;LIBRARIES;PACKAGES;LAUNCHER;ONLY;EXCEPT;LABELS;ENVIRONMENT;COMMAND" ${ARGN})
+endmacro()
+
+# Sets OUT to the name of the test in FILE: tests/lib/rule/test_rules.c is lib/rule/rules.
+function(nz_test_name out file)
+  if(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+    message(FATAL_ERROR "A test is named after its file, and there is no ${file} here.")
+  endif()
+  file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR}/tests ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  string(REGEX REPLACE "(test_)?([^/]+)\\.(c|py)$" "\\2" name ${path})
+  set(${out} ${name} PARENT_SCOPE)
+endfunction()
+
+# nz_test_program(FILE [SOURCES FILE...] [LIBRARIES TARGET...] [PACKAGES NAME...]) builds a cmocka
+# program, such as test_lib_rule_rules, and leaves that name in nz_program.
+function(nz_test_program file)
+  nz_parse_test(${ARGN})
+  nz_test_name(name ${file})
+  string(REPLACE "/" "_" program test_${name})
+  add_executable(${program} ${file} ${TEST_SOURCES} ${NZ_LEAK_SCOPE})
+  target_link_libraries(${program} PRIVATE ${TEST_LIBRARIES})
+  nz_use_packages(${program} cmocka ${TEST_PACKAGES})
+  set(nz_program ${program} PARENT_SCOPE)
 endfunction()
 
 # Sets OUT to the words that put a command on VARIANT's driver.
@@ -57,12 +79,17 @@ function(nz_driver_launcher out variant)
   set(${out} ${PROJECT_SOURCE_DIR}/tests/support/with-driver.sh ${words} -- PARENT_SCOPE)
 endfunction()
 
-# nz_add_test(NAME [BACKENDS] [ONLY VARIANT...] [EXCEPT VARIANT...] [LABELS LABEL...]
+# nz_add_test(FILE [CASE WORD] [BACKENDS] [ONLY VARIANT...] [EXCEPT VARIANT...] [LABELS LABEL...]
 #             [ENVIRONMENT NAME=VALUE...] [TIMEOUT SECONDS] COMMAND WORD...)
 # Status 77 means skipped. BACKENDS adds NAME.VARIANT for each CUDA driver in NZ_TEST_VARIANTS;
-# ONLY and EXCEPT choose among them, and "gpusim" stands for all its devices.
-function(nz_add_test name)
-  cmake_parse_arguments(TEST "BACKENDS" "TIMEOUT" "ONLY;EXCEPT;LABELS;ENVIRONMENT;COMMAND" ${ARGN})
+# ONLY and EXCEPT choose among them, and "gpusim" stands for all its devices. A file that runs in
+# several ways gives NAME/CASE.
+function(nz_add_test file)
+  nz_parse_test(${ARGN})
+  nz_test_name(name ${file})
+  if(TEST_CASE)
+    string(APPEND name /${TEST_CASE})
+  endif()
   if(NOT TEST_ONLY AND NOT TEST_BACKENDS)
     set(TEST_ONLY cpu)
   endif()
@@ -74,7 +101,6 @@ function(nz_add_test name)
     list(REMOVE_AT TEST_COMMAND 0)
     list(INSERT TEST_COMMAND 0 ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:${program}>)
   endif()
-  get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
 
   foreach(variant ${NZ_TEST_VARIANTS})
     string(REGEX REPLACE "^gpusim-.*" gpusim driver ${variant})
@@ -94,17 +120,30 @@ function(nz_add_test name)
     endif()
     add_test(NAME ${test} COMMAND ${launcher} ${TEST_COMMAND})
     set_tests_properties(${test} PROPERTIES
-      SKIP_RETURN_CODE 77 TIMEOUT ${TEST_TIMEOUT} LABELS "${folder};${driver};${TEST_LABELS}"
+      SKIP_RETURN_CODE 77 TIMEOUT ${TEST_TIMEOUT} LABELS "${driver};${TEST_LABELS}"
       FAIL_REGULAR_EXPRESSION "(gpusim|nvmmsim|stand-in): \\["
       ENVIRONMENT "${NZ_TEST_ENVIRONMENT};${choice};${TEST_ENVIRONMENT}")
   endforeach()
 endfunction()
 
-# nz_add_pytest(NAME FILE [options of nz_add_test]) runs one file of this folder under pytest.
-function(nz_add_pytest name file)
+# nz_c_test(FILE [options of nz_test_program and nz_add_test]) builds a cmocka program and runs it.
+function(nz_c_test file)
+  nz_test_program(${file} ${ARGN})
+  nz_add_test(${file} ${ARGN} COMMAND ${nz_program})
+  set(nz_program ${nz_program} PARENT_SCOPE)
+endfunction()
+
+# nz_pytest(FILE [LAUNCHER WORD...] [options of nz_add_test]) runs one file under pytest.
+function(nz_pytest file)
   if(NOT NZ_PYTEST)
-    message(FATAL_ERROR "The test ${name} needs pytest. Run deploy/test.sh, which installs it.")
+    message(FATAL_ERROR "${file} needs pytest. Run deploy/test.sh, which installs it.")
   endif()
-  nz_add_test(${name} ${ARGN}
-    COMMAND ${NZ_PYTEST} -q -rs --tb=short -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  nz_parse_test(${ARGN})
+  nz_add_test(${file} ${ARGN} COMMAND ${TEST_LAUNCHER} ${NZ_PYTEST} -q -rs --tb=short
+              -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+endfunction()
+
+# nz_skipped_test(FILE REASON) stands for a test that this build cannot run.
+function(nz_skipped_test file reason)
+  nz_add_test(${file} COMMAND ${PROJECT_SOURCE_DIR}/tests/support/with-driver.sh missing ${reason})
 endfunction()

@@ -1,10 +1,4 @@
-nz_test_program(test_record test_record.c)
-target_link_libraries(test_record PRIVATE nonzero_static)
-nz_add_test(record COMMAND test_record)
-
+nz_c_test(test_record.c LIBRARIES nonzero_static)
 if(NZ_GSTREAMER)
-  nz_test_program(test_splitter test_splitter.c stream.c)
-  target_link_libraries(test_splitter PRIVATE nonzero)
-  nz_use_packages(test_splitter glib-2.0)
-  nz_add_test(record_splitter COMMAND test_splitter)
+  nz_c_test(test_splitter.c SOURCES stream.c LIBRARIES nonzero PACKAGES glib-2.0)
 endif()

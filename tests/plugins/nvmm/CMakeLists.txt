@@ -12,23 +12,23 @@ foreach(library nvbuf_utils nvbufsurface nvbufsurftransform)
 endforeach()
 
 set(environment GST_REGISTRY=${CMAKE_CURRENT_BINARY_DIR}/registry.bin G_SLICE=always-malloc)
-nz_test_program(test_nvmm test_nvmm.c)
-target_link_libraries(test_nvmm PRIVATE pipeline_support)
-add_dependencies(test_nvmm gstnvmmstandin)
-nz_add_test(nvmm ONLY cpu stand-in COMMAND test_nvmm ENVIRONMENT ${environment}
-            LD_LIBRARY_PATH=${NZ_NVMM_DIR} NZ_NVMM_STAND_IN=$<TARGET_FILE:gstnvmmstandin>)
+nz_c_test(test_nvmm.c LIBRARIES pipeline_support ONLY cpu stand-in ENVIRONMENT ${environment}
+          LD_LIBRARY_PATH=${NZ_NVMM_DIR} NZ_NVMM_STAND_IN=$<TARGET_FILE:gstnvmmstandin>)
+add_dependencies(${nz_program} gstnvmmstandin)
 
-# nz_nvmmsim_test(NAME OPTIONS_OF_NVMMSIM PROGRAM [options of nz_add_test])
-function(nz_nvmmsim_test name options program)
-  nz_add_test(nvmmsim-${name} ${ARGN} ENVIRONMENT G_SLICE=always-malloc NZ_NVMMSIM=1
-    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/with-nvmmsim.sh ${options} -- ${program})
+# nz_nvmmsim_test(FILE CASE OPTIONS_OF_NVMMSIM [options of nz_add_test])
+function(nz_nvmmsim_test file case options)
+  nz_test_name(name ${file})
+  string(REPLACE "/" "_" program test_${name})
+  nz_add_test(${file} CASE nvmmsim-${case} ${ARGN} ENVIRONMENT G_SLICE=always-malloc NZ_NVMMSIM=1
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/with-nvmmsim.sh ${options} -- $<TARGET_FILE:${program}>)
 endfunction()
 
-nz_nvmmsim_test(jetpack-4 "--jetpack;4" $<TARGET_FILE:test_nvmm> ONLY cpu gpusim-nano)
-nz_nvmmsim_test(jetpack-5 "--jetpack;5" $<TARGET_FILE:test_nvmm> ONLY cpu gpusim-orin)
-nz_nvmmsim_test(jetpack-6 "--jetpack;6" $<TARGET_FILE:test_nvmm> ONLY cpu gpusim-orin)
-nz_nvmmsim_test(no-display --no-display $<TARGET_FILE:test_nvmm> ONLY gpusim-nano)
-nz_nvmmsim_test(allocations "--jetpack;4" $<TARGET_FILE:test_element_allocations> ONLY cpu gpusim-nano)
+nz_nvmmsim_test(test_nvmm.c jetpack-4 "--jetpack;4" ONLY cpu gpusim-nano)
+nz_nvmmsim_test(test_nvmm.c jetpack-5 "--jetpack;5" ONLY cpu gpusim-orin)
+nz_nvmmsim_test(test_nvmm.c jetpack-6 "--jetpack;6" ONLY cpu gpusim-orin)
+nz_nvmmsim_test(test_nvmm.c no-display --no-display ONLY gpusim-nano)
+nz_nvmmsim_test(../test_allocations.c jetpack-4 "--jetpack;4" ONLY cpu gpusim-nano)
 
-nz_add_pytest(gpu_traffic test_traffic.py ONLY gpusim-nano ENVIRONMENT ${environment}
+nz_pytest(test_traffic.py ONLY gpusim-nano ENVIRONMENT ${environment}
               GST_PLUGIN_PATH=$<TARGET_FILE_DIR:gstnonzero>)
