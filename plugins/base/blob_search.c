@@ -66,10 +66,7 @@ static gboolean apply(GstNzBlobSearch *search, const nz_settings *settings, cons
         search->max_blobs == max_blobs && search->capacity == capacity &&
         search->memory_limit == memory_limit && search->has_shapes == has_shapes &&
         search->is_by_row == is_by_row)
-        return nz_blobs_set_connectivity(search->blobs, count_of(settings, "connectivity")) ==
-                   NZ_OK &&
-               nz_blobs_set_area(search->blobs, count_of(settings, "min-area"),
-                                 count_of(settings, "max-area")) == NZ_OK;
+        return nz_blobs_update(search->blobs, settings) == NZ_OK;
     g_clear_pointer(&search->blobs, nz_blobs_destroy);
     search->width = list->width;
     search->height = list->height;
@@ -78,17 +75,17 @@ static gboolean apply(GstNzBlobSearch *search, const nz_settings *settings, cons
     search->memory_limit = memory_limit;
     search->has_shapes = has_shapes;
     search->is_by_row = is_by_row;
-    return nz_blobs_create(list->width, list->height, max_blobs, settings, &search->blobs) == NZ_OK;
+    return nz_blobs_create(list->width, list->height, settings, &search->blobs) == NZ_OK;
 }
 
 static gboolean find_with(GstNzBlobSearch *search, const nz_settings *settings,
-                          const nz_points *list, nz_points *found)
+                          const nz_points *list, nz_blob_list *found)
 {
     return apply(search, settings, list) && nz_blobs_find(search->blobs, list, found) == NZ_OK;
 }
 
 /* Tries changed settings, then the last good ones. Gives NULL, or a fault to free. */
-static char *find_with_best(GstNzBlobSearch *search, const nz_points *list, nz_points *found)
+static char *find_with_best(GstNzBlobSearch *search, const nz_points *list, nz_blob_list *found)
 {
     g_autoptr(nz_settings) fresh = NULL;
     g_autofree char *fault = NULL;
@@ -115,7 +112,8 @@ static char *find_with_best(GstNzBlobSearch *search, const nz_points *list, nz_p
     return find_with(search, search->in_force, list, found) ? NULL : g_strdup(nz_last_error());
 }
 
-gboolean gst_nz_blob_search_find(GstNzBlobSearch *search, const nz_points *list, nz_points *found)
+gboolean gst_nz_blob_search_find(GstNzBlobSearch *search, const nz_points *list,
+                                 nz_blob_list *found)
 {
     g_autofree char *fault = find_with_best(search, list, found);
 

@@ -33,7 +33,8 @@ void gst_nz_blob_search_get(const GstNzBlobSearch *search, const GParamSpec *spe
 
 /** As nz_blobs_find(), but posts the error. Allocates only if the frame's size or a limit is new.
  */
-gboolean gst_nz_blob_search_find(GstNzBlobSearch *search, const nz_points *list, nz_points *found);
+gboolean gst_nz_blob_search_find(GstNzBlobSearch *search, const nz_points *list,
+                                 nz_blob_list *found);
 
 /** Frees the memory, until the next search. */
 void gst_nz_blob_search_stop(GstNzBlobSearch *search);

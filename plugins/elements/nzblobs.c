@@ -51,11 +51,8 @@ static gboolean prepare_records(GstNzBlobs *self, nz_record largest)
 {
     GstNzRecordBase *record_base = &self->parent;
     const GstNzBlobSearch *search = &self->search;
-    guint most_runs = MIN((search->width + 1) / 2 * search->height, search->capacity);
 
-    largest.points.count = MIN(search->max_blobs, most_runs);
-    if (search->is_by_row)
-        largest.points.count = MIN(largest.points.count, search->height);
+    largest.blobs.count = nz_blobs_capacity(search->blobs);
     gsize bytes = nz_record_size(&largest);
     GST_OBJECT_LOCK(self);
     if (!record_base->records || bytes != self->slot_bytes ||
@@ -71,7 +68,7 @@ static gboolean prepare_records(GstNzBlobs *self, nz_record largest)
     GST_OBJECT_UNLOCK(self);
     if (!record_base->records)
         GST_NZ_FAIL(self, RESOURCE, NO_SPACE_LEFT, "out of memory for %u blobs; lower max-blobs",
-                    largest.points.count);
+                    largest.blobs.count);
     return record_base->records != NULL;
 }
 
@@ -89,7 +86,7 @@ static GstFlowReturn publish(GstNzBlobs *self, const nz_record *record, GstBuffe
         return GST_FLOW_ERROR;
     }
     GST_OBJECT_LOCK(self);
-    self->truncated += (record->points.flags & NZ_POINTS_TRUNCATED) != 0;
+    self->truncated += (record->blobs.flags & NZ_POINTS_TRUNCATED) != 0;
     GST_OBJECT_UNLOCK(self);
     return gst_nz_record_base_publish(&self->parent, nz_record_size(record), output);
 }
@@ -107,8 +104,8 @@ static GstFlowReturn make_record(GstNzBlobs *self, const GstMapInfo *input, GstB
         GST_NZ_FAIL(self, STREAM, FORMAT, "the records already hold blobs; leave out nzblobs");
         return GST_FLOW_ERROR;
     }
-    nz_record blobs = {NZ_RECORD_BLOBS, list.flags | NZ_RECORD_WRITE_SHAPES, .stamp = list.stamp};
-    if (!gst_nz_blob_search_find(&self->search, &list.points, &blobs.points))
+    nz_record blobs = {NZ_RECORD_BLOBS, list.flags, .stamp = list.stamp};
+    if (!gst_nz_blob_search_find(&self->search, &list.points, &blobs.blobs))
         return GST_FLOW_ERROR;
     return publish(self, &blobs, output);
 }

@@ -61,12 +61,12 @@ static void draw_points(GstVideoFrame *frame, const nz_points *points, const Sty
 }
 
 /* A box just outside each blob, and a cross on its centroid. */
-static void draw_blobs(GstVideoFrame *frame, const nz_points *found, const Style *style)
+static void draw_blobs(GstVideoFrame *frame, const nz_blob_list *found, const Style *style)
 {
     GstNzCanvas canvas = gst_nz_canvas_new(frame, style->blob_color);
 
     for (uint32_t i = 0; i < found->count; i++) {
-        const nz_blob *blob = (const nz_blob *)found->values + i;
+        const nz_blob *blob = &found->items[i];
         gint left = blob->left - 1;
         gint top = blob->top - 1;
         gint right = blob->right + 1;
@@ -86,7 +86,7 @@ static void draw_blobs(GstVideoFrame *frame, const nz_points *found, const Style
 static GstFlowReturn draw(GstNzOverlay *self, GstVideoFrame *frame, const nz_points *points,
                           const Style *style)
 {
-    nz_points found;
+    nz_blob_list found;
 
     draw_points(frame, points, style);
     if (!style->blobs)

@@ -1,9 +1,9 @@
 #include "plugins/ros/cloud.h"
 
 #include <math.h>
-#include <nonzero/blobs.h>
 #include <string.h>
 
+#define MOST_FORESEEN_BLOBS 65536
 #define MOST_FORESEEN_BYTES ((guint64)64 << 20)
 /* Some readers take a point to be its fields and no more. */
 #define SHAPE_BYTES offsetof(nz_blob_shape, reserved)
@@ -57,7 +57,7 @@ static gpointer list_blob_fields(gpointer has_shapes)
     return g_array_free(fields, FALSE);
 }
 
-static const nz_field *blob_fields(const nz_points *list)
+static const nz_field *blob_fields(const nz_blob_list *list)
 {
     static GOnce plain = G_ONCE_INIT, shaped = G_ONCE_INIT;
     GOnce *once = list->shapes ? &shaped : &plain;
@@ -77,7 +77,7 @@ static char *make_room(GstNzCloud *cloud, const nz_record *record)
     if (cloud->data && needed <= cloud->room)
         return NULL;
     if (record->kind == NZ_RECORD_BLOBS)
-        most = MIN(most, NZ_USUAL_MAX_BLOBS);
+        most = MIN(most, MOST_FORESEEN_BLOBS);
     guint64 foreseen = CLAMP(most * cloud->item_bytes, cloud->item_bytes, MOST_FORESEEN_BYTES);
     g_free(cloud->data);
     cloud->room = needed <= foreseen ? foreseen : 2 * needed;
@@ -104,9 +104,9 @@ char *gst_nz_cloud_fill(GstNzCloud *cloud, const nz_geometry *geometry, const nz
     const nz_points *list = &record->points;
     const gboolean has_blobs = record->kind == NZ_RECORD_BLOBS;
 
-    cloud->fields = has_blobs ? blob_fields(list) : point_fields;
+    cloud->fields = has_blobs ? blob_fields(&record->blobs) : point_fields;
     cloud->item_bytes = has_blobs ? sizeof(CloudBlob) : sizeof(CloudPoint);
-    if (list->shapes)
+    if (has_blobs && record->blobs.shapes)
         cloud->item_bytes += SHAPE_BYTES;
     cloud->count = list->count;
     char *fault = make_room(cloud, record);
@@ -121,10 +121,10 @@ char *gst_nz_cloud_fill(GstNzCloud *cloud, const nz_geometry *geometry, const nz
         CloudPoint *point = (CloudPoint *)(cloud->data + (gsize)i * cloud->item_bytes);
         cloud->is_dense &= !isnan(point->xyz.x);
         if (has_blobs) {
-            const nz_blob *blob = (const nz_blob *)list->values + i;
+            const nz_blob *blob = &record->blobs.items[i];
             ((CloudBlob *)point)->blob = *blob;
-            if (list->shapes)
-                memcpy((CloudBlob *)point + 1, &list->shapes[i], SHAPE_BYTES);
+            if (record->blobs.shapes)
+                memcpy((CloudBlob *)point + 1, &record->blobs.shapes[i], SHAPE_BYTES);
             point->intensity = (float)(blob->sum / blob->area);
         } else {
             point->intensity = value_at(list, i);

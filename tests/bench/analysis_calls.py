@@ -90,8 +90,8 @@ class Library:
     @contextmanager
     def finder(self, like: np.ndarray, connectivity: int) -> Iterator[Callable[[c_void_p], Points]]:
         """A function from nz_points to their blobs."""
-        with self.configured("blobs", {}, like.shape[1], like.shape[0], like.size) as blobs:
-            self.call("blobs_set_connectivity", blobs, connectivity)
+        settings = {"connectivity": connectivity, "max-blobs": like.size}
+        with self.configured("blobs", settings, like.shape[1], like.shape[0]) as blobs:
             found = Points()
 
             def find(points: c_void_p) -> Points:

@@ -9,7 +9,8 @@ typedef struct library {
     nz_list *list;
     nz_image image;
     nz_blobs *blobs;
-    nz_points found;
+    nz_blob_list found;
+    nz_points answer;
 } library;
 
 static bool run_library(bench_method *method, const void *frame)
@@ -25,7 +26,8 @@ static bool run_library(bench_method *method, const void *frame)
 static const nz_points *library_points(bench_method *method)
 {
     library *l = (library *)method;
-    return l->blobs ? &l->found : nz_list_points(l->list);
+    l->answer = (nz_points){.values = l->found.items, l->found.count, l->found.total};
+    return l->blobs ? &l->answer : nz_list_points(l->list);
 }
 
 static void close_library(bench_method *method)
@@ -48,8 +50,7 @@ static bool start(library *l, const char *const *words, const void *table, bool 
     if (status == NZ_OK)
         status = nz_compactor_create(&l->image.shape, settings, &l->compactor);
     if (status == NZ_OK && finds_blobs)
-        status = nz_blobs_create((uint32_t)view.shape.width, (uint32_t)view.shape.height,
-                                 (uint32_t)nz_settings_get_number(settings, "max-blobs"), settings,
+        status = nz_blobs_create((uint32_t)view.shape.width, (uint32_t)view.shape.height, settings,
                                  &l->blobs);
     nz_settings_destroy(settings);
     return status == NZ_OK && nz_list_acquire(l->compactor, &l->list) == NZ_OK;

@@ -5,12 +5,8 @@
 static void check_points(const nz_record *record)
 {
     const nz_points *points = &record->points;
-    bool is_blobs = record->kind == NZ_RECORD_BLOBS;
     g_assert_true(points->count <= points->total);
-    touch(points->values,
-          points->count * (is_blobs ? sizeof(nz_blob) : nz_sample_size(points->sample_type)));
-    if (points->shapes)
-        touch(points->shapes, points->count * sizeof(nz_blob_shape));
+    touch(points->values, points->count * nz_sample_size(points->sample_type));
     const nz_xy *xy = points->coords;
     const uint32_t *index = points->coords;
     for (uint32_t i = 0; i < points->count; i++) {
@@ -21,6 +17,14 @@ static void check_points(const nz_record *record)
     }
 }
 
+static void check_blobs(const nz_blob_list *blobs)
+{
+    g_assert_true(blobs->count <= blobs->total);
+    touch(blobs->items, blobs->count * sizeof(nz_blob));
+    if (blobs->shapes)
+        touch(blobs->shapes, blobs->count * sizeof(nz_blob_shape));
+}
+
 static void check_rewriting(const nz_record *record)
 {
     size_t size = nz_record_size(record);
@@ -28,7 +32,8 @@ static void check_rewriting(const nz_record *record)
     nz_record again;
     g_assert_true(nz_record_write(record, bytes, size) == NZ_OK);
     g_assert_true(nz_record_read(bytes, size, &again) == NZ_OK);
-    g_assert_true(again.size == size && again.points.count == record->points.count);
+    g_assert_true(again.size == size &&
+                  nz_record_summary(&again).count == nz_record_summary(record).count);
     g_assert_true(again.stamp.frame == record->stamp.frame);
 }
 
@@ -44,7 +49,10 @@ static void parse(const uint8_t *bytes, size_t size)
         return;
     }
     g_assert_true(start == 0 && record.size <= size);
-    check_points(&record);
+    if (record.kind == NZ_RECORD_BLOBS)
+        check_blobs(&record.blobs);
+    else
+        check_points(&record);
     check_rewriting(&record);
 }
 

@@ -22,7 +22,7 @@ static guint count_blobs(GstHarness *harness, guint width)
 {
     g_autoptr(GstBuffer) output = gst_harness_push_and_pull(harness, list_in(width, 0));
 
-    return read_record(output).points.count;
+    return read_record(output).blobs.count;
 }
 
 TEST(a_list_becomes_its_blobs_with_the_same_stamp)
@@ -36,8 +36,8 @@ TEST(a_list_becomes_its_blobs_with_the_same_stamp)
     expect_no_message(harness->element);
     harness_free(harness);
     nz_record record = read_record(output);
-    const nz_blob *blobs = record.points.values;
-    assert_true(record.kind == NZ_RECORD_BLOBS && record.points.count == 2);
+    const nz_blob *blobs = record.blobs.items;
+    assert_true(record.kind == NZ_RECORD_BLOBS && record.blobs.count == 2);
     assert_true(blobs[0].x == 1.375 && blobs[0].y == 0.5 && blobs[0].area == 3 && blobs[1].x == 4);
     assert_memory_equal(&record.stamp, (&(nz_stamp){9, 5, 6, 7}), sizeof record.stamp);
     assert_true(GST_BUFFER_PTS(output) == 5 && GST_BUFFER_OFFSET(output) == 9);
@@ -71,10 +71,10 @@ TEST(shapes_and_rows_can_be_turned_on_while_playing)
     g_autoptr(GstBuffer) by_row = gst_harness_push_and_pull(harness, list_in(5, 2));
     harness_free(harness);
 
-    assert_null(read_record(plain).points.shapes);
-    const nz_blob_shape *shapes = read_record(shaped).points.shapes;
+    assert_null(read_record(plain).blobs.shapes);
+    const nz_blob_shape *shapes = read_record(shaped).blobs.shapes;
     assert_true(shapes[0].extremes[4].x == 2 && shapes[0].major > 0 && shapes[1].major == 0);
-    const nz_blob *rows = read_record(by_row).points.values;
+    const nz_blob *rows = read_record(by_row).blobs.items;
     assert_true(rows[0].x == 23.0 / 26 && rows[0].y == 0 && rows[1].x == 2 && rows[1].y == 1);
 }
 

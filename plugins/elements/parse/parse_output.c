@@ -44,17 +44,17 @@ static void push_event(GstNzParseOutput *output, GstEvent *event)
 
 static gboolean update_caps(GstNzParseOutput *output, const nz_record *record)
 {
-    const nz_points *points = &record->points;
+    const nz_summary list = nz_record_summary(record), last = nz_record_summary(&output->layout);
     int frames = 0;
     int seconds = 1;
 
-    if (record->kind == output->layout.kind && points->width == output->layout.points.width &&
-        points->height == output->layout.points.height)
+    if (record->kind == output->layout.kind && list.width == last.width &&
+        list.height == last.height)
         return TRUE;
 
     g_autoptr(GstCaps) caps =
         gst_caps_new_simple(nz_kind_of(record->kind)->media_type, "width", G_TYPE_INT,
-                            (int)points->width, "height", G_TYPE_INT, (int)points->height, NULL);
+                            (int)list.width, "height", G_TYPE_INT, (int)list.height, NULL);
     if (record->stamp.duration_ns > 0 &&
         gst_video_guess_framerate(clock_time(record->stamp.duration_ns), &frames, &seconds))
         gst_caps_set_simple(caps, "framerate", GST_TYPE_FRACTION, frames, seconds, NULL);

@@ -18,21 +18,22 @@ typedef struct summary {
 
 static bool same_layout(const nz_record *a, const nz_record *b)
 {
-    return a->kind == b->kind && a->points.width == b->points.width &&
-           a->points.height == b->points.height && a->points.sample_type == b->points.sample_type &&
-           a->points.coords_type == b->points.coords_type &&
-           !a->points.shapes == !b->points.shapes &&
-           !((a->points.flags ^ b->points.flags) & NZ_POINTS_SIGNALS);
+    const nz_summary one = nz_record_summary(a), other = nz_record_summary(b);
+
+    return one.width == other.width && one.height == other.height &&
+           one.sample_type == other.sample_type &&
+           !((one.flags ^ other.flags) & NZ_POINTS_SIGNALS) &&
+           g_str_equal(nzio_describe_items(a), nzio_describe_items(b));
 }
 
 static bool add_record(void *context, const nz_record *record, G_GNUC_UNUSED GError **error)
 {
     summary *all = context;
-    const nz_points *points = &record->points;
+    const nz_summary list = nz_record_summary(record);
 
     if (all->records++ == 0) {
         all->first = all->last = *record;
-        all->fewest = points->count;
+        all->fewest = list.count;
     } else if (record->stamp.frame > all->last.stamp.frame) {
         all->missing_frames += record->stamp.frame - all->last.stamp.frame - 1;
     } else {
@@ -40,23 +41,23 @@ static bool add_record(void *context, const nz_record *record, G_GNUC_UNUSED GEr
     }
     all->layout_changes += !same_layout(record, &all->last);
     all->last = *record;
-    all->items += points->count;
-    all->fewest = MIN(all->fewest, points->count);
-    all->most = MAX(all->most, points->count);
-    all->truncated += (points->flags & NZ_POINTS_TRUNCATED) != 0;
-    all->lost_items += points->total - points->count;
+    all->items += list.count;
+    all->fewest = MIN(all->fewest, list.count);
+    all->most = MAX(all->most, list.count);
+    all->truncated += (list.flags & NZ_POINTS_TRUNCATED) != 0;
+    all->lost_items += list.total - list.count;
     all->unchecked += (record->flags & NZ_RECORD_NO_CHECKSUM) != 0;
-    all->pixels += (double)points->width * points->height;
+    all->pixels += (double)list.width * list.height;
     return true;
 }
 
 static void print_layout(const char *label, const nz_record *record)
 {
     static const char *const types[] = {"unknown", "uint8", "uint16", "int32", "float32"};
-    const nz_points *points = &record->points;
+    const nz_summary list = nz_record_summary(record);
 
-    printf("%-12s%" PRIu32 "x%" PRIu32 ", %s %s, as %s\n", label, points->width, points->height,
-           types[points->sample_type], points->flags & NZ_POINTS_SIGNALS ? "signals" : "samples",
+    printf("%-12s%" PRIu32 "x%" PRIu32 ", %s %s, as %s\n", label, list.width, list.height,
+           types[list.sample_type], list.flags & NZ_POINTS_SIGNALS ? "signals" : "samples",
            nzio_describe_items(record));
 }
 

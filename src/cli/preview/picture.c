@@ -84,8 +84,8 @@ void cli_picture_mark(cli_picture *picture, const nz_points *points, const nz_re
     cairo_t *cairo = cairo_create(picture->surface);
     cairo_set_source_rgb(cairo, 0, 1, 0);
     cairo_set_line_width(cairo, 1);
-    for (uint32_t i = 0; result->kind == NZ_RECORD_BLOBS && i < result->points.count; i++) {
-        const nz_blob *blob = (const nz_blob *)result->points.values + i;
+    for (uint32_t i = 0; result->kind == NZ_RECORD_BLOBS && i < result->blobs.count; i++) {
+        const nz_blob *blob = &result->blobs.items[i];
         if (picture->shows_rows) {
             cairo_rectangle(cairo, round(blob->x), blob->y, 1, 1);
             cairo_fill(cairo);

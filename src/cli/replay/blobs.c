@@ -32,10 +32,8 @@ static bool prepare(replay_blobs *blobs, const nz_points *points, GError **error
     replay_blobs_clear(blobs);
     blobs->width = points->width;
     blobs->height = points->height;
-    uint32_t most = (uint32_t)nz_settings_get_number(blobs->settings, "max-blobs");
-    if (!cli_check(
-            nz_blobs_create(points->width, points->height, most, blobs->settings, &blobs->finder),
-            error))
+    if (!cli_check(nz_blobs_create(points->width, points->height, blobs->settings, &blobs->finder),
+                   error))
         return false;
     blobs->arena_bytes = MAX(blobs->arena_bytes, nz_blobs_plan(blobs->finder)->total_bytes);
     return true;
@@ -48,10 +46,10 @@ bool replay_blobs_find(replay_blobs *blobs, const nz_record *list, nz_record *fo
                          "--blobs and --rows need points, but the records already hold blobs");
     *found = (nz_record){NZ_RECORD_BLOBS, .stamp = list->stamp};
     if (!prepare(blobs, &list->points, error) ||
-        !cli_check(nz_blobs_find(blobs->finder, &list->points, &found->points), error))
+        !cli_check(nz_blobs_find(blobs->finder, &list->points, &found->blobs), error))
         return false;
-    blobs->found += found->points.count;
-    blobs->lost += found->points.total - found->points.count;
+    blobs->found += found->blobs.count;
+    blobs->lost += found->blobs.total - found->blobs.count;
     return true;
 }
 

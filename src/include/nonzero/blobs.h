@@ -7,57 +7,54 @@
 
 NZ_BEGIN_DECLS
 
-/** The `max_blobs` that the elements and the command use unless they are told another. */
-#define NZ_USUAL_MAX_BLOBS 65536
-
 /** Finds the blobs in frames of one size. One thread at a time. Only creating it takes memory. */
 typedef struct nz_blobs nz_blobs;
 
 /** Itemises what nz_blobs_create() would take, as nz_plan_compactor() does. */
-NZ_API nz_status nz_plan_blobs(uint32_t width, uint32_t height, uint32_t max_blobs,
-                               const nz_settings *settings, nz_plan *plan);
+NZ_API nz_status nz_plan_blobs(uint32_t width, uint32_t height, const nz_settings *settings,
+                               nz_plan *plan);
 
 /**
  * Allocates the plan, for sides of up to 65,535. Of `settings`, which may be NULL and is not kept,
- * it reads the rows of the group "blobs", `memory-limit`, and `capacity` as the most points that
- * a frame will have. If they give `max-blobs`, the lower of that and `max_blobs` holds.
+ * it reads the group "blobs", `memory-limit`, and `capacity` as the most points that
+ * a frame will have.
  */
-NZ_API nz_status nz_blobs_create(uint32_t width, uint32_t height, uint32_t max_blobs,
-                                 const nz_settings *settings, nz_blobs **blobs);
+NZ_API nz_status nz_blobs_create(uint32_t width, uint32_t height, const nz_settings *settings,
+                                 nz_blobs **blobs);
 
 /** Accepts NULL. */
 NZ_API void nz_blobs_destroy(nz_blobs *blobs);
 
-/** 8, the default, joins pixels that meet at a corner; 4 does not. */
-NZ_API nz_status nz_blobs_set_connectivity(nz_blobs *blobs, uint32_t connectivity);
-
-/** Keeps only blobs within these inclusive areas; by default, 1 and UINT32_MAX. */
-NZ_API nz_status nz_blobs_set_area(nz_blobs *blobs, uint32_t min_area, uint32_t max_area);
+/** Takes all of the live blob settings from `settings`, or none if it fails. Allocates nothing. */
+NZ_API nz_status nz_blobs_update(nz_blobs *blobs, const nz_settings *settings);
 
 /**
  * Finds the blobs of a list that has coordinates, in the order of their first pixels.
  *
- * `found` is filled in as for a record of blobs: `values` holds `count` nz_blob items, valid until
- * the next search, and `total` counts all that passed the area filter. NZ_POINTS_TRUNCATED means
- * that they did not all fit, or that the list itself was truncated.
+ * The arrays of `found` last until the next search. NZ_POINTS_TRUNCATED means that the blobs did
+ * not all fit, or that the list itself was truncated.
  *
- * With the setting `shapes`, `found->shapes` lasts as long. With `rows`, each row gives at most one
+ * With `rows`, each row gives at most one
  * blob: of its runs of points that pass the area filter, the one with the most weight. A point then
  * weighs what its value is above the list's `bound`, or with none above the list's lowest value.
  *
  * Where the values give no centroid within a blob's box (they sum to zero, nearly cancel, or are
  * not finite), `x` and `y` are the plain centroid. NaN is the peak only if every value is NaN.
  */
-NZ_API nz_status nz_blobs_find(nz_blobs *blobs, const nz_points *list, nz_points *found);
+NZ_API nz_status nz_blobs_find(nz_blobs *blobs, const nz_points *list, nz_blob_list *found);
 
 /** The same for the non-zero samples of a one-channel image in host memory. */
-NZ_API nz_status nz_blobs_find_in_image(nz_blobs *blobs, const nz_image *image, nz_points *found);
+NZ_API nz_status nz_blobs_find_in_image(nz_blobs *blobs, const nz_image *image,
+                                        nz_blob_list *found);
 
 /**
  * Writes, for each point of the last search, the index of its blob, or -1 if that was left out. An
  * image's points are its non-zero samples in row-major order. `count` must be how many there were.
  */
 NZ_API nz_status nz_blobs_label(const nz_blobs *blobs, int32_t *labels, uint32_t count);
+
+/** The most blobs that a search can give: `max-blobs`, or fewer if no frame could hold so many. */
+NZ_API uint32_t nz_blobs_capacity(const nz_blobs *blobs);
 
 /** The plan that was allocated. */
 NZ_API const nz_plan *nz_blobs_plan(const nz_blobs *blobs);

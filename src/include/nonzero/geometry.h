@@ -34,16 +34,16 @@ NZ_API void nz_geometry_destroy(nz_geometry *geometry);
 NZ_API nz_units nz_geometry_units(const nz_geometry *geometry);
 
 /**
- * Converts `count` items of a list of points or of blobs, from item `first` on. It writes an nz_xyz
- * every `stride` bytes of `xyz`, at any alignment; 0 means no gap. It takes no memory, and an
- * item's result does not depend on how the list is divided among calls.
+ * Converts `count` items of an nz_points or an nz_blob_list, as `kind` says, from item `first` on.
+ * It writes an nz_xyz every `stride` bytes of `xyz`, at any alignment; 0 means no gap. It takes no
+ * memory, and an item's result does not depend on how the list is divided among calls.
  *
  * A blob lies at its weighted centroid, and its depth is the mean of its values. All three numbers
  * are NaN if the depth is not finite and above 0, or if the lens sends no ray to that pixel.
  */
 NZ_API nz_status nz_geometry_convert(const nz_geometry *geometry, nz_record_kind kind,
-                                     const nz_points *list, uint32_t first, uint32_t count,
-                                     void *xyz, size_t stride);
+                                     const void *list, uint32_t first, uint32_t count, void *xyz,
+                                     size_t stride);
 
 NZ_END_DECLS
 

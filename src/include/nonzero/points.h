@@ -16,24 +16,13 @@ typedef struct nz_xy {
     uint16_t x, y;
 } nz_xy;
 
-/** Bits of nz_points.flags. */
+/** Bits of nz_points.flags and nz_blob_list.flags. */
 enum {
     NZ_POINTS_TRUNCATED = 1 << 0, /**< `total` is above `count`; `overflow` chose which are kept. */
     NZ_POINTS_SIGNALS = 1 << 1,   /**< The values are signals, not samples. */
     NZ_POINTS_BOUND = 1 << 2,     /**< `sigma` set a bound for this frame, and `bound` gives it. */
+    NZ_POINTS_CLASSES = 1 << 3,   /**< The values are class numbers. */
 };
-
-/** The form of a blob's pixels, whatever their values. */
-typedef struct nz_blob_shape {
-    double angle;        /**< Of the long axis: 0 to under 180 degrees, from +x towards +y. */
-    double major, minor; /**< 4 times the roots of the eigenvalues of the pixels' covariance. */
-    /**
-     * The pixels with the least x, x + y and y, the most x - y, x, x + y and y, and the least
-     * x - y: clockwise from the left. A tie goes to the first in row-major order.
-     */
-    nz_xy extremes[8];
-    uint64_t reserved; /**< Zero. */
-} nz_blob_shape;
 
 /** The kept pixels of one frame, in row-major order, in memory that the CPU can read. */
 typedef struct nz_points {
@@ -46,11 +35,7 @@ typedef struct nz_points {
     nz_coords_type coords_type;
     uint32_t flags;
     float bound; /**< With NZ_POINTS_BOUND, the lower bound used: `sigma`'s, or `min` if higher. */
-    __extension__ union {
-        uint64_t reserved[2]; /**< Zero, but for what follows. */
-        /** One for each blob, if they were found with `shapes`; otherwise NULL. */
-        const nz_blob_shape *shapes;
-    };
+    uint64_t reserved[2]; /**< Zero. */
 } nz_points;
 
 /** A list in the caller's CUDA memory. Its count is there too, for the next kernel to read. */
@@ -76,6 +61,43 @@ typedef struct nz_blob {
     uint16_t left, top, right, bottom; /**< The bounding box, inclusive. */
     uint16_t peak_x, peak_y;           /**< The first pixel that has the peak value. */
 } nz_blob;
+
+/** The form of a blob's pixels, whatever their values. */
+typedef struct nz_blob_shape {
+    double angle;        /**< Of the long axis: 0 to under 180 degrees, from +x towards +y. */
+    double major, minor; /**< 4 times the roots of the eigenvalues of the pixels' covariance. */
+    /**
+     * The pixels with the least x, x + y and y, the most x - y, x, x + y and y, and the least
+     * x - y: clockwise from the left. A tie goes to the first in row-major order.
+     */
+    nz_xy extremes[8];
+    uint64_t reserved; /**< Zero. */
+} nz_blob_shape;
+
+/** Which target a blob is, and how that moves. */
+typedef struct nz_blob_id {
+    uint32_t id;  /**< Counts from 1, and is never reused; 0 is a blob not yet confirmed. */
+    uint32_t age; /**< Frames since the target was first seen. */
+    float vx, vy; /**< In pixels a frame. */
+} nz_blob_id;
+
+/**
+ * The blobs of one frame. Each array has `count` entries. `classes`, `shapes` and `ids` are NULL
+ * unless the blobs were found with `by-value`, `shapes` and `ids`.
+ */
+typedef struct nz_blob_list {
+    const int32_t *classes; /**< The value that all of a blob's pixels have. */
+    const nz_blob *items;
+    uint32_t count;
+    uint32_t total; /**< How many passed the limits on area, whether or not they fitted. */
+    uint32_t width, height;
+    nz_sample_type sample_type; /**< Of their points, as are `flags` and `bound`. */
+    uint32_t reserved;          /**< Zero. */
+    uint32_t flags;
+    float bound;
+    const nz_blob_shape *shapes;
+    const nz_blob_id *ids;
+} nz_blob_list;
 
 NZ_END_DECLS
 

@@ -19,7 +19,7 @@ typedef struct nz_stamp {
 
 typedef enum nz_record_kind {
     NZ_RECORD_POINTS = 1,
-    NZ_RECORD_BLOBS = 2, /**< `points.values` holds nz_blob items, and there are no coordinates. */
+    NZ_RECORD_BLOBS = 2,
 } nz_record_kind;
 
 /** A member of an item. */
@@ -35,7 +35,7 @@ typedef struct nz_kind {
     const char *media_type; /**< Of a stream of such records. */
     size_t item_bytes;      /**< 0 if an item is a sample, with coordinates kept apart. */
     const nz_field *fields; /**< Of an item, in the order of columns; a NULL name ends them. */
-    const nz_field *shape_fields; /**< Likewise of `points.shapes`, where there are any. */
+    const nz_field *shape_fields; /**< Likewise of `blobs.shapes`, where there are any. */
 } nz_kind;
 
 /** NULL for a kind that this release does not know. */
@@ -44,11 +44,6 @@ NZ_API const nz_kind *nz_kind_of(nz_record_kind kind);
 /** Bits of nz_record.flags. */
 enum {
     NZ_RECORD_NO_CHECKSUM = 1 << 0, /**< Only the header has a CRC. */
-    /**
-     * Write `points.shapes` too, unless it is NULL. Reading never sets this, so a program that
-     * knows nothing of shapes can still change the blobs that it has read, and write them.
-     */
-    NZ_RECORD_WRITE_SHAPES = 1 << 1,
 };
 
 /** The bytes that nz_record_peek() needs. */
@@ -59,12 +54,26 @@ typedef struct nz_record {
     uint32_t flags;
     uint64_t size; /**< Of the serial form. Filled in by reading, ignored by writing. */
     nz_stamp stamp;
-    nz_points points;
+    __extension__ union {
+        nz_points points;   /**< With NZ_RECORD_POINTS. */
+        nz_blob_list blobs; /**< With NZ_RECORD_BLOBS. */
+    };
     uint64_t reserved[4]; /**< Zero. */
 } nz_record;
 
+/** What a list of any kind says about itself. The members mean what those of nz_points do. */
+typedef struct nz_summary {
+    uint32_t count, total;
+    uint32_t width, height;
+    nz_sample_type sample_type;
+    uint32_t flags;
+    float bound;
+} nz_summary;
+
 /* These calls allocate nothing and are safe from any thread. See docs/reference/record-format.md.
  */
+
+NZ_API nz_summary nz_record_summary(const nz_record *record);
 
 /** The size of the serial form that nz_record_write() makes. */
 NZ_API uint64_t nz_record_size(const nz_record *record);

@@ -84,10 +84,12 @@ void nzio_item_columns(const nzio_entry *entry, nzio_columns *columns)
 
     columns->count = 0;
     add_column(columns, (nzio_column){"frame", NZIO_CELL_UINT64, &entry->record->stamp.frame});
-    add_fields(columns, kind->fields, points->values, kind->item_bytes);
-    if (points->shapes)
-        add_fields(columns, kind->shape_fields, points->shapes, sizeof(nz_blob_shape));
-    if (!kind->item_bytes) {
+    if (entry->record->kind == NZ_RECORD_BLOBS) {
+        const nz_blob_list *blobs = &entry->record->blobs;
+        add_fields(columns, kind->fields, blobs->items, sizeof(nz_blob));
+        if (blobs->shapes)
+            add_fields(columns, kind->shape_fields, blobs->shapes, sizeof(nz_blob_shape));
+    } else {
         if (points->coords_type == NZ_COORDS_XY)
             add_fields(columns, xy_fields, points->coords, sizeof(nz_xy));
         if (points->coords_type == NZ_COORDS_INDEX)
@@ -108,7 +110,7 @@ void nzio_frame_columns(const nz_record *record, nzio_columns *columns)
 
 const char *nzio_describe_items(const nz_record *record)
 {
-    if (record->points.shapes)
+    if (record->kind == NZ_RECORD_BLOBS && record->blobs.shapes)
         return "blobs with shapes";
     if (nz_kind_of(record->kind)->item_bytes)
         return nz_kind_of(record->kind)->name;

@@ -52,7 +52,7 @@ static float intensity_of(const nz_record *record, size_t item)
     const nz_points *list = &record->points;
 
     if (record->kind == NZ_RECORD_BLOBS) {
-        const nz_blob *blob = (const nz_blob *)list->values + item;
+        const nz_blob *blob = &record->blobs.items[item];
         return (float)(blob->sum / blob->area);
     }
     return (float)nzio_load_sample((nzio_cell_type)list->sample_type,

@@ -1,7 +1,6 @@
 /* .nz: the records themselves, each in one write. */
 #include "io/file/error.h"
 #include "io/write/format.h"
-#include "io/write/writer.h"
 
 typedef struct staging {
     void *bytes;
@@ -13,20 +12,11 @@ static void clear_records(void *state)
     g_free(((staging *)state)->bytes);
 }
 
-nz_record nzio_record_to_store(const nz_record *record)
-{
-    nz_record whole = *record;
-
-    whole.flags |= NZ_RECORD_WRITE_SHAPES;
-    return whole;
-}
-
 static gboolean add_record(void *state, nzio_output *output, const nzio_entry *entry,
                            GError **error)
 {
     staging *buffer = state;
-    nz_record record = nzio_record_to_store(entry->record);
-    size_t size = nz_record_size(&record);
+    size_t size = nz_record_size(entry->record);
 
     if (size > buffer->capacity) {
         /* With room to spare, so that lists which creep upwards do not allocate each time. */
@@ -37,7 +27,7 @@ static gboolean add_record(void *state, nzio_output *output, const nzio_entry *e
     if (!buffer->bytes)
         return NZIO_FAIL(error, NZ_ERROR_MEMORY, "out of memory for a record of %zu bytes", size);
 
-    nz_status status = nz_record_write(&record, buffer->bytes, buffer->capacity);
+    nz_status status = nz_record_write(entry->record, buffer->bytes, buffer->capacity);
     if (status != NZ_OK)
         return NZIO_FAIL(error, status, "%s", nz_last_error());
     return nzio_output_write(output, buffer->bytes, size, error);

@@ -149,8 +149,7 @@ nzio_rotation *nzio_rotation_open(const char *path, const char *const *inputs, u
 
 static gboolean try_to_add(nzio_rotation *rotation, const nz_record *record, GError **error)
 {
-    nz_record stored = nzio_record_to_store(record);
-    uint64_t size = nz_record_size(&stored);
+    uint64_t size = nz_record_size(record);
 
     if ((!rotation->writer || size > rotation->room) && !next_file(rotation, size, error))
         return FALSE;

@@ -50,9 +50,6 @@ gboolean nzio_writer_close(nzio_writer *writer, GError **error);
  */
 char *nzio_writer_abandon(nzio_writer *writer);
 
-/* The record as a .nz file stores it: with its shapes. */
-nz_record nzio_record_to_store(const nz_record *record);
-
 /*
  * Saves one C-ordered array as .npy. `descr` is NumPy's name for the type, such as "<u4" or "<f8",
  * and `shape` has `rank` sizes.

@@ -36,18 +36,15 @@ static uint64_t least(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
-static nz_status make_plan(uint32_t width, uint32_t height, uint32_t max_blobs,
-                           const nz_settings *settings, nz_blobs *blobs)
+static nz_status make_plan(uint32_t width, uint32_t height, const nz_settings *settings,
+                           nz_blobs *blobs)
 {
     *blobs = (nz_blobs){.width = width,
                         .height = height,
                         .has_shapes = nz_settings_number(settings, NZ_KEY_SHAPES) != 0,
                         .is_by_row = nz_settings_number(settings, NZ_KEY_ROWS) != 0};
-    NZ_TRY(nz_blobs_set_connectivity(blobs, nz_settings_integer(settings, NZ_KEY_CONNECTIVITY, 0)));
-    NZ_TRY(nz_blobs_set_area(blobs, nz_settings_integer(settings, NZ_KEY_MIN_AREA, 0),
-                             nz_settings_integer(settings, NZ_KEY_MAX_AREA, 0)));
-    if (nz_settings_has(settings, NZ_KEY_MAX_BLOBS))
-        max_blobs = least(max_blobs, nz_settings_integer(settings, NZ_KEY_MAX_BLOBS, 0));
+    NZ_TRY(nz_blobs_update(blobs, settings));
+    uint64_t max_blobs = nz_settings_integer(settings, NZ_KEY_MAX_BLOBS, 0);
     if (width > UINT16_MAX || height > UINT16_MAX || (uint64_t)width * height > INT32_MAX)
         return nz_fail(NZ_ERROR_LIMIT,
                        "the size is %ux%u, but blobs allow %d a side and %d pixels in all", width,
@@ -61,7 +58,7 @@ static nz_status make_plan(uint32_t width, uint32_t height, uint32_t max_blobs,
     uint64_t max_shapes = blobs->has_shapes ? blobs->max_blobs : 0;
     blobs->arena = (nz_arena){
         .limit = nz_settings_integer(settings, NZ_KEY_MEMORY_LIMIT, 0),
-        .remedy = "lower capacity or the most blobs",
+        .remedy = "lower capacity or max-blobs",
         .parts = {[PART_RUNS] = {"runs", NZ_MEMORY_HOST, 1, blobs->max_runs * sizeof(nz_node)},
                   [PART_BLOBS] = {"blobs", NZ_MEMORY_HOST, 1, blobs->max_blobs * sizeof(nz_blob)},
                   [PART_SHAPES] = {"shapes", NZ_MEMORY_HOST, 1, max_shapes * sizeof(nz_blob_shape)},
@@ -70,25 +67,24 @@ static nz_status make_plan(uint32_t width, uint32_t height, uint32_t max_blobs,
     return nz_arena_plan(&blobs->arena, "cpu");
 }
 
-nz_status nz_plan_blobs(uint32_t width, uint32_t height, uint32_t max_blobs,
-                        const nz_settings *settings, nz_plan *plan)
+nz_status nz_plan_blobs(uint32_t width, uint32_t height, const nz_settings *settings, nz_plan *plan)
 {
     NZ_REQUIRE(plan);
     nz_blobs blobs;
-    nz_status status = make_plan(width, height, max_blobs, settings, &blobs);
+    nz_status status = make_plan(width, height, settings, &blobs);
     *plan = blobs.arena.plan;
     return status;
 }
 
-nz_status nz_blobs_create(uint32_t width, uint32_t height, uint32_t max_blobs,
-                          const nz_settings *settings, nz_blobs **blobs)
+nz_status nz_blobs_create(uint32_t width, uint32_t height, const nz_settings *settings,
+                          nz_blobs **blobs)
 {
     NZ_REQUIRE(blobs);
     *blobs = NULL;
     nz_blobs *made = malloc(sizeof *made);
     if (!made)
         return nz_fail(NZ_ERROR_MEMORY, "out of memory for the blob finder");
-    nz_status status = make_plan(width, height, max_blobs, settings, made);
+    nz_status status = make_plan(width, height, settings, made);
     if (status == NZ_OK)
         status = nz_arena_allocate(&made->arena);
     if (status == NZ_OK)
@@ -105,24 +101,24 @@ void nz_blobs_destroy(nz_blobs *blobs)
     free(blobs);
 }
 
-nz_status nz_blobs_set_connectivity(nz_blobs *blobs, uint32_t connectivity)
+nz_status nz_blobs_update(nz_blobs *blobs, const nz_settings *settings)
 {
     NZ_REQUIRE(blobs);
-    if (connectivity != 4 && connectivity != 8)
-        return nz_fail(NZ_ERROR_ARGUMENT, "connectivity is %u, but must be 4 or 8", connectivity);
-    blobs->reach = connectivity == 8;
-    return NZ_OK;
-}
-
-nz_status nz_blobs_set_area(nz_blobs *blobs, uint32_t min_area, uint32_t max_area)
-{
-    NZ_REQUIRE(blobs);
+    uint32_t connectivity = nz_settings_integer(settings, NZ_KEY_CONNECTIVITY, 0);
+    uint32_t min_area = nz_settings_integer(settings, NZ_KEY_MIN_AREA, 0);
+    uint32_t max_area = nz_settings_integer(settings, NZ_KEY_MAX_AREA, 0);
     if (min_area > max_area && min_area > 1) /* max-area=0 alone is allowed */
         return nz_fail(NZ_ERROR_ARGUMENT, "min-area is %u, above max-area, %u; no blob could pass",
                        min_area, max_area);
+    blobs->reach = connectivity == 8;
     blobs->min_area = min_area;
     blobs->max_area = max_area;
     return NZ_OK;
+}
+
+uint32_t nz_blobs_capacity(const nz_blobs *blobs)
+{
+    return blobs->max_blobs;
 }
 
 const nz_plan *nz_blobs_plan(const nz_blobs *blobs)
@@ -269,7 +265,7 @@ static const nz_blob_shape *find_shapes(nz_blobs *blobs, uint32_t count)
     return count ? shapes : &none;
 }
 
-static nz_status find(nz_blobs *blobs, nz_run_reader *reader, nz_points *found)
+static nz_status find(nz_blobs *blobs, nz_run_reader *reader, nz_blob_list *found)
 {
     const nz_points *list = &reader->list;
     if (list->width != blobs->width || list->height != blobs->height)
@@ -294,8 +290,8 @@ static nz_status find(nz_blobs *blobs, nz_run_reader *reader, nz_points *found)
         finish(&items[i]);
     nz_centre_runs(&rows, items, count);
     bool is_truncated = total > count || list->total > list->count;
-    *found = (nz_points){
-        .values = items,
+    *found = (nz_blob_list){
+        .items = items,
         .count = count,
         .total = total,
         .width = list->width,
@@ -309,7 +305,7 @@ static nz_status find(nz_blobs *blobs, nz_run_reader *reader, nz_points *found)
     return NZ_OK;
 }
 
-nz_status nz_blobs_find(nz_blobs *blobs, const nz_points *list, nz_points *found)
+nz_status nz_blobs_find(nz_blobs *blobs, const nz_points *list, nz_blob_list *found)
 {
     NZ_REQUIRE(blobs);
     NZ_REQUIRE(list);
@@ -320,7 +316,7 @@ nz_status nz_blobs_find(nz_blobs *blobs, const nz_points *list, nz_points *found
     return find(blobs, &reader, found);
 }
 
-nz_status nz_blobs_find_in_image(nz_blobs *blobs, const nz_image *image, nz_points *found)
+nz_status nz_blobs_find_in_image(nz_blobs *blobs, const nz_image *image, nz_blob_list *found)
 {
     NZ_REQUIRE(blobs);
     NZ_REQUIRE(image);

@@ -86,11 +86,11 @@ nz_units nz_geometry_units(const nz_geometry *geometry)
     return geometry ? geometry->units : 0;
 }
 
-static void load_blobs(batch *items, const nz_points *list, size_t first)
+static void load_blobs(batch *items, const nz_blob_list *list, size_t first)
 {
     for (size_t i = 0; i < items->count; i++) {
         nz_blob blob;
-        memcpy(&blob, (const uint8_t *)list->values + (first + i) * sizeof blob, sizeof blob);
+        memcpy(&blob, (const uint8_t *)list->items + (first + i) * sizeof blob, sizeof blob);
         items->x[i] = (float)blob.x;
         items->y[i] = (float)blob.y;
         items->z[i] = (float)(blob.sum / blob.area);
@@ -213,33 +213,38 @@ static void store(const batch *restrict items, uint8_t *restrict xyz, size_t str
     }
 }
 
-static nz_status check_list(const nz_geometry *geometry, nz_record_kind kind, const nz_points *list)
+static nz_status check_list(const nz_geometry *geometry, nz_record_kind kind, const void *list,
+                            uint32_t *length)
 {
+    const nz_points *points = list;
+    const nz_blob_list *blobs = list;
     if (kind != NZ_RECORD_POINTS && kind != NZ_RECORD_BLOBS)
         return nz_fail(NZ_ERROR_ARGUMENT, "the kind of list is %d, not points or blobs", (int)kind);
-    if (geometry->units == NZ_UNITS_METRES && list->flags & NZ_POINTS_SIGNALS)
+    *length = kind == NZ_RECORD_POINTS ? points->count : blobs->count;
+    uint32_t flags = kind == NZ_RECORD_POINTS ? points->flags : blobs->flags;
+    if (geometry->units == NZ_UNITS_METRES && flags & NZ_POINTS_SIGNALS)
         return nz_fail(NZ_ERROR_ARGUMENT, "depth-scale needs depths, but the list's values are "
                                           "differences; make it with value=sample");
     if (kind == NZ_RECORD_POINTS) {
         nz_run_reader unused;
-        return nz_runs_of_list(list, &unused);
+        return nz_runs_of_list(points, &unused);
     }
-    if (list->count && !list->values)
-        return nz_fail(NZ_ERROR_ARGUMENT, "the list has %u blobs, but no values", list->count);
+    if (blobs->count && !blobs->items)
+        return nz_fail(NZ_ERROR_ARGUMENT, "the list has %u blobs, but no items", blobs->count);
     return NZ_OK;
 }
 
-nz_status nz_geometry_convert(const nz_geometry *geometry, nz_record_kind kind,
-                              const nz_points *list, uint32_t first, uint32_t count, void *xyz,
-                              size_t stride)
+nz_status nz_geometry_convert(const nz_geometry *geometry, nz_record_kind kind, const void *list,
+                              uint32_t first, uint32_t count, void *xyz, size_t stride)
 {
     NZ_REQUIRE(geometry);
     NZ_REQUIRE(list);
-    NZ_TRY(check_list(geometry, kind, list));
-    if (first > list->count || count > list->count - first)
+    uint32_t length;
+    NZ_TRY(check_list(geometry, kind, list, &length));
+    if (first > length || count > length - first)
         return nz_fail(NZ_ERROR_ARGUMENT,
                        "%u items from item %u are asked for, but the list has %u", count, first,
-                       list->count);
+                       length);
     stride = stride ? stride : sizeof(nz_xyz);
     if (stride < sizeof(nz_xyz))
         return nz_fail(NZ_ERROR_ARGUMENT, "the stride is %zu bytes, but must be 0 or at least %zu",

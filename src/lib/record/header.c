@@ -58,34 +58,34 @@ uint32_t nz_header_crc(const nz_header *header)
 
 nz_header nz_header_encode(const nz_record *record)
 {
-    const nz_points *points = &record->points;
+    const nz_summary list = nz_record_summary(record);
     nz_header header = {
         .version = FORMAT_VERSION,
         .header_size = sizeof header,
-        .flags = flag_if(points->flags & NZ_POINTS_TRUNCATED, NZ_HEADER_TRUNCATED) |
-                 flag_if(points->total > points->count, NZ_HEADER_TRUNCATED) |
-                 flag_if(points->flags & NZ_POINTS_SIGNALS, NZ_HEADER_SIGNALS) |
-                 flag_if(points->flags & NZ_POINTS_BOUND, NZ_HEADER_BOUND) |
+        .flags = flag_if(list.flags & NZ_POINTS_TRUNCATED, NZ_HEADER_TRUNCATED) |
+                 flag_if(list.total > list.count, NZ_HEADER_TRUNCATED) |
+                 flag_if(list.flags & NZ_POINTS_SIGNALS, NZ_HEADER_SIGNALS) |
+                 flag_if(list.flags & NZ_POINTS_BOUND, NZ_HEADER_BOUND) |
+                 flag_if(list.flags & NZ_POINTS_CLASSES, NZ_HEADER_CLASSES) |
                  flag_if(record->flags & NZ_RECORD_NO_CHECKSUM, NZ_HEADER_NO_CHECKSUM),
         .frame = record->stamp.frame,
         .time_ns = record->stamp.time_ns,
         .duration_ns = record->stamp.duration_ns,
         .capture_ns = record->stamp.capture_ns,
-        .width = points->width,
-        .height = points->height,
-        .count = points->count,
-        .total = points->total,
+        .width = list.width,
+        .height = list.height,
+        .count = list.count,
+        .total = list.total,
         .coords_offset = sizeof header,
         .kind = (uint8_t)record->kind,
-        .sample_type = (uint8_t)points->sample_type,
-        .coords_type = item_bytes(record->kind) ? 0 : (uint8_t)points->coords_type,
-        .bound = points->flags & NZ_POINTS_BOUND ? points->bound : 0,
+        .sample_type = (uint8_t)list.sample_type,
+        .coords_type = item_bytes(record->kind) ? 0 : (uint8_t)record->points.coords_type,
+        .bound = list.flags & NZ_POINTS_BOUND ? list.bound : 0,
     };
     memcpy(header.magic, nz_record_magic, sizeof header.magic);
     header.values_offset = header.coords_offset + padded(nz_header_coords_bytes(&header));
     header.record_size = header.values_offset + padded(nz_header_values_bytes(&header));
-    if (record->kind == NZ_RECORD_BLOBS && record->flags & NZ_RECORD_WRITE_SHAPES &&
-        points->shapes) {
+    if (record->kind == NZ_RECORD_BLOBS && record->blobs.shapes) {
         header.shapes_offset = header.record_size;
         header.record_size += nz_header_shapes_bytes(&header);
     }
@@ -94,22 +94,37 @@ nz_header nz_header_encode(const nz_record *record)
 
 nz_record nz_header_decode(const nz_header *header)
 {
-    return (nz_record){
+    nz_record record = {
         .kind = (nz_record_kind)header->kind,
         .flags = flag_if(header->flags & NZ_HEADER_NO_CHECKSUM, NZ_RECORD_NO_CHECKSUM),
         .size = header->record_size,
         .stamp = {header->frame, header->time_ns, header->duration_ns, header->capture_ns},
-        .points.count = header->count,
-        .points.total = header->total,
-        .points.width = header->width,
-        .points.height = header->height,
-        .points.sample_type = (nz_sample_type)header->sample_type,
-        .points.coords_type = (nz_coords_type)header->coords_type,
-        .points.flags = flag_if(header->flags & NZ_HEADER_TRUNCATED, NZ_POINTS_TRUNCATED) |
-                        flag_if(header->flags & NZ_HEADER_SIGNALS, NZ_POINTS_SIGNALS) |
-                        flag_if(header->flags & NZ_HEADER_BOUND, NZ_POINTS_BOUND),
-        .points.bound = header->flags & NZ_HEADER_BOUND ? header->bound : 0,
     };
+    const nz_sample_type type = (nz_sample_type)header->sample_type;
+    const float bound = header->flags & NZ_HEADER_BOUND ? header->bound : 0;
+    const uint32_t flags = flag_if(header->flags & NZ_HEADER_TRUNCATED, NZ_POINTS_TRUNCATED) |
+                           flag_if(header->flags & NZ_HEADER_SIGNALS, NZ_POINTS_SIGNALS) |
+                           flag_if(header->flags & NZ_HEADER_BOUND, NZ_POINTS_BOUND) |
+                           flag_if(header->flags & NZ_HEADER_CLASSES, NZ_POINTS_CLASSES);
+
+    if (record.kind == NZ_RECORD_BLOBS)
+        record.blobs = (nz_blob_list){.count = header->count,
+                                      header->total,
+                                      header->width,
+                                      header->height,
+                                      type,
+                                      .flags = flags,
+                                      bound};
+    else
+        record.points = (nz_points){.count = header->count,
+                                    header->total,
+                                    header->width,
+                                    header->height,
+                                    type,
+                                    (nz_coords_type)header->coords_type,
+                                    flags,
+                                    bound};
+    return record;
 }
 
 static nz_status unknown(const char *field, uint32_t value)

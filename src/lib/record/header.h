@@ -16,6 +16,7 @@ enum {
     NZ_HEADER_SIGNALS = 1 << 1,
     NZ_HEADER_NO_CHECKSUM = 1 << 2,
     NZ_HEADER_BOUND = 1 << 3,
+    NZ_HEADER_CLASSES = 1 << 4,
 };
 
 typedef struct nz_header {

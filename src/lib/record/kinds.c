@@ -49,6 +49,17 @@ static const nz_kind kinds[] = {
                          shape_fields},
 };
 
+nz_summary nz_record_summary(const nz_record *record)
+{
+#define SUMMARY(list)                                                                              \
+    (nz_summary)                                                                                   \
+    {                                                                                              \
+        (list).count, (list).total, (list).width, (list).height, (list).sample_type, (list).flags, \
+            (list).bound                                                                           \
+    }
+    return record->kind == NZ_RECORD_BLOBS ? SUMMARY(record->blobs) : SUMMARY(record->points);
+}
+
 const nz_kind *nz_kind_of(nz_record_kind kind)
 {
     return (size_t)kind < sizeof kinds / sizeof kinds[0] && kinds[kind].name ? &kinds[kind] : NULL;

@@ -29,10 +29,10 @@ nz_status nz_record_write(const nz_record *record, void *bytes, size_t capacity)
     NZ_REQUIRE(bytes);
     NZ_REQUIRE_ZEROED(record);
     NZ_REQUIRE_ZEROED(&record->stamp);
-    nz_points points = record->points;
-    if (record->kind == NZ_RECORD_BLOBS)
-        points.shapes = NULL;
-    NZ_TRY(nz_check_reserved(points.reserved, sizeof points.reserved, "&record->points"));
+    const bool has_blobs = record->kind == NZ_RECORD_BLOBS;
+    if (!has_blobs)
+        NZ_REQUIRE_ZEROED(&record->points);
+    const void *values = has_blobs ? record->blobs.items : record->points.values;
     nz_header header = nz_header_encode(record);
     size_t coords_bytes = nz_header_coords_bytes(&header);
     size_t values_bytes = nz_header_values_bytes(&header);
@@ -42,8 +42,7 @@ nz_status nz_record_write(const nz_record *record, void *bytes, size_t capacity)
 
     if (nz_header_check(&header) != NZ_OK)
         return NZ_ERROR_ARGUMENT;
-    if ((coords_bytes > 0 && !record->points.coords) ||
-        (values_bytes > 0 && !record->points.values))
+    if ((coords_bytes > 0 && !record->points.coords) || (values_bytes > 0 && !values))
         return nz_fail(NZ_ERROR_ARGUMENT, "the record counts %" PRIu32 " items but lacks an array",
                        header.count);
     if (header.record_size > capacity)
@@ -54,9 +53,9 @@ nz_status nz_record_write(const nz_record *record, void *bytes, size_t capacity)
 
     place_array(start + header.coords_offset, header.values_offset - header.coords_offset,
                 record->points.coords, coords_bytes);
-    place_array(start + header.values_offset, values_end - header.values_offset,
-                record->points.values, values_bytes);
-    place_array(start + values_end, shapes_bytes, record->points.shapes, shapes_bytes);
+    place_array(start + header.values_offset, values_end - header.values_offset, values,
+                values_bytes);
+    place_array(start + values_end, shapes_bytes, record->blobs.shapes, shapes_bytes);
     if (!(header.flags & NZ_HEADER_NO_CHECKSUM))
         header.payload_crc = payload_crc(&header, start);
     header.header_crc = nz_header_crc(&header);
@@ -127,11 +126,16 @@ nz_status nz_record_read(const void *bytes, size_t size, nz_record *record)
                        header.frame);
 
     nz_record found = nz_header_decode(&header);
+    if (found.kind == NZ_RECORD_BLOBS) {
+        found.blobs.items = (const nz_blob *)(start + header.values_offset);
+        if (nz_header_has_shapes(&header))
+            found.blobs.shapes = (const nz_blob_shape *)(start + header.shapes_offset);
+        *record = found;
+        return NZ_OK;
+    }
     if (header.coords_type != NZ_COORDS_NONE)
         found.points.coords = start + header.coords_offset;
     found.points.values = start + header.values_offset;
-    if (nz_header_has_shapes(&header))
-        found.points.shapes = (const nz_blob_shape *)(start + header.shapes_offset);
     if (!lies_in_frame(&found.points))
         return nz_fail(NZ_ERROR_DATA,
                        "the record of frame %" PRIu64 " has a point outside its %" PRIu32

@@ -98,13 +98,13 @@ NZ_DECLARE(MEMORY_LIMIT, memory, "memory-limit", INTEGER(1, MOST_BYTES),
     .help = "Refuse a plan above this size, such as 64M. auto is what is free")
 NZ_DECLARE(PRESET_FILE, rule, "preset-file", NZ_SETTING_PATH, .placeholder = "FILE",
     .help = "Read settings from this file. Those given explicitly win")
-NZ_DECLARE(CONNECTIVITY, blobs, "connectivity", INTEGER(4, 8),
+NZ_DECLARE(CONNECTIVITY, blobs, "connectivity", INTEGER(4, 8), .live = true,
     .default_text = "8", .placeholder = "4|8",
     .help = "8 joins pixels that meet at a corner, and 4 does not")
-NZ_DECLARE(MIN_AREA, blobs, "min-area", INTEGER(0, UINT32_MAX),
+NZ_DECLARE(MIN_AREA, blobs, "min-area", INTEGER(0, UINT32_MAX), .live = true,
     .default_text = "1", .placeholder = "PIXELS",
     .help = "Leave out blobs of fewer pixels")
-NZ_DECLARE(MAX_AREA, blobs, "max-area", INTEGER(0, UINT32_MAX),
+NZ_DECLARE(MAX_AREA, blobs, "max-area", INTEGER(0, UINT32_MAX), .live = true,
     .default_text = "4294967295", .placeholder = "PIXELS",
     .help = "Leave out blobs of more pixels")
 NZ_DECLARE(MAX_BLOBS, blobs, "max-blobs", INTEGER(0, UINT32_MAX),

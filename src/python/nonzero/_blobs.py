@@ -45,9 +45,7 @@ class _Source:
         return len(self._source) if self.is_list else int(np.count_nonzero(self._source))
 
 
-def _describe_finder(
-    shape: Sizes, count: int, keywords: Dict[str, Any]
-) -> Tuple[int, int, int, Handle]:
+def _describe_finder(shape: Sizes, count: int, keywords: Dict[str, Any]) -> Tuple[int, int, Handle]:
     """The arguments that nz_plan_blobs() and nz_blobs_create() share."""
     for name, row in BLOB_ROWS.items():
         if row.type == c.SETTING_INTEGER and keywords.get(name) is not None:
@@ -55,7 +53,12 @@ def _describe_finder(
     settings = Settings(keywords, [*BLOB_ROWS, "memory_limit", "preset_file"])
     settings.set("capacity", count)
     height, width = (whole("a side", side, 0, _UINT32_MAX) for side in shape)
-    return width, height, count // max(settings.integer("min_area", 1), 1), settings.handle
+    most = count // max(settings.integer("min_area", 1), 1)
+    default = BLOB_ROWS["max_blobs"].default_text.decode()
+    if keywords.get("max_blobs") is not None or settings.text("max_blobs") != default:
+        most = min(most, settings.integer("max_blobs", most))
+    settings.set("max_blobs", most)
+    return width, height, settings.handle
 
 
 def plan_blobs(shape: Sequence[int], count: Optional[int] = None, **settings: Any) -> Plan:
@@ -78,7 +81,7 @@ def blobs(points: Any, *, labels: bool = False, **settings: Any) -> Blobs:
     count = source.count()
     described = _describe_finder((source.height, source.width), count, settings)
     finder = Handle.create(lib.nz_blobs_create, lib.nz_blobs_destroy, *described)
-    found = c.Points()
+    found = c.BlobList()
     if source.width * source.height == 0:
         nothing = c.Points(width=source.width, height=source.height)
         nothing.sample_type, nothing.coords_type = c.SAMPLE_TYPES.index("uint8"), c.COORDS_XY

@@ -1,7 +1,7 @@
 """From pixels to the camera's frame."""
 
 import os
-from ctypes import POINTER, c_int, c_size_t, c_uint32, c_void_p
+from ctypes import addressof, c_int, c_size_t, c_uint32, c_void_p
 from typing import Any, Optional, Tuple, Union
 
 import numpy as np
@@ -15,9 +15,7 @@ from ._settings import Settings, check_names
 _checked("geometry_create", c_void_p, c_void_p)
 _declare("geometry_destroy", None, c_void_p)
 _declare("geometry_units", c_int, c_void_p)
-_checked(
-    "geometry_convert", c_void_p, c_int, POINTER(c.Points), c_uint32, c_uint32, c_void_p, c_size_t
-)
+_checked("geometry_convert", c_void_p, c_int, c_void_p, c_uint32, c_uint32, c_void_p, c_size_t)
 
 _ROWS = {
     row.name.decode().replace("-", "_"): row
@@ -40,8 +38,8 @@ def _text(name: str, value: Any) -> bytes:
     raise TypeError(f"{name} is {value!r}, but must be {_ROWS[name].placeholder.decode()}")
 
 
-def _view(items: object) -> Tuple[int, c.Points, object]:
-    """The kind of a list, its nz_points, and what that borrows."""
+def _view(items: object) -> Tuple[int, Union[c.Points, c.BlobList], object]:
+    """The kind of a list, its struct, and what that borrows."""
     if isinstance(items, (Points, Blobs)):
         view, borrowed = items._as_list()
         return c.RECORD_BLOBS if isinstance(items, Blobs) else _RECORD_POINTS, view, borrowed
@@ -88,7 +86,9 @@ class Geometry:
             out = np.empty((view.count, 3), "float32")
         _check_room(out, view.count)
         stride = out.strides[0] if view.count else 0
-        lib.nz_geometry_convert(self._handle, kind, view, 0, view.count, address_of(out), stride)
+        lib.nz_geometry_convert(
+            self._handle, kind, addressof(view), 0, view.count, address_of(out), stride
+        )
         return out[: view.count]
 
     def __repr__(self) -> str:

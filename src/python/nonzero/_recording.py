@@ -34,7 +34,7 @@ class Record:
         self.capture_ns: Optional[int] = time(record.capture_ns)
         has_blobs = record.kind == c.RECORD_BLOBS
         self.points: Optional[Points] = None if has_blobs else copy_points(record.points)
-        self.blobs: Optional[Blobs] = Blobs(record.points) if has_blobs else None
+        self.blobs: Optional[Blobs] = Blobs(record.blobs) if has_blobs else None
 
     def __repr__(self) -> str:
         items = self.blobs if self.points is None else self.points

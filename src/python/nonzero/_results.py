@@ -1,7 +1,7 @@
 """Lists of points and of blobs."""
 
 import itertools
-from typing import Any, Dict, Iterator, Optional, Tuple
+from typing import Any, Dict, Iterator, Optional, Tuple, Union
 
 import numpy as np
 
@@ -25,12 +25,12 @@ _SHAPE = _item_type(lib.nz_kind_of(c.RECORD_BLOBS).contents.shape_fields)
 _SHAPED_BLOB = np.dtype(_BLOB.descr + _SHAPE.descr)
 
 
-def _copy_blobs(header: c.Points) -> HostArray:
+def _copy_blobs(header: c.BlobList) -> HostArray:
     def bytes_of(address: int, each: int) -> HostArray:
         flat = host_view(Memory(address, np.dtype("uint8"), (header.count * each,)))
         return flat.reshape(header.count, each)
 
-    parts = [bytes_of(header.values, _BLOB.itemsize)]
+    parts = [bytes_of(header.items, _BLOB.itemsize)]
     if header.shapes:
         parts.append(bytes_of(header.shapes, c.BLOB_SHAPE_BYTES)[:, : _SHAPE.itemsize])
     return np.concatenate(parts, axis=1).reshape(-1).view(_SHAPED_BLOB if header.shapes else _BLOB)
@@ -39,7 +39,7 @@ def _copy_blobs(header: c.Points) -> HostArray:
 class _List:
     """What points and blobs both know of their frame."""
 
-    def __init__(self, header: c.Points) -> None:
+    def __init__(self, header: Union[c.Points, c.BlobList]) -> None:
         self.total: int = header.total
         """How many there were, whether or not they fitted."""
         self.truncated: bool = bool(header.flags & c.POINTS_TRUNCATED)
@@ -146,7 +146,7 @@ class Points(_List):
 class Blobs(_List):
     """Connected groups, in the order of their first pixels. It indexes as its `values` do."""
 
-    def __init__(self, header: c.Points, labels: Optional[HostArray] = None) -> None:
+    def __init__(self, header: c.BlobList, labels: Optional[HostArray] = None) -> None:
         super().__init__(header)
         self.values: HostArray = _copy_blobs(header)
         """x, y, plain_x, plain_y, sum, peak, area, left, top, right, bottom, peak_x, peak_y.
@@ -156,13 +156,13 @@ class Blobs(_List):
         self.labels: Optional[HostArray] = labels
         """If they were asked for, the index of each point's blob, or -1 if that was left out."""
 
-    def _as_list(self) -> Tuple[c.Points, object]:
-        """An nz_points of plain blobs, and what it borrows."""
+    def _as_list(self) -> Tuple[c.BlobList, object]:
+        """An nz_blob_list of plain blobs, and what it borrows."""
         items = np.empty(len(self), _BLOB)
         for name in _BLOB.names or ():
             items[name] = self.values[name]
         flags = self.signals * c.POINTS_SIGNALS
-        return c.Points(values=address_of(items), count=len(items), flags=flags), items
+        return c.BlobList(items=address_of(items), count=len(items), flags=flags), items
 
     def __len__(self) -> int:
         return len(self.values)

@@ -3,6 +3,7 @@
 from ctypes import (
     POINTER,
     Structure,
+    Union,
     c_bool,
     c_char,
     c_char_p,
@@ -22,7 +23,7 @@ ERROR_FILE = 7
 SHAPE_ARRAY, SHAPE_ON_DEVICE, SHAPE_FULL_RANGE, SHAPE_BT709, SHAPE_BT2020 = 1, 2, 4, 8, 16
 SETTING_INTEGER, SETTING_TEXT, SETTING_TABLE = 2, 5, 7
 COORDS_NONE, COORDS_XY, COORDS_INDEX = range(3)
-POINTS_TRUNCATED, POINTS_SIGNALS, POINTS_BOUND = 1, 2, 4
+POINTS_TRUNCATED, POINTS_SIGNALS, POINTS_BOUND, POINTS_CLASSES = 1, 2, 4, 8
 RECORD_BLOBS = 2
 BLOB_SHAPE_BYTES = 64
 PIECE_NONE, PIECE_RECORD, PIECE_END = range(3)
@@ -96,9 +97,29 @@ class Points(Structure):
         ("coords_type", c_int),
         ("flags", c_uint32),
         ("bound", c_float),
-        ("shapes", c_void_p),
-        ("reserved", c_uint64),
+        ("reserved", c_uint64 * 2),
     )
+
+
+class BlobList(Structure):
+    _fields_ = (
+        ("classes", c_void_p),
+        ("items", c_void_p),
+        ("count", c_uint32),
+        ("total", c_uint32),
+        ("width", c_uint32),
+        ("height", c_uint32),
+        ("sample_type", c_int),
+        ("reserved", c_uint32),
+        ("flags", c_uint32),
+        ("bound", c_float),
+        ("shapes", c_void_p),
+        ("ids", c_void_p),
+    )
+
+
+class AnyList(Union):
+    _fields_ = (("points", Points), ("blobs", BlobList))
 
 
 class DevicePoints(Structure):
@@ -114,6 +135,7 @@ class DevicePoints(Structure):
 
 
 class Record(Structure):
+    _anonymous_ = ("list",)
     _fields_ = (
         ("kind", c_int),
         ("flags", c_uint32),
@@ -123,7 +145,7 @@ class Record(Structure):
         ("duration_ns", c_int64),
         ("capture_ns", c_int64),
         ("stamp_reserved", c_uint64 * 2),
-        ("points", Points),
+        ("list", AnyList),
         ("reserved", c_uint64 * 4),
     )
 

@@ -1,18 +1,25 @@
 /* Blobs and row centroids: worked cases, and random frames against a flood fill. */
 #include "tests/lib/samples.h"
 
+#include <stdio.h>
+
 #define MOST_PIXELS (40 * 40)
 
-static nz_blobs *finder_for(uint32_t width, uint32_t height, uint32_t max_blobs)
+static nz_blobs *finder_for(uint32_t width, uint32_t height, const char *words)
 {
     nz_blobs *blobs;
-    assert_ok(nz_blobs_create(width, height, max_blobs, NULL, &blobs));
+    nz_settings *settings = settings_from(words);
+    assert_ok(nz_blobs_create(width, height, settings, &blobs));
+    nz_settings_destroy(settings);
     return blobs;
 }
 
-static const nz_blob *items(const nz_points *found)
+static nz_status update(nz_blobs *blobs, const char *words)
 {
-    return found->values;
+    nz_settings *settings = settings_from(words);
+    nz_status status = nz_blobs_update(blobs, settings);
+    nz_settings_destroy(settings);
+    return status;
 }
 
 typedef struct flood {
@@ -46,7 +53,8 @@ static void fill(flood *f, int x, int y, nz_blob *blob)
             fill(f, x + i % 3 - 1, y + i / 3 - 1, blob);
 }
 
-static void assert_as_flooded(flood f, uint32_t min_area, uint32_t max_area, const nz_points *found)
+static void assert_as_flooded(flood f, uint32_t min_area, uint32_t max_area,
+                              const nz_blob_list *found)
 {
     uint32_t total = 0;
     for (int i = 0; i < f.width * f.height; i++) {
@@ -58,7 +66,7 @@ static void assert_as_flooded(flood f, uint32_t min_area, uint32_t max_area, con
         blob.y /= blob.sum;
         blob.plain_x /= blob.area;
         blob.plain_y /= blob.area;
-        assert_memory_equal(&items(found)[total - 1], &blob, sizeof blob);
+        assert_memory_equal(&found->items[total - 1], &blob, sizeof blob);
     }
     assert_int_equal(found->total, total);
     assert_int_equal(found->flags, found->count < total ? NZ_POINTS_TRUNCATED : 0);
@@ -73,13 +81,14 @@ TEST(random_frames_match_a_flood_fill)
             f.pixels[i] = uniform() < density ? 250 + (int)(6 * uniform()) : 0;
         uint32_t min_area = trial % 3 ? 1 : 3, max_area = trial % 5 ? UINT32_MAX : 9;
         uint32_t max_blobs = trial % 7 ? UINT32_MAX : (uint32_t)trial % 4;
-        nz_blobs *blobs = finder_for(f.width, f.height, max_blobs);
-        assert_ok(nz_blobs_set_connectivity(blobs, f.connectivity));
-        assert_ok(nz_blobs_set_area(blobs, min_area, max_area));
+        char words[100];
+        (void)snprintf(words, sizeof words, "max-blobs=%u connectivity=%d min-area=%u max-area=%u",
+                       max_blobs, f.connectivity, min_area, max_area);
+        nz_blobs *blobs = finder_for(f.width, f.height, words);
 
         nz_image image = image_of("GRAY8", f.width, f.height, f.pixels);
         rig r = rig_for(image.shape, trial % 4 < 2 ? "coords=xy" : "coords=index");
-        nz_points found;
+        nz_blob_list found;
         assert_ok(nz_blobs_find(blobs, rig_run(r, &image), &found));
         assert_int_equal(found.count, found.total < max_blobs ? found.total : max_blobs);
         assert_as_flooded(f, min_area, max_area, &found);
@@ -96,13 +105,17 @@ TEST(a_chessboard_fills_the_plan)
     for (size_t i = 0; i < sizeof pixels; i++)
         pixels[i] = i % 2 == 0;
     nz_image image = image_of("uint8", 7, 5, pixels);
-    nz_blobs *blobs = finder_for(7, 5, UINT32_MAX);
-    nz_points found;
+    nz_blobs *blobs = finder_for(7, 5, "");
+    nz_blob_list found;
     assert_ok(nz_blobs_find_in_image(blobs, &image, &found));
     assert_int_equal(found.count, 1);
-    assert_ok(nz_blobs_set_connectivity(blobs, 4));
+    assert_ok(update(blobs, "connectivity=4"));
     assert_ok(nz_blobs_find_in_image(blobs, &image, &found));
     assert_int_equal(found.count, 18);
+    assert_refused(update(blobs, "connectivity=8 min-area=3 max-area=2"), NZ_ERROR_ARGUMENT,
+                   "max-area");
+    assert_ok(nz_blobs_find_in_image(blobs, &image, &found));
+    assert_true(found.count == 18 && nz_blobs_capacity(blobs) == 20);
     nz_blobs_destroy(blobs);
 }
 
@@ -110,14 +123,15 @@ TEST(the_widest_frame_does_not_wrap)
 {
     const nz_xy xy[] = {{65533, 0}, {65534, 0}, {0, 1}, {65534, 1}, {0, 32767}};
     const uint16_t values[] = {65535, 65535, 1, 65535, 1};
-    nz_points list = {xy, values, 5, 5, 65535, 32768, NZ_SAMPLE_UINT16, NZ_COORDS_XY}, found;
+    nz_points list = {xy, values, 5, 5, 65535, 32768, NZ_SAMPLE_UINT16, NZ_COORDS_XY};
+    nz_blob_list found;
     nz_settings *settings = settings_from("capacity=5");
     nz_blobs *blobs;
-    assert_ok(nz_blobs_create(65535, 32768, 5, settings, &blobs));
+    assert_ok(nz_blobs_create(65535, 32768, settings, &blobs));
     assert_in_range(nz_blobs_plan(blobs)->total_bytes, 1, 1000);
     assert_ok(nz_blobs_find(blobs, &list, &found));
     assert_int_equal(found.count, 3);
-    assert_true(items(&found)->sum == 3 * 65535 && items(&found)->y == 1.0 / 3);
+    assert_true(found.items->sum == 3 * 65535 && found.items->y == 1.0 / 3);
     nz_blobs_destroy(blobs);
     nz_settings_destroy(settings);
 }
@@ -135,13 +149,13 @@ TEST(odd_weights_give_sensible_centroids)
         {{NAN, NAN, NAN}, 3, NAN, 2}, {{-1, 4, 1}, 3.5, 4, 3},
     };
     const uint32_t indices[] = {8, 9, 10};
-    nz_blobs *blobs = finder_for(6, 2, 1);
+    nz_blobs *blobs = finder_for(6, 2, "");
     for (size_t i = 0; i < LENGTH(cases); i++) {
         nz_points list = {indices, cases[i].values, 3, 3, 6, 2, NZ_SAMPLE_FLOAT32, NZ_COORDS_INDEX};
-        nz_points found;
+        nz_blob_list found;
         double rows[2];
         assert_ok(nz_blobs_find(blobs, &list, &found));
-        const nz_blob *blob = items(&found);
+        const nz_blob *blob = found.items;
         assert_true(blob->x == cases[i].x && blob->y == 1 && blob->peak_x == cases[i].peak_x);
         assert_true(isnan(cases[i].peak) ? isnan(blob->peak) : blob->peak == cases[i].peak);
         assert_ok(nz_row_centroids(&list, rows, NULL));
@@ -154,8 +168,8 @@ TEST(a_truncated_list_gives_truncated_blobs)
 {
     nz_image image = image_of("GRAY8", 4, 1, (uint8_t[]){1, 0, 1, 1});
     rig r = rig_for(image.shape, "capacity=2");
-    nz_blobs *blobs = finder_for(4, 1, 9);
-    nz_points found;
+    nz_blobs *blobs = finder_for(4, 1, "");
+    nz_blob_list found;
     assert_ok(nz_blobs_find(blobs, rig_run(r, &image), &found));
     assert_true(found.count == 2 && found.total == 2 && found.flags == NZ_POINTS_TRUNCATED);
     nz_blobs_destroy(blobs);
@@ -183,8 +197,9 @@ TEST(bad_lists_are_refused)
                  {{{1, 1}, {2, 0}}, "order"},
                  {{{3, 0}, {4, 0}}, "outside"},
                  {{{0, 0}, {0, 2}}, "outside"}};
-    nz_blobs *blobs = finder_for(4, 2, 9);
-    nz_points list = {NULL, "ab", 2, 2, 4, 2, NZ_SAMPLE_UINT8, NZ_COORDS_XY}, found;
+    nz_blobs *blobs = finder_for(4, 2, "");
+    nz_points list = {NULL, "ab", 2, 2, 4, 2, NZ_SAMPLE_UINT8, NZ_COORDS_XY};
+    nz_blob_list found;
     for (size_t i = 0; i < LENGTH(cases); i++) {
         list.coords = cases[i].xy;
         assert_refused(nz_blobs_find(blobs, &list, &found), NZ_ERROR_ARGUMENT, cases[i].words);
@@ -198,8 +213,7 @@ TEST(bad_lists_are_refused)
     nz_image colour = image_of("RGB", 4, 2, (uint8_t[24]){0});
     assert_refused(nz_blobs_find_in_image(blobs, &colour, &found), NZ_ERROR_ARGUMENT,
                    "one channel");
-    assert_refused(nz_blobs_set_connectivity(blobs, 6), NZ_ERROR_ARGUMENT, "4 or 8");
-    assert_refused(nz_blobs_set_area(blobs, 2, 1), NZ_ERROR_ARGUMENT, "max-area");
+    assert_refused(update(blobs, "min-area=2 max-area=1"), NZ_ERROR_ARGUMENT, "max-area");
     nz_blobs_destroy(blobs);
 }
 
@@ -207,13 +221,13 @@ TEST(the_plan_is_known_and_limited)
 {
     nz_plan plan;
     nz_blobs *blobs;
-    nz_points found;
+    nz_blob_list found;
     nz_settings *settings = settings_from("memory-limit=1M");
-    assert_refused(nz_plan_blobs(1920, 1080, 100, settings, &plan), NZ_ERROR_LIMIT, "runs");
-    assert_refused(nz_blobs_create(65536, 1, 1, NULL, &blobs), NZ_ERROR_LIMIT, "65535");
+    assert_refused(nz_plan_blobs(1920, 1080, settings, &plan), NZ_ERROR_LIMIT, "runs");
+    assert_refused(nz_blobs_create(65536, 1, NULL, &blobs), NZ_ERROR_LIMIT, "65535");
     assert_ok(nz_settings_set(settings, "capacity", "1"));
-    assert_ok(nz_plan_blobs(3, 1, 100, settings, &plan));
-    assert_ok(nz_blobs_create(3, 1, 100, settings, &blobs));
+    assert_ok(nz_plan_blobs(3, 1, settings, &plan));
+    assert_ok(nz_blobs_create(3, 1, settings, &blobs));
     assert_int_equal(nz_blobs_plan(blobs)->total_bytes, plan.total_bytes);
     nz_image image = image_of("GRAY8", 3, 1, (uint8_t[]){1, 0, 1});
     assert_refused(nz_blobs_find_in_image(blobs, &image, &found), NZ_ERROR_LIMIT, "raise capacity");
@@ -223,11 +237,11 @@ TEST(the_plan_is_known_and_limited)
 
 TEST(labels_are_of_the_last_search)
 {
-    nz_blobs *blobs = finder_for(4, 1, 9);
+    nz_blobs *blobs = finder_for(4, 1, "");
     nz_image image = image_of("GRAY8", 4, 1, (uint8_t[]){1, 0, 1, 1});
-    nz_points found;
+    nz_blob_list found;
     int32_t labels[3];
-    assert_ok(nz_blobs_set_area(blobs, 2, 2));
+    assert_ok(update(blobs, "min-area=2 max-area=2"));
     assert_ok(nz_blobs_find_in_image(blobs, &image, &found));
     assert_null(found.shapes);
     assert_ok(nz_blobs_label(blobs, labels, 3));
@@ -238,23 +252,6 @@ TEST(labels_are_of_the_last_search)
     assert_refused(nz_blobs_find_in_image(blobs, &image, &found), NZ_ERROR_ARGUMENT, "3x1");
     assert_refused(nz_blobs_label(blobs, labels, 3), NZ_ERROR_ARGUMENT, "had 0 points");
     nz_blobs_destroy(blobs);
-}
-
-/* A program from before shapes may change the blobs that it has read, and write them again. */
-TEST(shapes_are_written_only_when_asked_for)
-{
-    const nz_blob blob = {.area = 1};
-    const nz_blob_shape shape = {.angle = 30};
-    nz_record record = {NZ_RECORD_BLOBS, NZ_RECORD_WRITE_SHAPES,
-                        .points = {NULL, &blob, 1, 1, 1, 1}};
-    uint64_t bytes[32], again[32];
-    record.points.shapes = &shape;
-    assert_ok(nz_record_write(&record, bytes, sizeof bytes));
-    assert_ok(nz_record_read(bytes, sizeof bytes, &record));
-    assert_memory_equal(record.points.shapes, &shape, sizeof shape);
-    assert_ok(nz_record_write(&record, again, sizeof again));
-    assert_ok(nz_record_read(again, sizeof again, &record));
-    assert_null(record.points.shapes);
 }
 
 int main(void)
@@ -269,7 +266,6 @@ int main(void)
         cmocka_unit_test(bad_lists_are_refused),
         cmocka_unit_test(the_plan_is_known_and_limited),
         cmocka_unit_test(labels_are_of_the_last_search),
-        cmocka_unit_test(shapes_are_written_only_when_asked_for),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

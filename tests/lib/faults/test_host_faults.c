@@ -48,7 +48,7 @@ static void each_refusal_is_an_error_that_names_it(void **state)
 static nz_status make_the_others(const nz_settings *settings, bool has_gpu)
 {
     nz_blobs *blobs;
-    NZ_TRY(nz_blobs_create(48, 20, 100, settings, &blobs));
+    NZ_TRY(nz_blobs_create(48, 20, settings, &blobs));
     nz_blobs_destroy(blobs);
 
     nz_pairsum *pairsum;

@@ -35,6 +35,14 @@ static void convert(const char *settings, nz_record_kind kind, nz_points list, n
     nz_geometry_destroy(geometry);
 }
 
+static void convert_blob(const char *settings, nz_blob blob, nz_xyz *xyz)
+{
+    nz_geometry *geometry = geometry_from(settings);
+    nz_blob_list list = {.items = &blob, .count = 1};
+    assert_ok(nz_geometry_convert(geometry, NZ_RECORD_BLOBS, &list, 0, 1, xyz, 0));
+    nz_geometry_destroy(geometry);
+}
+
 static void assert_at(nz_xyz found, double x, double y, double z)
 {
     if (!(fabs(found.x - x) + fabs(found.y - y) + fabs(found.z - z) < 2e-6))
@@ -102,7 +110,7 @@ TEST(a_blob_lies_at_its_weighted_centroid_and_mean_depth)
 {
     nz_blob blob = {.x = 420.5, .y = 140, .plain_x = 400, .sum = 8000, .peak = 3000, .area = 4};
     nz_xyz xyz;
-    convert(CAMERA " depth-scale=0.001", NZ_RECORD_BLOBS, (nz_points){NULL, &blob, 1}, &xyz);
+    convert_blob(CAMERA " depth-scale=0.001", blob, &xyz);
     assert_at(xyz, 0.402, -0.8, 2);
 }
 
@@ -126,7 +134,7 @@ TEST(undistorting_undoes_the_lens)
             nz_blob blob = {320 + 500 * (x * gain + 2 * k[2] * x * y + k[3] * (r2 + 2 * x * x)),
                             240 + 250 * (y * gain + k[2] * (r2 + 2 * y * y) + 2 * k[3] * x * y)};
             nz_xyz xyz;
-            convert(settings, NZ_RECORD_BLOBS, (nz_points){NULL, &blob, 1}, &xyz);
+            convert_blob(settings, blob, &xyz);
             assert_at(xyz, x, y, 1);
         }
     }
@@ -219,8 +227,9 @@ TEST(bad_lists_are_refused)
     assert_ok(nz_geometry_convert(geometry, NZ_RECORD_POINTS, &list, 1, 0, NULL, 0));
     list.coords_type = NZ_COORDS_NONE;
     REFUSED("no coordinates", NZ_RECORD_POINTS, 0, 1, &xyz, 0);
-    list.values = NULL;
-    REFUSED("no values", NZ_RECORD_BLOBS, 0, 1, &xyz, 0);
+    assert_refused(
+        nz_geometry_convert(geometry, NZ_RECORD_BLOBS, &(nz_blob_list){.count = 1}, 0, 1, &xyz, 0),
+        NZ_ERROR_ARGUMENT, "no items");
     list.flags = NZ_POINTS_SIGNALS;
     REFUSED("value=sample", NZ_RECORD_POINTS, 0, 1, &xyz, 0);
     nz_geometry_destroy(geometry);
