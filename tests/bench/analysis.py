@@ -22,7 +22,7 @@ from methods import HERE, BenchError
 from run import cmake_value
 
 ROOT = HERE.parents[1]
-PAGE = ROOT / "docs" / "reference" / "analyses.md"
+PAGE = ROOT / "docs" / "internals" / "performance.md"
 BEGIN = "<!-- tests/bench/analysis.py writes {} from here -->"
 SCALE, OFFSET = 1.0, 0.5
 THRESHOLD = 127
@@ -100,10 +100,7 @@ def in_model(bench: Bench, *words: Any) -> float:
 
 def model_table(rows: Sequence[Tuple[str, float, float]], whole: str) -> str:
     """Rows hold a name, the milliseconds of a full launch, and the launches in the whole job."""
-    note = (
-        "**Modelled** by gpusim from one full launch; no GPU has run this. The model counts a "
-        "square root or a division as one instruction, and knows no cost of launching."
-    )
+    note = "**Modelled** by gpusim from one full launch."
     cells = [
         (name, f"{ms:.1f}", f"{ms * launches / 1000:.1f}")
         for name, ms, launches in rows

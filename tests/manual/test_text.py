@@ -21,7 +21,7 @@ def links(page):
     return [link for link in re.findall(r"\]\(([^)]+)\)", text) if "://" not in link]
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", [*PAGES, "CHANGELOG.md"])
 def test_links(page):
     for link in links(page):
         path, _, anchor = link.partition("#")
