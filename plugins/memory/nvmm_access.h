@@ -11,20 +11,19 @@
 
 typedef struct GstNzNvmmAccess GstNzNvmmAccess;
 
-/** For a buffer of our own. Free it before the buffer is destroyed. */
-GstNzNvmmAccess *gst_nz_nvmm_access_new(const GstNzNvmmBuffer *buffer);
-void gst_nz_nvmm_access_free(GstNzNvmmAccess *access);
+GstNzNvmmAccess *gst_nz_nvmm_access_new(void);
+/** The memory's own, which it is given if it has none. The caller gets no reference. */
+GstNzNvmmAccess *gst_nz_nvmm_access_of(GstMemory *memory);
 
-/* NVIDIA's decoder frees its memories with no notice, so readers also keep and release these. */
+/* NVIDIA's decoder frees its memories with no notice, so each reader keeps a reference too. */
 GstNzNvmmAccess *gst_nz_nvmm_access_ref(GstNzNvmmAccess *access);
-void gst_nz_nvmm_access_unref(GstNzNvmmAccess *access);
 gboolean gst_nz_nvmm_access_is_shared(GstNzNvmmAccess *access);
-/** Unless someone is reading. If the surface may be gone, only what does not touch it is undone. */
-void gst_nz_nvmm_access_release(GstNzNvmmAccess *access, gboolean surface_lives);
+/** Gives up a reference, and undoes everything unless someone is reading. */
+void gst_nz_nvmm_access_drop(GstNzNvmmAccess *access);
 
-/** Begins one reader's use of the memory, which `buffer` describes. */
-GstNzNvmmAccess *gst_nz_nvmm_access_begin(GstMemory *memory, const GstNzNvmmBuffer *buffer);
-/** Ends it. With `keep`, what is ours stays for the buffer's next turn. */
+/** Begins one reader's use of the buffer. */
+void gst_nz_nvmm_access_begin(GstNzNvmmAccess *access, const GstNzNvmmBuffer *buffer);
+/** Ends it. With `keep`, what was mapped stays for the buffer's next turn. */
 void gst_nz_nvmm_access_end(GstNzNvmmAccess *access, gboolean keep);
 
 /** These fill in where the planes of `image` are. It has its shape and its strides already. */

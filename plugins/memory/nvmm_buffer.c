@@ -2,10 +2,13 @@
 
 #include "io/file/error.h"
 
+#include <string.h>
+
 /* The kinds differ in nothing else that can be seen: JetPack 4 has both. */
 #define NVBUFFER_BYTES 1008
 #define SURFACE_BYTES 64
 #define LATER_SURFACE_BYTES 72
+#define PARAMS_BYTES 384
 #define MOST_BATCH 1024
 
 /* A function that this release lacks counts as one that fails. */
@@ -24,7 +27,7 @@ static gboolean describe_fd(int fd, GstNzNvmmBuffer *buffer)
     return known;
 }
 
-static void describe_surface(NvBufSurface *surface, GstNzNvmmBuffer *buffer)
+static void describe_surface(NvBufSurface *surface, gsize size, GstNzNvmmBuffer *buffer)
 {
     const NvBufSurfaceParams *params = surface->list;
     NvmmMemory memory = (NvmmMemory)surface->memory;
@@ -33,6 +36,7 @@ static void describe_surface(NvBufSurface *surface, GstNzNvmmBuffer *buffer)
     if (memory == NVMM_MEMORY_DEFAULT)
         memory = (int)params->fd > 0 ? NVMM_MEMORY_SURFACE_ARRAY : NVMM_MEMORY_CUDA_DEVICE;
     *buffer = (GstNzNvmmBuffer){.surface = surface,
+                                .surface_bytes = size,
                                 .fd = (int)params->fd,
                                 .memory = memory,
                                 .data = params->data,
@@ -42,16 +46,17 @@ static void describe_surface(NvBufSurface *surface, GstNzNvmmBuffer *buffer)
                                 .planes = params->planes};
 }
 
-static gboolean take_surface(NvBufSurface *surface, GstNzNvmmBuffer *buffer, GError **error)
+static gboolean take_surface(NvBufSurface *surface, gsize size, GstNzNvmmBuffer *buffer,
+                             GError **error)
 {
     if (surface->batch_size > 1)
         return NZIO_FAIL(error, NZ_ERROR_DATA,
                          "an NVMM buffer holds a batch of %u frames, as nvstreammux makes; put "
                          "this element before nvstreammux, or after nvstreamdemux",
                          surface->batch_size);
-    describe_surface(surface, buffer);
+    describe_surface(surface, size, buffer);
     if (buffer->memory == NVMM_MEMORY_SURFACE_ARRAY)
-        return gst_nz_nvmm_load("nvbufsurface", error);
+        return gst_nz_nvmm_load(NVMM_SURFACE, error);
     if (buffer->memory == NVMM_MEMORY_HANDLE || buffer->memory > NVMM_MEMORY_SYSTEM ||
         buffer->block_linear || !buffer->data)
         return NZIO_FAIL(error, NZ_ERROR_DATA,
@@ -81,8 +86,8 @@ gboolean gst_nz_nvmm_describe(void *descriptor, gsize size, GstNzNvmmBuffer *buf
     int fd = -1;
 
     if (looks_like_surface(descriptor, size))
-        return take_surface(descriptor, buffer, error);
-    if (size == NVBUFFER_BYTES && !gst_nz_nvmm_load("nvbuf_utils", error))
+        return take_surface(descriptor, size, buffer, error);
+    if (size == NVBUFFER_BYTES && !gst_nz_nvmm_load(NVMM_UTILS, error))
         return FALSE;
     if (size == NVBUFFER_BYTES && CALL(ExtractFdFromNvBuffer, descriptor, &fd) &&
         describe_fd(fd, buffer))
@@ -93,63 +98,62 @@ gboolean gst_nz_nvmm_describe(void *descriptor, gsize size, GstNzNvmmBuffer *buf
                      size);
 }
 
-gboolean gst_nz_nvmm_view_stands(const GstNzNvmmBuffer *buffer, guint slot, GstNzNvmmView view)
+void gst_nz_nvmm_copy(GstNzNvmmCopy *copy, const GstNzNvmmBuffer *buffer)
 {
-    return view.address &&
-           (!buffer->surface || buffer->surface->list->mapped[slot] == view.address);
+    *copy = (GstNzNvmmCopy){*buffer};
+    if (!buffer->surface)
+        return;
+    memcpy(&copy->surface, buffer->surface, buffer->surface_bytes);
+    memcpy(&copy->params, buffer->surface->list,
+           buffer->surface_bytes == SURFACE_BYTES ? PARAMS_BYTES : sizeof copy->params);
+    memset((void *)copy->params.mapped, 0, sizeof copy->params.mapped);
+    copy->surface.list = &copy->params;
+    copy->buffer.surface = &copy->surface;
 }
 
-static void *open_by_fd(int fd, guint slot)
+void *gst_nz_nvmm_map(GstNzNvmmCopy *copy, guint slot)
 {
-    void *address = NULL;
+    NvBufSurface *surface = copy->buffer.surface;
+    void **address = &copy->params.mapped[slot];
 
-    /* With no display of ours, the library uses its own. */
-    if (slot == NVMM_SLOT_EGL_IMAGE && gst_nz_nvmm.NvEGLImageFromFd)
-        return gst_nz_nvmm.NvEGLImageFromFd(NULL, fd);
-    if (slot < NVMM_SLOT_EGL_IMAGE && CALL(NvBufferMemMap, fd, slot, NVMM_MAP_READ, &address))
-        return address;
-    return NULL;
-}
-
-GstNzNvmmView gst_nz_nvmm_view_open(const GstNzNvmmBuffer *buffer, guint slot)
-{
-    NvBufSurface *surface = buffer->surface;
-
-    if (!surface)
-        return (GstNzNvmmView){open_by_fd(buffer->fd, slot), TRUE};
-    if (surface->list->mapped[slot])
-        return (GstNzNvmmView){surface->list->mapped[slot], FALSE};
-    gboolean opened = slot == NVMM_SLOT_EGL_IMAGE ? CALL(NvBufSurfaceMapEglImage, surface, 0)
-                      : slot == NVMM_SLOT_CUDA_BUFFER
-                          ? CALL(NvBufSurfaceMapCudaBuffer, surface, 0)
-                          : CALL(NvBufSurfaceMap, surface, 0, (int)slot, NVMM_MAP_READ);
-    return (GstNzNvmmView){opened ? surface->list->mapped[slot] : NULL, TRUE};
-}
-
-static gboolean unmap_view(const GstNzNvmmBuffer *buffer, guint slot, void *address)
-{
-    NvBufSurface *surface = buffer->surface;
-
+    if (*address)
+        return *address;
     if (slot == NVMM_SLOT_CUDA_BUFFER)
-        return CALL(NvBufSurfaceUnMapCudaBuffer, surface, 0);
-    if (slot == NVMM_SLOT_EGL_IMAGE)
-        return surface ? CALL(NvBufSurfaceUnMapEglImage, surface, 0)
-                       : CALL(NvDestroyEGLImage, NULL, address);
-    return surface ? CALL(NvBufSurfaceUnMap, surface, 0, (int)slot)
-                   : CALL(NvBufferMemUnMap, buffer->fd, slot, &address);
+        return surface && CALL(NvBufSurfaceMapCudaBuffer, surface, 0) ? *address : NULL;
+    if (slot == NVMM_SLOT_EGL_IMAGE && surface)
+        return CALL(NvBufSurfaceMapEglImage, surface, 0) ? *address : NULL;
+    if (slot == NVMM_SLOT_EGL_IMAGE) /* With no display of ours, the library uses its own. */
+        return *address = gst_nz_nvmm.NvEGLImageFromFd
+                              ? gst_nz_nvmm.NvEGLImageFromFd(NULL, copy->buffer.fd)
+                              : NULL;
+    gboolean mapped = surface ? CALL(NvBufSurfaceMap, surface, 0, (int)slot, NVMM_MAP_READ)
+                              : CALL(NvBufferMemMap, copy->buffer.fd, slot, NVMM_MAP_READ, address);
+    return mapped ? *address : NULL;
 }
 
-void gst_nz_nvmm_view_close(const GstNzNvmmBuffer *buffer, guint slot, GstNzNvmmView *view)
+void gst_nz_nvmm_unmap(GstNzNvmmCopy *copy, guint slot)
 {
-    if (view->is_ours && gst_nz_nvmm_view_stands(buffer, slot, *view))
-        unmap_view(buffer, slot, view->address);
-    *view = (GstNzNvmmView){0};
+    NvBufSurface *surface = copy->buffer.surface;
+    void **address = &copy->params.mapped[slot];
+
+    if (!*address)
+        return;
+    if (slot == NVMM_SLOT_CUDA_BUFFER)
+        (void)CALL(NvBufSurfaceUnMapCudaBuffer, surface, 0);
+    else if (slot == NVMM_SLOT_EGL_IMAGE)
+        (void)(surface ? CALL(NvBufSurfaceUnMapEglImage, surface, 0)
+                       : CALL(NvDestroyEGLImage, NULL, *address));
+    else
+        (void)(surface ? CALL(NvBufSurfaceUnMap, surface, 0, (int)slot)
+                       : CALL(NvBufferMemUnMap, copy->buffer.fd, slot, address));
+    *address = NULL;
 }
 
-gboolean gst_nz_nvmm_sync(const GstNzNvmmBuffer *buffer, guint plane, GstNzNvmmView view)
+gboolean gst_nz_nvmm_sync(GstNzNvmmCopy *copy, guint plane)
 {
-    return buffer->surface ? CALL(NvBufSurfaceSyncForCpu, buffer->surface, 0, (int)plane)
-                           : CALL(NvBufferMemSyncForCpu, buffer->fd, plane, &view.address);
+    if (copy->buffer.surface)
+        return CALL(NvBufSurfaceSyncForCpu, &copy->surface, 0, (int)plane);
+    return CALL(NvBufferMemSyncForCpu, copy->buffer.fd, plane, &copy->params.mapped[plane]);
 }
 
 /* In the model's own colour format, or the transform would change the range of the values. */
@@ -165,11 +169,11 @@ gboolean gst_nz_nvmm_create_like(const GstNzNvmmBuffer *model, GstNzNvmmBuffer *
     NvBufSurface *surface = NULL;
     int fd = -1;
 
-    if (model->surface && !gst_nz_nvmm_load("nvbufsurftransform", error))
+    if (model->surface && !gst_nz_nvmm_load(NVMM_TRANSFORM, error))
         return FALSE;
     if (model->surface && CALL(NvBufSurfaceCreate, &surface, 1, &by_surface)) {
         surface->filled = 1;
-        describe_surface(surface, made);
+        describe_surface(surface, model->surface_bytes, made);
         return TRUE;
     }
     if (!model->surface && CALL(NvBufferCreateEx, &fd, &by_fd)) {

@@ -5,6 +5,7 @@
 
 typedef struct {
     NvBufSurface *surface; /**< NULL for an NvBuffer. */
+    gsize surface_bytes;   /**< They tell the release. */
     int fd;
     NvmmMemory memory;
     guint8 *data; /**< The pixels, in memory that is no surface array. */
@@ -14,25 +15,29 @@ typedef struct {
     NvmmPlanes planes;
 } GstNzNvmmBuffer;
 
-/** A plane's address, an EGL image or a CUDA buffer. */
-typedef struct {
-    void *address;
-    gboolean is_ours; /**< Otherwise another element made it, and may take it away. */
-} GstNzNvmmView;
-
 /** Reads what a GstBuffer maps to. Refuses a batch, and anything that is no descriptor. */
 gboolean gst_nz_nvmm_describe(void *descriptor, gsize size, GstNzNvmmBuffer *buffer,
                               GError **error);
 
-/** Whether a view that was opened earlier still stands. `slot` is a plane or an NVMM_SLOT. */
-gboolean gst_nz_nvmm_view_stands(const GstNzNvmmBuffer *buffer, guint slot, GstNzNvmmView view);
-/** Its address is NULL on failure. */
-GstNzNvmmView gst_nz_nvmm_view_open(const GstNzNvmmBuffer *buffer, guint slot);
-/** Accepts one that is not open, and leaves another element's alone. */
-void gst_nz_nvmm_view_close(const GstNzNvmmBuffer *buffer, guint slot, GstNzNvmmView *view);
+/** A copy of a descriptor, in which nothing is mapped. It must not move. */
+typedef struct {
+    GstNzNvmmBuffer buffer;
+    NvBufSurface surface;
+    NvBufSurfaceParams params;
+} GstNzNvmmCopy;
 
-/** Lets the CPU see a plane's latest pixels. It is needed for every frame. */
-gboolean gst_nz_nvmm_sync(const GstNzNvmmBuffer *buffer, guint plane, GstNzNvmmView view);
+/**
+ * The library keeps mappings in the descriptor. In a copy, as nvstreammux too makes, they are out
+ * of other elements' way, and can be undone when the producer's descriptor is gone.
+ */
+void gst_nz_nvmm_copy(GstNzNvmmCopy *copy, const GstNzNvmmBuffer *buffer);
+
+/** A plane's address or, for an NVMM_SLOT, its EGL image or CUDA buffer. NULL on failure. */
+void *gst_nz_nvmm_map(GstNzNvmmCopy *copy, guint slot);
+/** Accepts a slot that is not mapped. */
+void gst_nz_nvmm_unmap(GstNzNvmmCopy *copy, guint slot);
+/** Lets the CPU see a mapped plane's latest pixels. It is needed for every frame. */
+gboolean gst_nz_nvmm_sync(GstNzNvmmCopy *copy, guint plane);
 
 /** Makes a pitch-linear buffer of the same kind, size and format. */
 gboolean gst_nz_nvmm_create_like(const GstNzNvmmBuffer *model, GstNzNvmmBuffer *made,

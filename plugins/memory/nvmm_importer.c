@@ -69,7 +69,7 @@ static gboolean read_by_pointer(NvmmImporter *self, const GstNzNvmmBuffer *buffe
 
 static void drop_linear(NvmmImporter *self)
 {
-    g_clear_pointer(&self->linear_access, gst_nz_nvmm_access_free);
+    g_clear_pointer(&self->linear_access, gst_nz_nvmm_access_drop);
     gst_nz_nvmm_destroy(&self->linear);
 }
 
@@ -85,7 +85,9 @@ static gboolean make_linear(NvmmImporter *self, const GstNzNvmmBuffer *buffer, G
         if (!gst_nz_nvmm_create_like(buffer, &self->linear, error) ||
             !check_planes(&self->base.layout, linear, error))
             return FALSE;
-        self->linear_access = gst_nz_nvmm_access_new(linear);
+        self->linear_access = gst_nz_nvmm_access_new();
+        gst_nz_nvmm_access_begin(self->linear_access, linear);
+        gst_nz_nvmm_access_end(self->linear_access, TRUE);
     }
     return gst_nz_nvmm_transform(buffer, linear) ||
            NZIO_FAIL(error, NZ_ERROR_DATA,
@@ -104,16 +106,9 @@ static void remember_access(NvmmImporter *self)
     g_ptr_array_add(self->accesses, gst_nz_nvmm_access_ref(self->access));
 }
 
-static void release_accesses(NvmmImporter *self, gboolean surfaces_live)
-{
-    for (guint i = 0; i < self->accesses->len; i++)
-        gst_nz_nvmm_access_release(self->accesses->pdata[i], surfaces_live);
-    g_ptr_array_set_size(self->accesses, 0);
-}
-
 static void release_buffers(GstNzImporter *importer)
 {
-    release_accesses((NvmmImporter *)importer, TRUE);
+    g_ptr_array_set_size(((NvmmImporter *)importer)->accesses, 0);
 }
 
 static gboolean reach_by_gpu(NvmmImporter *self)
@@ -133,7 +128,8 @@ static gboolean read_surface_array(NvmmImporter *self, const GstNzNvmmBuffer *bu
 {
     GstNzImporter *base = &self->base;
 
-    self->access = gst_nz_nvmm_access_begin(self->descriptor.memory, buffer);
+    self->access = gst_nz_nvmm_access_of(self->descriptor.memory);
+    gst_nz_nvmm_access_begin(self->access, buffer);
     remember_access(self);
     if (on_gpu && reach_by_gpu(self)) {
         base->route = base->image.shape.flags & NZ_SHAPE_CUDA_ARRAYS ? "NVMM, by one device copy"
@@ -201,7 +197,6 @@ static void free_nvmm_importer(GstNzImporter *importer)
 {
     NvmmImporter *self = (NvmmImporter *)importer;
 
-    release_accesses(self, FALSE);
     g_ptr_array_unref(self->accesses);
     drop_linear(self);
     g_free(self);
@@ -213,6 +208,6 @@ GstNzImporter *gst_nz_nvmm_importer_new(const GstNzFrameInfo *layout)
 
     self->base = (GstNzImporter){open_frame, close_frame, free_nvmm_importer, *layout,
                                  .release = release_buffers};
-    self->accesses = g_ptr_array_new_with_free_func((GDestroyNotify)gst_nz_nvmm_access_unref);
+    self->accesses = g_ptr_array_new_with_free_func((GDestroyNotify)gst_nz_nvmm_access_drop);
     return &self->base;
 }

@@ -39,11 +39,13 @@ typedef struct {
     guint32 plane_size[4], bytes_per_pixel[4];
     void *unused[16];
     void *mapped[NVMM_SLOTS];
+    void *later[10]; /* Only 6 of these before DeepStream 8. */
 } NvBufSurfaceParams;
 
 typedef struct {
     guint32 gpu, batch_size, filled, contiguous, memory;
     NvBufSurfaceParams *list; /* Only the first can be found, since their size has changed. */
+    void *later[5];
 } NvBufSurface;
 
 typedef struct {
@@ -80,35 +82,43 @@ typedef struct {
     guint64 padding[16];
 } NvBufferTransformParams;
 
+G_STATIC_ASSERT(sizeof(NvBufSurface) == 72 && sizeof(NvBufSurfaceParams) == 416);
 G_STATIC_ASSERT(G_STRUCT_OFFSET(NvBufSurface, list) == 24);
 G_STATIC_ASSERT(G_STRUCT_OFFSET(NvBufSurfaceParams, bytes_per_pixel) == 132);
 G_STATIC_ASSERT(G_STRUCT_OFFSET(NvBufSurfaceParams, mapped) == 280);
 G_STATIC_ASSERT(G_STRUCT_OFFSET(NvBufferParams, layout) == 116);
 
+typedef enum {
+    NVMM_UTILS,
+    NVMM_SURFACE,
+    NVMM_TRANSFORM,
+    NVMM_LIBRARIES
+} NvmmLibrary;
+
 /* X(library, result, name, parameters). Those that return int give 0 for success. */
 #define NVMM_FUNCTIONS(X)                                                                          \
-    X("nvbuf_utils", int, ExtractFdFromNvBuffer, (void *descriptor, int *fd))                      \
-    X("nvbuf_utils", int, NvBufferGetParams, (int fd, NvBufferParams *params))                     \
-    X("nvbuf_utils", int, NvBufferMemMap, (int fd, unsigned plane, int mode, void **address))      \
-    X("nvbuf_utils", int, NvBufferMemSyncForCpu, (int fd, unsigned plane, void **address))         \
-    X("nvbuf_utils", int, NvBufferMemUnMap, (int fd, unsigned plane, void **address))              \
-    X("nvbuf_utils", void *, NvEGLImageFromFd, (void *display, int fd))                            \
-    X("nvbuf_utils", int, NvDestroyEGLImage, (void *display, void *image))                         \
-    X("nvbuf_utils", int, NvBufferCreateEx, (int *fd, NvBufferCreateParams *params))               \
-    X("nvbuf_utils", int, NvBufferDestroy, (int fd))                                               \
-    X("nvbuf_utils", int, NvBufferTransform, (int from, int to, NvBufferTransformParams *params))  \
-    X("nvbufsurface", int, NvBufSurfaceMap,                                                        \
+    X(NVMM_UTILS, int, ExtractFdFromNvBuffer, (void *descriptor, int *fd))                         \
+    X(NVMM_UTILS, int, NvBufferGetParams, (int fd, NvBufferParams *params))                        \
+    X(NVMM_UTILS, int, NvBufferMemMap, (int fd, unsigned plane, int mode, void **address))         \
+    X(NVMM_UTILS, int, NvBufferMemSyncForCpu, (int fd, unsigned plane, void **address))            \
+    X(NVMM_UTILS, int, NvBufferMemUnMap, (int fd, unsigned plane, void **address))                 \
+    X(NVMM_UTILS, void *, NvEGLImageFromFd, (void *display, int fd))                               \
+    X(NVMM_UTILS, int, NvDestroyEGLImage, (void *display, void *image))                            \
+    X(NVMM_UTILS, int, NvBufferCreateEx, (int *fd, NvBufferCreateParams *params))                  \
+    X(NVMM_UTILS, int, NvBufferDestroy, (int fd))                                                  \
+    X(NVMM_UTILS, int, NvBufferTransform, (int from, int to, NvBufferTransformParams *params))     \
+    X(NVMM_SURFACE, int, NvBufSurfaceMap,                                                          \
       (NvBufSurface * surface, int index, int plane, int mode))                                    \
-    X("nvbufsurface", int, NvBufSurfaceSyncForCpu, (NvBufSurface * surface, int index, int plane)) \
-    X("nvbufsurface", int, NvBufSurfaceUnMap, (NvBufSurface * surface, int index, int plane))      \
-    X("nvbufsurface", int, NvBufSurfaceMapEglImage, (NvBufSurface * surface, int index))           \
-    X("nvbufsurface", int, NvBufSurfaceUnMapEglImage, (NvBufSurface * surface, int index))         \
-    X("nvbufsurface", int, NvBufSurfaceMapCudaBuffer, (NvBufSurface * surface, int index))         \
-    X("nvbufsurface", int, NvBufSurfaceUnMapCudaBuffer, (NvBufSurface * surface, int index))       \
-    X("nvbufsurface", int, NvBufSurfaceCreate,                                                     \
+    X(NVMM_SURFACE, int, NvBufSurfaceSyncForCpu, (NvBufSurface * surface, int index, int plane))   \
+    X(NVMM_SURFACE, int, NvBufSurfaceUnMap, (NvBufSurface * surface, int index, int plane))        \
+    X(NVMM_SURFACE, int, NvBufSurfaceMapEglImage, (NvBufSurface * surface, int index))             \
+    X(NVMM_SURFACE, int, NvBufSurfaceUnMapEglImage, (NvBufSurface * surface, int index))           \
+    X(NVMM_SURFACE, int, NvBufSurfaceMapCudaBuffer, (NvBufSurface * surface, int index))           \
+    X(NVMM_SURFACE, int, NvBufSurfaceUnMapCudaBuffer, (NvBufSurface * surface, int index))         \
+    X(NVMM_SURFACE, int, NvBufSurfaceCreate,                                                       \
       (NvBufSurface * *surface, guint32 batch, NvBufSurfaceCreateParams * params))                 \
-    X("nvbufsurface", int, NvBufSurfaceDestroy, (NvBufSurface * surface))                          \
-    X("nvbufsurftransform", int, NvBufSurfTransform,                                               \
+    X(NVMM_SURFACE, int, NvBufSurfaceDestroy, (NvBufSurface * surface))                            \
+    X(NVMM_TRANSFORM, int, NvBufSurfTransform,                                                     \
       (NvBufSurface * from, NvBufSurface * to, NvBufSurfTransformParams * params))
 
 typedef struct {
@@ -121,5 +131,5 @@ typedef struct {
 /** A function is NULL until its library is loaded, and afterwards if this release lacks it. */
 extern NvmmFunctions gst_nz_nvmm;
 
-/** Loads a library by its name above, once. Safe from any thread. */
-gboolean gst_nz_nvmm_load(const char *library, GError **error);
+/** Loads a library, once. Safe from any thread. */
+gboolean gst_nz_nvmm_load(NvmmLibrary library, GError **error);

@@ -6,7 +6,8 @@
 #define FIRST_FD 1000
 #define WORD(bytes, offset) (*(guint32 *)((guint8 *)(bytes) + (offset)))
 #define POINTER(bytes, offset) (*(void **)((guint8 *)(bytes) + (offset)))
-#define SLOT(surface, index) POINTER((surface)->params, 280 + 8 * (index))
+/* Mappings are kept in the descriptor that the caller gives, which may be a copy. */
+#define SLOT(descriptor, index) POINTER(POINTER(descriptor, 24), 280 + 8 * (index))
 #define EXPORT(result, name, ...)                                                                  \
     NZ_API result name(__VA_ARGS__);                                                               \
     NZ_API result name(__VA_ARGS__)
@@ -90,7 +91,8 @@ void surface_disguise(surface *self, guint memory, const void *pixels, guint bat
 
 void surface_free(surface *self)
 {
-    g_assert_true(!self->cached[0] && !self->cached[1] && !self->cached[2] && !SLOT(self, 6));
+    g_assert_true(!self->cached[0] && !self->cached[1] && !self->cached[2] &&
+                  !self->cuda_buffer[1]);
     g_assert_true(self->images == 0 && self->image.registrations == 0);
     surfaces[self->fd - FIRST_FD] = NULL;
     g_free(self->pixels);
@@ -202,38 +204,38 @@ EXPORT(int, NvBufferTransform, int from, int to, const guint32 *params)
 EXPORT(int, NvBufSurfaceMap, void *descriptor, G_GNUC_UNUSED int index, int plane, int mode)
 {
     surface *self = by_descriptor(descriptor);
-    return NvBufferMemMap(self->fd, plane, mode, &SLOT(self, plane));
+    return NvBufferMemMap(self->fd, plane, mode, &SLOT(descriptor, plane));
 }
 
 EXPORT(int, NvBufSurfaceSyncForCpu, void *descriptor, G_GNUC_UNUSED int index, int plane)
 {
     surface *self = by_descriptor(descriptor);
-    return NvBufferMemSyncForCpu(self->fd, plane, &SLOT(self, plane));
+    return NvBufferMemSyncForCpu(self->fd, plane, &SLOT(descriptor, plane));
 }
 
 EXPORT(int, NvBufSurfaceUnMap, void *descriptor, G_GNUC_UNUSED int index, int plane)
 {
     surface *self = by_descriptor(descriptor);
-    return NvBufferMemUnMap(self->fd, plane, &SLOT(self, plane));
+    return NvBufferMemUnMap(self->fd, plane, &SLOT(descriptor, plane));
 }
 
 EXPORT(int, NvBufSurfaceMapEglImage, void *descriptor, G_GNUC_UNUSED int index)
 {
     surface *self = by_descriptor(descriptor);
 
-    g_assert_true(!SLOT(self, 4));
-    SLOT(self, 4) = NvEGLImageFromFd(NULL, self->fd);
-    return SLOT(self, 4) ? 0 : -1;
+    g_assert_true(!SLOT(descriptor, 4));
+    SLOT(descriptor, 4) = NvEGLImageFromFd(NULL, self->fd);
+    return SLOT(descriptor, 4) ? 0 : -1;
 }
 
 EXPORT(int, NvBufSurfaceUnMapEglImage, void *descriptor, G_GNUC_UNUSED int index)
 {
-    return NvDestroyEGLImage(NULL, g_steal_pointer(&SLOT(by_descriptor(descriptor), 4)));
+    return NvDestroyEGLImage(NULL, g_steal_pointer(&SLOT(descriptor, 4)));
 }
 
 void surface_set_own_image(surface *self, gboolean is_mapped)
 {
-    if (is_mapped != !!SLOT(self, 4))
+    if (is_mapped != !!SLOT(self->descriptor, 4))
         (is_mapped ? NvBufSurfaceMapEglImage : NvBufSurfaceUnMapEglImage)(self->descriptor, 0);
 }
 
@@ -241,14 +243,14 @@ EXPORT(int, NvBufSurfaceMapCudaBuffer, void *descriptor, G_GNUC_UNUSED int index
 {
     surface *self = by_descriptor(descriptor);
 
-    self->cuda_buffer[1] = self->pixels;
-    SLOT(self, 6) = has_cuda_buffers ? self->cuda_buffer : NULL;
+    self->cuda_buffer[1] = has_cuda_buffers ? self->pixels : NULL;
+    SLOT(descriptor, 6) = has_cuda_buffers ? self->cuda_buffer : NULL;
     return has_cuda_buffers ? 0 : -1;
 }
 
 EXPORT(int, NvBufSurfaceUnMapCudaBuffer, void *descriptor, G_GNUC_UNUSED int index)
 {
-    SLOT(by_descriptor(descriptor), 6) = NULL;
+    SLOT(descriptor, 6) = by_descriptor(descriptor)->cuda_buffer[1] = NULL;
     return 0;
 }
 
