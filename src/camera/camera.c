@@ -2,9 +2,9 @@
 
 #include "camera/formats.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <libv4l2.h>
 #include <linux/videodev2.h>
 #include <string.h>
@@ -138,20 +138,15 @@ void nz_camera_close(nz_camera *camera)
     g_free(camera);
 }
 
-static int compare_paths(gconstpointer a, gconstpointer b)
-{
-    return strverscmp(*(char *const *)a, *(char *const *)b);
-}
-
 GPtrArray *nz_camera_paths(void)
 {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-    glob_t found = {0};
+    g_autofree struct dirent **nodes = NULL;
 
-    if (glob("/dev/video[0-9]*", GLOB_NOSORT, NULL, &found) == 0)
-        for (size_t i = 0; i < found.gl_pathc; i++)
-            g_ptr_array_add(paths, g_strdup(found.gl_pathv[i]));
-    globfree(&found);
-    g_ptr_array_sort(paths, compare_paths);
+    for (int i = 0, count = scandir("/dev", &nodes, NULL, versionsort); i < count; i++) {
+        if (g_regex_match_simple("^video[0-9]", nodes[i]->d_name, 0, 0))
+            g_ptr_array_add(paths, g_strconcat("/dev/", nodes[i]->d_name, NULL));
+        g_free(nodes[i]);
+    }
     return paths;
 }

@@ -4,50 +4,35 @@
  */
 #include <dlfcn.h>
 #include <errno.h>
-#include <glib.h>
 #include <libv4l2.h>
 #include <stdarg.h>
 #include <sys/mman.h>
 
-static struct {
-    __typeof__(v4l2_fd_open) *fd_open;
-    __typeof__(v4l2_close) *close;
-    __typeof__(v4l2_ioctl) *ioctl;
-    __typeof__(v4l2_mmap) *mmap;
-    __typeof__(v4l2_munmap) *munmap;
-} real;
-
-static void *load_libv4l2(G_GNUC_UNUSED void *unused)
+/* NULL if there is no libv4l2, and errno is then set. */
+static void *find(void *_Atomic *found, const char *name)
 {
-    void *library = dlopen("libv4l2.so.0", RTLD_LAZY | RTLD_LOCAL);
-    if (!library)
-        return NULL;
-    real.fd_open = dlsym(library, "v4l2_fd_open");
-    real.close = dlsym(library, "v4l2_close");
-    real.ioctl = dlsym(library, "v4l2_ioctl");
-    real.mmap = dlsym(library, "v4l2_mmap");
-    real.munmap = dlsym(library, "v4l2_munmap");
-    return library;
+    void *library = *found ? NULL : dlopen("libv4l2.so.0", RTLD_LAZY | RTLD_LOCAL);
+
+    if (library)
+        *found = dlsym(library, name);
+    if (!*found)
+        errno = ELIBACC;
+    return *found;
 }
 
-/* Sets errno if it is not. */
-static gboolean is_loaded(void)
-{
-    static GOnce once = G_ONCE_INIT;
-    if (g_once(&once, load_libv4l2, NULL))
-        return TRUE;
-    errno = ELIBACC;
-    return FALSE;
-}
+#define FORWARD(failure, name, ...)                                                                \
+    static void *_Atomic found;                                                                    \
+    __typeof__(name) *real = find(&found, #name);                                                  \
+    return real ? real(__VA_ARGS__) : (failure)
 
 int v4l2_fd_open(int fd, int v4l2_flags)
 {
-    return is_loaded() ? real.fd_open(fd, v4l2_flags) : -1;
+    FORWARD(-1, v4l2_fd_open, fd, v4l2_flags);
 }
 
 int v4l2_close(int fd)
 {
-    return is_loaded() ? real.close(fd) : -1;
+    FORWARD(-1, v4l2_close, fd);
 }
 
 int v4l2_ioctl(int fd, unsigned long int request, ...)
@@ -56,15 +41,15 @@ int v4l2_ioctl(int fd, unsigned long int request, ...)
     va_start(arguments, request);
     void *argument = va_arg(arguments, void *);
     va_end(arguments);
-    return is_loaded() ? real.ioctl(fd, request, argument) : -1;
+    FORWARD(-1, v4l2_ioctl, fd, request, argument);
 }
 
 void *v4l2_mmap(void *start, size_t length, int prot, int flags, int fd, int64_t offset)
 {
-    return is_loaded() ? real.mmap(start, length, prot, flags, fd, offset) : MAP_FAILED;
+    FORWARD(MAP_FAILED, v4l2_mmap, start, length, prot, flags, fd, offset);
 }
 
 int v4l2_munmap(void *_start, size_t length)
 {
-    return is_loaded() ? real.munmap(_start, length) : -1;
+    FORWARD(-1, v4l2_munmap, _start, length);
 }

@@ -2,11 +2,8 @@
 
 #include "camera/tegra.h"
 
-#include <linux/videodev2.h>
-
 /* DMA engines want whole cache lines, which are at most this long. */
 #define BLOCK_ALIGNMENT 128
-#define RATE_TOLERANCE 0.002
 
 /* The single- and multi-planar structures name these fields alike. */
 #define FIELD(format, name)                                                                        \
@@ -15,26 +12,12 @@
     (V4L2_TYPE_IS_MULTIPLANAR((format)->type) ? (format)->fmt.pix_mp.plane_fmt[block].name         \
                                               : (format)->fmt.pix.name)
 
-double nz_camera_rate_value(nz_camera_rate rate)
-{
-    return rate.seconds ? (double)rate.frames / rate.seconds : 0;
-}
-
-bool nz_camera_rates_match(nz_camera_rate a, nz_camera_rate b)
-{
-    double difference = nz_camera_rate_value(a) - nz_camera_rate_value(b);
-    return ABS(difference) <= RATE_TOLERANCE * nz_camera_rate_value(a);
-}
-
 static nz_camera_rate current_rate(const nz_camera *camera)
 {
     struct v4l2_streamparm answer = {.type = camera->buffer_type};
-    const struct v4l2_fract *interval = &answer.parm.capture.timeperframe;
 
-    if (!nz_camera_call(camera, VIDIOC_G_PARM, &answer) || !interval->numerator ||
-        !interval->denominator)
-        return (nz_camera_rate){0};
-    return (nz_camera_rate){interval->denominator, interval->numerator};
+    nz_camera_call(camera, VIDIOC_G_PARM, &answer);
+    return nz_camera_rate_of(answer.parm.capture.timeperframe);
 }
 
 /* Many drivers cannot set a rate. What counts is the one they report afterwards, if any. */
@@ -163,7 +146,7 @@ static void read_colours(const struct v4l2_format *answer, nz_camera_layout *lay
 {
     uint32_t space = FIELD(answer, colorspace);
 
-    layout->matrix = space == V4L2_COLORSPACE_REC709 ? NZ_CAMERA_BT709 : NZ_CAMERA_BT601;
+    layout->matrix = space == V4L2_COLORSPACE_REC709 ? "bt709" : "bt601";
     layout->full_range = space == V4L2_COLORSPACE_JPEG;
 #ifdef V4L2_MAP_YCBCR_ENC_DEFAULT /* Since Linux 4.2. */
     uint32_t encoding = FIELD(answer, ycbcr_enc);
@@ -172,9 +155,9 @@ static void read_colours(const struct v4l2_format *answer, nz_camera_layout *lay
     if (encoding == V4L2_YCBCR_ENC_DEFAULT)
         encoding = V4L2_MAP_YCBCR_ENC_DEFAULT(space);
     if (encoding == V4L2_YCBCR_ENC_709 || encoding == V4L2_YCBCR_ENC_XV709)
-        layout->matrix = NZ_CAMERA_BT709;
+        layout->matrix = "bt709";
     else
-        layout->matrix = encoding == V4L2_YCBCR_ENC_BT2020 ? NZ_CAMERA_BT2020 : NZ_CAMERA_BT601;
+        layout->matrix = encoding == V4L2_YCBCR_ENC_BT2020 ? "bt2020" : "bt601";
     if (range != V4L2_QUANTIZATION_DEFAULT)
         layout->full_range = range == V4L2_QUANTIZATION_FULL_RANGE;
 #endif

@@ -3,13 +3,9 @@
 
 #include "camera/camera.h"
 #include "camera/formats.h"
+#include "camera/rate.h"
 
 #define NZ_CAMERA_MAX_PLANES 3
-
-/** Frames a second. 0/0 is unknown. */
-typedef struct nz_camera_rate {
-    uint32_t frames, seconds;
-} nz_camera_rate;
 
 typedef struct nz_camera_mode {
     const nz_camera_format *format; /**< NULL for one that cannot be captured. */
@@ -30,19 +26,13 @@ typedef struct nz_camera_block {
     size_t pixel_bytes; /**< A frame with fewer is short. */
 } nz_camera_block;
 
-typedef enum nz_camera_matrix {
-    NZ_CAMERA_BT601,
-    NZ_CAMERA_BT709,
-    NZ_CAMERA_BT2020,
-} nz_camera_matrix;
-
 typedef struct nz_camera_layout {
     nz_camera_mode mode;
     nz_camera_plane planes[NZ_CAMERA_MAX_PLANES];
     nz_camera_block blocks[NZ_CAMERA_MAX_PLANES];
     unsigned block_count;
-    size_t bytes; /**< Of all the blocks in one allocation. */
-    nz_camera_matrix matrix;
+    size_t bytes;       /**< Of all the blocks in one allocation. */
+    const char *matrix; /**< Of YUV, by GStreamer's name, such as "bt709". */
     bool full_range;
     bool sets_rate_by_control; /**< Once the stream has started. */
 } nz_camera_layout;
@@ -56,9 +46,3 @@ nz_camera_mode nz_camera_current_mode(const nz_camera *camera);
  */
 bool nz_camera_set_mode(const nz_camera *camera, const nz_camera_mode *mode,
                         nz_camera_layout *layout, GError **error);
-
-/** In frames a second; 0 if unknown. */
-double nz_camera_rate_value(nz_camera_rate rate);
-
-/** Whether they differ by no more than drivers round, as 29.97 and 30 do. */
-bool nz_camera_rates_match(nz_camera_rate a, nz_camera_rate b);

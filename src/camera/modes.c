@@ -1,6 +1,5 @@
 #include "camera/modes.h"
 
-#include <linux/videodev2.h>
 #include <string.h>
 
 /* Some drivers ignore the index, and would answer for ever. */
@@ -8,13 +7,6 @@
 #define MAX_SIDE 65535
 
 #define MJPEG_ADVICE "decode it with 'v4l2src ! image/jpeg ! jpegdec ! nzcompact'"
-
-static nz_camera_rate rate_of(struct v4l2_fract interval)
-{
-    if (!interval.numerator || !interval.denominator)
-        return (nz_camera_rate){0};
-    return (nz_camera_rate){interval.denominator, interval.numerator};
-}
 
 static void add_rates(const nz_camera *camera, nz_camera_offer offer, GArray *offers)
 {
@@ -28,8 +20,8 @@ static void add_rates(const nz_camera *camera, nz_camera_offer offer, GArray *of
          answer.index++) {
         bool discrete = answer.type == V4L2_FRMIVAL_TYPE_DISCRETE;
 
-        offer.slowest = rate_of(discrete ? answer.discrete : answer.stepwise.max);
-        offer.fastest = rate_of(discrete ? answer.discrete : answer.stepwise.min);
+        offer.slowest = nz_camera_rate_of(discrete ? answer.discrete : answer.stepwise.max);
+        offer.fastest = nz_camera_rate_of(discrete ? answer.discrete : answer.stepwise.min);
         g_array_append_val(offers, offer);
         if (!discrete)
             break;

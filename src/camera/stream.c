@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <libv4l2.h>
-#include <linux/videodev2.h>
 #include <poll.h>
 #include <sys/mman.h>
 

@@ -1,6 +1,5 @@
 #include "camera/tegra.h"
 
-#include <linux/videodev2.h>
 #include <string.h>
 #include <time.h>
 

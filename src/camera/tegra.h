@@ -1,7 +1,8 @@
 /* Where a Jetson's CSI driver departs from V4L2, according to its published source. */
 #pragma once
 
-#include "camera/mode_setup.h"
+#include "camera/camera.h"
+#include "camera/rate.h"
 
 /** Hands the sensor from the image processor back to V4L2. Otherwise no frame would come. */
 void nz_tegra_end_bypass(const nz_camera *camera);

@@ -9,6 +9,8 @@
 #include "plugins/elements/parse/parse_seek.h"
 #include "plugins/elements/parse/typefind.h"
 
+#include <stdatomic.h>
+
 #define RECORD_CAPS GST_NZ_LIST_MEDIA_TYPE "; " GST_NZ_BLOBS_MEDIA_TYPE
 #define PULL_BYTES 65536
 #define MAX_WARNINGS 10
@@ -28,10 +30,10 @@ struct _GstNzParse {
     GstElement element;
     GstPad *sink, *source;
 
+    _Atomic guint64 values[PROP_END];
+    _Atomic guint32 seek_seqnum;
     /* Under the object's lock. */
-    guint64 values[PROP_END];
     GstNzExtent extent; /* Known only in pull mode. */
-    guint32 seek_seqnum;
 
     /* Under the sink pad's stream lock. */
     GstNzParseOutput output;
@@ -41,20 +43,6 @@ struct _GstNzParse {
 };
 
 G_DEFINE_TYPE(GstNzParse, gst_nz_parse, GST_TYPE_ELEMENT)
-
-/* Adds to a property, and returns its new value. */
-static guint64 count(GstNzParse *self, guint property, guint64 amount)
-{
-    GST_OBJECT_LOCK(self);
-    guint64 value = self->values[property] += amount;
-    GST_OBJECT_UNLOCK(self);
-    return value;
-}
-
-static guint64 value_of(GstNzParse *self, guint property)
-{
-    return count(self, property, 0);
-}
 
 static GstNzExtent extent_of(GstNzParse *self)
 {
@@ -67,7 +55,7 @@ static GstNzExtent extent_of(GstNzParse *self)
 static void split_from(GstNzParse *self, guint64 offset)
 {
     nz_splitter_destroy(self->splitter);
-    if (nz_splitter_create(offset, value_of(self, PROP_MAX_RECORD_BYTES), &self->splitter) != NZ_OK)
+    if (nz_splitter_create(offset, self->values[PROP_MAX_RECORD_BYTES], &self->splitter) != NZ_OK)
         g_error("%s", nz_last_error()); /* Out of memory, which GLib never survives. */
     self->offset = offset;
 }
@@ -77,8 +65,8 @@ static void report_gap(GstNzParse *self, const nz_gap *gap)
     g_autofree char *line = nzio_describe_gap(gap);
 
     self->output.discont = TRUE;
-    count(self, PROP_SKIPPED_BYTES, gap->size);
-    if (count(self, PROP_GAPS, 1) <= MAX_WARNINGS || gap->is_tail)
+    self->values[PROP_SKIPPED_BYTES] += gap->size;
+    if (++self->values[PROP_GAPS] <= MAX_WARNINGS || gap->is_tail)
         GST_NZ_WARN(self, STREAM, DECODE, "%s", line);
 }
 
@@ -90,7 +78,7 @@ static GstFlowReturn push_records(GstNzParse *self, guint64 left)
     while (flow == GST_FLOW_OK) {
         nz_piece piece;
         nz_splitter_next(self->splitter, left, &piece);
-        if (piece.type == NZ_PIECE_END && value_of(self, PROP_RECORDS) == 0) {
+        if (piece.type == NZ_PIECE_END && self->values[PROP_RECORDS] == 0) {
             GST_NZ_FAIL(self, STREAM, WRONG_TYPE,
                         "the stream holds no whole record of a .nz recording: %s",
                         piece.gap.size > 0 ? piece.gap.reason : "it is empty");
@@ -100,7 +88,7 @@ static GstFlowReturn push_records(GstNzParse *self, guint64 left)
             report_gap(self, &piece.gap);
         if (piece.type != NZ_PIECE_RECORD)
             return piece.type == NZ_PIECE_END ? GST_FLOW_EOS : GST_FLOW_OK;
-        count(self, PROP_RECORDS, 1);
+        self->values[PROP_RECORDS]++;
         flow = gst_nz_parse_output_push(&self->output, &piece.record, piece.bytes);
     }
     return flow;
@@ -265,11 +253,7 @@ static gboolean seek(GstNzParse *self, GstEvent *event)
         return FALSE;
 
     /* After a tee, the same seek arrives once from each sink. */
-    GST_OBJECT_LOCK(self);
-    gboolean repeated = self->seek_seqnum == seqnum;
-    self->seek_seqnum = seqnum;
-    GST_OBJECT_UNLOCK(self);
-    if (repeated)
+    if (atomic_exchange(&self->seek_seqnum, seqnum) == seqnum)
         return TRUE;
 
     if (flags & GST_SEEK_FLAG_FLUSH)
@@ -337,10 +321,8 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
     GstNzParse *self = GST_NZ_PARSE(element);
 
     if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) {
-        GST_OBJECT_LOCK(self);
         for (int counter = PROP_RECORDS; counter < PROP_END; counter++)
             self->values[counter] = 0;
-        GST_OBJECT_UNLOCK(self);
         split_from(self, 0);
     }
 
@@ -355,14 +337,12 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
 static void set_property(GObject *object, guint id, const GValue *value,
                          G_GNUC_UNUSED GParamSpec *spec)
 {
-    GST_OBJECT_LOCK(object);
     GST_NZ_PARSE(object)->values[id] = g_value_get_uint64(value);
-    GST_OBJECT_UNLOCK(object);
 }
 
 static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec)
 {
-    g_value_set_uint64(value, value_of(GST_NZ_PARSE(object), id));
+    g_value_set_uint64(value, GST_NZ_PARSE(object)->values[id]);
 }
 
 static void gst_nz_parse_class_init(GstNzParseClass *klass)

@@ -1,6 +1,6 @@
 #include "plugins/elements/parse/parse_output.h"
 
-#include "plugins/elements/elements.h"
+#include "plugins/memory/messages.h"
 
 #include <gst/video/video.h>
 #include <nonzero/gst.h>

@@ -18,12 +18,6 @@ static void set_side(GstStructure *structure, const char *name, uint32_t least, 
         gst_structure_set(structure, name, G_TYPE_INT, (int)least, NULL);
 }
 
-static void set_rate(GstStructure *structure, nz_camera_rate rate)
-{
-    gst_structure_set(structure, "framerate", GST_TYPE_FRACTION, (int)rate.frames,
-                      (int)MAX(rate.seconds, 1), NULL);
-}
-
 static GstCaps *caps_at_any_rate(const nz_camera_offer *offer)
 {
     GstStructure *structure = structure_of_format(offer->format);
@@ -32,21 +26,6 @@ static GstCaps *caps_at_any_rate(const nz_camera_offer *offer)
     set_side(structure, "height", offer->min_height, offer->max_height);
     gst_structure_set(structure, "framerate", GST_TYPE_FRACTION_RANGE, 0, 1, G_MAXINT, 1, NULL);
     return gst_caps_new_full(structure, NULL);
-}
-
-static GstCaps *caps_of_offer(const nz_camera_offer *offer)
-{
-    GstCaps *caps = caps_at_any_rate(offer);
-    nz_camera_rate slowest = offer->slowest;
-    nz_camera_rate fastest = offer->fastest;
-
-    if (nz_camera_rate_value(slowest) < nz_camera_rate_value(fastest))
-        gst_caps_set_simple(caps, "framerate", GST_TYPE_FRACTION_RANGE, (int)slowest.frames,
-                            (int)MAX(slowest.seconds, 1), (int)fastest.frames, (int)fastest.seconds,
-                            NULL);
-    else if (fastest.frames)
-        set_rate(gst_caps_get_structure(caps, 0), fastest);
-    return caps;
 }
 
 GstCaps *gst_nz_camera_template_caps(void)
@@ -58,19 +37,6 @@ GstCaps *gst_nz_camera_template_caps(void)
         caps = gst_caps_merge(caps, caps_at_any_rate(&any));
     }
     return gst_caps_simplify(caps);
-}
-
-GstCaps *gst_nz_camera_offered_caps(const nz_camera_modes *modes, const nz_camera_format *only)
-{
-    GstCaps *caps = gst_caps_new_empty();
-
-    for (guint i = 0; i < modes->offers->len; i++) {
-        const nz_camera_offer *offer = &g_array_index(modes->offers, nz_camera_offer, i);
-
-        if (!only || offer->format == only)
-            gst_caps_append(caps, caps_of_offer(offer));
-    }
-    return caps;
 }
 
 static nz_camera_rate read_rate(const GstStructure *structure)
@@ -152,12 +118,9 @@ static nz_camera_mode best_mode(const nz_camera *camera, const nz_camera_modes *
 
 static char *colorimetry_of(const nz_camera_layout *layout)
 {
-    static const char *const names[] = {[NZ_CAMERA_BT601] = GST_VIDEO_COLORIMETRY_BT601,
-                                        [NZ_CAMERA_BT709] = GST_VIDEO_COLORIMETRY_BT709,
-                                        [NZ_CAMERA_BT2020] = GST_VIDEO_COLORIMETRY_BT2020};
     GstVideoColorimetry colorimetry;
 
-    gst_video_colorimetry_from_string(&colorimetry, names[layout->matrix]);
+    gst_video_colorimetry_from_string(&colorimetry, layout->matrix);
     if (layout->full_range)
         colorimetry.range = GST_VIDEO_COLOR_RANGE_0_255;
     return gst_video_colorimetry_to_string(&colorimetry);
@@ -170,7 +133,8 @@ static GstCaps *caps_of_layout(const nz_camera_layout *layout, GstCaps *accepted
     g_autoptr(GstCaps) given = caps_at_any_rate(
         &(nz_camera_offer){mode->format, mode->width, mode->width, mode->height, mode->height});
 
-    set_rate(gst_caps_get_structure(given, 0), mode->rate);
+    gst_caps_set_simple(given, "framerate", GST_TYPE_FRACTION, (int)mode->rate.frames,
+                        (int)MAX(mode->rate.seconds, 1), NULL);
     if (!gst_caps_can_intersect(given, accepted))
         return NULL;
     GstCaps *caps = gst_caps_make_writable(gst_caps_truncate(gst_caps_intersect(given, accepted)));

@@ -1,6 +1,6 @@
 #include "plugins/elements/v4l2/capture.h"
 
-#include "plugins/elements/elements.h"
+#include "plugins/memory/messages.h"
 
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -10,27 +10,18 @@
 /* One failure may be a passing one, so lending and copying each get a second try. */
 #define TRIES 2
 
-static GstResourceError resource_code(nz_camera_error code)
-{
-    switch (code) {
-    case NZ_CAMERA_ERROR_ABSENT:
-    case NZ_CAMERA_ERROR_NOT_CAMERA:
-        return GST_RESOURCE_ERROR_NOT_FOUND;
-    case NZ_CAMERA_ERROR_DENIED:
-        return GST_RESOURCE_ERROR_NOT_AUTHORIZED;
-    case NZ_CAMERA_ERROR_BUSY:
-        return GST_RESOURCE_ERROR_BUSY;
-    case NZ_CAMERA_ERROR_MODE:
-        return GST_RESOURCE_ERROR_SETTINGS;
-    default:
-        return GST_RESOURCE_ERROR_READ;
-    }
-}
-
 void gst_nz_capture_report(const GstNzCapture *capture, const GError *error)
 {
+    static const GstResourceError codes[] = {
+        [NZ_CAMERA_ERROR_ABSENT] = GST_RESOURCE_ERROR_NOT_FOUND,
+        [NZ_CAMERA_ERROR_DENIED] = GST_RESOURCE_ERROR_NOT_AUTHORIZED,
+        [NZ_CAMERA_ERROR_BUSY] = GST_RESOURCE_ERROR_BUSY,
+        [NZ_CAMERA_ERROR_NOT_CAMERA] = GST_RESOURCE_ERROR_NOT_FOUND,
+        [NZ_CAMERA_ERROR_MODE] = GST_RESOURCE_ERROR_SETTINGS,
+        [NZ_CAMERA_ERROR_DRIVER] = GST_RESOURCE_ERROR_READ,
+    };
     GstResourceError code =
-        error->domain == NZ_CAMERA_ERROR ? resource_code(error->code) : GST_RESOURCE_ERROR_FAILED;
+        error->domain == NZ_CAMERA_ERROR ? codes[error->code] : GST_RESOURCE_ERROR_FAILED;
 
     gst_element_message_full(capture->element, GST_MESSAGE_ERROR, GST_RESOURCE_ERROR, code,
                              g_strdup(error->message), NULL, __FILE__, GST_FUNCTION, __LINE__);

@@ -1,40 +1,28 @@
 #include "plugins/elements/v4l2/feed.h"
 
-#include "plugins/elements/elements.h"
 #include "plugins/memory/list_meta.h"
 
 #include <stdatomic.h>
 #include <string.h>
 
-static GstNzPlacement placement_of_caps(const GstNzFrameInfo *frame)
+static GstVideoInfo placed_as_driver_does(const GstNzFeed *feed)
 {
-    GstNzPlacement placement = {.bytes = frame->info.size};
+    const nz_camera_layout *layout = &feed->layout;
+    GstVideoInfo info = feed->frame.info;
 
-    for (guint i = 0; i < GST_VIDEO_INFO_N_PLANES(&frame->info); i++) {
-        placement.offsets[i] = frame->info.offset[i];
-        placement.strides[i] = frame->info.stride[i];
-    }
-    return placement;
-}
-
-static GstNzPlacement placement_of_driver(const nz_camera_layout *layout)
-{
-    GstNzPlacement placement = {.bytes = layout->bytes};
-
+    info.size = layout->bytes;
     for (guint i = 0; i < layout->mode.format->planes; i++) {
-        const nz_camera_plane *plane = &layout->planes[i];
-
-        placement.offsets[i] = layout->blocks[plane->block].offset + plane->offset;
-        placement.strides[i] = (gint)plane->stride;
+        info.offset[i] = layout->blocks[layout->planes[i].block].offset + layout->planes[i].offset;
+        info.stride[i] = (gint)layout->planes[i].stride;
     }
-    return placement;
+    return info;
 }
 
 static gboolean suits_driver(const GstNzFeed *feed)
 {
-    GstNzPlacement driver = placement_of_driver(&feed->layout);
+    GstVideoInfo driver = placed_as_driver_does(feed);
 
-    return memcmp(&driver, &feed->placement, sizeof driver) == 0;
+    return gst_video_info_is_equal(&driver, &feed->frame.info);
 }
 
 gboolean gst_nz_feed_can_lend(const GstNzFeed *feed)
@@ -49,8 +37,8 @@ static gboolean configure_pool(GstNzFeed *feed, GstQuery *query, GstCaps *caps, 
 
     if (gst_query_get_n_allocation_pools(query) == 0)
         gst_query_add_allocation_pool(query, NULL, 0, 0, 0);
-    gst_query_set_nth_allocation_pool(query, 0, feed->pool, feed->placement.bytes, count, 0);
-    gst_buffer_pool_config_set_params(config, caps, feed->placement.bytes, count, 0);
+    gst_query_set_nth_allocation_pool(query, 0, feed->pool, feed->frame.info.size, count, 0);
+    gst_buffer_pool_config_set_params(config, caps, feed->frame.info.size, count, 0);
     return gst_buffer_pool_set_config(feed->pool, config);
 }
 
@@ -63,7 +51,7 @@ static gboolean try_downstream_pool(GstNzFeed *feed, GstQuery *query, GstCaps *c
         gst_buffer_pool_has_option(feed->pool, GST_NZ_POOL_OPTION_CAPTURE_TIME) &&
         gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
     if (feed->needs_video_meta)
-        feed->placement = placement_of_driver(&feed->layout);
+        feed->frame.info = placed_as_driver_does(feed);
     return configure_pool(feed, query, caps, held);
 }
 
@@ -72,13 +60,12 @@ static gboolean use_private_pool(GstNzFeed *feed, GstQuery *query, GstCaps *caps
     g_clear_object(&feed->pool);
     feed->pool = gst_buffer_pool_new();
     feed->pool_is_downstream = feed->needs_video_meta = FALSE;
-    feed->placement = placement_of_caps(&feed->frame);
-    return configure_pool(feed, query, caps, 0);
+    return gst_nz_frame_info_from_caps(&feed->frame, caps) && configure_pool(feed, query, caps, 0);
 }
 
 gboolean gst_nz_feed_choose_pool(GstNzFeed *feed, GstQuery *query)
 {
-    GstNzPlacement earlier = feed->placement;
+    GstVideoInfo earlier = feed->frame.info;
     GstCaps *caps = NULL;
     guint min = 0;
     guint max = 0;
@@ -86,7 +73,6 @@ gboolean gst_nz_feed_choose_pool(GstNzFeed *feed, GstQuery *query)
     gst_query_parse_allocation(query, &caps, NULL);
     if (!caps || !gst_nz_frame_info_from_caps(&feed->frame, caps))
         return FALSE;
-    feed->placement = placement_of_caps(&feed->frame);
     g_clear_object(&feed->pool);
     if (gst_query_get_n_allocation_pools(query) > 0)
         gst_query_parse_nth_allocation_pool(query, 0, &feed->pool, NULL, &min, &max);
@@ -96,8 +82,8 @@ gboolean gst_nz_feed_choose_pool(GstNzFeed *feed, GstQuery *query)
         (feed->pool && max == 0 && try_downstream_pool(feed, query, caps, MAX(min, 1) - 1)) ||
         use_private_pool(feed, query, caps);
     /* A camera is slow to restart, so it goes on if the buffers that it has will do. */
-    if (feed->lending != gst_nz_feed_can_lend(feed) ||
-        memcmp(&earlier, &feed->placement, sizeof earlier) != 0)
+    if (feed->stream && (feed->lending != gst_nz_feed_can_lend(feed) ||
+                         !gst_video_info_is_equal(&earlier, &feed->frame.info)))
         gst_nz_feed_stop(feed);
     return chosen;
 }
@@ -116,8 +102,8 @@ static void add_metas(const GstNzFeed *feed, GstBuffer *buffer)
     if (!video)
         video = gst_nz_frame_info_add_meta(&feed->frame, buffer);
     GST_META_FLAG_SET(video, GST_META_FLAG_POOLED);
-    memcpy(video->offset, feed->placement.offsets, sizeof video->offset);
-    memcpy(video->stride, feed->placement.strides, sizeof video->stride);
+    memcpy(video->offset, feed->frame.info.offset, sizeof video->offset);
+    memcpy(video->stride, feed->frame.info.stride, sizeof video->stride);
 }
 
 /* NZ_CAMERA_FRAME stands for success. */
@@ -129,7 +115,7 @@ static nz_camera_outcome take_buffer(const GstNzFeed *feed, GstBuffer **buffer, 
         return NZ_CAMERA_WOKEN;
     if (flow != GST_FLOW_OK) {
         g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT,
-                    "cannot get a buffer of %zu bytes for a frame of %s", feed->placement.bytes,
+                    "cannot get a buffer of %zu bytes for a frame of %s", feed->frame.info.size,
                     feed->camera->path);
         return NZ_CAMERA_FAILED;
     }
@@ -193,16 +179,6 @@ static GstBuffer *collect(const GstNzFeed *feed, const nz_camera_frame *frame)
     return end_loan(loan);
 }
 
-static void copy_plane(const nz_camera_plane *plane, const guint8 *from, guint8 *to, gsize stride)
-{
-    if (stride == plane->stride) {
-        memcpy(to, from, stride * (plane->rows - 1) + plane->row_bytes);
-        return;
-    }
-    for (size_t y = 0; y < plane->rows; y++)
-        memcpy(to + y * stride, from + y * plane->stride, plane->row_bytes);
-}
-
 static nz_camera_outcome copy(const GstNzFeed *feed, const nz_camera_frame *frame,
                               GstBuffer **buffer, GError **error)
 {
@@ -215,9 +191,13 @@ static nz_camera_outcome copy(const GstNzFeed *feed, const nz_camera_frame *fram
         gst_buffer_replace(buffer, NULL);
         return NZ_CAMERA_FAILED;
     }
-    for (guint i = 0; i < mapping.mapped; i++)
-        copy_plane(&feed->layout.planes[i], frame->planes[i], (guint8 *)mapping.image.planes[i],
-                   mapping.image.strides[i]);
+    for (guint i = 0; i < mapping.mapped; i++) {
+        const nz_camera_plane *plane = &feed->layout.planes[i];
+
+        for (size_t y = 0; y < plane->rows; y++)
+            memcpy((guint8 *)mapping.image.planes[i] + y * mapping.image.strides[i],
+                   frame->planes[i] + y * plane->stride, plane->row_bytes);
+    }
     gst_nz_frame_unmap(&mapping);
     return NZ_CAMERA_FRAME;
 }

@@ -6,13 +6,6 @@
 
 #define GST_NZ_FEED_MAX_DEPTH 16
 
-/** Where the planes lie in a buffer. */
-typedef struct {
-    gsize offsets[GST_VIDEO_MAX_PLANES];
-    gint strides[GST_VIDEO_MAX_PLANES];
-    gsize bytes;
-} GstNzPlacement;
-
 /** A buffer that the driver is filling. It stays mapped meanwhile. */
 typedef struct {
     GstBuffer *buffer;
@@ -28,10 +21,9 @@ typedef struct {
     gboolean must_copy;
 
     GstBufferPool *pool;
-    GstNzFrameInfo frame; /**< What the caps say. */
-    GstNzPlacement placement;
+    GstNzFrameInfo frame; /**< What the caps say, with the planes where our buffers have them. */
     gboolean pool_is_downstream;
-    gboolean needs_video_meta; /**< The placement is not the one that the caps imply. */
+    gboolean needs_video_meta; /**< The planes are not where the caps imply. */
 
     nz_camera_stream *stream;
     gboolean lending;

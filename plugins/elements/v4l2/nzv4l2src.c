@@ -6,7 +6,6 @@
 
 #include <gst/base/gstpushsrc.h>
 #include <sys/eventfd.h>
-#include <time.h>
 #include <unistd.h>
 
 #define DEFAULT_DEVICE "/dev/video0"
@@ -25,9 +24,8 @@ struct _GstNzV4l2Src {
     /* Under the object lock. */
     GstNzCaptureOptions options;
     char *pixel_format;
-    GstCaps *offered;
-    GstClockTime period;
 
+    _Atomic GstClockTime period;
     GstNzCapture capture;
     const nz_camera_format *only_format;
     GstClockTime latest_time;
@@ -44,16 +42,6 @@ enum {
     PROP_RECONNECT,
     PROP_FIRST_COUNTER,
 };
-
-static void publish_offers(GstNzV4l2Src *self, const nz_camera *camera)
-{
-    g_autoptr(nz_camera_modes) modes = camera ? nz_camera_modes_list(camera) : NULL;
-    g_autoptr(GstCaps) caps = modes ? gst_nz_camera_offered_caps(modes, self->only_format) : NULL;
-
-    GST_OBJECT_LOCK(self);
-    gst_caps_replace(&self->offered, caps);
-    GST_OBJECT_UNLOCK(self);
-}
 
 static gboolean start(GstBaseSrc *source)
 {
@@ -79,7 +67,6 @@ static gboolean start(GstBaseSrc *source)
     }
     if (!gst_nz_capture_open(&self->capture, GST_ELEMENT(self), &options))
         return FALSE;
-    publish_offers(self, self->capture.feed.camera);
     self->latest_time = 0;
     self->was_paused = false;
     return TRUE;
@@ -88,30 +75,7 @@ static gboolean start(GstBaseSrc *source)
 static gboolean stop(GstBaseSrc *source)
 {
     gst_nz_capture_close(&GST_NZ_V4L2_SRC(source)->capture);
-    publish_offers(GST_NZ_V4L2_SRC(source), NULL);
     return TRUE;
-}
-
-static GstCaps *get_caps(GstBaseSrc *source, GstCaps *filter)
-{
-    GstNzV4l2Src *self = GST_NZ_V4L2_SRC(source);
-
-    GST_OBJECT_LOCK(self);
-    g_autoptr(GstCaps) caps = self->offered ? gst_caps_ref(self->offered) : NULL;
-    GST_OBJECT_UNLOCK(self);
-    if (!caps)
-        caps = gst_pad_get_pad_template_caps(source->srcpad);
-    return filter ? gst_caps_intersect_full(filter, caps, GST_CAPS_INTERSECT_FIRST)
-                  : g_steal_pointer(&caps);
-}
-
-static void publish_rate(GstNzV4l2Src *self, nz_camera_rate rate)
-{
-    GST_OBJECT_LOCK(self);
-    self->period = rate.frames ? gst_util_uint64_scale(GST_SECOND, rate.seconds, rate.frames)
-                               : GST_CLOCK_TIME_NONE;
-    GST_OBJECT_UNLOCK(self);
-    gst_element_post_message(GST_ELEMENT(self), gst_message_new_latency(GST_OBJECT(self)));
 }
 
 static gboolean negotiate(GstBaseSrc *source)
@@ -126,11 +90,8 @@ static gboolean negotiate(GstBaseSrc *source)
         return TRUE;
     gst_nz_feed_stop(feed);
     feed->layout.mode.format = NULL;
-    if (!feed->camera) {
-        if (gst_nz_capture_await_camera(&self->capture) != GST_FLOW_OK)
-            return FALSE;
-        publish_offers(self, feed->camera);
-    }
+    if (gst_nz_capture_await_camera(&self->capture) != GST_FLOW_OK)
+        return FALSE;
 
     nz_camera_layout layout;
     g_autoptr(GstCaps) caps =
@@ -142,7 +103,10 @@ static gboolean negotiate(GstBaseSrc *source)
     if (!gst_base_src_set_caps(source, caps))
         return FALSE;
     feed->layout = layout;
-    publish_rate(self, layout.mode.rate);
+    nz_camera_rate rate = layout.mode.rate;
+    self->period = rate.frames ? gst_util_uint64_scale(GST_SECOND, rate.seconds, rate.frames)
+                               : GST_CLOCK_TIME_NONE;
+    gst_element_post_message(GST_ELEMENT(self), gst_message_new_latency(GST_OBJECT(self)));
     return TRUE;
 }
 
@@ -162,20 +126,12 @@ static gboolean decide_allocation(GstBaseSrc *source, GstQuery *query)
     return FALSE;
 }
 
-static gint64 monotonic_ns(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return GST_TIMESPEC_TO_TIME(now);
-}
-
 /* A frame with no stamp, or one from the future, counts as taken now. */
 static gint64 clock_time_of(GstClock *clock, gint64 capture_ns)
 {
-    gint64 before = monotonic_ns();
+    gint64 before = (gint64)gst_util_get_timestamp();
     gint64 now = (gint64)gst_clock_get_time(clock);
-    gint64 after = monotonic_ns();
+    gint64 after = (gint64)gst_util_get_timestamp();
 
     if (capture_ns <= 0 || capture_ns > after)
         return now;
@@ -237,7 +193,8 @@ static gboolean query(GstBaseSrc *source, GstQuery *question)
     if (GST_QUERY_TYPE(question) != GST_QUERY_LATENCY)
         return GST_BASE_SRC_CLASS(gst_nz_v4l2_src_parent_class)->query(source, question);
     GST_OBJECT_LOCK(self);
-    GstClockTime period = GST_CLOCK_TIME_IS_VALID(self->period) ? self->period : USUAL_PERIOD;
+    GstClockTime period = self->period;
+    period = GST_CLOCK_TIME_IS_VALID(period) ? period : USUAL_PERIOD;
     gst_query_set_latency(question, TRUE, period, period * self->options.depth);
     GST_OBJECT_UNLOCK(self);
     return TRUE;
@@ -370,7 +327,6 @@ static void gst_nz_v4l2_src_class_init(GstNzV4l2SrcClass *klass)
 
     source_class->start = start;
     source_class->stop = stop;
-    source_class->get_caps = get_caps;
     source_class->negotiate = negotiate;
     source_class->decide_allocation = decide_allocation;
     source_class->unlock = unlock;
