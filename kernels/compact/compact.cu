@@ -6,8 +6,8 @@
 #include "kernels/compact/chain.cuh"
 #include "kernels/compact/general_source.cuh"
 #include "kernels/compact/means.cuh"
-#include "kernels/compact/row_source.cuh"
 #include "kernels/compact/scatter.cuh"
+#include "kernels/compact/span_source.cuh"
 #include "kernels/compact/stretch.cuh"
 #include "kernels/compact/tally.cuh"
 #include "kernels/compact/vector_source.cuh"
@@ -39,53 +39,25 @@ template <class Source> __device__ __forceinline__ void compact_tile(const nz_co
 
 } // namespace
 
-#define NZ_DEFINE_KERNEL(name, size, step, test)                                                   \
-    extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS) name(const nz_compact_args args) \
+#define KERNEL(name, Arguments, ...)                                                               \
+    extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS) name(const Arguments args)       \
     {                                                                                              \
-        compact_tile<vector_source<size, step, test>>(args);                                       \
+        __VA_ARGS__(args);                                                                         \
     }
-NZ_VECTOR_KERNELS(NZ_DEFINE_KERNEL)
 
-extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
-    nz_compact_rows_8(const nz_compact_args args)
-{
-    compact_tile<row_source<1, false>>(args);
-}
+#define VECTOR_KERNEL(name, size, step, load)                                                      \
+    KERNEL(name, nz_compact_args, compact_tile<vector_source<size, step, load>>)
+NZ_VECTOR_KERNELS(VECTOR_KERNEL)
+KERNEL(nz_compact_spans_8, nz_compact_args, compact_tile<span_source<1, false>>)
+KERNEL(nz_compact_spans_16, nz_compact_args, compact_tile<span_source<2, false>>)
+KERNEL(nz_compact_screened, nz_compact_args, compact_tile<span_source<1, true>>)
+KERNEL(nz_compact_general, nz_compact_args, compact_tile<general_source>)
 
-extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
-    nz_compact_rows_16(const nz_compact_args args)
-{
-    compact_tile<row_source<2, false>>(args);
-}
-
-extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
-    nz_compact_screened(const nz_compact_args args)
-{
-    compact_tile<row_source<1, true>>(args);
-}
-
-extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
-    nz_compact_general(const nz_compact_args args)
-{
-    compact_tile<general_source>(args);
-}
-
-extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
-    nz_means_narrow(const nz_means_args args)
-{
-    find_means<paired_columns<false>>(args);
-}
-
-extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
-    nz_means_narrow_packed(const nz_means_args args)
-{
-    find_means<paired_columns<true>>(args);
-}
-
-extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS) nz_means_8(const nz_means_args args)
-{
-    find_means<aligned_columns<1, false>>(args);
-}
+KERNEL(nz_means_narrow, nz_means_args, find_means<paired_columns<false>>)
+KERNEL(nz_means_narrow_packed, nz_means_args, find_means<paired_columns<true>>)
+KERNEL(nz_means_8, nz_means_args, find_means<aligned_columns<1, false>>)
+KERNEL(nz_means_16, nz_means_args, find_means<aligned_columns<2, false>>)
+KERNEL(nz_means_general, nz_means_args, find_means<general_columns>)
 
 /* Unless it is told that six blocks will do, the assembler spills to fit more. */
 extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS, 6)
@@ -94,45 +66,8 @@ extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS, 6)
     find_means<aligned_columns<1, true>>(args);
 }
 
-extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS) nz_means_16(const nz_means_args args)
-{
-    find_means<aligned_columns<2, false>>(args);
-}
-
-extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
-    nz_means_general(const nz_means_args args)
-{
-    find_means<general_columns>(args);
-}
-
-extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
-    nz_tally_probes(const nz_compact_args args)
-{
-    tally_block<probe_counter>(args);
-}
-
-extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
-    nz_tally_points(const nz_compact_args args)
-{
-    if (has_overflowed(args))
-        tally_block<point_counter>(args);
-}
-
-extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
-    nz_compact_strongest(const nz_compact_args args)
-{
-    if (has_overflowed(args))
-        compact_tile<marked_source>(args);
-}
-
-extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
-    nz_stretch_mask(const nz_stretch_args args)
-{
-    stretch_block(args);
-}
-
-extern "C" __global__ void __launch_bounds__(NZ_TILE_THREADS)
-    nz_make_screen(const nz_screen_args args)
-{
-    make_screen(args);
-}
+KERNEL(nz_tally_probes, nz_compact_args, tally_block<count_probes>)
+KERNEL(nz_tally_points, nz_compact_args, if_overflowed<tally_block<count_points>>)
+KERNEL(nz_compact_strongest, nz_compact_args, if_overflowed<compact_tile<marked_source>>)
+KERNEL(nz_stretch_mask, nz_stretch_args, stretch_block)
+KERNEL(nz_make_screen, nz_screen_args, make_screen)

@@ -2,22 +2,14 @@
 #pragma once
 
 #include "kernels/compact/warp.cuh"
-#include "lib/rule/pixel.h"
 
 namespace
 {
 
 struct general_source {
-    using sample = uint32_t;
     static constexpr uint32_t WORDS = 1;
-    static constexpr bool HAS_QUADS = false; /* its samples have no fixed size */
-
-    uint32_t first_in_roi;
-
-    __device__ __forceinline__ general_source(const nz_compact_args &args, uint32_t first)
-        : first_in_roi(first - args.lead)
-    {
-    }
+    static constexpr uint32_t SAMPLE_BYTES = 0; /* only the rule knows */
+    static constexpr bool HAS_QUADS = false;
 
     NZ_INLINE bool visit(const nz_job &job, const nz_range &range, uint32_t x, uint32_t y)
     {
@@ -49,25 +41,14 @@ struct general_source {
         }
     }
 
-    NZ_INLINE uint32_t size(const nz_job &job)
+    /* `near` counts from the warp's `first` position, and `row` from the top of the roi. */
+    template <bool IS_IN_QUAD>
+    NZ_INLINE uint32_t value(const nz_compact_args &args, uint32_t first, uint32_t near,
+                             uint32_t row)
     {
-        return nz_type_size(job.rule.type);
-    }
-
-    /* `near` counts from the warp's first position, and `row` from the top of the roi. */
-    __device__ __forceinline__ uint32_t value(const nz_compact_args &args, uint32_t near,
-                                              uint32_t row) const
-    {
-        const nz_job &job = args.job;
-        uint32_t x = job.rule.roi.x + first_in_roi + near - row * args.pitch.value;
-        uint32_t y = job.rule.roi.y + row, pixel = nz_sample_at(&job, x, y);
-        return job.rule.emits_signal ? nz_signal_at(&job, x, y, pixel) : pixel;
-    }
-
-    __device__ __forceinline__ uint32_t quad_value(const nz_compact_args &args, uint32_t near,
-                                                   uint32_t row) const
-    {
-        return value(args, near, row);
+        const pixel_place at = pixel_at(args, first + near, row);
+        const uint32_t pixel = nz_sample_at(&args.job, at.x, at.y);
+        return args.job.rule.emits_signal ? nz_signal_at(&args.job, at.x, at.y, pixel) : pixel;
     }
 };
 

@@ -27,17 +27,6 @@ constexpr uint32_t A = 0xf0, B = 0xcc, C = 0xaa; /* the arguments' own truth tab
 constexpr uint32_t MAJORITY = (A & B) | (C & (A | B));
 constexpr uint32_t CHOICE = (A & B) | (~A & C);
 
-template <uint32_t SIZE> struct unsigned_of;
-template <> struct unsigned_of<1> {
-    using type = uint8_t;
-};
-template <> struct unsigned_of<2> {
-    using type = uint16_t;
-};
-template <> struct unsigned_of<4> {
-    using type = uint32_t;
-};
-
 template <uint32_t SIZE> struct packed {
     static constexpr uint32_t FLAGS = SIZE == 1 ? 0x80808080U : 0x80008000U;
     static constexpr uint32_t ONES = FLAGS >> (8 * SIZE - 1);

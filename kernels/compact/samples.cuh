@@ -1,4 +1,4 @@
-/* The load stage of the row kernels: a span's samples, or its colours, from each layout. */
+/* The load stage of the span kernels: a span's samples, or its colours, from each layout. */
 #pragma once
 
 #include "kernels/compact/span.cuh"
@@ -19,31 +19,31 @@ struct yuv_span {
 };
 
 template <uint32_t STEP, uint32_t COUNT>
-NZ_INLINE rgb_words<COUNT / STEP> pick_rgb(const nz_row_args &rows, const words<COUNT> &raw)
+NZ_INLINE rgb_words<COUNT / STEP> pick_rgb(const nz_span_args &spans, const words<COUNT> &raw)
 {
-    return {pick_bytes<STEP>(raw, rows.phases[0]), pick_bytes<STEP>(raw, rows.phases[1]),
-            pick_bytes<STEP>(raw, rows.phases[2])};
+    return {pick_bytes<STEP>(raw, spans.phases[0]), pick_bytes<STEP>(raw, spans.phases[1]),
+            pick_bytes<STEP>(raw, spans.phases[2])};
 }
 
-NZ_INLINE rgb_span load_rgb(const nz_row_args &rows, uint32_t x, uint32_t y)
+NZ_INLINE rgb_span load_rgb(const nz_span_args &spans, uint32_t x, uint32_t y)
 {
-    return rows.pixels.step == 3 ? pick_rgb<3>(rows, load_span<3>(rows.pixels, x, y))
-                                 : pick_rgb<4>(rows, load_span<4>(rows.pixels, x, y));
+    return spans.pixels.step == 3 ? pick_rgb<3>(spans, load_span<3>(spans.pixels, x, y))
+                                  : pick_rgb<4>(spans, load_span<4>(spans.pixels, x, y));
 }
 
 NZ_INLINE yuv_span load_yuv(const nz_compact_args &args, uint32_t x, uint32_t y)
 {
-    const nz_row_args &rows = args.rows;
-    if (rows.pixels.step == 2) {
-        const span<2> raw = load_span<2>(rows.pixels, x, y);
-        return {pick_bytes<2>(raw, rows.phases[0]), pick_bytes<4>(raw, rows.phases[1]),
-                pick_bytes<4>(raw, rows.phases[2])};
+    const nz_span_args &spans = args.spans;
+    if (spans.pixels.step == 2) {
+        const span<2> raw = load_span<2>(spans.pixels, x, y);
+        return {pick_bytes<2>(raw, spans.phases[0]), pick_bytes<4>(raw, spans.phases[1]),
+                pick_bytes<4>(raw, spans.phases[2])};
     }
-    const span<1> luma = load_span<1>(rows.pixels, x, y);
-    const uint32_t row = y >> rows.chroma.y_shift;
-    if (rows.chroma.step == 2) {
-        const span<1> raw = load_span<1>(rows.chroma, x, row);
-        return {luma, pick_bytes<2>(raw, rows.phases[1]), pick_bytes<2>(raw, rows.phases[2])};
+    const span<1> luma = load_span<1>(spans.pixels, x, y);
+    const uint32_t row = y >> spans.chroma.y_shift;
+    if (spans.chroma.step == 2) {
+        const span<1> raw = load_span<1>(spans.chroma, x, row);
+        return {luma, pick_bytes<2>(raw, spans.phases[1]), pick_bytes<2>(raw, spans.phases[2])};
     }
     const nz_plane &u = args.job.color[1], &v = args.job.color[2];
     return {luma, load_words<NZ_SPAN_PIXELS / 8>(byte_in(u, x / 2, row)),
@@ -120,25 +120,25 @@ NZ_INLINE span<1> samples_of(const nz_rule &rule, const yuv_span &yuv)
 /* Not yet shifted. */
 NZ_INLINE void load_samples(const nz_compact_args &args, uint32_t x, uint32_t y, span<1> &samples)
 {
-    const nz_row_args &rows = args.rows;
+    const nz_span_args &spans = args.spans;
     const nz_rule &rule = args.job.rule;
     if (rule.load != NZ_LOAD_STORED)
         samples = rule.is_yuv ? samples_of(rule, load_yuv(args, x, y))
-                              : samples_of(rule.load, load_rgb(rows, x, y));
-    else if (rows.pixels.step == 1)
-        samples = load_span<1>(rows.pixels, x, y);
-    else if (rows.pixels.step == 2)
-        samples = pick_bytes<2>(load_span<2>(rows.pixels, x, y), rows.phases[0]);
-    else if (rows.pixels.step == 3)
-        samples = pick_bytes<3>(load_span<3>(rows.pixels, x, y), rows.phases[0]);
+                              : samples_of(rule.load, load_rgb(spans, x, y));
+    else if (spans.pixels.step == 1)
+        samples = load_span<1>(spans.pixels, x, y);
+    else if (spans.pixels.step == 2)
+        samples = pick_bytes<2>(load_span<2>(spans.pixels, x, y), spans.phases[0]);
+    else if (spans.pixels.step == 3)
+        samples = pick_bytes<3>(load_span<3>(spans.pixels, x, y), spans.phases[0]);
     else
-        samples = pick_bytes<4>(load_span<4>(rows.pixels, x, y), rows.phases[0]);
+        samples = pick_bytes<4>(load_span<4>(spans.pixels, x, y), spans.phases[0]);
 }
 
 NZ_INLINE void load_samples(const nz_compact_args &args, uint32_t x, uint32_t y, span<2> &samples)
 {
-    samples = load_span<2>(args.rows.pixels, x, y);
-    if (!args.rows.pixels.big_endian)
+    samples = load_span<2>(args.spans.pixels, x, y);
+    if (!args.spans.pixels.big_endian)
         return;
 #pragma unroll
     for (uint32_t &word : samples.at)

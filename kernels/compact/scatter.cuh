@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kernels/compact/warp.cuh"
-#include "lib/rule/pixel.h"
 
 namespace
 {
@@ -109,16 +108,26 @@ class locator
     uint32_t first_row_ = 0, first_coords_ = 0, addend_ = 0;
 };
 
+template <uint32_t SIZE> struct unsigned_of {
+    using type = uint32_t;
+};
+template <> struct unsigned_of<1> {
+    using type = uint8_t;
+};
+template <> struct unsigned_of<2> {
+    using type = uint16_t;
+};
+
 template <class Item> struct alignas(4 * sizeof(Item)) quad {
     Item items[4];
 };
 
 /* Four points to a lane: four loads in flight, and one store for each array. */
 template <class Source>
-NZ_INLINE void emit_quads(const nz_compact_args &args, const Source &source, const locator &place,
+NZ_INLINE void emit_quads(const nz_compact_args &args, uint32_t first, const locator &place,
                           const uint2 *staged, uint32_t count, uint32_t first_quad)
 {
-    using sample = typename Source::sample;
+    using sample = typename unsigned_of<Source::SAMPLE_BYTES>::type;
     quad<sample> *values = reinterpret_cast<quad<sample> *>(args.job.values) + first_quad;
     uint32_t *const coords = args.job.coords;
 #pragma unroll 1
@@ -128,7 +137,8 @@ NZ_INLINE void emit_quads(const nz_compact_args &args, const Source &source, con
         quad<sample> loaded = {};
 #pragma unroll
         for (uint32_t j = 0; j < 4; j++)
-            loaded.items[j] = (sample)source.quad_value(args, near[j], place.row(near[j]));
+            loaded.items[j] =
+                (sample)Source::template value<true>(args, first, near[j], place.row(near[j]));
         if (coords)
             reinterpret_cast<uint4 *>(coords)[first_quad + i] =
                 make_uint4(place.coords(near[0]), place.coords(near[1]), place.coords(near[2]),
@@ -142,7 +152,7 @@ NZ_INLINE void emit_quads(const nz_compact_args &args, const Source &source, con
  * `offset` was staged at `offset % 4`, so that quads are aligned on both sides.
  */
 template <class Source>
-NZ_INLINE void emit_staged(const nz_compact_args &args, const Source &source, const locator &place,
+NZ_INLINE void emit_staged(const nz_compact_args &args, uint32_t first, const locator &place,
                            const warp_space &space, uint32_t staged, uint32_t offset)
 {
     const nz_job &job = args.job;
@@ -152,15 +162,16 @@ NZ_INLINE void emit_staged(const nz_compact_args &args, const Source &source, co
     __syncwarp();
     if (Source::HAS_QUADS && count > NZ_WARP && args.writes_quads) {
         in_quads = (count - head) / 4 * 4;
-        emit_quads(args, source, place, space.quads + (head != 0), in_quads / 4,
-                   (offset + head) / 4);
+        emit_quads<Source>(args, first, place, space.quads + (head != 0), in_quads / 4,
+                           (offset + head) / 4);
     }
 #pragma unroll 1
     for (uint32_t single = lane_id(); single < count - in_quads; single += NZ_WARP) {
         uint32_t i = single < head ? single : single + in_quads,
                  near = space.halves[offset % 4 + i];
-        nz_write(job.values, offset + i, Source::size(job),
-                 source.value(args, near, place.row(near)));
+        nz_write(job.values, offset + i,
+                 Source::SAMPLE_BYTES ? Source::SAMPLE_BYTES : nz_type_size(job.rule.type),
+                 Source::template value<false>(args, first, near, place.row(near)));
         if (job.coords)
             job.coords[offset + i] = place.coords(near);
     }
@@ -174,13 +185,12 @@ NZ_INLINE void scatter(const nz_compact_args &args, uint32_t first, const uint32
 {
     if (ranked.warp_total() == 0)
         return;
-    const Source source(args, first);
     const locator place(args, first);
     uint32_t staged = 0;
 #pragma unroll
     for (uint32_t round = 0; round < WORDS; round++) {
         if (round > 0 && staged + ranked.total(round) > STAGING_ROOM - 4) {
-            emit_staged(args, source, place, space, staged, offset);
+            emit_staged<Source>(args, first, place, space, staged, offset);
             offset += staged;
             staged = 0;
         }
@@ -188,7 +198,7 @@ NZ_INLINE void scatter(const nz_compact_args &args, uint32_t first, const uint32
                    &space.halves[0] + offset % 4 + staged + ranked.through_lane(round));
         staged += ranked.total(round);
     }
-    emit_staged(args, source, place, space, staged, offset);
+    emit_staged<Source>(args, first, place, space, staged, offset);
 }
 
 } // namespace

@@ -1,5 +1,5 @@
 /*
- * The signal stage of the row kernels: a span's differences from each kind of reference, and the
+ * The signal stage of the span kernels: a span's differences from each kind of reference, and the
  * upkeep of the history. That has the positions' pitch, so a position is also its index.
  */
 #pragma once
@@ -118,7 +118,7 @@ template <uint32_t SIZE> struct signals {
         constexpr uint32_t BATCH = 4; /* loads in flight for each lane */
         const nz_job &job = args.job;
         const uint32_t first = (place.position - lane_id() * NZ_SPAN_PIXELS) / 4;
-        const uint32_t end = args.rows.positions / 4;
+        const uint32_t end = args.spans.positions / 4;
         uint32_t *const own = &space.words[lane_id() * SPAN_WORDS];
         store_aligned(own, samples);
         __syncwarp();

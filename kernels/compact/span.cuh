@@ -65,7 +65,8 @@ template <uint32_t COUNT> NZ_INLINE words<COUNT> load_words(const uint8_t *from)
     return loaded;
 }
 
-/* Planes of row kernels are under 2 GiB, since a 64-bit product costs Maxwell a dozen instructions.
+/* Planes of span kernels are under 2 GiB, since a 64-bit product costs Maxwell a dozen
+ * instructions.
  */
 NZ_INLINE const uint8_t *byte_in(const nz_plane &plane, uint32_t across, uint32_t row)
 {

@@ -9,50 +9,42 @@
 namespace
 {
 
-struct probe_counter {
-    NZ_INLINE void count(const nz_compact_args &args, const nz_gauge &gauge, uint32_t block,
-                         uint32_t *bins)
-    {
-        const nz_rule &rule = args.job.rule;
-        const uint32_t shift = nz_probe_shift(&rule);
-        const uint32_t end = min((block + 1) * NZ_BLOCK_PROBES, args.probe_count);
-#pragma unroll 1
-        for (uint32_t probe = block * NZ_BLOCK_PROBES + threadIdx.x; probe < end;
-             probe += NZ_TILE_THREADS) {
-            uint32_t row = quotient(probe, args.probes_across);
-            uint32_t x = rule.roi.x + ((probe - row * args.probes_across.value) << shift);
-            uint32_t bin =
-                nz_probe_bin(&args.job, &gauge, args.pass, x, rule.roi.y + (row << shift));
-            if (bin < NZ_BINS)
-                atomicAdd(&bins[bin], 1U);
-        }
-    }
-};
+using counter = void(const nz_compact_args &, const nz_gauge &, uint32_t block, uint32_t *bins);
 
-struct point_counter {
-    NZ_INLINE void count(const nz_compact_args &args, const nz_gauge &gauge, uint32_t block,
-                         uint32_t *bins)
-    {
-        const uint32_t end = min((block + 1) * NZ_BLOCK_MARK_WORDS, args.mark_words);
+NZ_INLINE void count_in(uint32_t *bins, uint32_t bin)
+{
+    if (bin < NZ_BINS)
+        atomicAdd(&bins[bin], 1U);
+}
+
+NZ_INLINE void count_probes(const nz_compact_args &args, const nz_gauge &gauge, uint32_t block,
+                            uint32_t *bins)
+{
+    const nz_rule &rule = args.job.rule;
+    const uint32_t shift = nz_probe_shift(&rule);
+    const uint32_t end = min((block + 1) * NZ_BLOCK_PROBES, args.probe_count);
 #pragma unroll 1
-        for (uint32_t word = block * NZ_BLOCK_MARK_WORDS + threadIdx.x; word < end;
-             word += NZ_TILE_THREADS) {
-            for (uint32_t left = args.marks[word]; left;) {
-                const uint32_t bit = top_bit(left);
-                const marked_pixel pixel(args, word * 32 + bit);
-                const uint32_t index = pixel.index(args.job);
-                left ^= 1U << bit;
-                /* Once a byte of the index is known, nearly all points need not be read. */
-                if (args.pass.sought == NZ_SEEK_INDEX &&
-                    nz_bin_of(&gauge, args.pass, index) == NZ_BINS)
-                    continue;
-                uint32_t bin = nz_point_bin(&gauge, args.pass, pixel.weakness(args.job), index);
-                if (bin < NZ_BINS)
-                    atomicAdd(&bins[bin], 1U);
-            }
-        }
+    for (uint32_t probe = block * NZ_BLOCK_PROBES + threadIdx.x; probe < end;
+         probe += NZ_TILE_THREADS) {
+        uint32_t row = quotient(probe, args.probes_across);
+        uint32_t x = rule.roi.x + ((probe - row * args.probes_across.value) << shift);
+        count_in(bins, nz_probe_bin(&args.job, &gauge, args.pass, x, rule.roi.y + (row << shift)));
     }
-};
+}
+
+NZ_INLINE void count_points(const nz_compact_args &args, const nz_gauge &gauge, uint32_t block,
+                            uint32_t *bins)
+{
+    const uint32_t end = min((block + 1) * NZ_BLOCK_MARK_WORDS, args.mark_words);
+#pragma unroll 1
+    for (uint32_t word = block * NZ_BLOCK_MARK_WORDS + threadIdx.x; word < end;
+         word += NZ_TILE_THREADS)
+        for_marks(args, word, [&](uint32_t /* bit */, pixel_place at, uint32_t index) {
+            /* Once a byte of the index is known, nearly all points need not be read. */
+            if (args.pass.sought != NZ_SEEK_INDEX || nz_bin_of(&gauge, args.pass, index) < NZ_BINS)
+                count_in(bins, nz_point_bin(&gauge, args.pass, weakness_at(args.job, at), index));
+        });
+}
 
 /* For one thread, with the whole pass's counts. */
 NZ_INLINE void conclude_pass(const nz_compact_args &args, nz_gauge &gauge, const uint32_t *bins)
@@ -67,7 +59,7 @@ NZ_INLINE void conclude_pass(const nz_compact_args &args, nz_gauge &gauge, const
         *args.bound = gauge.bound;
 }
 
-template <class Counter> __device__ __forceinline__ void tally_block(const nz_compact_args &args)
+template <counter COUNT> __device__ __forceinline__ void tally_block(const nz_compact_args &args)
 {
     __shared__ uint32_t bins[NZ_BINS];
     __shared__ nz_gauge gauge;
@@ -77,7 +69,7 @@ template <class Counter> __device__ __forceinline__ void tally_block(const nz_co
     if (threadIdx.x == 0)
         gauge = args.gauge->gauge;
     __syncthreads();
-    Counter::count(args, gauge, args.first_tile + blockIdx.x, bins);
+    COUNT(args, gauge, args.first_tile + blockIdx.x, bins);
     __syncthreads();
 
     for (uint32_t bin = threadIdx.x; bin < NZ_BINS; bin += NZ_TILE_THREADS)

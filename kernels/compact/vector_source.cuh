@@ -3,7 +3,6 @@
 
 #include "kernels/compact/span.cuh"
 #include "kernels/compact/warp.cuh"
-#include "lib/rule/pixel.h"
 
 namespace
 {
@@ -65,25 +64,15 @@ NZ_INLINE uint32_t strike_masked(const uint8_t *mask, bool is_inner, uint32_t bi
 }
 
 /* SIZE is the bytes in a sample, and STEP the bytes from one to the next. */
-template <uint32_t SIZE, uint32_t STEP, uint32_t TEST> struct vector_source {
-    using sample = typename unsigned_of<SIZE>::type;
+template <uint32_t SIZE, uint32_t STEP, uint32_t LOAD> struct vector_source {
+    static constexpr uint32_t SAMPLE_BYTES = SIZE;
     static constexpr bool HAS_QUADS = true;
     static constexpr uint32_t CHUNK_SAMPLES = NZ_CHUNK_BYTES / STEP;
     static constexpr uint32_t WORDS = NZ_LANE_CHUNKS * CHUNK_SAMPLES / 32;
     static constexpr uint32_t PACKED_WORDS = CHUNK_SAMPLES * SIZE / 4;
     static constexpr uint32_t BATCH = 4; /* loads in flight for each lane */
 
-    /* A chunk's samples side by side. */
-    struct samples {
-        uint32_t words[PACKED_WORDS];
-    };
-
-    const uint8_t *first_sample;
-
-    __device__ __forceinline__ vector_source(const nz_compact_args &args, uint32_t first)
-        : first_sample(args.vector.base + args.vector.phase + (uint64_t)first * STEP)
-    {
-    }
+    using samples = words<PACKED_WORDS>; /* a chunk's, side by side */
 
     NZ_INLINE samples unpack(uint4 chunk, uint32_t pick)
     {
@@ -92,12 +81,12 @@ template <uint32_t SIZE, uint32_t STEP, uint32_t TEST> struct vector_source {
 #pragma unroll
         for (uint32_t i = 0; i < PACKED_WORDS; i++) {
             if (STEP == SIZE)
-                result.words[i] = SIZE == 2 ? __byte_perm(raw[i], 0, pick) : raw[i];
+                result.at[i] = SIZE == 2 ? __byte_perm(raw[i], 0, pick) : raw[i];
             else if (STEP == 2)
-                result.words[i] = __byte_perm(raw[2 * i % 4], raw[(2 * i + 1) % 4], pick);
+                result.at[i] = __byte_perm(raw[2 * i % 4], raw[(2 * i + 1) % 4], pick);
             else
-                result.words[i] = __byte_perm(__byte_perm(raw[0], raw[1], pick),
-                                              __byte_perm(raw[2], raw[3], pick), 0x5410);
+                result.at[i] = __byte_perm(__byte_perm(raw[0], raw[1], pick),
+                                           __byte_perm(raw[2], raw[3], pick), 0x5410);
         }
         return result;
     }
@@ -109,7 +98,7 @@ template <uint32_t SIZE, uint32_t STEP, uint32_t TEST> struct vector_source {
         uint32_t flags[4] = {}, bits = 0;
 #pragma unroll
         for (uint32_t i = 0; i < PACKED_WORDS; i++) {
-            uint32_t word = signals.words[i];
+            uint32_t word = signals.at[i];
             if (SIZE == 4) {
                 uint32_t key = word ^ ((uint32_t)((int32_t)word >> 31) & vector.float_mask);
                 bits |= key - bounds.range.low <= bounds.range.span ? 1U << i : 0;
@@ -157,9 +146,9 @@ template <uint32_t SIZE, uint32_t STEP, uint32_t TEST> struct vector_source {
 #pragma unroll
         for (uint32_t i = 0; i < COUNT; i++, chunk += NZ_WARP) {
             samples signals = unpack(loaded[i], vector.selector);
-            for (uint32_t color = 1; TEST == NZ_TEST_BRIGHTEST && color < 3; color++)
-                signals.words[0] = packed<SIZE>::larger_of(
-                    signals.words[0], unpack(loaded[i], vector.selector + color * 0x1111).words[0]);
+            for (uint32_t color = 1; LOAD == NZ_LOAD_MAX && color < 3; color++)
+                signals.at[0] = packed<SIZE>::larger_of(
+                    signals.at[0], unpack(loaded[i], vector.selector + color * 0x1111).at[0]);
             deposit(test(vector, bounds, signals), chunk, space);
         }
     }
@@ -203,28 +192,19 @@ template <uint32_t SIZE, uint32_t STEP, uint32_t TEST> struct vector_source {
             bits[round] = strike_masked(mask, is_inner, bits[round]);
     }
 
-    NZ_INLINE uint32_t size(const nz_job & /* unused */)
-    {
-        return SIZE;
-    }
-
     /* Read again from the cache: keeping a tile in shared memory would cost most of the warps. */
-    __device__ __forceinline__ uint32_t value(const nz_compact_args &args, uint32_t near,
-                                              uint32_t /* row */) const
+    template <bool IS_IN_QUAD>
+    NZ_INLINE uint32_t value(const nz_compact_args &args, uint32_t first, uint32_t near,
+                             uint32_t /* row */)
     {
-        const uint8_t *at = first_sample + (uint64_t)near * STEP;
+        const uint8_t *at =
+            args.vector.base + args.vector.phase + (uint64_t)first * STEP + (uint64_t)near * STEP;
         uint32_t stored = nz_read(at, SIZE);
         if (SIZE == 2)
             stored = __byte_perm(stored, 0, args.vector.selector);
-        if (TEST == NZ_TEST_BRIGHTEST)
+        if (LOAD == NZ_LOAD_MAX)
             stored = max(stored, max((uint32_t)at[1], (uint32_t)at[2]));
         return nz_shifted(&args.job.rule, stored);
-    }
-
-    __device__ __forceinline__ uint32_t quad_value(const nz_compact_args &args, uint32_t near,
-                                                   uint32_t row) const
-    {
-        return value(args, near, row);
     }
 };
 

@@ -77,4 +77,15 @@ NZ_INLINE uint32_t rows_in(const nz_compact_args &args, uint32_t positions)
     return quotient(positions, args.pitch);
 }
 
+struct pixel_place {
+    uint32_t x, y;
+};
+
+/* Of a position inside the roi, whose `row` counts from the top of that. */
+NZ_INLINE pixel_place pixel_at(const nz_compact_args &args, uint32_t position, uint32_t row)
+{
+    const nz_rect &roi = args.job.rule.roi;
+    return {roi.x - args.lead + position - row * args.pitch.value, roi.y + row};
+}
+
 } // namespace

@@ -20,11 +20,11 @@ NZ_INLINE float add_miss(float sum, const float *row, const float *point)
     return fmaf(miss, miss, sum);
 }
 
-/* The squared distance, less the sieve's `inner`: negative for a sure hit. */
-NZ_INLINE float excess_of(const nz_sieve *sieve, const float *point)
+/* The squared distance, less `inner`: negative for a sure hit. */
+NZ_INLINE float excess_of(const nz_rough_matrix *rough, const float *point)
 {
-    float sum = add_miss(-sieve->inner, sieve->cells, point);
-    return add_miss(add_miss(sum, sieve->cells + 3, point), sieve->cells + 6, point);
+    float sum = add_miss(-rough->inner, rough->cells, point);
+    return add_miss(add_miss(sum, rough->cells + 3, point), rough->cells + 6, point);
 }
 
 /* Out of line: it is rare, and its doubles would take the registers of the loop that calls it. */
@@ -39,7 +39,7 @@ extern "C" __global__ void __launch_bounds__(NZ_LATTICE_BLOCK_MATRICES)
     nz_lattice_scores(const nz_lattice_args args)
 {
     __shared__ float_point tile[NZ_LATTICE_BLOCK_POINTS];
-    const uint32_t tiles = (uint32_t)nz_part_count(args.point_count, NZ_LATTICE_BLOCK_POINTS);
+    const uint32_t tiles = (uint32_t)nz_divide_up(args.point_count, NZ_LATTICE_BLOCK_POINTS);
     const uint32_t first = blockIdx.x % tiles * NZ_LATTICE_BLOCK_POINTS;
     const uint32_t count = nz_part_size(args.point_count, first, NZ_LATTICE_BLOCK_POINTS);
     const nz_vector3 *points = args.points + first;
@@ -52,14 +52,14 @@ extern "C" __global__ void __launch_bounds__(NZ_LATTICE_BLOCK_MATRICES)
     if (index >= args.matrix_count)
         return;
     const nz_matrix *matrix = &args.matrices[index];
-    const nz_sieve sieve = nz_sieve_of(matrix, &args.rule);
+    const nz_rough_matrix rough = nz_rough_matrix_of(matrix, &args.rule);
     /* As words, negative floats are the largest, and the others keep their order. */
-    const uint32_t doubt = sieve.doubt < 0 ? 0xffffffffU : nz_float_bits(sieve.doubt);
+    const uint32_t doubt = rough.doubt < 0 ? 0xffffffffU : nz_float_bits(rough.doubt);
     uint32_t hits = 0;
 #pragma unroll 4
     for (uint32_t i = 0; i < count; i++) {
         const float_point point = tile[i];
-        const uint32_t excess = nz_float_bits(excess_of(&sieve, point.axis));
+        const uint32_t excess = nz_float_bits(excess_of(&rough, point.axis));
         hits += excess <= doubt ? is_hit(matrix, &points[i], args.rule.limit) : excess >> 31;
     }
     if (hits)

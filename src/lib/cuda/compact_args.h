@@ -3,7 +3,7 @@
  *
  * A kernel sees a frame as one run of positions, `pitch` to a row. Vector kernels take the pitch
  * from the stride, so that they load aligned chunks with no regard for rows, and strike out the
- * padding afterwards, 32 bits at a time. Row kernels round the width up to whole spans.
+ * padding afterwards, 32 bits at a time. Span kernels round the width up to whole spans.
  */
 #pragma once
 
@@ -21,10 +21,10 @@ enum {
     NZ_MAX_WARP_POSITIONS = NZ_VECTOR_TILE_BYTES / NZ_TILE_WARPS,
     NZ_NEAR_BITS = 13, /* holds twice that */
     NZ_GENERAL_TILE_PIXELS = NZ_TILE_THREADS * 32,
-    NZ_ROW_TILE_PIXELS = NZ_TILE_WARPS * NZ_MAX_WARP_POSITIONS,
+    NZ_SPAN_TILE_PIXELS = NZ_TILE_WARPS * NZ_MAX_WARP_POSITIONS,
     NZ_SPAN_PIXELS = 32,
     /* A span's loads pass its start by less than this, even in a plane of halved chroma. */
-    NZ_LEAST_ROW_WIDTH = 2 * NZ_SPAN_PIXELS,
+    NZ_LEAST_SPANNED_WIDTH = 2 * NZ_SPAN_PIXELS,
     NZ_BYTE_FRACTION_BITS = 21, /* of an nz_yuv_matrix for 8-bit samples */
     NZ_SCREEN_SIDE = 64,
     NZ_SCREEN_BYTES = NZ_SCREEN_SIDE * NZ_SCREEN_SIDE * 2,
@@ -41,20 +41,14 @@ enum {
     NZ_MAX_LAUNCH_BLOCKS = 256,
 };
 
-/* What a vector kernel tests. */
-enum {
-    NZ_TEST_STORED,
-    NZ_TEST_BRIGHTEST, /* of three neighbouring bytes: the max of R, G and B */
-};
-
-/* X(name, bytes in a sample, bytes from sample to sample, what it tests) */
+/* X(name, bytes in a sample, bytes from sample to sample, its load) */
 #define NZ_VECTOR_KERNELS(X)                                                                       \
-    X(nz_compact_8, 1, 1, NZ_TEST_STORED)                                                          \
-    X(nz_compact_8_of_16, 1, 2, NZ_TEST_STORED)                                                    \
-    X(nz_compact_8_of_32, 1, 4, NZ_TEST_STORED)                                                    \
-    X(nz_compact_16, 2, 2, NZ_TEST_STORED)                                                         \
-    X(nz_compact_32, 4, 4, NZ_TEST_STORED)                                                         \
-    X(nz_compact_brightest, 1, 4, NZ_TEST_BRIGHTEST)
+    X(nz_compact_8, 1, 1, NZ_LOAD_STORED)                                                          \
+    X(nz_compact_8_of_16, 1, 2, NZ_LOAD_STORED)                                                    \
+    X(nz_compact_8_of_32, 1, 4, NZ_LOAD_STORED)                                                    \
+    X(nz_compact_16, 2, 2, NZ_LOAD_STORED)                                                         \
+    X(nz_compact_32, 4, 4, NZ_LOAD_STORED)                                                         \
+    X(nz_compact_brightest, 1, 4, NZ_LOAD_MAX)
 
 /*
  * In the scratch, which is zero at first. Two arrays of status words follow it. Launches use them
@@ -66,8 +60,7 @@ typedef struct nz_chain {
     uint32_t unused;
 } nz_chain;
 
-/* Lies before the chain in the scratch. Passes leave `bins` and `blocks_done` zero, as they were.
- */
+/* Lies before the chain. Passes leave `bins` and `blocks_done` zero, as they were. */
 typedef struct nz_device_gauge {
     nz_gauge gauge;
     nz_vector_test test; /* of the gauge's range */
@@ -88,8 +81,8 @@ typedef struct nz_vector_args {
     const uint8_t *mask;   /* at position 0 */
 } nz_vector_args;
 
-/* The loads and the stages of a row kernel. Its test is the vector kernels'. */
-typedef struct nz_row_args {
+/* The loads and the stages of a span kernel. Its test is the vector kernels'. */
+typedef struct nz_span_args {
     nz_plane pixels;    /* from the first byte of a pixel, which need not be a sample's */
     nz_plane chroma;    /* likewise, unless `pixels` has it */
     uint32_t phases[3]; /* the offset in those of the stored sample, or of each colour */
@@ -97,15 +90,15 @@ typedef struct nz_row_args {
     uint32_t positions;
     uint32_t inversion;                 /* all ones with `invert` */
     uint32_t reads_mask, reads_min_map; /* by spans */
-    uint32_t sifts;                     /* the stages leave some of the rule untested */
-    uint32_t sifts_color_alone;         /* and that is only what the screen stands for */
+    uint32_t refines;                   /* the stages leave some of the rule untested */
+    uint32_t refines_color_alone;       /* and that is only what the screen stands for */
     const uint16_t *screen;
-} nz_row_args;
+} nz_span_args;
 
 typedef struct nz_compact_args {
     nz_job job;
     nz_vector_args vector;
-    nz_row_args rows;
+    nz_span_args spans;
 
     uint32_t lead;             /* the position of the roi's first pixel */
     uint32_t span;             /* positions from there to its last, inclusive */
@@ -138,7 +131,7 @@ typedef struct nz_compact_args {
 /* A warp takes NZ_MEANS_ROWS of a band. Lanes at either side only lend their columns' sums. */
 typedef struct nz_means_args {
     nz_job job;
-    nz_row_args rows;    /* only its load */
+    nz_span_args spans;  /* only its load */
     nz_divisor area;     /* of the window, for dividends below 2^31 */
     uint32_t left;       /* the first band's first column of means, a multiple of NZ_LANE_COLUMNS */
     uint32_t side_lanes; /* at each side */

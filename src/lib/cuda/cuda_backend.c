@@ -22,15 +22,14 @@ typedef struct nz_cuda {
     nz_job job; /* in flight */
 } nz_cuda;
 
-static nz_status start_in_context(nz_cuda *cuda, const nz_part *parts)
+static nz_status start_in_context(nz_cuda *cuda)
 {
     CUevent event = NULL;
     NZ_TRY(NZ_CU(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING));
     cuda->queued = event;
     NZ_TRY(NZ_CU(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING));
     cuda->produced = event;
-    return nz_launcher_start(&cuda->launcher, cuda->gpu, parts[NZ_PART_SCRATCH].blocks,
-                             parts[NZ_PART_MARKS].blocks, parts[NZ_PART_SCREEN].blocks);
+    return nz_launcher_start(&cuda->launcher, cuda->gpu);
 }
 
 static nz_status start_cuda(const nz_spec *spec, const nz_arena *arena, void **self)
@@ -43,11 +42,14 @@ static nz_status start_cuda(const nz_spec *spec, const nz_arena *arena, void **s
         .spec = spec,
         .gpu = &arena->gpu,
         .transit = {arena},
+        .launcher = {.scratch = parts[NZ_PART_SCRATCH].blocks,
+                     .marks = parts[NZ_PART_MARKS].blocks,
+                     .screen = parts[NZ_PART_SCREEN].blocks},
         .counts = parts[NZ_PART_COUNTS].blocks,
     };
     (void)snprintf(cuda->description, sizeof cuda->description, "%s, %s", cuda->gpu->name,
                    arena->plan.memory);
-    return NZ_IN_CONTEXT(cuda->gpu, start_in_context(cuda, parts));
+    return NZ_IN_CONTEXT(cuda->gpu, start_in_context(cuda));
 }
 
 static void stop_cuda(void *self)
@@ -106,18 +108,17 @@ static nz_status submit_in_context(nz_cuda *cuda, const nz_image *image)
         NZ_TRY(follow_producer(cuda, NULL, stream));
     NZ_TRY(nz_transit_send(&cuda->transit));
     nz_counts *counts = (void *)cuda->counts->device;
-    nz_launch_results results = {&counts->count, &counts->outcome.total, &counts->outcome.bound};
-    return nz_launcher_run(&cuda->launcher, &cuda->job, results, stream);
+    nz_device_points results = {
+        .count = &counts->count, .total = &counts->outcome.total, .bound = &counts->outcome.bound};
+    return nz_launcher_run(&cuda->launcher, &cuda->job, &results, stream);
 }
 
 static nz_status submit_to_gpu(void *self, const nz_job *job, nz_job_buffers *buffers)
 {
     nz_cuda *cuda = self;
     cuda->job = *job;
-    nz_status status = NZ_IN_CONTEXT(cuda->gpu, submit_in_context(cuda, buffers->image));
-    if (status != NZ_OK)
-        nz_transit_abandon(&cuda->transit);
-    return status;
+    return nz_transit_settle(&cuda->transit,
+                             NZ_IN_CONTEXT(cuda->gpu, submit_in_context(cuda, buffers->image)));
 }
 
 static nz_status finish_in_context(nz_cuda *cuda, nz_outcome *outcome)
@@ -132,10 +133,8 @@ static nz_status finish_in_context(nz_cuda *cuda, nz_outcome *outcome)
 static nz_status finish_on_gpu(void *self, nz_outcome *outcome)
 {
     nz_cuda *cuda = self;
-    nz_status status = NZ_IN_CONTEXT(cuda->gpu, finish_in_context(cuda, outcome));
-    if (status != NZ_OK)
-        nz_transit_abandon(&cuda->transit);
-    return status;
+    return nz_transit_settle(&cuda->transit,
+                             NZ_IN_CONTEXT(cuda->gpu, finish_in_context(cuda, outcome)));
 }
 
 static nz_status queue_in_context(nz_cuda *cuda, const nz_job *job, const nz_device_points *points,
@@ -144,8 +143,7 @@ static nz_status queue_in_context(nz_cuda *cuda, const nz_job *job, const nz_dev
     NZ_TRY(follow_queued(cuda, stream));
     if (points->bound && !nz_measures_noise(job)) /* all ones is a NaN */
         NZ_TRY(NZ_CU(cuMemsetD8Async, nz_address_of(points->bound), 0xff, sizeof(float), stream));
-    nz_launch_results results = {points->count, points->total, points->bound};
-    nz_status status = nz_launcher_run(&cuda->launcher, job, results, stream);
+    nz_status status = nz_launcher_run(&cuda->launcher, job, points, stream);
     /* Even after a failure, since the job's earlier launches may be under way. */
     CUresult recorded = nz_cu.cuEventRecord(cuda->queued, stream);
     cuda->has_queued |= recorded == CUDA_SUCCESS;

@@ -1,30 +1,14 @@
 #include "lib/cuda/launch.h"
 
 #include "lib/base/error.h"
-#include "lib/cuda/row_stages.h"
+#include "lib/cuda/span_stages.h"
 
 #define SCRATCH_HEAD_BYTES (sizeof(nz_device_gauge) + sizeof(nz_chain))
 
-static const char *const kernel_names[NZ_KERNEL_COUNT] = {
-#define NZ_KERNEL_NAME(name, size, step, test) [name##_id] = #name,
-    [NZ_ROWS_8_KERNEL] = "nz_compact_rows_8",
-    [NZ_ROWS_16_KERNEL] = "nz_compact_rows_16",
-    [NZ_SCREENED_KERNEL] = "nz_compact_screened",
-    [NZ_GENERAL_KERNEL] = "nz_compact_general",
-    [NZ_STRONGEST_KERNEL] = "nz_compact_strongest",
-    [NZ_COUNT_PROBES_KERNEL] = "nz_tally_probes",
-    [NZ_COUNT_POINTS_KERNEL] = "nz_tally_points",
-    [NZ_MEANS_GENERAL_KERNEL] = "nz_means_general",
-    [NZ_MEANS_NARROW_KERNEL] = "nz_means_narrow",
-    [NZ_MEANS_NARROW_PACKED_KERNEL] = "nz_means_narrow_packed",
-    [NZ_MEANS_8_KERNEL] = "nz_means_8",
-    [NZ_MEANS_8_PACKED_KERNEL] = "nz_means_8_packed",
-    [NZ_MEANS_16_KERNEL] = "nz_means_16",
-    [NZ_STRETCH_KERNEL] = "nz_stretch_mask",
-    [NZ_MAKE_SCREEN_KERNEL] = "nz_make_screen",
-    NZ_VECTOR_KERNELS(NZ_KERNEL_NAME)
-#undef NZ_KERNEL_NAME
-};
+#define KERNEL_NAME(name) #name,
+#define VECTOR_KERNEL_NAME(name, size, step, load) #name,
+static const char *const kernel_names[] = {NZ_VECTOR_KERNELS(VECTOR_KERNEL_NAME)
+                                               NZ_OTHER_KERNELS(KERNEL_NAME)};
 
 uint64_t nz_launch_scratch_bytes(const nz_rule *rule)
 {
@@ -41,20 +25,16 @@ uint64_t nz_launch_marks_bytes(const nz_rule *rule)
     return (nz_divide_up(positions, NZ_VECTOR_TILE_BYTES) + 1) * (NZ_VECTOR_TILE_BYTES / 8);
 }
 
-nz_status nz_launcher_start(nz_launcher *launcher, const nz_gpu *gpu, const nz_block *scratch,
-                            const nz_block *marks, const nz_block *screen)
+nz_status nz_launcher_start(nz_launcher *launcher, const nz_gpu *gpu)
 {
-    launcher->scratch = scratch;
-    launcher->marks = marks;
-    launcher->screen = screen;
+    const nz_block *scratch = launcher->scratch;
     for (int i = 0; i < NZ_KERNEL_COUNT; i++)
         NZ_TRY(NZ_CU(cuModuleGetFunction, &launcher->kernels[i], gpu->module, kernel_names[i]));
     NZ_TRY(NZ_CU(cuMemsetD8Async, nz_address_of(scratch->device), 0, scratch->bytes, gpu->stream));
     return NZ_CU(cuStreamSynchronize, gpu->stream);
 }
 
-/* In launches of at most `most` blocks. `first` is the member of `args` that says where each
- * starts. */
+/* In launches of at most `most` blocks. The member `first` of `args` says where each starts. */
 static nz_status launch_in_parts(CUfunction kernel, void *args, uint32_t *first, uint64_t blocks,
                                  uint32_t most, CUstream stream)
 {
@@ -63,33 +43,6 @@ static nz_status launch_in_parts(CUfunction kernel, void *args, uint32_t *first,
         NZ_TRY(nz_gpu_launch(kernel, left < most ? left : most, NZ_TILE_THREADS, args, stream));
     }
     return NZ_OK;
-}
-
-/* A lane's columns must be aligned loads at 32-bit offsets, and one aligned store. */
-static bool has_aligned_columns(const nz_job *job, const nz_plane *pixels)
-{
-    const nz_rule *rule = &job->rule;
-    uint64_t first = nz_address_of(pixels->first), stride = (uint64_t)pixels->stride;
-    uint64_t bytes = (rule->height - 1) * stride + (uint64_t)rule->width * (uint32_t)pixels->step;
-    uint32_t alignment = pixels->step == 1 ? NZ_LANE_COLUMNS : NZ_CHUNK_BYTES;
-    return pixels->step != 3 && rule->width % NZ_LANE_COLUMNS == 0 &&
-           (first | stride) % alignment == 0 && pixels->stride > 0 &&
-           first >= nz_address_of(job->frame_begin) &&
-           first + bytes <= nz_address_of(job->frame_end);
-}
-
-static int find_means_kernel(const nz_job *job, nz_row_args *rows)
-{
-    const nz_rule *rule = &job->rule;
-    bool converts = rule->is_yuv && rule->load != NZ_LOAD_STORED;
-    if (converts || rule->shift || !nz_row_load_choose(job, rows) ||
-        !has_aligned_columns(job, &rows->pixels))
-        return NZ_MEANS_GENERAL_KERNEL;
-    if (rule->type == NZ_U16)
-        return NZ_MEANS_16_KERNEL;
-    if (rule->window > NZ_MOST_NARROW_WINDOW)
-        return rows->pixels.step > 1 ? NZ_MEANS_8_PACKED_KERNEL : NZ_MEANS_8_KERNEL;
-    return rows->pixels.step > 1 ? NZ_MEANS_NARROW_PACKED_KERNEL : NZ_MEANS_NARROW_KERNEL;
 }
 
 static nz_status launch_means(const nz_launcher *launcher, const nz_job *job, CUstream stream)
@@ -105,7 +58,7 @@ static nz_status launch_means(const nz_launcher *launcher, const nz_job *job, CU
     uint32_t band_columns = (NZ_WARP - 2 * args.side_lanes) * NZ_LANE_COLUMNS;
     args.bands = (uint32_t)nz_divide_up(rule->roi.x + rule->roi.width - args.left, band_columns);
     uint64_t warps = args.bands * nz_divide_up(rule->roi.height, NZ_MEANS_ROWS);
-    int kernel = find_means_kernel(job, &args.rows);
+    nz_kernel kernel = nz_means_route_choose(&args, nz_features_of(job));
     return launch_in_parts(launcher->kernels[kernel], &args, &args.first_block,
                            nz_divide_up(warps, NZ_TILE_WARPS), NZ_MAX_LAUNCH_BLOCKS, stream);
 }
@@ -131,7 +84,7 @@ static nz_status launch_noise(const nz_launcher *launcher, nz_compact_args *args
     uint32_t shift = nz_probe_shift(rule), across = ((rule->roi.width - 1) >> shift) + 1;
     args->probes_across = nz_divisor_of(across, 31);
     args->probe_count = across * (((rule->roi.height - 1) >> shift) + 1);
-    return launch_passes(launcher->kernels[NZ_COUNT_PROBES_KERNEL], args, nz_first_noise_pass(rule),
+    return launch_passes(launcher->kernels[nz_tally_probes_id], args, nz_first_noise_pass(rule),
                          nz_divide_up(args->probe_count, NZ_BLOCK_PROBES), stream);
 }
 
@@ -141,10 +94,10 @@ static nz_status launch_strongest(const nz_launcher *launcher, nz_compact_args *
 {
     args->saves_marks = false;
     args->total = NULL;
-    NZ_TRY(launch_passes(launcher->kernels[NZ_COUNT_POINTS_KERNEL], args,
+    NZ_TRY(launch_passes(launcher->kernels[nz_tally_points_id], args,
                          nz_first_pass(&args->job.rule, NZ_SEEK_WEAKNESS),
                          nz_divide_up(args->mark_words, NZ_BLOCK_MARK_WORDS), stream));
-    return launch_in_parts(launcher->kernels[NZ_STRONGEST_KERNEL], args, &args->first_tile,
+    return launch_in_parts(launcher->kernels[nz_compact_strongest_id], args, &args->first_tile,
                            args->mark_words / NZ_TILE_THREADS, args->status_words, stream);
 }
 
@@ -155,35 +108,36 @@ static nz_status launch_screen(nz_launcher *launcher, const nz_job *job, CUstrea
     if (nz_screens_are_alike(&args.rule, &launcher->screened))
         return NZ_OK;
     launcher->screened = (nz_rule){0};
-    NZ_TRY(nz_gpu_launch(launcher->kernels[NZ_MAKE_SCREEN_KERNEL],
+    NZ_TRY(nz_gpu_launch(launcher->kernels[nz_make_screen_id],
                          NZ_SCREEN_SIDE * NZ_SCREEN_SIDE / NZ_TILE_THREADS, NZ_TILE_THREADS, &args,
                          stream));
     launcher->screened = args.rule;
     return NZ_OK;
 }
 
-nz_status nz_launcher_run(nz_launcher *launcher, const nz_job *job, nz_launch_results results,
+nz_status nz_launcher_run(nz_launcher *launcher, const nz_job *job, const nz_device_points *results,
                           CUstream stream)
 {
     const nz_block *scratch = launcher->scratch;
     nz_compact_args args = {
         .job = *job,
-        .rows = {.screen = (const uint16_t *)(void *)launcher->screen->device},
+        .spans = {.screen = (const uint16_t *)(void *)launcher->screen->device},
         .writes_quads = (uintptr_t)job->coords % (4 * sizeof *job->coords) == 0 &&
                         (uintptr_t)job->values % (4 * nz_type_size(job->rule.type)) == 0,
         .chain = (nz_chain *)(void *)(scratch->device + sizeof(nz_device_gauge)),
         .status_words = (uint32_t)((scratch->bytes - SCRATCH_HEAD_BYTES) / (2 * sizeof(uint32_t))),
-        .count = results.count,
-        .total = results.total,
+        .count = results->count,
+        .total = results->total,
         .gauge = (nz_device_gauge *)(void *)scratch->device,
         .is_measured = nz_measures_noise(job),
         .saves_marks = nz_may_need_cutoff(job),
         .marks = (uint32_t *)(void *)launcher->marks->device,
-        .bound = results.bound,
+        .bound = results->bound,
     };
-    int kernel;
-    uint32_t tiles = nz_marking_prepare(&args, launcher->marks->bytes / sizeof(uint32_t), &kernel);
-    if (kernel == NZ_SCREENED_KERNEL)
+    uint32_t tiles;
+    nz_kernel kernel = nz_route_choose(&args, nz_features_of(job),
+                                       launcher->marks->bytes / sizeof(uint32_t), &tiles);
+    if (kernel == nz_compact_screened_id)
         NZ_TRY(launch_screen(launcher, job, stream));
     if (job->rule.reference == NZ_REFERENCE_LOCAL)
         NZ_TRY(launch_means(launcher, job, stream));
@@ -197,7 +151,7 @@ nz_status nz_launcher_run(nz_launcher *launcher, const nz_job *job, nz_launch_re
 nz_status nz_launcher_stretch(const nz_launcher *launcher, nz_stretch_args args, CUstream stream)
 {
     args.blocks_across = (uint32_t)nz_divide_up(args.width, NZ_STRETCH_COLUMNS);
-    return launch_in_parts(launcher->kernels[NZ_STRETCH_KERNEL], &args, &args.first_block,
+    return launch_in_parts(launcher->kernels[nz_stretch_mask_id], &args, &args.first_block,
                            args.blocks_across * nz_divide_up(args.height, NZ_STRETCH_ROWS),
                            NZ_MAX_LAUNCH_BLOCKS, stream);
 }

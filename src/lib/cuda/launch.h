@@ -1,23 +1,10 @@
 /* The launches that make up a job. All go to one stream, and the host waits for none. */
 #pragma once
 
-#include "lib/cuda/marking.h"
+#include "lib/cuda/routes.h"
 #include "lib/memory/block.h"
 
-enum {
-    NZ_STRONGEST_KERNEL = NZ_GENERAL_KERNEL + 1,
-    NZ_COUNT_PROBES_KERNEL,
-    NZ_COUNT_POINTS_KERNEL,
-    NZ_MEANS_GENERAL_KERNEL,
-    NZ_MEANS_NARROW_KERNEL,
-    NZ_MEANS_NARROW_PACKED_KERNEL,
-    NZ_MEANS_8_KERNEL,
-    NZ_MEANS_8_PACKED_KERNEL,
-    NZ_MEANS_16_KERNEL,
-    NZ_STRETCH_KERNEL,
-    NZ_MAKE_SCREEN_KERNEL,
-    NZ_KERNEL_COUNT,
-};
+#include <nonzero/compactor.h>
 
 typedef struct nz_launcher {
     CUfunction kernels[NZ_KERNEL_COUNT];
@@ -25,21 +12,15 @@ typedef struct nz_launcher {
     nz_rule screened; /* what the screen was made from; zeroed if it is not made */
 } nz_launcher;
 
-/* Where a job's figures go on the device. All but `count` may be NULL. */
-typedef struct nz_launch_results {
-    uint32_t *count, *total;
-    float *bound; /* left alone if the job measures none */
-} nz_launch_results;
-
 uint64_t nz_launch_scratch_bytes(const nz_rule *rule);
 /* What overflow=strongest needs besides. */
 uint64_t nz_launch_marks_bytes(const nz_rule *rule);
 
-/* The rest need the context. */
-nz_status nz_launcher_start(nz_launcher *launcher, const nz_gpu *gpu, const nz_block *scratch,
-                            const nz_block *marks, const nz_block *screen);
+/* The rest need the context. The launcher must have its blocks already. */
+nz_status nz_launcher_start(nz_launcher *launcher, const nz_gpu *gpu);
 
-nz_status nz_launcher_run(nz_launcher *launcher, const nz_job *job, nz_launch_results results,
+/* Of `results` it takes only the figures. `bound` is left alone if the job measures none. */
+nz_status nz_launcher_run(nz_launcher *launcher, const nz_job *job, const nz_device_points *results,
                           CUstream stream);
 
 /* `args` needs only its source, steps, mask and size. */

@@ -42,7 +42,7 @@ nz_status nz_place_on_gpu(const nz_spec *spec, nz_arena *arena)
     parts[NZ_PART_HISTORY].count *= 2;
     const nz_rule *rule = &spec->host_rule.rule;
     parts[NZ_PART_HISTORY].bytes +=
-        (uint64_t)nz_marking_history_padding(rule) * rule->height * nz_history_size(rule);
+        (uint64_t)nz_history_padding(rule) * rule->height * nz_history_size(rule);
 
     bool takes_host_pixels = !(spec->shape.flags & NZ_SHAPE_ON_DEVICE);
     bool has_lists = takes_host_pixels || spec->list_slots > 0;

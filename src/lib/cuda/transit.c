@@ -153,11 +153,12 @@ nz_status nz_transit_receive(const nz_transit *transit, const nz_job *job, uint3
     return has_queued ? NZ_CU(cuStreamSynchronize, transit->arena->gpu.stream) : NZ_OK;
 }
 
-void nz_transit_abandon(const nz_transit *transit)
+nz_status nz_transit_settle(const nz_transit *transit, nz_status status)
 {
-    if (!nz_gpu_enter_quietly(&transit->arena->gpu))
-        return;
+    if (status == NZ_OK || !nz_gpu_enter_quietly(&transit->arena->gpu))
+        return status;
     attach_frame(transit, CU_MEM_ATTACH_HOST);
     nz_cu.cuStreamSynchronize(transit->arena->gpu.stream);
     nz_gpu_leave_quietly();
+    return status;
 }

@@ -8,10 +8,9 @@ typedef struct nz_transit {
     nz_block extra_staging, extra_device_frame; /* for frames that the plan did not expect */
 
     /* Of the frame in flight. */
-    const nz_block
-        *frame;     /* the slot or staging block with its pixels; NULL if they are the caller's */
-    nz_view source; /* its pixels, before they are moved to the device frame */
-    nz_view moved;  /* in the device frame; it has no format if they stay where they are */
+    const nz_block *frame; /* its slot or staging block; NULL if the pixels are the caller's */
+    nz_view source;        /* its pixels, before they are moved to the device frame */
+    nz_view moved;         /* in the device frame; it has no format if they stay where they are */
     const nz_block *list;
 } nz_transit;
 
@@ -26,5 +25,6 @@ nz_status nz_transit_send(const nz_transit *transit);
 /* With the stream idle: brings `count` points to the slot, and the frame back to the CPU. */
 nz_status nz_transit_receive(const nz_transit *transit, const nz_job *job, uint32_t count);
 
-/* After a failure, gives the frame back to the CPU as far as the driver still allows. */
-void nz_transit_abandon(const nz_transit *transit);
+/* Returns `status`. After a failure, gives the frame back to the CPU as far as the driver allows.
+ */
+nz_status nz_transit_settle(const nz_transit *transit, nz_status status);

@@ -98,12 +98,16 @@ static nz_status take_layout(uint32_t dimensions, const int64_t *shape, const in
 }
 
 static nz_status describe_array(const char *type, uint32_t dimensions, const int64_t *shape,
-                                const int64_t *strides, nz_device_array *array)
+                                const int64_t *strides, nz_device_array **array)
 {
+    *array = calloc(1, sizeof **array);
+    if (!*array)
+        return nz_fail(NZ_ERROR_MEMORY, "out of memory for an array's description");
+    (*array)->references = 1;
     NZ_REQUIRE(type);
-    NZ_TRY(take_type(type, array));
-    NZ_TRY(take_layout(dimensions, shape, strides, array));
-    return hold_gpu(&array->gpu);
+    NZ_TRY(take_type(type, *array));
+    NZ_TRY(take_layout(dimensions, shape, strides, *array));
+    return hold_gpu(&(*array)->gpu);
 }
 
 static nz_status allocate_items(nz_device_array *array)
@@ -132,16 +136,6 @@ static nz_status adopt(void *pointer, nz_device_array *array)
                              "the array");
 }
 
-static nz_status start_array(nz_device_array **array)
-{
-    NZ_REQUIRE(array);
-    *array = calloc(1, sizeof **array);
-    if (!*array)
-        return nz_fail(NZ_ERROR_MEMORY, "out of memory for an array's description");
-    (*array)->references = 1;
-    return NZ_OK;
-}
-
 static nz_status keep_if_ok(nz_status status, nz_device_array **array)
 {
     if (status != NZ_OK) {
@@ -154,8 +148,8 @@ static nz_status keep_if_ok(nz_status status, nz_device_array **array)
 nz_status nz_device_array_create(const char *type, uint32_t dimensions, const int64_t *shape,
                                  nz_device_array **array)
 {
-    NZ_TRY(start_array(array));
-    NZ_TRY(keep_if_ok(describe_array(type, dimensions, shape, NULL, *array), array));
+    NZ_REQUIRE(array);
+    NZ_TRY(keep_if_ok(describe_array(type, dimensions, shape, NULL, array), array));
     return keep_if_ok(allocate_items(*array), array);
 }
 
@@ -163,8 +157,8 @@ nz_status nz_device_array_wrap(void *pointer, const char *type, uint32_t dimensi
                                const int64_t *shape, const int64_t *strides,
                                void (*release)(void *owner), void *owner, nz_device_array **array)
 {
-    NZ_TRY(start_array(array));
-    NZ_TRY(keep_if_ok(describe_array(type, dimensions, shape, strides, *array), array));
+    NZ_REQUIRE(array);
+    NZ_TRY(keep_if_ok(describe_array(type, dimensions, shape, strides, array), array));
     NZ_TRY(keep_if_ok(adopt(pointer, *array), array));
     (*array)->release = release;
     (*array)->owner = owner;

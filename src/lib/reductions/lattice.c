@@ -1,5 +1,5 @@
 /* Lattice scores: checks the question, and makes the rule. */
-#include "lib/reductions/lattice.h"
+#include "lib/reductions/lattice_job.h"
 
 #include <nonzero/lattice.h>
 
@@ -24,7 +24,6 @@ struct nz_lattice {
 
 nz_status nz_plan_lattice(size_t max_points, const nz_settings *settings, nz_plan *plan)
 {
-    NZ_REQUIRE(plan);
     return nz_runner_plan(&reduction, max_points, settings, plan);
 }
 
@@ -68,13 +67,6 @@ const char *nz_lattice_backend(const nz_lattice *lattice)
 const char *nz_lattice_fallback(const nz_lattice *lattice)
 {
     return nz_runner_fallback(&lattice->runner);
-}
-
-void nz_lattice_load(const nz_lattice_job *job, size_t first, uint32_t count, nz_matrix *matrices)
-{
-    for (uint32_t i = 0; i < count; i++)
-        for (int cell = 0; cell < 9; cell++)
-            matrices[i].cells[cell] = nz_real_at(job->matrices, job->type, (first + i) * 9 + cell);
 }
 
 static nz_status check_matrices(const void *matrices, nz_real_type type, size_t count)
@@ -129,7 +121,7 @@ nz_status nz_lattice_run(nz_lattice *lattice, const void *matrices, nz_real_type
         .type = type,
         .count = count,
         .scores = scores,
-        .meter = {progress, user, .total = (double)count * runner->cloud.count},
+        .meter = {progress, user},
     };
     return runner->on_gpu ? nz_lattice_on_cuda(runner, &job) : nz_lattice_on_cpu(runner, &job);
 }

@@ -1,5 +1,5 @@
 /* Cuts matrices and points alike into pieces, so that threads share many of either. */
-#include "lib/reductions/lattice.h"
+#include "lib/reductions/lattice_job.h"
 
 /* Between reports of progress: some tens of milliseconds. */
 #define STEP_PIECES_PER_THREAD 64
@@ -9,18 +9,6 @@ typedef struct step {
     bool has_simd;
     uint64_t point_parts, first_piece;
 } step;
-
-/* Sets the piece's points and counts, and returns its first matrix. */
-static size_t locate(const step *s, uint32_t index, nz_lattice_args *piece)
-{
-    const nz_cloud *cloud = s->job->cloud;
-    size_t matrix = (s->first_piece + index) / s->point_parts * NZ_LATTICE_PIECE_MATRICES;
-    size_t point = (s->first_piece + index) % s->point_parts * NZ_LATTICE_PIECE_POINTS;
-    piece->points = cloud->points + point;
-    piece->point_count = nz_part_size(cloud->count, point, NZ_LATTICE_PIECE_POINTS);
-    piece->matrix_count = nz_part_size(s->job->count, matrix, NZ_LATTICE_PIECE_MATRICES);
-    return matrix;
-}
 
 static void score(const step *s, const nz_lattice_args *piece)
 {
@@ -41,8 +29,17 @@ static void run_piece(void *context, nz_member *member, uint32_t index)
     const step *s = context;
     nz_matrix matrices[NZ_LATTICE_PIECE_MATRICES];
     uint32_t scores[NZ_LATTICE_PIECE_MATRICES] = {0};
-    nz_lattice_args piece = {.rule = s->job->rule, .matrices = matrices, .scores = scores};
-    size_t first = locate(s, index, &piece);
+    const nz_cloud *cloud = s->job->cloud;
+    size_t first = (s->first_piece + index) / s->point_parts * NZ_LATTICE_PIECE_MATRICES;
+    size_t point = (s->first_piece + index) % s->point_parts * NZ_LATTICE_PIECE_POINTS;
+    nz_lattice_args piece = {
+        .rule = s->job->rule,
+        .matrices = matrices,
+        .points = cloud->points + point,
+        .scores = scores,
+        .matrix_count = nz_part_size(s->job->count, first, NZ_LATTICE_PIECE_MATRICES),
+        .point_count = nz_part_size(cloud->count, point, NZ_LATTICE_PIECE_POINTS),
+    };
     nz_lattice_load(s->job, first, piece.matrix_count, matrices);
     score(s, &piece);
     for (uint32_t i = 0; i < piece.matrix_count; i++)
@@ -52,19 +49,13 @@ static void run_piece(void *context, nz_member *member, uint32_t index)
 
 nz_status nz_lattice_on_cpu(nz_runner *runner, nz_lattice_job *job)
 {
-    step s = {job, runner->simd != NULL, nz_part_count(job->cloud->count, NZ_LATTICE_PIECE_POINTS)};
-    const uint64_t all = s.point_parts * nz_part_count(job->count, NZ_LATTICE_PIECE_MATRICES);
+    step s = {job, runner->simd != NULL, nz_divide_up(job->cloud->count, NZ_LATTICE_PIECE_POINTS)};
+    const uint64_t all = s.point_parts * nz_divide_up(job->count, NZ_LATTICE_PIECE_MATRICES);
     const uint32_t most = runner->team.size * STEP_PIECES_PER_THREAD;
     for (; s.first_piece < all; s.first_piece += most) {
         uint32_t count = nz_part_size(all, s.first_piece, most);
         nz_runner_share(runner, run_piece, &s, count);
-        double work = 0;
-        for (uint32_t i = 0; i < count; i++) {
-            nz_lattice_args piece;
-            locate(&s, i, &piece);
-            work += piece.matrix_count * piece.point_count;
-        }
-        NZ_TRY(nz_meter_add(&job->meter, work));
+        NZ_TRY(nz_meter_add(&job->meter, count, (double)all));
     }
     return NZ_OK;
 }

@@ -1,54 +1,30 @@
 /* Sends the matrices a batch at a time, and cuts each batch into short launches. */
-#include "lib/reductions/lattice.h"
+#include "lib/reductions/lattice_job.h"
 
 /* So few that a launch is short on the slowest GPU even if every point needs doubles. */
 #define BLOCKS_PER_MULTIPROCESSOR 96
 /* A launch is usually a fortieth as long as that, so several go between reports of progress. */
 #define STEP_LAUNCHES 8
 
-typedef struct queue {
-    nz_runner *runner;
-    nz_lattice_job *job;
-    CUfunction kernel;
-    uint32_t launches; /* these two: since the last report */
-    double work;
-} queue;
-
-static nz_status drain(queue *q)
+/* Leaves the stream idle. */
+static nz_status launch_batch(nz_runner *runner, CUfunction kernel, nz_lattice_job *job,
+                              uint32_t count)
 {
-    NZ_TRY(NZ_CU(cuStreamSynchronize, q->runner->arena.gpu.stream));
-    double work = q->work;
-    q->launches = 0;
-    q->work = 0;
-    return nz_meter_add(&q->job->meter, work);
-}
-
-static nz_status launch(queue *q, nz_lattice_args *args)
-{
-    if (q->launches == STEP_LAUNCHES)
-        NZ_TRY(drain(q));
-    q->launches++;
-    q->work += (double)args->matrix_count * args->point_count;
-    uint64_t grid = nz_part_count(args->matrix_count, NZ_LATTICE_BLOCK_MATRICES) *
-                    nz_part_count(args->point_count, NZ_LATTICE_BLOCK_POINTS);
-    return nz_gpu_launch(q->kernel, (uint32_t)grid, NZ_LATTICE_BLOCK_MATRICES, args,
-                         q->runner->arena.gpu.stream);
-}
-
-static nz_status launch_batch(queue *q, uint32_t count)
-{
-    const nz_part *parts = q->runner->arena.parts;
-    const uint32_t point_count = q->job->cloud->count;
+    CUstream stream = runner->arena.gpu.stream;
+    const nz_part *parts = runner->arena.parts;
+    const uint32_t point_count = job->cloud->count;
     const uint32_t most_blocks =
-        BLOCKS_PER_MULTIPROCESSOR * (uint32_t)q->runner->arena.gpu.multiprocessors;
+        BLOCKS_PER_MULTIPROCESSOR * (uint32_t)runner->arena.gpu.multiprocessors;
     const uint32_t tiles =
-        nz_part_size(nz_part_count(point_count, NZ_LATTICE_BLOCK_POINTS), 0, most_blocks);
+        nz_part_size(nz_divide_up(point_count, NZ_LATTICE_BLOCK_POINTS), 0, most_blocks);
     const uint32_t most_points = tiles * NZ_LATTICE_BLOCK_POINTS;
     const uint32_t most_matrices = most_blocks / tiles * NZ_LATTICE_BLOCK_MATRICES;
+    uint32_t launches = 0;
+    double work = 0; /* since the last report */
     for (uint32_t matrix = 0; matrix < count; matrix += most_matrices)
         for (uint32_t point = 0; point < point_count; point += most_points) {
             nz_lattice_args args = {
-                .rule = q->job->rule,
+                .rule = job->rule,
                 .matrices =
                     (const nz_matrix *)parts[NZ_LATTICE_DEVICE_MATRICES].blocks->device + matrix,
                 .points = (const nz_vector3 *)parts[NZ_RUNNER_DEVICE_POINTS].blocks->device + point,
@@ -56,7 +32,16 @@ static nz_status launch_batch(queue *q, uint32_t count)
                 .matrix_count = nz_part_size(count, matrix, most_matrices),
                 .point_count = nz_part_size(point_count, point, most_points),
             };
-            NZ_TRY(launch(q, &args));
+            uint64_t grid = nz_divide_up(args.matrix_count, NZ_LATTICE_BLOCK_MATRICES) *
+                            nz_divide_up(args.point_count, NZ_LATTICE_BLOCK_POINTS);
+            NZ_TRY(nz_gpu_launch(kernel, (uint32_t)grid, NZ_LATTICE_BLOCK_MATRICES, &args, stream));
+            work += (double)args.matrix_count * args.point_count;
+            bool is_last = matrix + most_matrices >= count && point + most_points >= point_count;
+            if (++launches % STEP_LAUNCHES && !is_last)
+                continue;
+            NZ_TRY(NZ_CU(cuStreamSynchronize, stream));
+            NZ_TRY(nz_meter_add(&job->meter, work, (double)job->count * point_count));
+            work = 0;
         }
     return NZ_OK;
 }
@@ -64,7 +49,6 @@ static nz_status launch_batch(queue *q, uint32_t count)
 static nz_status score_batches(nz_runner *runner, CUfunction kernel, void *context)
 {
     nz_lattice_job *job = context;
-    queue q = {runner, job, kernel};
     CUstream stream = runner->arena.gpu.stream;
     const nz_part *parts = runner->arena.parts;
     nz_matrix *matrices = (nz_matrix *)parts[NZ_LATTICE_MATRICES].blocks->host;
@@ -76,10 +60,9 @@ static nz_status score_batches(nz_runner *runner, CUfunction kernel, void *conte
                      nz_address_of(parts[NZ_LATTICE_DEVICE_MATRICES].blocks->device), matrices,
                      count * sizeof *matrices, stream));
         NZ_TRY(NZ_CU(cuMemsetD8Async, scores, 0, count * sizeof(uint32_t), stream));
-        NZ_TRY(launch_batch(&q, count));
+        NZ_TRY(launch_batch(runner, kernel, job, count));
         NZ_TRY(NZ_CU(cuMemcpyDtoHAsync, job->scores + first, scores, count * sizeof(uint32_t),
                      stream));
-        NZ_TRY(drain(&q));
     }
     return NZ_OK;
 }

@@ -18,13 +18,13 @@ typedef struct nz_lattice_rule {
 } nz_lattice_rule;
 
 /* A matrix in floats, and the squared distances between which they cannot be trusted. */
-typedef struct nz_sieve {
+typedef struct nz_rough_matrix {
     float cells[9];
     float reach; /* no mapped coordinate is larger */
     float outer; /* the distance beyond which a point is surely a miss */
     float inner; /* below it, a point is surely a hit */
     float doubt; /* from inner + doubt on, surely a miss; negative if floats can tell nothing */
-} nz_sieve;
+} nz_rough_matrix;
 
 /* Added to sizes, so that bounds on relative error also cover numbers too small for a float. */
 #define NZ_UNDERFLOW_GUARD 1e-15F
@@ -33,7 +33,7 @@ typedef struct nz_sieve {
 #define NZ_COORDINATE_ERROR 3.3e-7F
 /* For the roundings of the tolerance and of the squares, relative to the distance. */
 #define NZ_DISTANCE_ERROR 1e-6F
-#define NZ_LARGEST_SIEVE_ERROR 0.25F
+#define NZ_LARGEST_ROUGH_ERROR 0.25F
 
 NZ_INLINE bool nz_is_hit(const nz_matrix *matrix, const nz_vector3 *point, double limit)
 {
@@ -46,24 +46,24 @@ NZ_INLINE bool nz_is_hit(const nz_matrix *matrix, const nz_vector3 *point, doubl
     return square < limit;
 }
 
-NZ_INLINE nz_sieve nz_sieve_of(const nz_matrix *matrix, const nz_lattice_rule *rule)
+NZ_INLINE nz_rough_matrix nz_rough_matrix_of(const nz_matrix *matrix, const nz_lattice_rule *rule)
 {
-    nz_sieve sieve;
+    nz_rough_matrix rough;
     float reach = 0;
     for (int i = 0; i < 9; i++) {
-        sieve.cells[i] = (float)matrix->cells[i];
-        reach += (fabsf(sieve.cells[i]) + NZ_UNDERFLOW_GUARD) * rule->extents[i % 3];
+        rough.cells[i] = (float)matrix->cells[i];
+        reach += (fabsf(rough.cells[i]) + NZ_UNDERFLOW_GUARD) * rule->extents[i % 3];
     }
     float error =
         reach * NZ_COORDINATE_ERROR + rule->tolerance * NZ_DISTANCE_ERROR + NZ_UNDERFLOW_GUARD;
     float inner = rule->tolerance > error ? rule->tolerance - error : 0;
     float outer = rule->tolerance + error;
-    bool is_usable = error < NZ_LARGEST_SIEVE_ERROR;
-    sieve.reach = reach;
-    sieve.outer = outer;
-    sieve.inner = inner * inner;
-    sieve.doubt = is_usable ? outer * outer - sieve.inner : -1;
-    return sieve;
+    bool is_usable = error < NZ_LARGEST_ROUGH_ERROR;
+    rough.reach = reach;
+    rough.outer = outer;
+    rough.inner = inner * inner;
+    rough.doubt = is_usable ? outer * outer - rough.inner : -1;
+    return rough;
 }
 
 #define NZ_LATTICE_BLOCK_MATRICES 128

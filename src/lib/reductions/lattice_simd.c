@@ -1,6 +1,6 @@
 /* Takes a tile of points, as floats in the first-level cache, through each matrix of a piece. */
 #include "lib/reductions/lanes.h"
-#include "lib/reductions/lattice.h"
+#include "lib/reductions/lattice_job.h"
 
 #define TILE_POINTS 1024
 #define GROUP_VECTORS 4
@@ -34,7 +34,7 @@ static void load_tile(const nz_vector3 *points, uint32_t count, tile *loaded)
 {
     loaded->points = points;
     loaded->count = count;
-    loaded->group_count = (uint32_t)nz_part_count(count, GROUP_POINTS);
+    loaded->group_count = (uint32_t)nz_divide_up(count, GROUP_POINTS);
     for (uint32_t i = 0; i < loaded->group_count * GROUP_POINTS; i++) {
         nz_floats *vector = loaded->groups[i / GROUP_POINTS].vectors[i / NZ_LANES % GROUP_VECTORS];
         for (int k = 0; k < 3; k++)
@@ -52,10 +52,10 @@ NZ_INLINE nz_words biased_row(const float *row, const nz_floats *point, nz_float
  * A bit for each group that may hold a hit. At a small tolerance, two of the three rows rule out
  * nearly every point, and in fixed point they cost a third of the whole test.
  */
-static uint64_t screen(const tile *t, nz_sieve sieve)
+static uint64_t screen(const tile *t, nz_rough_matrix rough)
 {
     /* Shifted by the radius, the fraction of a near miss lies between 0 and twice the radius. */
-    const float radius = sieve.outer + SCREEN_ERROR;
+    const float radius = rough.outer + SCREEN_ERROR;
     const nz_floats bias = nz_all(SCREEN_BIAS + radius);
     const int32_t window = (int32_t)(2 * radius * SCREEN_UNITS) + 1;
     uint64_t chosen = 0;
@@ -64,8 +64,8 @@ static uint64_t screen(const tile *t, nz_sieve sieve)
         for (int v = 0; v < GROUP_VECTORS; v++) {
             const nz_floats *point = t->groups[g].vectors[v];
             nearest =
-                nz_least_halves(nearest, nz_most_halves(biased_row(sieve.cells, point, bias),
-                                                        biased_row(sieve.cells + 3, point, bias)));
+                nz_least_halves(nearest, nz_most_halves(biased_row(rough.cells, point, bias),
+                                                        biased_row(rough.cells + 3, point, bias)));
         }
         chosen = 2 * chosen + nz_any((nz_ints)(nearest & UINT16_MAX) < window);
     }
@@ -89,9 +89,9 @@ NZ_INLINE nz_shorts coarse_squares(const float *cells, const nz_floats (*points)
  * At a wider tolerance most groups hold a hit, so this counts them in fixed point, twice as many
  * at a time as floats. It returns a bit for each group that is too close to call.
  */
-static uint64_t count_coarsely(const tile *t, nz_sieve sieve, nz_words *hits)
+static uint64_t count_coarsely(const tile *t, nz_rough_matrix rough, nz_words *hits)
 {
-    const float near = sqrtf(sieve.inner) - SCREEN_ERROR, far = sieve.outer + SCREEN_ERROR;
+    const float near = sqrtf(rough.inner) - SCREEN_ERROR, far = rough.outer + SCREEN_ERROR;
     const int32_t inner = (int32_t)(near * near * SCREEN_UNITS) - COARSE_SQUARE_ERROR;
     const int32_t outer = (int32_t)(far * far * SCREEN_UNITS) + 1;
     const nz_shorts doubt = (nz_shorts){0} + (int16_t)(outer - inner);
@@ -99,8 +99,8 @@ static uint64_t count_coarsely(const tile *t, nz_sieve sieve, nz_words *hits)
     nz_shorts lane_hits = {0};
     uint64_t chosen = 0;
     for (uint32_t g = 0; g < t->group_count; g++) {
-        nz_shorts first = coarse_squares(sieve.cells, t->groups[g].vectors, start);
-        nz_shorts second = coarse_squares(sieve.cells, t->groups[g].vectors + 2, start);
+        nz_shorts first = coarse_squares(rough.cells, t->groups[g].vectors, start);
+        nz_shorts second = coarse_squares(rough.cells, t->groups[g].vectors + 2, start);
         /* Unsigned, the sure hits are the largest. */
         if (__builtin_expect(nz_any_half_below(nz_least_halves(first, second), doubt), 0))
             chosen |= UINT64_C(1) << g;
@@ -116,23 +116,23 @@ static uint64_t count_coarsely(const tile *t, nz_sieve sieve, nz_words *hits)
 }
 
 /* A bit for each group that floats must look at. Adds the other groups' hits to `hits`. */
-static uint64_t choose_groups(const tile *t, const nz_sieve *sieve, nz_words *hits)
+static uint64_t choose_groups(const tile *t, const nz_rough_matrix *rough, nz_words *hits)
 {
-    if (sieve->reach > SCREEN_LARGEST_REACH || sieve->outer > COARSE_LARGEST_DISTANCE)
+    if (rough->reach > SCREEN_LARGEST_REACH || rough->outer > COARSE_LARGEST_DISTANCE)
         return UINT64_MAX >> (64 - t->group_count);
-    return sieve->outer > SCREEN_LARGEST_DISTANCE ? count_coarsely(t, *sieve, hits)
-                                                  : screen(t, *sieve);
+    return rough->outer > SCREEN_LARGEST_DISTANCE ? count_coarsely(t, *rough, hits)
+                                                  : screen(t, *rough);
 }
 
 /*
- * Each squared distance, less the sieve's `inner`: negative for a sure hit. It goes a step at a
+ * Each squared distance, less `inner`: negative for a sure hit. It goes a step at a
  * time across the group, so that no step waits for the last.
  */
-NZ_INLINE void sieve_group(const nz_sieve *sieve, const group *g, nz_floats *excess)
+NZ_INLINE void measure_group(const nz_rough_matrix *rough, const group *g, nz_floats *excess)
 {
     for (int v = 0; v < GROUP_VECTORS; v++)
-        excess[v] = nz_all(-sieve->inner);
-    for (const float *row = sieve->cells; row < sieve->cells + 9; row += 3) {
+        excess[v] = nz_all(-rough->inner);
+    for (const float *row = rough->cells; row < rough->cells + 9; row += 3) {
         /* Kept from row to row, the points would crowd the sums out of the registers. */
         __asm__ volatile("" : "+r"(g));
         nz_floats mapped[GROUP_VECTORS];
@@ -148,18 +148,18 @@ NZ_INLINE void sieve_group(const nz_sieve *sieve, const group *g, nz_floats *exc
     }
 }
 
-static uint32_t count_hits(const tile *t, const nz_sieve *sieve, const nz_matrix *matrix,
+static uint32_t count_hits(const tile *t, const nz_rough_matrix *rough, const nz_matrix *matrix,
                            double limit)
 {
-    if (sieve->doubt < 0)
+    if (rough->doubt < 0)
         return nz_count_hits(matrix, t->points, t->count, limit);
-    const nz_words doubt = (nz_words)nz_all(sieve->doubt);
+    const nz_words doubt = (nz_words)nz_all(rough->doubt);
     nz_words lane_hits = {0};
     uint32_t hits = 0;
-    for (uint64_t chosen = choose_groups(t, sieve, &lane_hits); chosen; chosen &= chosen - 1) {
+    for (uint64_t chosen = choose_groups(t, rough, &lane_hits); chosen; chosen &= chosen - 1) {
         const uint32_t index = (uint32_t)__builtin_ctzll(chosen);
         nz_floats excess[GROUP_VECTORS];
-        sieve_group(sieve, &t->groups[index], excess);
+        measure_group(rough, &t->groups[index], excess);
         /* As words, negative floats are the largest, and the others keep their order. */
         nz_words negatives = {0}, least = ~negatives;
         for (int v = 0; v < GROUP_VECTORS; v++) {
@@ -183,13 +183,13 @@ static uint32_t count_hits(const tile *t, const nz_sieve *sieve, const nz_matrix
 
 void nz_lattice_piece_simd(const nz_lattice_args *piece)
 {
-    nz_sieve sieves[NZ_LATTICE_PIECE_MATRICES];
+    nz_rough_matrix roughs[NZ_LATTICE_PIECE_MATRICES];
     for (uint32_t i = 0; i < piece->matrix_count; i++)
-        sieves[i] = nz_sieve_of(&piece->matrices[i], &piece->rule);
+        roughs[i] = nz_rough_matrix_of(&piece->matrices[i], &piece->rule);
     for (uint32_t first = 0; first < piece->point_count; first += TILE_POINTS) {
         tile t;
         load_tile(piece->points + first, nz_part_size(piece->point_count, first, TILE_POINTS), &t);
         for (uint32_t i = 0; i < piece->matrix_count; i++)
-            piece->scores[i] += count_hits(&t, &sieves[i], &piece->matrices[i], piece->rule.limit);
+            piece->scores[i] += count_hits(&t, &roughs[i], &piece->matrices[i], piece->rule.limit);
     }
 }

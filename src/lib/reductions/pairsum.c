@@ -1,5 +1,5 @@
 /* Pair sums: checks the question, chooses the arithmetic, and scales the answer. */
-#include "lib/reductions/pairsum.h"
+#include "lib/reductions/pair_job.h"
 
 #include <nonzero/pairsum.h>
 
@@ -27,7 +27,6 @@ struct nz_pairsum {
 
 nz_status nz_plan_pairsum(size_t max_points, const nz_settings *settings, nz_plan *plan)
 {
-    NZ_REQUIRE(plan);
     return nz_runner_plan(&reduction, max_points, settings, plan);
 }
 
@@ -77,9 +76,8 @@ static nz_status check_question(double scale, double offset, double power)
 {
     if (!isfinite(scale) || !isfinite(offset) || !isfinite(power))
         return nz_fail(NZ_ERROR_ARGUMENT,
-                       "scale, offset and power are %g, %g and %g, but must be "
-                       "finite",
-                       scale, offset, power);
+                       "scale, offset and power are %g, %g and %g, but must be finite", scale,
+                       offset, power);
     if (offset == 0 && power > 0)
         return nz_fail(NZ_ERROR_ARGUMENT,
                        "offset is 0 and power is %g, so each point's term with itself is "
@@ -149,7 +147,7 @@ nz_status nz_pairsum_run(nz_pairsum *pairsum, double scale, double offset, doubl
         .law = {.offset = offset, .exponent = -power},
         .cloud = &runner->cloud,
         .sums = (double *)runner->arena.parts[NZ_PAIR_SUMS].blocks->host,
-        .meter = {progress, user, .total = (double)count * count},
+        .meter = {progress, user},
     };
     choose_method(runner, &job);
     NZ_TRY(runner->on_gpu ? nz_pairsum_on_cuda(runner, &job) : nz_pairsum_on_cpu(runner, &job));

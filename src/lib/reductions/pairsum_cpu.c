@@ -3,7 +3,7 @@
  * in round r, tile a meets the tile b for which a + b = r, modulo their number. No tile plays twice
  * in a round, so threads share no sum, and each sum grows in the same order whoever adds to it.
  */
-#include "lib/reductions/pairsum.h"
+#include "lib/reductions/pair_job.h"
 
 /* Between reports of progress: some tens of milliseconds. */
 #define STEP_MATCHES_PER_THREAD 512
@@ -38,20 +38,15 @@ static uint32_t match_count(const pair_step *s)
     return s->round / 2 + 1 + (s->tiles - s->round) / 2;
 }
 
-static void pair_tiles_of(const pair_step *s, uint32_t match, uint32_t *rows, uint32_t *columns)
-{
-    bool wraps = match > s->round / 2;
-    uint32_t earlier = wraps ? s->round + match - s->round / 2 : match;
-    *rows = earlier * NZ_PAIR_TILE;
-    *columns = (s->round + (wraps ? s->tiles : 0) - earlier) * NZ_PAIR_TILE;
-}
-
 static void play_match(void *context, nz_member *member, uint32_t piece)
 {
     (void)member;
     const pair_step *s = context;
-    uint32_t rows, columns;
-    pair_tiles_of(s, s->first_match + piece, &rows, &columns);
+    uint32_t match = s->first_match + piece;
+    bool wraps = match > s->round / 2;
+    uint32_t earlier = wraps ? s->round + match - s->round / 2 : match;
+    uint32_t rows = earlier * NZ_PAIR_TILE;
+    uint32_t columns = (s->round + (wraps ? s->tiles : 0) - earlier) * NZ_PAIR_TILE;
 #if NZ_HAS_SIMD_TILES
     if (s->job->method != NZ_PAIR_DOUBLE) {
         nz_pair_tile_simd(s->job, rows, columns);
@@ -61,31 +56,18 @@ static void play_match(void *context, nz_member *member, uint32_t piece)
     add_tile_in_double(s->job, rows, columns);
 }
 
-static double pairs_in(const pair_step *s, uint32_t matches)
-{
-    const uint32_t count = s->job->cloud->count;
-    double pairs = 0;
-    for (uint32_t i = 0; i < matches; i++) {
-        uint32_t rows, columns;
-        pair_tiles_of(s, s->first_match + i, &rows, &columns);
-        pairs += (rows == columns ? 1 : 2) * nz_part_size(count, rows, NZ_PAIR_TILE) *
-                 nz_part_size(count, columns, NZ_PAIR_TILE);
-    }
-    return pairs;
-}
-
 nz_status nz_pairsum_on_cpu(nz_runner *runner, nz_pair_job *job)
 {
     const uint32_t most =
         runner->team.size *
         (job->method == NZ_PAIR_DOUBLE ? DOUBLE_STEP_MATCHES_PER_THREAD : STEP_MATCHES_PER_THREAD);
     memset(job->sums, 0, job->cloud->count * sizeof *job->sums);
-    pair_step s = {job, (uint32_t)nz_part_count(job->cloud->count, NZ_PAIR_TILE)};
+    pair_step s = {job, (uint32_t)nz_divide_up(job->cloud->count, NZ_PAIR_TILE)};
     for (s.round = 0; s.round < s.tiles; s.round++)
         for (s.first_match = 0; s.first_match < match_count(&s); s.first_match += most) {
             uint32_t matches = nz_part_size(match_count(&s), s.first_match, most);
             nz_runner_share(runner, play_match, &s, matches);
-            NZ_TRY(nz_meter_add(&job->meter, pairs_in(&s, matches)));
+            NZ_TRY(nz_meter_add(&job->meter, matches, s.tiles * (s.tiles + 1.0) / 2));
         }
     return NZ_OK;
 }

@@ -1,5 +1,5 @@
 /* Cuts the square of pairs into launches that are short on the slowest GPU. */
-#include "lib/reductions/pairsum.h"
+#include "lib/reductions/pair_job.h"
 
 /* The columns are cut alike on every GPU, so each sum grows in the same order on all. */
 static const struct {
@@ -33,10 +33,11 @@ static nz_status launch_all(nz_runner *runner, CUfunction kernel, void *context)
                 .row_count = nz_part_size(count, row, most_rows),
                 .column_count = nz_part_size(count, column, most_columns),
             };
-            uint32_t grid = (uint32_t)nz_part_count(args.row_count, NZ_PAIR_BLOCK_THREADS);
+            uint32_t grid = (uint32_t)nz_divide_up(args.row_count, NZ_PAIR_BLOCK_THREADS);
             NZ_TRY(nz_gpu_launch(kernel, grid, NZ_PAIR_BLOCK_THREADS, &args, stream));
             NZ_TRY(NZ_CU(cuStreamSynchronize, stream));
-            NZ_TRY(nz_meter_add(&job->meter, (double)args.row_count * args.column_count));
+            NZ_TRY(nz_meter_add(&job->meter, (double)args.row_count * args.column_count,
+                                (double)count * count));
         }
     return NZ_CU(cuMemcpyDtoHAsync, job->sums, nz_address_of(sums), count * sizeof *sums, stream);
 }

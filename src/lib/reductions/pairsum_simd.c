@@ -1,6 +1,6 @@
 /* One tile against another. No more than four terms are added as floats; the rest as doubles. */
+#include "lib/reductions/pair_job.h"
 #include "lib/reductions/pair_term.h"
-#include "lib/reductions/pairsum.h"
 
 #define TILE_VECTORS (NZ_PAIR_TILE / NZ_LANES)
 #define GROUP 4
@@ -18,7 +18,7 @@ typedef struct strip {
 static void load_pair_tile(const nz_pair_job *job, uint32_t first, pair_tile *loaded)
 {
     loaded->count = nz_part_size(job->cloud->count, first, NZ_PAIR_TILE);
-    loaded->vector_count = (uint32_t)nz_part_count(loaded->count, GROUP * NZ_LANES) * GROUP;
+    loaded->vector_count = (uint32_t)nz_divide_up(loaded->count, GROUP * NZ_LANES) * GROUP;
     for (uint32_t i = 0; i < loaded->vector_count * NZ_LANES; i++) {
         const nz_vector3 *point = &job->cloud->points[first + (i < loaded->count ? i : 0)];
         for (int k = 0; k < 3; k++) {

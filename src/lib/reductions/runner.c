@@ -58,6 +58,7 @@ static nz_status plan_runner(void *object, const nz_settings *settings, const nz
 nz_status nz_runner_plan(const nz_reduction *reduction, size_t max_points,
                          const nz_settings *settings, nz_plan *plan)
 {
+    NZ_REQUIRE(plan);
     nz_runner runner = {.reduction = reduction, .max_points = max_points};
     nz_status status =
         nz_backend_choose(settings, false, plan_runner, &runner, &runner.arena, runner.fallback);
@@ -160,10 +161,10 @@ nz_status nz_runner_use_gpu(nz_runner *runner, const char *kernel, nz_gpu_work *
     return status;
 }
 
-nz_status nz_meter_add(nz_meter *meter, double work)
+nz_status nz_meter_add(nz_meter *meter, double work, double total)
 {
     meter->done += work;
-    double fraction = fmin(meter->done / meter->total, 1);
+    double fraction = fmin(meter->done / total, 1);
     if (meter->progress && !meter->progress(meter->user, fraction))
         return nz_fail(NZ_ERROR_CANCELLED, "cancelled at %.0f%%", 100 * fraction);
     return NZ_OK;

@@ -66,8 +66,8 @@ nz_status nz_runner_use_gpu(nz_runner *runner, const char *kernel, nz_gpu_work *
 typedef struct nz_meter {
     nz_progress *progress;
     void *user;
-    double done, total;
+    double done;
 } nz_meter;
 
 /* Returns NZ_ERROR_CANCELLED if the caller wants to stop. */
-nz_status nz_meter_add(nz_meter *meter, double work);
+nz_status nz_meter_add(nz_meter *meter, double work, double total);

@@ -1,7 +1,7 @@
 /* A point as the host and the kernels hold it. */
 #pragma once
 
-#include "lib/base/portable.h"
+#include "lib/base/divisor.h"
 
 #ifndef __CUDACC_RTC__
 #include <math.h>
@@ -15,9 +15,4 @@ typedef struct nz_vector3 {
 NZ_INLINE uint32_t nz_part_size(uint64_t count, uint64_t first, uint32_t most)
 {
     return count - first < most ? (uint32_t)(count - first) : most;
-}
-
-NZ_INLINE uint64_t nz_part_count(uint64_t count, uint32_t most)
-{
-    return (count + most - 1) / most;
 }

@@ -1,4 +1,4 @@
-#include "lib/cuda/row_stages.h"
+#include "lib/cuda/span_stages.h"
 
 #include "lib/gpu/gpu.h"
 
@@ -42,48 +42,48 @@ static bool interleave(const nz_plane *planes, unsigned count, uint32_t group, n
     return last - first < group;
 }
 
-static bool choose_stored_load(const nz_job *job, nz_row_args *rows)
+static bool choose_stored_load(const nz_job *job, nz_span_args *spans)
 {
     const nz_plane *stored = &job->stored;
     if (!suits_spans(&job->rule, stored))
         return false;
     if (job->rule.type == NZ_U8)
         return stored->step <= 4 &&
-               interleave(stored, 1, (uint32_t)stored->step, &rows->pixels, rows->phases);
-    rows->pixels = *stored;
+               interleave(stored, 1, (uint32_t)stored->step, &spans->pixels, spans->phases);
+    spans->pixels = *stored;
     return stored->step == 2;
 }
 
-static bool choose_yuv_load(const nz_plane *color, nz_row_args *rows)
+static bool choose_yuv_load(const nz_plane *color, nz_span_args *spans)
 {
     if (color[1].x_shift != 1 || color[1].y_shift > 1 || color[1].step != color[2].step)
         return false;
     if (color[0].step == 2) /* a luma's phase is within its own pixel, not the pair */
-        return color[1].step == 4 && interleave(color, 3, 4, &rows->pixels, rows->phases) &&
-               rows->phases[0] < 2;
-    rows->pixels = color[0];
-    rows->chroma = color[1];
+        return color[1].step == 4 && interleave(color, 3, 4, &spans->pixels, spans->phases) &&
+               spans->phases[0] < 2;
+    spans->pixels = color[0];
+    spans->chroma = color[1];
     return color[0].step == 1 &&
            (color[1].step == 1 ||
-            (color[1].step == 2 && interleave(color + 1, 2, 2, &rows->chroma, rows->phases + 1)));
+            (color[1].step == 2 && interleave(color + 1, 2, 2, &spans->chroma, spans->phases + 1)));
 }
 
-static bool choose_color_load(const nz_job *job, nz_row_args *rows)
+static bool choose_color_load(const nz_job *job, nz_span_args *spans)
 {
     const nz_plane *color = job->color;
     for (unsigned i = 0; i < 3; i++)
         if (color[i].type != NZ_U8 || !suits_spans(&job->rule, &color[i]))
             return false;
     if (job->rule.is_yuv)
-        return choose_yuv_load(color, rows);
+        return choose_yuv_load(color, spans);
     return (color[0].step == 3 || color[0].step == 4) &&
-           interleave(color, 3, (uint32_t)color[0].step, &rows->pixels, rows->phases);
+           interleave(color, 3, (uint32_t)color[0].step, &spans->pixels, spans->phases);
 }
 
-bool nz_row_load_choose(const nz_job *job, nz_row_args *rows)
+bool nz_span_load_choose(const nz_job *job, nz_span_args *spans)
 {
-    return job->rule.load == NZ_LOAD_STORED ? choose_stored_load(job, rows)
-                                            : choose_color_load(job, rows);
+    return job->rule.load == NZ_LOAD_STORED ? choose_stored_load(job, spans)
+                                            : choose_color_load(job, spans);
 }
 
 /* Which of the colours the stored channel is, or 3 for alpha. */
@@ -98,30 +98,27 @@ static unsigned stored_color(const nz_job *job)
 static bool suits_screen(const nz_job *job)
 {
     const nz_rule *rule = &job->rule;
-    return rule->tests_color && rule->reference == NZ_REFERENCE_NONE && !rule->invert &&
-           job->color[1].stride == job->color[2].stride &&
+    return rule->tests_color && job->color[1].stride == job->color[2].stride &&
            (rule->load != NZ_LOAD_STORED || stored_color(job) < (rule->is_yuv ? 1U : 3U));
 }
 
-bool nz_row_stages_choose(const nz_job *job, nz_row_args *rows)
+bool nz_span_stages_choose(const nz_job *job, bool screens, nz_span_args *spans)
 {
     const nz_rule *rule = &job->rule;
     if (nz_has_backdrop(rule) && !is_plain_table(rule, &job->backdrop, rule->type))
         return false;
-    if (!rows->screen || !suits_screen(job) || !choose_color_load(job, rows)) {
-        rows->screen = NULL;
-        if (!nz_row_load_choose(job, rows))
-            return false;
-    }
+    if (screens ? !suits_screen(job) || !choose_color_load(job, spans)
+                : !nz_span_load_choose(job, spans))
+        return false;
     /* Without a reference the kernel's samples stay unshifted, and a screen has none. */
-    bool has_signals = !rows->screen && (rule->shift == 0 || rule->reference != NZ_REFERENCE_NONE);
-    rows->inversion = rule->invert ? ~0U : 0;
-    rows->reads_mask = is_plain_table(rule, &job->mask, NZ_U8);
-    rows->reads_min_map = has_signals && is_plain_table(rule, &job->min_map, rule->type);
-    bool sifts_tables =
-        (job->mask.first && !rows->reads_mask) || (job->min_map.first && !rows->reads_min_map);
-    rows->sifts = rule->tests_color || sifts_tables;
-    rows->sifts_color_alone = !sifts_tables;
+    bool has_signals = !screens && (rule->shift == 0 || rule->reference != NZ_REFERENCE_NONE);
+    spans->inversion = rule->invert ? ~0U : 0;
+    spans->reads_mask = is_plain_table(rule, &job->mask, NZ_U8);
+    spans->reads_min_map = has_signals && is_plain_table(rule, &job->min_map, rule->type);
+    bool refines_tables =
+        (job->mask.first && !spans->reads_mask) || (job->min_map.first && !spans->reads_min_map);
+    spans->refines = rule->tests_color || refines_tables;
+    spans->refines_color_alone = !refines_tables;
     return true;
 }
 

@@ -1,30 +1,23 @@
 /*
  * The mask for rules that read several planes. A lane takes a span of one row, so the planes may
  * have any strides and alignments. Stages follow one another by branches that the whole grid takes
- * alike, and what they cannot decide is sifted by the scalar reference's own functions.
+ * alike, and what they cannot decide is refined by the scalar reference's own functions.
  */
 #pragma once
 
 #include "kernels/compact/general_source.cuh"
+#include "kernels/compact/refine.cuh"
 #include "kernels/compact/screen.cuh"
-#include "kernels/compact/sift.cuh"
 #include "kernels/compact/signals.cuh"
 
 namespace
 {
 
 /* SCREENS tests colours against the screen, where the others test samples against the range. */
-template <uint32_t SIZE, bool SCREENS> struct row_source {
-    using sample = typename unsigned_of<SIZE>::type;
-    static constexpr uint32_t WORDS = NZ_ROW_TILE_PIXELS / NZ_TILE_WARPS / ROUND_POSITIONS;
+template <uint32_t SIZE, bool SCREENS> struct span_source {
+    static constexpr uint32_t SAMPLE_BYTES = SIZE;
+    static constexpr uint32_t WORDS = NZ_SPAN_TILE_PIXELS / NZ_TILE_WARPS / ROUND_POSITIONS;
     static constexpr bool HAS_QUADS = !SCREENS;
-
-    uint32_t first_in_roi;
-
-    __device__ __forceinline__ row_source(const nz_compact_args &args, uint32_t first)
-        : first_in_roi(first - args.lead)
-    {
-    }
 
     /* The job, with what this kernel knows of it restated so that the compiler knows it too. */
     NZ_INLINE nz_job known_job(const nz_compact_args &args)
@@ -84,11 +77,11 @@ template <uint32_t SIZE, bool SCREENS> struct row_source {
     {
         const nz_rule &rule = args.job.rule;
         const uint32_t row = rows_in(args, position);
-        const uint32_t x = args.rows.left + position - row * args.pitch.value;
-        const uint32_t y = args.rows.top + row;
-        const bool exists = position < args.rows.positions;
-        const bool is_corner =
-            ((y < 2) | (y + 2 >= rule.height)) & ((x == 0) | (x + NZ_LEAST_ROW_WIDTH > rule.width));
+        const uint32_t x = args.spans.left + position - row * args.pitch.value;
+        const uint32_t y = args.spans.top + row;
+        const bool exists = position < args.spans.positions;
+        const bool is_corner = ((y < 2) | (y + 2 >= rule.height)) &
+                               ((x == 0) | (x + NZ_LEAST_SPANNED_WIDTH > rule.width));
         return {position, x, y, exists, exists && !is_corner};
     }
 
@@ -97,7 +90,7 @@ template <uint32_t SIZE, bool SCREENS> struct row_source {
         if (!place.is_inner)
             return 0;
         return args.job.rule.is_yuv ? screen::marks(load_yuv(args, place.x, place.y))
-                                    : screen::marks(load_rgb(args.rows, place.x, place.y));
+                                    : screen::marks(load_rgb(args.spans, place.x, place.y));
     }
 
     NZ_INLINE uint32_t tested(const nz_compact_args &args, const nz_vector_test &bounds,
@@ -112,8 +105,8 @@ template <uint32_t SIZE, bool SCREENS> struct row_source {
         /* The test's flip includes `invert`, which here must wait for the refinements. */
         marks &=
             marks_of<SIZE>([&](uint32_t i) { return packed<SIZE>::in_range(now.at[i], bounds); }) ^
-            bounds.flip ^ args.rows.inversion;
-        if (args.rows.reads_min_map && marks && place.is_inner)
+            bounds.flip ^ args.spans.inversion;
+        if (args.spans.reads_min_map && marks && place.is_inner)
             marks &= marks_reaching<SIZE>(now, load_span<SIZE>(args.job.min_map, place.x, place.y));
         return marks;
     }
@@ -122,15 +115,15 @@ template <uint32_t SIZE, bool SCREENS> struct row_source {
     NZ_INLINE uint32_t confined(const nz_compact_args &args, const span_place &place,
                                 uint32_t marks)
     {
-        const nz_row_args &rows = args.rows;
+        const nz_span_args &spans = args.spans;
         const nz_rect &roi = args.job.rule.roi;
-        marks = (marks ^ rows.inversion) | (rows.sifts ? rows.inversion : 0);
+        marks = (marks ^ spans.inversion) | (spans.refines ? spans.inversion : 0);
         if (place.y - roi.y >= roi.height || args.job.priming)
             return 0;
         if (place.x < roi.x || place.x + NZ_SPAN_PIXELS > roi.x + roi.width)
             marks &= bits_from((int32_t)(roi.x - place.x)) &
                      ~bits_from((int32_t)(roi.x + roi.width - place.x));
-        if (rows.reads_mask && marks)
+        if (spans.reads_mask && marks)
             marks &= marks_not_zero(load_span<1>(args.job.mask, place.x, place.y));
         return marks;
     }
@@ -140,22 +133,22 @@ template <uint32_t SIZE, bool SCREENS> struct row_source {
                                  uint32_t corners, warp_space &space)
     {
         const bool has_corners = __any_sync(ALL_LANES, corners);
-        if (!has_corners && !args.rows.sifts)
+        if (!has_corners && !args.spans.refines)
             return;
-        const uint32_t doubts = args.rows.sifts ? (1U << WORDS) - 1 : corners;
+        const uint32_t doubts = args.spans.refines ? (1U << WORDS) - 1 : corners;
         nz_range range = args.job.rule.range;
         if (args.is_measured)
             range = args.gauge->gauge.range;
-        if (!SCREENS || !args.rows.sifts_color_alone || has_corners) {
+        if (!SCREENS || !args.spans.refines_color_alone || has_corners) {
             const nz_job job = known_job(args);
-            sift<WORDS>(marks, doubts, space, [&](uint32_t near) {
+            refine<WORDS>(marks, doubts, space, [&](uint32_t near) {
                 const span_place at = place_of(args, first + near);
                 return general_source::visit(job, range, at.x, at.y);
             });
             return;
         }
         const nz_job known = known_job(args);
-        sift<WORDS>(marks, doubts, space, [&](uint32_t near) {
+        refine<WORDS>(marks, doubts, space, [&](uint32_t near) {
             const span_place at = place_of(args, first + near);
             nz_job job = known;
             pin_colors(job, at.x, at.y);
@@ -176,7 +169,7 @@ template <uint32_t SIZE, bool SCREENS> struct row_source {
         if (args.is_measured)
             bounds = args.gauge->test;
         if (SCREENS)
-            screen::fetch(args.rows.screen);
+            screen::fetch(args.spans.screen);
 
         uint32_t corners = 0; /* a bit for each round */
 #pragma unroll 1
@@ -197,36 +190,20 @@ template <uint32_t SIZE, bool SCREENS> struct row_source {
             bits[round] = marks[round * NZ_WARP + lane_id()];
     }
 
-    NZ_INLINE uint32_t size(const nz_job & /* unused */)
-    {
-        return SIZE;
-    }
-
-    __device__ __forceinline__ uint32_t value_in(nz_job job, uint32_t pitch, uint32_t near,
-                                                 uint32_t row) const
-    {
-        const uint32_t x = job.rule.roi.x + first_in_roi + near - row * pitch;
-        const uint32_t y = job.rule.roi.y + row, pixel = sample_at(job, x, y);
-        if (!job.rule.emits_signal)
-            return pixel;
-        pin(job.backdrop, x, y);
-        return nz_signal_at(&job, x, y, pixel);
-    }
-
-    __device__ __forceinline__ uint32_t value(const nz_compact_args &args, uint32_t near,
-                                              uint32_t row) const
-    {
-        return value_in(known_job(args), args.pitch.value, near, row);
-    }
-
-    /* Only stored samples are written in quads, since each copy of value() is long. */
-    __device__ __forceinline__ uint32_t quad_value(const nz_compact_args &args, uint32_t near,
-                                                   uint32_t row) const
+    /* Only stored samples are written in quads, since each copy of the rest is long. */
+    template <bool IS_IN_QUAD>
+    NZ_INLINE uint32_t value(const nz_compact_args &args, uint32_t first, uint32_t near,
+                             uint32_t row)
     {
         nz_job job = known_job(args);
-        job.rule.load = NZ_LOAD_STORED;
-        job.rule.emits_signal = false;
-        return value_in(job, args.pitch.value, near, row);
+        if (IS_IN_QUAD)
+            job.rule.load = NZ_LOAD_STORED;
+        const pixel_place at = pixel_at(args, first + near, row);
+        const uint32_t pixel = sample_at(job, at.x, at.y);
+        if (IS_IN_QUAD || !job.rule.emits_signal)
+            return pixel;
+        pin(job.backdrop, at.x, at.y);
+        return nz_signal_at(&job, at.x, at.y, pixel);
     }
 };
 

@@ -16,7 +16,7 @@ typedef struct nz_pair_job {
     nz_pair_method method;
     const nz_cloud *cloud;
     double *sums;
-    nz_meter meter; /* in ordered pairs */
+    nz_meter meter;
 } nz_pair_job;
 
 nz_status nz_pairsum_on_cpu(nz_runner *runner, nz_pair_job *job);

@@ -11,7 +11,7 @@ namespace
  * `passes` is given a position, counted from the warp's first, and a mark that fails is cleared.
  */
 template <uint32_t ROUNDS, class Judge>
-NZ_INLINE void sift(uint32_t *marks, uint32_t doubts, warp_space &space, Judge passes)
+NZ_INLINE void refine(uint32_t *marks, uint32_t doubts, warp_space &space, Judge passes)
 {
     uint32_t staged = 0;
     __syncwarp();

@@ -23,11 +23,17 @@ typedef struct nz_lattice_job {
     nz_real_type type;
     size_t count;
     uint32_t *scores; /* zero at first */
-    nz_meter meter;   /* in matrices times points */
+    nz_meter meter;
 } nz_lattice_job;
 
 /* Converts `count` of the job's matrices, from `first` on. */
-void nz_lattice_load(const nz_lattice_job *job, size_t first, uint32_t count, nz_matrix *matrices);
+NZ_INLINE void nz_lattice_load(const nz_lattice_job *job, size_t first, uint32_t count,
+                               nz_matrix *matrices)
+{
+    for (uint32_t i = 0; i < count; i++)
+        for (int cell = 0; cell < 9; cell++)
+            matrices[i].cells[cell] = nz_real_at(job->matrices, job->type, (first + i) * 9 + cell);
+}
 
 nz_status nz_lattice_on_cpu(nz_runner *runner, nz_lattice_job *job);
 nz_status nz_lattice_on_cuda(nz_runner *runner, nz_lattice_job *job);
