@@ -76,17 +76,6 @@ NZ_INLINE void any_channel_of_block(const nz_rule *rule, const rgb_block *block,
         channel_of_block(block, to, rule->shift, NZ_LOAD_BLUE, size);
 }
 
-NZ_INLINE void channel_sized(const nz_job *job, const nz_colors *colors, size_t count, uint8_t *to,
-                             uint32_t size)
-{
-    for (size_t next = 0; next < count; next += BLOCK) {
-        size_t first = block_start(next, count);
-        rgb_block block;
-        widen(job, colors, first, &block);
-        any_channel_of_block(&job->rule, &block, to + first * size, size);
-    }
-}
-
 /* The default for RGB needs no widening. */
 static void largest_of_bytes(const uint8_t *restrict red, const uint8_t *restrict green,
                              const uint8_t *restrict blue, uint8_t *restrict to, size_t count)
@@ -97,21 +86,30 @@ static void largest_of_bytes(const uint8_t *restrict red, const uint8_t *restric
     }
 }
 
-const uint8_t *nz_load_channel(const nz_job *job, nz_rect strip, nz_colors *colors, uint8_t *buffer)
+const uint8_t *nz_load_samples(const nz_job *job, nz_rect strip, nz_colors *colors, uint8_t *buffer)
 {
     const nz_rule *rule = &job->rule;
+    if (rule->load == NZ_LOAD_STORED)
+        return nz_load(&job->stored, strip, rule->shift, buffer);
     if (!rule->is_yuv && rule->load <= NZ_LOAD_BLUE)
         return nz_load(&job->color[rule->load], strip, rule->shift, buffer);
 
     size_t count = nz_pixels_in(strip);
     load_colors(job, strip, colors);
     const uint8_t *const *component = colors->component;
-    if (rule->type == NZ_U16)
-        channel_sized(job, colors, count, buffer, 2);
-    else if (rule->load == NZ_LOAD_MAX && !rule->is_yuv && !rule->shift)
+    if (rule->type == NZ_U8 && rule->load == NZ_LOAD_MAX && !rule->is_yuv && !rule->shift) {
         largest_of_bytes(component[0], component[1], component[2], buffer, count);
-    else
-        channel_sized(job, colors, count, buffer, 1);
+        return buffer;
+    }
+    for (size_t next = 0; next < count; next += BLOCK) {
+        size_t first = block_start(next, count);
+        rgb_block block;
+        widen(job, colors, first, &block);
+        if (rule->type == NZ_U8)
+            any_channel_of_block(rule, &block, buffer + first, 1);
+        else
+            any_channel_of_block(rule, &block, buffer + 2 * first, 2);
+    }
     return buffer;
 }
 

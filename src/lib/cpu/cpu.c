@@ -4,7 +4,8 @@
 #include "lib/base/error.h"
 #include "lib/cpu/governor.h"
 #include "lib/cpu/grid.h"
-#include "lib/cpu/scalar.h"
+#include "lib/cpu/passes.h"
+#include "lib/cpu/routes.h"
 #include "lib/cpu/tiler.h"
 
 #include <sched.h>
@@ -118,7 +119,7 @@ static bool has_workers(const nz_cpu *cpu)
 
 nz_outcome nz_cpu_run(nz_cpu *cpu, const nz_job *job)
 {
-    if (cpu->is_scalar)
+    if (cpu->is_scalar || !nz_has_features(NZ_REFINED_ROUTE_HAS, nz_features_of(job)))
         return nz_passes_run(&nz_scalar_passes, NULL, job);
     if (!cpu->is_governed || cpu->tiler.team.size == 1)
         return nz_tiler_run(&cpu->tiler, job, has_workers(cpu));

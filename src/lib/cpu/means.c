@@ -2,10 +2,9 @@
  * Sums down the window's columns move down a row at a time. A window's total is then the difference
  * of two prefix sums along the row of them, so its cost does not grow with the window.
  */
-#include "lib/cpu/means.h"
-
 #include "lib/base/divisor.h"
 #include "lib/cpu/simd.h"
+#include "lib/cpu/stages.h"
 
 /* Vectors of totals that are divided together: enough for a whole vector of the narrowest means. */
 #define BATCH 4

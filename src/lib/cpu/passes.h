@@ -15,4 +15,7 @@ typedef struct nz_passes {
     uint32_t (*compact)(void *self, const nz_job *job);
 } nz_passes;
 
+/* The reference's. Their `self` is unused. */
+extern const nz_passes nz_scalar_passes;
+
 nz_outcome nz_passes_run(const nz_passes *passes, void *self, const nz_job *job);

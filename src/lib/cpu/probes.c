@@ -1,6 +1,7 @@
-#include "lib/cpu/probes.h"
-
+/* The counts from which sigma finds a frame's noise. */
 #include "lib/cpu/grid.h"
+#include "lib/cpu/routes.h"
+#include "lib/cpu/stages.h"
 
 #define RUN_PROBES 512
 /* Noise fills few bins, and a count waits for the one before it in its bin. So there are several.
@@ -61,13 +62,11 @@ NZ_INLINE void find_bins(uint16_t *restrict bins, probe_run r, binning how, uint
 /* Whether every plane is one that nz_load() can take every fourth sample of. */
 static bool can_load_probes(const nz_job *job)
 {
-    const nz_rule *rule = &job->rule;
     const nz_plane *planes[] = {&job->stored, &job->backdrop, &job->mask};
     for (size_t i = 0; i < 3; i++)
         if (planes[i]->step > INT32_MAX / 4 || planes[i]->step < -INT32_MAX / 4)
             return false;
-    return rule->type <= NZ_U16 && rule->load == NZ_LOAD_STORED &&
-           rule->reference != NZ_REFERENCE_AVERAGE && (!job->mask.first || job->mask.type == NZ_U8);
+    return nz_has_features(NZ_LOADED_PROBES_HAVE, nz_features_of(job));
 }
 
 static void bin_loaded_run(const nz_job *job, binning how, nz_rect run, nz_strip_buffer *buffers,

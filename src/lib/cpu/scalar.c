@@ -1,4 +1,5 @@
-#include "lib/cpu/scalar.h"
+/* The plain reference. It defines the answer that every other route must match. */
+#include "lib/cpu/passes.h"
 
 #define BAND_COLUMNS 256
 

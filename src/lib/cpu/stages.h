@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "lib/rule/pixel.h"
+#include "lib/rule/measure.h"
 
 #include <stddef.h>
 
@@ -74,17 +74,21 @@ typedef struct nz_colors {
     nz_strip_buffer *buffers; /* three */
 } nz_colors;
 
-/* The samples of any load but NZ_LOAD_STORED, shifted. They may lie in `buffer`. */
-const uint8_t *nz_load_channel(const nz_job *job, nz_rect strip, nz_colors *colors,
+/* The rule's samples, shifted. They may lie in `buffer`. */
+const uint8_t *nz_load_samples(const nz_job *job, nz_rect strip, nz_colors *colors,
                                uint8_t *buffer);
 
-NZ_INLINE const uint8_t *nz_load_samples(const nz_job *job, nz_rect strip, nz_colors *colors,
-                                         uint8_t *buffer)
-{
-    if (job->rule.load == NZ_LOAD_STORED)
-        return nz_load(&job->stored, strip, job->rule.shift, buffer);
-    return nz_load_channel(job, strip, colors, buffer);
-}
+/* Measure. `buffers` are a workspace's. */
+
+/* So many columns, and a window more, fit a strip buffer as 32-bit sums. */
+#define NZ_MEANS_BAND 1984
+
+/* Fills a cell of the job's means, at most a band wide. */
+void nz_find_means(const nz_job *job, nz_rect cell, nz_strip_buffer *buffers);
+
+/* Adds sigma's probes to NZ_BINS + 1 `bins`. Leave `buffers` alone between one number's passes. */
+void nz_count_probes(const nz_job *job, const nz_gauge *gauge, nz_pass pass,
+                     nz_strip_buffer *buffers, uint32_t *bins);
 
 /* Signal */
 
@@ -96,16 +100,6 @@ void nz_signal(const nz_job *job, nz_rect strip, const uint8_t *samples, uint8_t
                uint8_t *spare);
 
 /* Test */
-
-/* Whether the rule asks more than nz_select() can test, so that nz_refine() must decide. */
-NZ_INLINE bool nz_needs_refining(const nz_job *job)
-{
-    const nz_rule *rule = &job->rule;
-    bool takes_lows = rule->type <= NZ_U16 && job->min_map.type == rule->type &&
-                      rule->reference != NZ_REFERENCE_ADAPTIVE;
-    return rule->tests_color || job->cutoff || (job->min_map.first && !takes_lows) ||
-           (job->mask.first && job->mask.type != NZ_U8);
-}
 
 /* Sets a byte a pixel to 1 if it is kept, or 0. `spare` comes from nz_signal(). */
 void nz_refine(const nz_job *job, nz_rect strip, const uint8_t *signals, nz_colors *colors,
@@ -151,6 +145,12 @@ typedef struct nz_rows {
 
 /* Appends the words with a kept pixel, and returns their end. It may write one word more. */
 nz_word *nz_select(const nz_rows *rows, nz_word *words);
+
+/* Whether the job is a test of colour on 8-bit YUV whose pixels share chroma in pairs. */
+bool nz_can_screen(const nz_job *job);
+/* As nz_select(), for a strip a word wide or more. It sets those `values` that are kept. */
+nz_word *nz_screen_strip(const nz_job *job, nz_rect strip, uint8_t *values,
+                         nz_strip_buffer *buffers, nz_word *words);
 
 /* Scatter */
 

@@ -1,7 +1,7 @@
 #include "lib/cpu/tile.h"
 
 #include "lib/cpu/grid.h"
-#include "lib/cpu/sieve.h"
+#include "lib/cpu/routes.h"
 
 /* Rows shorter than this are joined end to end, so that words stay full. */
 #define NARROW_PIXELS 128
@@ -117,15 +117,21 @@ static bool is_plain_or_absent(const nz_plane *table)
     return !table->first || nz_is_plain(table);
 }
 
-/* The commonest jobs need no buffers: nz_select() does all their work on the frame itself. */
+/* nz_select() takes one plane of lows, of 8 or 16 bits. */
+static bool needs_refining(const nz_job *job)
+{
+    bool takes_lows = job->rule.type <= NZ_U16 && job->rule.reference != NZ_REFERENCE_ADAPTIVE;
+    return !nz_has_features(NZ_BUFFERED_ROUTE_HAS, nz_features_of(job)) ||
+           (job->min_map.first && !takes_lows);
+}
+
 static bool can_mark_in_place(const nz_job *job, nz_rect tile)
 {
-    const nz_rule *rule = &job->rule;
-    bool is_simple_difference = rule->reference == NZ_REFERENCE_PREVIOUS && rule->type <= NZ_U16 &&
-                                !rule->emits_signal && job->history == job->next_history;
-    return has_plain_samples(job) && !nz_needs_refining(job) && !is_narrow(tile) &&
-           is_plain_or_absent(&job->mask) && is_plain_or_absent(&job->min_map) &&
-           (rule->reference == NZ_REFERENCE_NONE || is_simple_difference);
+    bool is_simple = job->rule.type <= NZ_U16 ? job->history == job->next_history
+                                              : !job->history && !job->min_map.first;
+    return nz_has_features(NZ_IN_PLACE_ROUTE_HAS, nz_features_of(job)) && is_simple &&
+           !is_narrow(tile) && nz_is_plain(&job->stored) && is_plain_or_absent(&job->mask) &&
+           is_plain_or_absent(&job->min_map);
 }
 
 static nz_word *mark_in_place(const nz_job *job, nz_rect tile, nz_word *words)
@@ -165,7 +171,7 @@ static nz_word *mark_strip(nz_workspace *space, const nz_job *job, nz_rect strip
         rows.tested = signals;
         rows.values = rule->emits_signal ? signals : rows.values;
     }
-    if (nz_needs_refining(job)) {
+    if (needs_refining(job)) {
         nz_refine(job, strip, rows.tested, &colors, space->keeps.bytes, space->spare.bytes);
         rows.tested = space->keeps.bytes;
         rows.type = NZ_U8;
@@ -203,12 +209,12 @@ uint32_t nz_tile_mark(nz_workspace *space, const nz_job *job, nz_rect tile)
         space->marks.upcoming = upcoming_after(space, job, tile);
     } else {
         nz_grid strips = strips_of(job, tile);
-        bool sieves = !is_narrow(tile) && nz_can_sieve(job);
+        bool screens = !is_narrow(tile) && nz_can_screen(job);
         size_t offset = 0;
         for (uint32_t i = 0; i < strips.cell_count; i++) {
             nz_rect strip = nz_grid_cell(&strips, i);
-            if (sieves && strip.width >= NZ_WORD_PIXELS)
-                end = nz_sieve(job, strip, space->values + offset, space->buffers, end);
+            if (screens && strip.width >= NZ_WORD_PIXELS)
+                end = nz_screen_strip(job, strip, space->values + offset, space->buffers, end);
             else
                 end = mark_strip(space, job, strip, offset, end);
             offset += nz_pixels_in(strip);

@@ -1,9 +1,7 @@
 #include "lib/cpu/tiler.h"
 
 #include "lib/cpu/grid.h"
-#include "lib/cpu/means.h"
 #include "lib/cpu/passes.h"
-#include "lib/cpu/probes.h"
 #include "lib/cpu/tile.h"
 
 typedef struct sweep {
@@ -56,38 +54,40 @@ static nz_grid tiles_of(const nz_job *job, nz_rect area, uint32_t threads)
     return nz_grid_of(area, tile_bytes_for(threads) / nz_type_size(job->rule.type));
 }
 
-static bool is_worth_sharing(const nz_job *job, nz_rect area)
+/* How many threads go over `area`. */
+static uint32_t threads_for(const nz_tiler *tiler, const nz_job *job, nz_rect area)
 {
-    return nz_pixels_in(area) * nz_type_size(job->rule.type) > NZ_TEAM_TILE_BYTES;
+    bool is_large = nz_pixels_in(area) * nz_type_size(job->rule.type) > NZ_TEAM_TILE_BYTES;
+    return tiler->shares && is_large ? tiler->team.size : 1;
 }
 
-static void remember(nz_tiler *tiler, const nz_job *job, nz_rect area, bool shares)
+/* For a task that takes no turns. */
+static void run_cells(sweep p, nz_task *task, uint32_t threads)
 {
-    if (nz_pixels_in(area) == 0)
-        return;
-    if (shares && is_worth_sharing(job, area)) {
-        sweep p = {tiler, job, tiles_of(job, area, tiler->team.size)};
-        nz_team_run(&tiler->team, remember_tile, &p, p.tiles.cell_count);
-        return;
-    }
-    nz_grid tiles = tiles_of(job, area, 1);
-    for (uint32_t i = 0; i < tiles.cell_count; i++)
-        nz_tile_remember(workspace_of(tiler, 0), job, nz_grid_cell(&tiles, i));
+    if (threads > 1)
+        nz_team_run(&p.tiler->team, task, &p, p.tiles.cell_count);
+    for (uint32_t i = 0; threads == 1 && i < p.tiles.cell_count; i++)
+        task(&p, p.tiler->team.members, i);
 }
 
-static uint32_t compact(nz_tiler *tiler, const nz_job *job, nz_rect area, bool shares)
+static void remember(nz_tiler *tiler, const nz_job *job, nz_rect area)
+{
+    uint32_t threads = threads_for(tiler, job, area);
+    if (nz_pixels_in(area) > 0)
+        run_cells((sweep){tiler, job, tiles_of(job, area, threads)}, remember_tile, threads);
+}
+
+static uint32_t compact(nz_tiler *tiler, const nz_job *job, nz_rect area)
 {
     if (nz_pixels_in(area) == 0)
         return 0;
-    if (shares && is_worth_sharing(job, area)) {
-        sweep p = {tiler, job, tiles_of(job, area, tiler->team.size)};
+    uint32_t threads = threads_for(tiler, job, area), total = 0;
+    sweep p = {tiler, job, tiles_of(job, area, threads)};
+    if (threads > 1)
         return nz_team_run(&tiler->team, compact_tile, &p, p.tiles.cell_count);
-    }
     nz_workspace *space = workspace_of(tiler, 0);
-    nz_grid tiles = tiles_of(job, area, 1);
-    uint32_t total = 0;
-    for (uint32_t i = 0; i < tiles.cell_count; i++) {
-        uint32_t points = nz_tile_mark(space, job, nz_grid_cell(&tiles, i));
+    for (uint32_t i = 0; i < p.tiles.cell_count; i++) {
+        uint32_t points = nz_tile_mark(space, job, nz_grid_cell(&p.tiles, i));
         nz_tile_write(space, job, total, job->capacity);
         total += points;
     }
@@ -110,16 +110,12 @@ static void find_means_by_bands(void *self, const nz_job *job)
 {
     nz_tiler *tiler = self;
     nz_rect roi = job->rule.roi;
-    bool shares = tiler->shares && is_worth_sharing(job, roi);
-    uint32_t rows = (roi.height - 1) / (shares ? 2 * tiler->team.size : 1) + 1;
+    uint32_t threads = threads_for(tiler, job, roi);
+    uint32_t rows = (roi.height - 1) / (threads > 1 ? 2 * threads : 1) + 1;
     rows = rows < job->rule.window ? job->rule.window : rows;
     uint32_t columns = (roi.width - 1) / NZ_MEANS_BAND + 1;
-    sweep p = {
-        tiler, job, {roi, NZ_MEANS_BAND, rows, columns, columns * ((roi.height - 1) / rows + 1)}};
-    if (shares)
-        nz_team_run(&tiler->team, find_means_in_cell, &p, p.tiles.cell_count);
-    for (uint32_t i = 0; !shares && i < p.tiles.cell_count; i++)
-        nz_find_means(job, nz_grid_cell(&p.tiles, i), buffers_of(tiler, 0));
+    nz_grid cells = {roi, NZ_MEANS_BAND, rows, columns, columns * ((roi.height - 1) / rows + 1)};
+    run_cells((sweep){tiler, job, cells}, find_means_in_cell, threads);
 }
 
 static void count_probes_by_rows(void *self, const nz_job *job, const nz_gauge *gauge, nz_pass pass,
@@ -144,17 +140,16 @@ static void count_points_by_tiles(void *self, const nz_job *job, const nz_gauge 
 static uint32_t compact_by_tiles(void *self, const nz_job *job)
 {
     nz_tiler *tiler = self;
-    bool shares = tiler->shares;
     const nz_rule *rule = &job->rule;
     nz_rect roi = job->priming ? (nz_rect){0} : rule->roi;
     if (nz_has_history(rule) && !job->cutoff) {
         uint32_t right = roi.x + roi.width, bottom = roi.y + roi.height;
-        remember(tiler, job, (nz_rect){0, 0, rule->width, roi.y}, shares);
-        remember(tiler, job, (nz_rect){0, roi.y, roi.x, roi.height}, shares);
-        remember(tiler, job, (nz_rect){right, roi.y, rule->width - right, roi.height}, shares);
-        remember(tiler, job, (nz_rect){0, bottom, rule->width, rule->height - bottom}, shares);
+        remember(tiler, job, (nz_rect){0, 0, rule->width, roi.y});
+        remember(tiler, job, (nz_rect){0, roi.y, roi.x, roi.height});
+        remember(tiler, job, (nz_rect){right, roi.y, rule->width - right, roi.height});
+        remember(tiler, job, (nz_rect){0, bottom, rule->width, rule->height - bottom});
     }
-    return compact(tiler, job, roi, shares);
+    return compact(tiler, job, roi);
 }
 
 nz_outcome nz_tiler_run(nz_tiler *tiler, const nz_job *job, bool shares)

@@ -84,29 +84,24 @@ nz_status nz_host_rule_of_channel(const nz_shape *shape, const nz_format *format
     return choose_load(format, host_rule);
 }
 
-/* A program from before these were live passes settings that do not mention them: it keeps its own.
- */
-static void take_color_range(const nz_settings *settings, nz_key_id key, bool *is_set, uint8_t *low,
+static bool take_color_range(const nz_settings *settings, nz_key_id key, uint8_t *low,
                              uint8_t *high)
 {
     nz_value value = nz_settings_value(settings, key);
-    if (*is_set && !value.text && !nz_settings_was_unset(settings, key))
-        return;
-    *is_set = value.text != NULL;
     *low = (uint8_t)value.parts[0];
     *high = value.text ? (uint8_t)value.parts[1] : UINT8_MAX;
+    return value.text != NULL;
 }
 
 static nz_status take_color(const nz_settings *settings, nz_host_rule *host_rule)
 {
     nz_rule *rule = &host_rule->rule;
-    take_color_range(settings, NZ_KEY_HUE, &host_rule->has_hue, &rule->hue_low, &rule->hue_high);
-    take_color_range(settings, NZ_KEY_SATURATION, &host_rule->has_saturation, &rule->saturation_low,
-                     &rule->saturation_high);
-    rule->tests_color = host_rule->has_hue || host_rule->has_saturation;
+    bool has_hue = take_color_range(settings, NZ_KEY_HUE, &rule->hue_low, &rule->hue_high);
+    rule->tests_color = has_hue | take_color_range(settings, NZ_KEY_SATURATION,
+                                                   &rule->saturation_low, &rule->saturation_high);
     if (rule->tests_color && host_rule->format->family == NZ_FAMILY_GREY)
         return nz_fail(NZ_ERROR_ARGUMENT, "%s needs colour, but the format is %s; give RGB or YUV",
-                       host_rule->has_hue ? "hue" : "saturation", host_rule->format->name);
+                       has_hue ? "hue" : "saturation", host_rule->format->name);
     return NZ_OK;
 }
 

@@ -1,8 +1,9 @@
 #include "lib/rule/spec.h"
 
 #include "lib/base/error.h"
-#include "lib/rule/table.h"
+#include "lib/rule/stretch.h"
 
+#include <inttypes.h>
 #include <nonzero/record.h>
 
 #define LIST_ALIGNMENT 128 /* a whole number of cache lines and GPU transactions */
@@ -22,6 +23,68 @@ static nz_status take_coords(const nz_settings *settings, nz_spec *spec)
                        "the size is %ux%u, but coords=xy allows %d a side; use coords=index",
                        rule->width, rule->height, UINT16_MAX);
     return NZ_OK;
+}
+
+static nz_status check_size(const nz_spec *spec, nz_table_id id, const nz_shape *shape)
+{
+    const nz_shape *frame = &spec->shape;
+    if (nz_table_is_stretched(spec, id)) {
+        if (shape->width <= NZ_MOST_STRETCHED_SIDE && shape->height <= NZ_MOST_STRETCHED_SIDE &&
+            frame->width <= NZ_MOST_STRETCHED_SIDE && frame->height <= NZ_MOST_STRETCHED_SIDE)
+            return NZ_OK;
+        return nz_fail(NZ_ERROR_LIMIT,
+                       "is %" PRIu64 "x%" PRIu64 " and the frame is %" PRIu64 "x%" PRIu64
+                       ", but stretch-mask allows %d a side; give a mask of the frame's size, "
+                       "without it",
+                       shape->width, shape->height, frame->width, frame->height,
+                       NZ_MOST_STRETCHED_SIDE);
+    }
+    if (shape->width == frame->width && shape->height == frame->height)
+        return NZ_OK;
+    return nz_fail(NZ_ERROR_ARGUMENT,
+                   "is %" PRIu64 "x%" PRIu64 " but the frame is %" PRIu64 "x%" PRIu64
+                   "; give a table of the frame's size%s",
+                   shape->width, shape->height, frame->width, frame->height,
+                   id == NZ_TABLE_MASK ? ", or set stretch-mask" : "");
+}
+
+static nz_status check_device_table(const nz_spec *spec, nz_table_id id, const nz_format *format)
+{
+    if (format->family != NZ_FAMILY_GREY)
+        return nz_fail(NZ_ERROR_ARGUMENT, "is %s, but on the device it must have one channel",
+                       format->name);
+    if (id == NZ_TABLE_BACKDROP && format->type != spec->format->type)
+        return nz_fail(NZ_ERROR_ARGUMENT, "is %s, but on the device it must be %s, as the frame is",
+                       format->name, nz_sample_name(spec->format->type));
+    return NZ_OK;
+}
+
+static nz_status describe(const nz_spec *spec, nz_table_id id, const nz_image *image,
+                          nz_table_spec *table)
+{
+    const nz_format *format;
+    NZ_TRY(nz_shape_check(&image->shape, &format));
+    NZ_TRY(check_size(spec, id, &image->shape));
+    if (image->shape.flags & NZ_SHAPE_CUDA_ARRAYS)
+        return nz_fail(NZ_ERROR_ARGUMENT, "is a CUDA array; give it in linear memory");
+    *table = (nz_table_spec){format->type, image->shape.flags & NZ_SHAPE_ON_DEVICE};
+    if (table->on_device)
+        NZ_TRY(check_device_table(spec, id, format));
+    table->on_device &= !nz_table_is_stretched(spec, id);
+    if (table->on_device)
+        return NZ_OK;
+    if (id == NZ_TABLE_MASK)
+        table->type = NZ_SAMPLE_UINT8;
+    if (id == NZ_TABLE_BACKDROP)
+        table->type = spec->format->type;
+    return NZ_OK;
+}
+
+nz_status nz_table_describe(const nz_spec *spec, nz_table_id id, const nz_image *image,
+                            nz_table_spec *table)
+{
+    nz_status status = describe(spec, id, image, table);
+    return status == NZ_OK ? NZ_OK : nz_fail(status, "%s %s", nz_table_name(id), nz_last_error());
 }
 
 static nz_status take_tables(const nz_settings *settings, nz_spec *spec)

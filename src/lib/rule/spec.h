@@ -30,6 +30,15 @@ typedef struct nz_spec {
 
 nz_status nz_spec_make(const nz_shape *shape, const nz_settings *settings, nz_spec *spec);
 
+static inline bool nz_table_is_stretched(const nz_spec *spec, nz_table_id id)
+{
+    return id == NZ_TABLE_MASK && spec->stretches_mask;
+}
+
+/* Checks all but the values, and says how the table would be held. */
+nz_status nz_table_describe(const nz_spec *spec, nz_table_id id, const nz_image *image,
+                            nz_table_spec *table);
+
 /* A list slot is a record's header, then coordinates, then values, each with room for all. */
 uint64_t nz_spec_values_offset(const nz_spec *spec);
 uint64_t nz_spec_list_bytes(const nz_spec *spec);

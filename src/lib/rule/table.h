@@ -1,16 +1,7 @@
-/* Tables (mask, min-map, reference-image): what is acceptable, and how it is held. */
+/* Tables (mask, min-map, reference-image): how they are held. */
 #pragma once
 
 #include "lib/rule/spec.h"
-
-static inline bool nz_table_is_stretched(const nz_spec *spec, nz_table_id id)
-{
-    return id == NZ_TABLE_MASK && spec->stretches_mask;
-}
-
-/* Checks all but the values, and says how the table would be held. */
-nz_status nz_table_describe(const nz_spec *spec, nz_table_id id, const nz_image *image,
-                            nz_table_spec *table);
 
 /* Reads a described host table in the form in which it is held. */
 typedef struct nz_table_reader {

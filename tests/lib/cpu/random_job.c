@@ -1,7 +1,7 @@
 #include "random_job.h"
 
 #include "guarded.h"
-#include "lib/cpu/scalar.h"
+#include "lib/cpu/passes.h"
 #include "lib/rule/pixel.h"
 #include "lib/rule/rule.h"
 

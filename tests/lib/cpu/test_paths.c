@@ -157,6 +157,23 @@ static void the_screen_loses_no_colour(void **state)
     }
 }
 
+/* To the reference, a kind that it does not know is a history that never changes. */
+static void a_new_feature_is_left_to_the_reference(void **state)
+{
+    (void)state;
+    seed_random(0);
+    nz_job job = plain_job(256, 4, NZ_U8, 1000);
+    static const uint8_t zeros[2 * 256 * 4];
+    static uint8_t history[sizeof zeros];
+    job.rule.reference = NZ_REFERENCE_ADAPTIVE + 1;
+    job.history = job.next_history = history;
+    nz_cpu *cpu = start_cpu(&job, 1);
+    assert_int_equal(nz_cpu_run(cpu, &job).total, 256 * 4);
+    assert_memory_equal(history, zeros, sizeof zeros);
+    nz_cpu_destroy(cpu);
+    guarded_free_all();
+}
+
 /* 8 GiB of int32, mapped but never written except at the ends. */
 static void the_longest_array(void **state)
 {
@@ -198,6 +215,7 @@ int main(void)
         cmocka_unit_test(every_mix_of_tables),
         cmocka_unit_test(colour_in_every_paired_layout),
         cmocka_unit_test(the_screen_loses_no_colour),
+        cmocka_unit_test(a_new_feature_is_left_to_the_reference),
         cmocka_unit_test(the_longest_array),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
