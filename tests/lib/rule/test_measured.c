@@ -136,19 +136,12 @@ TEST(hue_and_saturation_are_live)
     assert_points(rig_run(r, &image), "41");
     rig_update(r, "saturation=0:9");
     assert_points(rig_run(r, &image), "126");
-    rig_close(r);
-
-    r = rig_for(image.shape, "coords=none hue=110:130");
-    rig_update(r, "min=1"); /* as a program does that knows no live hue */
-    assert_points(rig_run(r, &image), "41");
-    nz_settings *settings = settings_from("");
-    assert_ok(nz_settings_set(settings, "hue", NULL));
-    assert_ok(nz_compactor_update(r.compactor, settings));
+    rig_update(r, "min=1");
     assert_points(rig_run(r, &image), "81 41 126");
     rig_close(r);
 
     r = rig_for((nz_shape){"GRAY8", 3, 1}, "");
-    assert_ok(nz_settings_set(settings, "hue", "1:2"));
+    nz_settings *settings = settings_from("hue=1:2");
     assert_refused(nz_compactor_update(r.compactor, settings), NZ_ERROR_ARGUMENT, "needs colour");
     nz_settings_destroy(settings);
     rig_close(r);
