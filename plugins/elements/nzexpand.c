@@ -1,8 +1,8 @@
 /* nzexpand: lists back into grey video. Each record's header decides the frame's size and depth. */
-#include "plugins/base/canvas.h"
+#include "lib/record/items.h"
 #include "plugins/elements/elements.h"
 
-#include <string.h>
+#include <gst/video/video.h>
 
 /* A header alone can ask for a frame of gigabytes. */
 #define MAX_PIXELS (G_GUINT64_CONSTANT(16384) * 16384)
@@ -113,10 +113,9 @@ static void draw(const GstVideoInfo *info, const nz_points *points, gboolean bin
 {
     memset(pixels, 0, info->size);
     for (uint32_t i = 0; i < points->count; i++) {
-        gint x = 0;
-        gint y = 0;
+        uint32_t x, y;
 
-        gst_nz_locate_point(points, i, &x, &y);
+        nz_list_position(points, i, &x, &y);
         gpointer row = pixels + (gsize)y * info->stride[0];
         if (binary)
             ((guint8 *)row)[x] = G_MAXUINT8;

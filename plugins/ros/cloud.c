@@ -1,23 +1,18 @@
 #include "plugins/ros/cloud.h"
 
+#include "lib/record/items.h"
+
 #include <math.h>
 #include <string.h>
 
 #define MOST_FORESEEN_BLOBS 65536
 #define MOST_FORESEEN_BYTES ((guint64)64 << 20)
-/* Some readers take a point to be its fields and no more. */
-#define SHAPE_BYTES offsetof(nz_blob_shape, reserved)
 
 /* PCL's and RViz's usual point. */
 typedef struct {
     nz_xyz xyz;
     float intensity;
 } CloudPoint;
-
-typedef struct {
-    CloudPoint point; /* Its intensity is the mean of the values. */
-    nz_blob blob;
-} CloudBlob;
 
 static const nz_field point_fields[] = {
     {"x", "float32", offsetof(CloudPoint, xyz.x)},
@@ -32,44 +27,48 @@ static gint by_offset(gconstpointer first, gconstpointer second)
     return (gint)((const nz_field *)first)->offset - (gint)((const nz_field *)second)->offset;
 }
 
-static void append_fields(GArray *fields, const nz_field *own, size_t start)
+/* Some readers take a point to be its fields and no more, so a shape's spare bytes stay out. */
+static gsize field_bytes(const nz_item_array *array)
 {
-    for (; own->name; own++) {
-        const char *name = strcmp(own->name, "x") == 0   ? "pixel_x"
-                           : strcmp(own->name, "y") == 0 ? "pixel_y"
-                                                         : own->name;
-        nz_field field = {name, own->type, start + own->offset};
-        g_array_append_val(fields, field);
-    }
+    return array->fields == nz_kind_of(NZ_RECORD_BLOBS)->shape_fields
+               ? offsetof(nz_blob_shape, reserved)
+               : array->entry_bytes;
 }
 
 /* The library's own fields follow a point's. Some readers need them in the order of memory. */
-static gpointer list_blob_fields(gpointer has_shapes)
+static gpointer list_blob_fields(gpointer record)
 {
-    const nz_kind *kind = nz_kind_of(NZ_RECORD_BLOBS);
+    nz_item_array arrays[NZ_MAX_ITEM_ARRAYS];
+    gsize array_count = nz_record_arrays(record, arrays), start = sizeof(CloudPoint);
     GArray *fields = g_array_new(TRUE, FALSE, sizeof(nz_field));
 
     g_array_append_vals(fields, point_fields, G_N_ELEMENTS(point_fields) - 1);
-    append_fields(fields, kind->fields, offsetof(CloudBlob, blob));
-    if (has_shapes)
-        append_fields(fields, kind->shape_fields, sizeof(CloudBlob));
+    for (gsize i = 0; i < array_count; start += field_bytes(&arrays[i++])) {
+        for (const nz_field *own = arrays[i].fields; own->name; own++) {
+            const char *name = strcmp(own->name, "x") == 0   ? "pixel_x"
+                               : strcmp(own->name, "y") == 0 ? "pixel_y"
+                                                             : own->name;
+            nz_field field = {name, own->type, start + own->offset};
+            g_array_append_val(fields, field);
+        }
+    }
     g_array_sort(fields, by_offset);
     return g_array_free(fields, FALSE);
 }
 
-static const nz_field *blob_fields(const nz_blob_list *list)
+static const nz_field *blob_fields(const nz_record *record)
 {
-    static GOnce plain = G_ONCE_INIT, shaped = G_ONCE_INIT;
-    GOnce *once = list->shapes ? &shaped : &plain;
+    static GOnce lists[2][2][2];
+    GOnce *once = &lists[!record->blobs.shapes][!record->blobs.classes][!record->blobs.ids];
 
-    return g_once(once, list_blob_fields, (gpointer)list->shapes);
+    return g_once(once, list_blob_fields, (gpointer)record);
 }
 
 /* Takes room for a full frame at once. Linux commits only the pages that are written. */
 static char *make_room(GstNzCloud *cloud, const nz_record *record)
 {
     guint64 needed = (guint64)cloud->count * cloud->item_bytes;
-    guint64 most = (guint64)record->points.width * record->points.height;
+    guint64 most = (guint64)nz_record_summary(record).width * nz_record_summary(record).height;
 
     if (needed > G_MAXUINT32)
         return g_strdup_printf("%u items are more than a PointCloud2 holds; lower capacity",
@@ -85,50 +84,33 @@ static char *make_room(GstNzCloud *cloud, const nz_record *record)
     return cloud->data ? NULL : g_strdup_printf("out of memory for %u items", cloud->count);
 }
 
-static float value_at(const nz_points *list, guint32 index)
-{
-    switch (list->sample_type) {
-    case NZ_SAMPLE_UINT8:
-        return ((const guint8 *)list->values)[index];
-    case NZ_SAMPLE_UINT16:
-        return ((const guint16 *)list->values)[index];
-    case NZ_SAMPLE_INT32:
-        return (float)((const gint32 *)list->values)[index];
-    default:
-        return ((const float *)list->values)[index];
-    }
-}
-
 char *gst_nz_cloud_fill(GstNzCloud *cloud, const nz_geometry *geometry, const nz_record *record)
 {
-    const nz_points *list = &record->points;
     const gboolean has_blobs = record->kind == NZ_RECORD_BLOBS;
+    nz_item_array arrays[NZ_MAX_ITEM_ARRAYS];
+    const gsize array_count = has_blobs ? nz_record_arrays(record, arrays) : 0;
 
-    cloud->fields = has_blobs ? blob_fields(&record->blobs) : point_fields;
-    cloud->item_bytes = has_blobs ? sizeof(CloudBlob) : sizeof(CloudPoint);
-    if (has_blobs && record->blobs.shapes)
-        cloud->item_bytes += SHAPE_BYTES;
-    cloud->count = list->count;
+    cloud->fields = has_blobs ? blob_fields(record) : point_fields;
+    cloud->count = nz_record_summary(record).count;
+    cloud->item_bytes = sizeof(CloudPoint);
+    for (gsize i = 0; i < array_count; i++)
+        cloud->item_bytes += field_bytes(&arrays[i]);
     char *fault = make_room(cloud, record);
     if (fault)
         return fault;
-    if (nz_geometry_convert(geometry, record->kind, list, 0, list->count, cloud->data,
+    if (nz_geometry_convert(geometry, record->kind, &record->points, 0, cloud->count, cloud->data,
                             cloud->item_bytes) != NZ_OK)
         return g_strdup(nz_last_error());
 
     cloud->is_dense = TRUE;
-    for (guint32 i = 0; i < list->count; i++) {
+    for (guint32 i = 0; i < cloud->count; i++) {
         CloudPoint *point = (CloudPoint *)(cloud->data + (gsize)i * cloud->item_bytes);
+        void *own = point + 1;
         cloud->is_dense &= !isnan(point->xyz.x);
-        if (has_blobs) {
-            const nz_blob *blob = &record->blobs.items[i];
-            ((CloudBlob *)point)->blob = *blob;
-            if (record->blobs.shapes)
-                memcpy((CloudBlob *)point + 1, &record->blobs.shapes[i], SHAPE_BYTES);
-            point->intensity = (float)(blob->sum / blob->area);
-        } else {
-            point->intensity = value_at(list, i);
-        }
+        point->intensity = nz_item_intensity(record, i);
+        for (const nz_item_array *array = arrays; array < arrays + array_count; array++)
+            own = mempcpy(own, (const char *)array->entries + i * array->entry_bytes,
+                          field_bytes(array));
     }
     return NULL;
 }

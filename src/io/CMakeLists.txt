@@ -43,8 +43,7 @@ nz_decoder_module(ffmpeg "libavformat;libavcodec;libswscale;libavutil"
 find_package(Threads REQUIRED)
 add_library(nzio_write STATIC
   file/syncer.c
-  write/columns.c write/decimal.c write/locator.c write/npy_header.c write/numpy_formats.c
-  write/output.c write/ply_format.c
+  write/columns.c write/decimal.c write/numpy_formats.c write/output.c write/ply_format.c
   write/record_format.c write/rotation.c write/spool.c write/text_formats.c write/writer.c
   write/zip.c
 )

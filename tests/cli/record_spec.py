@@ -32,6 +32,11 @@ SHAPE = np.dtype(
     + [(f"{name}_{axis}", "<u2") for name in EXTREMES.split() for axis in "xy"]
     + [("reserved", "<u8")]
 )
+SECTIONS = {
+    b"classes": np.dtype([("class", "<i4")]),
+    b"ids": np.dtype([("id", "<u4"), ("age", "<u4"), ("vx", "<f4"), ("vy", "<f4")]),
+}
+SECTION = struct.Struct("<8sQQ")
 
 
 def _crc_of_byte(crc):
@@ -76,6 +81,16 @@ def encode(values, xy=None, index=None, later_fields=b"", later_arrays=b"", **ch
     return packed + struct.pack("<I", crc32c(packed)) + payload
 
 
+def encode_with_sections(blobs, sections, spoil=lambda *entry: entry, **changes):
+    """A record of blobs, with bytes for each tag. `spoil` may change the table's entries."""
+    start, later, table = 128 + blobs.nbytes, b"", b""
+    for tag, data in sections.items():
+        table += SECTION.pack(*spoil(tag, start + len(later), len(data)))
+        later += _padded(data)
+    reserved = bytes(13) + struct.pack("<QQ", start + len(later), len(sections))
+    return encode(blobs, later_arrays=later + _padded(table), **{"reserved": reserved, **changes})
+
+
 def _types_known(h):
     if h["version"] != 1 or h["flags"] >> 16:
         return False
@@ -98,12 +113,13 @@ def sound_header(data, at):
     coords = h["count"] * COORDS[h["coords_type"]].itemsize
     values = h["count"] * _value_type(h).itemsize
     places = [h[name] for name in ("header_size", "coords_offset", "values_offset", "record_size")]
+    spare = 256 if any(raw[112:120]) else 64
     rules = (
         h["count"] <= h["total"] <= h["width"] * h["height"] < 2**31,
         max(h["width"], h["height"]) < (2**16 if h["coords_type"] == 1 else 2**31),
         all(place % 16 == 0 for place in places),
         128 <= places[0] <= places[1] <= places[2] - coords,
-        places[2] + values <= places[3] <= coords + values + 64 * h["count"] + 65536,
+        places[2] + values <= places[3] <= coords + values + spare * h["count"] + 65536,
     )
     return h if all(rules) else None
 
@@ -113,6 +129,26 @@ def _next_header(data, at):
     while at >= 0 and not sound_header(data, at):
         at = data.find(MAGIC, at + 1)
     return at if at >= 0 else len(data)
+
+
+def _sections(h, raw):
+    """The columns of the known sections, or None if any section is out of place."""
+
+    def follows_values(offset, size):
+        first = h["values_offset"] + BLOB.itemsize * h["count"]
+        return offset % 16 == 0 and first <= offset <= len(raw) - size
+
+    table, count = struct.unpack_from("<QQ", raw, 104)
+    if count and not follows_values(table, count * SECTION.size):
+        return None
+    columns = {}
+    for tag, offset, size in SECTION.iter_unpack(raw[table : table + count * SECTION.size]):
+        dtype = SECTIONS.get(tag.split(b"\0")[0])
+        if not follows_values(offset, size) or (dtype and size != dtype.itemsize * h["count"]):
+            return None
+        for name in dtype.names if dtype else ():
+            columns[name] = np.frombuffer(raw[offset:], dtype, h["count"])[name]
+    return columns
 
 
 def _whole_record(data, at):
@@ -132,6 +168,10 @@ def _whole_record(data, at):
     if h["kind"] == 2 and place % 16 == 0 and place in room:
         shapes = np.frombuffer(raw[place:], SHAPE, h["count"])
         items.update({name: shapes[name] for name in SHAPE.names[:-1]})
+    sections = _sections(h, raw) if h["kind"] == 2 else {}
+    if sections is None:
+        return None
+    items.update(sections)
     if h["coords_type"]:
         coords = np.frombuffer(raw[h["coords_offset"] :], COORDS[h["coords_type"]], h["count"])
         limits = {"x": h["width"], "y": h["height"], "index": h["width"] * h["height"]}

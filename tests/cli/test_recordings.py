@@ -14,6 +14,8 @@ GOLDEN_FRAMES = {
     "types.nz": [0, 1, 2**40],
     "blobs.nz": [7, 8],
     "shapes.nz": [0, 1],
+    "sections.nz": [0, 1, 2],
+    "odd_sections.nz": [0, 7],
     "grown.nz": [0, 1],
     "damaged.nz": [1, 3, 5, 7, 9, 10],
     "unknown.nz": [0, 6],
@@ -41,7 +43,7 @@ def test_golden_files_read_as_the_specification_says(name):
             np.testing.assert_array_equal(np.array(lines[i][column], cells.dtype), cells)
 
 
-@pytest.mark.parametrize("name", ["points.nz", "types.nz", "blobs.nz", "shapes.nz"])
+@pytest.mark.parametrize("name", ["points.nz", "types.nz", "blobs.nz", "shapes.nz", "sections.nz"])
 def test_the_writer_makes_the_golden_bytes(name):
     run("convert", GOLDEN / name, "-o", "out.nz", "--strict")
     assert Path("out.nz").read_bytes() == (GOLDEN / name).read_bytes()

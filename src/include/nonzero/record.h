@@ -44,6 +44,7 @@ NZ_API const nz_kind *nz_kind_of(nz_record_kind kind);
 /** Bits of nz_record.flags. */
 enum {
     NZ_RECORD_NO_CHECKSUM = 1 << 0, /**< Only the header has a CRC. */
+    NZ_RECORD_RESTART = 1 << 2, /**< The frame does not follow from the last, as after a seek. */
 };
 
 /** The bytes that nz_record_peek() needs. */
@@ -70,10 +71,22 @@ typedef struct nz_summary {
     float bound;
 } nz_summary;
 
-/* These calls allocate nothing and are safe from any thread. See docs/reference/record-format.md.
- */
+/** One of a record's arrays. Each has an entry for every item. */
+typedef struct nz_item_array {
+    const char *name; /**< "coords" or "values"; or "blobs", "shapes", "classes" or "ids". */
+    const void *entries;
+    size_t entry_bytes;
+    const nz_field *fields; /**< Of an entry, in the order of columns; a NULL name ends them. */
+} nz_item_array;
+
+#define NZ_MAX_ITEM_ARRAYS 8
+
+/* These calls allocate nothing, and are safe from any thread. See record-format.md. */
 
 NZ_API nz_summary nz_record_summary(const nz_record *record);
+
+/** Describes the arrays that a record has, in the order of its columns, and returns how many. */
+NZ_API size_t nz_record_arrays(const nz_record *record, nz_item_array arrays[NZ_MAX_ITEM_ARRAYS]);
 
 /** The size of the serial form that nz_record_write() makes. */
 NZ_API uint64_t nz_record_size(const nz_record *record);

@@ -1,11 +1,14 @@
 /* A record as named columns, so that each format is written once for points and blobs alike. */
 #pragma once
 
+#include "lib/record/items.h"
+
 #include <nonzero/geometry.h>
 
 /* A record, and what an output may add to it. */
 typedef struct nzio_entry {
     const nz_record *record;
+    nz_summary list;
     nz_units units;    /* Of `xyz`; 0 if there is none. */
     const nz_xyz *xyz; /* One for each item. */
     const char *file;  /* The name of the frame's file, or NULL. */
@@ -30,40 +33,31 @@ typedef struct nzio_column {
     size_t offset, step;
 } nzio_column;
 
-#define NZIO_MAX_COLUMNS 36
+#define NZIO_MAX_COLUMNS 41
 
 typedef struct nzio_columns {
     size_t count;
     nzio_column at[NZIO_MAX_COLUMNS];
 } nzio_columns;
 
-static inline const void *nzio_cell(const nzio_column *column, size_t row)
+static inline const void *nzio_cell(const nzio_column *column, size_t item)
 {
-    return (const char *)column->base + column->offset + row * column->step;
+    return (const char *)column->base + column->offset + item * column->step;
 }
 
 /* For the four types of a sample. */
-static inline double nzio_load_sample(nzio_cell_type type, const void *cell)
-{
-    if (type == NZIO_CELL_UINT8)
-        return *(const uint8_t *)cell;
-    if (type == NZIO_CELL_UINT16)
-        return *(const uint16_t *)cell;
-    if (type == NZIO_CELL_INT32)
-        return *(const int32_t *)cell;
-    return *(const float *)cell;
-}
+#define nzio_load_sample(type, cell) nz_value_at(cell, (nz_sample_type)(type))
 
 size_t nzio_cell_size(nzio_cell_type type);
 
 /* NumPy's name for the type. */
 const char *nzio_cell_descr(nzio_cell_type type);
 
-/* A row for each point or blob. The first column is the frame's number. */
+/* A cell for each point or blob. The first column is the frame's number. */
 void nzio_item_columns(const nzio_entry *entry, nzio_columns *columns);
 
-/* One row, which describes the frame. */
-void nzio_frame_columns(const nz_record *record, nzio_columns *columns);
+/* One cell each, to describe the frame. */
+void nzio_frame_columns(const nzio_entry *entry, nzio_columns *columns);
 
 /* Says what the items are. Records have the same item columns if, and only if, it says the same. */
 const char *nzio_describe_items(const nz_record *record);

@@ -1,6 +1,7 @@
 /* .npz and .npy. An array's length precedes its data, so the columns wait in spools. */
+#include "io/write/numpy_formats.h"
+
 #include "io/write/format.h"
-#include "io/write/npy_header.h"
 #include "io/write/spool.h"
 #include "io/write/zip.h"
 
@@ -8,7 +9,8 @@
 #include <zlib.h>
 
 /* As many of the widest cell as a spool can load. */
-#define BATCH_ROWS (NZIO_SPOOL_BLOCK_BYTES / sizeof(double))
+#define BATCH_ITEMS (NZIO_SPOOL_BLOCK_BYTES / sizeof(double))
+#define DATA_ALIGNMENT 64
 
 typedef struct table {
     size_t first, end; /* The columns that are kept. */
@@ -18,6 +20,29 @@ typedef struct table {
 typedef struct arrays {
     table items, frames;
 } arrays;
+
+/* `descr` is a type such as "<u4", or a list of fields such as "[('x', '<u2')]". */
+static GString *npy_header(const char *descr, const uint64_t *shape, size_t rank)
+{
+    /* The magic, version 1.0, and room for the length of the rest. */
+    static const char prefix[10] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, 0, 0};
+    const char *quote = descr[0] == '[' ? "" : "'";
+    GString *header = g_string_new_len(prefix, sizeof prefix);
+
+    g_string_append_printf(header, "{'descr': %s%s%s, 'fortran_order': False, 'shape': (", quote,
+                           descr, quote);
+    for (size_t i = 0; i < rank; i++)
+        g_string_append_printf(header, "%s%" G_GUINT64_FORMAT, i > 0 ? ", " : "", shape[i]);
+    g_string_append(header, rank == 1 ? ",), }" : "), }");
+    while ((header->len + 1) % DATA_ALIGNMENT != 0)
+        g_string_append_c(header, ' ');
+    g_string_append_c(header, '\n');
+
+    size_t length = header->len - sizeof prefix;
+    header->str[sizeof prefix - 2] = (char)(length & 0xff);
+    header->str[sizeof prefix - 1] = (char)(length >> 8);
+    return header;
+}
 
 static gboolean open_table(table *kept, const nzio_columns *columns, size_t first,
                            const nzio_output *output, GError **error)
@@ -32,10 +57,10 @@ static gboolean open_table(table *kept, const nzio_columns *columns, size_t firs
     return TRUE;
 }
 
-static gboolean add_rows(table *kept, const nzio_columns *columns, size_t rows, GError **error)
+static gboolean add_cells(table *kept, const nzio_columns *columns, size_t count, GError **error)
 {
     for (size_t i = kept->first; i < kept->end; i++)
-        if (!nzio_spool_add(kept->spools[i], &columns->at[i], rows, error))
+        if (!nzio_spool_add(kept->spools[i], &columns->at[i], count, error))
             return FALSE;
     return TRUE;
 }
@@ -48,9 +73,9 @@ static gboolean add(void *state, G_GNUC_UNUSED nzio_output *output, const nzio_e
     nzio_columns frames;
 
     nzio_item_columns(entry, &items);
-    nzio_frame_columns(entry->record, &frames);
-    return add_rows(&all->items, &items, entry->record->points.count, error) &&
-           add_rows(&all->frames, &frames, 1, error);
+    nzio_frame_columns(entry, &frames);
+    return add_cells(&all->items, &items, entry->list.count, error) &&
+           add_cells(&all->frames, &frames, 1, error);
 }
 
 static void clear(void *state)
@@ -70,7 +95,7 @@ static gboolean begin_npz(void *state, nzio_output *output, const nzio_entry *en
     nzio_columns frames;
 
     nzio_item_columns(entry, &items);
-    nzio_frame_columns(entry->record, &frames);
+    nzio_frame_columns(entry, &frames);
     /* The frames' own numbers and counts say which frame each item is from. */
     return open_table(&all->items, &items, 1, output, error) &&
            open_table(&all->frames, &frames, 0, output, error);
@@ -82,7 +107,7 @@ static gboolean write_member(nzio_zip *zip, nzio_spool *spool, GError **error)
         return FALSE;
 
     g_autofree char *name = g_strconcat(spool->name, ".npy", NULL);
-    g_autoptr(GString) header = nzio_npy_header(nzio_cell_descr(spool->type), &spool->rows, 1);
+    g_autoptr(GString) header = npy_header(nzio_cell_descr(spool->type), &spool->rows, 1);
     uint64_t size = spool->rows * nzio_cell_size(spool->type);
     uLong header_crc = crc32(0, (const Bytef *)header->str, (uInt)header->len);
     uint32_t crc = (uint32_t)crc32_combine(header_crc, spool->crc, (z_off_t)size);
@@ -122,7 +147,7 @@ static gboolean begin_npy(void *state, nzio_output *output, const nzio_entry *en
     return open_table(&((arrays *)state)->items, &items, values_alone ? 1 : 0, output, error);
 }
 
-static char *describe_rows(const table *items)
+static char *describe_fields(const table *items)
 {
     if (items->end - items->first == 1)
         return g_strdup(nzio_cell_descr(items->spools[items->first]->type));
@@ -138,20 +163,20 @@ static gboolean interleave(const table *items, nzio_output *output, GError **err
 {
     uint64_t total = items->spools[items->first]->rows;
     g_autoptr(GByteArray) batch = g_byte_array_new();
-    size_t row_size = 0;
+    size_t item_bytes = 0;
 
     for (size_t i = items->first; i < items->end; i++)
-        row_size += nzio_cell_size(items->spools[i]->type);
-    for (uint64_t first = 0; first < total; first += BATCH_ROWS) {
-        size_t rows = MIN(BATCH_ROWS, total - first);
-        uint8_t *field = g_byte_array_set_size(batch, (guint)(rows * row_size))->data;
+        item_bytes += nzio_cell_size(items->spools[i]->type);
+    for (uint64_t first = 0; first < total; first += BATCH_ITEMS) {
+        size_t count = MIN(BATCH_ITEMS, total - first);
+        uint8_t *field = g_byte_array_set_size(batch, (guint)(count * item_bytes))->data;
         for (size_t i = items->first; i < items->end; i++) {
             nzio_spool *spool = items->spools[i];
             size_t size = nzio_cell_size(spool->type);
-            if (!nzio_spool_load(spool, first, rows, error))
+            if (!nzio_spool_load(spool, first, count, error))
                 return FALSE;
-            for (size_t row = 0; row < rows; row++)
-                memcpy(field + row * row_size, spool->block + row * size, size);
+            for (size_t item = 0; item < count; item++)
+                memcpy(field + item * item_bytes, spool->block + item * size, size);
             field += size;
         }
         if (!nzio_output_write(output, batch->data, batch->len, error))
@@ -164,8 +189,8 @@ static gboolean end_npy(void *state, nzio_output *output, GError **error)
 {
     const table *items = &((arrays *)state)->items;
     nzio_spool *first = items->spools[items->first];
-    g_autofree char *descr = describe_rows(items);
-    g_autoptr(GString) header = nzio_npy_header(descr, &first->rows, 1);
+    g_autofree char *descr = describe_fields(items);
+    g_autoptr(GString) header = npy_header(descr, &first->rows, 1);
 
     for (size_t i = items->first; i < items->end; i++)
         if (!nzio_spool_flush(items->spools[i], error))
@@ -197,3 +222,22 @@ const nzio_write_format nzio_format_npy = {
     .end = end_npy,
     .clear = clear,
 };
+
+gboolean nzio_npy_save(const char *path, const char *const *inputs, const char *descr,
+                       const uint64_t *shape, size_t rank, const void *data, GError **error)
+{
+    nzio_output *output = nzio_output_open(path, inputs, NZIO_OUTPUT_WHOLE, error);
+
+    if (!output)
+        return FALSE;
+
+    g_autoptr(GString) header = npy_header(descr, shape, rank);
+    size_t size = g_ascii_strtoull(descr + strlen("<f"), NULL, 10);
+    for (size_t i = 0; i < rank; i++)
+        size *= shape[i];
+    if (nzio_output_write(output, header->str, header->len, error) &&
+        nzio_output_write(output, data, size, error))
+        return nzio_output_close(output, error);
+    g_free(nzio_output_abandon(output));
+    return FALSE;
+}

@@ -30,8 +30,11 @@ static void own_columns(const nzio_entry *entry, nzio_columns *columns)
 
 static gboolean begin_ply(void *state, nzio_output *output, const nzio_entry *entry, GError **error)
 {
-    static const char *const types[] = {
-        [NZIO_CELL_UINT16] = "ushort", [NZIO_CELL_UINT32] = "uint", [NZIO_CELL_FLOAT64] = "double"};
+    static const char *const types[] = {[NZIO_CELL_UINT16] = "ushort",
+                                        [NZIO_CELL_INT32] = "int",
+                                        [NZIO_CELL_FLOAT32] = "float",
+                                        [NZIO_CELL_UINT32] = "uint",
+                                        [NZIO_CELL_FLOAT64] = "double"};
     cloud *all = state;
     nzio_columns columns;
 
@@ -45,19 +48,6 @@ static gboolean begin_ply(void *state, nzio_output *output, const nzio_entry *en
     }
     all->bytes = nzio_spool_new(output, &(nzio_column){"vertices", NZIO_CELL_UINT8}, error);
     return all->bytes != NULL;
-}
-
-static float intensity_of(const nz_record *record, size_t item)
-{
-    const nz_points *list = &record->points;
-
-    if (record->kind == NZ_RECORD_BLOBS) {
-        const nz_blob *blob = &record->blobs.items[item];
-        return (float)(blob->sum / blob->area);
-    }
-    return (float)nzio_load_sample((nzio_cell_type)list->sample_type,
-                                   (const char *)list->values +
-                                       item * nz_sample_size(list->sample_type));
 }
 
 static gboolean keep(cloud *all, const uint8_t *bytes, const uint8_t *end, GError **error)
@@ -76,11 +66,11 @@ static gboolean add_ply(void *state, G_GNUC_UNUSED nzio_output *output, const nz
     nzio_columns columns;
 
     own_columns(entry, &columns);
-    for (size_t item = 0; item < record->points.count; item++) {
+    for (uint32_t item = 0; item < entry->list.count; item++) {
         /* One NaN spoils the bounding box, and so the whole view, in many viewers. */
         if (isnan(entry->xyz[item].x))
             continue;
-        vertex start = {entry->xyz[item], intensity_of(record, item),
+        vertex start = {entry->xyz[item], nz_item_intensity(record, item),
                         (uint32_t)record->stamp.frame};
         out = mempcpy(out, &start, sizeof start);
         for (size_t i = 0; i < columns.count; i++)

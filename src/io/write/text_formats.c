@@ -1,5 +1,4 @@
 /* .csv, with a line for each item, and .jsonl, with a line for each frame. */
-#include "io/write/columns.h"
 #include "io/write/decimal.h"
 #include "io/write/format.h"
 
@@ -60,9 +59,9 @@ static char *put_rare_cell(char *out, nzio_cell_type type, const void *cell)
     }
 }
 
-static inline char *put_cell(char *out, const nzio_column *column, size_t row)
+static inline char *put_cell(char *out, const nzio_column *column, size_t item)
 {
-    const void *cell = nzio_cell(column, row);
+    const void *cell = nzio_cell(column, item);
 
     if (column->type == NZIO_CELL_UINT16)
         return nzio_put_unsigned(out, *(const uint16_t *)cell);
@@ -108,12 +107,12 @@ static gboolean add_csv(void *state, nzio_output *output, const nzio_entry *entr
     nzio_columns columns;
 
     nzio_item_columns(entry, &columns);
-    for (size_t row = 0; row < entry->record->points.count; row++) {
+    for (size_t item = 0; item < entry->list.count; item++) {
         /* A fixed size makes the copy two moves instead of a call. */
         char *out = (char *)memcpy(end_of(state), frame, sizeof frame) + frame_length;
         for (size_t i = 1; i < columns.count; i++) {
             *out = ',';
-            out = put_cell(out + 1, &columns.at[i], row);
+            out = put_cell(out + 1, &columns.at[i], item);
         }
         if (!entry->file)
             *out++ = '\n';
@@ -125,9 +124,9 @@ static gboolean add_csv(void *state, nzio_output *output, const nzio_entry *entr
 }
 
 /* JSON has no NaN or infinity. These strings are what Python, NumPy and JavaScript convert. */
-static char *put_json_cell(char *out, const nzio_column *column, size_t row)
+static char *put_json_cell(char *out, const nzio_column *column, size_t item)
 {
-    const void *cell = nzio_cell(column, row);
+    const void *cell = nzio_cell(column, item);
     double real = 0;
 
     if (column->type == NZIO_CELL_INT64 && *(const int64_t *)cell == NZ_TIME_NONE)
@@ -140,7 +139,7 @@ static char *put_json_cell(char *out, const nzio_column *column, size_t row)
         return stpcpy(out, "\"NaN\"");
     if (isinf(real))
         return stpcpy(out, real < 0 ? "\"-Infinity\"" : "\"Infinity\"");
-    return put_cell(out, column, row);
+    return put_cell(out, column, item);
 }
 
 static char *put_key(char *out, char separator, const char *name)
@@ -151,14 +150,14 @@ static char *put_key(char *out, char separator, const char *name)
 }
 
 static gboolean add_json_array(text *buffer, nzio_output *output, const nzio_column *column,
-                               size_t rows, GError **error)
+                               size_t items, GError **error)
 {
     char *out = stpcpy(put_key(end_of(buffer), ',', column->name), "[");
 
-    for (size_t row = 0; row < rows; row++) {
-        if (row > 0)
+    for (size_t item = 0; item < items; item++) {
+        if (item > 0)
             *out++ = ',';
-        if (!spill(buffer, put_json_cell(out, column, row), output, error))
+        if (!spill(buffer, put_json_cell(out, column, item), output, error))
             return FALSE;
         out = end_of(buffer);
     }
@@ -197,7 +196,7 @@ static gboolean add_jsonl(void *state, nzio_output *output, const nzio_entry *en
     char *out = end_of(state);
     nzio_columns columns;
 
-    nzio_frame_columns(entry->record, &columns);
+    nzio_frame_columns(entry, &columns);
     for (size_t i = 0; i < columns.count; i++)
         out =
             put_json_cell(put_key(out, i == 0 ? '{' : ',', columns.at[i].name), &columns.at[i], 0);
@@ -207,7 +206,7 @@ static gboolean add_jsonl(void *state, nzio_output *output, const nzio_entry *en
 
     nzio_item_columns(entry, &columns);
     for (size_t i = 1; i < columns.count; i++)
-        if (!add_json_array(state, output, &columns.at[i], entry->record->points.count, error))
+        if (!add_json_array(state, output, &columns.at[i], entry->list.count, error))
             return FALSE;
     return spill(state, stpcpy(end_of(state), "}\n"), output, error) &&
            end_record(state, output, error);

@@ -4,11 +4,11 @@
 #include "io/file/source.h"
 #include "io/write/columns.h"
 #include "io/write/format.h"
-#include "io/write/locator.h"
-#include "io/write/npy_header.h"
 
 #include <math.h>
 #include <string.h>
+
+#define MOST_FORESEEN_ITEMS ((size_t)1 << 22)
 
 struct nzio_writer {
     const nzio_write_format *format;
@@ -17,7 +17,9 @@ struct nzio_writer {
     char *path;
     nz_record layout; /* The expected record, then the first. Its arrays are never read. */
     gboolean begun;
-    nzio_locator locator; /* It has a geometry only if items need places. */
+    nz_geometry *geometry; /* Only if items need places. */
+    nz_xyz *places;
+    size_t room;
     const char *file;
     uint64_t left_out;
 };
@@ -74,11 +76,9 @@ nzio_writer *nzio_writer_open(const char *path, const char *format_name, const c
     writer->state = g_malloc0(format->state_size);
     writer->output = output;
     writer->path = g_strdup(path);
-    writer->layout.kind = NZ_RECORD_POINTS;
-    writer->layout.points.coords_type = NZ_COORDS_XY;
-    if (expected)
-        writer->layout = *expected;
-    if (writer->layout.points.sample_type == 0)
+    writer->layout =
+        expected ? *expected : (nz_record){NZ_RECORD_POINTS, .points.coords_type = NZ_COORDS_XY};
+    if (writer->layout.kind == NZ_RECORD_POINTS && writer->layout.points.sample_type == 0)
         writer->layout.points.sample_type = NZ_SAMPLE_UINT8;
     return writer;
 }
@@ -89,7 +89,7 @@ gboolean nzio_writer_set_geometry(nzio_writer *writer, const nz_settings *settin
 
     if (!format->is_cloud && !(format->holds_geometry && nz_settings_get(settings, "intrinsics")))
         return TRUE;
-    nz_status status = nz_geometry_create(settings, &writer->locator.geometry);
+    nz_status status = nz_geometry_create(settings, &writer->geometry);
     return status == NZ_OK || NZIO_FAIL(error, status, "%s", nz_last_error());
 }
 
@@ -106,16 +106,31 @@ uint64_t nzio_writer_left_out(const nzio_writer *writer)
 static gboolean locate(nzio_writer *writer, nzio_entry *entry, GError **error)
 {
     const gboolean is_cloud = writer->format->is_cloud;
+    const nz_summary list = entry->list;
 
-    if (is_cloud && !writer->locator.geometry && !nzio_writer_set_geometry(writer, NULL, error))
+    if (is_cloud && !writer->geometry && !nzio_writer_set_geometry(writer, NULL, error))
         return FALSE;
-    if (!writer->locator.geometry)
+    if (!writer->geometry)
         return TRUE;
-    if (!nzio_locate(&writer->locator, entry, error)) {
-        g_prefix_error(error, "cannot write %s: ", writer->path);
-        return FALSE;
+    if (!writer->places || list.count > writer->room) {
+        /* Room for a full frame at once. Linux commits only the pages that are written. */
+        size_t pixels = MAX((size_t)list.width * list.height, 1);
+        writer->room = MIN(pixels, MAX(MOST_FORESEEN_ITEMS, 2 * (size_t)list.count));
+        g_free(writer->places);
+        writer->places = g_try_new(nz_xyz, writer->room);
     }
-    for (size_t i = 0; is_cloud && i < entry->record->points.count; i++)
+    if (!writer->places)
+        return NZIO_FAIL(error, NZ_ERROR_MEMORY,
+                         "cannot write %s: out of memory for the places of %u items", writer->path,
+                         list.count);
+    nz_status status =
+        nz_geometry_convert(writer->geometry, entry->record->kind, &entry->record->points, 0,
+                            list.count, writer->places, 0);
+    if (status != NZ_OK)
+        return NZIO_FAIL(error, status, "cannot write %s: %s", writer->path, nz_last_error());
+    entry->units = nz_geometry_units(writer->geometry);
+    entry->xyz = writer->places;
+    for (size_t i = 0; is_cloud && i < list.count; i++)
         writer->left_out += isnan(entry->xyz[i].x) != 0;
     return TRUE;
 }
@@ -132,7 +147,7 @@ static gboolean begin_once(nzio_writer *writer, const nzio_entry *entry, GError 
 
 gboolean nzio_writer_add(nzio_writer *writer, const nz_record *record, GError **error)
 {
-    nzio_entry entry = {record, .file = writer->file};
+    nzio_entry entry = {record, nz_record_summary(record), .file = writer->file};
 
     if (!locate(writer, &entry, error) || !begin_once(writer, &entry, error))
         return FALSE;
@@ -171,28 +186,10 @@ char *nzio_writer_abandon(nzio_writer *writer)
     char *kept = nzio_output_abandon(writer->output);
     if (writer->format->clear)
         writer->format->clear(writer->state);
-    nzio_locator_clear(&writer->locator);
+    nz_geometry_destroy(writer->geometry);
+    g_free(writer->places);
     g_free(writer->state);
     g_free(writer->path);
     g_free(writer);
     return kept;
-}
-
-gboolean nzio_npy_save(const char *path, const char *const *inputs, const char *descr,
-                       const uint64_t *shape, size_t rank, const void *data, GError **error)
-{
-    nzio_output *output = nzio_output_open(path, inputs, NZIO_OUTPUT_WHOLE, error);
-
-    if (!output)
-        return FALSE;
-
-    g_autoptr(GString) header = nzio_npy_header(descr, shape, rank);
-    size_t size = g_ascii_strtoull(descr + strlen("<f"), NULL, 10);
-    for (size_t i = 0; i < rank; i++)
-        size *= shape[i];
-    if (nzio_output_write(output, header->str, header->len, error) &&
-        nzio_output_write(output, data, size, error))
-        return nzio_output_close(output, error);
-    g_free(nzio_output_abandon(output));
-    return FALSE;
 }

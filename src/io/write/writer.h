@@ -2,6 +2,7 @@
  * docs/reference/outputs.md describes the formats. Each error is one line that names the file. */
 #pragma once
 
+#include "io/write/numpy_formats.h"
 #include "io/write/output.h"
 
 #include <nonzero/record.h>
@@ -49,10 +50,3 @@ gboolean nzio_writer_close(nzio_writer *writer, GError **error);
  * under, to tell the user and to free. Otherwise it is NULL.
  */
 char *nzio_writer_abandon(nzio_writer *writer);
-
-/*
- * Saves one C-ordered array as .npy. `descr` is NumPy's name for the type, such as "<u4" or "<f8",
- * and `shape` has `rank` sizes.
- */
-gboolean nzio_npy_save(const char *path, const char *const *inputs, const char *descr,
-                       const uint64_t *shape, size_t rank, const void *data, GError **error);

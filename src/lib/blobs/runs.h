@@ -1,10 +1,9 @@
 /* Reads a list, or an image's non-zero samples, as runs: points side by side in one row. */
 #pragma once
 
-#include "lib/base/portable.h"
+#include "lib/record/items.h"
 
 #include <math.h>
-#include <nonzero/points.h>
 
 typedef struct nz_run {
     uint32_t y, left, right; /* inclusive */
@@ -28,18 +27,6 @@ nz_status nz_runs_of_image(const nz_image *image, nz_run_reader *reader);
 /* Reads up to `room` runs; a count of 0 is the end. Refuses points out of order or of the frame. */
 nz_status nz_runs_read(nz_run_reader *reader, nz_run *runs, uint32_t room, uint32_t *count);
 
-/* Where a point of a checked list lies. */
-NZ_INLINE void nz_list_position(const nz_points *list, uint32_t point, uint32_t *x, uint32_t *y)
-{
-    nz_xy xy;
-    uint32_t index;
-    const uint8_t *at = (const uint8_t *)list->coords + point * sizeof index;
-    memcpy(&xy, at, sizeof xy);
-    memcpy(&index, at, sizeof index);
-    *x = list->coords_type == NZ_COORDS_XY ? xy.x : index % list->width;
-    *y = list->coords_type == NZ_COORDS_XY ? xy.y : index / list->width;
-}
-
 /* The first value of `run`, before which there are `points_before` points. */
 NZ_INLINE const uint8_t *nz_run_values(const nz_run_reader *reader, nz_run run,
                                        uint32_t points_before)
@@ -48,23 +35,6 @@ NZ_INLINE const uint8_t *nz_run_values(const nz_run_reader *reader, nz_run run,
     if (reader->is_image)
         return values + run.y * reader->stride + run.left * reader->step;
     return values + points_before * reader->step;
-}
-
-NZ_INLINE double nz_value_at(const uint8_t *at, nz_sample_type type)
-{
-    union {
-        uint16_t u16;
-        int32_t i32;
-        float f32;
-    } value;
-    if (type == NZ_SAMPLE_UINT8)
-        return *at;
-    if (type == NZ_SAMPLE_UINT16) {
-        memcpy(&value.u16, at, sizeof value.u16);
-        return value.u16;
-    }
-    memcpy(&value, at, sizeof value);
-    return type == NZ_SAMPLE_INT32 ? (double)value.i32 : (double)value.f32;
 }
 
 /* Whether a weighted mean lies on the pixels that made it. NaN does not. */

@@ -36,32 +36,13 @@ static inline uint64_t add_word(uint64_t crc, uint64_t word)
 }
 #endif
 
-/* after_zeros[n][b] is the register b after n + 1 zero bytes. */
-static uint32_t after_zeros[8][256];
+static uint32_t after_byte[256];
 static pthread_once_t prepared = PTHREAD_ONCE_INIT;
-
-static uint64_t load_word(const uint8_t *bytes)
-{
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
-static uint32_t add_byte(uint32_t crc, uint8_t byte)
-{
-    return (crc >> 8) ^ after_zeros[0][(crc ^ byte) & 0xff];
-}
 
 static uint32_t add_by_table(uint32_t crc, const uint8_t *bytes, size_t size)
 {
-    for (; size >= 8; size -= 8, bytes += 8) {
-        uint64_t word = load_word(bytes) ^ crc;
-        crc = 0;
-        for (int i = 0; i < 8; i++)
-            crc ^= after_zeros[7 - i][(word >> (8 * i)) & 0xff];
-    }
     for (size_t i = 0; i < size; i++)
-        crc = add_byte(crc, bytes[i]);
+        crc = (crc >> 8) ^ after_byte[(crc ^ bytes[i]) & 0xff];
     return crc;
 }
 
@@ -70,6 +51,13 @@ static uint32_t (*add_fastest)(uint32_t crc, const uint8_t *bytes, size_t size) 
 #ifdef CRC_TARGET
 /* after_lane[n][b] is the register b << 8n after a lane of zero bytes. */
 static uint32_t after_lane[4][256];
+
+static uint64_t load_word(const uint8_t *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
 
 static uint32_t skip_lane(uint64_t crc)
 {
@@ -115,11 +103,8 @@ static void prepare(void)
         uint32_t crc = byte;
         for (int bit = 0; bit < 8; bit++)
             crc = (crc >> 1) ^ (crc & 1 ? POLYNOMIAL : 0);
-        after_zeros[0][byte] = crc;
+        after_byte[byte] = crc;
     }
-    for (int zeros = 1; zeros < 8; zeros++)
-        for (int byte = 0; byte < 256; byte++)
-            after_zeros[zeros][byte] = add_byte(after_zeros[zeros - 1][byte], 0);
 #ifdef CRC_TARGET
     if (has_instruction())
         prepare_instruction();

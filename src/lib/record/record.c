@@ -15,12 +15,12 @@ static uint32_t payload_crc(const nz_header *header, const uint8_t *bytes)
     return nz_crc32c(bytes + sizeof *header, header->record_size - sizeof *header);
 }
 
-/* Moves an array to `place`, and zeroes the rest of its `room`. */
-static void place_array(uint8_t *place, size_t room, const void *array, size_t bytes)
+/* Moves bytes to their place in a record, and zeroes the padding after them. */
+static void put(uint8_t *record, uint64_t offset, const void *bytes, size_t size)
 {
-    if (bytes > 0 && array != place)
-        memmove(place, array, bytes);
-    memset(place + bytes, 0, room - bytes);
+    if (size > 0 && bytes != record + offset)
+        memmove(record + offset, bytes, size);
+    memset(record + offset + size, 0, -size % NZ_RECORD_ALIGNMENT);
 }
 
 nz_status nz_record_write(const nz_record *record, void *bytes, size_t capacity)
@@ -29,37 +29,31 @@ nz_status nz_record_write(const nz_record *record, void *bytes, size_t capacity)
     NZ_REQUIRE(bytes);
     NZ_REQUIRE_ZEROED(record);
     NZ_REQUIRE_ZEROED(&record->stamp);
-    const bool has_blobs = record->kind == NZ_RECORD_BLOBS;
-    if (!has_blobs)
+    if (record->kind == NZ_RECORD_POINTS)
         NZ_REQUIRE_ZEROED(&record->points);
-    const void *values = has_blobs ? record->blobs.items : record->points.values;
-    nz_header header = nz_header_encode(record);
-    size_t coords_bytes = nz_header_coords_bytes(&header);
-    size_t values_bytes = nz_header_values_bytes(&header);
-    size_t shapes_bytes = nz_header_shapes_bytes(&header);
-    size_t values_end = header.record_size - shapes_bytes;
-    uint8_t *start = bytes;
+    nz_layout layout = nz_layout_of(record);
+    nz_header *header = &layout.header;
 
-    if (nz_header_check(&header) != NZ_OK)
+    if (nz_header_check(header) != NZ_OK)
         return NZ_ERROR_ARGUMENT;
-    if ((coords_bytes > 0 && !record->points.coords) || (values_bytes > 0 && !values))
-        return nz_fail(NZ_ERROR_ARGUMENT, "the record counts %" PRIu32 " items but lacks an array",
-                       header.count);
-    if (header.record_size > capacity)
+    for (size_t i = 0; i < layout.array_count; i++)
+        if (header->count > 0 && !layout.arrays[i].entries)
+            return nz_fail(NZ_ERROR_ARGUMENT,
+                           "the record counts %" PRIu32 " items but lacks an array", header->count);
+    if (header->record_size > capacity)
         return nz_fail(NZ_ERROR_ARGUMENT,
                        "the record needs %" PRIu64 " bytes but has room for %zu; "
                        "size the buffer with nz_record_size()",
-                       header.record_size, capacity);
+                       header->record_size, capacity);
 
-    place_array(start + header.coords_offset, header.values_offset - header.coords_offset,
-                record->points.coords, coords_bytes);
-    place_array(start + header.values_offset, values_end - header.values_offset, values,
-                values_bytes);
-    place_array(start + values_end, shapes_bytes, record->blobs.shapes, shapes_bytes);
-    if (!(header.flags & NZ_HEADER_NO_CHECKSUM))
-        header.payload_crc = payload_crc(&header, start);
-    header.header_crc = nz_header_crc(&header);
-    memcpy(start, &header, sizeof header);
+    for (size_t i = 0; i < layout.array_count; i++)
+        put(bytes, layout.places[i].offset, layout.arrays[i].entries, layout.places[i].size);
+    put(bytes, header->sections_offset, layout.places + layout.array_count - header->section_count,
+        header->section_count * sizeof(nz_section));
+    if (!(header->flags & NZ_HEADER_NO_CHECKSUM))
+        header->payload_crc = payload_crc(header, bytes);
+    header->header_crc = nz_header_crc(header);
+    memcpy(bytes, header, sizeof *header);
     return NZ_OK;
 }
 
@@ -126,17 +120,8 @@ nz_status nz_record_read(const void *bytes, size_t size, nz_record *record)
                        header.frame);
 
     nz_record found = nz_header_decode(&header);
-    if (found.kind == NZ_RECORD_BLOBS) {
-        found.blobs.items = (const nz_blob *)(start + header.values_offset);
-        if (nz_header_has_shapes(&header))
-            found.blobs.shapes = (const nz_blob_shape *)(start + header.shapes_offset);
-        *record = found;
-        return NZ_OK;
-    }
-    if (header.coords_type != NZ_COORDS_NONE)
-        found.points.coords = start + header.coords_offset;
-    found.points.values = start + header.values_offset;
-    if (!lies_in_frame(&found.points))
+    NZ_TRY(nz_header_find_arrays(&header, start, &found));
+    if (found.kind == NZ_RECORD_POINTS && !lies_in_frame(&found.points))
         return nz_fail(NZ_ERROR_DATA,
                        "the record of frame %" PRIu64 " has a point outside its %" PRIu32
                        "x%" PRIu32 " frame",

@@ -139,6 +139,36 @@ static void unchecked_points_still_lie_in_the_frame(void **state)
     assert_non_null(strstr(nz_last_error(), "outside its 5x2 frame"));
 }
 
+static void blobs_keep_every_choice_of_arrays(void **state)
+{
+    static const nz_blob items[3] = {{.area = 1}, {.area = 2}, {.area = 3}};
+    static const nz_blob_shape shapes[3] = {{30}, {60}, {90}};
+    static const int32_t classes[3] = {-1, 2, INT32_MAX};
+    static const nz_blob_id ids[3] = {{1, 2, 0.5F, -1}, {0}, {UINT32_MAX, 9}};
+
+    (void)state;
+    for (unsigned choice = 0; choice < 16; choice++) {
+        const uint32_t count = choice & 8 ? 3 : 0;
+        nz_record record = {NZ_RECORD_BLOBS, NZ_RECORD_RESTART,
+                            .blobs = {.items = items, count, 3, 4, 4}},
+                  back;
+        nz_item_array given[NZ_MAX_ITEM_ARRAYS], read[NZ_MAX_ITEM_ARRAYS];
+        record.blobs.flags = NZ_POINTS_CLASSES | NZ_POINTS_TRUNCATED;
+        record.blobs.shapes = choice & 1 ? shapes : NULL;
+        record.blobs.classes = choice & 2 ? classes : NULL;
+        record.blobs.ids = choice & 4 ? ids : NULL;
+        assert_int_equal(nz_record_write(&record, bytes, nz_record_size(&record)), NZ_OK);
+        assert_int_equal(nz_record_read(bytes, ROOM, &back), NZ_OK);
+        assert_true(back.flags == record.flags && back.blobs.flags == record.blobs.flags);
+        assert_int_equal(nz_record_arrays(&record, given), 1 + __builtin_popcount(choice & 7));
+        assert_int_equal(nz_record_arrays(&back, read), 1 + __builtin_popcount(choice & 7));
+        for (int i = 0; i <= __builtin_popcount(choice & 7); i++) {
+            assert_string_equal(read[i].name, given[i].name);
+            assert_memory_equal(read[i].entries, given[i].entries, count * given[i].entry_bytes);
+        }
+    }
+}
+
 /* The status of the sample's header with one field changed, and its checksum made right. */
 static nz_status peek_with(size_t offset, size_t size, uint64_t value)
 {
@@ -159,6 +189,7 @@ static void refuses_absurd_headers(void **state)
     (void)state;
     assert_int_equal(PEEK_WITH(record_size, 65744), NZ_OK);
     assert_int_equal(PEEK_WITH(record_size, 65760), NZ_ERROR_DATA);
+    assert_int_equal(PEEK_WITH(section_count, UINT64_MAX), NZ_OK); /* Points have none to read. */
     assert_int_equal(PEEK_WITH(record_size, 144), NZ_ERROR_DATA);
     assert_int_equal(PEEK_WITH(record_size, 168), NZ_ERROR_DATA);
     assert_int_equal(PEEK_WITH(width, 65535), NZ_OK);
@@ -203,6 +234,7 @@ int main(void)
         cmocka_unit_test(refuses_to_write_what_cannot_be_read),
         cmocka_unit_test_setup(notices_every_flipped_bit_and_every_cut, write_some_record),
         cmocka_unit_test(unchecked_points_still_lie_in_the_frame),
+        cmocka_unit_test(blobs_keep_every_choice_of_arrays),
         cmocka_unit_test_setup(refuses_absurd_headers, write_some_record),
         cmocka_unit_test_setup(finds_a_header_at_any_offset, write_some_record),
     };
