@@ -4,6 +4,7 @@ set(sources
   gpu/driver.c gpu/egl.c gpu/gpu.c
   memory/arena.c memory/block.c
   settings/preset.c settings/setting_table.c settings/setting_text.c settings/settings.c
+  settings/classes.c
   record/crc32c.c record/header.c record/kinds.c record/record.c record/splitter.c
   rule/rule.c rule/spec.c rule/table.c
   cpu/cpu.c cpu/governor.c cpu/passes.c cpu/scalar.c

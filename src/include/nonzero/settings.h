@@ -57,6 +57,19 @@ NZ_API const char *nz_settings_get(const nz_settings *settings, const char *name
 /** The value in force of a number, integer, boolean or choice; NaN for anything else. */
 NZ_API double nz_settings_get_number(const nz_settings *settings, const char *name);
 
+#define NZ_MAX_CLASSES 8
+
+/** One of `classes`. Each pair is a low and a high end, both included, on OpenCV's 8-bit scales. */
+typedef struct nz_class {
+    char name[32];  /**< ASCII letters, digits, _ and -. Empty if it has none. */
+    uint8_t hue[2]; /**< It wraps if the low end is the larger. */
+    uint8_t saturation[2], value[2];
+} nz_class;
+
+/** Fills in the classes in force, and returns how many there are. Class 1 is `classes[0]`. */
+NZ_API size_t nz_settings_get_classes(const nz_settings *settings,
+                                      nz_class classes[NZ_MAX_CLASSES]);
+
 /**
  * Gives the pixels of `mask`, `min-map` or `reference-image`; NULL takes them away. The library
  * opens no image file, so a table named by its path needs this call too.

@@ -152,6 +152,7 @@ static nz_status submit(nz_compactor *compactor, const nz_image *image, nz_list 
 
     count_route(compactor, buffers.copied);
     compactor->counters[NZ_COUNTER_UPLOADED] += buffers.uploaded;
+    list->points.flags |= job.rule.load == NZ_LOAD_CLASS ? NZ_POINTS_CLASSES : 0;
     compactor->flying_list = list;
     compactor->flying_has_bound = nz_measures_noise(&job);
     compactor->flying_frame = buffers.frame ? frame : NULL;

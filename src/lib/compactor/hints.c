@@ -49,9 +49,6 @@ void nz_hints_see_rule(nz_hints *hints, const nz_spec *spec, const nz_host_rule 
     raise_if(hints, host_rule->bounds_admit_nothing, HINT_BOUNDS);
     raise_if(hints, rule->polarity != NZ_POLARITY_BOTH && !has_reference, HINT_POLARITY);
     raise_if(hints, host_rule->wants_signal && !has_reference, HINT_SIGNAL);
-    raise_if(hints,
-             rule->tests_color && host_rule->has_min && tests_y && host_rule->is_channel_auto,
-             HINT_LUMA_MIN);
 
     /* A dense array of values may well be meant. */
     uint64_t area = (uint64_t)rule->roi.width * rule->roi.height;

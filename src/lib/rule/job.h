@@ -15,6 +15,7 @@ enum {
     NZ_LOAD_MAX,
     NZ_LOAD_LUMA,   /* of RGB */
     NZ_LOAD_STORED, /* straight from nz_job.stored */
+    NZ_LOAD_CLASS,  /* the number of the first class that holds the colour, or 0 */
 };
 
 typedef struct nz_rect {
@@ -37,6 +38,15 @@ typedef struct nz_range {
     uint32_t outside;
 } nz_range;
 
+#define NZ_MOST_CLASSES 8
+
+/* A class, on OpenCV's 8-bit scales. The hue wraps if low > high. */
+typedef struct nz_color_range {
+    uint8_t hue_low, hue_high;
+    uint8_t saturation_low, saturation_high;
+    uint8_t value_low, value_high;
+} nz_color_range;
+
 typedef struct nz_rule {
     uint32_t width, height;
     nz_rect roi;
@@ -51,10 +61,16 @@ typedef struct nz_rule {
     uint8_t window;       /* of reference=local */
     uint8_t keeps_strongest;
     uint8_t is_yuv;
-    uint8_t depth; /* bits in a colour component */
-    uint8_t tests_color;
-    uint8_t hue_low, hue_high; /* wraps if low > high */
-    uint8_t saturation_low, saturation_high;
+    uint8_t depth;            /* bits in a colour component */
+    uint8_t follows_exposure; /* only ever set with a history of 8 or 16 bits */
+    uint8_t tests_color;      /* a pixel must lie in a class, whatever its sample is */
+    uint8_t class_count;      /* above 0 with that, or with NZ_LOAD_CLASS */
+    union {
+        nz_color_range classes[NZ_MOST_CLASSES]; /* zeros beyond the count */
+        struct {                                 /* the first, as the GPU's screen names it */
+            uint8_t hue_low, hue_high, saturation_low, saturation_high;
+        };
+    };
     uint32_t adapt_fixed; /* adapt-rate, of 65536 */
     float adapt_rate;
     uint32_t sigma_gain; /* from a median deviation to a margin: see measure.h. 0 is no sigma */
@@ -85,6 +101,8 @@ typedef struct nz_job {
     /* reference=local: the backdrop's memory, which the back end first fills inside the roi. */
     uint8_t *means;
     const nz_cutoff *cutoff; /* set by the CPU back end, to go over a frame again */
+    /* Set by a back end, to where its nz_gauge holds the gain that follow-exposure measured. */
+    const uint32_t *gain;
 
     /*
      * nz_history_size() bytes a pixel, at nz_history_index(). It is kept up for the whole frame,

@@ -1,8 +1,8 @@
 /*
- * The statistics of one frame that sigma and overflow=strongest need. Each is a number of a given
- * rank, found exactly and in fixed memory, a byte at a time from the top: a pass counts the next
- * byte of the numbers that match so far, and nz_gauge_advance() picks the bin that holds the rank.
- * Back ends differ only in how they make those counts.
+ * The statistics of one frame that follow-exposure, sigma and overflow=strongest need. Each is a
+ * number of a given rank, found exactly and in fixed memory, a byte at a time from the top: a pass
+ * counts the next byte of the numbers that match so far, and nz_gauge_advance() picks the bin that
+ * holds the rank. Back ends differ only in how they make those counts.
  */
 #pragma once
 
@@ -13,9 +13,11 @@
 #define NZ_DEVIATION_BITS 8 /* and of its median deviation */
 /* A larger roi is probed at every fourth pixel of every fourth row. */
 #define NZ_MOST_PIXELS_ALL_PROBED 16384
+#define NZ_LEAST_GAIN_PROBES 256
 
 /* What is sought, in the order in which it is. */
 enum {
+    NZ_SEEK_RATIO,     /* the median of reference over sample: see nz_ratio_bin() */
     NZ_SEEK_MEDIAN,    /* of the probes' samples, if there is no reference */
     NZ_SEEK_DEVIATION, /* the median of their distances from that, or from the reference */
     NZ_SEEK_WEAKNESS,  /* of the last point that fits, if they were sorted by it */
@@ -35,7 +37,13 @@ typedef struct nz_gauge {
     uint32_t rank;                   /* from 0, among those that match so far */
     nz_range range;                  /* the rule's, raised to the bound */
     float bound;
+    uint32_t gain; /* for nz_exposed() */
 } nz_gauge;
+
+NZ_INLINE bool nz_measures_gain(const nz_job *job)
+{
+    return job->rule.follows_exposure && !job->priming;
+}
 
 NZ_INLINE bool nz_measures_noise(const nz_job *job)
 {
@@ -72,10 +80,10 @@ NZ_INLINE nz_pass nz_first_noise_pass(const nz_rule *rule)
                          rule->reference == NZ_REFERENCE_NONE ? NZ_SEEK_MEDIAN : NZ_SEEK_DEVIATION);
 }
 
-/* After the last pass for the noise, or for the cutoff, it seeks nothing. */
+/* After the last pass for the gain, the noise or the cutoff, it seeks nothing. */
 NZ_INLINE nz_pass nz_next_pass(const nz_rule *rule, nz_pass pass)
 {
-    if (pass.shift == 0 && pass.sought == NZ_SEEK_DEVIATION)
+    if (pass.shift == 0 && (pass.sought == NZ_SEEK_RATIO || pass.sought == NZ_SEEK_DEVIATION))
         return nz_first_pass(rule, NZ_SEEK_NOTHING);
     if (pass.shift == 0)
         return nz_first_pass(rule, pass.sought + 1);
@@ -92,7 +100,36 @@ NZ_INLINE uint32_t nz_bin_of(const nz_gauge *gauge, nz_pass pass, uint32_t numbe
     return bin < NZ_BINS ? bin : NZ_BINS;
 }
 
-/* The probes start at the roi's corner, and lie 1 << this apart. */
+/* The gain's probes start at the frame's corner, whatever the roi, and lie 1 << this apart. */
+NZ_INLINE uint32_t nz_gain_probe_shift(const nz_rule *rule)
+{
+    uint32_t shift = 4;
+    while (shift > 0 && (rule->width >> shift) * (rule->height >> shift) < NZ_LEAST_GAIN_PROBES)
+        shift--;
+    return shift;
+}
+
+/* What a ratio of 1 becomes: the middle of the type's numbers. */
+NZ_INLINE uint32_t nz_unit_ratio(uint32_t type)
+{
+    return nz_white(type) / 2 + 1;
+}
+
+/*
+ * Reference over sample, as a number of the samples' type: up to 1 it is a fraction of the unit,
+ * and beyond 1 its inverse is, counted down from the top. Clipped pixels tell nothing.
+ */
+NZ_INLINE uint32_t nz_ratio_bin(uint32_t type, const nz_gauge *gauge, nz_pass pass, uint32_t sample,
+                                uint32_t reference)
+{
+    uint32_t unit = nz_unit_ratio(type);
+    uint32_t less = sample < reference ? sample : reference, more = sample + reference - less;
+    uint32_t part = more ? (less * unit + more / 2) / more : unit;
+    uint32_t ratio = reference < sample ? part : 2 * unit - (part ? part : 1);
+    return more < nz_clipping_level(type) ? nz_bin_of(gauge, pass, ratio) : NZ_BINS;
+}
+
+/* Sigma's probes start at the roi's corner, and lie 1 << this apart. */
 NZ_INLINE uint32_t nz_probe_shift(const nz_rule *rule)
 {
     return rule->roi.width * rule->roi.height > NZ_MOST_PIXELS_ALL_PROBED ? 2 : 0;
@@ -121,7 +158,8 @@ NZ_INLINE uint32_t nz_probe_bin(const nz_job *job, const nz_gauge *gauge, nz_pas
         return nz_bin_of(gauge, pass, nz_flip_sign(rule->type, nz_key(rule->type, sample)));
     uint32_t middle = rule->reference == NZ_REFERENCE_NONE ? nz_median_of(rule, gauge)
                                                            : nz_reference_at(job, x, y);
-    uint32_t distance = nz_difference(rule->type, NZ_POLARITY_BOTH, sample, middle);
+    uint32_t distance =
+        nz_difference(rule->type, NZ_POLARITY_BOTH, nz_compared(job, sample, middle), middle);
     return is_float && distance == NZ_FLOAT_NAN ? NZ_BINS : nz_bin_of(gauge, pass, distance);
 }
 
@@ -135,6 +173,13 @@ NZ_INLINE uint32_t nz_point_bin(const nz_gauge *gauge, nz_pass pass, uint32_t we
 }
 
 /* Concluding */
+
+NZ_INLINE uint32_t nz_gain_of(uint32_t type, const nz_gauge *gauge)
+{
+    uint32_t unit = nz_unit_ratio(type), ratio = gauge->count ? gauge->found[NZ_SEEK_RATIO] : unit;
+    uint32_t over = ratio < unit ? ratio : unit, under = ratio < unit ? unit : 2 * unit - ratio;
+    return (uint32_t)nz_smaller((int32_t)((over * NZ_UNIT_GAIN + under / 2) / under), 0xffff);
+}
 
 /*
  * Whole distances would make the noise of a quiet 8-bit camera 0, 1.5 or 3. So the `equals` that
@@ -184,7 +229,7 @@ NZ_INLINE void nz_gauge_raise(const nz_rule *rule, nz_gauge *gauge, int64_t boun
     gauge->range = range;
 }
 
-/* Takes a pass's counts. After the last pass for the noise, it sets the range and the bound. */
+/* Takes a pass's counts. A number's last pass sets the gain, or the range and the bound. */
 NZ_INLINE void nz_gauge_advance(const nz_job *job, nz_gauge *gauge, nz_pass pass,
                                 const uint32_t *bins)
 {
@@ -203,6 +248,8 @@ NZ_INLINE void nz_gauge_advance(const nz_job *job, nz_gauge *gauge, nz_pass pass
         rank -= bins[bin++];
     gauge->rank = rank;
     gauge->found[pass.sought] |= bin << pass.shift;
+    if (pass.sought == NZ_SEEK_RATIO && pass.shift == 0)
+        gauge->gain = nz_gain_of(job->rule.type, gauge);
     if (pass.sought == NZ_SEEK_DEVIATION && pass.shift == 0)
         nz_gauge_raise(&job->rule, gauge, nz_noise_bound(&job->rule, gauge, bins[bin]));
 }

@@ -9,7 +9,9 @@
 #define NZ_FLOAT_INFINITY 0x7f800000U
 #define NZ_FLOAT_NAN 0x7fc00000U
 #define NZ_SIGN_BIT 0x80000000U
-#define NZ_AVERAGE_BITS 16 /* fraction bits of an integer average */
+#define NZ_AVERAGE_BITS 16  /* fraction bits of an integer average */
+#define NZ_EXPOSURE_BITS 12 /* and of a frame's gain, which is under 16 */
+#define NZ_UNIT_GAIN (1U << NZ_EXPOSURE_BITS)
 
 NZ_INLINE uint32_t nz_type_size(uint32_t type)
 {
@@ -124,6 +126,59 @@ NZ_INLINE uint32_t nz_channel_of(uint32_t load, nz_rgb rgb)
     return (uint32_t)(load == NZ_LOAD_RED ? red : load == NZ_LOAD_GREEN ? green : blue);
 }
 
+/* numerator * scale / denominator, with the two roundings of OpenCV's 8-bit HSV tables. */
+NZ_INLINE int32_t nz_hsv_ratio(int32_t numerator, uint32_t scale, int32_t denominator)
+{
+    if (denominator == 0)
+        return 0;
+    uint32_t reciprocal = ((scale << 12) + (uint32_t)denominator / 2) / (uint32_t)denominator;
+    return (numerator * (int32_t)reciprocal + (1 << 11)) >> 12;
+}
+
+typedef struct nz_hsv {
+    int32_t hue, saturation, value;
+} nz_hsv;
+
+/* Deeper colours go by their top 8 bits. */
+NZ_INLINE nz_hsv nz_hsv_of(const nz_rule *rule, nz_rgb rgb)
+{
+    int excess = rule->depth - 8;
+    int32_t red = nz_smaller(rgb.channel[0] >> excess, 255);
+    int32_t green = nz_smaller(rgb.channel[1] >> excess, 255);
+    int32_t blue = nz_smaller(rgb.channel[2] >> excess, 255);
+    int32_t value = nz_larger(red, nz_larger(green, blue));
+    int32_t chroma = value - nz_smaller(red, nz_smaller(green, blue));
+    int32_t sector = value == red     ? green - blue
+                     : value == green ? blue - red + 2 * chroma
+                                      : red - green + 4 * chroma;
+    int32_t hue = nz_hsv_ratio(sector, 30, chroma);
+    nz_hsv hsv = {hue < 0 ? hue + 180 : hue, nz_hsv_ratio(chroma, 255, value), value};
+    return hsv;
+}
+
+/* Modulo 256, so that a range of hues may wrap. */
+NZ_INLINE bool nz_lies_between(int32_t level, uint8_t low, uint8_t high)
+{
+    return (uint8_t)(level - low) <= (uint8_t)(high - low);
+}
+
+NZ_INLINE bool nz_class_holds(nz_color_range range, nz_hsv hsv)
+{
+    return nz_lies_between(hsv.hue, range.hue_low, range.hue_high) &&
+           nz_lies_between(hsv.saturation, range.saturation_low, range.saturation_high) &&
+           nz_lies_between(hsv.value, range.value_low, range.value_high);
+}
+
+/* From 1, or 0 for none. The loop has a fixed length, so that kernels unroll it. */
+NZ_INLINE uint32_t nz_class_of(const nz_rule *rule, nz_rgb rgb)
+{
+    nz_hsv hsv = nz_hsv_of(rule, rgb);
+    for (uint32_t i = 0; i < NZ_MOST_CLASSES; i++)
+        if (i < rule->class_count && nz_class_holds(rule->classes[i], hsv))
+            return i + 1;
+    return 0;
+}
+
 /* Arithmetic for int32. Floats are never shifted. */
 NZ_INLINE uint32_t nz_shifted(const nz_rule *rule, uint32_t stored)
 {
@@ -134,7 +189,10 @@ NZ_INLINE uint32_t nz_sample_at(const nz_job *job, uint32_t x, uint32_t y)
 {
     if (job->rule.load == NZ_LOAD_STORED)
         return nz_shifted(&job->rule, nz_plane_at(&job->stored, x, y));
-    return nz_shifted(&job->rule, nz_channel_of(job->rule.load, nz_color_at(job, x, y)));
+    nz_rgb rgb = nz_color_at(job, x, y);
+    if (job->rule.load == NZ_LOAD_CLASS)
+        return nz_class_of(&job->rule, rgb);
+    return nz_shifted(&job->rule, nz_channel_of(job->rule.load, rgb));
 }
 
 /* Signal */
@@ -224,11 +282,43 @@ NZ_INLINE uint32_t nz_difference(uint32_t type, uint32_t polarity, uint32_t samp
     return distance & NZ_SIGN_BIT ? ~NZ_SIGN_BIT : distance;
 }
 
+/* The largest sample of 8 or 16 bits. */
+NZ_INLINE uint32_t nz_white(uint32_t type)
+{
+    return type == NZ_U8 ? 0xff : 0xffff;
+}
+
+/* From here a sample may have clipped. It is a little under limited-range video's white. */
+NZ_INLINE uint32_t nz_clipping_level(uint32_t type)
+{
+    return type == NZ_U8 ? 230 : 230 << 8;
+}
+
+/*
+ * A sample as it would be at the reference's exposure. One that may have clipped could be any
+ * brighter, so the gain never takes it below the reference.
+ */
+NZ_INLINE uint32_t nz_exposed(uint32_t type, uint32_t gain, uint32_t sample, uint32_t reference)
+{
+    int32_t scaled = (int32_t)((sample * gain + NZ_UNIT_GAIN / 2) >> NZ_EXPOSURE_BITS);
+    if (sample >= nz_clipping_level(type))
+        scaled = nz_larger(scaled, nz_smaller((int32_t)sample, (int32_t)reference));
+    return (uint32_t)nz_smaller(scaled, (int32_t)nz_white(type));
+}
+
+/* What is compared with the reference. */
+NZ_INLINE uint32_t nz_compared(const nz_job *job, uint32_t sample, uint32_t reference)
+{
+    return job->gain ? nz_exposed(job->rule.type, *job->gain, sample, reference) : sample;
+}
+
 NZ_INLINE uint32_t nz_signal_at(const nz_job *job, uint32_t x, uint32_t y, uint32_t sample)
 {
     if (job->rule.reference == NZ_REFERENCE_NONE)
         return sample;
-    return nz_difference(job->rule.type, job->rule.polarity, sample, nz_reference_at(job, x, y));
+    uint32_t reference = nz_reference_at(job, x, y);
+    return nz_difference(job->rule.type, job->rule.polarity, nz_compared(job, sample, reference),
+                         reference);
 }
 
 /* Rounds after each operation; the build forbids fusing them, so that back ends agree. */
@@ -258,7 +348,7 @@ NZ_INLINE uint32_t nz_step_towards(uint32_t value, uint32_t target)
 NZ_INLINE uint32_t nz_next_spread(uint32_t type, uint32_t spread, uint32_t sample, uint32_t level)
 {
     int32_t distance = (int32_t)(sample < level ? level - sample : sample - level);
-    int32_t target = nz_smaller(nz_larger(3 * distance, 1), type == NZ_U8 ? 0xff : 0xffff);
+    int32_t target = nz_smaller(nz_larger(3 * distance, 1), (int32_t)nz_white(type));
     return nz_step_towards(spread, (uint32_t)target);
 }
 
@@ -269,7 +359,8 @@ NZ_INLINE void nz_adapt(const nz_job *job, uint32_t x, uint32_t y, uint32_t samp
     uint32_t size = nz_type_size(rule->type), level = sample, spread = 1;
     if (!job->priming) {
         level = nz_reference_at(job, x, y);
-        spread = nz_next_spread(rule->type, nz_spread_at(job, x, y), sample, level);
+        spread = nz_next_spread(rule->type, nz_spread_at(job, x, y),
+                                nz_compared(job, sample, level), level);
         level = nz_step_towards(level, sample);
     }
     nz_write(job->next_history, nz_history_index(rule, x, y), size, level);
@@ -277,7 +368,7 @@ NZ_INLINE void nz_adapt(const nz_job *job, uint32_t x, uint32_t y, uint32_t samp
              spread);
 }
 
-/* Folds a sample into the history, after its test. */
+/* Folds a sample into the history, after its test. It takes no gain, so errors cannot build up. */
 NZ_INLINE void nz_remember(const nz_job *job, uint32_t x, uint32_t y, uint32_t sample)
 {
     const nz_rule *rule = &job->rule;
@@ -333,36 +424,9 @@ NZ_INLINE bool nz_at_least(uint32_t type, uint32_t signal, uint32_t low_type, ui
            (low_type == NZ_F32 ? nz_as_float(low) : (float)low);
 }
 
-/* numerator * scale / denominator, with the two roundings of OpenCV's 8-bit HSV tables. */
-NZ_INLINE int32_t nz_hsv_ratio(int32_t numerator, uint32_t scale, int32_t denominator)
-{
-    if (denominator == 0)
-        return 0;
-    uint32_t reciprocal = ((scale << 12) + (uint32_t)denominator / 2) / (uint32_t)denominator;
-    return (numerator * (int32_t)reciprocal + (1 << 11)) >> 12;
-}
-
 NZ_INLINE bool nz_color_passes(const nz_rule *rule, nz_rgb rgb)
 {
-    int excess = rule->depth - 8;
-    int32_t red = nz_smaller(rgb.channel[0] >> excess, 255);
-    int32_t green = nz_smaller(rgb.channel[1] >> excess, 255);
-    int32_t blue = nz_smaller(rgb.channel[2] >> excess, 255);
-    int32_t value = nz_larger(red, nz_larger(green, blue));
-    int32_t chroma = value - nz_smaller(red, nz_smaller(green, blue));
-
-    int32_t saturation = nz_hsv_ratio(chroma, 255, value);
-    if (saturation < rule->saturation_low || saturation > rule->saturation_high)
-        return false;
-
-    int32_t sector = value == red     ? green - blue
-                     : value == green ? blue - red + 2 * chroma
-                                      : red - green + 4 * chroma;
-    int32_t hue = nz_hsv_ratio(sector, 30, chroma);
-    hue += hue < 0 ? 180 : 0;
-    if (rule->hue_low > rule->hue_high)
-        return hue >= rule->hue_low || hue <= rule->hue_high;
-    return hue >= rule->hue_low && hue <= rule->hue_high;
+    return nz_class_of(rule, rgb) != 0;
 }
 
 NZ_INLINE bool nz_in_roi(const nz_rule *rule, uint32_t x, uint32_t y)
@@ -401,7 +465,7 @@ NZ_INLINE bool nz_keeps(const nz_job *job, const nz_range *range, uint32_t x, ui
 NZ_INLINE uint32_t nz_weakness(uint32_t type, uint32_t signal)
 {
     if (type <= NZ_U16)
-        return (type == NZ_U8 ? 0xff : 0xffff) - signal;
+        return nz_white(type) - signal;
     if (type == NZ_F32 && (signal & ~NZ_SIGN_BIT) > NZ_FLOAT_INFINITY)
         return ~0U;
     return ~NZ_SIGN_BIT - nz_key(type, type == NZ_F32 && signal == NZ_SIGN_BIT ? 0 : signal);

@@ -11,6 +11,7 @@
 _Static_assert((int)NZ_U8 == NZ_SAMPLE_UINT8 && (int)NZ_U16 == NZ_SAMPLE_UINT16 &&
                    (int)NZ_I32 == NZ_SAMPLE_INT32 && (int)NZ_F32 == NZ_SAMPLE_FLOAT32,
                "plane.h restates nz_sample_type");
+_Static_assert(NZ_MOST_CLASSES == NZ_MAX_CLASSES, "job.h restates the limit");
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "lists are little-endian in memory");
 
 void nz_luma_weights(uint32_t shape_flags, double *red, double *blue)
@@ -63,15 +64,27 @@ static nz_status choose_load(const nz_format *format, nz_host_rule *host_rule)
     return NZ_OK;
 }
 
+/* The name of the one that is set, if either is. */
+static const char *hue_or_saturation(const nz_settings *settings)
+{
+    return nz_settings_has(settings, NZ_KEY_HUE)          ? "hue"
+           : nz_settings_has(settings, NZ_KEY_SATURATION) ? "saturation"
+                                                          : NULL;
+}
+
+static unsigned auto_channel(const nz_format *format, const nz_settings *settings)
+{
+    bool is_value = format->family == NZ_FAMILY_RGB || hue_or_saturation(settings);
+    return is_value ? NZ_CHANNEL_MAX : NZ_CHANNEL_LUMA;
+}
+
 nz_status nz_host_rule_of_channel(const nz_shape *shape, const nz_format *format, unsigned channel,
                                   nz_host_rule *host_rule)
 {
-    bool is_auto = channel == NZ_CHANNEL_AUTO;
-    if (is_auto)
-        channel = format->family == NZ_FAMILY_RGB ? NZ_CHANNEL_MAX : NZ_CHANNEL_LUMA;
+    if (channel == NZ_CHANNEL_AUTO)
+        channel = auto_channel(format, NULL);
     *host_rule = (nz_host_rule){
         .format = format,
-        .is_channel_auto = is_auto,
         .channel = (uint8_t)channel,
         .rule = {.width = (uint32_t)shape->width,
                  .height = (uint32_t)shape->height,
@@ -84,24 +97,89 @@ nz_status nz_host_rule_of_channel(const nz_shape *shape, const nz_format *format
     return choose_load(format, host_rule);
 }
 
-static bool take_color_range(const nz_settings *settings, nz_key_id key, uint8_t *low,
-                             uint8_t *high)
+static nz_status require_color(const nz_format *format, const char *setting)
 {
-    nz_value value = nz_settings_value(settings, key);
-    *low = (uint8_t)value.parts[0];
-    *high = value.text ? (uint8_t)value.parts[1] : UINT8_MAX;
-    return value.text != NULL;
+    if (format->family != NZ_FAMILY_GREY)
+        return NZ_OK;
+    bool is_bayer = strspn(format->name, "rgb") == 4;
+    return nz_fail(NZ_ERROR_ARGUMENT, "%s needs colour, but the format is %s, %s", setting,
+                   format->name,
+                   is_bayer ? "a Bayer mosaic; demosaic it first, as bayer2rgb does"
+                            : "which is grey; give RGB or YUV");
 }
 
+static nz_status take_classes(const nz_settings *settings, nz_host_rule *host_rule)
+{
+    nz_rule *rule = &host_rule->rule;
+    NZ_TRY(require_color(host_rule->format, "classes"));
+    const char *clash = rule->reference != NZ_REFERENCE_NONE ? "reference"
+                        : rule->shift                        ? "shift"
+                        : !host_rule->is_channel_auto        ? "channel"
+                                                             : hue_or_saturation(settings);
+    if (clash)
+        return nz_fail(NZ_ERROR_ARGUMENT,
+                       "classes and %s are both set, but with classes a pixel's sample is its "
+                       "class number, which %s cannot act on; unset one of them",
+                       clash, clash);
+    nz_class classes[NZ_MAX_CLASSES];
+    rule->class_count = (uint8_t)nz_settings_get_classes(settings, classes);
+    for (unsigned i = 0; i < rule->class_count; i++) {
+        const nz_class *c = &classes[i];
+        rule->classes[i] = (nz_color_range){c->hue[0],        c->hue[1],   c->saturation[0],
+                                            c->saturation[1], c->value[0], c->value[1]};
+    }
+    rule->load = NZ_LOAD_CLASS;
+    return NZ_OK;
+}
+
+static uint8_t high_end(nz_value value)
+{
+    return value.text ? (uint8_t)value.parts[1] : UINT8_MAX;
+}
+
+static nz_status take_hue_and_saturation(const nz_settings *settings, nz_host_rule *host_rule)
+{
+    nz_rule *rule = &host_rule->rule;
+    NZ_TRY(require_color(host_rule->format, hue_or_saturation(settings)));
+    nz_value hue = nz_settings_value(settings, NZ_KEY_HUE);
+    nz_value saturation = nz_settings_value(settings, NZ_KEY_SATURATION);
+    nz_color_range *range = rule->classes;
+    *range = (nz_color_range){(uint8_t)hue.parts[0],
+                              high_end(hue),
+                              (uint8_t)saturation.parts[0],
+                              high_end(saturation),
+                              0,
+                              UINT8_MAX};
+    rule->tests_color = rule->class_count = 1;
+    /* Bounds on V itself are the class's too, which lets back ends rule more pixels out by it. */
+    if (rule->load == NZ_LOAD_MAX && rule->type == NZ_U8 && !rule->shift &&
+        rule->reference == NZ_REFERENCE_NONE && !rule->range.outside) {
+        range->value_low = (uint8_t)rule->range.low;
+        range->value_high = (uint8_t)(rule->range.low + rule->range.span);
+    }
+    return NZ_OK;
+}
+
+/* The live colour settings decide the load too. The range is taken already. */
 static nz_status take_color(const nz_settings *settings, nz_host_rule *host_rule)
 {
     nz_rule *rule = &host_rule->rule;
-    bool has_hue = take_color_range(settings, NZ_KEY_HUE, &rule->hue_low, &rule->hue_high);
-    rule->tests_color = has_hue | take_color_range(settings, NZ_KEY_SATURATION,
-                                                   &rule->saturation_low, &rule->saturation_high);
-    if (rule->tests_color && host_rule->format->family == NZ_FAMILY_GREY)
-        return nz_fail(NZ_ERROR_ARGUMENT, "%s needs colour, but the format is %s; give RGB or YUV",
-                       has_hue ? "hue" : "saturation", host_rule->format->name);
+    unsigned channel = host_rule->channel;
+    if (host_rule->is_channel_auto)
+        host_rule->channel = (uint8_t)auto_channel(host_rule->format, settings);
+    NZ_TRY(choose_load(host_rule->format, host_rule));
+    rule->tests_color = rule->class_count = 0;
+    memset(rule->classes, 0, sizeof rule->classes);
+    if (nz_settings_has(settings, NZ_KEY_CLASSES))
+        return take_classes(settings, host_rule);
+    if (hue_or_saturation(settings))
+        NZ_TRY(take_hue_and_saturation(settings, host_rule));
+    if (host_rule->channel != channel &&
+        (nz_has_history(rule) || rule->reference == NZ_REFERENCE_IMAGE))
+        return nz_fail(NZ_ERROR_ARGUMENT,
+                       "with channel=auto, hue and saturation turn a YUV pixel's sample from luma "
+                       "to V, but the reference holds the other; name a channel, or create a new "
+                       "compactor");
     return NZ_OK;
 }
 
@@ -134,6 +212,13 @@ static nz_status take_reference(const nz_settings *settings, nz_host_rule *host_
                        nz_settings_value(settings, NZ_KEY_REFERENCE).text,
                        nz_sample_name(host_rule->format->type),
                        rule->reference == NZ_REFERENCE_LOCAL ? "image" : "average");
+    rule->follows_exposure =
+        nz_settings_number(settings, NZ_KEY_FOLLOW_EXPOSURE) && nz_has_history(rule);
+    if (rule->type > NZ_U16 && rule->follows_exposure)
+        return nz_fail(NZ_ERROR_ARGUMENT,
+                       "follow-exposure takes uint8 or uint16 samples, but these are %s; scale and "
+                       "convert them, or set follow-exposure=false",
+                       nz_sample_name(host_rule->format->type));
     return NZ_OK;
 }
 
@@ -141,7 +226,10 @@ nz_status nz_host_rule_make(const nz_shape *shape, const nz_format *format,
                             const nz_settings *settings, nz_host_rule *host_rule)
 {
     unsigned channel = (unsigned)nz_settings_number(settings, NZ_KEY_CHANNEL);
-    NZ_TRY(nz_host_rule_of_channel(shape, format, channel, host_rule));
+    bool is_auto = channel == NZ_CHANNEL_AUTO;
+    NZ_TRY(nz_host_rule_of_channel(shape, format,
+                                   is_auto ? auto_channel(format, settings) : channel, host_rule));
+    host_rule->is_channel_auto = is_auto;
     NZ_TRY(take_shift(format, settings, &host_rule->rule));
     NZ_TRY(take_reference(settings, host_rule));
     host_rule->rule.keeps_strongest =
@@ -206,11 +294,9 @@ nz_status nz_host_rule_update(nz_host_rule *host_rule, const nz_settings *settin
     nz_rule *rule = &host_rule->rule;
     NZ_TRY(nz_settings_check_bounds(settings));
     NZ_TRY(find_roi(rule, settings, &rule->roi));
-    NZ_TRY(take_color(settings, host_rule));
     rule->sigma_gain = sigma_gain(rule->type, nz_settings_number(settings, NZ_KEY_SIGMA));
 
     double min = nz_settings_min(settings), max = nz_settings_max(settings);
-    host_rule->has_min = isfinite(min);
     bool bounded = isfinite(min) || isfinite(max) || host_rule->has_min_map || rule->sigma_gain ||
                    rule->reference == NZ_REFERENCE_ADAPTIVE;
     rule->range = bounded ? range_of(rule->type, min, max) : range_of(rule->type, 0, 0);
@@ -218,9 +304,11 @@ nz_status nz_host_rule_update(nz_host_rule *host_rule, const nz_settings *settin
         rule->range.outside ||
         (rule->type <= NZ_U16 && rule->range.low >> (8 * nz_type_size(rule->type) - rule->shift));
     rule->range.outside |= !bounded;
+    NZ_TRY(take_color(settings, host_rule));
+    host_rule->bounds_admit_nothing |= rule->load == NZ_LOAD_CLASS && min > rule->class_count;
     rule->invert = (uint8_t)nz_settings_number(settings, NZ_KEY_INVERT);
     host_rule->is_plain =
-        !bounded && !rule->invert && !rule->tests_color && rule->reference == NZ_REFERENCE_NONE;
+        !bounded && !rule->invert && !rule->class_count && rule->reference == NZ_REFERENCE_NONE;
     return NZ_OK;
 }
 

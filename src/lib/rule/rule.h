@@ -11,7 +11,7 @@ typedef struct nz_host_rule {
     const nz_format *format;
     uint8_t channel;   /* never auto */
     uint8_t component; /* the one that NZ_LOAD_STORED reads */
-    bool has_min, has_min_map;
+    bool has_min_map;
     bool is_channel_auto, wants_signal;
     bool bounds_admit_nothing;
     bool is_plain; /* non-zero, and nothing more */

@@ -121,13 +121,25 @@ static void take_sizes(const nz_settings *settings, nz_spec *spec)
     spec->memory_limit = nz_settings_integer(settings, NZ_KEY_MEMORY_LIMIT, 0);
 }
 
+static void take_colorimetry(const nz_settings *settings, nz_spec *spec)
+{
+    static const uint32_t matrices[] = {0, NZ_SHAPE_BT709, NZ_SHAPE_BT2020};
+    /* After auto, each matrix is a choice in limited range and then in full. */
+    unsigned choice = (unsigned)nz_settings_number(settings, NZ_KEY_COLORIMETRY);
+    spec->stated_colorimetry = spec->shape.flags & NZ_SHAPE_COLORIMETRY;
+    if (choice-- > 0)
+        spec->shape.flags = (spec->shape.flags & ~NZ_SHAPE_COLORIMETRY) | matrices[choice / 2] |
+                            (choice % 2 ? NZ_SHAPE_FULL_RANGE : 0);
+}
+
 nz_status nz_spec_make(const nz_shape *shape, const nz_settings *settings, nz_spec *spec)
 {
     *spec = (nz_spec){.shape = *shape, .needs_gpu = shape->flags & NZ_SHAPE_ON_DEVICE};
     NZ_TRY(nz_shape_check(shape, &spec->format));
     spec->shape.format = spec->format->name;
     NZ_TRY(nz_settings_check(settings));
-    NZ_TRY(nz_host_rule_make(shape, spec->format, settings, &spec->host_rule));
+    take_colorimetry(settings, spec);
+    NZ_TRY(nz_host_rule_make(&spec->shape, spec->format, settings, &spec->host_rule));
     NZ_TRY(take_coords(settings, spec));
     NZ_TRY(take_tables(settings, spec));
     take_sizes(settings, spec);

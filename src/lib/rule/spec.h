@@ -5,6 +5,8 @@
 
 #include <nonzero/points.h>
 
+#define NZ_SHAPE_COLORIMETRY (uint32_t)(NZ_SHAPE_FULL_RANGE | NZ_SHAPE_BT709 | NZ_SHAPE_BT2020)
+
 /* What the plan needs to know of a table. */
 typedef struct nz_table_spec {
     nz_sample_type type; /* as it is held; 0 if there is no such table */
@@ -12,7 +14,8 @@ typedef struct nz_table_spec {
 } nz_table_spec;
 
 typedef struct nz_spec {
-    nz_shape shape;
+    nz_shape shape;              /* with the flags that `colorimetry` gives it */
+    uint32_t stated_colorimetry; /* those that it came with */
     const nz_format *format;
     nz_host_rule host_rule;
     nz_table_spec tables[NZ_TABLE_COUNT];

@@ -9,11 +9,11 @@
 /* A picture saved from a video has been through RGB, or through another range or matrix. */
 static bool needs_frame_luma(const nz_spec *spec, const nz_shape *shape, const nz_format *format)
 {
-    uint32_t encoding = NZ_SHAPE_FULL_RANGE | NZ_SHAPE_BT709 | NZ_SHAPE_BT2020;
     if (spec->format->family != NZ_FAMILY_YUV || spec->host_rule.channel != NZ_CHANNEL_LUMA)
         return false;
     return format->family == NZ_FAMILY_RGB ||
-           (format->family == NZ_FAMILY_YUV && ((shape->flags ^ spec->shape.flags) & encoding));
+           (format->family == NZ_FAMILY_YUV &&
+            ((shape->flags ^ spec->shape.flags) & NZ_SHAPE_COLORIMETRY));
 }
 
 static void prepare_luma(const nz_spec *spec, const nz_format *format, nz_table_reader *reader)
@@ -74,7 +74,11 @@ static nz_status open_reader(const nz_spec *spec, const nz_image *image, nz_tabl
     unsigned channel = NZ_CHANNEL_AUTO;
     if (is_backdrop && format->family != NZ_FAMILY_GREY)
         channel = spec->host_rule.channel;
-    reader->converts_luma = is_backdrop && needs_frame_luma(spec, &image->shape, format);
+    /* A background that says what the frames say is taken for one of them. */
+    nz_shape shape = image->shape;
+    if (is_backdrop && (shape.flags & NZ_SHAPE_COLORIMETRY) == spec->stated_colorimetry)
+        shape.flags = spec->shape.flags;
+    reader->converts_luma = is_backdrop && needs_frame_luma(spec, &shape, format);
     if (reader->converts_luma) {
         prepare_luma(spec, format, reader);
         channel = NZ_CHANNEL_MAX; /* any that reads all three colours */
@@ -82,7 +86,7 @@ static nz_status open_reader(const nz_spec *spec, const nz_image *image, nz_tabl
 
     nz_host_rule host_rule;
     nz_view view;
-    NZ_TRY(nz_host_rule_of_channel(&image->shape, format, channel, &host_rule));
+    NZ_TRY(nz_host_rule_of_channel(&shape, format, channel, &host_rule));
     NZ_TRY(nz_view_of(image, format, nz_host_rule_components(&host_rule), &view));
     reader->source = nz_host_rule_job(&host_rule, &view);
     return is_backdrop && format->type != reader->type ? check_values(reader) : NZ_OK;

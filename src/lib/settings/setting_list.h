@@ -18,8 +18,12 @@ NZ_DECLARE(INVERT, rule, "invert", NZ_SETTING_BOOLEAN, .live = true,
     .help = "Keep the pixels that fail the test")
 NZ_DECLARE(CHANNEL, rule, "channel", CHOICES("auto", "luma", "max", "red", "green", "blue", "alpha"),
     .default_text = "auto", .placeholder = "CHANNEL",
-    .help = "What a pixel's sample is. auto is luma for grey and YUV, and the max of R, G "
-            "and B for RGB")
+    .help = "What a pixel's sample is. auto is luma for grey and YUV. For RGB, and beside hue or "
+            "saturation, it is the max of R, G and B, which is OpenCV's V")
+NZ_DECLARE(CLASSES, rule, "classes", NZ_SETTING_TEXT, .live = true, .minimum = 0, .maximum = 255,
+    .placeholder = "RANGES",
+    .help = "Up to 8 ranges of colour on OpenCV's scales, as [NAME=]H:H/S:S/V:V, joined by commas. "
+            "A pixel's sample is the number, from 1, of the first that holds it, or 0")
 NZ_DECLARE(HUE, rule, "hue", NZ_SETTING_TEXT, .live = true, .minimum = 0, .maximum = 180,
     .placeholder = "LO:HI",
     .help = "Keep hues in this range, on OpenCV's scale of 0 to 180. It may wrap, as 170:10 "
@@ -27,6 +31,11 @@ NZ_DECLARE(HUE, rule, "hue", NZ_SETTING_TEXT, .live = true, .minimum = 0, .maxim
 NZ_DECLARE(SATURATION, rule, "saturation", NZ_SETTING_TEXT, .live = true, .minimum = 0, .maximum = 255,
     .placeholder = "LO:HI",
     .help = "Keep saturations in this range, from 0 to 255")
+NZ_DECLARE(COLORIMETRY, rule, "colorimetry",
+    CHOICES("auto", "bt601", "bt601-full", "bt709", "bt709-full", "bt2020", "bt2020-full"),
+    .default_text = "auto", .placeholder = "MATRIX",
+    .help = "The matrix and range by which YUV becomes RGB. auto takes what the buffer or file "
+            "says, then the caps, and otherwise goes by the size")
 NZ_DECLARE(SHIFT, rule, "shift", INTEGER(0, 31),
     .default_text = "0", .placeholder = "BITS",
     .help = "Shift samples right first, for sensors that align them high")
@@ -54,6 +63,10 @@ NZ_DECLARE(WINDOW, rule, "window", INTEGER(3, NZ_MOST_WINDOW),
 NZ_DECLARE(ADAPT_RATE, rule, "adapt-rate", NUMBER(0x1p-16, 1),
     .default_text = "0.03125", .placeholder = "RATE",
     .help = "The weight of each new frame in reference=average")
+NZ_DECLARE(FOLLOW_EXPOSURE, rule, "follow-exposure", NZ_SETTING_BOOLEAN,
+    .default_text = "false", .placeholder = "BOOL",
+    .help = "Divide out each frame's overall gain before comparing it with a previous, average or "
+            "adaptive reference")
 NZ_DECLARE(POLARITY, rule, "polarity", CHOICES("both", "brighter", "darker"),
     .default_text = "both", .placeholder = "SIDE",
     .help = "Which differences from the reference count")

@@ -1,6 +1,7 @@
 #include "lib/settings/setting_text.h"
 
 #include "lib/base/error.h"
+#include "lib/settings/classes.h"
 
 #include <locale.h>
 #include <math.h>
@@ -161,6 +162,8 @@ nz_status nz_setting_parse(const nz_setting *setting, const char *text, double *
     case NZ_SETTING_CHOICE:
         return parse_choice(setting, text, parts);
     case NZ_SETTING_TEXT:
+        if (strcmp(setting->name, "classes") == 0)
+            return nz_classes_parse(text, (nz_class[NZ_MAX_CLASSES]){{{0}}}, &(size_t){0});
         return parse_pattern(setting, text, parts);
     case NZ_SETTING_PATH:
     case NZ_SETTING_TABLE:

@@ -2,6 +2,7 @@
 
 #include "lib/base/error.h"
 #include "lib/base/view.h"
+#include "lib/settings/classes.h"
 #include "lib/settings/preset.h"
 
 #include <math.h>
@@ -178,6 +179,13 @@ double nz_settings_get_number(const nz_settings *settings, const char *name)
     if (nz_setting_find(name, &key) != NZ_OK || nz_setting_of(key)->type > NZ_SETTING_CHOICE)
         return NAN;
     return nz_settings_number(settings, key);
+}
+
+size_t nz_settings_get_classes(const nz_settings *settings, nz_class classes[NZ_MAX_CLASSES])
+{
+    const char *text = nz_settings_value(settings, NZ_KEY_CLASSES).text;
+    size_t count = 0;
+    return text && nz_classes_parse(text, classes, &count) == NZ_OK ? count : 0;
 }
 
 nz_status nz_settings_set_table(nz_settings *settings, const char *name, const nz_image *table)

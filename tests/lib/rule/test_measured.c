@@ -124,29 +124,6 @@ TEST(the_strongest_of_a_very_large_frame)
     free(pixels);
 }
 
-TEST(hue_and_saturation_are_live)
-{
-    /* Red, blue and grey. */
-    nz_image image = image_of("Y444", 3, 1, U8(81, 41, 126));
-    image.planes[1] = U8(90, 240, 128);
-    image.planes[2] = U8(240, 110, 128);
-    rig r = rig_for(image.shape, "coords=none");
-    assert_points(rig_run(r, &image), "81 41 126");
-    rig_update(r, "hue=110:130");
-    assert_points(rig_run(r, &image), "41");
-    rig_update(r, "saturation=0:9");
-    assert_points(rig_run(r, &image), "126");
-    rig_update(r, "min=1");
-    assert_points(rig_run(r, &image), "81 41 126");
-    rig_close(r);
-
-    r = rig_for((nz_shape){"GRAY8", 3, 1}, "");
-    nz_settings *settings = settings_from("hue=1:2");
-    assert_refused(nz_compactor_update(r.compactor, settings), NZ_ERROR_ARGUMENT, "needs colour");
-    nz_settings_destroy(settings);
-    rig_close(r);
-}
-
 static rig rig_with_mask(nz_shape shape, const char *text, nz_image mask)
 {
     nz_settings *settings = settings_from(text);
@@ -218,10 +195,9 @@ static void assert_hint(nz_image image, const char *settings, int frames, const 
 
 TEST(runs_that_cannot_be_what_was_meant_prompt_a_hint)
 {
-    static uint8_t pixels[64 * 64 * 3];
+    static uint8_t pixels[64 * 64];
     memset(pixels, 50, sizeof pixels);
-    nz_image grey = image_of("GRAY8", 64, 64, pixels), rgb = image_of("RGB", 64, 64, pixels);
-    nz_image yuv = image_of("YUY2", 64, 64, pixels);
+    nz_image grey = image_of("GRAY8", 64, 64, pixels);
     assert_hint(grey, "min=9", 2, "sigma=5");
     assert_hint(grey, "min=9 coords=none", 1, NULL);
     assert_hint(grey, "min=99", 1, NULL);
@@ -229,9 +205,6 @@ TEST(runs_that_cannot_be_what_was_meant_prompt_a_hint)
     assert_hint(grey, "reference=local value=signal", 1, NULL);
     assert_hint(grey, "reference=adaptive", 1, "the only frame");
     assert_hint(grey, "reference=previous", 2, NULL);
-    assert_hint(yuv, "hue=0:9 min=99", 1, "channel=max");
-    assert_hint(yuv, "hue=0:9 min=99 channel=luma", 1, NULL);
-    assert_hint(rgb, "hue=0:9 min=99", 1, NULL);
 }
 
 int main(void)
@@ -244,7 +217,6 @@ int main(void)
         cmocka_unit_test(sigma_keeps_nothing_of_a_flat_frame),
         cmocka_unit_test(a_full_list_holds_the_strongest_in_order),
         cmocka_unit_test(the_strongest_of_a_very_large_frame),
-        cmocka_unit_test(hue_and_saturation_are_live),
         cmocka_unit_test(a_mask_of_any_size_is_stretched_when_asked),
         cmocka_unit_test(a_device_mask_is_read_behind_its_stream),
         cmocka_unit_test(runs_that_cannot_be_what_was_meant_prompt_a_hint),

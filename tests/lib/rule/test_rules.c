@@ -117,7 +117,7 @@ TEST(yuv_converts_by_its_matrix_and_range)
     assert_compacts(hd, "channel=red", "(0,0,191)");
     assert_compacts(hd, "channel=green", "(0,0,191)");
     assert_compacts(hd, "channel=blue", "");
-    assert_compacts(hd, "hue=30:30 saturation=255:255", "(0,0,168)");
+    assert_compacts(hd, "hue=30:30 saturation=255:255", "(0,0,191)");
     nz_image grey = image_of("AYUV64", 1, 1, U16(0, 235 << 8, 32768, 32768));
     assert_compacts(grey, "channel=max", "(0,0,65535)");
     grey.shape.flags = NZ_SHAPE_FULL_RANGE;
