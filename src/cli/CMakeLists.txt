@@ -6,7 +6,7 @@ add_library(nonzero_commands STATIC
   support/noise.c support/progress.c support/reals.c support/reduction.c support/report.c
   support/nvmm_check.c support/presets.c support/samples.c support/self_check.c support/timing.c
   replay/blobs.c replay/camera.c replay/decodebin.c replay/direct.c replay/feed.c
-  replay/image_stream.c replay/images.c replay/input.c replay/job.c replay/pipeline.c
+  replay/images.c replay/input.c replay/job.c replay/pipeline.c
   replay/frame_probe.c replay/quirks.c replay/sources.c replay/video.c
   preview/film.c preview/picture.c preview/preview.c
   plot/chart.c plot/draw.c plot/plot.c

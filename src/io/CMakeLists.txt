@@ -1,6 +1,6 @@
 # What the readers and their modules share.
 add_library(nzio_base STATIC
-  file/error.c file/source.c read/samples/appearance.c read/samples/element.c read/samples/page.c
+  file/error.c file/source.c read/samples/finish.c read/samples/element.c read/samples/page.c
   read/samples/reading.c
 )
 target_link_libraries(nzio_base PUBLIC nonzero m)
@@ -35,8 +35,8 @@ nz_decoder_module(tiff libtiff-4
 )
 nz_decoder_module(fits cfitsio read/images/fits.c)
 nz_decoder_module(ffmpeg "libavformat;libavcodec;libswscale;libavutil"
-  read/video/byte_source.c read/video/complaints.c read/video/decoding.c read/video/demuxer.c
-  read/video/ending.c read/video/movies.c read/video/pixels.c read/video/tracks.c
+  read/video/complaints.c read/video/container.c read/video/demuxer.c read/video/ending.c
+  read/video/movie.c read/video/pixels.c read/video/tracks.c
 )
 
 # Writers of every output format.

@@ -1,10 +1,12 @@
 """Fixtures for tests that run the nonzero command."""
 
 import os
+import sys
 from pathlib import Path
 
 import pytest
 
+sys.path.append(str(Path(__file__).resolve().parents[1] / "io"))  # for image_files
 pytest.register_assert_rewrite("helpers")
 
 

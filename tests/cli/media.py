@@ -1,10 +1,8 @@
-"""Makes small images and videos whose pixels are known."""
+"""Makes small videos whose pixels are known."""
 
 import os
 import shutil
-import struct
 import subprocess
-import zlib
 from pathlib import Path
 
 import numpy as np
@@ -60,62 +58,7 @@ def points_of(frames, minimum=1):
     ]
 
 
-def pgm(pixels):
-    pixels = np.array(pixels, np.uint8, ndmin=2)
-    return b"P5\n# made by a test\n%d %d\n255\n" % pixels.shape[::-1] + pixels.tobytes()
-
-
-def png(pixels, palette=None):
-    """8-bit grey, RGB, or indices into a palette."""
-
-    def chunk(kind, data):
-        return (
-            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
-        )
-
-    pixels = np.array(pixels, np.uint8)
-    colour = 3 if palette else 2 if pixels.ndim == 3 else 0
-    header = struct.pack(">IIBBBBB", pixels.shape[1], pixels.shape[0], 8, colour, 0, 0, 0)
-    data = zlib.compress(b"".join(b"\0" + row.tobytes() for row in pixels))
-    chunks = chunk(b"IHDR", header) + (chunk(b"PLTE", palette) if palette else b"")
-    return b"\x89PNG\r\n\x1a\n" + chunks + chunk(b"IDAT", data) + chunk(b"IEND", b"")
-
-
-def tiff(pages):
-    """Uncompressed grey pages of any NumPy type."""
-    data, link = bytearray(b"II*\0\0\0\0\0"), 4
-    for page in pages:
-        tags = {256: page.shape[1], 257: page.shape[0], 258: page.itemsize * 8, 259: 1, 262: 1}
-        tags.update({273: len(data), 279: page.nbytes, 339: "uif".index(page.dtype.kind) + 1})
-        data += page.tobytes() + b"\0" * (page.nbytes % 2)
-        struct.pack_into("<I", data, link, len(data))
-        data += struct.pack("<H", len(tags))
-        data += b"".join(
-            struct.pack("<HHII", tag, 4, 1, value) for tag, value in sorted(tags.items())
-        )
-        link = len(data)
-        data += b"\0\0\0\0"
-    return bytes(data)
-
-
-def y4m(frames):
-    """Limited-range 4:2:0 with these luma planes, whose sides must be even."""
-    header = b"YUV4MPEG2 W%d H%d F10:1 Ip A1:1 C420\n" % frames[0].shape[::-1]
-    return header + b"".join(b"FRAME\n" + f.tobytes() + b"\x80" * (f.size // 2) for f in frames)
-
-
 def save(path, data):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     Path(path).write_bytes(data)
     return path
-
-
-def fits_unit(data, is_first=True, **cards):
-    bits = 8 * data.itemsize * (-1 if data.dtype.kind == "f" else 1)
-    head = [("SIMPLE", "T") if is_first else ("XTENSION", "'IMAGE   '".ljust(20)), ("BITPIX", bits)]
-    head += [("NAXIS", data.ndim if data.size else 0)]
-    head += [(f"NAXIS{i}", n) for i, n in enumerate(data.shape[::-1], 1) if data.size]
-    head += [] if is_first else [("PCOUNT", 0), ("GCOUNT", 1)]
-    text = "".join(f"{key:8}= {value:>20}".ljust(80) for key, value in [*head, *cards.items()])
-    body = data.astype(data.dtype.newbyteorder(">")).tobytes()
-    return (text + "END").ljust(2880).encode() + body + bytes(-len(body) % 2880)

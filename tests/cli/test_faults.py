@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import refusal, rows, run
-from media import fits_unit
+from image_files import fits_unit
 
 FRAMES = 12
 

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import BACKEND, EMULATOR, PROGRAM, command_line, refusal, run, summary
-from media import pgm, save
+from image_files import pgm
+from media import save
 
 
 def planned_bytes(*words):

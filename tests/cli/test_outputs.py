@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import command_line, refusal, run
-from media import pgm, save
+from image_files import pgm
+from media import save
 from record_spec import BLOB, GOLDEN, NO_TIME, decode, encode, sample_record
 from waiting import feed, running, wait_until
 

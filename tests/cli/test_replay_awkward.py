@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import LIBAVFORMAT, refusal, rows, run
-from media import clip, encode, ffmpeg, fits_unit, pgm, png, points_of, save, sparse_frames, tiff
+from image_files import fits_unit, pgm, png, tiff
+from media import clip, encode, ffmpeg, points_of, save, sparse_frames
 
 AWKWARD = Path(__file__).parent / "awkward"
 BEFORE_FFMPEG_4_1 = LIBAVFORMAT < (58, 20)
@@ -218,8 +219,10 @@ def test_theora_keeps_the_frames_that_it_repeats():
 @pytest.mark.parametrize(
     "header",
     [
-        b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + struct.pack(">IIB8x", 60000, 30000, 8),
-        b"\xff\xd8\xff\xc0" + struct.pack(">HBHHB3x", 11, 8, 30000, 60000, 1),
+        png([[1]], size=(60000, 30000)),
+        b"\xff\xd8\xff\xc0"
+        + struct.pack(">HBHH4B", 11, 8, 30000, 60000, 1, 1, 0x11, 0)
+        + b"\xff\xda\0\x08\1\1\0\0\x3f\0",
         b"BM" + struct.pack("<4I2i2H24x", 1_800_000_054, 0, 54, 40, 60000, 30000, 1, 8),
     ],
     ids=["png", "jpeg", "bmp"],

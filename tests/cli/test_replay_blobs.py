@@ -5,12 +5,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import refusal, rows, run
+from image_files import pgm
 
 FRAME = np.array([[10, 30, 0, 0, 0], [0, 0, 40, 0, 7], [0, 0, 0, 0, 0]], "u1")
 
 
 def save_pgm(path, frame):
-    Path(path).write_bytes(b"P5 %d %d 255\n" % frame.shape[::-1] + frame.tobytes())
+    Path(path).write_bytes(pgm(frame))
 
 
 def blobs(*options, source="a.pgm"):

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import BACKEND, refusal, rows, run, summary
-from media import encode, pgm, png, points_of, save, sparse_frames, tiff, y4m
+from image_files import pgm, png, tiff, y4m
+from media import encode, points_of, save, sparse_frames
 
 
 def points(*words):

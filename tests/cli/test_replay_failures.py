@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import EMULATOR, HANG_SECONDS, command_line, refusal, run, summary_count
-from media import clip, encode, ffmpeg, pgm, png, save, sparse_frames
+from image_files import pgm, png
+from media import clip, encode, ffmpeg, save, sparse_frames
 from waiting import feed, running
 
 
@@ -180,7 +181,7 @@ def test_a_name_is_no_protocol_or_pattern(name):
     assert name + ": No such file" in refusal("replay", name)
 
 
-@pytest.mark.parametrize("header", [b"P5 60000 30000 255\n", png([[1]])[:8] + b"\x7f\0\0\0IHDR"])
+@pytest.mark.parametrize("header", [b"P5 60000 30000 255\n", png([[1]], size=(60000, 30000))])
 def test_a_piped_image_that_is_too_large_is_refused_from_its_header(header):
     with running(command_line("replay", "-"), stderr=subprocess.PIPE) as child:
         feed(child, header + bytes(16))

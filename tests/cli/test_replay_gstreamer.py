@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import EMULATOR, PROGRAM, refusal, rows, run, summary_count
-from media import clip, encode, ffmpeg, need_elements, points_of, save, sparse_frames, tiff
+from image_files import tiff
+from media import clip, encode, ffmpeg, need_elements, points_of, save, sparse_frames
 
 LUMA = np.frombuffer(b"MOCK" + bytes(11) + b"\x07", np.uint8).reshape(4, 4)
 GSTREAMER = "--decoder=gstreamer"

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import EMULATOR, refusal, rows, run, summary_count
-from media import clip, encode, ffmpeg, pgm, png, points_of, save, sparse_frames, tiff
+from image_files import pgm, png, tiff
+from media import clip, encode, ffmpeg, points_of, save, sparse_frames
 
 OTHER_DECODER = "MPEG-1 defines no exact decoding, and the host's ffmpeg runs other code"
 

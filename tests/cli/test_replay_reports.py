@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import command_line, run, summary, summary_count
-from media import ffmpeg, pgm, save, tiff
+from image_files import pgm, tiff
+from media import ffmpeg, save
 
 
 def test_summary():

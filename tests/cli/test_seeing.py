@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import refusal, rows, run
-from media import need_elements, pgm, save
+from image_files import pgm
+from media import need_elements, save
 
 MAGENTA, GREEN = [255, 0, 255], [0, 255, 0]
 
@@ -19,10 +20,6 @@ def sky(seed=1, level=3000, noise=20, star=500):
     for y in (20, 21, 50, 51, 80, 81):
         frame[y, [16, 17, 46, 47, 76, 77, 106, 107]] += star
     return frame.round().astype(">u2")
-
-
-def deep_pgm(frame):
-    return b"P5 %d %d 65535\n" % frame.shape[::-1] + frame.tobytes()
 
 
 def shown(path, width=128, height=96):
@@ -41,7 +38,7 @@ def suggestion(report):
 
 def test_inspect_gives_the_level_noise_and_histogram():
     frame = sky()
-    report = run("inspect", save("a.pgm", deep_pgm(frame))).stdout
+    report = run("inspect", save("a.pgm", pgm(frame))).stdout
     assert row(report, "frames").startswith("1 of 128x96")
     assert row(report, "samples") == f"uint16, from {frame.min()} to {frame.max()}"
     assert row(report, "level") == f"{np.sort(frame, None)[frame.size // 2 - 1]}, the median"
@@ -52,7 +49,7 @@ def test_inspect_gives_the_level_noise_and_histogram():
 
 @pytest.mark.parametrize("rule", [[], ["--reference=local"], ["--roi=0,0,64,40"], ["--shift=2"]])
 def test_each_threshold_keeps_what_inspect_says(rule):
-    report = run("inspect", save("a.pgm", deep_pgm(sky())), *rule).stdout
+    report = run("inspect", save("a.pgm", pgm(sky())), *rule).stdout
     thresholds = re.findall(r"^(--m..) (\S+) +\S+% +(\S+)$", report, re.MULTILINE)
     assert len(thresholds) >= 3
     for flag, value, points in thresholds:
@@ -62,14 +59,14 @@ def test_each_threshold_keeps_what_inspect_says(rule):
 
 @pytest.mark.parametrize("star", [500, -500])
 def test_the_suggested_command_finds_the_stars(star):
-    result = run("inspect", save("it's $(a) sky.pgm", deep_pgm(sky(star=star))))
+    result = run("inspect", save("it's $(a) sky.pgm", pgm(sky(star=star))))
     assert result.stderr == ""
     run(*suggestion(result.stdout))
     assert len(rows(Path("blobs.csv").read_text())) == 12
 
 
 def test_inspect_reads_a_pipe_and_stops_after_its_frames():
-    stream = b"".join(deep_pgm(sky(seed)) for seed in range(5))
+    stream = b"".join(pgm(sky(seed)) for seed in range(5))
     report = run("inspect", "-", "--frames=3", "--reference=previous", input=stream).stdout
     assert row(report, "frames").startswith("the first 3 of")
     assert "--reference=previous --min" in report
@@ -83,7 +80,7 @@ def test_inspect_takes_a_flat_frame_and_a_masked_out_one():
 
 def test_a_preview_stretches_a_deep_frame_and_marks_what_was_kept():
     frame = sky()
-    run("replay", save("a.pgm", deep_pgm(frame)), "--min=3300", "--blobs", "--preview=a.png")
+    run("replay", save("a.pgm", pgm(frame)), "--min=3300", "--blobs", "--preview=a.png")
     (picture,) = shown("a.png")
     assert np.array_equal((picture == MAGENTA).all(2), frame >= 3300)
     assert picture[17, 13:21].tolist() == [GREEN] * 8
@@ -91,12 +88,12 @@ def test_a_preview_stretches_a_deep_frame_and_marks_what_was_kept():
 
 
 def test_a_first_look_shows_the_picture_alone():
-    run("inspect", save("a.pgm", deep_pgm(sky())), "--preview=a.png")
+    run("inspect", save("a.pgm", pgm(sky())), "--preview=a.png")
     assert not (shown("a.png") == MAGENTA).all(3).any()
 
 
 def test_each_hint_is_said_once():
-    words = ["replay", save("a.pgm", deep_pgm(sky())), "--value=signal", "--polarity=darker"]
+    words = ["replay", save("a.pgm", pgm(sky())), "--value=signal", "--polarity=darker"]
     assert run(*words).stderr.count("has no effect") == 2
 
 
@@ -148,7 +145,7 @@ def test_a_preview_is_refused_before_it_can_do_harm():
 
 
 def test_a_preset_goes_by_its_name_and_flags_win():
-    words = ["replay", save("a.pgm", deep_pgm(sky())), "--blobs", "-o", "-"]
+    words = ["replay", save("a.pgm", pgm(sky())), "--blobs", "-o", "-"]
     assert len(rows(run(*words, "--preset=star-field").stdout)) == 12
     assert len(rows(run(*words, "--min-area=5", "--preset=star-field").stdout)) == 0
 
@@ -160,7 +157,7 @@ def test_a_wrong_name_lists_the_presets(name):
 
 
 def test_one_frame_is_too_few_for_a_history():
-    frame = deep_pgm(sky())
+    frame = pgm(sky())
     words = ["replay", "-", "--reference=previous", "--min=200"]
     assert run(*words, input=frame).stderr.count("the only frame gave no points") == 1
     assert "the only frame" not in run(*words, input=frame * 2).stderr
@@ -175,10 +172,10 @@ def test_an_array_gets_advice_too():
 @pytest.mark.parametrize("preset", [["star-field"], ["laser-line", "--reference-image=a.pgm"]])
 def test_a_preset_hides_no_sample_from_inspect(preset):
     frame = sky()
-    words = ["inspect", save("a.pgm", deep_pgm(frame)), "--channel=luma", "--preset", *preset]
+    words = ["inspect", save("a.pgm", pgm(frame)), "--channel=luma", "--preset", *preset]
     assert row(run(*words).stdout, "samples") == f"uint16, from {frame.min()} to {frame.max()}"
 
 
 def test_each_piece_of_advice_is_given():
-    said = run("replay", save("a.pgm", deep_pgm(sky())), "--value=signal").stderr
+    said = run("replay", save("a.pgm", pgm(sky())), "--value=signal").stderr
     assert said.count("value=signal has no effect") == said.count("nearly every pixel") == 1

@@ -4,7 +4,8 @@ import re
 
 import pytest
 from helpers import refusal, rows, run
-from media import pgm, save
+from image_files import pgm
+from media import save
 
 
 def test_version():

@@ -1,8 +1,10 @@
 /* .npy and CSV, which differ only in their seeds. Both readings of a file must agree. */
 #include "fuzz/fuzz.h"
+#include "fuzz/fuzz_source.h"
 #include "io/read/arrays/array.h"
 
 #include <math.h>
+#include <string.h>
 
 static double sample_at(const nzio_array *array, uint64_t index)
 {
@@ -24,14 +26,21 @@ static double sample_at(const nzio_array *array, uint64_t index)
     }
 }
 
-static void compare(const nzio_array *array, const nzio_numbers *numbers)
+static void compare(const nzio_array *array, const nzio_array *numbers)
 {
     uint64_t count = array->extent.count;
     g_assert_true(numbers->extent.count == count);
     g_assert_true(array->image.shape.width * array->image.shape.height == count);
+    const uint8_t *reals = g_bytes_get_data(numbers->storage, NULL);
+    size_t size = numbers->element.size;
     for (uint64_t i = 0; i < count; i++) {
         double sample = sample_at(array, i);
-        double number = numbers->values[i];
+        union {
+            float single;
+            double whole;
+        } real;
+        memcpy(&real, reals + i * size, size);
+        double number = size == sizeof(float) ? real.single : real.whole;
         g_assert_true(sample == number || sample == (float)number ||
                       (isnan(sample) && isnan(number)));
     }
@@ -40,9 +49,11 @@ static void compare(const nzio_array *array, const nzio_numbers *numbers)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(GBytes) bytes = g_bytes_new(data, size);
-    g_autoptr(nzio_array) array = nzio_array_parse(bytes, "input", NULL, &error);
-    g_autoptr(nzio_numbers) numbers = nzio_numbers_parse(bytes, "input", NULL);
+    g_autoptr(nzio_source) source = source_of(data, size);
+    g_autoptr(nzio_array) array = nzio_array_parse(source, NULL, &error);
+    g_autoptr(nzio_array) numbers = nzio_array_parse_reals(source, NULL, NULL);
+    static const char *const headings[] = {"x", "y", "z", "frame", NULL};
+    nzio_array_free(nzio_array_parse_reals(source, headings, NULL));
     if (array) {
         g_assert_true(numbers && !error);
         compare(array, numbers);

@@ -26,14 +26,17 @@ static void put_bytes(const void *bytes, size_t size)
         abort();
 }
 
+/* Our own decoders give one block of pixels, with no padding. */
 static void dump_images(const char *path, GError **error)
 {
-    g_autoptr(nzio_images) images = nzio_images_open(path, &quiet, error);
-    const nz_image *page;
-    while (images && nzio_images_next(images, &page, error) && page) {
+    g_autoptr(nzio_source) source = nzio_source_open(path, error);
+    g_autoptr(nzio_images) images = source ? nzio_images_open(source, &quiet, error) : NULL;
+    for (nzio_frame frame; images && nzio_images_next(images, &frame, error) && frame.image;) {
+        const nz_image *page = frame.image;
+        size_t size = page->shape.height * (size_t)page->strides[0] * (page->planes[1] ? 3 : 1);
         printf("%s %" PRIu64 " %" PRIu64 " %u %zu\n", page->shape.format, page->shape.height,
-               page->shape.width, page->shape.flags, nzio_images_page_bytes(images));
-        put_bytes(page->planes[0], nzio_images_page_bytes(images));
+               page->shape.width, page->shape.flags, size);
+        put_bytes(page->planes[0], size);
     }
 }
 
@@ -62,12 +65,13 @@ static void dump_array(const char *path, GError **error)
 
 static void dump_numbers(const char *path, GError **error)
 {
-    g_autoptr(GBytes) bytes = nzio_source_read(path, NULL, error);
-    g_autoptr(nzio_numbers) numbers = bytes ? nzio_numbers_parse(bytes, path, error) : NULL;
-    if (!numbers)
+    g_autoptr(nzio_source) source = nzio_source_open(path, error);
+    g_autoptr(nzio_array) reals = source ? nzio_array_parse_reals(source, NULL, error) : NULL;
+    if (!reals)
         return;
-    put_extent("float64", &numbers->extent, sizeof(double));
-    put_bytes(numbers->values, numbers->extent.count * sizeof(double));
+    size_t size = reals->element.size;
+    put_extent(size == sizeof(float) ? "float32" : "float64", &reals->extent, size);
+    put_bytes(g_bytes_get_data(reals->storage, NULL), reals->extent.count * size);
 }
 
 static void dump_folder(const char *path, GError **error)

@@ -7,7 +7,8 @@ import subprocess
 
 import numpy as np
 import pytest
-from reading import RefusedError, assert_same, npy, read, read_each, read_paths
+from image_files import npy
+from reading import RefusedError, assert_same, read, read_each, read_paths
 
 SAMPLE_TYPES = {"?": "u1", "u1": "u1", "u2": "u2", "f2": "f4", "f4": "f4", "f8": "f4"}
 SAMPLE_TYPES.update(dict.fromkeys(["i1", "i2", "i4", "i8", "u4", "u8"], "i4"))
@@ -39,7 +40,8 @@ def test_npy_of_any_shape_and_order(dtype):
     files = [npy(want) for want in arrays]
     for reader, result_type in [("array", SAMPLE_TYPES[dtype]), ("numbers", "f8")]:
         for (got,), want in zip(read_each(reader, files), arrays):
-            assert_same(got, want.astype(result_type))
+            is_kept = want.dtype == np.float32  # in the machine's byte order
+            assert_same(got, want if is_kept else want.astype(result_type))
 
 
 def test_every_float16():
@@ -74,7 +76,7 @@ def test_standard_input_folders_and_missing_files(tmp_path):
     (piped,), folder, missing = read_paths("array", paths, input=npy(np.arange(3, dtype="u2")))
     assert_same(piped, np.arange(3, dtype="u2"))
     assert "Is a directory" in str(folder)
-    assert "no such: cannot be read" in str(missing)
+    assert "no such: No such file" in str(missing)
 
 
 PLAIN = "0,1.5,-2\n3000,0,0.1\n"

@@ -8,18 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from reading import (
-    RefusedError,
-    assert_same,
-    noise,
-    png,
-    png_chunk,
-    read,
-    read_each,
-    read_paths,
-    tiff,
-    tiff_page,
-)
+from image_files import png, png_chunk, tiff, tiff_page
+from reading import RefusedError, assert_same, noise, read, read_each, read_paths
 
 SHAPE = (19, 37)
 SAMPLES = Path(__file__).parent / "images"
@@ -91,7 +81,7 @@ def test_unsigned_tiff(layout, order):
     cases = [(bits, 1) for bits in range(1, 17)] + [(b, n) for b in (8, 12, 16) for n in (2, 3, 4)]
     pages = [noise((*SHAPE, channels), bits) for bits, channels in cases]
     encoded = [tiff_page(pixels, bits, order, **layout) for pixels, (bits, _) in zip(pages, cases)]
-    got = read("images", tiff(*encoded, order=order))
+    got = read("images", tiff(encoded, order=order))
     assert len(got) == len(pages)
     for have, want in zip(got, pages):
         assert_same(have, as_read(want))
@@ -101,7 +91,7 @@ def test_unsigned_tiff(layout, order):
 @pytest.mark.parametrize("dtype", ["i1", "i2", "i4", "i8", "u4", "u8", "f2", "f4", "f8"])
 def test_wide_tiff(dtype, order):
     pixels = (noise(SHAPE, 7).astype(int) - (0 if dtype[0] == "u" else 60)).astype(dtype)
-    got = page(tiff(tiff_page(pixels, order=order, tile=16), order=order))
+    got = page(tiff([tiff_page(pixels, order=order, tile=16)], order=order))
     assert_same(got, pixels.astype("f4" if dtype[0] == "f" else "i4"))
 
 
@@ -114,7 +104,7 @@ def test_compressed_tiff(codec):
 
 @pytest.mark.parametrize("tags", [{262: [0]}, {262: [3], 320: [9] * 768}, {274: [3]}, {65000: [1]}])
 def test_tiff_tags_change_no_value(tags):
-    assert_same(page(tiff(tiff_page(noise(SHAPE), tags=tags))), noise(SHAPE))
+    assert_same(page(tiff([tiff_page(noise(SHAPE), tags=tags)])), noise(SHAPE))
 
 
 @pytest.mark.parametrize(
@@ -128,7 +118,7 @@ def test_a_chessboard_saved_by_pillow(name):
 
 def test_tiff_thumbnails_are_not_pages():
     full, thumbnail = tiff_page(noise(SHAPE)), tiff_page(noise((2, 2)), tags={254: [1]})
-    got = read("images", tiff(full, thumbnail, full, thumbnail))
+    got = read("images", tiff([full, thumbnail, full, thumbnail]))
     assert [pixels.shape for pixels in got] == [SHAPE, SHAPE]
 
 
@@ -170,7 +160,7 @@ def test_previews_and_trailers_are_not_pages():
     "make",
     [
         lambda: png(noise((5, 7)), interlaced=True),
-        lambda: tiff(tiff_page(noise((5, 7))), tiff_page(noise((5, 7)), deflate=True)),
+        lambda: tiff([tiff_page(noise((5, 7))), tiff_page(noise((5, 7)), deflate=True)]),
         lambda: colour_jpeg()[0],
         lambda: b"P5 3 2 65535\n" + bytes(12),
     ],
@@ -187,7 +177,7 @@ def damaged(content, start):
 
 
 def grey_tiff(**options):
-    return tiff(tiff_page(noise((3, 40)), **options))
+    return tiff([tiff_page(noise((3, 40)), **options)])
 
 
 @pytest.mark.parametrize(
@@ -204,10 +194,10 @@ def grey_tiff(**options):
         (grey_tiff(tile=16, tags={322: [1 << 20], 323: [1 << 20]}), "TIFF"),
         (grey_tiff(tags={259: [12345]}), "12345"),
         (grey_tiff(tags={270: b"ImageJ=1.54\nimages=900\n\0"}), "900 images.*lists 1"),
-        (tiff(tiff_page(noise((2, 2, 4)), tags={262: [5]})), "photometric interpretation 5"),
-        (tiff(tiff_page(np.zeros((2, 2, 3), "f4"))), "3 32-bit float samples"),
-        (tiff(tiff_page(np.array([[1, 0.1]]))), "float64 value 0.1.* index 1 .*float32"),
-        (tiff(tiff_page(np.array([[4294967295]], "u4"))), "uint32 value 4294967295"),
+        (tiff([tiff_page(noise((2, 2, 4)), tags={262: [5]})]), "photometric interpretation 5"),
+        (tiff([tiff_page(np.zeros((2, 2, 3), "f4"))]), "3 32-bit float samples"),
+        (tiff([tiff_page(np.array([[1, 0.1]]))]), "float64 value 0.1.* index 1 .*float32"),
+        (tiff([tiff_page(np.array([[4294967295]], "u4"))]), "uint32 value 4294967295"),
         ((SAMPLES / "cmyk.jpg").read_bytes(), "CMYK"),
         (b"P5 0 4 255\n", "0x4"),
         (b"P5 40000 40000 255\n\0", "too short"),

@@ -34,7 +34,7 @@ static nz_status score_slices(nz_lattice *lattice, const cli_reals *matrices, do
         status = nz_lattice_run(lattice, matrices->numbers + first * CELLS * matrices->type,
                                 matrices->type, count, tolerance, scores + first,
                                 cli_follow_stretch, &stretch);
-        cli_reals_release(matrices, (first + count) * CELLS);
+        nzio_source_release(matrices->source);
     }
     cli_progress_erase();
     /* Given them all, the library refuses at once, and counts the bad matrix from the first. */
@@ -60,7 +60,7 @@ static char *describe_scores(const cli_column *scores, uint64_t point_count)
 static bool score_matrices(const cli_args *args, const char *const *inputs, nz_lattice *lattice,
                            uint64_t point_count, double tolerance, GError **error)
 {
-    g_auto(cli_reals) matrices = {.storage = NULL};
+    g_auto(cli_reals) matrices = {0};
     if (!read_matrices(inputs[1], &matrices, error))
         return false;
     const uint64_t count = matrices.extent.count / CELLS;
@@ -94,7 +94,7 @@ static bool run_lattice(const cli_args *args, GError **error)
     if (strcmp(inputs[0], "-") == 0 && strcmp(inputs[1], "-") == 0)
         return CLI_WRONG_USAGE(error, "only one of POINTS and MATRICES can be standard input");
 
-    g_auto(cli_reals) points = {.storage = NULL};
+    g_auto(cli_reals) points = {0};
     g_autoptr(nz_lattice) lattice = NULL;
     if (!cli_column_check(args, inputs, error) || !cli_reals_read_points(inputs[0], &points, error))
         return false;

@@ -53,7 +53,7 @@ static bool run_pairsum(const cli_args *args, GError **error)
         !cli_column_check(args, (const char *const[]){path, NULL}, error))
         return false;
 
-    g_auto(cli_reals) points = {.storage = NULL};
+    g_auto(cli_reals) points = {0};
     g_autoptr(nz_pairsum) pairsum = NULL;
     if (!cli_reals_read_points(path, &points, error))
         return false;

@@ -27,6 +27,7 @@ typedef struct video_source {
     GstElement *convert, *queue;
     GstElement *entry;       /**< What the decoder is linked to; NULL until there is a track. */
     char *_Atomic undecoded; /**< Describes the first thing that GStreamer had no plugin for. */
+    uint64_t position;       /**< In a pipe. */
 } video_source;
 
 static const char *media_type(const GstCaps *caps)
@@ -44,9 +45,11 @@ static void on_need_data(GstElement *appsrc, G_GNUC_UNUSED guint wanted, video_s
 {
     g_autoptr(GError) error = NULL;
     g_autofree uint8_t *bytes = g_malloc(PIPE_BLOCK_BYTES);
-    size_t size = 0;
+    size_t size =
+        nzio_source_read(video->input->source, video->position, bytes, 1, PIPE_BLOCK_BYTES);
     GstFlowReturn flow = GST_FLOW_OK;
-    if (!replay_input_read(video->input, bytes, PIPE_BLOCK_BYTES, &size, &error)) {
+    video->position += size;
+    if (!nzio_source_check(video->input->source, &error)) {
         replay_pipeline_end(video->pipeline, error);
     } else if (size == 0) {
         g_signal_emit_by_name(appsrc, "end-of-stream", &flow);
@@ -299,13 +302,11 @@ static bool play(video_source *video, GError **error)
 /* GStreamer ends a cut or damaged file as it does a whole one, so FFmpeg looks it over first. */
 static void survey_input(replay_job *job, nzio_survey *survey, GError **fault)
 {
-    static const char y4m[] = "YUV4MPEG2 ";
-    survey->is_plain = memcmp(job->input.head, y4m, strlen(y4m)) == 0;
+    survey->is_plain = nzio_source_has(job->input.source, 0, "YUV4MPEG2 ");
     const nzio_movies *movies =
         job->input.kind == REPLAY_FILE ? nzio_module_load("ffmpeg", fault) : NULL;
-    nzio_stream stream = replay_input_stream(&job->input);
     nzio_reading reading = nzio_reading_of(job->reading, job->input.name);
-    if (movies && !movies->survey(&stream, &reading, job->track, survey, fault) &&
+    if (movies && !movies->survey(job->input.source, &reading, job->track, survey, fault) &&
         (*fault)->code == NZ_ERROR_ARGUMENT)
         g_clear_error(fault);
 }

@@ -249,7 +249,8 @@ bool replay_pipeline_run(replay_pipeline *pipeline, GError **error)
     if (done && pipeline->job->frames == 1 && !cli_interrupted())
         hear_last_advice(pipeline);
     collect_usage(pipeline);
-    pipeline->job->input.closing = true;
+    if (pipeline->job->input.source)
+        pipeline->job->input.source->closing = true;
     /* A stuck element cannot be stopped, and must not keep a failed run alive. */
     alarm(cli_interrupted() || !done ? STOP_SECONDS : 0);
     gst_element_set_state(element, GST_STATE_NULL);

@@ -20,7 +20,7 @@ static bool read_frames(const cli_args *args, replay_job *job, GError **error)
 {
     const replay_input *input = &job->input;
     bool is_video = input->kind != REPLAY_CAMERA && input->kind != REPLAY_FOLDER &&
-                    !nzio_starts_image(input->head, input->head_size);
+                    !nzio_starts_image(input->source);
     if (is_video)
         return g_strcmp0(cli_value(args, "decoder"), "gstreamer") == 0
                    ? replay_video_by_gstreamer(job, error)
@@ -34,7 +34,6 @@ static bool read_frames(const cli_args *args, replay_job *job, GError **error)
 bool replay_configure(replay_job *job, const cli_args *args, GError **error)
 {
     job->settings = args->settings;
-    job->input.fd = -1;
     return cli_integer(args, "frames", 1, INT64_MAX, &job->frame_limit, error) &&
            choose_video(args, job, error) && replay_camera_parse(&job->camera, args, error) &&
            replay_blobs_configure(&job->blobs, args, error);
@@ -66,7 +65,7 @@ bool replay_read(replay_job *job, const cli_args *args, const cli_files *inputs,
 
 void replay_clear(replay_job *job)
 {
-    replay_input_close(&job->input);
+    nzio_source_close(job->input.source);
     replay_blobs_clear(&job->blobs);
     g_free(job->camera.summary);
     g_free(job->usage.backend);

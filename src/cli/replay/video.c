@@ -24,7 +24,7 @@ static void *decode_frames(void *data)
     for (bool goes_on = true; goes_on;) {
         decoded *next = g_async_queue_pop(self->spare);
         next->frame.image = NULL;
-        goes_on = !self->job->input.closing &&
+        goes_on = !self->job->input.source->closing &&
                   self->movies->next(self->movie, &next->frame, &next->error) && next->frame.image;
         g_async_queue_push(self->ready, next);
     }
@@ -56,7 +56,7 @@ static bool play_movie(read_ahead *self, GError **error)
     bool done = replay_feed(self->job, take_frame, self, error);
 
     decoded waker = {0};
-    self->job->input.closing = true;
+    self->job->input.source->closing = true;
     g_async_queue_push(spare, &waker);
     g_thread_join(decoder);
     for (size_t i = 0; i < NZIO_MOVIE_FRAMES; i++)
@@ -67,9 +67,9 @@ static bool play_movie(read_ahead *self, GError **error)
 bool replay_video(replay_job *job, GError **error)
 {
     read_ahead self = {.movies = nzio_module_load("ffmpeg", error), .job = job};
-    nzio_stream stream = replay_input_stream(&job->input);
     nzio_reading reading = nzio_reading_of(job->reading, job->input.name);
-    self.movie = self.movies ? self.movies->open(&stream, &reading, job->track, error) : NULL;
+    self.movie =
+        self.movies ? self.movies->open(job->input.source, &reading, job->track, error) : NULL;
     if (!self.movie)
         return false;
     bool done = play_movie(&self, error);

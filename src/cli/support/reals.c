@@ -1,68 +1,36 @@
 #include "cli/support/reals.h"
 
 #include "cli/support/file_flags.h"
-#include "io/file/source.h"
-#include "io/read/arrays/csv_text.h"
-#include "io/read/arrays/stored_array.h"
 #include "io/write/decimal.h"
 #include "io/write/writer.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #define TEXT_CHUNK_BYTES 65536
 
-static bool use_in_place(GBytes *file, cli_reals *reals)
+static bool read_reals(const char *path, const char *const *headings, cli_reals *reals,
+                       GError **error)
 {
-    size_t size = 0, magic_size = strlen(NZIO_NPY_MAGIC);
-    const void *bytes = g_bytes_get_data(file, &size);
-    if (size < magic_size || memcmp(bytes, NZIO_NPY_MAGIC, magic_size) != 0)
+    *reals = (cli_reals){.source = nzio_source_open(path, error)};
+    reals->array = reals->source ? nzio_array_parse_reals(reals->source, headings, error) : NULL;
+    if (!reals->array)
         return false;
-    nzio_stored_array stored = {0};
-    bool is_usable = nzio_npy_parse(file, &stored, NULL) && !stored.fortran_order &&
-                     stored.element.kind == NZIO_FLOAT && !stored.element.swapped &&
-                     stored.element.size >= sizeof(float);
-    if (is_usable)
-        *reals = (cli_reals){stored.extent, (nz_real_type)stored.element.size,
-                             .storage = stored.elements};
-    else
-        g_bytes_unref(stored.elements);
-    return is_usable;
-}
-
-/* `*file` is the caller's to release, whatever the result. */
-static bool read_reals(const char *path, cli_reals *reals, GBytes **file, GError **error)
-{
-    bool is_mapped = false;
-    *reals = (cli_reals){.storage = NULL};
-    *file = nzio_source_read(path, &is_mapped, error);
-    if (!*file)
-        return false;
-    if (use_in_place(*file, reals)) {
-        reals->is_mapped = is_mapped;
-    } else {
-        g_autoptr(nzio_numbers) parsed = nzio_numbers_parse(*file, path, error);
-        if (!parsed)
-            return false;
-        *reals = (cli_reals){parsed->extent, NZ_REAL_FLOAT64};
-        reals->storage = g_bytes_new_take(g_steal_pointer(&parsed->values),
-                                          parsed->extent.count * sizeof(double));
-    }
-    reals->numbers = g_bytes_get_data(reals->storage, NULL);
+    reals->extent = reals->array->extent;
+    reals->type = (nz_real_type)reals->array->element.size;
+    reals->numbers = g_bytes_get_data(reals->array->storage, NULL);
     return true;
 }
 
 bool cli_reals_read(const char *path, cli_reals *reals, GError **error)
 {
-    g_autoptr(GBytes) file = NULL;
-    return read_reals(path, reals, &file, error);
+    return read_reals(path, NULL, reals, error);
 }
 
 void cli_reals_clear(cli_reals *reals)
 {
-    g_clear_pointer(&reals->storage, g_bytes_unref);
+    nzio_array_free(reals->array);
+    nzio_source_close(reals->source);
 }
 
 bool cli_reals_refuse(const char *path, const cli_reals *reals, const char *wanted, GError **error)
@@ -71,76 +39,18 @@ bool cli_reals_refuse(const char *path, const cli_reals *reals, const char *want
     return NZIO_FAIL(error, NZ_ERROR_DATA, "%s: the shape is %s, but %s", path, shape, wanted);
 }
 
-enum {
-    X,
-    Y,
-    Z,
-    FRAME,
-    NAMED_COLUMNS
-};
-
-typedef struct heading {
-    int64_t columns[NAMED_COLUMNS]; /* Negative if absent. */
-    int64_t cells;
-    const char *repeated;
-} heading;
-
-/* Finds the last line of a CSV file's head that names any of those columns. */
-static heading find_heading(GBytes *file, uint64_t rows)
+/* The frame is the last of the columns, which were parsed from text and so may be changed. */
+static bool drop_frames(const char *path, cli_reals *points, GError **error)
 {
-    static const char *const names[NAMED_COLUMNS] = {"x", "y", "z", "frame"};
-    const heading none = {{-1, -1, -1, -1}};
-    heading found = none;
-    size_t size = 0, lines = 0;
-    g_autoptr(GBytes) decoded = nzio_csv_decode(file, NULL);
-    const char *text = decoded ? g_bytes_get_data(decoded, &size) : NULL;
-    if (!text || *text == NZIO_NPY_MAGIC[0])
-        return none;
-
-    nzio_span line, cell;
-    nzio_csv_lines all = {{text, text + size}}, head = all;
-    while (nzio_csv_next_line(&all, &line))
-        lines++;
-    for (; lines > rows && nzio_csv_next_line(&head, &line); lines--) {
-        heading next = none;
-        bool names_any = false;
-        const char delimiter = nzio_csv_find_delimiter(line);
-        for (; nzio_csv_next_cell(&line, delimiter, &cell); next.cells++)
-            for (size_t i = 0; i < NAMED_COLUMNS; i++) {
-                if (!nzio_span_is_any(cell, (const char *const[]){names[i], NULL}))
-                    continue;
-                next.repeated = next.columns[i] >= 0 ? names[i] : next.repeated;
-                next.columns[i] = next.cells;
-                names_any = true;
-            }
-        found = names_any ? next : found;
-    }
-    return found;
-}
-
-/* Keeps x, y and any z, in that order. */
-static bool take_places(const char *path, const heading *head, cli_reals *points, GError **error)
-{
-    const uint64_t count = points->extent.lengths[0], columns = points->extent.lengths[1];
-    const uint64_t axes = head->columns[Z] < 0 ? 2 : 3;
-    const int64_t frame = head->columns[FRAME];
-    if (head->repeated)
-        return NZIO_FAIL(error, NZ_ERROR_DATA, "%s: two columns are headed %s", path,
-                         head->repeated);
-    if ((uint64_t)head->cells != columns)
-        return cli_reals_refuse(path, points, "its heading names another number of columns", error);
-
-    double *cells = (double *)points->numbers; /* Parsed from text, so not the file's own. */
-    for (uint64_t row = 1; frame >= 0 && row < count; row++)
-        if ((cells + row * columns)[frame] != cells[frame])
+    const uint64_t count = points->extent.lengths[0], axes = points->extent.lengths[1] - 1;
+    double *cells = (double *)points->numbers, frame = cells[axes];
+    for (uint64_t i = 0; i < count; i++) {
+        const double *point = cells + i * (axes + 1);
+        if (point[axes] != frame)
             return NZIO_FAIL(error, NZ_ERROR_DATA,
                              "%s: the list has frames %.0f and %.0f; keep the rows of one", path,
-                             cells[frame], (cells + row * columns)[frame]);
-    for (uint64_t row = 0; row < count; row++) {
-        double place[3];
-        for (uint64_t axis = 0; axis < axes; axis++)
-            place[axis] = (cells + row * columns)[head->columns[axis]];
-        memcpy(cells + axes * row, place, axes * sizeof *place);
+                             frame, point[axes]);
+        memmove(cells + i * axes, point, axes * sizeof *cells);
     }
     points->extent = (nzio_extent){2, {count, axes}, axes * count};
     return true;
@@ -148,25 +58,18 @@ static bool take_places(const char *path, const heading *head, cli_reals *points
 
 bool cli_reals_read_points(const char *path, cli_reals *points, GError **error)
 {
-    g_autoptr(GBytes) file = NULL;
-    if (!read_reals(path, points, &file, error))
+    static const char *const headings[] = {"x", "y", "z", "frame", NULL};
+    const unsigned x_and_y = 1 << 0 | 1 << 1, frame = 1 << 3;
+    if (!read_reals(path, headings, points, error))
         return false;
     const nzio_extent *extent = &points->extent;
-    heading head = find_heading(file, extent->lengths[0]);
-    if (head.columns[X] >= 0 && head.columns[Y] >= 0)
-        return take_places(path, &head, points, error);
-    if (head.columns[FRAME] == 0)
-        return NZIO_FAIL(error, NZ_ERROR_DATA,
-                         "%s: the list has no x and y; make it with --coords xy", path);
+    if (points->array->found & frame)
+        return (points->array->found & x_and_y) == x_and_y
+                   ? drop_frames(path, points, error)
+                   : NZIO_FAIL(error, NZ_ERROR_DATA,
+                               "%s: the list has no x and y; make it with --coords xy", path);
     return (extent->axes == 2 && (extent->lengths[1] == 2 || extent->lengths[1] == 3)) ||
            cli_reals_refuse(path, points, "points are (N, 2) or (N, 3)", error);
-}
-
-void cli_reals_release(const cli_reals *reals, uint64_t end)
-{
-    size_t into_page = (uintptr_t)reals->numbers % (size_t)sysconf(_SC_PAGESIZE);
-    if (reals->is_mapped)
-        (void)madvise((void *)(reals->numbers - into_page), end * reals->type, MADV_DONTNEED);
 }
 
 bool cli_column_check(const cli_args *args, const char *const *inputs, GError **error)

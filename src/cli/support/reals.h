@@ -11,8 +11,8 @@ typedef struct cli_reals {
     nzio_extent extent;
     nz_real_type type;
     const uint8_t *numbers;
-    GBytes *storage;
-    bool is_mapped;
+    nzio_source *source;
+    nzio_array *array;
 } cli_reals;
 
 /** Clear `reals` whatever the result. */
@@ -25,9 +25,6 @@ bool cli_reals_read_points(const char *path, cli_reals *points, GError **error);
 
 /** Refuses an array, saying its shape and the one `wanted`. */
 bool cli_reals_refuse(const char *path, const cli_reals *reals, const char *wanted, GError **error);
-
-/** Lets the system take back the memory of a file's numbers before `end`. They stay readable. */
-void cli_reals_release(const cli_reals *reals, uint64_t end);
 
 typedef struct cli_column {
     const char *item, *name; /**< In text, the headings of the index and of the number. */

@@ -1,47 +1,28 @@
 #include "io/read/recording.h"
 
-#include "io/file/error.h"
+#include "io/file/source.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define READ_BYTES ((size_t)256 * 1024)
 #define WAIT_MS 100
 
 struct nzio_recording {
-    char *path;
-    int fd;
-    uint64_t size, left; /* NZ_LEFT_UNKNOWN for a pipe, until none is left. */
+    nzio_source *source;
+    uint64_t left; /* NZ_LEFT_UNKNOWN for a pipe, until none is left. */
     nz_splitter *splitter;
 };
 
-static gboolean fail(const char *path, GError **error)
-{
-    return NZIO_FAIL(error, NZ_ERROR_FILE, "cannot read %s: %s",
-                     strcmp(path, "-") == 0 ? "standard input" : path, g_strerror(errno));
-}
-
 nzio_recording *nzio_recording_open(const char *path, uint64_t max_record_bytes, GError **error)
 {
-    int fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                    : open(path, O_RDONLY | O_CLOEXEC);
-    struct stat status;
-
-    if (fd < 0) {
-        fail(path, error);
+    nzio_source *source = nzio_source_open(path, error);
+    if (!source)
         return NULL;
-    }
-
-    nzio_recording *recording = g_new0(nzio_recording, 1);
-    gboolean is_file = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
-    recording->path = g_strdup(path);
-    recording->fd = fd;
-    recording->size = recording->left = is_file ? (uint64_t)status.st_size : NZ_LEFT_UNKNOWN;
+    nzio_recording *recording = g_new(nzio_recording, 1);
+    *recording = (nzio_recording){source, source->is_pipe ? NZ_LEFT_UNKNOWN : source->size};
     if (nz_splitter_create(0, max_record_bytes, &recording->splitter) != NZ_OK)
         g_error("%s", nz_last_error()); /* Out of memory, which GLib never survives. */
     return recording;
@@ -49,9 +30,8 @@ nzio_recording *nzio_recording_open(const char *path, uint64_t max_record_bytes,
 
 void nzio_recording_close(nzio_recording *recording)
 {
-    close(recording->fd);
+    nzio_source_close(recording->source);
     nz_splitter_destroy(recording->splitter);
-    g_free(recording->path);
     g_free(recording);
 }
 
@@ -62,12 +42,14 @@ static gboolean read_more(nzio_recording *recording, GError **error)
 
     if (!room)
         return NZIO_FAIL(error, NZ_ERROR_MEMORY, "%s", nz_last_error());
-    if (poll(&(struct pollfd){.fd = recording->fd, .events = POLLIN}, 1, WAIT_MS) <= 0)
+    if (poll(&(struct pollfd){.fd = recording->source->fd, .events = POLLIN}, 1, WAIT_MS) <= 0)
         return TRUE;
 
-    ssize_t count = read(recording->fd, room, size);
+    ssize_t count = read(recording->source->fd, room, size);
     if (count < 0)
-        return errno == EINTR || errno == EAGAIN || fail(recording->path, error);
+        return errno == EINTR || errno == EAGAIN ||
+               NZIO_FAIL(error, NZ_ERROR_FILE, "cannot read %s: %s", recording->source->name,
+                         g_strerror(errno));
     nz_splitter_commit(recording->splitter, (size_t)count);
     if (count == 0)
         recording->left = 0;
@@ -84,9 +66,9 @@ gboolean nzio_recording_next(nzio_recording *recording, nz_piece *piece, GError 
 
 double nzio_recording_progress(const nzio_recording *recording)
 {
-    if (recording->size == NZ_LEFT_UNKNOWN)
+    if (recording->source->is_pipe)
         return -1;
-    return 1 - (double)recording->left / (double)MAX(recording->size, 1);
+    return 1 - (double)recording->left / (double)MAX(recording->source->size, 1);
 }
 
 char *nzio_describe_gap(const nz_gap *gap)

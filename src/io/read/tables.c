@@ -1,22 +1,29 @@
 #include "io/read/tables.h"
 
-#include "io/file/source.h"
 #include "io/read/images/images.h"
 
 #include <string.h>
 
-struct nzio_tables {
-    nzio_reading reading; /* For the table being loaded. */
-    GPtrArray *images;
-    GPtrArray *arrays;
-    GHashTable *views; /* From a setting's name to its nz_image. */
-};
-
-/* A table's pixels, and its shape as an array. */
 typedef struct table {
+    nzio_source *source;
+    nzio_images *images; /* One of these two has the pixels. */
+    nzio_array *array;
     nz_image image;
     nzio_extent extent;
 } table;
+
+struct nzio_tables {
+    GHashTable *by_setting;
+};
+
+static void free_table(void *data)
+{
+    table *loaded = data;
+    nzio_images_close(loaded->images);
+    nzio_array_free(loaded->array);
+    nzio_source_close(loaded->source);
+    g_free(loaded);
+}
 
 static nzio_extent without_unit_axes(const nzio_extent *extent)
 {
@@ -27,44 +34,29 @@ static nzio_extent without_unit_axes(const nzio_extent *extent)
     return squeezed;
 }
 
-static bool read_image(nzio_tables *tables, GBytes *bytes, const char *path, table *loaded,
-                       GError **error)
+static bool read_table(table *loaded, const nzio_reading *reading, GError **error)
 {
-    const nz_image *page;
-    nzio_images *images = nzio_images_open_bytes(bytes, path, &tables->reading, error);
-    if (!images)
-        return false;
-    g_ptr_array_add(tables->images, images);
-    if (!nzio_images_next(images, &page, error))
-        return false;
-    if (!nzio_images_at_end(images))
-        return NZIO_FAIL(error, NZ_ERROR_DATA, "%s has several pages; save the one to use", path);
-    nz_shape shape = page->shape;
-    *loaded = (table){*page, {2, {shape.height, shape.width}, shape.height * shape.width}};
-    return true;
-}
-
-static bool read_array(nzio_tables *tables, GBytes *bytes, const char *path, table *loaded,
-                       GError **error)
-{
-    nzio_array *array = nzio_array_parse(bytes, path, &tables->reading, error);
-    if (!array)
-        return false;
-    g_ptr_array_add(tables->arrays, array);
-    *loaded = (table){array->image, array->extent};
-    return true;
-}
-
-/* FFmpeg is large, so it is asked only about a file that is nothing else. */
-static bool read_table(nzio_tables *tables, GBytes *bytes, const char *path, table *loaded,
-                       GError **error)
-{
-    if (read_array(tables, bytes, path, loaded, error))
+    loaded->array = nzio_array_parse(loaded->source, reading, error);
+    if (loaded->array) {
+        loaded->image = loaded->array->image;
+        loaded->extent = loaded->array->extent;
         return true;
-    if (!nzio_is_image(bytes, path))
+    }
+    /* FFmpeg is large, so it is asked only about a file that is nothing else. */
+    if (!nzio_is_image(loaded->source))
         return false;
     g_clear_error(error);
-    return read_image(tables, bytes, path, loaded, error);
+    nzio_frame page;
+    loaded->images = nzio_images_open(loaded->source, reading, error);
+    if (!loaded->images || !nzio_images_next(loaded->images, &page, error))
+        return false;
+    nz_shape shape = page.image->shape;
+    loaded->image = *page.image;
+    loaded->extent = (nzio_extent){2, {shape.height, shape.width}, shape.height * shape.width};
+    return nzio_images_next(loaded->images, &page, error) &&
+           (!page.image ||
+            NZIO_FAIL(error, NZ_ERROR_DATA, "%s has several pages; save the one to use",
+                      loaded->source->name));
 }
 
 /* Axes of length 1 move no sample, but they do decide where the image's rows end. */
@@ -109,36 +101,22 @@ static bool fit_array(table *loaded, const char *path, const nzio_array *array, 
     return true;
 }
 
-/* A pipeline may read its tables again days later, when a mapped file may have been rewritten. */
-static GBytes *read_snapshot(const char *path, GError **error)
-{
-    g_autoptr(GBytes) file = nzio_source_read(path, NULL, error);
-    size_t size = file ? g_bytes_get_size(file) : 0;
-    if (size == 0)
-        return g_steal_pointer(&file);
-    void *copy = nzio_allocate(size, 1, error);
-    return copy ? g_bytes_new_take(memcpy(copy, g_bytes_get_data(file, NULL), size), size) : NULL;
-}
-
-static bool load(nzio_tables *tables, nz_settings *settings, const char *name,
-                 const nzio_array *array, GError **error)
+static bool load(table *loaded, nz_settings *settings, const char *name,
+                 const nzio_reading *of_frames, const nzio_array *array, GError **error)
 {
     const char *path = nz_settings_get(settings, name);
-    g_autoptr(GBytes) bytes =
-        array ? nzio_source_read(path, NULL, error) : read_snapshot(path, error);
-    if (!bytes)
+    /* The rule is about frames, and says nothing of a table's own values. */
+    nzio_reading reading = {of_frames->colours, of_frames->rounds,
+                            .is_mask = strcmp(name, "mask") == 0, .say = of_frames->say};
+    loaded->source = nzio_source_open(path, error);
+    /* A pipeline may read its tables again days later, when a mapped file may have been rewritten.
+     */
+    if (!loaded->source || !nzio_source_load(loaded->source, array != NULL, error) ||
+        !read_table(loaded, &reading, error) ||
+        !(array ? fit_array(loaded, path, array, error) : fit_frame(loaded, path, error)))
         return false;
-    table loaded;
-    tables->reading.is_mask = strcmp(name, "mask") == 0;
-    if (!read_table(tables, bytes, path, &loaded, error) ||
-        !(array ? fit_array(&loaded, path, array, error) : fit_frame(&loaded, path, error)))
-        return false;
-    if (loaded.extent.count == 0)
-        return true;
-    nz_image *view = g_new(nz_image, 1);
-    *view = loaded.image;
-    g_hash_table_insert(tables->views, g_strdup(name), view);
-    nz_status status = nz_settings_set_table(settings, name, view);
+    nz_status status =
+        loaded->extent.count ? nz_settings_set_table(settings, name, &loaded->image) : NZ_OK;
     return status == NZ_OK || NZIO_FAIL(error, status, "%s: %s", path, nz_last_error());
 }
 
@@ -159,19 +137,20 @@ nzio_tables *nzio_tables_load_as(nz_settings *settings, const nzio_reading *read
                                  const nzio_array *array, GError **error)
 {
     nzio_tables *tables = g_new(nzio_tables, 1);
-    /* The rule is about frames, and says nothing of a table's own values. */
-    tables->reading = (nzio_reading){reading->colours, reading->rounds, .say = reading->say};
-    tables->images = g_ptr_array_new_with_free_func((GDestroyNotify)nzio_images_close);
-    tables->arrays = g_ptr_array_new_with_free_func((GDestroyNotify)nzio_array_free);
-    tables->views = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    tables->by_setting = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_table);
     const nz_setting *setting;
-    for (size_t i = 0; (setting = nz_setting_at(i)); i++)
-        if (names_file(settings, setting) && !load(tables, settings, setting->name, array, error)) {
+    for (size_t i = 0; (setting = nz_setting_at(i)); i++) {
+        if (!names_file(settings, setting))
+            continue;
+        table *loaded = g_new0(table, 1);
+        g_hash_table_insert(tables->by_setting, (char *)setting->name, loaded);
+        if (!load(loaded, settings, setting->name, reading, array, error)) {
             nzio_name_error(error, setting->name);
             withdraw(settings);
             nzio_tables_free(tables);
             return NULL;
         }
+    }
     return tables;
 }
 
@@ -182,15 +161,13 @@ nzio_tables *nzio_tables_load(nz_settings *settings, GError **error)
 
 const nz_image *nzio_tables_find(const nzio_tables *tables, const char *name)
 {
-    return g_hash_table_lookup(tables->views, name);
+    const table *loaded = g_hash_table_lookup(tables->by_setting, name);
+    return loaded && loaded->extent.count ? &loaded->image : NULL;
 }
 
 void nzio_tables_free(nzio_tables *tables)
 {
-    if (!tables)
-        return;
-    g_ptr_array_unref(tables->images);
-    g_ptr_array_unref(tables->arrays);
-    g_hash_table_unref(tables->views);
+    if (tables)
+        g_hash_table_unref(tables->by_setting);
     g_free(tables);
 }

@@ -1,9 +1,10 @@
 /* A table of numbers as text. What could be read in two ways is refused, never guessed. */
-#include "io/file/source.h"
 #include "io/read/arrays/csv_text.h"
-#include "io/read/arrays/stored_array.h"
+#include "io/read/arrays/parsers.h"
+#include "lib/base/text.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A cell that a message may have to name. */
@@ -11,6 +12,8 @@ typedef struct place {
     size_t line; /* 0 for none. */
     nzio_span cell;
 } place;
+
+#define MOST_HEADINGS 4
 
 typedef struct csv_table {
     nzio_csv_lines lines;
@@ -20,6 +23,12 @@ typedef struct csv_table {
     bool as_samples;
     size_t header_cells;                  /* Of the last line above the numbers. */
     place unnamed_column, numbered_title; /* That line, if it is of such a kind. */
+
+    /* The last line above the numbers that has any of the wanted headings. */
+    const char *const *wanted;
+    size_t named_cells, columns_named[MOST_HEADINGS]; /* From 1; 0 if absent. */
+    const char *repeated;
+    bool picks; /* Only those columns are read. */
 
     double *values;
     size_t count, capacity, rows, columns;
@@ -59,15 +68,34 @@ static bool is_data(nzio_span cell, bool *is_number)
            nzio_span_is_any(cell, missing) || (*cell.start == '#' && strchr("!?", cell.end[-1]));
 }
 
+static void find_wanted(csv_table *self, nzio_span line, char delimiter)
+{
+    size_t cells = 0;
+    bool names_any = false;
+    for (nzio_span cell; self->wanted && nzio_csv_next_cell(&line, delimiter, &cell);) {
+        cells++;
+        for (size_t i = 0; self->wanted[i]; i++) {
+            if (!nzio_span_is_any(cell, (const char *const[]){self->wanted[i], NULL}))
+                continue;
+            if (!names_any) {
+                memset(self->columns_named, 0, sizeof self->columns_named);
+                self->repeated = NULL;
+            }
+            self->repeated = self->columns_named[i] ? self->wanted[i] : self->repeated;
+            self->columns_named[i] = cells;
+            names_any = true;
+        }
+    }
+    self->named_cells = names_any ? cells : self->named_cells;
+    self->picks = self->columns_named[0] && self->columns_named[1];
+}
+
 /* Reads a line as a title or a header if it can be one. */
 static bool take_heading(csv_table *self, nzio_span line)
 {
     char delimiter = nzio_csv_find_delimiter(line);
-    size_t words = 0;
-    size_t numbers = 0;
-    size_t cells = 0;
-    bool starts_with_word = false;
-    bool starts_empty = false;
+    size_t words = 0, numbers = 0, cells = 0;
+    bool starts_with_word = false, starts_empty = false;
     nzio_span rest = line;
     for (nzio_span cell; nzio_csv_next_cell(&rest, delimiter, &cell); cells++) {
         bool is_number = false;
@@ -80,6 +108,7 @@ static bool take_heading(csv_table *self, nzio_span line)
     bool is_title = delimiter == ' ' && starts_with_word && words >= numbers;
     if (!is_title && (words == 0 || numbers > 0))
         return false;
+    find_wanted(self, line, delimiter);
     self->header_cells = cells;
     self->numbered_title = (place){numbers ? self->lines.number : 0, line};
     self->unnamed_column = (place){starts_empty ? self->lines.number : 0, line};
@@ -180,8 +209,16 @@ static bool read_lines(csv_table *self, GError **error)
         size_t cells = 0;
         place where = {self->lines.number, line};
         remember(&self->first, where);
-        for (; nzio_csv_next_cell(&line, self->delimiter, &where.cell); cells++)
-            if (!read_cell(self, where, error))
+        nzio_span picked[MOST_HEADINGS] = {{NULL}};
+        while (nzio_csv_next_cell(&line, self->delimiter, &where.cell)) {
+            cells++;
+            for (size_t i = 0; self->picks && i < MOST_HEADINGS; i++)
+                picked[i] = self->columns_named[i] == cells ? where.cell : picked[i];
+            if (!self->picks && !read_cell(self, where, error))
+                return false;
+        }
+        for (size_t i = 0; i < MOST_HEADINGS; i++)
+            if (picked[i].start && !read_cell(self, (place){where.line, picked[i]}, error))
                 return false;
         if (self->rows == 0)
             self->columns = cells;
@@ -196,7 +233,13 @@ static bool read_lines(csv_table *self, GError **error)
 
 static bool check_doubts(const csv_table *self, GError **error)
 {
-    if (self->unnamed_column.line)
+    if (self->picks && self->repeated)
+        return NZIO_FAIL(error, NZ_ERROR_DATA, "two columns are headed %s", self->repeated);
+    if (self->picks && self->named_cells != self->columns)
+        return NZIO_FAIL(error, NZ_ERROR_DATA,
+                         "the lines have %zu values, but the heading names %zu", self->columns,
+                         self->named_cells);
+    if (self->unnamed_column.line && !self->picks)
         return refuse_text(
             self->unnamed_column,
             "leaves the first column unnamed, as for row labels; remove it or name it", error);
@@ -241,74 +284,63 @@ static bool read_table(csv_table *self, GError **error)
     return check_doubts(self, error);
 }
 
-/* For a table that neither type holds as it is written. */
-static bool narrow_with_loss(const csv_table *self, const nzio_reading *reading,
-                             nzio_stored_array *array, GError **error)
-{
-    array->element = (nzio_element){self->has_real ? NZIO_FLOAT : NZIO_SIGNED, sizeof(double)};
-    /* Integers are converted as integers, in the place of their doubles. */
-    for (size_t i = 0; !self->has_real && i < self->count; i++) {
-        if (!(fabs(self->values[i]) < 0x1p63))
-            return refuse_text(self->not_int32, "is outside int32's range; scale the values",
-                               error);
-        int64_t whole = (int64_t)self->values[i];
-        memcpy(&self->values[i], &whole, sizeof whole);
-    }
-    void *samples = nzio_to_samples(self->values, self->count, &array->element, reading, NULL);
-    if (samples)
-        array->elements = g_bytes_new_take(samples, self->count * array->element.size);
-    return samples ||
-           (self->has_real
-                ? refuse_text(self->not_float32,
-                              "would change as float32; round it to 6 digits, or give the command "
-                              "--round",
-                              error)
-                : refuse_text(
-                      self->not_int32,
-                      "is outside int32's range; scale the values, or give the command --round",
-                      error));
-}
-
 /* Integers stay integers. Anything else is float32, unless only int32 can hold it. */
-static bool narrow(const csv_table *self, const nzio_reading *reading, nzio_stored_array *array,
+static bool narrow(const csv_table *self, const nzio_reading *reading, nzio_array *array,
                    GError **error)
 {
-    bool is_float = self->has_real && !self->not_float32.line;
-    if (!is_float && self->not_int32.line)
-        return narrow_with_loss(self, reading, array, error);
-    void *samples = nzio_allocate(self->count, 4, error);
-    if (!samples)
-        return false;
+    array->element.kind = self->has_real ? NZIO_FLOAT : NZIO_SIGNED;
     for (size_t i = 0; i < self->count; i++) {
-        if (is_float)
-            ((float *)samples)[i] = (float)self->values[i];
-        else
-            ((int32_t *)samples)[i] = (int32_t)self->values[i];
+        double *value = &self->values[i];
+        /* Integers are converted as integers, in the place of their doubles. */
+        if (!self->has_real && !(fabs(*value) < 0x1p63))
+            return refuse_text(self->not_int32, "is outside int32's range; scale the values",
+                               error);
+        if (!self->has_real)
+            memcpy(value, &(int64_t){(int64_t)*value}, sizeof *value);
+        else if (!self->not_float32.line)
+            *value = (float)*value;
     }
-    array->element = (nzio_element){is_float ? NZIO_FLOAT : NZIO_SIGNED, 4, false};
-    array->elements = g_bytes_new_take(samples, self->count * 4);
+    void *samples = nzio_to_samples(self->values, self->count, &array->element, reading, NULL);
+    place misfit = self->has_real ? self->not_float32 : self->not_int32;
+    if (!samples && !misfit.line)
+        return NZIO_FAIL(error, NZ_ERROR_MEMORY, "no memory for %zu values", self->count);
+    if (!samples)
+        return refuse_text(
+            misfit,
+            self->has_real
+                ? "would change as float32; round it to 6 digits, or give the command --round"
+                : "is outside int32's range; scale the values, or give the command --round",
+            error);
+    array->storage = g_bytes_new_take(samples, self->count * array->element.size);
     return true;
 }
 
-bool nzio_csv_parse(GBytes *bytes, const nzio_reading *as_samples, nzio_stored_array *array,
+bool nzio_csv_parse(GBytes *bytes, const nzio_reading *as_samples, nzio_array *array,
                     GError **error)
 {
-    g_autoptr(GBytes) text = nzio_csv_decode(bytes, error);
-    if (!text)
-        return false;
-    size_t size;
-    const char *start = g_bytes_get_data(text, &size);
-    csv_table self = {.lines.rest = {start, size ? start + size : start},
-                      .as_samples = as_samples != NULL};
-    bool parsed = read_table(&self, error);
-    array->extent = (nzio_extent){2, {self.rows, self.columns}, self.count};
-    if (parsed && as_samples) {
+    size_t size = 0;
+    const char *data = g_bytes_get_data(bytes, &size);
+    nz_text text;
+    nz_status status = nz_text_decode(data, size, &text);
+    csv_table self = {.as_samples = as_samples != NULL, .wanted = array->headings};
+    if (status == NZ_OK)
+        self.lines.rest = (nzio_span){text.start, text.start + text.size};
+    bool parsed = status == NZ_OK
+                      ? read_table(&self, error)
+                      : NZIO_FAIL(error, status,
+                                  status == NZ_ERROR_MEMORY
+                                      ? "out of memory for its text"
+                                      : "not a .npy array, and not text in UTF-8 or UTF-16");
+    array->extent = (nzio_extent){2, {self.rows, self.count / MAX(self.rows, 1)}, self.count};
+    array->element = (nzio_element){NZIO_FLOAT, sizeof(double)};
+    for (size_t i = 0; i < MOST_HEADINGS; i++)
+        array->found |= self.columns_named[i] ? 1U << i : 0;
+    if (parsed && as_samples)
         parsed = narrow(&self, as_samples, array, error);
-    } else if (parsed) {
-        array->element = (nzio_element){NZIO_FLOAT, sizeof(double), false};
-        array->elements =
+    else if (parsed)
+        array->storage =
             g_bytes_new_take(g_steal_pointer(&self.values), self.count * sizeof(double));
-    }
     g_free(self.values);
+    free(text.converted);
     return parsed;
 }

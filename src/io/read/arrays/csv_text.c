@@ -1,28 +1,8 @@
 #include "io/read/arrays/csv_text.h"
 
-#include "lib/base/text.h"
-
-#include <stdlib.h>
 #include <string.h>
 
 #define SHOWN_BYTES 40
-
-GBytes *nzio_csv_decode(GBytes *bytes, GError **error)
-{
-    size_t size;
-    const char *data = g_bytes_get_data(bytes, &size);
-    nz_text text;
-    nz_status status = nz_text_decode(data, size, &text);
-    if (status == NZ_OK && !text.converted)
-        return g_bytes_new_from_bytes(bytes, size - text.size, text.size);
-    if (status == NZ_OK)
-        return g_bytes_new_with_free_func(text.start, text.size, free, text.converted);
-    free(text.converted);
-    nzio_set_error(error, status,
-                   status == NZ_ERROR_MEMORY ? "out of memory for its text"
-                                             : "not a .npy array, and not text in UTF-8 or UTF-16");
-    return NULL;
-}
 
 static bool is_blank(char letter)
 {

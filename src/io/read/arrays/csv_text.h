@@ -1,11 +1,7 @@
 /* Splits delimited text into lines and cells. */
 #pragma once
 
-#include "io/file/error.h"
 #include "io/read/arrays/text_number.h"
-
-/** The bytes with no byte-order mark, and in UTF-8 if they were UTF-16. Fails if not text. */
-GBytes *nzio_csv_decode(GBytes *bytes, GError **error);
 
 typedef struct nzio_csv_lines {
     nzio_span rest;

@@ -81,7 +81,8 @@ static void find_plane(fits_decoder *self, const nzio_reading *reading)
     }
 }
 
-static bool read_plane(fits_decoder *self, nzio_page *page, GError **error)
+static bool read_plane(fits_decoder *self, const nzio_source *source, nzio_page *page,
+                       GError **error)
 {
     static const struct {
         int image_type, data_type;
@@ -104,7 +105,7 @@ static bool read_plane(fits_decoder *self, nzio_page *page, GError **error)
     page->height = (uint32_t)MIN(self->lengths[1], UINT32_MAX);
     page->channels = 1;
     page->element = types[type].element;
-    if (!nzio_page_allocate(page, (uint64_t)self->size * BEST_COMPRESSION, error))
+    if (!nzio_page_allocate(page, source, source->size * BEST_COMPRESSION, error))
         return false;
 
     /* BLANK becomes NaN. Stored floats go unchecked, since the check would replace infinities. */
@@ -124,8 +125,11 @@ static bool decode_fits(nzio_cursor *cursor, nzio_page *page, GError **error)
 {
     fits_decoder *self = cursor->decoder;
     if (!self) {
-        cursor->decoder = self = g_new(fits_decoder, 1);
-        *self = (fits_decoder){.data = (void *)cursor->data, .size = cursor->size};
+        if (!nzio_source_load(cursor->source, true, error))
+            return false;
+        cursor->decoder = self = g_new0(fits_decoder, 1);
+        self->size =
+            nzio_source_peek(cursor->source, cursor->offset, 0, (const uint8_t **)&self->data);
         /* The real name stays out of it: cfitsio reads brackets in a name as commands. */
         if (fits_open_memfile(&self->file, "input", READONLY, &self->data, &self->size, 0, NULL,
                               &self->status) == 0)
@@ -136,18 +140,18 @@ static bool decode_fits(nzio_cursor *cursor, nzio_page *page, GError **error)
         return false;
     if (self->planes == 0)
         return NZIO_FAIL(error, NZ_ERROR_DATA, "the FITS file holds no image");
-    if (!read_plane(self, page, error))
+    if (!read_plane(self, cursor->source, page, error))
         return false;
     find_plane(self, &cursor->reading);
-    if (self->planes_read == self->planes && self->status == 0)
-        cursor->offset = cursor->size;
+    nzio_source_release(cursor->source);
+    cursor->is_done = self->planes_read == self->planes && self->status == 0;
     return true;
 }
 
 static void close_fits(nzio_cursor *cursor)
 {
     fits_decoder *self = cursor->decoder;
-    if (self && self->file)
+    if (self->file)
         fits_close_file(self->file, &(int){0});
     g_free(self);
 }

@@ -1,6 +1,5 @@
 #include "io/read/images/folder.h"
 
-#include "io/file/source.h"
 #include "io/read/images/images.h"
 
 #include <dirent.h>
@@ -114,10 +113,9 @@ static bool is_frame(const char *path)
     if (has_image_extension(path))
         return !g_file_test(path, G_FILE_TEST_IS_DIR);
     /* Pipes and devices stay unread. */
-    g_autoptr(GMappedFile) file =
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
-    g_autoptr(GBytes) bytes = file ? g_mapped_file_get_bytes(file) : NULL;
-    return bytes && nzio_is_image(bytes, path);
+    g_autoptr(nzio_source) source =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? nzio_source_open(path, NULL) : NULL;
+    return source && nzio_is_image(source);
 }
 
 static bool add_frames(const char *folder, GPtrArray *paths, GPtrArray *others, GError **error)

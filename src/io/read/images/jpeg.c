@@ -12,13 +12,14 @@
 
 /* Cameras pad a scan with a few bytes. More than that is coded data that fell out of step. */
 #define MAX_PADDING_BYTES 8
-/* A block of 8x8 pixels takes a bit or more; a sample of luma is in such a block at 2x2 at worst.
- */
+/* A block of 8x8 samples takes a bit or more, and may stand for 16x16 pixels. */
 #define MOST_PIXELS_PER_BYTE (8 * 64 * 4)
 
 typedef struct jpeg_decoder {
     struct jpeg_decompress_struct jpeg;
     struct jpeg_error_mgr errors;
+    struct jpeg_source_mgr input;
+    nzio_cursor *cursor; /* Its offset is that after `input`'s bytes. */
     jmp_buf failed;
     GError **error;
 } jpeg_decoder;
@@ -33,6 +34,30 @@ static void on_jpeg_error(j_common_ptr jpeg)
     else
         nzio_set_error(self->error, NZ_ERROR_DATA, "damaged or unsupported JPEG: %s", message);
     longjmp(self->failed, 1);
+}
+
+static boolean on_empty(j_decompress_ptr jpeg)
+{
+    jpeg_decoder *self = jpeg->client_data;
+    self->input.bytes_in_buffer = nzio_source_peek(self->cursor->source, self->cursor->offset, 1,
+                                                   &self->input.next_input_byte);
+    self->cursor->offset += self->input.bytes_in_buffer;
+    if (self->input.bytes_in_buffer == 0)
+        ERREXIT(jpeg, JWRN_JPEG_EOF);
+    return TRUE;
+}
+
+/* The bytes that were not used are taken again when they are needed. */
+static void on_skip(j_decompress_ptr jpeg, long count)
+{
+    jpeg_decoder *self = jpeg->client_data;
+    self->cursor->offset += (uint64_t)MAX(count, 0) - self->input.bytes_in_buffer;
+    self->input.bytes_in_buffer = 0;
+}
+
+static void on_start_or_end(j_decompress_ptr jpeg)
+{
+    on_skip(jpeg, 0);
 }
 
 static bool is_harmless(const jpeg_decoder *self)
@@ -106,11 +131,14 @@ static void read_rows(j_decompress_ptr jpeg, nzio_page *page)
     }
 }
 
-static bool decode_jpeg(j_decompress_ptr jpeg, nzio_cursor *cursor, nzio_page *page, GError **error)
+static bool decode_jpeg(jpeg_decoder *self, nzio_page *page, GError **error)
 {
-    size_t size = cursor->size - cursor->offset;
+    j_decompress_ptr jpeg = &self->jpeg;
+    nzio_cursor *cursor = self->cursor;
+    if (setjmp(self->failed))
+        return false;
     jpeg_create_decompress(jpeg);
-    jpeg_mem_src(jpeg, (unsigned char *)cursor->data + cursor->offset, size);
+    jpeg->src = &self->input;
     jpeg_save_markers(jpeg, JPEG_APP0 + 2, 4);
     jpeg_save_markers(jpeg, JPEG_APP0 + 1, UINT16_MAX);
     jpeg_read_header(jpeg, TRUE);
@@ -119,8 +147,8 @@ static bool decode_jpeg(j_decompress_ptr jpeg, nzio_cursor *cursor, nzio_page *p
                          "a JPEG of %d channels, such as CMYK, is not read; save it as RGB or grey",
                          jpeg->num_components);
 
-    bool is_last = is_multi_picture(jpeg);
-    if (is_last)
+    cursor->is_done = is_multi_picture(jpeg);
+    if (cursor->is_done)
         nzio_note(&cursor->reading, "also holds previews or other pictures, which are left out");
     for (jpeg_saved_marker_ptr marker = jpeg->marker_list; marker; marker = marker->next)
         if (is_tagged_as_rotated(marker))
@@ -130,7 +158,8 @@ static bool decode_jpeg(j_decompress_ptr jpeg, nzio_cursor *cursor, nzio_page *p
     page->channels = (size_t)jpeg->num_components;
     page->element.size = 1;
     page->is_ycbcr = jpeg->jpeg_color_space == JCS_YCbCr;
-    if (!nzio_page_allocate(page, (uint64_t)size * (uint64_t)MOST_PIXELS_PER_BYTE, error))
+    if (!nzio_page_allocate(page, cursor->source,
+                            cursor->source->size * (uint64_t)MOST_PIXELS_PER_BYTE, error))
         return false;
 
     jpeg->out_color_space = jpeg->jpeg_color_space;
@@ -138,25 +167,20 @@ static bool decode_jpeg(j_decompress_ptr jpeg, nzio_cursor *cursor, nzio_page *p
     jpeg_start_decompress(jpeg);
     read_rows(jpeg, page);
     jpeg_finish_decompress(jpeg);
-    cursor->offset = cursor->size - (is_last ? 0 : jpeg->src->bytes_in_buffer);
     return true;
-}
-
-static bool try_jpeg(jpeg_decoder *self, nzio_cursor *cursor, nzio_page *page)
-{
-    if (setjmp(self->failed))
-        return false;
-    return decode_jpeg(&self->jpeg, cursor, page, self->error);
 }
 
 static bool decode_one_jpeg(nzio_cursor *cursor, nzio_page *page, GError **error)
 {
-    jpeg_decoder self = {.error = error};
+    jpeg_decoder self = {.input = {NULL, 0, on_start_or_end, on_empty, on_skip,
+                                   jpeg_resync_to_restart, on_start_or_end},
+                         .cursor = cursor,
+                         .error = error};
     self.jpeg.err = jpeg_std_error(&self.errors);
     self.jpeg.client_data = &self;
     self.errors.error_exit = on_jpeg_error;
     self.errors.emit_message = on_message;
-    bool decoded = try_jpeg(&self, cursor, page);
+    bool decoded = decode_jpeg(&self, page, error);
     jpeg_destroy_decompress(&self.jpeg);
     return decoded;
 }

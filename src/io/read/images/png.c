@@ -18,12 +18,16 @@ static void on_png_warning(png_structp png G_GNUC_UNUSED, png_const_charp messag
 static void on_png_read(png_structp png, png_bytep bytes, size_t size)
 {
     nzio_cursor *cursor = png_get_io_ptr(png);
-    if (size > cursor->size - cursor->offset) {
+    if (nzio_source_read(cursor->source, cursor->offset, bytes, size, size) < size) {
         nzio_set_error(png_get_error_ptr(png), NZ_ERROR_INCOMPLETE, "the PNG is truncated");
         png_longjmp(png, 1);
     }
-    memcpy(bytes, cursor->data + cursor->offset, size);
     cursor->offset += size;
+    if (png_get_io_state(png) & PNG_IO_CHUNK_HDR && memcmp(bytes + 4, "acTL", 4) == 0) {
+        nzio_set_error(png_get_error_ptr(png), NZ_ERROR_DATA,
+                       "an animated PNG is not read; save its frames as separate images");
+        png_longjmp(png, 1);
+    }
 }
 
 static void read_palette(png_structp png, png_infop info, nzio_page *page)
@@ -44,14 +48,10 @@ static void read_palette(png_structp png, png_infop info, nzio_page *page)
 static bool decode_png(png_structp png, png_infop info, nzio_cursor *cursor, nzio_page *page,
                        GError **error)
 {
-    static const char animation_chunk[] = "\0\0\0\010acTL";
-    size_t start = cursor->offset;
+    if (setjmp(png_jmpbuf(png)))
+        return false;
     png_set_read_fn(png, cursor, on_png_read);
     png_read_info(png, info);
-    if (memmem(cursor->data + start, cursor->offset - start, animation_chunk,
-               sizeof animation_chunk - 1))
-        return NZIO_FAIL(error, NZ_ERROR_DATA,
-                         "an animated PNG is not read; save its frames as separate images");
 
     unsigned bits = png_get_bit_depth(png, info);
     page->width = png_get_image_width(png, info);
@@ -61,8 +61,8 @@ static bool decode_png(png_structp png, png_infop info, nzio_cursor *cursor, nzi
     page->largest = bits < 8 ? (1U << bits) - 1 : 0;
     if (png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE)
         read_palette(png, info, page);
-    uint64_t most_bits = (uint64_t)(cursor->size - cursor->offset) * 8 * NZIO_DEFLATE_RATIO;
-    if (!nzio_page_allocate(page, most_bits / (bits * page->channels), error))
+    uint64_t most_bits = (cursor->source->size - cursor->offset) * 8 * NZIO_DEFLATE_RATIO;
+    if (!nzio_page_allocate(page, cursor->source, most_bits / (bits * page->channels), error))
         return false;
 
     png_set_packing(png);
@@ -77,20 +77,12 @@ static bool decode_png(png_structp png, png_infop info, nzio_cursor *cursor, nzi
     return true;
 }
 
-static bool try_decode(png_structp png, png_infop info, nzio_cursor *cursor, nzio_page *page,
-                       GError **error)
-{
-    if (setjmp(png_jmpbuf(png)))
-        return false;
-    return decode_png(png, info, cursor, page, error);
-}
-
 static bool decode_one_png(nzio_cursor *cursor, nzio_page *page, GError **error)
 {
     png_structp png =
         png_create_read_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_png_warning);
     png_infop info = png_create_info_struct(png);
-    bool decoded = info ? try_decode(png, info, cursor, page, error)
+    bool decoded = info ? decode_png(png, info, cursor, page, error)
                         : NZIO_FAIL(error, NZ_ERROR_MEMORY, "libpng could not start");
     png_destroy_read_struct(&png, &info, NULL);
     return decoded;

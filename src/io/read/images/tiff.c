@@ -1,6 +1,5 @@
 /* TIFF through libtiff: strips or tiles, interleaved or planar, a directory for each page. */
 #include "io/file/module.h"
-#include "io/file/source.h"
 #include "io/read/images/tiff_pages.h"
 #include "io/read/samples/page.h"
 
@@ -203,7 +202,8 @@ static bool read_page(nzio_tiff_file *file, nzio_page *page, GError **error)
     if (!describe_channels(file->tiff, page, error) || !describe_samples(file->tiff, page, error))
         return false;
     layout chunks = describe_layout(file->tiff, page);
-    if (!nzio_page_allocate(page, most_bytes(file) * 8 / (chunks.bits * page->channels), error))
+    if (!nzio_page_allocate(page, file->source,
+                            most_bytes(file) * 8 / (chunks.bits * page->channels), error))
         return false;
 
     /* Complaints about other tags do not touch the pixels. */
@@ -215,32 +215,17 @@ static bool read_page(nzio_tiff_file *file, nzio_page *page, GError **error)
     return buffer && (read_chunks(file, &chunks, buffer, page) || nzio_tiff_fail(file, error));
 }
 
-static bool decode_page(nzio_tiff_pages *pages, nzio_cursor *cursor, nzio_page *page,
-                        GError **error)
-{
-    bool ended = false;
-    if (!pages->file.tiff) {
-        pages->file.data = cursor->data;
-        pages->file.size = cursor->size;
-        if (!nzio_tiff_open(&pages->file, error) ||
-            !nzio_tiff_first_page(pages, &cursor->reading, error))
-            return false;
-    }
-    if (!read_page(&pages->file, page, error) ||
-        !nzio_tiff_next_page(pages, &cursor->reading, &ended, error))
-        return false;
-    if (ended)
-        cursor->offset = cursor->size;
-    return true;
-}
-
 static bool decode_tiff(nzio_cursor *cursor, nzio_page *page, GError **error)
 {
-    if (!cursor->decoder)
-        cursor->decoder = g_new0(nzio_tiff_pages, 1);
     nzio_tiff_pages *pages = cursor->decoder;
+    if (!pages) {
+        cursor->decoder = pages = g_new(nzio_tiff_pages, 1);
+        *pages = (nzio_tiff_pages){{.source = cursor->source, .start = cursor->offset}};
+    }
     nzio_tiff_listen(&pages->file);
-    bool decoded = decode_page(pages, cursor, page, error);
+    bool decoded = (pages->file.tiff || nzio_tiff_first_page(pages, &cursor->reading, error)) &&
+                   read_page(&pages->file, page, error) &&
+                   nzio_tiff_next_page(pages, &cursor->reading, &cursor->is_done, error);
     nzio_tiff_listen(NULL);
     return decoded;
 }
@@ -248,7 +233,7 @@ static bool decode_tiff(nzio_cursor *cursor, nzio_page *page, GError **error)
 static void close_tiff(nzio_cursor *cursor)
 {
     nzio_tiff_pages *pages = cursor->decoder;
-    if (pages && pages->file.tiff)
+    if (pages->file.tiff)
         TIFFClose(pages->file.tiff);
     g_free(pages);
 }

@@ -49,19 +49,13 @@ void nzio_tiff_listen(nzio_tiff_file *file)
 static tmsize_t on_read(thandle_t handle, void *bytes, tmsize_t wanted)
 {
     nzio_tiff_file *file = handle;
-    uint64_t start = MIN(file->offset, file->size);
-    uint64_t size = MIN((uint64_t)wanted, file->size - start);
-    file->read_past_end |= size < (uint64_t)wanted;
-    if (size)
-        memcpy(bytes, file->data + start, size);
+    size_t size = file->offset < file->size
+                      ? nzio_source_read(file->source, file->start + file->offset, bytes,
+                                         (size_t)wanted, (size_t)wanted)
+                      : 0;
+    file->read_past_end |= size < (size_t)wanted;
     file->offset += size;
     return (tmsize_t)size;
-}
-
-static tmsize_t on_write(thandle_t handle G_GNUC_UNUSED, void *bytes G_GNUC_UNUSED,
-                         tmsize_t size G_GNUC_UNUSED)
-{
-    return -1;
 }
 
 static toff_t on_seek(thandle_t handle, toff_t offset, int whence)
@@ -85,8 +79,12 @@ static toff_t on_size(thandle_t handle)
 
 bool nzio_tiff_open(nzio_tiff_file *file, GError **error)
 {
-    /* "m" sends every read through on_read(), which notices a truncation that libtiff forgives. */
-    file->tiff = TIFFClientOpen("TIFF", "rm", file, on_read, on_write, on_seek, on_close, on_size,
+    if (file->source->is_pipe && !nzio_source_load(file->source, false, error))
+        return false;
+    file->size = file->source->size - file->start;
+    /* Nothing is written. "m" sends every read through on_read(), which notices a truncation that
+     * libtiff forgives. */
+    file->tiff = TIFFClientOpen("TIFF", "rm", file, on_read, on_read, on_seek, on_close, on_size,
                                 NULL, NULL);
     return (file->tiff && !file->read_past_end) || nzio_tiff_fail(file, error);
 }

@@ -1,14 +1,14 @@
-/* A TIFF file in memory, opened so that libtiff reports to us and prints nothing. */
+/* A TIFF file, opened so that libtiff reports to us and prints nothing. */
 #pragma once
 
-#include "io/file/error.h"
+#include "io/file/source.h"
 
 #include <tiffio.h>
 
 typedef struct nzio_tiff_file {
     TIFF *tiff;
-    const uint8_t *data;
-    uint64_t size;
+    nzio_source *source;
+    uint64_t start, size; /**< Of the TIFF within it. */
     uint64_t offset;
     bool read_past_end;
     char fault[200]; /**< The first that libtiff reported, or empty. */
@@ -17,7 +17,7 @@ typedef struct nzio_tiff_file {
 /** Sends what libtiff reports on this thread to `file`, or with NULL to the application again. */
 void nzio_tiff_listen(nzio_tiff_file *file);
 
-/** Opens `data`, and reads its first directory. */
+/** Opens the TIFF at `start`, and reads its first directory. */
 bool nzio_tiff_open(nzio_tiff_file *file, GError **error);
 
 /** Turns what has been reported into an error, and returns false. */

@@ -158,6 +158,8 @@ bool nzio_tiff_next_page(nzio_tiff_pages *pages, const nzio_reading *reading, bo
 bool nzio_tiff_first_page(nzio_tiff_pages *pages, const nzio_reading *reading, GError **error)
 {
     bool ended = false;
+    if (!nzio_tiff_open(&pages->file, error))
+        return false;
     read_promise(pages, reading);
     if (!enter_page(pages, reading) && !nzio_tiff_next_page(pages, reading, &ended, error))
         return false;

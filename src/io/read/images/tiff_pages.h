@@ -4,7 +4,7 @@
 #include "io/read/images/tiff_file.h"
 #include "io/read/samples/reading.h"
 
-/** Start it zeroed, with `file` open. */
+/** Start it zeroed, but for `file`'s source and start. */
 typedef struct nzio_tiff_pages {
     nzio_tiff_file file;
     uint64_t found;        /**< Pages. */
@@ -15,7 +15,7 @@ typedef struct nzio_tiff_pages {
     uint64_t page_bytes;   /**< and of the latest page. */
 } nzio_tiff_pages;
 
-/** Makes the first page the current directory. */
+/** Opens the file, and makes the first page the current directory. */
 bool nzio_tiff_first_page(nzio_tiff_pages *pages, const nzio_reading *reading, GError **error);
 
 /** The same for the next one, or sets `*ended`. */

@@ -49,20 +49,14 @@ static uint64_t load_bits(const void *elements, uint64_t index, nzio_element ele
     const uint8_t *at = (const uint8_t *)elements + index * element.size;
     uint16_t two;
     uint32_t four;
-    uint64_t eight;
-    switch (element.size) {
-    case 1:
-        return *at;
-    case 2:
-        memcpy(&two, at, sizeof two);
-        return element.swapped ? __builtin_bswap16(two) : two;
-    case 4:
-        memcpy(&four, at, sizeof four);
-        return element.swapped ? __builtin_bswap32(four) : four;
-    default:
-        memcpy(&eight, at, sizeof eight);
-        return element.swapped ? __builtin_bswap64(eight) : eight;
-    }
+    uint64_t bits = *at;
+    if (element.size == sizeof two)
+        bits = *(uint16_t *)memcpy(&two, at, sizeof two);
+    else if (element.size == sizeof four)
+        bits = *(uint32_t *)memcpy(&four, at, sizeof four);
+    else if (element.size == sizeof bits)
+        memcpy(&bits, at, sizeof bits);
+    return element.swapped ? __builtin_bswap64(bits) >> (64 - 8 * element.size) : bits;
 }
 
 static int64_t signed_value(uint64_t bits, size_t size)
@@ -83,17 +77,13 @@ static double half_value(uint64_t bits)
 
 static double float_value(uint64_t bits, size_t size)
 {
-    if (size == 2)
-        return half_value(bits);
-    if (size == 4) {
-        uint32_t four = (uint32_t)bits;
-        float single;
-        memcpy(&single, &four, sizeof single);
-        return single;
-    }
+    union {
+        uint32_t four;
+        float value;
+    } single = {(uint32_t)bits};
     double value;
     memcpy(&value, &bits, sizeof value);
-    return value;
+    return size == 2 ? half_value(bits) : size == 4 ? single.value : value;
 }
 
 /* False for a 64-bit integer that float64 would round. */

@@ -1,6 +1,7 @@
 /* What the image decoders share: one page of pixels, and the calls that each of them provides. */
 #pragma once
 
+#include "io/file/source.h"
 #include "io/read/samples/element.h"
 
 /**
@@ -17,25 +18,36 @@ typedef struct nzio_page {
     uint32_t largest;      /**< That a sample can be; 0 for all that its type holds. */
     uint8_t (*palette)[4]; /**< NULL, or R, G, B and alpha for each value of the sample type. */
     uint8_t *pixels;
-    size_t bytes;
     nz_image image;
 } nzio_page;
 
-/** `most_pixels` is how many the file could hold at its format's best compression. */
-bool nzio_page_allocate(nzio_page *page, uint64_t most_pixels, GError **error);
+/** `most_pixels` is how many `source`, unless NULL, could hold at its format's best compression. */
+bool nzio_page_allocate(nzio_page *page, const nzio_source *source, uint64_t most_pixels,
+                        GError **error);
 /** Gives a described page a palette of opaque black. */
 void nzio_page_add_palette(nzio_page *page);
 size_t nzio_page_row_bytes(const nzio_page *page);
-/** Takes `pixels`, of the same width and height, and frees the earlier ones. */
-void nzio_page_replace(nzio_page *page, void *pixels, size_t channels, size_t sample_size);
-bool nzio_page_finish(nzio_page *page, const nzio_reading *reading, GError **error);
 void nzio_page_clear(nzio_page *page);
 
-/** A file, and how far it has been decoded. */
+/** These two are for unsigned samples of one or two bytes. */
+static inline uint32_t nzio_page_sample(const nzio_page *page, size_t index)
+{
+    return page->element.size == 1 ? page->pixels[index] : ((const uint16_t *)page->pixels)[index];
+}
+
+static inline void nzio_page_set(nzio_page *page, size_t index, uint32_t value)
+{
+    if (page->element.size == 1)
+        page->pixels[index] = (uint8_t)value;
+    else
+        ((uint16_t *)page->pixels)[index] = (uint16_t)value;
+}
+
+/** A source, and how far it has been decoded. */
 typedef struct nzio_cursor {
-    const uint8_t *data;
-    size_t size;
-    size_t offset; /**< Where the next page starts; `size` after the last. */
+    nzio_source *source;
+    uint64_t offset;
+    bool is_done;  /**< No page follows. */
     void *decoder; /**< What a format keeps from page to page. */
     nzio_reading reading;
 } nzio_cursor;
@@ -44,7 +56,7 @@ typedef struct nzio_cursor {
 #define NZIO_DEFLATE_RATIO 1032
 
 typedef struct nzio_decoder {
-    /** Decodes the page at the cursor, and moves past it. It may make `image` itself. */
+    /** Decodes the page at the cursor, and moves past it. It reads a pipe no further than that. */
     bool (*decode)(nzio_cursor *cursor, nzio_page *page, GError **error);
     /** Frees the cursor's `decoder`. NULL for a format of one page, whose files may be joined. */
     void (*close)(nzio_cursor *cursor);

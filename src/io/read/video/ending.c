@@ -17,21 +17,22 @@ static bool index_overruns(AVStream *track, uint64_t size)
     }
 }
 
-static bool avi_is_cut(const nzio_byte_source *source)
+static bool avi_is_cut(const nzio_container *container)
 {
     /* A writer that cannot seek leaves the length at one of its extremes. */
-    uint64_t length = AV_RL32(source->head + 4);
-    return length < INT32_MAX && 8 + length > source->size;
+    uint64_t length = AV_RL32(container->head + 4);
+    return length < INT32_MAX && 8 + length > container->source->size;
 }
 
-static bool transport_stream_is_cut(const nzio_demuxer *demuxer, const uint8_t *tail, size_t size)
+static bool transport_stream_is_cut(const nzio_container *container, const uint8_t *tail,
+                                    size_t size)
 {
     int64_t packet_bytes = 0;
-    av_opt_get_int(demuxer->container, "ts_packetsize", AV_OPT_SEARCH_CHILDREN, &packet_bytes);
+    av_opt_get_int(container->context, "ts_packetsize", AV_OPT_SEARCH_CHILDREN, &packet_bytes);
     /* Blu-ray's packets start with a time. A capture may start anywhere, and then tells nothing. */
     size_t sync = packet_bytes == 192 ? 4 : 0;
-    size_t left = packet_bytes > 0 ? demuxer->source.size % (uint64_t)packet_bytes : 0;
-    return demuxer->source.head[sync] == 'G' && left > 0 && left <= size &&
+    size_t left = packet_bytes > 0 ? container->source->size % (uint64_t)packet_bytes : 0;
+    return container->head[sync] == 'G' && left > 0 && left <= size &&
            (left <= sync || tail[size - left + sync] == 'G');
 }
 
@@ -84,23 +85,23 @@ static bool ogg_is_cut(const uint8_t *tail, size_t size)
 }
 
 /* Each tag ends with its own length. One that outgrows the tail is left for FFmpeg to notice. */
-static bool flv_is_cut(const nzio_demuxer *demuxer, const uint8_t *tail, size_t size)
+static bool flv_is_cut(const nzio_container *container, const uint8_t *tail, size_t size)
 {
     enum {
         TAG_HEADER = 11,
         TRAILER = 4
     };
     uint64_t length = size < TRAILER ? 0 : AV_RB32(tail + size - TRAILER);
-    if (length < TAG_HEADER || length + TRAILER > demuxer->source.size)
+    if (length < TAG_HEADER || length + TRAILER > container->source->size)
         return true;
     return length + TRAILER <= size &&
            (uint64_t)AV_RB24(tail + size - TRAILER - length + 1) + TAG_HEADER != length;
 }
 
 /* The trailer follows the last frame, and since FFmpeg 6.1 is part of its packet. */
-static bool gif_is_cut(const nzio_demuxer *demuxer, const uint8_t *tail, size_t size)
+static bool gif_is_cut(const nzio_container *container, const uint8_t *tail, size_t size)
 {
-    uint64_t left = demuxer->source.size - demuxer->end;
+    uint64_t left = container->source->size - container->end;
     if (left > 0 && left <= size && tail[size - left] == ';')
         return false;
     while (size > 0 && tail[size - 1] == 0)
@@ -108,29 +109,32 @@ static bool gif_is_cut(const nzio_demuxer *demuxer, const uint8_t *tail, size_t 
     return size < 2 || memcmp(tail + size - 2, "\0;", 2) != 0;
 }
 
-bool nzio_is_cut(const nzio_demuxer *demuxer, bool was_noticed)
+bool nzio_is_cut(const nzio_container *container, bool was_noticed)
 {
-    const nzio_byte_source *source = &demuxer->source;
-    size_t size = 0;
-    g_autoptr(GBytes) bytes = nzio_byte_source_tail(source);
-    const uint8_t *tail = g_bytes_get_data(bytes, &size);
+    /* That is more than the longest Ogg page or MPEG packet. */
+    nzio_source *source = container->source;
+    size_t size = MIN(source->size, NZIO_LOOK_BACK_BYTES);
+    const uint8_t *tail = NULL;
+    size = nzio_source_peek(source, source->size - size, size, &tail);
 
     /* It is a broadcast format, in which a stream may stop after any packet. */
-    if (nzio_demuxer_is(demuxer, "mpegts"))
-        return transport_stream_is_cut(demuxer, tail, size);
-    if (was_noticed || (demuxer->track && index_overruns(demuxer->track, source->size)))
+    if (nzio_container_is(container, "mpegts"))
+        return transport_stream_is_cut(container, tail, size);
+    if (was_noticed || (container->track && index_overruns(container->track, source->size)))
         return true;
-    if (nzio_demuxer_is(demuxer, "avi"))
-        return avi_is_cut(source);
-    if (demuxer->track && (nzio_demuxer_is(demuxer, "ser") || nzio_demuxer_is(demuxer, "cine")))
-        return (int64_t)demuxer->packets < MAX(demuxer->track->nb_frames, demuxer->track->duration);
-    if (nzio_demuxer_is(demuxer, "yuv4mpegpipe"))
-        return source->size > (demuxer->end ? demuxer->end : strcspn(source->head, "\n") + 1);
-    if (nzio_demuxer_is(demuxer, "mov"))
+    if (nzio_container_is(container, "avi"))
+        return avi_is_cut(container);
+    if (container->track && nzio_container_is(container, "ser,cine"))
+        return (int64_t)container->packets <
+               MAX(container->track->nb_frames, container->track->duration);
+    if (nzio_container_is(container, "yuv4mpegpipe"))
+        return source->size >
+               (container->end ? container->end : strcspn(container->head, "\n") + 1);
+    if (nzio_container_is(container, "mov"))
         return mp4_index_is_cut(tail, size, "moov", "mvhd") ||
                mp4_index_is_cut(tail, size, "moof", "mfhd");
-    return (nzio_demuxer_is(demuxer, "mpeg") && program_stream_is_cut(tail, size)) ||
-           (nzio_demuxer_is(demuxer, "ogg") && ogg_is_cut(tail, size)) ||
-           (nzio_demuxer_is(demuxer, "flv") && flv_is_cut(demuxer, tail, size)) ||
-           (nzio_demuxer_is(demuxer, "gif") && gif_is_cut(demuxer, tail, size));
+    return (nzio_container_is(container, "mpeg") && program_stream_is_cut(tail, size)) ||
+           (nzio_container_is(container, "ogg") && ogg_is_cut(tail, size)) ||
+           (nzio_container_is(container, "flv") && flv_is_cut(container, tail, size)) ||
+           (nzio_container_is(container, "gif") && gif_is_cut(container, tail, size));
 }

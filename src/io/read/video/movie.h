@@ -3,15 +3,6 @@
 
 #include "io/read/samples/page.h"
 
-/** Bytes from a file, a pipe or memory. FFmpeg is given these, and never a name to open. */
-typedef struct nzio_stream {
-    /** A pipe is read in order. `*size` is 0 at the end. */
-    bool (*read)(void *source, uint64_t offset, void *bytes, size_t capacity, size_t *size,
-                 GError **error);
-    void *source;
-    uint64_t size; /**< 0 for a pipe. */
-} nzio_stream;
-
 typedef struct nzio_frame {
     const nz_image *image;        /**< NULL after the last frame. */
     int64_t time_ns, duration_ns; /**< NZ_TIME_NONE if unknown. */
@@ -34,14 +25,14 @@ typedef struct nzio_survey {
  * FFmpeg does not know what kind of file it is.
  */
 typedef struct nzio_movies {
-    nzio_decoder pictures;
-    bool (*is_picture)(const uint8_t *bytes, size_t size, const char *name);
+    /** Only the start of the file is read, and nothing is decoded. */
+    bool (*is_picture)(nzio_source *source);
 
     /**
      * `track` counts the video tracks from 0; a negative one is the first, with a note if there are
      * more. With `reading->say`, only one movie may be open at a time.
      */
-    nzio_movie *(*open)(const nzio_stream *stream, const nzio_reading *reading, int track,
+    nzio_movie *(*open)(nzio_source *source, const nzio_reading *reading, int track,
                         GError **error);
     /** A cut or a failure is reported after all the frames before it. */
     bool (*next)(nzio_movie *movie, nzio_frame *frame, GError **error);
@@ -50,6 +41,6 @@ typedef struct nzio_movies {
     void (*close)(nzio_movie *movie);
 
     /** For another decoder's sake: gives the notes of `open`, and fails where `next` would. */
-    bool (*survey)(const nzio_stream *stream, const nzio_reading *reading, int track,
-                   nzio_survey *survey, GError **error);
+    bool (*survey)(nzio_source *source, const nzio_reading *reading, int track, nzio_survey *survey,
+                   GError **error);
 } nzio_movies;

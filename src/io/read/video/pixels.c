@@ -1,5 +1,7 @@
 #include "io/read/video/pixels.h"
 
+#include "io/read/samples/finish.h"
+
 #include <libavutil/pixdesc.h>
 #include <libswscale/swscale.h>
 #include <string.h>
@@ -143,13 +145,8 @@ static void copy_component(const AVFrame *frame, const AVPixFmtDescriptor *forma
     for (int y = 0; y < frame->height; y++) {
         av_read_image_line(row, (const uint8_t **)frame->data, frame->linesize, format, 0,
                            y >> down, component, AV_CEIL_RSHIFT(frame->width, across), 0);
-        for (int x = 0; x < frame->width; x++, first += step) {
-            uint16_t value = widens ? widen(row[x], depth) : row[x >> across];
-            if (page->element.size == 1)
-                page->pixels[first] = (uint8_t)value;
-            else
-                ((uint16_t *)page->pixels)[first] = value;
-        }
+        for (int x = 0; x < frame->width; x++, first += step)
+            nzio_page_set(page, first, widens ? widen(row[x], depth) : row[x >> across]);
     }
     g_free(row);
 }
@@ -161,7 +158,7 @@ static bool allocate_like(const AVFrame *frame, size_t channels, int depth, nzio
     page->height = (uint32_t)frame->height;
     page->channels = channels;
     page->element.size = depth > 8 ? 2 : 1;
-    return nzio_page_allocate(page, UINT64_MAX, error);
+    return nzio_page_allocate(page, NULL, 0, error);
 }
 
 /* Every pixel gets its nearest chroma sample, which is what the library would read for it. */
@@ -259,7 +256,7 @@ static bool copy_floats(const AVFrame *frame, const AVPixFmtDescriptor *format,
     bool swapped = !(format->flags & AV_PIX_FMT_FLAG_BE) == (G_BYTE_ORDER == G_BIG_ENDIAN);
     *page = (nzio_page){(uint32_t)frame->width, (uint32_t)frame->height, .channels = 1,
                         .element = {NZIO_FLOAT, (size_t)format->comp[0].step, swapped}};
-    if (!nzio_page_allocate(page, UINT64_MAX, error))
+    if (!nzio_page_allocate(page, NULL, 0, error))
         return false;
     size_t row_bytes = nzio_page_row_bytes(page);
     for (ptrdiff_t y = 0; y < frame->height; y++)

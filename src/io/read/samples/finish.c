@@ -1,6 +1,4 @@
-#include "io/read/samples/appearance.h"
-
-#include "io/file/source.h"
+#include "io/read/samples/finish.h"
 
 #include <string.h>
 
@@ -14,17 +12,12 @@ static size_t count_pixels(const nzio_page *page)
     return (size_t)page->width * page->height;
 }
 
-static uint32_t sample_at(const nzio_page *page, size_t index)
+static void replace_pixels(nzio_page *page, void *pixels, size_t channels, size_t sample_size)
 {
-    return page->element.size == 1 ? page->pixels[index] : ((const uint16_t *)page->pixels)[index];
-}
-
-static void set_sample(nzio_page *page, size_t index, uint32_t value)
-{
-    if (page->element.size == 1)
-        page->pixels[index] = (uint8_t)value;
-    else
-        ((uint16_t *)page->pixels)[index] = (uint16_t)value;
+    g_free(page->pixels);
+    page->pixels = pixels;
+    page->channels = channels;
+    page->element.size = sample_size;
 }
 
 static bool apply_palette(nzio_page *page, GError **error)
@@ -33,8 +26,8 @@ static bool apply_palette(nzio_page *page, GError **error)
     if (!colours)
         return false;
     for (size_t i = 0, count = count_pixels(page); i < count; i++)
-        memcpy(colours + RGBA * i, page->palette[sample_at(page, i * page->channels)], RGBA);
-    nzio_page_replace(page, colours, RGBA, 1);
+        memcpy(colours + RGBA * i, page->palette[nzio_page_sample(page, i * page->channels)], RGBA);
+    replace_pixels(page, colours, RGBA, 1);
     return true;
 }
 
@@ -46,8 +39,9 @@ static void apply_levels(nzio_page *page)
     if (largest == white && !page->zero_is_white)
         return;
     for (size_t i = 0; i < count_pixels(page) * page->channels; i++) {
-        uint32_t value = (sample_at(page, i) * white + largest / 2) / largest;
-        set_sample(page, i, page->zero_is_white && i % page->channels == 0 ? white - value : value);
+        uint32_t value = (nzio_page_sample(page, i) * white + largest / 2) / largest;
+        nzio_page_set(page, i,
+                      page->zero_is_white && i % page->channels == 0 ? white - value : value);
     }
     page->largest = white;
 }
@@ -59,10 +53,11 @@ static bool find_hidden_colours(nzio_page *page, bool clears)
     size_t alpha = page->channels - 1;
     for (size_t i = 0; page->channels % 2 == 0 && i < count_pixels(page); i++) {
         size_t first = i * page->channels;
-        for (size_t colour = 0; colour < alpha && sample_at(page, first + alpha) == 0; colour++) {
-            found |= sample_at(page, first + colour) != 0;
+        for (size_t colour = 0; colour < alpha && nzio_page_sample(page, first + alpha) == 0;
+             colour++) {
+            found |= nzio_page_sample(page, first + colour) != 0;
             if (clears)
-                set_sample(page, first + colour, 0);
+                nzio_page_set(page, first + colour, 0);
         }
     }
     return found;
@@ -79,7 +74,7 @@ static palette_use survey_palette(const nzio_page *page)
     size_t entries = (size_t)1 << 8 * page->element.size;
     bool *used = g_new0(bool, entries);
     for (size_t i = 0, count = count_pixels(page); i < count; i++)
-        used[sample_at(page, i * page->channels)] = true;
+        used[nzio_page_sample(page, i * page->channels)] = true;
 
     palette_use use = {.is_plain = true, .zero_is_blank = true};
     for (uint32_t index = 0; index < entries; index++) {
@@ -118,7 +113,7 @@ static void note_palette(const nzio_page *page, const nzio_reading *reading)
                   reading->minimum > use.largest_index ? ", so none can reach --min" : "");
 }
 
-bool nzio_settle_appearance(nzio_page *page, const nzio_reading *reading, GError **error)
+static bool settle_appearance(nzio_page *page, const nzio_reading *reading, GError **error)
 {
     if (page->element.kind != NZIO_UNSIGNED || page->element.size > 2)
         return true;
@@ -135,5 +130,65 @@ bool nzio_settle_appearance(nzio_page *page, const nzio_reading *reading, GError
         note_palette(page, reading);
     else if (!page->palette && page->largest)
         nzio_note_depth(reading, page->largest);
+    return true;
+}
+
+/* No format is grey with alpha, or 16-bit RGB without: repeat the grey, or add opaque alpha. */
+static bool widen_to_rgba(nzio_page *page, GError **error)
+{
+    nzio_page rgba = {page->width, page->height, RGBA, page->element};
+    if (!nzio_page_allocate(&rgba, NULL, 0, error))
+        return false;
+    bool is_grey = page->channels == 2;
+    for (size_t i = 0, count = count_pixels(page); i < count; i++) {
+        for (size_t colour = 0; colour < ALPHA; colour++)
+            nzio_page_set(&rgba, RGBA * i + colour,
+                          nzio_page_sample(page, i * page->channels + (is_grey ? 0 : colour)));
+        nzio_page_set(&rgba, RGBA * i + ALPHA,
+                      is_grey ? nzio_page_sample(page, 2 * i + 1) : UINT16_MAX);
+    }
+    replace_pixels(page, rgba.pixels, RGBA, page->element.size);
+    return true;
+}
+
+static bool convert_samples(nzio_page *page, const nzio_reading *reading, GError **error)
+{
+    nzio_reading of_page = *reading;
+    of_page.width = page->width;
+    void *samples =
+        nzio_to_samples(page->pixels, count_pixels(page), &page->element, &of_page, error);
+    if (samples)
+        replace_pixels(page, samples, 1, page->element.size);
+    return samples != NULL;
+}
+
+static const char *format_name(const nzio_page *page)
+{
+    nz_sample_type type = nzio_element_type(page->element);
+    if (page->channels == 3)
+        return page->is_ycbcr ? "Y444" : "RGB";
+    if (type == NZ_SAMPLE_UINT8)
+        return page->channels == 1 ? "GRAY8" : "RGBA";
+    if (type == NZ_SAMPLE_UINT16)
+        return page->channels == 1 ? NZIO_NATIVE("GRAY16") : NZIO_NATIVE("RGBA64");
+    return nzio_sample_format(type);
+}
+
+bool nzio_page_finish(nzio_page *page, const nzio_reading *reading, GError **error)
+{
+    if (!settle_appearance(page, reading, error) ||
+        (!nzio_element_is_sample(page->element) && !convert_samples(page, reading, error)))
+        return false;
+    bool lacks_format = page->channels == 2 || (page->channels == 3 && page->element.size == 2);
+    if (lacks_format && !widen_to_rgba(page, error))
+        return false;
+
+    size_t planes = page->is_ycbcr ? 3 : 1;
+    page->image.shape = (nz_shape){format_name(page), page->width, page->height,
+                                   page->is_ycbcr ? NZ_SHAPE_FULL_RANGE : 0};
+    for (size_t plane = 0; plane < planes; plane++) {
+        page->image.planes[plane] = page->pixels + plane * count_pixels(page);
+        page->image.strides[plane] = (ptrdiff_t)(nzio_page_row_bytes(page) / planes);
+    }
     return true;
 }

@@ -1,5 +1,5 @@
-#include "io/read/video/decoding.h"
-
+/* The module: a track's frames, with their times. */
+#include "io/file/module.h"
 #include "io/read/video/demuxer.h"
 #include "io/read/video/pixels.h"
 #include "io/read/video/tracks.h"
@@ -20,7 +20,7 @@ typedef struct slot {
 } slot;
 
 struct nzio_movie {
-    nzio_demuxer demuxer;
+    nzio_container container;
     AVCodecContext *decoder;
     AVPacket *packet;
     slot slots[NZIO_MOVIE_FRAMES];
@@ -39,7 +39,7 @@ struct nzio_movie {
 /* FFmpeg makes up a rate for a Y4M that states none, and before 4.0 ignores its range. */
 static void read_y4m_header(nzio_movie *movie)
 {
-    const char *head = movie->demuxer.source.head;
+    const char *head = movie->container.head;
     gssize length = (gssize)strcspn(head, "\n");
     movie->has_times = g_strstr_len(head, length, " F") && !g_strstr_len(head, length, " F0:");
     if (g_strstr_len(head, length, " XCOLORRANGE=FULL"))
@@ -48,14 +48,14 @@ static void read_y4m_header(nzio_movie *movie)
 
 static bool open_decoder(nzio_movie *movie, GError **error)
 {
-    const nzio_demuxer *demuxer = &movie->demuxer;
-    const AVCodecParameters *video = demuxer->track->codecpar;
+    const nzio_container *container = &movie->container;
+    const AVCodecParameters *video = container->track->codecpar;
     const AVCodec *codec = avcodec_find_decoder(video->codec_id);
     if (!codec)
         return NZIO_FAIL(error, NZ_ERROR_UNAVAILABLE,
                          "%s needs a decoder that this system's FFmpeg lacks, for the codec '%s'; "
                          "try --decoder gstreamer",
-                         demuxer->reading.name,
+                         container->reading.name,
                          video->codec_id ? avcodec_get_name(video->codec_id) : "unknown");
 
     AVCodecContext *decoder = movie->decoder = avcodec_alloc_context3(codec);
@@ -64,66 +64,64 @@ static bool open_decoder(nzio_movie *movie, GError **error)
         allocated = (movie->slots[i].frame = av_frame_alloc());
     int code = allocated ? avcodec_parameters_to_context(decoder, video) : AVERROR(ENOMEM);
     if (code >= 0) {
-        movie->has_times = !demuxer->is_picture;
-        if (nzio_demuxer_is(demuxer, "yuv4mpegpipe"))
+        movie->has_times = !container->is_picture;
+        if (nzio_container_is(container, "yuv4mpegpipe"))
             read_y4m_header(movie);
-        decoder->pkt_timebase = demuxer->track->time_base;
+        decoder->pkt_timebase = container->track->time_base;
         /* Threads would hold frames back, and Theora's repeats would overtake them. */
-        decoder->thread_count = demuxer->is_picture || codec->id == AV_CODEC_ID_THEORA ? 1 : 0;
+        decoder->thread_count = container->is_picture || codec->id == AV_CODEC_ID_THEORA ? 1 : 0;
         /* Otherwise a crop on the left is rounded, which would move every coordinate. */
         decoder->flags |= AV_CODEC_FLAG_UNALIGNED;
         code = avcodec_open2(decoder, codec, NULL);
     }
     if (code >= 0)
         return true;
-    g_autofree char *cause = nzio_demuxer_cause(demuxer, code);
-    return demuxer->is_guess ? nzio_demuxer_refuse(demuxer, error)
-                             : NZIO_FAIL(error, NZ_ERROR_DATA, "%s cannot be decoded as %s: %s",
-                                         demuxer->reading.name, codec->name, cause);
+    g_autofree char *cause = nzio_container_cause(container, code);
+    return container->is_guess ? nzio_container_refuse(container, error)
+                               : NZIO_FAIL(error, NZ_ERROR_DATA, "%s cannot be decoded as %s: %s",
+                                           container->reading.name, codec->name, cause);
 }
 
-nzio_movie *nzio_movie_open(const nzio_stream *stream, const nzio_reading *reading, int track,
-                            GError **error)
+static void close_movie(nzio_movie *movie)
 {
-    nzio_movie *movie = g_new0(nzio_movie, 1);
-    if (nzio_demuxer_open(&movie->demuxer, stream, reading, track, error) &&
-        open_decoder(movie, error))
-        return movie;
-    nzio_movie_close(movie);
-    return NULL;
-}
-
-void nzio_movie_close(nzio_movie *movie)
-{
-    if (!movie)
-        return;
     for (size_t i = 0; i < NZIO_MOVIE_FRAMES; i++) {
         av_frame_free(&movie->slots[i].frame);
         nzio_page_clear(&movie->slots[i].page);
     }
     av_packet_free(&movie->packet);
     avcodec_free_context(&movie->decoder);
-    nzio_demuxer_close(&movie->demuxer);
+    nzio_container_close(&movie->container);
     g_clear_error(&movie->failure);
     g_free(movie->damage);
     g_free(movie);
+}
+
+static nzio_movie *open_movie(nzio_source *source, const nzio_reading *reading, int track,
+                              GError **error)
+{
+    nzio_movie *movie = g_new0(nzio_movie, 1);
+    if (nzio_demuxer_open(&movie->container, source, reading, track, error) &&
+        open_decoder(movie, error))
+        return movie;
+    close_movie(movie);
+    return NULL;
 }
 
 static void see_damage(nzio_movie *movie, int code)
 {
     if (code == AVERROR(ENOMEM) && !movie->failure)
         nzio_set_error(&movie->failure, NZ_ERROR_MEMORY, "no memory to decode %s",
-                       movie->demuxer.reading.name);
+                       movie->container.reading.name);
     if (movie->damage)
         return;
-    movie->damage = nzio_demuxer_cause(&movie->demuxer, code);
+    movie->damage = nzio_container_cause(&movie->container, code);
     movie->damaged_frame = movie->frames;
 }
 
 static void feed_decoder(nzio_movie *movie)
 {
     movie->is_drained =
-        movie->failure || !nzio_demuxer_next(&movie->demuxer, movie->packet, &movie->failure);
+        movie->failure || !nzio_demuxer_next(&movie->container, movie->packet, &movie->failure);
     bool is_corrupt = movie->packet->flags & AV_PKT_FLAG_CORRUPT;
     movie->repeats = !movie->is_drained && movie->packet->size == 0;
     int code = movie->repeats
@@ -170,20 +168,20 @@ static int64_t nanoseconds(int64_t ticks, AVRational tick)
 }
 
 /* Where times count from. An MP4 states that itself, and AVI and raw streams only count frames. */
-static int64_t find_origin(const nzio_demuxer *demuxer, int64_t first_ticks)
+static int64_t find_origin(const nzio_container *container, int64_t first_ticks)
 {
-    const AVFormatContext *container = demuxer->container;
-    if (nzio_demuxer_is(demuxer, "avi") || nzio_demuxer_is(demuxer, "mpegvideo") ||
-        container->iformat->flags & AVFMT_NOTIMESTAMPS)
+    const AVFormatContext *context = container->context;
+    if (nzio_container_is(container, "avi,mpegvideo") ||
+        context->iformat->flags & AVFMT_NOTIMESTAMPS)
         return first_ticks == AV_NOPTS_VALUE ? 0 : first_ticks;
-    if (nzio_demuxer_is(demuxer, "mov") || container->start_time == AV_NOPTS_VALUE)
+    if (nzio_container_is(container, "mov") || context->start_time == AV_NOPTS_VALUE)
         return 0;
-    return av_rescale_q(container->start_time, AV_TIME_BASE_Q, demuxer->track->time_base);
+    return av_rescale_q(context->start_time, AV_TIME_BASE_Q, container->track->time_base);
 }
 
 static void set_times(nzio_movie *movie, const AVFrame *decoded, nzio_frame *frame)
 {
-    const AVStream *track = movie->demuxer.track;
+    const AVStream *track = movie->container.track;
     if (FRAME_DURATION(decoded) > 0)
         frame->duration_ns = nanoseconds(FRAME_DURATION(decoded), track->time_base);
     else if (track->avg_frame_rate.num > 0)
@@ -191,7 +189,7 @@ static void set_times(nzio_movie *movie, const AVFrame *decoded, nzio_frame *fra
 
     int64_t ticks = decoded->best_effort_timestamp;
     if (movie->frames == 0)
-        movie->origin = find_origin(&movie->demuxer, ticks);
+        movie->origin = find_origin(&movie->container, ticks);
     bool is_timed =
         ticks != AV_NOPTS_VALUE && !__builtin_sub_overflow(ticks, movie->origin, &ticks);
     frame->time_ns = is_timed ? nanoseconds(ticks, track->time_base) : movie->next_time_ns;
@@ -203,63 +201,67 @@ static void set_times(nzio_movie *movie, const AVFrame *decoded, nzio_frame *fra
 /* A video may have a bad stretch, but a damaged picture would be a silent gap among good ones. */
 static bool check_end(nzio_movie *movie, GError **error)
 {
-    const nzio_demuxer *demuxer = &movie->demuxer;
-    if (demuxer->is_guess && movie->frames == 0)
-        return nzio_demuxer_refuse(demuxer, error);
+    const nzio_container *container = &movie->container;
+    if (container->is_guess && movie->frames == 0)
+        return nzio_container_refuse(container, error);
     if (movie->failure) {
         g_propagate_error(error, g_steal_pointer(&movie->failure));
         return false;
     }
-    return !movie->damage || (movie->frames > 0 && !demuxer->is_picture) ||
+    return !movie->damage || (movie->frames > 0 && !container->is_picture) ||
            NZIO_FAIL(error, NZ_ERROR_DATA, "%s is truncated, damaged or unsupported %s: %s",
-                     demuxer->reading.name, avcodec_get_name(movie->decoder->codec_id),
+                     container->reading.name, avcodec_get_name(movie->decoder->codec_id),
                      movie->damage);
 }
 
-bool nzio_movie_next(nzio_movie *movie, nzio_frame *frame, GError **error)
+static bool next_frame(nzio_movie *movie, nzio_frame *frame, GError **error)
 {
-    const nzio_demuxer *demuxer = &movie->demuxer;
-    const nzio_byte_source *source = &demuxer->source;
+    const nzio_container *container = &movie->container;
+    const nzio_source *source = container->source;
     slot *next = &movie->slots[movie->frames % NZIO_MOVIE_FRAMES];
     *frame = (nzio_frame){NULL, NZ_TIME_NONE, NZ_TIME_NONE, -1};
     nzio_page_clear(&next->page);
 
     bool decoded = decode_frame(movie, next->frame);
-    if ((demuxer->reading.say && nzio_complaints_take().from_decoder) ||
+    if (nzio_container_complaints(container).from_decoder ||
         (decoded &&
          (next->frame->decode_error_flags || next->frame->flags & AV_FRAME_FLAG_CORRUPT)))
         see_damage(movie, AVERROR_INVALIDDATA);
-    if (!decoded || (demuxer->is_picture && movie->damage))
+    if (!decoded || (container->is_picture && movie->damage))
         return check_end(movie, error);
 
     const AVFrameSideData *matrix =
         av_frame_get_side_data(next->frame, AV_FRAME_DATA_DISPLAYMATRIX);
-    nzio_note_matrix(&demuxer->reading, matrix ? matrix->data : NULL);
+    nzio_note_matrix(&container->reading, matrix ? matrix->data : NULL);
     if (movie->has_times)
         set_times(movie, next->frame, frame);
-    if (!nzio_view_frame(next->frame, demuxer->is_picture, &demuxer->reading, &next->page, error)) {
-        g_prefix_error(error, "%s: ", demuxer->reading.name);
+    if (!nzio_view_frame(next->frame, container->is_picture, &container->reading, &next->page,
+                         error)) {
+        g_prefix_error(error, "%s: ", container->reading.name);
         return false;
     }
     frame->image = &next->page.image;
-    if (source->stream.size > 0)
-        frame->progress = (double)demuxer->end / (double)source->size;
+    if (!source->is_pipe)
+        frame->progress = (double)container->end / (double)source->size;
     movie->frames++;
     return true;
 }
 
-void nzio_movie_note_damage(const nzio_movie *movie, uint64_t frames_used)
+static void note_damage(const nzio_movie *movie, uint64_t frames_used)
 {
-    const nzio_demuxer *demuxer = &movie->demuxer;
+    const nzio_container *container = &movie->container;
     bool used_all = movie->is_drained && frames_used == movie->frames;
     if (movie->damage && (movie->damaged_frame < frames_used || used_all))
-        nzio_note(&demuxer->reading,
+        nzio_note(&container->reading,
                   "has a break or damage near frame %" PRIu64 " (%s); from there, frames may be "
                   "missing or wrong",
                   movie->damaged_frame, movie->damage);
     /* Only in MP4 is each packet one frame: elsewhere it may be a field, or a hidden frame. */
-    else if (used_all && nzio_demuxer_is(demuxer, "mov") && movie->frames < demuxer->packets)
-        nzio_note(&demuxer->reading,
+    else if (used_all && nzio_container_is(container, "mov") && movie->frames < container->packets)
+        nzio_note(&container->reading,
                   "may be damaged: only %" PRIu64 " of its %" PRIu64 " frames could be decoded",
-                  movie->frames, demuxer->packets);
+                  movie->frames, container->packets);
 }
+
+NZIO_MODULE(nzio_movies) = {nzio_holds_pictures, open_movie,  next_frame,
+                            note_damage,         close_movie, nzio_demuxer_survey};
