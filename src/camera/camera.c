@@ -78,7 +78,6 @@ static bool identify(nz_camera *camera, GError **error)
                    : nz_camera_explain(camera, "be identified", error);
     camera->name = copy_label(answer.card, sizeof answer.card);
     camera->driver = copy_label(answer.driver, sizeof answer.driver);
-    camera->is_tegra = g_str_has_prefix(camera->driver, "tegra-");
 
     uint32_t can =
         answer.capabilities & V4L2_CAP_DEVICE_CAPS ? answer.device_caps : answer.capabilities;
@@ -89,6 +88,7 @@ static bool identify(nz_camera *camera, GError **error)
                               "'nonzero doctor' lists those that do",
                               camera->path, camera->name);
     camera->multi_planar = !(can & V4L2_CAP_VIDEO_CAPTURE);
+    camera->is_tegra = g_str_has_prefix(camera->driver, "tegra-") && !camera->multi_planar;
     camera->buffer_type =
         camera->multi_planar ? V4L2_BUF_TYPE_VIDEO_CAPTURE_MPLANE : V4L2_BUF_TYPE_VIDEO_CAPTURE;
     return true;

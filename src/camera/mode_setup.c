@@ -21,22 +21,18 @@ static nz_camera_rate current_rate(const nz_camera *camera)
 }
 
 /* Many drivers cannot set a rate. What counts is the one they report afterwards, if any. */
-static void set_rate(const nz_camera *camera, nz_camera_rate wanted, nz_camera_layout *layout)
+static nz_camera_rate set_rate(const nz_camera *camera, nz_camera_rate wanted)
 {
     struct v4l2_streamparm request = {.type = camera->buffer_type};
+    nz_camera_rate given =
+        camera->is_tegra ? nz_tegra_nearest_rate(camera, wanted) : (nz_camera_rate){0};
 
     request.parm.capture.timeperframe = (struct v4l2_fract){wanted.seconds, wanted.frames};
     if (wanted.frames)
         nz_camera_call(camera, VIDIOC_S_PARM, &request);
-    nz_camera_rate given = current_rate(camera);
-    if (camera->is_tegra && (!given.frames || !nz_camera_rates_match(wanted, given))) {
-        nz_camera_rate by_control = nz_tegra_nearest_rate(camera, wanted);
-        layout->sets_rate_by_control = by_control.frames > 0;
-        given = by_control.frames ? by_control : given;
-    } else if (!given.frames) {
-        given = wanted;
-    }
-    layout->mode.rate = given.frames && nz_camera_rates_match(wanted, given) ? wanted : given;
+    given = given.frames ? given : current_rate(camera);
+    return (given.frames ? nz_camera_rates_match(wanted, given) : !camera->is_tegra) ? wanted
+                                                                                     : given;
 }
 
 static nz_camera_mode mode_of(const struct v4l2_format *format)
@@ -80,6 +76,28 @@ static struct v4l2_format request_for(const nz_camera *camera, const nz_camera_m
         format.fmt.pix =
             (struct v4l2_pix_format){mode->width, mode->height, fourcc, .field = V4L2_FIELD_NONE};
     return format;
+}
+
+static bool set_tegra_format(const nz_camera *camera, const nz_camera_mode *mode,
+                             struct v4l2_format *format)
+{
+    struct v4l2_pix_format *pixels = &format->fmt.pix;
+    uint32_t stride = MAX(pixels->bytesperline, mode->width * mode->format->pixel_bytes);
+
+    stride += -stride % NZ_TEGRA_ROW_ALIGNMENT;
+    nz_tegra_choose_size(camera, pixels->pixelformat, mode->width, mode->height);
+    for (int tries = 0; tries < 2; tries++) {
+        pixels->bytesperline = stride;
+        if (!nz_camera_call(camera, VIDIOC_S_FMT, format))
+            return false;
+        if (pixels->bytesperline % NZ_TEGRA_ROW_ALIGNMENT == 0)
+            break;
+        /* A stride that was left in this control overrules the one that is asked for. */
+        nz_tegra_set(camera, "preferred_stride", 0);
+    }
+    /* This hands the sensor from the image processor back to V4L2. Otherwise no frame comes. */
+    nz_tegra_set(camera, "bypass_mode", 0);
+    return true;
 }
 
 static size_t subsampled(size_t length, unsigned shift)
@@ -168,7 +186,8 @@ bool nz_camera_set_mode(const nz_camera *camera, const nz_camera_mode *mode,
 {
     struct v4l2_format format = request_for(camera, mode);
 
-    if (!nz_camera_call(camera, VIDIOC_S_FMT, &format))
+    if (!(camera->is_tegra ? set_tegra_format(camera, mode, &format)
+                           : nz_camera_call(camera, VIDIOC_S_FMT, &format)))
         return nz_camera_explain(camera, "set its format", error);
     *layout = (nz_camera_layout){.mode = mode_of(&format)};
     if (layout->mode.format != mode->format || !layout->mode.width || !layout->mode.height)
@@ -176,9 +195,7 @@ bool nz_camera_set_mode(const nz_camera *camera, const nz_camera_mode *mode,
                               camera->path, nz_camera_code_of(FIELD(&format, pixelformat)).text,
                               layout->mode.width, layout->mode.height, mode->format->code,
                               mode->width, mode->height);
-    set_rate(camera, mode->rate, layout);
-    if (camera->is_tegra)
-        nz_tegra_end_bypass(camera);
+    layout->mode.rate = set_rate(camera, mode->rate);
     read_colours(&format, layout);
     return place_pixels(camera, &format, layout, error);
 }

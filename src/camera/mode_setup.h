@@ -34,7 +34,6 @@ typedef struct nz_camera_layout {
     size_t bytes;       /**< Of all the blocks in one allocation. */
     const char *matrix; /**< Of YUV, by GStreamer's name, such as "bt709". */
     bool full_range;
-    bool sets_rate_by_control; /**< Once the stream has started. */
 } nz_camera_layout;
 
 /** The mode that the device is in. Fields are 0 where it does not say. */

@@ -1,5 +1,7 @@
 #include "camera/modes.h"
 
+#include "camera/tegra.h"
+
 #include <string.h>
 
 /* Some drivers ignore the index, and would answer for ever. */
@@ -14,6 +16,10 @@ static void add_rates(const nz_camera *camera, nz_camera_offer offer, GArray *of
                                       .width = offer.min_width,
                                       .height = offer.min_height};
     guint before = offers->len;
+    /* A CSI sensor lists only the most that a size allows. */
+    nz_camera_rate least = camera->is_tegra
+                               ? nz_tegra_nearest_rate(camera, (nz_camera_rate){1, UINT32_MAX})
+                               : (nz_camera_rate){0};
 
     for (;
          answer.index < MAX_ANSWERS && nz_camera_call(camera, VIDIOC_ENUM_FRAMEINTERVALS, &answer);
@@ -22,6 +28,8 @@ static void add_rates(const nz_camera *camera, nz_camera_offer offer, GArray *of
 
         offer.slowest = nz_camera_rate_of(discrete ? answer.discrete : answer.stepwise.max);
         offer.fastest = nz_camera_rate_of(discrete ? answer.discrete : answer.stepwise.min);
+        if (least.frames && nz_camera_rate_value(least) < nz_camera_rate_value(offer.slowest))
+            offer.slowest = least;
         g_array_append_val(offers, offer);
         if (!discrete)
             break;

@@ -30,3 +30,9 @@ static inline bool nz_camera_rates_match(nz_camera_rate a, nz_camera_rate b)
     const double tolerance = 0.002 * nz_camera_rate_value(a);
     return ABS(nz_camera_rate_value(a) - nz_camera_rate_value(b)) <= tolerance;
 }
+
+/** How many frames fit in that time, to the nearest; 0 if the rate is unknown. */
+static inline uint64_t nz_camera_frames_in(nz_camera_rate rate, int64_t nanoseconds)
+{
+    return (uint64_t)(nz_camera_rate_value(rate) * (double)MAX(nanoseconds, 0) / 1e9 + 0.5);
+}

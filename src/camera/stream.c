@@ -26,7 +26,12 @@ struct nz_camera_stream {
     uint64_t loans;
     bool streaming, has_sequence;
     uint32_t sequence;
+
+    /* For a Tegra. */
     nz_tegra_clock clock;
+    nz_camera_rate steady_rate;
+    int64_t latest_stamp;     /* Of a whole frame, */
+    uint32_t latest_sequence; /* and its number. */
 };
 
 /* A buffer as the ioctls take it. A single-planar one keeps its only plane in `buffer` itself. */
@@ -191,8 +196,10 @@ static bool keep_streaming(nz_camera_stream *stream, GError **error)
     if (!nz_camera_call(stream->camera, VIDIOC_STREAMON, &type))
         return nz_camera_explain(stream->camera, "start streaming", error);
     stream->streaming = true;
-    return !stream->layout.sets_rate_by_control ||
-           nz_tegra_apply_rate(stream->camera, stream->layout.mode.rate) ||
+    if (!stream->camera->is_tegra)
+        return true;
+    stream->steady_rate = nz_tegra_steady_rate(stream->camera, stream->layout.mode.rate);
+    return nz_tegra_apply_rate(stream->camera, stream->layout.mode.rate) ||
            nz_camera_explain(stream->camera, "set its frame rate", error);
 }
 
@@ -205,6 +212,19 @@ static uint32_t count_lost(nz_camera_stream *stream, uint32_t sequence)
     stream->has_sequence = true;
     stream->sequence = sequence;
     return passed_over ? step - 1 : 0;
+}
+
+/* A Tegra numbers only the frames that it delivers, and stamps only the whole ones rightly. */
+static uint32_t count_overdue(nz_camera_stream *stream, int64_t stamp)
+{
+    uint64_t due = stream->latest_stamp > 0
+                       ? nz_camera_frames_in(stream->steady_rate, stamp - stream->latest_stamp)
+                       : 0;
+    uint32_t numbered = MAX(stream->sequence - stream->latest_sequence, 1);
+
+    stream->latest_stamp = stamp;
+    stream->latest_sequence = stream->sequence;
+    return due > numbered && due <= INT32_MAX ? (uint32_t)due - numbered : 0;
 }
 
 /* Old kernels deliver a short USB frame with no flag. */
@@ -220,16 +240,19 @@ static bool is_whole(const nz_camera_stream *stream, const slot *filled, const m
     return !(answer->buffer.flags & V4L2_BUF_FLAG_ERROR);
 }
 
-static int64_t capture_time(nz_camera_stream *stream, const struct v4l2_buffer *buffer)
+static void read_stamp(nz_camera_stream *stream, const struct v4l2_buffer *buffer,
+                       nz_camera_frame *frame)
 {
     int64_t stamp =
         ((int64_t)buffer->timestamp.tv_sec * G_USEC_PER_SEC + buffer->timestamp.tv_usec) * 1000;
 
-    if (stream->camera->is_tegra) /* It flags its stamps as monotonic, but they are not. */
-        return nz_tegra_capture_time(stamp, nz_tegra_read_clocks(), &stream->clock);
-    return (buffer->flags & V4L2_BUF_FLAG_TIMESTAMP_MASK) == V4L2_BUF_FLAG_TIMESTAMP_MONOTONIC
-               ? stamp
-               : 0;
+    if (stream->camera->is_tegra) { /* It flags its stamps as monotonic, but they are not. */
+        frame->capture_ns = nz_tegra_capture_time(stamp, nz_tegra_read_clocks(), &stream->clock);
+        frame->lost += count_overdue(stream, stamp);
+    } else if ((buffer->flags & V4L2_BUF_FLAG_TIMESTAMP_MASK) ==
+               V4L2_BUF_FLAG_TIMESTAMP_MONOTONIC) {
+        frame->capture_ns = stamp;
+    }
 }
 
 static nz_camera_outcome dequeue(nz_camera_stream *stream, bool poll_failed, nz_camera_frame *frame,
@@ -253,7 +276,7 @@ static nz_camera_outcome dequeue(nz_camera_stream *stream, bool poll_failed, nz_
     if (!is_whole(stream, filled, &answer))
         return enqueue(stream, filled, error) ? NZ_CAMERA_DAMAGED : NZ_CAMERA_FAILED;
     frame->owner = filled->owner;
-    frame->capture_ns = capture_time(stream, &answer.buffer);
+    read_stamp(stream, &answer.buffer, frame);
     for (unsigned i = 0; i < stream->layout.mode.format->planes; i++) {
         const nz_camera_plane *plane = &stream->layout.planes[i];
 
@@ -267,10 +290,13 @@ nz_camera_outcome nz_camera_stream_next(nz_camera_stream *stream, int wake_fd, i
                                         nz_camera_frame *frame, GError **error)
 {
     struct pollfd waits[] = {{wake_fd, POLLIN}, {stream->camera->fd, POLLIN}};
+    bool was_streaming = stream->streaming;
 
     *frame = (nz_camera_frame){0};
     if (!keep_streaming(stream, error))
         return NZ_CAMERA_FAILED;
+    if (!was_streaming)
+        return NZ_CAMERA_STARTED;
     if (poll(waits, G_N_ELEMENTS(waits), timeout_ms) <= 0)
         return NZ_CAMERA_NOTHING;
     if (waits[0].revents)

@@ -15,12 +15,13 @@ typedef struct nz_camera_frame {
     const uint8_t *planes[NZ_CAMERA_MAX_PLANES];
     void *owner;        /**< Of lent memory, which is the caller's again. */
     int64_t capture_ns; /**< The driver's stamp, in CLOCK_MONOTONIC; 0 if it has no such stamp. */
-    uint32_t lost;      /**< How many sequence numbers the driver passed over before this one. */
+    uint32_t lost;      /**< How many frames before this one never came. */
 } nz_camera_frame;
 
 typedef enum nz_camera_outcome {
     NZ_CAMERA_FRAME,
     NZ_CAMERA_DAMAGED, /**< Flagged or short, and queued again. Only `lost` is set. */
+    NZ_CAMERA_STARTED, /**< Streaming has just begun: call again. */
     NZ_CAMERA_NOTHING, /**< No frame yet: call again. */
     NZ_CAMERA_WOKEN,
     NZ_CAMERA_FAILED,

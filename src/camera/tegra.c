@@ -1,73 +1,107 @@
 #include "camera/tegra.h"
 
-#include <string.h>
+#include "camera/controls.h"
+
 #include <time.h>
 
 #define SECOND_NS INT64_C(1000000000)
 #define OLDEST_FIRST_FRAME_NS (2 * SECOND_NS)
-#define RATE_FACTOR 1000000
-#define MAX_CONTROLS 512
+#define MAX_MODES 256
 
-/* By name, since the numbers differ between releases. 0 if there is none. */
-static uint32_t find_control(const nz_camera *camera, const char *name)
+void nz_tegra_set(const nz_camera *camera, const char *name, int64_t value)
 {
-    struct v4l2_queryctrl control = {0};
+    nz_camera_control control;
 
-    for (int i = 0; i < MAX_CONTROLS; i++) {
-        control.id |= V4L2_CTRL_FLAG_NEXT_CTRL;
-        if (!nz_camera_call(camera, VIDIOC_QUERYCTRL, &control))
-            break;
-        if (strncmp((const char *)control.name, name, sizeof control.name) == 0)
-            return control.id;
+    if (nz_camera_control_find(camera, name, &control))
+        nz_camera_control_write(camera, &control, value);
+}
+
+static bool is_size(const nz_camera *camera, struct v4l2_frmsizeenum mode, uint32_t width,
+                    uint32_t height)
+{
+    return nz_camera_call(camera, VIDIOC_ENUM_FRAMESIZES, &mode) && mode.discrete.width == width &&
+           mode.discrete.height == height;
+}
+
+/* Several modes may have one size, so the present one stays if it will do. */
+void nz_tegra_choose_size(const nz_camera *camera, uint32_t fourcc, uint32_t width, uint32_t height)
+{
+    nz_camera_control mode;
+
+    if (!nz_camera_control_find(camera, "sensor_mode", &mode) ||
+        is_size(camera, (struct v4l2_frmsizeenum){(uint32_t)mode.value, fourcc}, width, height))
+        return;
+    for (uint32_t i = 0; i < MAX_MODES; i++) {
+        if (is_size(camera, (struct v4l2_frmsizeenum){i, fourcc}, width, height)) {
+            nz_camera_control_write(camera, &mode, i);
+            return;
+        }
     }
-    return 0;
 }
 
-void nz_tegra_end_bypass(const nz_camera *camera)
+/* The first that is listed for the present size. */
+static nz_camera_rate listed_rate(const nz_camera *camera)
 {
-    struct v4l2_control off = {find_control(camera, "Bypass Mode"), 0};
+    struct v4l2_format format = {.type = camera->buffer_type};
 
-    if (off.id)
-        nz_camera_call(camera, VIDIOC_S_CTRL, &off);
+    nz_camera_call(camera, VIDIOC_G_FMT, &format);
+    struct v4l2_frmivalenum first = {0, format.fmt.pix.pixelformat, format.fmt.pix.width,
+                                     format.fmt.pix.height};
+    nz_camera_call(camera, VIDIOC_ENUM_FRAMEINTERVALS, &first);
+    return nz_camera_rate_of(first.discrete);
 }
 
-/* The driver moves `*value` into the range of the sensor's mode. */
-static bool call_rate_control(const nz_camera *camera, unsigned long request, int64_t *value)
+/*
+ * What the control holds for one frame a second, or 0 without it. Only the device tree says: a
+ * million for NVIDIA's sensors, and a thousand or one for others. But its maximum is near the
+ * listed rate, or above it.
+ */
+static uint32_t find_rate_control(const nz_camera *camera, nz_camera_control *control)
 {
-    struct v4l2_ext_control control = {.id = find_control(camera, "Frame Rate"), .value64 = *value};
-    struct v4l2_ext_controls list = {.count = 1, .controls = &control};
+    double listed = nz_camera_rate_value(listed_rate(camera));
+    double least = listed > 0 ? listed / 4 : 2;
+    uint32_t unit = 1000000;
 
-    list.ctrl_class = V4L2_CTRL_ID2CLASS(control.id);
-    bool done = control.id && nz_camera_call(camera, request, &list);
-    *value = control.value64;
-    return done;
+    if (!nz_camera_control_find(camera, "frame_rate", control))
+        return 0;
+    while (unit > 1 && (double)control->maximum / unit < least)
+        unit /= 1000;
+    return unit;
 }
 
-static int64_t control_value(nz_camera_rate rate)
+static int64_t control_value(const nz_camera_control *control, uint32_t unit, nz_camera_rate rate)
 {
-    return (int64_t)(nz_camera_rate_value(rate) * RATE_FACTOR + 0.5);
+    int64_t value = (int64_t)(nz_camera_rate_value(rate) * unit + 0.5);
+
+    return CLAMP(value, MAX(control->minimum, 1), MIN(control->maximum, INT32_MAX));
 }
 
 nz_camera_rate nz_tegra_nearest_rate(const nz_camera *camera, nz_camera_rate wanted)
 {
-    int64_t value = control_value(wanted);
+    nz_camera_control control;
+    uint32_t unit = find_rate_control(camera, &control);
 
-    if (!wanted.frames || !call_rate_control(camera, VIDIOC_TRY_EXT_CTRLS, &value) || value <= 0 ||
-        value > INT32_MAX)
+    if (!unit || !wanted.frames)
         return (nz_camera_rate){0};
-    return (nz_camera_rate){(uint32_t)value, RATE_FACTOR};
+    return (nz_camera_rate){(uint32_t)control_value(&control, unit, wanted), unit};
 }
 
 bool nz_tegra_apply_rate(const nz_camera *camera, nz_camera_rate rate)
 {
-    int64_t value = control_value(rate), held = 0;
+    nz_camera_control control;
+    uint32_t unit = find_rate_control(camera, &control);
 
-    /* The kernel passes on only a change, and starting the sensor has reset its registers. */
-    if (call_rate_control(camera, VIDIOC_G_EXT_CTRLS, &held) && held == value) {
-        call_rate_control(camera, VIDIOC_S_EXT_CTRLS, &(int64_t){value - 1});
-        call_rate_control(camera, VIDIOC_S_EXT_CTRLS, &(int64_t){value + 1});
-    }
-    return call_rate_control(camera, VIDIOC_S_EXT_CTRLS, &value);
+    return !unit || !rate.frames ||
+           nz_camera_control_write(camera, &control, control_value(&control, unit, rate));
+}
+
+nz_camera_rate nz_tegra_steady_rate(const nz_camera *camera, nz_camera_rate rate)
+{
+    nz_camera_control trigger;
+
+    if (nz_camera_control_find(camera, "trigger_mode", &trigger) && trigger.value)
+        return (nz_camera_rate){0};
+    return rate.frames ? rate : listed_rate(camera);
 }
 
 static int64_t read_clock(clockid_t clock)

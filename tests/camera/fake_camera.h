@@ -14,7 +14,11 @@
 #define FAKE_HEIGHT 8
 #define FAKE_VALUE 1000
 
-/** It has one mode, with 16-bit samples. Frame N is 0 but for FAKE_VALUE + N in its last pixel. */
+/**
+ * It has 16-bit samples, and frame N is 0 but for FAKE_VALUE + N in its last pixel. It has one
+ * size, unless it is a Tegra, which adds two: 40x6 at up to 21 frames a second, and 24x4 at up
+ * to 60.
+ */
 typedef struct fake_camera {
     const char *code; /**< Four letters. */
     unsigned padding; /**< Bytes after each row. */
@@ -22,7 +26,9 @@ typedef struct fake_camera {
     int refusal;   /**< The errno of that call. */
     unsigned ring; /**< Buffers that must be queued before one comes back. */
     bool refuses_userptr, refuses_addresses, has_no_clock;
-    bool is_tegra; /**< It has controls for the rate and for bypass, which starts on. */
+    bool is_tegra; /**< It acts as NVIDIA's CSI driver does on JetPack 6, by that one's source. */
+    unsigned first_mode; /**< The size that a Tegra starts in. */
+    int64_t rate_unit; /**< What a Tegra's control holds for one frame a second; a million if 0. */
     bool has_no_controls;
     int64_t clock_lead_ns; /**< Of its stamps, which on a Tegra go by the raw clock. */
 } fake_camera;
@@ -35,10 +41,12 @@ void fake_camera_send(const char *events);
 
 /** The stamp of the latest frame. */
 extern _Atomic int64_t fake_camera_stamp_ns;
-/** The rate, in millionths, that reached a Tegra's sensor; 0 if none did. */
-extern _Atomic int64_t fake_camera_sensor_rate;
-/** Whether libv4l2 has been given the camera. */
-extern atomic_bool fake_camera_in_libv4l2;
+/** What reached the sensor for a control, by its label; 0 if nothing did. */
+int64_t fake_camera_sensor_value(const char *label);
+/** Sets a control as another program would. */
+void fake_camera_set(const char *label, int64_t value);
+/** A bit for each descriptor that libv4l2 has been given. */
+extern _Atomic uint64_t fake_camera_in_libv4l2;
 /** How often a buffer number was given another address, which makes a kernel pin pages. */
 extern atomic_uint fake_camera_pins;
 /** Descriptors and mappings that are open. */

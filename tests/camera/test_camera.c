@@ -1,4 +1,5 @@
 /* nzv4l2src on a fake camera, whose every frame and fault the test chooses. */
+#include "camera/controls.h"
 #include "camera/tegra.h"
 #include "fake_camera.h"
 #include "session.h"
@@ -8,6 +9,7 @@
 #include <string.h>
 
 #define DEPTH_CAMERA .code = "Z16 "
+#define CSI_CAMERA .code = "RG10", .is_tegra = true
 #define FRAME_BYTES (FAKE_WIDTH * FAKE_HEIGHT * 2)
 
 static void play(fake_camera model, const char *rest)
@@ -31,8 +33,8 @@ static const nz_record *expect_frame(const char *events, unsigned sequence)
     const uint16_t *xy = record->points.coords;
 
     assert_int_equal(record->points.count, 1);
-    assert_int_equal(xy[0], FAKE_WIDTH - 1);
-    assert_int_equal(xy[1], FAKE_HEIGHT - 1);
+    assert_int_equal(xy[0], record->points.width - 1);
+    assert_int_equal(xy[1], record->points.height - 1);
     assert_int_equal(point_value(&record->points, 0), FAKE_VALUE + sequence);
     return record;
 }
@@ -76,7 +78,7 @@ static void only_other_cameras_than_bayer_and_csi_go_through_libv4l2(G_GNUC_UNUS
     for (size_t i = 0; i < G_N_ELEMENTS(models); i++) {
         play(models[i], COMPACT SINK);
         expect_frames(2, 0);
-        assert_int_equal(fake_camera_in_libv4l2, i == 0);
+        assert_int_equal(fake_camera_in_libv4l2 != 0, i == 0);
     }
 }
 
@@ -84,12 +86,10 @@ static void a_csi_rate_is_applied_or_not_reported(G_GNUC_UNUSED void **state)
 {
     fake_camera csi = {"RG10", .is_tegra = true};
 
-    /* The second time, the control already holds the value that the sensor has lost. */
-    for (int i = 0; i < 2; i++) {
-        play(csi, "! video/x-bayer,framerate=25/1" COMPACT SINK);
-        assert_int_equal(expect_frame("F", 0)->stamp.duration_ns, 40 * GST_MSECOND);
-        assert_int_equal(fake_camera_sensor_rate, 25000000);
-    }
+    /* The control already holds this value, which the sensor has lost. */
+    play(csi, "! video/x-bayer,framerate=25/1" COMPACT SINK);
+    assert_int_equal(expect_frame("F", 0)->stamp.duration_ns, 40 * GST_MSECOND);
+    assert_int_equal(fake_camera_sensor_value("Frame Rate"), 25000000);
     play(csi, "! video/x-bayer,framerate=500/1" COMPACT SINK);
     session_expect(GST_MESSAGE_ERROR, "at 400");
 
@@ -98,6 +98,105 @@ static void a_csi_rate_is_applied_or_not_reported(G_GNUC_UNUSED void **state)
     assert_true(expect_frame("F", 0)->stamp.duration_ns == NZ_TIME_NONE);
     play(csi, "! video/x-bayer,framerate=25/1" COMPACT SINK);
     session_expect(GST_MESSAGE_ERROR, "cannot give");
+}
+
+static void a_csi_camera_changes_size_and_runs_at_any_lower_rate(G_GNUC_UNUSED void **state)
+{
+    static const struct {
+        const char *caps;
+        unsigned width, rate;
+    } cases[] = {
+        {"", 40, 21},
+        {",width=24", 24, 60},
+        {",framerate=10/1", 40, 10},
+        {",width=24,framerate=45/1", 24, 45},
+        /* The guide's example: the size that the sensor starts in is too slow for it. */
+        {",format=rggb10le,framerate=30/1", 32, 30},
+    };
+
+    for (int64_t unit = 1; unit <= 1000000; unit *= 1000) {
+        for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+            g_autofree char *rest =
+                g_strconcat("! video/x-bayer", cases[i].caps, COMPACT SINK, NULL);
+
+            play((fake_camera){CSI_CAMERA, .first_mode = 1, .rate_unit = unit}, rest);
+            const nz_record *record = expect_frame("F", 0);
+            assert_int_equal(record->points.width, cases[i].width);
+            assert_int_equal(record->stamp.duration_ns, GST_SECOND / cases[i].rate);
+            assert_int_equal(fake_camera_sensor_value("Frame Rate"), cases[i].rate * unit);
+        }
+    }
+    play((fake_camera){CSI_CAMERA}, "! video/x-bayer,width=40,framerate=30/1" SINK);
+    session_expect(GST_MESSAGE_ERROR, "40x6 at 2 to 21");
+}
+
+static void csi_rows_are_whole_at_any_width(G_GNUC_UNUSED void **state)
+{
+    for (int i = 0; i < 4; i++) {
+        session_stop();
+        const char *path = fake_camera_plug((fake_camera){CSI_CAMERA, .first_mode = 1});
+
+        fake_camera_set("Preferred Stride", i / 2 ? 64 : 0); /* As left from a narrower size. */
+        session_play("nzv4l2src name=camera device=\"%s\" io-mode=%s" COMPACT SINK, path,
+                     i % 2 ? "mmap" : "userptr");
+        expect_frames(3, i % 2 * 3);
+    }
+}
+
+static void expect_offset(const char *events, guint64 offset, bool follows_gap)
+{
+    fake_camera_send(events);
+    g_autoptr(GstSample) sample = session_pull_sample();
+    GstBuffer *buffer = gst_sample_get_buffer(sample);
+
+    assert_int_equal(GST_BUFFER_OFFSET(buffer), offset);
+    assert_int_equal(GST_BUFFER_OFFSET_END(buffer), offset + 1);
+    assert_int_equal(GST_BUFFER_IS_DISCONT(buffer), follows_gap);
+}
+
+static void missing_frames_leave_gaps_in_the_offsets(G_GNUC_UNUSED void **state)
+{
+    const fake_camera models[] = {{DEPTH_CAMERA},
+                                  {CSI_CAMERA},
+                                  {CSI_CAMERA, .first_mode = 1, .rate_unit = 1000},
+                                  {CSI_CAMERA, .has_no_controls = true},
+                                  {CSI_CAMERA, .clock_lead_ns = INT64_MAX / 2}};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(models); i++) {
+        play(models[i], SINK);
+        expect_offset("EEF", 0, true);
+        expect_offset("F", 1, false);
+        expect_offset("F", 2, false);
+        expect_offset("G", 5, true);
+        expect_offset("G", 8, true);
+        expect_offset("SF", 10, true);
+        expect_offset("EG", 14, true);
+        expect_offset("F", 15, false);
+        assert_int_equal(session_counter("camera", "frames-lost"), 6);
+        assert_int_equal(session_counter("camera", "frames-damaged"), 4);
+    }
+}
+
+static void a_triggered_csi_camera_loses_nothing_by_waiting(G_GNUC_UNUSED void **state)
+{
+    const char *path = fake_camera_plug((fake_camera){CSI_CAMERA});
+
+    fake_camera_set("Trigger Mode", 1);
+    session_play("nzv4l2src name=camera device=\"%s\"" SINK, path);
+    expect_offset("F", 0, true);
+    expect_offset("G", 1, false);
+}
+
+static void an_outage_is_a_gap_too(G_GNUC_UNUSED void **state)
+{
+    play((fake_camera){DEPTH_CAMERA}, "reconnect=true ! video/x-raw,framerate=25/1" SINK);
+    expect_offset("F", 0, true);
+    fake_camera_send("UF");
+    g_autoptr(GstSample) sample = session_pull_sample();
+    /* The first try comes after a quarter of a second. */
+    assert_true(session_counter("camera", "frames-lost") >= 5);
+    assert_int_equal(GST_BUFFER_OFFSET(gst_sample_get_buffer(sample)),
+                     1 + session_counter("camera", "frames-lost"));
 }
 
 static void csi_stamps_become_monotonic(G_GNUC_UNUSED void **state)
@@ -145,18 +244,6 @@ static void damaged_and_lost_frames_are_counted(G_GNUC_UNUSED void **state)
         assert_int_equal(session_counter("camera", "frames-damaged"), 6);
         assert_int_equal(session_counter("camera", "frames-lost"), 2);
         assert_int_equal(session_counter("camera", "frames"), 3);
-    }
-}
-
-static void a_gap_is_marked(G_GNUC_UNUSED void **state)
-{
-    static const bool marked[] = {true, false, true, false, true};
-
-    play((fake_camera){DEPTH_CAMERA}, SINK);
-    fake_camera_send("FFSFFG");
-    for (size_t i = 0; i < G_N_ELEMENTS(marked); i++) {
-        g_autoptr(GstSample) sample = session_pull_sample();
-        assert_int_equal(GST_BUFFER_IS_DISCONT(gst_sample_get_buffer(sample)), marked[i]);
     }
 }
 
@@ -379,10 +466,14 @@ int main(void)
         TEST(the_fewest_buffers_keep_a_ring_turning),
         TEST(only_other_cameras_than_bayer_and_csi_go_through_libv4l2),
         TEST(a_csi_rate_is_applied_or_not_reported),
+        TEST(a_csi_camera_changes_size_and_runs_at_any_lower_rate),
+        TEST(csi_rows_are_whole_at_any_width),
+        TEST(missing_frames_leave_gaps_in_the_offsets),
+        TEST(a_triggered_csi_camera_loses_nothing_by_waiting),
+        TEST(an_outage_is_a_gap_too),
         TEST(csi_stamps_become_monotonic),
         TEST(frames_cost_no_allocation),
         TEST(damaged_and_lost_frames_are_counted),
-        TEST(a_gap_is_marked),
         TEST(a_driver_that_refuses_our_memory_costs_one_copy),
         TEST(with_no_pool_rows_lose_their_padding),
         TEST(other_pools_serve_if_the_rows_suit),

@@ -82,6 +82,7 @@ gboolean gst_nz_capture_open(GstNzCapture *capture, GstElement *element,
     capture->options.device = g_strdup(options->device);
     capture->feed = (GstNzFeed){.depth = options->depth};
     capture->in_outage = capture->after_gap = capture->has_been_silent = FALSE;
+    capture->next_number = capture->latest_ns = 0;
     forget_failures(capture);
     for (guint i = 0; i < GST_NZ_CAPTURE_COUNTERS; i++)
         capture->counters[i] = 0;
@@ -182,10 +183,33 @@ static gboolean recover(GstNzCapture *capture, const GError *cause)
     return FALSE;
 }
 
+/* `counter` says why. Numbers start with the first whole frame. */
+static void count_missing(GstNzCapture *capture, GstNzCaptureCounter counter, guint64 frames)
+{
+    capture->counters[counter] += frames;
+    capture->next_number += capture->counters[GST_NZ_CAPTURED] ? frames : 0;
+    capture->after_gap |= frames > 0;
+}
+
+/* Only the clock tells what the camera would have given between two streams. */
+static void count_downtime(GstNzCapture *capture, int64_t capture_ns)
+{
+    int64_t taken_ns = capture_ns > 0 ? capture_ns : g_get_monotonic_time() * 1000;
+    guint64 due = capture->latest_number + nz_camera_frames_in(capture->feed.layout.mode.rate,
+                                                               taken_ns - capture->latest_ns);
+
+    if (capture->is_fresh && capture->latest_ns && due > capture->next_number)
+        count_missing(capture, GST_NZ_LOST, due - capture->next_number);
+    capture->is_fresh = FALSE;
+    capture->latest_ns = taken_ns;
+    capture->latest_number = capture->next_number;
+}
+
 static void count_frame(GstNzCapture *capture, GstBuffer *buffer)
 {
-    GST_BUFFER_OFFSET(buffer) = capture->counters[GST_NZ_CAPTURED]++;
-    GST_BUFFER_OFFSET_END(buffer) = GST_BUFFER_OFFSET(buffer) + 1;
+    capture->counters[GST_NZ_CAPTURED]++;
+    GST_BUFFER_OFFSET(buffer) = capture->next_number++;
+    GST_BUFFER_OFFSET_END(buffer) = capture->next_number;
     if (capture->after_gap)
         GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_DISCONT);
     capture->counters[GST_NZ_COPIED] += !capture->feed.lending;
@@ -226,10 +250,11 @@ GstFlowReturn gst_nz_capture_next(GstNzCapture *capture, GstBuffer **buffer, int
         nz_camera_outcome outcome = gst_nz_feed_next(
             &capture->feed, capture->wake_fd, SILENCE_SECONDS * 1000, &frame, buffer, &error);
 
-        capture->counters[GST_NZ_LOST] += frame.lost;
-        capture->counters[GST_NZ_DAMAGED] += outcome == NZ_CAMERA_DAMAGED;
-        capture->after_gap |= frame.lost > 0 || outcome == NZ_CAMERA_DAMAGED;
+        count_missing(capture, GST_NZ_LOST, frame.lost);
+        count_missing(capture, GST_NZ_DAMAGED, outcome == NZ_CAMERA_DAMAGED);
+        capture->is_fresh |= outcome == NZ_CAMERA_STARTED;
         if (outcome == NZ_CAMERA_FRAME) {
+            count_downtime(capture, frame.capture_ns);
             count_frame(capture, *buffer);
             *capture_ns = frame.capture_ns;
             break;

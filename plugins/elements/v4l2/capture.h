@@ -39,6 +39,9 @@ typedef struct {
     gboolean in_outage;
     gboolean has_been_silent;
     gboolean after_gap; /**< Frames are missing before the next one. */
+    gboolean is_fresh;  /**< The stream has given no whole frame since it started. */
+    guint64 next_number, latest_number;
+    int64_t latest_ns; /**< When the latest frame was taken; 0 after a pause. */
     _Atomic guint64 counters[GST_NZ_CAPTURE_COUNTERS];
 } GstNzCapture;
 

@@ -165,6 +165,7 @@ static GstFlowReturn create(GstPushSrc *source, GstBuffer **buffer)
     if (atomic_exchange(&self->was_paused, false)) {
         gst_nz_feed_stop(&self->capture.feed);
         self->capture.after_gap = TRUE;
+        self->capture.latest_ns = 0;
     }
     GstFlowReturn flow = gst_nz_capture_next(&self->capture, buffer, &capture_ns);
     if (flow == GST_FLOW_OK)
@@ -287,7 +288,7 @@ static void install_counters(GObjectClass *klass)
         [GST_NZ_CAPTURED] = {"frames", "Frames sent downstream"},
         [GST_NZ_COPIED] = {"frames-copied", "Frames copied out of the driver's buffers"},
         [GST_NZ_DAMAGED] = {"frames-damaged", "Frames skipped because they were flagged or short"},
-        [GST_NZ_LOST] = {"frames-lost", "Frames missing from the driver's sequence numbers"},
+        [GST_NZ_LOST] = {"frames-lost", "Frames that were due from the camera, and never came"},
         [GST_NZ_RESTARTS] = {"restarts", "Times that a driver error restarted the stream"},
         [GST_NZ_RECONNECTS] = {"reconnects", "Times that frames came after waiting for the camera"},
     };
