@@ -3,8 +3,8 @@ add_library(gstnonzero_static STATIC
   memory/frame_allocator.c memory/frame_info.c memory/frame_map.c memory/frame_pool.c
   memory/list_meta.c memory/nvmm_access.c memory/nvmm_buffer.c memory/nvmm_importer.c
   memory/nvmm_libraries.c memory/record_allocator.c memory/system_importer.c memory/wrapper_pool.c
-  base/blob_search.c base/canvas.c base/compact_base.c base/compact_frame.c base/compact_properties.c
-  base/element_class.c base/live_settings.c base/mask_sample.c base/record_base.c
+  base/canvas.c base/compact_base.c base/compact_frame.c base/compact_properties.c
+  base/element_class.c base/mask_sample.c base/processing.c base/record_base.c
   base/setting_properties.c
   elements/nzannotate.c elements/nzblobs.c elements/nzcompact.c elements/nzexpand.c
   elements/nzoverlay.c elements/plugin.c

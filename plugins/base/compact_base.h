@@ -2,7 +2,6 @@
  */
 #pragma once
 
-#include "plugins/base/live_settings.h"
 #include "plugins/base/record_base.h"
 #include "plugins/memory/importer.h"
 
@@ -14,24 +13,18 @@
 
 typedef struct {
     GstNzRecordBase parent;
-    GstNzLiveSettings *options;
 
-    /* Under the object lock. Only the streaming thread replaces `frames`. */
+    /* Under the object lock. */
     gboolean checksum;
     gboolean registers_each_frame;
     const char *route;
-    GstNzFrameAllocator *frames;
-    GArray *past_counts; /* The library's counters, as earlier compactors left them. */
-    char *backend;
-    char *fallback;
-
-    gint seeking; /* Atomic: the next segment comes from a seek. */
 
     /* The streaming thread's. */
-    GstNzImporter *importer; /* NULL until caps have come. */
+    GstNzImporter *importer;     /* NULL until caps have come. */
+    GstNzFrameAllocator *frames; /* Lends the slots of the processor's plan. */
     guint64 next_frame;
     gboolean refuses_next_frame; /* Its caps have already caused an error message. */
-    GSList *hints;               /* The static strings that have been posted. */
+    const char *detour;          /* The importer's latest that has been posted. */
 } GstNzCompactBase;
 
 typedef struct {
@@ -52,17 +45,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstNzCompactBase, gst_object_unref)
 
 void gst_nz_compact_base_install_properties(GObjectClass *object_class);
 
-/** Adds the compactor's counters to `past_counts`, before it goes. Under the object lock. */
-void gst_nz_compact_base_keep_counts(GstNzCompactBase *base);
-/** Corrects one of those counters for something that the compactor did not see. */
-void gst_nz_compact_base_count(GstNzCompactBase *base, const char *name, gint change);
-
-/** Posts the error, and frees it. */
-GstFlowReturn gst_nz_compact_base_fail(GstNzCompactBase *self, GError *error);
-/** Gives the compactor what has changed in the settings, or with `anew` replaces it anyway. */
-gboolean gst_nz_compact_base_refresh(GstNzCompactBase *self, gboolean anew, GError **error);
-
-/** Posts the compactor's advice. */
-void gst_nz_compact_base_advise(GstNzCompactBase *self);
+/** Plans for the importer's frames, or posts the error. */
+gboolean gst_nz_compact_base_plan(GstNzCompactBase *self);
+/** The memory itself goes when the last buffer in it does. */
+void gst_nz_compact_base_drop_slots(GstNzCompactBase *self);
 
 GstFlowReturn gst_nz_compact_base_generate(GstBaseTransform *transform, GstBuffer **output);

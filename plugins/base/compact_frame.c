@@ -1,14 +1,46 @@
 /* The way of one frame through nzcompact or nzannotate: import, compact, seal and publish. */
-#include "io/file/error.h"
 #include "plugins/base/compact_base.h"
 #include "plugins/base/element_class.h"
 #include "plugins/memory/list_meta.h"
 
-#include <string.h>
-
-static nz_compactor *running_compactor(GstNzCompactBase *self)
+static GstFlowReturn fail(GstNzCompactBase *self, nz_status status)
 {
-    return gst_nz_frame_allocator_compactor(self->frames);
+    return gst_nz_post_error(GST_ELEMENT(self), status, nz_last_error());
+}
+
+void gst_nz_compact_base_drop_slots(GstNzCompactBase *self)
+{
+    GST_OBJECT_LOCK(self);
+    gst_nz_record_base_set_records(&self->parent, NULL);
+    GST_OBJECT_UNLOCK(self);
+    g_clear_pointer(&self->frames, gst_nz_frame_allocator_close);
+}
+
+static void take_slots(GstNzCompactBase *self)
+{
+    GstNzRecordBase *base = &self->parent;
+
+    gst_nz_compact_base_drop_slots(self);
+    self->frames = gst_nz_frame_allocator_new(nz_processor_compactor(base->processing.processor));
+    GST_OBJECT_LOCK(self);
+    gst_nz_record_base_set_records(
+        base, gst_nz_record_allocator_new(self->frames, base->when_full, base->tally));
+    GST_OBJECT_UNLOCK(self);
+    gst_nz_processing_advise(&base->processing);
+}
+
+gboolean gst_nz_compact_base_plan(GstNzCompactBase *self)
+{
+    nz_processor *processor = self->parent.processing.processor;
+
+    gst_nz_compact_base_drop_slots(self);
+    nz_processor_prepare(processor, NULL);
+    nz_status status = nz_processor_prepare(processor, &self->importer->layout.shape);
+    if (status == NZ_OK)
+        take_slots(self);
+    else
+        fail(self, status);
+    return status == NZ_OK;
 }
 
 static int64_t stream_time(const GstSegment *segment, GstClockTime position)
@@ -33,21 +65,6 @@ static nz_stamp stamp_frame(GstNzCompactBase *self, GstBuffer *frame)
     };
 }
 
-/* Each new compactor gives its hints afresh. */
-static void advise_once(GstNzCompactBase *self, const char *advice)
-{
-    if (!advice || g_slist_find(self->hints, advice))
-        return;
-    self->hints = g_slist_prepend(self->hints, (gpointer)advice);
-    GST_NZ_WARN(self, STREAM, FORMAT, "%s", advice);
-}
-
-void gst_nz_compact_base_advise(GstNzCompactBase *self)
-{
-    for (const char *hint; (hint = nz_compactor_take_hint(running_compactor(self)));)
-        advise_once(self, hint);
-}
-
 /* The list's points, where they lie in its record. Reading that would check it all again. */
 static nz_points points_in_record(const nz_list *list, GstBuffer *record)
 {
@@ -61,79 +78,67 @@ static nz_points points_in_record(const nz_list *list, GstBuffer *record)
     return points;
 }
 
-static gboolean read_into(GstNzCompactBase *self, GstBuffer *frame, nz_list *list, GError **error)
+static nz_status read_into(GstNzCompactBase *self, GstBuffer *frame, const nz_stamp *stamp,
+                           nz_list *list, const nz_record **record)
 {
     GstNzImporter *importer = self->importer;
-    nz_compactor *compactor = running_compactor(self);
-    GstNzImportOptions options = {strcmp(nz_compactor_plan(compactor)->backend, "cuda") == 0};
+    GstNzImportOptions options = {
+        nz_compactor_uses_gpu(gst_nz_frame_allocator_compactor(self->frames))};
+    g_autoptr(GError) error = NULL;
 
     GST_OBJECT_LOCK(self);
     options.registers_each_frame = self->registers_each_frame;
     GST_OBJECT_UNLOCK(self);
-    if (!importer->open(importer, frame, options, error))
-        return FALSE;
-    nz_status status = nz_compact(compactor, &importer->image, list);
-    if (status != NZ_OK)
-        nzio_set_error(error, status, "%s", nz_last_error());
+    if (!importer->open(importer, frame, options, &error)) {
+        gst_nz_post_error(GST_ELEMENT(self), (nz_status)error->code, error->message);
+        return (nz_status)error->code;
+    }
+    importer->image.flags |= importer->copied ? NZ_IMAGE_COPIED : 0;
+    nz_status status =
+        nz_process_into(self->parent.processing.processor, &importer->image, stamp, list, record);
+    if (status != NZ_OK && status != NZ_ERROR_NEW_PLAN)
+        fail(self, status);
     importer->close(importer);
 
     GST_OBJECT_LOCK(self);
     self->route = importer->route;
-    /* The CPU back end counted it as read where it lay. */
-    if (status == NZ_OK && importer->copied && !options.on_gpu) {
-        gst_nz_compact_base_count(self, "frames-direct", -1);
-        gst_nz_compact_base_count(self, "frames-copied", 1);
+    GST_OBJECT_UNLOCK(self);
+    if (importer->detour && importer->detour != self->detour) {
+        self->detour = importer->detour;
+        GST_NZ_WARN(self, STREAM, FORMAT, "%s", self->detour);
     }
-    GST_OBJECT_UNLOCK(self);
-    advise_once(self, importer->detour);
-    return status == NZ_OK;
+    return status;
 }
 
-static gboolean may_leave_gpu(GstNzCompactBase *self, const GError *error)
+/* Upstream's pool lies in the memory of a plan that is going: have it ask for another. */
+static void recall_pool(GstNzCompactBase *self)
 {
-    return (error->code == NZ_ERROR_DEVICE || error->code == NZ_ERROR_MEMORY) &&
-           strcmp(nz_compactor_plan(running_compactor(self))->backend, "cuda") == 0 &&
-           gst_nz_live_settings_leave_gpu(self->options);
+    gst_pad_push_event(GST_BASE_TRANSFORM_SINK_PAD(self), gst_event_new_reconfigure());
 }
 
-/* GST_BASE_TRANSFORM_FLOW_DROPPED means that the frame was lost with the GPU. */
-static GstFlowReturn leave_gpu(GstNzCompactBase *self, GstBuffer *frame, const GError *fault)
+static GstFlowReturn fill_list(GstNzCompactBase *self, GstBuffer *frame, const nz_stamp *stamp,
+                               nz_list **list)
 {
-    gboolean is_managed =
-        strcmp(nz_compactor_plan(running_compactor(self))->memory, "managed") == 0;
-    GError *error = NULL;
+    const nz_record *record = NULL;
 
-    gst_nz_frame_allocator_abandon(self->frames);
-    gboolean is_lost = is_managed && gst_nz_frame_allocator_has_lost(self->frames, frame);
-    GST_NZ_WARN(self, LIBRARY, FAILED, "going on with the CPU%s: %s",
-                is_lost ? ", and losing one frame" : "", fault->message);
-    if (!gst_nz_compact_base_refresh(self, TRUE, &error))
-        return gst_nz_compact_base_fail(self, error);
-    GST_OBJECT_LOCK(self);
-    gst_nz_compact_base_count(self, "gpu-fallbacks", 1);
-    g_free(self->fallback);
-    self->fallback = g_strdup(fault->message);
-    GST_OBJECT_UNLOCK(self);
-    return is_lost ? GST_BASE_TRANSFORM_FLOW_DROPPED : GST_FLOW_OK;
-}
-
-static GstFlowReturn fill_list(GstNzCompactBase *self, GstBuffer *frame, nz_list **list)
-{
-    GError *error = NULL;
-
-    if (!gst_nz_compact_base_refresh(self, FALSE, &error))
-        return gst_nz_compact_base_fail(self, error);
+    if (!gst_nz_record_base_has_records(&self->parent)) {
+        recall_pool(self);
+        if (!gst_nz_compact_base_plan(self))
+            return GST_FLOW_ERROR;
+    }
     for (;;) {
         GstFlowReturn flow = gst_nz_record_allocator_next_list(self->parent.records, list);
-
-        if (flow != GST_FLOW_OK || read_into(self, frame, *list, &error))
-            return flow;
-        if (!may_leave_gpu(self, error))
-            return gst_nz_compact_base_fail(self, error);
-        flow = leave_gpu(self, frame, error);
-        g_clear_error(&error);
         if (flow != GST_FLOW_OK)
             return flow;
+        nz_status status = read_into(self, frame, stamp, *list, &record);
+        if (record)
+            return GST_FLOW_OK;
+        if (status != NZ_OK && status != NZ_ERROR_NEW_PLAN)
+            return GST_FLOW_ERROR;
+        recall_pool(self);
+        take_slots(self);
+        if (status == NZ_OK)
+            return GST_BASE_TRANSFORM_FLOW_DROPPED; /* It was lost with the GPU. */
     }
 }
 
@@ -146,17 +151,14 @@ static GstFlowReturn publish_list(GstNzCompactBase *self, nz_list *list, nz_reco
     decoded->flags = self->checksum ? 0 : NZ_RECORD_NO_CHECKSUM;
     GST_OBJECT_UNLOCK(self);
     nz_status status = nz_list_seal(list, &decoded->stamp, decoded->flags, &size);
-    if (status != NZ_OK) {
-        gst_nz_compact_base_fail(self,
-                                 g_error_new_literal(NZIO_ERROR, (gint)status, nz_last_error()));
-        return GST_FLOW_ERROR;
-    }
+    if (status != NZ_OK)
+        return fail(self, status);
     GstFlowReturn flow = gst_nz_record_base_publish(&self->parent, size, record);
     if (flow != GST_FLOW_OK)
         return flow;
     decoded->size = size;
     decoded->points = points_in_record(list, *record);
-    gst_nz_compact_base_advise(self);
+    gst_nz_processing_advise(&self->parent.processing);
     return GST_FLOW_OK;
 }
 
@@ -179,7 +181,7 @@ GstFlowReturn gst_nz_compact_base_generate(GstBaseTransform *transform, GstBuffe
         self->refuses_next_frame = FALSE;
         return GST_FLOW_ERROR;
     }
-    GstFlowReturn flow = fill_list(self, frame, &list);
+    GstFlowReturn flow = fill_list(self, frame, &decoded.stamp, &list);
     GstClockTime time = GST_BUFFER_PTS(frame), duration = GST_BUFFER_DURATION(frame);
     guint discont = GST_BUFFER_FLAGS(frame) & GST_BUFFER_FLAG_DISCONT;
     /* Publishing may wait for downstream, and a camera has few buffers. */

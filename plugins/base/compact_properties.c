@@ -13,45 +13,19 @@ enum {
     PROP_BACKEND_IN_USE,
     PROP_BACKEND_FALLBACK,
     PROP_FIRST_COUNTER = 100,
-    PROP_FIRST_SETTING = 1000,
 };
-
-/* Sizes describe the latest compactor; all other counters add up. */
-static guint64 read_counter(const GstNzCompactBase *self, guint index)
-{
-    const char *name = nz_counter_at(index)->name;
-    guint64 past = g_array_index(self->past_counts, guint64, index);
-
-    if (!self->frames)
-        return past;
-    guint64 present = nz_compactor_counter(gst_nz_frame_allocator_compactor(self->frames), name);
-    return g_str_has_suffix(name, "-bytes") ? present : past + present;
-}
-
-void gst_nz_compact_base_keep_counts(GstNzCompactBase *base)
-{
-    for (guint i = 0; i < base->past_counts->len; i++)
-        g_array_index(base->past_counts, guint64, i) = read_counter(base, i);
-}
-
-void gst_nz_compact_base_count(GstNzCompactBase *base, const char *name, gint change)
-{
-    for (guint i = 0; i < base->past_counts->len; i++)
-        if (g_str_equal(nz_counter_at(i)->name, name))
-            g_array_index(base->past_counts, guint64, i) += (guint64)change;
-}
 
 static void set_property(GObject *object, guint id, const GValue *value,
                          G_GNUC_UNUSED GParamSpec *spec)
 {
     GstNzCompactBase *self = GST_NZ_COMPACT_BASE(object);
 
-    if (id >= PROP_FIRST_SETTING) {
-        gst_nz_live_settings_set(self->options, nz_setting_at(id - PROP_FIRST_SETTING), value);
+    if (id >= GST_NZ_FIRST_SETTING) {
+        gst_nz_processing_set(&self->parent.processing, id, value);
         return;
     }
     if (id == PROP_SETTINGS) {
-        gst_nz_live_settings_replace(self->options, g_value_get_pointer(value));
+        gst_nz_processing_replace(&self->parent.processing, g_value_get_pointer(value));
         return;
     }
     GST_OBJECT_LOCK(self);
@@ -62,40 +36,35 @@ static void set_property(GObject *object, guint id, const GValue *value,
     GST_OBJECT_UNLOCK(self);
 }
 
-static void get_own_property(const GstNzCompactBase *self, guint id, GValue *value)
+static void get_own_property(GstNzCompactBase *self, guint id, GValue *value)
 {
-    switch (id) {
-    case PROP_CHECKSUM:
+    GST_OBJECT_LOCK(self);
+    if (id == PROP_CHECKSUM)
         g_value_set_boolean(value, self->checksum);
-        break;
-    case PROP_NVMM_REGISTER:
+    else if (id == PROP_NVMM_REGISTER)
         g_value_set_enum(value, self->registers_each_frame);
-        break;
-    case PROP_ROUTE_IN_USE:
+    else
         g_value_set_string(value, self->route);
-        break;
-    case PROP_BACKEND_IN_USE:
-        g_value_set_string(value, self->backend);
-        break;
-    case PROP_BACKEND_FALLBACK:
-        g_value_set_string(value, self->fallback);
-        break;
-    default:
-        g_value_set_uint64(value, read_counter(self, id - PROP_FIRST_COUNTER));
-    }
+    GST_OBJECT_UNLOCK(self);
 }
 
-static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec)
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
     GstNzCompactBase *self = GST_NZ_COMPACT_BASE(object);
+    GstNzProcessing *processing = &self->parent.processing;
+    nz_backend_report backend;
 
-    if (id >= PROP_FIRST_SETTING) {
-        gst_nz_live_settings_get(self->options, nz_setting_at(id - PROP_FIRST_SETTING), value);
-        return;
+    if (id >= GST_NZ_FIRST_SETTING) {
+        gst_nz_processing_get(processing, id, value);
+    } else if (id >= PROP_FIRST_COUNTER) {
+        g_value_set_uint64(value, gst_nz_processing_counter(processing, spec->name));
+    } else if (id >= PROP_BACKEND_IN_USE) {
+        gst_nz_processing_backend(processing, &backend);
+        const char *text = id == PROP_BACKEND_IN_USE ? backend.name : backend.cause;
+        g_value_set_string(value, *text ? text : NULL);
+    } else {
+        get_own_property(self, id, value);
     }
-    GST_OBJECT_LOCK(self);
-    get_own_property(self, id, value);
-    GST_OBJECT_UNLOCK(self);
 }
 
 static void install_own_properties(GObjectClass *object_class)
@@ -133,27 +102,9 @@ static void install_own_properties(GObjectClass *object_class)
         g_object_class_install_property(object_class, id, specs[id]);
 }
 
-/* gst-inspect-1.0 sorts properties by name, but shows these lines at its top. */
-static void add_to_group(GstElementClass *element_class, const nz_setting *row)
-{
-    g_autofree char *key = g_strconcat(row->group, "-settings", NULL);
-    const char *earlier = gst_element_class_get_metadata(element_class, key);
-    g_autofree char *names = earlier ? g_strjoin(", ", earlier, row->name, NULL) : NULL;
-
-    gst_element_class_add_metadata(element_class, key, names ? names : row->name);
-}
-
 static gboolean set_mask(GstNzCompactBase *self, GstSample *sample)
 {
-    g_autoptr(GError) refusal = NULL;
-    GstNzMaskSample mask;
-
-    if (!gst_nz_mask_sample_open(&mask, sample, &refusal)) {
-        GST_NZ_WARN(self, LIBRARY, SETTINGS, "keeping the last good mask: %s", refusal->message);
-        return FALSE;
-    }
-    gst_nz_live_settings_set_mask(self->options, mask);
-    return TRUE;
+    return gst_nz_processing_set_mask(&self->parent.processing, sample);
 }
 
 void gst_nz_compact_base_install_properties(GObjectClass *object_class)
@@ -166,14 +117,10 @@ void gst_nz_compact_base_install_properties(GObjectClass *object_class)
     object_class->set_property = set_property;
     object_class->get_property = get_property;
     install_own_properties(object_class);
-    for (guint i = 0; nz_counter_at(i); i++)
-        gst_nz_install_counter(object_class, PROP_FIRST_COUNTER + i, nz_counter_at(i)->name,
-                               nz_counter_at(i)->help);
-    const nz_setting *row = NULL;
-    for (guint i = 0; (row = nz_setting_at(i)); i++) {
-        add_to_group(GST_ELEMENT_CLASS(object_class), row);
-        g_object_class_install_property(
-            object_class, PROP_FIRST_SETTING + i,
-            gst_nz_setting_property(row, row->live || row->type == NZ_SETTING_TABLE));
-    }
+    const nz_counter *counter;
+    for (guint i = 0; (counter = nz_counter_at(i)); i++)
+        if (counter->stage == NZ_STAGE_COMPACTOR)
+            gst_nz_install_counter(object_class, PROP_FIRST_COUNTER + i, counter->name,
+                                   counter->help);
+    gst_nz_processing_install(object_class, NZ_RECORD_POINTS);
 }

@@ -17,3 +17,21 @@ void gst_nz_add_pad_template(GstElementClass *element_class, GstPadDirection dir
                                        gst_pad_template_new(name, direction, GST_PAD_ALWAYS, caps));
     gst_caps_unref(caps);
 }
+
+GstFlowReturn gst_nz_post_error(GstElement *element, nz_status status, const char *message)
+{
+    GQuark domain = GST_LIBRARY_ERROR;
+    gint code = GST_LIBRARY_ERROR_FAILED;
+
+    if (status == NZ_ERROR_ARGUMENT || status == NZ_ERROR_LIMIT) {
+        code = GST_LIBRARY_ERROR_SETTINGS;
+    } else if (status == NZ_ERROR_UNAVAILABLE) {
+        code = GST_LIBRARY_ERROR_INIT;
+    } else if (status == NZ_ERROR_FILE) {
+        domain = GST_RESOURCE_ERROR;
+        code = GST_RESOURCE_ERROR_READ;
+    }
+    gst_element_message_full(element, GST_MESSAGE_ERROR, domain, code, g_strdup(message), NULL,
+                             __FILE__, G_STRFUNC, __LINE__);
+    return GST_FLOW_ERROR;
+}

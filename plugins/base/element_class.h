@@ -15,3 +15,6 @@ void gst_nz_add_pad_template(GstElementClass *element_class, GstPadDirection dir
 /** Installs a read-only guint64 property. Its name and help must last for good. */
 void gst_nz_install_counter(GObjectClass *object_class, guint id, const char *name,
                             const char *help);
+
+/** Posts an error of the library's or the readers', in the domain and code that suit it. */
+GstFlowReturn gst_nz_post_error(GstElement *element, nz_status status, const char *message);

@@ -15,12 +15,26 @@ enum {
     PROP_SPILLED,
 };
 
+static GstNzProcessing *processing_of(gpointer element)
+{
+    return &GST_NZ_RECORD_BASE(element)->processing;
+}
+
 void gst_nz_record_base_set_records(GstNzRecordBase *record_base, GstNzRecordAllocator *records)
 {
     g_clear_pointer(&record_base->records, gst_nz_record_allocator_close);
     record_base->records = records;
+    record_base->records_when_full = record_base->when_full;
     if (records)
         gst_nz_record_allocator_set_flushing(records, record_base->flushing);
+}
+
+gboolean gst_nz_record_base_has_records(GstNzRecordBase *record_base)
+{
+    GST_OBJECT_LOCK(record_base);
+    gboolean has = record_base->records && record_base->records_when_full == record_base->when_full;
+    GST_OBJECT_UNLOCK(record_base);
+    return has;
 }
 
 static gboolean source_is_live(GstNzRecordBase *self)
@@ -67,11 +81,51 @@ static void set_flushing(GstNzRecordBase *self, gboolean flushing)
 
 static gboolean sink_event(GstBaseTransform *transform, GstEvent *event)
 {
+    GstNzRecordBase *self = GST_NZ_RECORD_BASE(transform);
+    nz_processor *processor = self->processing.processor;
     GstEventType type = GST_EVENT_TYPE(event);
+    /* Demuxers also send segments over gaps in one scene, which restart nothing. */
+    gboolean jumps =
+        type == GST_EVENT_FLUSH_STOP || type == GST_EVENT_STREAM_START ||
+        type == GST_EVENT_SEGMENT_DONE ||
+        (type == GST_EVENT_SEGMENT && g_atomic_int_compare_and_exchange(&self->is_seeking, 1, 0));
 
     if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP)
-        set_flushing(GST_NZ_RECORD_BASE(transform), type == GST_EVENT_FLUSH_START);
+        set_flushing(self, type == GST_EVENT_FLUSH_START);
+    if (jumps && processor)
+        nz_processor_restart(processor);
+    if (type == GST_EVENT_EOS && processor) {
+        nz_processor_end_input(processor);
+        gst_nz_processing_advise(&self->processing);
+    }
     return PARENT_CLASS->sink_event(transform, event);
+}
+
+static gboolean src_event(GstBaseTransform *transform, GstEvent *event)
+{
+    GstNzRecordBase *self = GST_NZ_RECORD_BASE(transform);
+    gboolean is_seek = GST_EVENT_TYPE(event) == GST_EVENT_SEEK;
+
+    if (is_seek)
+        g_atomic_int_set(&self->is_seeking, TRUE);
+    gboolean handled = PARENT_CLASS->src_event(transform, event);
+    if (is_seek && !handled)
+        g_atomic_int_set(&self->is_seeking, FALSE);
+    return handled;
+}
+
+static gboolean start(GstBaseTransform *transform)
+{
+    return gst_nz_processing_start(processing_of(transform));
+}
+
+static gboolean stop(GstBaseTransform *transform)
+{
+    GST_OBJECT_LOCK(transform);
+    gst_nz_record_base_set_records(GST_NZ_RECORD_BASE(transform), NULL);
+    GST_OBJECT_UNLOCK(transform);
+    gst_nz_processing_stop(processing_of(transform));
+    return TRUE;
 }
 
 static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition)
@@ -145,8 +199,16 @@ static void install_properties(GObjectClass *object_class)
     gst_nz_install_counter(object_class, PROP_SPILLED, "spilled", "Records taken from the heap");
 }
 
+/* GObject calls this once for each g_object_set(), so the values set there apply together. */
+static void dispatch_properties_changed(GObject *object, guint count, GParamSpec **specs)
+{
+    gst_nz_processing_commit(processing_of(object));
+    G_OBJECT_CLASS(PARENT_CLASS)->dispatch_properties_changed(object, count, specs);
+}
+
 static void finalize(GObject *object)
 {
+    gst_nz_processing_clear(processing_of(object));
     gst_nz_tally_unref(GST_NZ_RECORD_BASE(object)->tally);
     G_OBJECT_CLASS(PARENT_CLASS)->finalize(object);
 }
@@ -157,10 +219,14 @@ static void gst_nz_record_base_class_init(GstNzRecordBaseClass *klass)
 
     object_class->set_property = set_property;
     object_class->get_property = get_property;
+    object_class->dispatch_properties_changed = dispatch_properties_changed;
     object_class->finalize = finalize;
     install_properties(object_class);
     GST_ELEMENT_CLASS(klass)->change_state = change_state;
+    GST_BASE_TRANSFORM_CLASS(klass)->start = start;
+    GST_BASE_TRANSFORM_CLASS(klass)->stop = stop;
     GST_BASE_TRANSFORM_CLASS(klass)->sink_event = sink_event;
+    GST_BASE_TRANSFORM_CLASS(klass)->src_event = src_event;
 }
 
 static void gst_nz_record_base_init(GstNzRecordBase *self)

@@ -1,6 +1,7 @@
-/* The base of the elements that make records: their allocator, and what happens when it is full. */
+/* The base of the elements that make records: their processor, and the memory for its records. */
 #pragma once
 
+#include "plugins/base/processing.h"
 #include "plugins/memory/record_allocator.h"
 
 #include <gst/base/gstbasetransform.h>
@@ -13,6 +14,7 @@
 
 typedef struct {
     GstBaseTransform parent;
+    GstNzProcessing processing; /* A subclass initialises it. */
 
     /* Under the object lock. Only the streaming thread replaces `records`. */
     GstNzWhenFull when_full;
@@ -21,7 +23,10 @@ typedef struct {
     GstNzRecordAllocator *records;
     GstNzTally *tally;
 
+    gint is_seeking; /* Atomic: the next segment comes from a seek. */
+
     /* The streaming thread's. */
+    GstNzWhenFull records_when_full; /* What `records` was made for. */
     gboolean spills_at_once;
 } GstNzRecordBase;
 
@@ -36,6 +41,9 @@ GType gst_nz_record_base_get_type(void);
 
 /** Takes over `records`, which may be NULL, and closes the earlier one. Under the object lock. */
 void gst_nz_record_base_set_records(GstNzRecordBase *record_base, GstNzRecordAllocator *records);
+
+/** Whether there are records, made for the present `when-full`. */
+gboolean gst_nz_record_base_has_records(GstNzRecordBase *record_base);
 
 /** gst_nz_record_allocator_publish(), with the wait that suits the source and a warning at the
  * first spill. */

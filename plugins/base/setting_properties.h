@@ -1,10 +1,10 @@
-/* Rows of the library's settings table as properties, and the values that they hold. */
+/* The library's settings as properties, and the values that they hold. */
 #pragma once
 
 #include <gst/gst.h>
 #include <nonzero/settings.h>
 
-/** The property shows the row's range, but lets any value through for the library to judge. */
+/** The property shows the setting's range, but lets any value through for the library to judge. */
 GParamSpec *gst_nz_setting_property(const nz_setting *setting, gboolean is_live);
 
 /** The owner does the locking. */

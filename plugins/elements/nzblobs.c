@@ -1,5 +1,5 @@
 /* nzblobs: lists in, records of their blobs out. */
-#include "plugins/base/blob_search.h"
+#include "plugins/base/element_class.h"
 #include "plugins/base/record_base.h"
 #include "plugins/elements/elements.h"
 
@@ -11,14 +11,7 @@
 
 typedef struct {
     GstNzRecordBase parent;
-    GstNzBlobSearch search;
-
-    /* Under the object lock. */
-    guint64 truncated, arena_bytes;
-
-    /* The streaming thread's. */
-    gsize slot_bytes;
-    GstNzWhenFull records_when_full;
+    gsize slot_bytes; /* Under the object lock. Only the streaming thread changes it. */
 } GstNzBlobs;
 
 typedef struct {
@@ -47,36 +40,30 @@ static GstCaps *transform_caps(G_GNUC_UNUSED GstBaseTransform *transform, GstPad
 }
 
 /* Makes an allocator whose slots hold the most blobs that a frame of this size can give. */
-static gboolean prepare_records(GstNzBlobs *self, nz_record largest)
+static gboolean prepare_records(GstNzBlobs *self)
 {
-    GstNzRecordBase *record_base = &self->parent;
-    const GstNzBlobSearch *search = &self->search;
+    GstNzRecordBase *base = &self->parent;
+    gsize bytes = nz_processor_record_bytes(base->processing.processor);
 
-    largest.blobs.count = nz_blobs_capacity(search->blobs);
-    gsize bytes = nz_record_size(&largest);
+    if (gst_nz_record_base_has_records(base) && bytes == self->slot_bytes)
+        return TRUE;
     GST_OBJECT_LOCK(self);
-    if (!record_base->records || bytes != self->slot_bytes ||
-        record_base->when_full != self->records_when_full) {
-        gst_nz_record_base_set_records(
-            record_base,
-            gst_nz_record_allocator_new_plain(bytes, SLOTS, RESERVE_BYTES, record_base->when_full,
-                                              record_base->tally));
-        self->slot_bytes = bytes;
-        self->records_when_full = record_base->when_full;
-    }
-    self->arena_bytes = nz_blobs_plan(search->blobs)->total_bytes + SLOTS * bytes + RESERVE_BYTES;
+    gst_nz_record_base_set_records(base,
+                                   gst_nz_record_allocator_new_plain(bytes, SLOTS, RESERVE_BYTES,
+                                                                     base->when_full, base->tally));
+    self->slot_bytes = bytes;
     GST_OBJECT_UNLOCK(self);
-    if (!record_base->records)
-        GST_NZ_FAIL(self, RESOURCE, NO_SPACE_LEFT, "out of memory for %u blobs; lower max-blobs",
-                    largest.blobs.count);
-    return record_base->records != NULL;
+    if (!base->records)
+        GST_NZ_FAIL(self, RESOURCE, NO_SPACE_LEFT,
+                    "out of memory for records of %zu bytes; lower max-blobs", bytes);
+    return base->records != NULL;
 }
 
 static GstFlowReturn publish(GstNzBlobs *self, const nz_record *record, GstBuffer **output)
 {
     void *slot = NULL;
 
-    if (!prepare_records(self, *record))
+    if (!prepare_records(self))
         return GST_FLOW_ERROR;
     GstFlowReturn flow = gst_nz_record_allocator_next_slot(self->parent.records, &slot);
     if (flow != GST_FLOW_OK)
@@ -85,9 +72,6 @@ static GstFlowReturn publish(GstNzBlobs *self, const nz_record *record, GstBuffe
         GST_NZ_FAIL(self, STREAM, ENCODE, "%s", nz_last_error());
         return GST_FLOW_ERROR;
     }
-    GST_OBJECT_LOCK(self);
-    self->truncated += (record->blobs.flags & NZ_POINTS_TRUNCATED) != 0;
-    GST_OBJECT_UNLOCK(self);
     return gst_nz_record_base_publish(&self->parent, nz_record_size(record), output);
 }
 
@@ -104,10 +88,8 @@ static GstFlowReturn make_record(GstNzBlobs *self, const GstMapInfo *input, GstB
         GST_NZ_FAIL(self, STREAM, FORMAT, "the records already hold blobs; leave out nzblobs");
         return GST_FLOW_ERROR;
     }
-    nz_record blobs = {NZ_RECORD_BLOBS, list.flags, .stamp = list.stamp};
-    if (!gst_nz_blob_search_find(&self->search, &list.points, &blobs.blobs))
-        return GST_FLOW_ERROR;
-    return publish(self, &blobs, output);
+    const nz_record *blobs = gst_nz_processing_find_blobs(&self->parent.processing, &list);
+    return blobs ? publish(self, blobs, output) : GST_FLOW_ERROR;
 }
 
 static GstFlowReturn generate_output(GstBaseTransform *transform, GstBuffer **output)
@@ -131,53 +113,32 @@ static GstFlowReturn generate_output(GstBaseTransform *transform, GstBuffer **ou
     return flow;
 }
 
-static gboolean start(GstBaseTransform *transform)
+static void set_property(GObject *object, guint id, const GValue *value,
+                         G_GNUC_UNUSED GParamSpec *spec)
 {
-    GstNzBlobs *self = GST_NZ_BLOBS(transform);
-
-    GST_OBJECT_LOCK(self);
-    self->truncated = 0;
-    GST_OBJECT_UNLOCK(self);
-    return TRUE;
+    gst_nz_processing_set(&GST_NZ_RECORD_BASE(object)->processing, id, value);
 }
 
-static gboolean stop(GstBaseTransform *transform)
+static guint64 planned_bytes(GstNzBlobs *self)
 {
-    GstNzBlobs *self = GST_NZ_BLOBS(transform);
+    guint64 bytes = gst_nz_processing_counter(&self->parent.processing, "blobs-bytes");
 
     GST_OBJECT_LOCK(self);
-    gst_nz_record_base_set_records(&self->parent, NULL);
+    bytes += bytes ? SLOTS * self->slot_bytes + RESERVE_BYTES : 0;
     GST_OBJECT_UNLOCK(self);
-    gst_nz_blob_search_stop(&self->search);
-    return TRUE;
+    return bytes;
 }
 
-static void set_property(GObject *object, G_GNUC_UNUSED guint id, const GValue *value,
-                         GParamSpec *spec)
+static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec)
 {
-    GstNzBlobs *self = GST_NZ_BLOBS(object);
+    GstNzProcessing *processing = &GST_NZ_RECORD_BASE(object)->processing;
 
-    GST_OBJECT_LOCK(self);
-    gst_nz_blob_search_set(&self->search, spec, value);
-    GST_OBJECT_UNLOCK(self);
-}
-
-static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
-{
-    GstNzBlobs *self = GST_NZ_BLOBS(object);
-
-    GST_OBJECT_LOCK(self);
-    if (id <= PROP_ARENA_BYTES)
-        g_value_set_uint64(value, id == PROP_TRUNCATED ? self->truncated : self->arena_bytes);
+    if (id == PROP_TRUNCATED)
+        g_value_set_uint64(value, gst_nz_processing_counter(processing, "blobs-truncated"));
+    else if (id == PROP_ARENA_BYTES)
+        g_value_set_uint64(value, planned_bytes(GST_NZ_BLOBS(object)));
     else
-        gst_nz_blob_search_get(&self->search, spec, value);
-    GST_OBJECT_UNLOCK(self);
-}
-
-static void finalize(GObject *object)
-{
-    gst_nz_blob_search_clear(&GST_NZ_BLOBS(object)->search);
-    G_OBJECT_CLASS(gst_nz_blobs_parent_class)->finalize(object);
+        gst_nz_processing_get(processing, id, value);
 }
 
 static void gst_nz_blobs_class_init(GstNzBlobsClass *klass)
@@ -188,8 +149,7 @@ static void gst_nz_blobs_class_init(GstNzBlobsClass *klass)
 
     object_class->set_property = set_property;
     object_class->get_property = get_property;
-    object_class->finalize = finalize;
-    gst_nz_blob_search_install_properties(object_class);
+    gst_nz_processing_install(object_class, NZ_RECORD_BLOBS);
     gst_nz_install_counter(object_class, PROP_TRUNCATED, "truncated",
                            "Frames with more than max-blobs, or whose list was truncated");
     gst_nz_install_counter(object_class, PROP_ARENA_BYTES, "arena-bytes",
@@ -202,15 +162,13 @@ static void gst_nz_blobs_class_init(GstNzBlobsClass *klass)
     gst_nz_add_pad_template(element_class, GST_PAD_SRC,
                             gst_caps_new_empty_simple(GST_NZ_BLOBS_MEDIA_TYPE));
     klass->parent_class.spill_remedy = "shorten the queues";
-    transform_class->start = start;
-    transform_class->stop = stop;
     transform_class->transform_caps = transform_caps;
     transform_class->generate_output = generate_output;
 }
 
 static void gst_nz_blobs_init(GstNzBlobs *self)
 {
-    gst_nz_blob_search_init(&self->search, GST_ELEMENT(self));
+    gst_nz_processing_init(&self->parent.processing, GST_ELEMENT(self), NZ_RECORD_BLOBS);
 }
 
 gboolean gst_nz_blobs_register(GstPlugin *plugin)

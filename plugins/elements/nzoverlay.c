@@ -1,6 +1,6 @@
 /* nzoverlay: draws the points of an annotated frame, and their blobs, on that frame. */
-#include "plugins/base/blob_search.h"
 #include "plugins/base/canvas.h"
+#include "plugins/base/processing.h"
 #include "plugins/elements/elements.h"
 #include "plugins/memory/frame_info.h"
 
@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     GstVideoFilter parent;
     Style style; /* Under the object lock. */
-    GstNzBlobSearch search;
+    GstNzProcessing processing;
     gboolean has_warned;
 } GstNzOverlay;
 
@@ -37,6 +37,8 @@ typedef struct {
 
 GType gst_nz_overlay_get_type(void);
 G_DEFINE_TYPE(GstNzOverlay, gst_nz_overlay, GST_TYPE_VIDEO_FILTER)
+
+#define PARENT_CLASS GST_BASE_TRANSFORM_CLASS(gst_nz_overlay_parent_class)
 
 enum {
     PROP_COLOR = 1,
@@ -83,17 +85,16 @@ static void draw_blobs(GstVideoFrame *frame, const nz_blob_list *found, const St
     }
 }
 
-static GstFlowReturn draw(GstNzOverlay *self, GstVideoFrame *frame, const nz_points *points,
+static GstFlowReturn draw(GstNzOverlay *self, GstVideoFrame *frame, const nz_record *list,
                           const Style *style)
 {
-    nz_blob_list found;
-
-    draw_points(frame, points, style);
+    draw_points(frame, &list->points, style);
     if (!style->blobs)
         return GST_FLOW_OK;
-    if (!gst_nz_blob_search_find(&self->search, points, &found))
+    const nz_record *found = gst_nz_processing_find_blobs(&self->processing, list);
+    if (!found)
         return GST_FLOW_ERROR;
-    draw_blobs(frame, &found, style);
+    draw_blobs(frame, &found->blobs, style);
     return GST_FLOW_OK;
 }
 
@@ -125,7 +126,7 @@ static GstFlowReturn transform_frame_ip(GstVideoFilter *filter, GstVideoFrame *f
         style.color = style.blob_color = WHITE;
     }
     if (!obstacle)
-        return draw(self, frame, &meta->record.points, &style);
+        return draw(self, frame, &meta->record, &style);
     if (!self->has_warned) {
         self->has_warned = TRUE;
         GST_NZ_WARN(self, STREAM, FORMAT, "%s", obstacle);
@@ -133,15 +134,20 @@ static GstFlowReturn transform_frame_ip(GstVideoFilter *filter, GstVideoFrame *f
     return GST_FLOW_OK;
 }
 
+static GstNzProcessing *processing_of(gpointer element)
+{
+    return &GST_NZ_OVERLAY(element)->processing;
+}
+
 static gboolean start(GstBaseTransform *transform)
 {
     GST_NZ_OVERLAY(transform)->has_warned = FALSE;
-    return TRUE;
+    return gst_nz_processing_start(processing_of(transform));
 }
 
 static gboolean stop(GstBaseTransform *transform)
 {
-    gst_nz_blob_search_stop(&GST_NZ_OVERLAY(transform)->search);
+    gst_nz_processing_stop(processing_of(transform));
     return TRUE;
 }
 
@@ -154,12 +160,15 @@ static guint *style_field(GObject *object, guint id)
                                : &style->blob_color;
 }
 
-static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
+static void set_property(GObject *object, guint id, const GValue *value,
+                         G_GNUC_UNUSED GParamSpec *spec)
 {
+    if (id >= GST_NZ_FIRST_SETTING) {
+        gst_nz_processing_set(processing_of(object), id, value);
+        return;
+    }
     GST_OBJECT_LOCK(object);
-    if (id >= GST_NZ_BLOB_SEARCH_FIRST_PROPERTY)
-        gst_nz_blob_search_set(&GST_NZ_OVERLAY(object)->search, spec, value);
-    else if (id == PROP_BLOBS)
+    if (id == PROP_BLOBS)
         GST_NZ_OVERLAY(object)->style.blobs = g_value_get_boolean(value);
     else if (id == PROP_STRETCH)
         GST_NZ_OVERLAY(object)->style.stretch = g_value_get_boolean(value);
@@ -168,12 +177,14 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
     GST_OBJECT_UNLOCK(object);
 }
 
-static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
+static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec)
 {
+    if (id >= GST_NZ_FIRST_SETTING) {
+        gst_nz_processing_get(processing_of(object), id, value);
+        return;
+    }
     GST_OBJECT_LOCK(object);
-    if (id >= GST_NZ_BLOB_SEARCH_FIRST_PROPERTY)
-        gst_nz_blob_search_get(&GST_NZ_OVERLAY(object)->search, spec, value);
-    else if (id == PROP_BLOBS)
+    if (id == PROP_BLOBS)
         g_value_set_boolean(value, GST_NZ_OVERLAY(object)->style.blobs);
     else if (id == PROP_STRETCH)
         g_value_set_boolean(value, GST_NZ_OVERLAY(object)->style.stretch);
@@ -182,9 +193,15 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
     GST_OBJECT_UNLOCK(object);
 }
 
+static void dispatch_properties_changed(GObject *object, guint count, GParamSpec **specs)
+{
+    gst_nz_processing_commit(processing_of(object));
+    G_OBJECT_CLASS(PARENT_CLASS)->dispatch_properties_changed(object, count, specs);
+}
+
 static void finalize(GObject *object)
 {
-    gst_nz_blob_search_clear(&GST_NZ_OVERLAY(object)->search);
+    gst_nz_processing_clear(processing_of(object));
     G_OBJECT_CLASS(gst_nz_overlay_parent_class)->finalize(object);
 }
 
@@ -197,6 +214,7 @@ static void gst_nz_overlay_class_init(GstNzOverlayClass *klass)
 
     object_class->set_property = set_property;
     object_class->get_property = get_property;
+    object_class->dispatch_properties_changed = dispatch_properties_changed;
     object_class->finalize = finalize;
     g_object_class_install_property(object_class, PROP_COLOR,
                                     g_param_spec_uint("color", "color",
@@ -219,7 +237,7 @@ static void gst_nz_overlay_class_init(GstNzOverlayClass *klass)
         g_param_spec_boolean("stretch", "stretch",
                              "Stretch a grey frame so that it can be seen, and draw in white",
                              FALSE, flags));
-    gst_nz_blob_search_install_properties(object_class);
+    gst_nz_processing_install(object_class, NZ_RECORD_BLOBS);
     gst_element_class_set_static_metadata(
         element_class, "Draw lists", "Filter/Effect/Video",
         "Draws the points that nzannotate attached, and their blobs", GST_NZ_AUTHOR);
@@ -232,7 +250,7 @@ static void gst_nz_overlay_class_init(GstNzOverlayClass *klass)
 
 static void gst_nz_overlay_init(GstNzOverlay *self)
 {
-    gst_nz_blob_search_init(&self->search, GST_ELEMENT(self));
+    gst_nz_processing_init(&self->processing, GST_ELEMENT(self), NZ_RECORD_BLOBS);
 }
 
 gboolean gst_nz_overlay_register(GstPlugin *plugin)

@@ -19,15 +19,18 @@ typedef struct Slot {
 struct _GstNzFrameAllocator {
     GstAllocator parent;
     nz_compactor *compactor;
-    gint is_abandoned; /* Atomic. */
-    Slot *idle;        /* Under the object lock. */
+    gint is_closed; /* Atomic. */
+    Slot *idle;     /* Under the object lock. */
 };
 
 G_DEFINE_TYPE(GstNzFrameAllocator, gst_nz_frame_allocator, GST_TYPE_ALLOCATOR)
 
-static G_DEFINE_QUARK(GstNzFrameSlot, gst_nz_frame_slot)
+static GQuark slot_quark(void)
+{
+    return g_quark_from_static_string("GstNzFrameSlot");
+}
 
-    static void free_slot(Slot *slot)
+static void free_slot(Slot *slot)
 {
     nz_frame_release(slot->frame);
     g_free(slot);
@@ -82,7 +85,7 @@ static GstMemory *allocate(GstAllocator *allocator, gsize size, GstAllocationPar
     GstNzFrameAllocator *self = GST_NZ_FRAME_ALLOCATOR(allocator);
     gsize bytes = MAX(params->prefix + size + params->padding, 1);
 
-    if (params->align >= FRAME_ALIGNMENT || g_atomic_int_get(&self->is_abandoned))
+    if (params->align >= FRAME_ALIGNMENT || g_atomic_int_get(&self->is_closed))
         return gst_allocator_alloc(NULL, size, params);
 
     Slot *slot = take_idle_slot(self);
@@ -102,7 +105,7 @@ static GstMemory *allocate(GstAllocator *allocator, gsize size, GstAllocationPar
     /* The library knows its frames by address. As system memory, their copies stay out of here. */
     GstMemory *memory = gst_memory_new_wrapped(params->flags, slot->data, slot->bytes,
                                                params->prefix, size, slot, give_back_slot);
-    gst_mini_object_set_qdata(GST_MINI_OBJECT(memory), gst_nz_frame_slot_quark(), self, NULL);
+    gst_mini_object_set_qdata(GST_MINI_OBJECT(memory), slot_quark(), self, NULL);
     return memory;
 }
 
@@ -141,14 +144,15 @@ nz_compactor *gst_nz_frame_allocator_compactor(GstNzFrameAllocator *frames)
     return frames->compactor;
 }
 
-void gst_nz_frame_allocator_abandon(GstNzFrameAllocator *frames)
+void gst_nz_frame_allocator_close(GstNzFrameAllocator *frames)
 {
-    g_atomic_int_set(&frames->is_abandoned, TRUE);
+    g_atomic_int_set(&frames->is_closed, TRUE);
+    gst_object_unref(frames);
 }
 
 gboolean gst_nz_frame_allocator_has_lost(GstNzFrameAllocator *frames, GstBuffer *buffer)
 {
-    return g_atomic_int_get(&frames->is_abandoned) && gst_buffer_n_memory(buffer) &&
+    return g_atomic_int_get(&frames->is_closed) && gst_buffer_n_memory(buffer) &&
            gst_mini_object_get_qdata(GST_MINI_OBJECT(gst_buffer_peek_memory(buffer, 0)),
-                                     gst_nz_frame_slot_quark()) == frames;
+                                     slot_quark()) == frames;
 }

@@ -8,12 +8,12 @@
 G_DECLARE_FINAL_TYPE(GstNzFrameAllocator, gst_nz_frame_allocator, GST, NZ_FRAME_ALLOCATOR,
                      GstAllocator)
 
-/** Takes over `compactor`. */
+/** Takes over a reference to `compactor`. */
 GstNzFrameAllocator *gst_nz_frame_allocator_new(nz_compactor *compactor);
 
 nz_compactor *gst_nz_frame_allocator_compactor(GstNzFrameAllocator *frames);
 
-/** After a GPU fault the CPU may be locked out of the slots. From now on, none is handed out. */
-void gst_nz_frame_allocator_abandon(GstNzFrameAllocator *frames);
-/** Whether the buffer lies in one of the slots that were abandoned. */
+/** Unreferences it. No more slots are handed out, since after a GPU fault they may be locked. */
+void gst_nz_frame_allocator_close(GstNzFrameAllocator *frames);
+/** Whether the buffer lies in a slot of an allocator that has been closed. */
 gboolean gst_nz_frame_allocator_has_lost(GstNzFrameAllocator *frames, GstBuffer *buffer);

@@ -124,7 +124,8 @@ static void print_completion(void)
           "    local settings='",
           stdout);
     for (size_t i = 0; nz_setting_at(i); i++)
-        printf("%s--%s", i ? " " : "", nz_setting_at(i)->name);
+        if (nz_setting_at(i)->stage == NZ_STAGE_COMPACTOR)
+            printf("%s--%s", i ? " " : "", nz_setting_at(i)->name);
     fputs("'\n    COMPREPLY=()\n"
           "    # Bash makes three words of --flag=value.\n"
           "    [[ $flag == = ]] && flag=${COMP_WORDS[COMP_CWORD - 2]}\n"

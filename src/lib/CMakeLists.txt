@@ -3,15 +3,18 @@ set(sources
   base/error.c base/format.c base/suggestion.c base/team.c base/text.c base/view.c
   gpu/driver.c gpu/egl.c gpu/gpu.c
   memory/arena.c memory/block.c
-  settings/preset.c settings/setting_table.c settings/setting_text.c settings/settings.c
+  settings/layer.c settings/preset.c settings/setting_table.c settings/setting_text.c
+  settings/settings.c
   record/crc32c.c record/header.c record/kinds.c record/record.c record/splitter.c
   rule/rule.c rule/spec.c rule/table.c
   cpu/cpu.c cpu/governor.c cpu/passes.c cpu/scalar.c
   cuda/cuda_backend.c cuda/device_checks.c cuda/launch.c cuda/placement.c cuda/routes.c
   cuda/span_stages.c cuda/transit.c
-  compactor/backends.c compactor/compact.c compactor/compactor.c compactor/counters.c compactor/hints.c compactor/live.c
-  compactor/slots.c
+  compactor/backends.c compactor/compact.c compactor/compactor.c compactor/counters.c
+  compactor/hints.c compactor/lending.c compactor/live.c compactor/slots.c
   blobs/blobs.c blobs/rows.c blobs/runs.c blobs/shapes.c blobs/strongest_runs.c
+  processor/blob_stages.c processor/change.c processor/planning.c processor/process.c
+  processor/processor.c
   geometry/geometry.c
   reductions/cloud.c reductions/lattice.c reductions/lattice_cpu.c reductions/lattice_cuda.c
   reductions/pairsum.c reductions/pairsum_cpu.c reductions/pairsum_cuda.c reductions/runner.c

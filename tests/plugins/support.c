@@ -191,3 +191,12 @@ guint64 counter(GstElement *element, const char *name)
     g_object_get(element, name, &value, NULL);
     return value;
 }
+
+void expect_no_start(const char *element, const char *words)
+{
+    GstElement *pipeline = pipeline_new("fakesrc ! %s name=nz ! fakesink", element);
+
+    assert_int_equal(gst_element_set_state(pipeline, GST_STATE_PAUSED), GST_STATE_CHANGE_FAILURE);
+    expect_message(pipeline, GST_MESSAGE_ERROR, words);
+    pipeline_free(pipeline);
+}

@@ -56,6 +56,8 @@ char *text_of(GstMessage *message);
 /* The next error or warning on the element's bus has `words` in it, and is the only one. */
 void expect_message(GstElement *element, GstMessageType type, const char *words);
 void expect_no_message(GstElement *element);
+/* `element` is a name and its properties, which must fail to start with these words. */
+void expect_no_start(const char *element, const char *words);
 
 guint64 counter(GstElement *element, const char *name);
 

@@ -104,8 +104,8 @@ static void expect_failure(const char *element, GstBuffer *input, const char *wo
 TEST(faults_name_their_cause)
 {
     expect_failure("nzblobs", frame_filled(1, 200), "nzparse");
-    expect_failure("nzblobs connectivity=6", list_in(5, 0), "4 or 8");
-    expect_failure("nzblobs min-area=3 max-area=2", list_in(5, 0), "max-area");
+    expect_no_start("nzblobs connectivity=6", "4 or 8");
+    expect_no_start("nzblobs min-area=3 max-area=2", "max-area");
     expect_failure("nzblobs capacity=2", list_in(5, 0), "raise capacity");
 }
 

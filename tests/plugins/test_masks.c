@@ -56,7 +56,7 @@ TEST(a_mask_that_does_not_fit_leaves_the_last_good_one)
 
     assert_true(set_mask(harness, CAPS(4, 2), BYTES(0, 1, 0, 0, 0, 0, 0, 0)));
     expect_list(harness, frame(), "(1,0,2)");
-    assert_true(set_mask(harness, CAPS(2, 1), BYTES(0, 1)));
+    assert_false(set_mask(harness, CAPS(2, 1), BYTES(0, 1)));
     expect_list(harness, frame(), "(1,0,2)");
     expect_message(harness->element, GST_MESSAGE_WARNING, "stretch-mask");
     assert_false(set_mask(harness, CAPS(4, 2), BYTES(1, 1, 1, 1)));

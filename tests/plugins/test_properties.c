@@ -39,7 +39,9 @@ TEST(each_setting_and_counter_is_a_property_with_its_default)
             g_object_class_find_property(G_OBJECT_GET_CLASS(element), nz_setting_at(i)->name);
         GValue value = G_VALUE_INIT;
 
-        assert_non_null(spec);
+        assert_int_equal(spec != NULL, nz_setting_at(i)->stage == NZ_STAGE_COMPACTOR);
+        if (!spec)
+            continue;
         g_object_get_property(G_OBJECT(element), spec->name,
                               g_value_init(&value, spec->value_type));
         assert_true(g_param_value_defaults(spec, &value));
@@ -47,7 +49,8 @@ TEST(each_setting_and_counter_is_a_property_with_its_default)
         g_value_unset(&value);
     }
     for (size_t i = 0; nz_counter_at(i); i++)
-        assert_int_equal(counter(element, nz_counter_at(i)->name), 0);
+        if (nz_counter_at(i)->stage == NZ_STAGE_COMPACTOR)
+            assert_int_equal(counter(element, nz_counter_at(i)->name), 0);
     assert_int_equal(gst_element_set_state(element, GST_STATE_PAUSED), GST_STATE_CHANGE_SUCCESS);
     gst_element_set_state(element, GST_STATE_NULL);
 }
@@ -77,26 +80,17 @@ TEST(nzblobs_reads_a_preset_and_its_own_properties_win)
     forget_file(preset);
 }
 
-static void expect_no_start(const char *properties, const char *words)
-{
-    GstElement *pipeline = pipeline_new("fakesrc ! nzcompact name=nz %s ! fakesink", properties);
-
-    assert_int_equal(gst_element_set_state(pipeline, GST_STATE_PAUSED), GST_STATE_CHANGE_FAILURE);
-    expect_message(pipeline, GST_MESSAGE_ERROR, words);
-    pipeline_free(pipeline);
-}
-
 TEST(bad_values_stop_the_start)
 {
-    expect_no_start("roi=1,2", "roi");
-    expect_no_start("threads=-7", "threads");
-    expect_no_start("shift=99", "shift");
-    expect_no_start("adapt-rate=2", "adapt-rate");
-    expect_no_start("memory-limit=lots", "memory-limit");
-    expect_no_start("min=9 max=3", "max");
-    expect_no_start("list-slots=0", "list-slots");
-    expect_no_start("mask=no-such-mask.png", "no-such-mask.png");
-    expect_no_start("preset-file=no-such.conf", "no-such.conf");
+    expect_no_start("nzcompact roi=1,2", "roi");
+    expect_no_start("nzcompact threads=-7", "threads");
+    expect_no_start("nzcompact shift=99", "shift");
+    expect_no_start("nzcompact adapt-rate=2", "adapt-rate");
+    expect_no_start("nzcompact memory-limit=lots", "memory-limit");
+    expect_no_start("nzcompact min=9 max=3", "max");
+    expect_no_start("nzcompact list-slots=0", "list-slots");
+    expect_no_start("nzcompact mask=no-such-mask.png", "no-such-mask.png");
+    expect_no_start("nzcompact preset-file=no-such.conf", "no-such.conf");
 }
 
 /* A change is refused with one warning, and frames go on under `min=100`. */
@@ -109,27 +103,60 @@ static void expect_refusal(GstHarness *harness, const char *name, const char *va
     expect_message(harness->element, GST_MESSAGE_WARNING, words);
 }
 
-TEST(a_bad_value_while_playing_is_a_warning_until_it_is_replaced)
+static char *property_text(GstElement *element, const char *name)
+{
+    g_auto(GValue) value = G_VALUE_INIT;
+
+    g_value_init(&value, G_TYPE_STRING);
+    g_object_get_property(G_OBJECT(element), name, &value);
+    return g_strdup_value_contents(&value);
+}
+
+TEST(a_value_that_is_set_again_keeps_the_reference)
+{
+    GstHarness *harness = harness_new("nzcompact reference=average", ROW);
+    guint count = 0;
+    g_autofree GParamSpec **specs =
+        g_object_class_list_properties(G_OBJECT_GET_CLASS(harness->element), &count);
+
+    expect_list(harness, frame_filled(0, 4), "");
+    for (guint i = 0; i < count; i++) {
+        g_auto(GValue) value = G_VALUE_INIT;
+
+        if ((specs[i]->flags & G_PARAM_READWRITE) != G_PARAM_READWRITE ||
+            specs[i]->owner_type == GST_TYPE_OBJECT)
+            continue;
+        g_object_get_property(G_OBJECT(harness->element), specs[i]->name,
+                              g_value_init(&value, specs[i]->value_type));
+        g_object_set_property(G_OBJECT(harness->element), specs[i]->name, &value);
+    }
+    expect_list(harness, ramp(), "(1,0,5) (2,0,20) (3,0,200)");
+    expect_no_message(harness->element);
+    harness_free(harness);
+}
+
+TEST(a_bad_value_while_playing_is_undone_and_holds_nothing_back)
 {
     static const struct {
-        const char *name, *bad, *words, *good;
+        const char *name, *bad, *words;
     } slips[] = {
-        {"max", "50", "max", "255"},
-        {"roi", "0,0,9,9", "roi", "0,0,4,1"},
-        {"roi", "1,2", "roi", "0,0,4,1"},
-        {"mask", "no-such-mask.png", "no-such-mask.png", ""},
-        {"preset-file", "no-such.conf", "no-such.conf", ""},
-        {"shift", "99", "shift", "0"},
-        {"list-slots", "0", "list-slots", "3"},
-        {"memory-limit", "1K", "memory-limit", "1G"},
+        {"max", "50", "max"},
+        {"roi", "0,0,9,9", "roi"},
+        {"roi", "1,2", "roi"},
+        {"mask", "no-such-mask.png", "no-such-mask.png"},
+        {"preset-file", "no-such.conf", "no-such.conf"},
+        {"shift", "99", "shift"},
+        {"list-slots", "0", "list-slots"},
+        {"memory-limit", "1K", "memory-limit"},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(slips); i++) {
         GstHarness *harness = harness_new("nzcompact min=100", ROW);
 
+        g_autofree char *before = property_text(harness->element, slips[i].name);
         expect_refusal(harness, slips[i].name, slips[i].bad, slips[i].words);
-        expect_refusal(harness, "min", "60", slips[i].words);
-        gst_util_set_object_arg(G_OBJECT(harness->element), slips[i].name, slips[i].good);
+        g_autofree char *after = property_text(harness->element, slips[i].name);
+        assert_string_equal(before, after);
         g_object_set(harness->element, "min", 20.0, NULL);
         expect_list(harness, ramp(), "(2,0,20) (3,0,200)");
         expect_no_message(harness->element);
@@ -137,7 +164,7 @@ TEST(a_bad_value_while_playing_is_a_warning_until_it_is_replaced)
     }
 }
 
-TEST(the_last_good_rule_outlasts_new_caps_but_not_a_stop)
+TEST(a_table_outlasts_its_file_and_new_caps_but_not_a_stop)
 {
     char *mask = file_with("0,0,0,1\n");
     GstHarness *harness = harness_new("nzcompact", ROW);
@@ -148,12 +175,12 @@ TEST(the_last_good_rule_outlasts_new_caps_but_not_a_stop)
     expect_refusal(harness, "mask", "no-such-mask.png", "no-such-mask.png");
     gst_harness_set_src_caps_str(harness, RAW(GRAY16_LE, 4, 1));
     expect_list(harness, frame_filled(1, 8), "(3,0,257)");
-    expect_message(harness->element, GST_MESSAGE_WARNING, "no-such-mask.png");
+    expect_no_message(harness->element);
 
     gst_element_set_state(harness->element, GST_STATE_READY);
     assert_int_equal(gst_element_set_state(harness->element, GST_STATE_PAUSED),
                      GST_STATE_CHANGE_FAILURE);
-    expect_message(harness->element, GST_MESSAGE_ERROR, "no-such-mask.png");
+    expect_message(harness->element, GST_MESSAGE_ERROR, "nonzero test!");
     harness_free(harness);
 }
 
@@ -304,8 +331,9 @@ int main(void)
         cmocka_unit_test(properties_show_true_ranges_and_no_blob_rows),
         cmocka_unit_test(nzblobs_reads_a_preset_and_its_own_properties_win),
         cmocka_unit_test(bad_values_stop_the_start),
-        cmocka_unit_test(a_bad_value_while_playing_is_a_warning_until_it_is_replaced),
-        cmocka_unit_test(the_last_good_rule_outlasts_new_caps_but_not_a_stop),
+        cmocka_unit_test(a_value_that_is_set_again_keeps_the_reference),
+        cmocka_unit_test(a_bad_value_while_playing_is_undone_and_holds_nothing_back),
+        cmocka_unit_test(a_table_outlasts_its_file_and_new_caps_but_not_a_stop),
         cmocka_unit_test(blurbs_give_the_spellings_that_properties_take),
         cmocka_unit_test(a_plan_above_the_limit_is_one_error),
         cmocka_unit_test(the_rule_changes_between_frames),

@@ -55,8 +55,8 @@ static bool compact_nothing(const cli_args *args, const nzio_array *array, GErro
 static void summarise(nz_compactor *compactor, const nzio_array *array, const nz_points *points)
 {
     const nz_shape *shape = &array->image.shape;
-    for (const char *hint; (hint = nz_compactor_take_hint(compactor));)
-        cli_say("%s", hint);
+    for (nz_hint hint; (hint = nz_compactor_take_hint(compactor));)
+        cli_say("%s", nz_hint_text(hint));
     if (points->coords_type == NZ_COORDS_XY && array->extent.axes == 3 &&
         (shape->width == 3 || shape->width == 4))
         cli_say("x counts along the last axis, which looks like a picture's colours; for a "

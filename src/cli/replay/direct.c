@@ -4,7 +4,7 @@
 
 static void advise(const replay_direct *direct)
 {
-    for (const char *hint; (hint = nz_compactor_take_hint(direct->worker.compactor));)
+    for (const char *hint; (hint = nz_hint_text(nz_compactor_take_hint(direct->worker.compactor)));)
         replay_advise(direct->job, hint);
 }
 

@@ -2,6 +2,7 @@
 #ifndef NONZERO_COMPACTOR_H
 #define NONZERO_COMPACTOR_H
 
+#include <nonzero/hints.h>
 #include <nonzero/plan.h>
 #include <nonzero/record.h>
 
@@ -22,7 +23,10 @@ typedef struct nz_list nz_list;
 NZ_API nz_status nz_compactor_create(const nz_shape *shape, const nz_settings *settings,
                                      nz_compactor **compactor);
 
-/** Frames and lists still held stay valid; the last release frees all. Accepts NULL. */
+/**
+ * Drops a reference: that of nz_compactor_create(), or one from nz_processor_compactor(). Frames
+ * and lists still held stay valid; the last release frees all. Accepts NULL.
+ */
 NZ_API void nz_compactor_destroy(nz_compactor *compactor);
 
 /** Takes a list slot, or returns NZ_ERROR_BUSY at once. */
@@ -86,8 +90,8 @@ NZ_API nz_status nz_compact_on_stream(nz_compactor *compactor, const nz_image *i
                                       const nz_device_points *points, void *stream);
 
 /**
- * Takes the live settings from `settings`. They apply together, from the next frame. Where it has
- * neither set nor unset `hue` or `saturation`, the compactor has the range that it was made with.
+ * Takes every live setting from `settings`, so one that is unset there goes back to its default.
+ * They apply together, from the next frame.
  */
 NZ_API nz_status nz_compactor_update(nz_compactor *compactor, const nz_settings *settings);
 
@@ -109,22 +113,26 @@ NZ_API const nz_plan *nz_compactor_plan(const nz_compactor *compactor);
 /** The plan's `record-reserve`: host memory in which to keep exact-size copies of records. */
 NZ_API void *nz_compactor_reserve(const nz_compactor *compactor, size_t *bytes);
 
-/** What runs the job, such as "cpu (avx2, 2 threads)" or "cuda (NVIDIA Tegra X1, managed)". */
+/** Whether CUDA does the work. */
+NZ_API bool nz_compactor_uses_gpu(const nz_compactor *compactor);
+
+/** For people: "cpu (avx2, 2 threads)", say, or "cuda (NVIDIA Tegra X1, managed)". */
 NZ_API const char *nz_compactor_backend(const nz_compactor *compactor);
 
-/** Why `backend=auto` did not take CUDA; NULL if it did, or if a back end was named. */
+/** For people: why `backend=auto` did not take CUDA. NULL if it did, or if a back end was named. */
 NZ_API const char *nz_compactor_fallback(const nz_compactor *compactor);
 
-/** The next piece of advice on the settings that frames have prompted, or NULL. Each comes once. */
-NZ_API const char *nz_compactor_take_hint(nz_compactor *compactor);
+/** The next hint that frames have prompted, or NZ_HINT_NONE. Each comes once. */
+NZ_API nz_hint nz_compactor_take_hint(nz_compactor *compactor);
 
 /** Says that no more frames will come, which may prompt advice: one is too few for some rules. */
 NZ_API void nz_compactor_end_input(nz_compactor *compactor);
 
-/** A row of the counters table. The library owns it, and later releases may append fields. */
+/** A counter's description. The library owns it, and later releases may append fields. */
 typedef struct nz_counter {
     const char *name;
     const char *help;
+    nz_stage stage;
 } nz_counter;
 
 /** Each counter in turn, then NULL. */

@@ -44,6 +44,8 @@ enum {
     NZ_IMAGE_SHARED = 1 << 0,
     /** From nz_egl_register(): the addresses are the driver's own, and follow no stream. */
     NZ_IMAGE_REGISTERED = 1 << 1,
+    /** The caller had to copy these pixels to reach them, which "frames-copied" is to count. */
+    NZ_IMAGE_COPIED = 1 << 2,
 };
 
 #define NZ_MAX_PLANES 4
@@ -65,6 +67,9 @@ typedef struct nz_image {
         void *stream;
     };
 } nz_image;
+
+/** Whether the two have the same size and flags, and formats that store samples alike. */
+NZ_API bool nz_same_shape(const nz_shape *a, const nz_shape *b);
 
 /** The name of each known format in turn, then NULL. */
 NZ_API const char *nz_format_name(size_t index);

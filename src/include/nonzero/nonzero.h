@@ -7,11 +7,13 @@
 #include <nonzero/device.h>
 #include <nonzero/egl.h>
 #include <nonzero/geometry.h>
+#include <nonzero/hints.h>
 #include <nonzero/image.h>
 #include <nonzero/lattice.h>
 #include <nonzero/pairsum.h>
 #include <nonzero/plan.h>
 #include <nonzero/points.h>
+#include <nonzero/processor.h>
 #include <nonzero/record.h>
 #include <nonzero/reduction.h>
 #include <nonzero/settings.h>

@@ -19,25 +19,33 @@ typedef enum nz_setting_type {
 /** The number that stands for "auto" in an integer setting. */
 #define NZ_AUTO (-1)
 
-/** A row of the settings table. The library owns it, and later releases may append fields. */
+/** What reads a setting, or keeps a counter. */
+typedef enum nz_stage {
+    NZ_STAGE_COMPACTOR = 1,
+    NZ_STAGE_BLOBS = 2,
+    NZ_STAGE_GEOMETRY = 3,
+} nz_stage;
+
+/** A setting's description. The library owns it, and later releases may append fields. */
 typedef struct nz_setting {
     const char *name;
     nz_setting_type type;
-    bool live;                  /**< nz_compactor_update() changes it between frames. */
+    bool live;                  /**< It changes between frames, with no new plan. */
     double minimum, maximum;    /**< Of a number or an integer. */
     const char *const *choices; /**< Of a choice; ends with NULL. */
     const char *default_text;   /**< NULL if it is unset by default. */
     const char *placeholder;    /**< For usage lines: "N", "X,Y,W,H", "FILE". */
     const char *help;
     const char *group; /**< "rule", "lists", "blobs", "geometry" or "memory". */
+    nz_stage stage;
 } nz_setting;
 
-/** Each of a compactor's rows in turn, then NULL. */
+/** Each setting in turn, then NULL. */
 NZ_API const nz_setting *nz_setting_at(size_t index);
-/** The same for one group. A compactor reads neither "blobs" nor "geometry". */
+/** The same for one group. */
 NZ_API const nz_setting *nz_group_setting_at(const char *group, size_t index);
 
-/** Values for those rows. One thread at a time. A failed call changes nothing. */
+/** Values for the settings. One thread at a time. A failed call changes nothing. */
 typedef struct nz_settings nz_settings;
 
 NZ_API nz_status nz_settings_create(nz_settings **settings);
@@ -61,8 +69,8 @@ NZ_API double nz_settings_get_number(const nz_settings *settings, const char *na
  * Gives the pixels of `mask`, `min-map` or `reference-image`; NULL takes them away. The library
  * opens no image file, so a table named by its path needs this call too.
  *
- * Host pixels are borrowed until nz_compactor_create() has copied them. With NZ_SHAPE_ON_DEVICE
- * they are used in place, and must last until they are replaced or the compactor is destroyed.
+ * Host pixels are borrowed until nz_compactor_create() has copied them. With NZ_SHAPE_ON_DEVICE,
+ * and for a processor, they must last until they are replaced or their user is destroyed.
  */
 NZ_API nz_status nz_settings_set_table(nz_settings *settings, const char *name,
                                        const nz_image *table);

@@ -31,6 +31,7 @@ typedef enum nz_status {
     NZ_ERROR_DATA = 8,        /**< Damaged or unknown bytes. */
     NZ_ERROR_INCOMPLETE = 9,  /**< The bytes end too soon. */
     NZ_ERROR_CANCELLED = 10,  /**< The caller asked to stop. */
+    NZ_ERROR_NEW_PLAN = 11,   /**< See nz_process_into(). */
 } nz_status;
 
 /** One line on the calling thread's latest failure, valid until its next one. Never NULL. */

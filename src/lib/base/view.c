@@ -93,7 +93,7 @@ nz_status nz_view_of(const nz_image *image, const nz_format *format, unsigned co
     if (image->stream && !(image->shape.flags & NZ_SHAPE_ON_GPU))
         return nz_fail(NZ_ERROR_ARGUMENT, "an image in host memory has a stream, or reserved words "
                                           "that are not zero; zero what is unused");
-    if (image->flags & ~(uint32_t)(NZ_IMAGE_SHARED | NZ_IMAGE_REGISTERED))
+    if (image->flags & ~(uint32_t)(NZ_IMAGE_SHARED | NZ_IMAGE_REGISTERED | NZ_IMAGE_COPIED))
         return nz_fail(NZ_ERROR_ARGUMENT, "the image has unknown flags (0x%x); zero what is unused",
                        image->flags);
     *view = (nz_view){format, (uint32_t)image->shape.width, (uint32_t)image->shape.height};
@@ -210,4 +210,14 @@ uint64_t nz_slot_bytes(const nz_shape *shape, const nz_format *format)
         bytes += padded ? round_up(row, ROW_ALIGNMENT) * (count + 1) : row * count;
     }
     return round_up(bytes, PAGE_BYTES);
+}
+
+bool nz_same_shape(const nz_shape *a, const nz_shape *b)
+{
+    if (a->width != b->width || a->height != b->height || a->flags != b->flags)
+        return false;
+    if (a->format == b->format || !a->format || !b->format)
+        return a->format == b->format;
+    const nz_format *first = nz_format_find(a->format), *second = nz_format_find(b->format);
+    return first && second && nz_format_matches(first, second);
 }

@@ -41,6 +41,13 @@ static nz_status view_image(const nz_compactor *compactor, const nz_host_rule *h
     return compactor->backend->check_device_view(compactor->running, image, view, "the image");
 }
 
+void nz_compactor_restart(nz_compactor *compactor)
+{
+    pthread_mutex_lock(&compactor->state);
+    compactor->restart = true;
+    pthread_mutex_unlock(&compactor->state);
+}
+
 /* Moves the reference on: after a failure, restart it. */
 static nz_job begin_job(nz_compactor *compactor, const nz_host_rule *host_rule, const nz_view *view)
 {
@@ -97,6 +104,7 @@ static void fill_list(nz_compactor *compactor, nz_list *list, nz_outcome outcome
     if (points->count < total) {
         points->flags |= NZ_POINTS_TRUNCATED;
         compactor->counters[NZ_COUNTER_TRUNCATED]++;
+        compactor->counters[NZ_COUNTER_POINTS_LOST] += total - points->count;
     }
     compactor->counters[NZ_COUNTER_FRAMES]++;
     compactor->counters[NZ_COUNTER_POINTS] += points->count;
@@ -150,7 +158,7 @@ static nz_status submit(nz_compactor *compactor, const nz_image *image, nz_list 
         return status;
     }
 
-    count_route(compactor, buffers.copied);
+    count_route(compactor, buffers.copied || image->flags & NZ_IMAGE_COPIED);
     compactor->counters[NZ_COUNTER_UPLOADED] += buffers.uploaded;
     compactor->flying_list = list;
     compactor->flying_has_bound = nz_measures_noise(&job);

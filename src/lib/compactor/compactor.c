@@ -102,8 +102,8 @@ nz_status nz_compactor_create(const nz_shape *shape, const nz_settings *settings
     nz_compactor *made = malloc(sizeof *made);
     if (!made)
         return nz_fail(NZ_ERROR_MEMORY, "out of memory for the compactor");
-    *made =
-        (nz_compactor){.spec = spec, .host_rule = spec.host_rule, .holders = 1, .restart = true};
+    *made = (nz_compactor){
+        .spec = spec, .host_rule = spec.host_rule, .references = 1, .holders = 1, .restart = true};
     pthread_mutex_init(&made->state, NULL);
     pthread_mutex_init(&made->work, NULL);
 
@@ -134,7 +134,7 @@ void nz_compactor_let_go(nz_compactor *compactor)
 
 void nz_compactor_destroy(nz_compactor *compactor)
 {
-    if (!compactor)
+    if (!compactor || --compactor->references > 0)
         return;
     /* The caller may free its images and tables once this returns, whatever it still holds. */
     pthread_mutex_lock(&compactor->work);
@@ -157,6 +157,11 @@ void *nz_compactor_reserve(const nz_compactor *compactor, size_t *bytes)
     return reserve->host;
 }
 
+bool nz_compactor_uses_gpu(const nz_compactor *compactor)
+{
+    return compactor->backend->uses_gpu;
+}
+
 const char *nz_compactor_backend(const nz_compactor *compactor)
 {
     return compactor->description;
@@ -167,13 +172,19 @@ const char *nz_compactor_fallback(const nz_compactor *compactor)
     return compactor->fallback[0] ? compactor->fallback : NULL;
 }
 
-const char *nz_compactor_take_hint(nz_compactor *compactor)
+nz_hint nz_compactor_take_hint(nz_compactor *compactor)
 {
-    return nz_hints_take(&compactor->hints);
+    return nz_hint_take(&compactor->hints.set);
 }
 
 void nz_compactor_end_input(nz_compactor *compactor)
 {
     nz_hints_see_end(&compactor->hints, &compactor->spec.host_rule.rule,
                      compactor->counters[NZ_COUNTER_FRAMES]);
+}
+
+uint64_t nz_compactor_counter(const nz_compactor *compactor, const char *name)
+{
+    nz_counter_id id = nz_counter_find(name);
+    return compactor && id < NZ_COUNTER_END ? compactor->counters[id] : UINT64_MAX;
 }

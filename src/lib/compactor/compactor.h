@@ -45,7 +45,7 @@ struct nz_compactor {
     /* Held briefly, and never while taking `work`. */
     pthread_mutex_t state;
     nz_slot *slots;
-    size_t holders; /* the caller, and each held slot */
+    size_t holders; /* the references as one, and each held slot */
     nz_host_rule host_rule;
     bool restart;
 
@@ -57,6 +57,7 @@ struct nz_compactor {
     bool flying_has_bound;
     nz_slot *flying_frame;
 
+    atomic_uint references; /* each is owed an nz_compactor_destroy() */
     nz_hints hints;
     _Atomic uint64_t counters[NZ_COUNTER_END];
 };
@@ -66,6 +67,9 @@ void nz_compactor_let_go(nz_compactor *compactor);
 
 /* slots.c */
 nz_status nz_slots_create(nz_compactor *compactor);
+/* A planned slot borrows its block from the arena. An extra one owns it. */
+nz_status nz_slot_add(nz_compactor *compactor, int part, const nz_block *block, bool extra,
+                      nz_slot **added);
 void nz_slots_destroy(nz_compactor *compactor);
 /* The frame that holds all of `extent`, or NULL. */
 nz_slot *nz_slots_find_frame(nz_compactor *compactor, nz_extent extent);

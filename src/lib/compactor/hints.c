@@ -5,40 +5,39 @@
 /* In less than this, keeping every pixel says little about the settings. */
 #define LEAST_TELLING_AREA 4096
 
-enum {
-    HINT_BLACK,
-    HINT_BOUNDS,
-    HINT_POLARITY,
-    HINT_ALL_KEPT,
-    HINT_SIGNAL,
-    HINT_LUMA_MIN,
-    HINT_ONE_FRAME,
-    HINT_COUNT,
-};
-
-static const char *const texts[HINT_COUNT] = {
-    [HINT_BLACK] = "nearly every pixel was kept, because black is 16, not 0, in limited-range "
-                   "video; set min, such as min=32 for 8 bits",
-    [HINT_BOUNDS] = "no sample of this type can lie between min and max; they apply after shift, "
-                    "and 8-bit samples end at 255",
-    [HINT_POLARITY] =
+static const char *const texts[] = {
+    [NZ_HINT_LEFT_GPU] = "going on with the CPU",
+    [NZ_HINT_BLACK_KEPT] =
+        "nearly every pixel was kept, because black is 16, not 0, in limited-range "
+        "video; set min, such as min=32 for 8 bits",
+    [NZ_HINT_NONE_IN_RANGE] =
+        "no sample of this type can lie between min and max; they apply after shift, "
+        "and 8-bit samples end at 255",
+    [NZ_HINT_IDLE_POLARITY] =
         "polarity has no effect without a reference; set reference, or use max to keep dark pixels",
-    [HINT_ALL_KEPT] = "nearly every pixel was kept; set min above the background, or sigma=5 to "
-                      "measure a bound in each frame",
-    [HINT_SIGNAL] = "value=signal has no effect without a reference, so points carry their "
-                    "samples; set reference, such as reference=local",
-    [HINT_LUMA_MIN] =
+    [NZ_HINT_ALL_KEPT] = "nearly every pixel was kept; set min above the background, or sigma=5 to "
+                         "measure a bound in each frame",
+    [NZ_HINT_IDLE_SIGNAL] = "value=signal has no effect without a reference, so points carry their "
+                            "samples; set reference, such as reference=local",
+    [NZ_HINT_LUMA_MIN] =
         "min tests luma in this YUV frame, where in RGB it would test the max of R, G "
         "and B; beside hue or saturation, set channel=max for HSV's value, or "
         "channel=luma if luma was meant",
-    [HINT_ONE_FRAME] = "the only frame gave no points, because this reference learns from earlier "
-                       "frames; give more, or use reference=local or reference=image",
+    [NZ_HINT_ONE_FRAME] =
+        "the only frame gave no points, because this reference learns from earlier "
+        "frames; give more, or use reference=local or reference=image",
+    [NZ_HINT_BLOBS_LOST] = "a frame has more blobs than are kept; raise max-blobs or min-area",
 };
 
-static void raise_if(nz_hints *hints, bool condition, unsigned hint)
+const char *nz_hint_text(nz_hint hint)
+{
+    return (size_t)hint < sizeof texts / sizeof texts[0] ? texts[hint] : NULL;
+}
+
+static void raise_if(nz_hints *hints, bool condition, nz_hint hint)
 {
     if (condition)
-        hints->raised |= 1U << hint;
+        nz_hint_raise(&hints->set, hint);
 }
 
 void nz_hints_see_rule(nz_hints *hints, const nz_spec *spec, const nz_host_rule *host_rule)
@@ -46,12 +45,12 @@ void nz_hints_see_rule(nz_hints *hints, const nz_spec *spec, const nz_host_rule 
     const nz_rule *rule = &host_rule->rule;
     bool has_reference = rule->reference != NZ_REFERENCE_NONE;
     bool tests_y = rule->is_yuv && host_rule->channel == NZ_CHANNEL_LUMA;
-    raise_if(hints, host_rule->bounds_admit_nothing, HINT_BOUNDS);
-    raise_if(hints, rule->polarity != NZ_POLARITY_BOTH && !has_reference, HINT_POLARITY);
-    raise_if(hints, host_rule->wants_signal && !has_reference, HINT_SIGNAL);
+    raise_if(hints, host_rule->bounds_admit_nothing, NZ_HINT_NONE_IN_RANGE);
+    raise_if(hints, rule->polarity != NZ_POLARITY_BOTH && !has_reference, NZ_HINT_IDLE_POLARITY);
+    raise_if(hints, host_rule->wants_signal && !has_reference, NZ_HINT_IDLE_SIGNAL);
     raise_if(hints,
              rule->tests_color && host_rule->has_min && tests_y && host_rule->is_channel_auto,
-             HINT_LUMA_MIN);
+             NZ_HINT_LUMA_MIN);
 
     /* A dense array of values may well be meant. */
     uint64_t area = (uint64_t)rule->roi.width * rule->roi.height;
@@ -59,7 +58,7 @@ void nz_hints_see_rule(nz_hints *hints, const nz_spec *spec, const nz_host_rule 
     bool keeps_black = host_rule->is_plain && tests_y && !(spec->shape.flags & NZ_SHAPE_FULL_RANGE);
     bool is_telling = is_picture && area >= LEAST_TELLING_AREA;
     hints->telling_total = keeps_black || is_telling ? area - area / 100 : UINT64_MAX;
-    hints->hint_on_total = keeps_black ? HINT_BLACK : HINT_ALL_KEPT;
+    hints->hint_on_total = keeps_black ? NZ_HINT_BLACK_KEPT : NZ_HINT_ALL_KEPT;
 }
 
 void nz_hints_see_total(nz_hints *hints, uint32_t total)
@@ -69,15 +68,15 @@ void nz_hints_see_total(nz_hints *hints, uint32_t total)
 
 void nz_hints_see_end(nz_hints *hints, const nz_rule *rule, uint64_t frames)
 {
-    raise_if(hints, frames == 1 && nz_has_history(rule), HINT_ONE_FRAME);
+    raise_if(hints, frames == 1 && nz_has_history(rule), NZ_HINT_ONE_FRAME);
 }
 
-const char *nz_hints_take(nz_hints *hints)
+nz_hint nz_hint_take(nz_hint_set *set)
 {
-    for (unsigned hint = 0; hint < HINT_COUNT; hint++) {
-        unsigned bit = 1U << hint;
-        if (hints->raised & bit && !(atomic_fetch_or(&hints->taken, bit) & bit))
-            return texts[hint];
+    for (unsigned fresh; (fresh = set->raised & ~set->taken) != 0;) {
+        unsigned hint = (unsigned)__builtin_ctz(fresh), bit = 1U << hint;
+        if (!(atomic_fetch_or(&set->taken, bit) & bit))
+            return (nz_hint)hint;
     }
-    return NULL;
+    return NZ_HINT_NONE;
 }

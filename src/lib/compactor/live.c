@@ -1,4 +1,4 @@
-/* What may change between frames: the live settings, the tables and the reference. */
+/* What may change between frames: the live settings and the tables. */
 #include "lib/compactor/compactor.h"
 #include "lib/rule/table.h"
 
@@ -13,13 +13,6 @@ nz_status nz_compactor_update(nz_compactor *compactor, const nz_settings *settin
     compactor->host_rule = host_rule;
     pthread_mutex_unlock(&compactor->state);
     return NZ_OK;
-}
-
-void nz_compactor_restart(nz_compactor *compactor)
-{
-    pthread_mutex_lock(&compactor->state);
-    compactor->restart = true;
-    pthread_mutex_unlock(&compactor->state);
 }
 
 static nz_status load_device_table(nz_compactor *compactor, nz_table_id id, const nz_image *image,

@@ -40,6 +40,11 @@ enum {
     NZ_OVERFLOW_STRONGEST
 };
 enum {
+    NZ_BACKEND_AUTO,
+    NZ_BACKEND_CUDA,
+    NZ_BACKEND_CPU
+};
+enum {
     NZ_SIMD_AUTO,
     NZ_SIMD_NONE
 };

@@ -115,7 +115,7 @@ static nz_status parse_statement(const parser *self, char **cursor)
         return self->is_first && is_column_heading(name, value) ? NZ_OK : found;
     if (key == NZ_KEY_PRESET_FILE)
         return nz_fail(NZ_ERROR_ARGUMENT, "a preset cannot name another preset");
-    if (self->layer->values[key].text)
+    if (self->layer->values[key].size)
         return nz_fail(NZ_ERROR_ARGUMENT, "%s is set twice; remove one", name);
     return is_path ? set_path(self, key, value) : nz_layer_set(self->layer, key, value);
 }

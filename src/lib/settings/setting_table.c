@@ -12,8 +12,15 @@
 #define INTEGER(low, high) .type = NZ_SETTING_INTEGER, .minimum = (low), .maximum = (high)
 #define MOST_BYTES 0x1p50
 
+#define STAGE_OF_rule NZ_STAGE_COMPACTOR
+#define STAGE_OF_lists NZ_STAGE_COMPACTOR
+#define STAGE_OF_memory NZ_STAGE_COMPACTOR
+#define STAGE_OF_blobs NZ_STAGE_BLOBS
+#define STAGE_OF_geometry NZ_STAGE_GEOMETRY
+
 static const nz_setting table[NZ_KEY_COUNT] = {
-#define NZ_DECLARE(key, group_name, ...) {__VA_ARGS__, .group = #group_name},
+#define NZ_DECLARE(key, group_name, ...)                                                           \
+    {__VA_ARGS__, .group = #group_name, .stage = STAGE_OF_##group_name},
 #include "lib/settings/setting_list.h"
 #undef NZ_DECLARE
 };
@@ -23,23 +30,15 @@ const nz_setting *nz_setting_of(nz_key_id key)
     return &table[key];
 }
 
-static bool is_in(const nz_setting *setting, const char *group)
-{
-    return strcmp(setting->group, group) == 0;
-}
-
 const nz_setting *nz_setting_at(size_t index)
 {
-    for (const nz_setting *setting = table; setting < table + NZ_KEY_COUNT; setting++)
-        if (!is_in(setting, "blobs") && !is_in(setting, "geometry") && index-- == 0)
-            return setting;
-    return NULL;
+    return index < NZ_KEY_COUNT ? &table[index] : NULL;
 }
 
 const nz_setting *nz_group_setting_at(const char *group, size_t index)
 {
     for (const nz_setting *setting = table; group && setting < table + NZ_KEY_COUNT; setting++)
-        if (is_in(setting, group) && index-- == 0)
+        if (strcmp(setting->group, group) == 0 && index-- == 0)
             return setting;
     return NULL;
 }

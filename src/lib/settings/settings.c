@@ -8,60 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct nz_settings {
-    nz_layer given, preset;
-    nz_image tables[NZ_TABLE_COUNT]; /* with a NULL format where there is none */
-};
-
-/* Faults that lie between the parts of one value. */
-static nz_status check_parts(nz_key_id key, const char *text, const double *parts)
-{
-    if (key == NZ_KEY_ROI && (parts[2] == 0 || parts[3] == 0))
-        return nz_fail(NZ_ERROR_ARGUMENT, "roi is %.80s, but its width and height must be above 0",
-                       text);
-    if (key == NZ_KEY_CONNECTIVITY && parts[0] != 4 && parts[0] != 8)
-        return nz_fail(NZ_ERROR_ARGUMENT, "connectivity is %.80s, but must be 4 or 8", text);
-    if (key == NZ_KEY_WINDOW && (int)parts[0] % 2 == 0)
-        return nz_fail(NZ_ERROR_ARGUMENT,
-                       "window is %.80s, but must be odd, to have a middle; use %d or %d", text,
-                       (int)parts[0] - 1, (int)parts[0] + 1);
-    if (key == NZ_KEY_SATURATION && parts[0] > parts[1])
-        return nz_fail(NZ_ERROR_ARGUMENT, "saturation is %.80s, but the low end must come first",
-                       text);
-    return NZ_OK;
-}
-
-nz_status nz_layer_set(nz_layer *layer, nz_key_id key, const char *text)
-{
-    const nz_setting *setting = nz_setting_of(key);
-    nz_value value = {.was_unset = !text};
-    if (text) {
-        NZ_TRY(nz_setting_parse(setting, text, value.parts));
-        NZ_TRY(check_parts(key, text, value.parts));
-        value.text = strdup(setting->choices ? setting->choices[(int)value.parts[0]] : text);
-        if (!value.text)
-            return nz_fail(NZ_ERROR_MEMORY, "out of memory while setting %s", setting->name);
-    }
-    free(layer->values[key].text);
-    layer->values[key] = value;
-    return NZ_OK;
-}
-
-void nz_layer_clear(nz_layer *layer)
-{
-    for (int key = 0; key < NZ_KEY_COUNT; key++)
-        free(layer->values[key].text);
-    *layer = (nz_layer){0};
-}
-
-static nz_status copy_layer(nz_layer *to, const nz_layer *from)
-{
-    for (int key = 0; key < NZ_KEY_COUNT; key++)
-        if (from->values[key].text || from->values[key].was_unset)
-            NZ_TRY(nz_layer_set(to, (nz_key_id)key, from->values[key].text));
-    return NZ_OK;
-}
-
 nz_status nz_settings_create(nz_settings **settings)
 {
     NZ_REQUIRE(settings);
@@ -72,39 +18,22 @@ nz_status nz_settings_create(nz_settings **settings)
 nz_status nz_settings_copy(const nz_settings *settings, nz_settings **copy)
 {
     NZ_TRY(nz_settings_create(copy));
-    if (!settings)
-        return NZ_OK;
-    memcpy((*copy)->tables, settings->tables, sizeof settings->tables);
-    nz_status status = copy_layer(&(*copy)->given, &settings->given);
-    if (status == NZ_OK)
-        status = copy_layer(&(*copy)->preset, &settings->preset);
-    if (status != NZ_OK) {
-        nz_settings_destroy(*copy);
-        *copy = NULL;
-    }
-    return status;
+    if (settings)
+        **copy = *settings;
+    return NZ_OK;
 }
 
 void nz_settings_destroy(nz_settings *settings)
 {
-    if (!settings)
-        return;
-    nz_layer_clear(&settings->given);
-    nz_layer_clear(&settings->preset);
     free(settings);
 }
 
 static nz_status set_preset(nz_settings *settings, const char *path)
 {
     nz_layer preset = {0};
-    nz_status status = path ? nz_preset_read(path, &preset) : NZ_OK;
-    if (status == NZ_OK)
-        status = nz_layer_set(&settings->given, NZ_KEY_PRESET_FILE, path);
-    if (status != NZ_OK) {
-        nz_layer_clear(&preset);
-        return status;
-    }
-    nz_layer_clear(&settings->preset);
+    if (path)
+        NZ_TRY(nz_preset_read(path, &preset));
+    NZ_TRY(nz_layer_set(&settings->given, NZ_KEY_PRESET_FILE, path));
     settings->preset = preset;
     return NZ_OK;
 }
@@ -134,12 +63,12 @@ nz_status nz_settings_set_number(nz_settings *settings, const char *name, double
 
 nz_value nz_settings_value(const nz_settings *settings, nz_key_id key)
 {
-    if (settings && settings->given.values[key].text)
-        return settings->given.values[key];
-    if (settings && settings->preset.values[key].text)
-        return settings->preset.values[key];
+    if (settings && settings->given.values[key].size)
+        return nz_layer_get(&settings->given, key);
+    if (settings && settings->preset.values[key].size)
+        return nz_layer_get(&settings->preset, key);
     const nz_setting *setting = nz_setting_of(key);
-    nz_value value = {.text = (char *)setting->default_text};
+    nz_value value = {setting->default_text};
     if (value.text)
         (void)nz_setting_parse(setting, value.text, value.parts);
     return value;
@@ -150,9 +79,27 @@ bool nz_settings_has(const nz_settings *settings, nz_key_id key)
     return nz_settings_value(settings, key).text != nz_setting_of(key)->default_text;
 }
 
-bool nz_settings_was_unset(const nz_settings *settings, nz_key_id key)
+static bool is_same_image(const nz_image *a, const nz_image *b)
 {
-    return settings && settings->given.values[key].was_unset;
+    return nz_same_shape(&a->shape, &b->shape) && a->step == b->step &&
+           memcmp((const void *)a->planes, (const void *)b->planes, sizeof a->planes) == 0 &&
+           memcmp(a->strides, b->strides, sizeof a->strides) == 0;
+}
+
+bool nz_settings_differ(const nz_settings *a, const nz_settings *b, nz_key_id key)
+{
+    nz_value first = nz_settings_value(a, key), second = nz_settings_value(b, key);
+    nz_setting_type type = nz_setting_of(key)->type;
+    /* A preset counts by the values that it gives, and a table by its pixels. */
+    if (key == NZ_KEY_PRESET_FILE)
+        return false;
+    if (type == NZ_SETTING_TABLE)
+        return !is_same_image(&a->tables[key - NZ_KEY_MASK], &b->tables[key - NZ_KEY_MASK]) ||
+               (!nz_settings_table(b, (nz_table_id)(key - NZ_KEY_MASK)) && second.text);
+    if (!first.text || !second.text)
+        return first.text != second.text;
+    return type <= NZ_SETTING_CHOICE ? first.parts[0] != second.parts[0]
+                                     : strcmp(first.text, second.text) != 0;
 }
 
 double nz_settings_number(const nz_settings *settings, nz_key_id key)

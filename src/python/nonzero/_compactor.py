@@ -110,6 +110,7 @@ class Compactor:
             counters = {
                 row.value.decode().replace("-", "_"): lib.nz_compactor_counter(self._handle, row)
                 for row in rows(lib.nz_counter_at)
+                if not row.value.startswith(b"blobs")
             }
             for name, count in self._lists.counts().items():
                 counters[name] += count
@@ -133,7 +134,7 @@ class Compactor:
             lib.nz_compactor_end_input(self._handle)
         hint = lib.nz_compactor_take_hint(self._pointer)
         while hint:
-            hints.append(hint.decode())
+            hints.append(lib.nz_hint_text(hint).decode())
             hint = lib.nz_compactor_take_hint(self._pointer)
         for text in hints:
             self._has_hinted = True

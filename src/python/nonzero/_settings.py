@@ -18,7 +18,9 @@ def _by_keyword(row_at: Any) -> Dict[str, Any]:
     return {row.name.decode().replace("-", "_"): row for row in rows(row_at)}
 
 
-_COMPACTOR_ROWS = _by_keyword(lib.nz_setting_at)
+_COMPACTOR_ROWS = {
+    name: row for name, row in _by_keyword(lib.nz_setting_at).items() if row.stage == 1
+}
 BLOB_ROWS = _by_keyword(lambda index: lib.nz_group_setting_at(b"blobs", index))
 _ROWS = {**_COMPACTOR_ROWS, **BLOB_ROWS}
 LIVE = tuple(name for name, row in _ROWS.items() if row.live)

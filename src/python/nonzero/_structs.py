@@ -63,6 +63,9 @@ class Setting(Structure):
         ("choices", POINTER(c_char_p)),
         ("default_text", c_char_p),
         ("placeholder", c_char_p),
+        ("help", c_char_p),
+        ("group", c_char_p),
+        ("stage", c_int),
     )
 
 

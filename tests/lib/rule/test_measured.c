@@ -209,10 +209,10 @@ static void assert_hint(nz_image image, const char *settings, int frames, const 
     for (int i = 0; i < frames; i++)
         rig_run(r, &image);
     nz_compactor_end_input(r.compactor);
-    const char *hint = nz_compactor_take_hint(r.compactor);
+    const char *hint = nz_hint_text(nz_compactor_take_hint(r.compactor));
     if (words ? !hint || !strstr(hint, words) : hint != NULL)
         fail_msg("%s: the hint is: %s", settings, hint ? hint : "none");
-    assert_null(nz_compactor_take_hint(r.compactor));
+    assert_null(nz_hint_text(nz_compactor_take_hint(r.compactor)));
     rig_close(r);
 }
 

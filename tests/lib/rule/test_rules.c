@@ -139,12 +139,12 @@ TEST(limited_range_black_prompts_one_hint)
     nz_image image = image_of("I420", 4, 1, U8(16, 16, 17, 235));
     rig r = rig_for(image.shape, "min=17");
     assert_points(rig_run(r, &image), "(2,0,17) (3,0,235)");
-    assert_null(nz_compactor_take_hint(r.compactor));
+    assert_null(nz_hint_text(nz_compactor_take_hint(r.compactor)));
     rig_update(r, "");
     assert_int_equal(rig_run(r, &image)->count, 4);
-    assert_non_null(strstr(nz_compactor_take_hint(r.compactor), "set min"));
+    assert_non_null(strstr(nz_hint_text(nz_compactor_take_hint(r.compactor)), "set min"));
     rig_run(r, &image);
-    assert_null(nz_compactor_take_hint(r.compactor));
+    assert_null(nz_hint_text(nz_compactor_take_hint(r.compactor)));
     rig_close(r);
 }
 
@@ -163,8 +163,8 @@ TEST(settings_that_cannot_do_anything_prompt_a_hint)
         rig r = rig_for(image.shape, cases[i][0]);
         rig_run(r, &image);
         if (cases[i][1])
-            assert_non_null(strstr(nz_compactor_take_hint(r.compactor), cases[i][1]));
-        assert_null(nz_compactor_take_hint(r.compactor));
+            assert_non_null(strstr(nz_hint_text(nz_compactor_take_hint(r.compactor)), cases[i][1]));
+        assert_null(nz_hint_text(nz_compactor_take_hint(r.compactor)));
         rig_close(r);
     }
 }

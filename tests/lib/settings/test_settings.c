@@ -76,6 +76,29 @@ TEST(values_survive_a_failure_and_a_copy)
     nz_settings_destroy(copy);
 }
 
+TEST(texts_stay_whole_as_others_come_and_go)
+{
+    static const char *const names[] = {"mask", "min-map", "reference-image"};
+    static char texts[3][4096], too_long[30000];
+    nz_settings *settings = settings_from("roi=1,2,3,4");
+    for (uint32_t turn = 0, seed = 1; turn < 300; turn++) {
+        seed = seed * 1664525 + 1013904223;
+        size_t which = (seed >> 8) % 3, length = seed >> 30 ? (seed >> 12) % 4096 : 0;
+        memset(texts[which], 'a' + (int)(turn % 26), length);
+        texts[which][length] = '\0';
+        assert_ok(nz_settings_set(settings, names[which], length ? texts[which] : NULL));
+        assert_ok(nz_settings_set(settings, "roi", nz_settings_get(settings, "roi")));
+        for (size_t i = 0; i < 3; i++) {
+            const char *text = nz_settings_get(settings, names[i]);
+            assert_string_equal(text ? text : "", texts[i]);
+        }
+    }
+    memset(too_long, 'x', sizeof too_long - 1);
+    assert_refused(nz_settings_set(settings, "mask", too_long), NZ_ERROR_LIMIT, "30000 bytes");
+    assert_string_equal(nz_settings_get(settings, "roi"), "1,2,3,4");
+    nz_settings_destroy(settings);
+}
+
 TEST(settings_that_do_not_suit_the_frame_are_refused)
 {
     const char *const cases[][3] = {
@@ -112,6 +135,7 @@ int main(void)
         cmocka_unit_test(numbers_are_read_as_people_write_them),
         cmocka_unit_test(bad_values_say_what_would_do),
         cmocka_unit_test(values_survive_a_failure_and_a_copy),
+        cmocka_unit_test(texts_stay_whole_as_others_come_and_go),
         cmocka_unit_test(settings_that_do_not_suit_the_frame_are_refused),
         cmocka_unit_test(a_refused_update_changes_nothing),
     };

@@ -1,0 +1,99 @@
+/* One compactor after another, with counters and hints that go on across them. */
+#include "lib/processor/processor.h"
+
+#include <stdio.h>
+
+uint64_t nz_processor_count(const nz_processor *processor, nz_counter_id id)
+{
+    if (!processor->compactor)
+        return processor->counters[id];
+    bool is_size = id == NZ_COUNTER_ARENA_BYTES || id == NZ_COUNTER_EXTRA_BYTES;
+    return processor->compactor->counters[id] + (is_size ? 0 : processor->counters[id]);
+}
+
+void nz_processor_gather_hints(nz_processor *processor)
+{
+    processor->hints.raised |= processor->compactor->hints.set.raised;
+}
+
+void nz_processor_retire(nz_processor *processor)
+{
+    for (nz_counter_id id = 0; id < NZ_COUNTER_END; id++)
+        processor->counters[id] = nz_processor_count(processor, id);
+    nz_compactor_destroy(processor->compactor);
+    processor->compactor = NULL;
+}
+
+static nz_status settle_auto(nz_settings *settings, nz_key_id key, const char *text)
+{
+    const nz_setting *setting = nz_setting_of(key);
+    bool is_auto = nz_settings_number(settings, key) == (setting->choices ? 0 : NZ_AUTO);
+    return is_auto ? nz_layer_set(&settings->given, key, text) : NZ_OK;
+}
+
+/* A stream knows more of what auto should be than a compactor does. */
+static nz_status adapt(const nz_processor *processor, nz_settings *settings)
+{
+    if (processor->has_left_gpu)
+        NZ_TRY(settle_auto(settings, NZ_KEY_BACKEND, "cpu"));
+    if (processor->kind == NZ_RECORD_BLOBS)
+        NZ_TRY(settle_auto(settings, NZ_KEY_COORDS, "xy"));
+    if (processor->lends_slots)
+        return NZ_OK;
+    NZ_TRY(settle_auto(settings, NZ_KEY_FRAME_SLOTS, "0"));
+    NZ_TRY(settle_auto(settings, NZ_KEY_LIST_SLOTS, "1"));
+    return settle_auto(settings, NZ_KEY_RECORD_RESERVE, "0");
+}
+
+static void note_fallback(nz_processor *processor, nz_fallback fallback, const char *cause)
+{
+    processor->backend.fallback = fallback;
+    (void)snprintf(processor->backend.cause, sizeof processor->backend.cause, "%s", cause);
+    if (fallback == NZ_FALLBACK_FAULT)
+        nz_hint_raise(&processor->hints, NZ_HINT_LEFT_GPU);
+}
+
+static nz_fallback fallback_of(const nz_compactor *compactor)
+{
+    if (!compactor->fallback[0])
+        return NZ_FALLBACK_NONE;
+    if (compactor->counters[NZ_COUNTER_GPU_FALLBACKS])
+        return NZ_FALLBACK_FAULT;
+    return nz_driver_is_absent() ? NZ_FALLBACK_NO_DRIVER : NZ_FALLBACK_UNAVAILABLE;
+}
+
+nz_status nz_processor_plan(nz_processor *processor, nz_shape shape, const nz_settings *settings)
+{
+    nz_compactor *made;
+    processor->adapted = *settings;
+    NZ_TRY(adapt(processor, &processor->adapted));
+    NZ_TRY(nz_compactor_create(&shape, &processor->adapted, &made));
+    nz_processor_retire(processor);
+    processor->compactor = made;
+    processor->shape = shape;
+    processor->shape.format = made->spec.shape.format; /* the caller's text need not last */
+
+    nz_backend_report *backend = &processor->backend;
+    backend->uses_gpu = nz_compactor_uses_gpu(made);
+    (void)snprintf(backend->name, sizeof backend->name, "%s", made->description);
+    /* A fault in mid-stream stays the reason for the rest of it. */
+    if (!processor->has_left_gpu || backend->uses_gpu)
+        note_fallback(processor, fallback_of(made), made->fallback);
+    return NZ_OK;
+}
+
+nz_status nz_processor_reshape(nz_processor *processor, nz_shape shape)
+{
+    const nz_format *format;
+    NZ_TRY(nz_shape_check(&shape, &format));
+    nz_processor_retire(processor);
+    return nz_processor_plan(processor, shape, &processor->settings);
+}
+
+nz_status nz_processor_leave_gpu(nz_processor *processor)
+{
+    processor->has_left_gpu = true;
+    processor->counters[NZ_COUNTER_GPU_FALLBACKS]++;
+    note_fallback(processor, NZ_FALLBACK_FAULT, nz_last_error());
+    return nz_processor_reshape(processor, processor->shape);
+}
