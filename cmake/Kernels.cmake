@@ -40,6 +40,12 @@ elseif(NZ_CUDA AND NZ_NVCC)
   else()
     set(NZ_HAVE_KERNELS ON)
     set(NZ_KERNELS_ORIGIN "kernels from nvcc ${nvcc_version}")
+    # JetPack's driver matches its toolkit. A desktop's may be older, and gets plain, early PTX.
+    if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+      set(NZ_KERNEL_FORM fatbin)
+    else()
+      set(NZ_KERNEL_FORM ptx)
+    endif()
     message(STATUS "nonzero: compiling the CUDA kernels with ${NZ_NVCC}")
   endif()
 else()
@@ -59,20 +65,14 @@ function(nz_embed_kernels list path)
   if(NZ_PTX_DIR)
     set(image ${NZ_PTX_DIR}/${name}.ptx)
   elseif(NZ_HAVE_KERNELS)
-    # JetPack's driver matches its toolkit. A desktop's may be older, and gets plain, early PTX.
-    if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
-      set(form fatbin)
-    else()
-      set(form ptx)
-    endif()
-    set(image ${CMAKE_CURRENT_BINARY_DIR}/${name}.${form})
+    set(image ${CMAKE_CURRENT_BINARY_DIR}/${name}.${NZ_KERNEL_FORM})
     set(strictness "")
     if(NZ_WERROR)
       set(strictness -Xcudafe --promote_warnings)
     endif()
     add_custom_command(
       OUTPUT ${image}
-      COMMAND ${NZ_NVCC} -${form} --fmad=false -Wno-deprecated-gpu-targets ${strictness}
+      COMMAND ${NZ_NVCC} -${NZ_KERNEL_FORM} --fmad=false -Wno-deprecated-gpu-targets ${strictness}
               ${NZ_NVCC_TARGETS} -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}
               -o ${image} ${source}
       COMMAND ${CMAKE_COMMAND} -DNVCC=${NZ_NVCC} -DGPU=${NZ_OLDEST_GPU} -DIMAGE=${image}

@@ -1,7 +1,8 @@
 include(support/Testing.cmake)
 
 nz_pytest(test_layers.py)
-nz_pytest(test_scripts.py ENVIRONMENT NZ_BUILD_DIR=${PROJECT_BINARY_DIR})
+nz_pytest(test_scripts.py ENVIRONMENT NZ_BUILD_DIR=${PROJECT_BINARY_DIR}
+          NZ_KERNEL_FORM=${NZ_KERNEL_FORM})
 add_subdirectory(driver)
 add_subdirectory(lib)
 add_subdirectory(bench)

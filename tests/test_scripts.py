@@ -61,16 +61,19 @@ def test_an_nvcc_that_rejects_the_host_compiler_gives_a_cpu_build_and_says_why(t
 
 
 def test_a_desktops_kernels_suit_a_driver_older_than_the_toolkit():
-    kernels = list(Path(os.environ["NZ_BUILD_DIR"]).glob("src/lib/*.ptx"))
-    if not kernels:
+    if os.environ["NZ_KERNEL_FORM"] != "ptx":
         pytest.skip("this build compiled no plain PTX")
+    kernels = list(Path(os.environ["NZ_BUILD_DIR"]).glob("src/lib/*.ptx"))
+    assert kernels
     for path in kernels:
         assert "\n.version 6.5\n" in path.read_text(), path
 
 
 def test_thread_locals_take_none_of_the_loaders_static_reserve():
     """Else they would crowd out libgomp, which NVIDIA's plugins load later."""
-    for library in Path(os.environ["NZ_BUILD_DIR"]).glob("lib*/**/lib*nonzero*.so"):
+    libraries = list(Path(os.environ["NZ_BUILD_DIR"]).glob("lib*/**/lib*nonzero*.so"))
+    assert "libnonzero.so" in [library.name for library in libraries]
+    for library in libraries:
         listing = subprocess.check_output(["readelf", "-rdW", library]).decode()
         assert "RELATIVE" in listing
         assert not any(mark in listing for mark in ("TLSDESC", "TPREL", "TPOFF", "STATIC_TLS"))

@@ -1,9 +1,9 @@
 option(NZ_VIVID "Test against the kernel's vivid camera; see tests/rigs/with-vivid.sh" OFF)
 
-nz_c_test(test_camera.c SOURCES fake_camera.c session.c allocations.c LIBRARIES gstnonzero_static
-          BACKENDS EXCEPT gpusim ENVIRONMENT G_SLICE=always-malloc)
+nz_c_test(test_camera.c SOURCES fake_camera.c session.c ${NZ_ALLOCATION_COUNTER}
+          LIBRARIES gstnonzero_static BACKENDS EXCEPT gpusim ENVIRONMENT G_SLICE=always-malloc)
 
-nz_test_program(test_vivid.c SOURCES vivid.c vivid_formats.c session.c allocations.c
+nz_test_program(test_vivid.c SOURCES vivid.c vivid_formats.c session.c ${NZ_ALLOCATION_COUNTER}
                 LIBRARIES gstnonzero_static)
 add_dependencies(${nz_program} nonzero_cli nz_stand_in)
 if(NZ_VIVID)

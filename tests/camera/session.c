@@ -1,6 +1,6 @@
 #include "session.h"
 
-#include "allocations.h"
+#include "support/allocations.h"
 
 #include <string.h>
 
@@ -160,7 +160,7 @@ void session_expect_free_frames(bool camera_copies)
 {
     GstElement *camera = session_element("camera");
 
-    if (allocations_made() == 0)
+    if (!CAN_COUNT_ALLOCATIONS)
         skip();
     await_frames(camera, WARM_UP_FRAMES);
     uint64_t before = allocations_made();

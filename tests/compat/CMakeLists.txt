@@ -1,5 +1,8 @@
 enable_language(CXX)
 
+nz_pytest(test_stored.py ENVIRONMENT NZ_COMMAND=$<TARGET_FILE:nonzero_cli>)
+nz_pytest(test_documented_names.py)
+
 # It reads gcc's -aux-info.
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
   string(REPLACE ";" ":" gst_includes "${NZ_PC_gstreamer_1_0_INCLUDE_DIRS}")

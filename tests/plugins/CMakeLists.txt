@@ -9,14 +9,16 @@ function(nz_element_test)
 endfunction()
 
 # Of the simulated devices, the Nano has the strictest rules on who may touch which memory.
-foreach(name frames properties flow masks video)
+foreach(name frames properties masks video)
   nz_element_test(test_${name}.c ONLY cpu stand-in real gpusim-nano)
 endforeach()
+nz_element_test(test_flow.c LIBRARIES -Wl,--wrap=g_cond_wait,--wrap=g_cond_wait_until
+                ONLY cpu stand-in real gpusim-nano)
 nz_element_test(test_blobs.c)
 nz_element_test(test_gpu_faults.c LIBRARIES nz_stand_in ONLY stand-in)
 nz_element_test(test_stress.c BACKENDS EXCEPT gpusim)
 # The stand-in driver itself allocates for each launch.
-nz_element_test(test_allocations.c ONLY cpu gpusim-nano)
+nz_element_test(test_allocations.c SOURCES ${NZ_ALLOCATION_COUNTER} ONLY cpu gpusim-nano)
 
 add_subdirectory(nvmm)
 

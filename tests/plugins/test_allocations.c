@@ -1,58 +1,13 @@
 /* Counts every heap call in the process between two frames of a playing pipeline. */
 #include "support.h"
 
-#include <errno.h>
-#include <stdatomic.h>
-#include <stdlib.h>
+#include "support/allocations.h"
+
 #include <string.h>
 
 /* A default filesink grows its own list of buffers until it first writes, after 513 empty ones. */
 #define WARM_UP_FRAMES 1100
 #define COUNTED_FRAMES 1000
-
-static atomic_ulong allocations;
-
-/* Sanitizers bring their own allocator. */
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-#define CAN_COUNT 1
-
-void *__libc_malloc(size_t size);
-void *__libc_calloc(size_t nmemb, size_t size);
-void *__libc_realloc(void *ptr, size_t size);
-void *__libc_memalign(size_t alignment, size_t size);
-
-NZ_API void *malloc(size_t size)
-{
-    allocations++;
-    return __libc_malloc(size);
-}
-
-NZ_API void *calloc(size_t nmemb, size_t size)
-{
-    allocations++;
-    return __libc_calloc(nmemb, size);
-}
-
-NZ_API void *realloc(void *ptr, size_t size)
-{
-    allocations++;
-    return __libc_realloc(ptr, size);
-}
-
-NZ_API void *aligned_alloc(size_t alignment, size_t size)
-{
-    allocations++;
-    return __libc_memalign(alignment, size);
-}
-
-NZ_API int posix_memalign(void **memptr, size_t alignment, size_t size)
-{
-    *memptr = aligned_alloc(alignment, size);
-    return *memptr ? 0 : ENOMEM;
-}
-#else
-#define CAN_COUNT 0
-#endif
 
 typedef struct {
     guint frames;
@@ -75,9 +30,9 @@ static GstPadProbeReturn on_frame(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *in
     while (count->frames == WARM_UP_FRAMES / 2 && !g_atomic_int_get(&count->playing))
         g_usleep(1000);
     if (count->frames == WARM_UP_FRAMES)
-        count->at_start = allocations;
+        count->at_start = allocations_made();
     if (count->frames++ == WARM_UP_FRAMES + COUNTED_FRAMES) {
-        count->at_end = allocations;
+        count->at_end = allocations_made();
         g_atomic_int_set(&count->ended, TRUE);
     }
     return GST_PAD_PROBE_OK;
@@ -85,7 +40,7 @@ static GstPadProbeReturn on_frame(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *in
 
 static gulong count_allocations(const char *tail)
 {
-    if (!CAN_COUNT)
+    if (!CAN_COUNT_ALLOCATIONS)
         skip();
 
     GstElement *pipeline =

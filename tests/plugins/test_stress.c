@@ -4,6 +4,8 @@
  */
 #include "support.h"
 
+#include <string.h>
+
 #define STEPS 60
 
 typedef struct {
@@ -49,14 +51,34 @@ static GstElement *some_lister(Storm *storm)
     return child(storm->pipeline, pick(storm, 2) ? "nz" : "annotate");
 }
 
+/* Stopped just after starting, even a pipeline of stock elements posts this now and then. */
+static gboolean is_gstreamers_race(GstMessage *error)
+{
+    g_autofree char *details = NULL;
+
+    gst_message_parse_error(error, NULL, &details);
+    return !g_str_has_prefix(G_OBJECT_TYPE_NAME(GST_MESSAGE_SRC(error)), "GstNz") && details &&
+           strstr(details, "streaming stopped, reason error");
+}
+
+static void expect_no_error(Storm *storm, gboolean has_just_stopped)
+{
+    GstBus *bus = GST_ELEMENT_BUS(storm->pipeline);
+
+    for (GstMessage *error; (error = gst_bus_pop_filtered(bus, GST_MESSAGE_ERROR));
+         gst_message_unref(error))
+        if (!has_just_stopped || !is_gstreamers_race(error))
+            fail_msg("%s", gst_structure_to_string(gst_message_get_structure(error)));
+}
+
 static void change_state(Storm *storm)
 {
     static const GstState states[] = {GST_STATE_NULL, GST_STATE_READY, GST_STATE_PAUSED,
                                       GST_STATE_PLAYING, GST_STATE_PLAYING};
+    GstState state = states[pick(storm, G_N_ELEMENTS(states))];
 
-    assert_int_not_equal(
-        gst_element_set_state(storm->pipeline, states[pick(storm, G_N_ELEMENTS(states))]),
-        GST_STATE_CHANGE_FAILURE);
+    assert_int_not_equal(gst_element_set_state(storm->pipeline, state), GST_STATE_CHANGE_FAILURE);
+    expect_no_error(storm, state <= GST_STATE_READY);
 }
 
 static void seek(Storm *storm)
@@ -130,15 +152,6 @@ static void let_lists_go(Storm *storm)
         read_record(list);
 }
 
-static void expect_no_error(Storm *storm)
-{
-    g_autoptr(GstMessage) message =
-        gst_bus_pop_filtered(GST_ELEMENT_BUS(storm->pipeline), GST_MESSAGE_ERROR);
-
-    if (message)
-        fail_msg("%s", gst_structure_to_string(gst_message_get_structure(message)));
-}
-
 /* No sink prerolls: behind a tee, one can wait for ever for a frame that a full queue bars. */
 static void start_storm(Storm *storm)
 {
@@ -173,7 +186,7 @@ static void expect_lists_to_flow(Storm *storm)
 
         g_signal_emit_by_name(child(storm->pipeline, "sink"), "try-pull-sample",
                               (GstClockTime)PATIENCE, &sample);
-        expect_no_error(storm);
+        expect_no_error(storm, FALSE);
         assert_non_null(sample);
         watch_owner(storm, gst_buffer_peek_memory(gst_sample_get_buffer(sample), 0)->allocator);
     }
@@ -191,7 +204,7 @@ static void run_storm(guint32 seed)
     for (guint step = 0; step < STEPS; step++) {
         actions[pick(&storm, G_N_ELEMENTS(actions))](&storm);
         g_usleep(pick(&storm, 1000));
-        expect_no_error(&storm);
+        expect_no_error(&storm, FALSE);
     }
     expect_lists_to_flow(&storm);
     keep_lists(&storm);

@@ -1,4 +1,4 @@
-nz_c_test(test_sink.c SOURCES fake_node.c ../camera/allocations.c
+nz_c_test(test_sink.c SOURCES fake_node.c ${NZ_ALLOCATION_COUNTER}
   LIBRARIES nzrossink_core pipeline_support
   ENVIRONMENT GST_REGISTRY=${CMAKE_CURRENT_BINARY_DIR}/registry.bin G_SLICE=always-malloc)
 

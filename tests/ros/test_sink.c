@@ -1,5 +1,5 @@
 /* nzrossink over a fake node. test_topics.py has the real one. */
-#include "camera/allocations.h"
+#include "support/allocations.h"
 #include "fake_node.h"
 #include "plugins/ros/nzrossink.h"
 #include "plugins/ros/outbox.h"

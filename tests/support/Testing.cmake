@@ -9,6 +9,7 @@ get_filename_component(default_shared ${PROJECT_SOURCE_DIR}/../shared ABSOLUTE)
 set(NZ_SHARED ${default_shared} CACHE PATH "Optional folder of recordings and simulators")
 set(NZ_STAND_IN_DIR ${PROJECT_BINARY_DIR}/tests/stand-in)
 set(NZ_TEST_VARIANTS cpu stand-in real gpusim-nano gpusim-orin gpusim-h100)
+set(NZ_ALLOCATION_COUNTER ${CMAKE_CURRENT_LIST_DIR}/allocations.c)
 find_program(NZ_PYTEST NAMES pytest-3 pytest) # The first goes with the NumPy that we install.
 
 # A program that we did not build must preload this before it can load sanitized code.

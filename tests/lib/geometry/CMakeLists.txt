@@ -1,1 +1,1 @@
-nz_c_test(test_geometry.c SOURCES ../harness.c ../../camera/allocations.c LIBRARIES nonzero m)
+nz_c_test(test_geometry.c SOURCES ../harness.c ${NZ_ALLOCATION_COUNTER} LIBRARIES nonzero m)

@@ -1,5 +1,5 @@
 /* Conversion to the camera's frame. tests/python/test_geometry.py has OpenCV and a real frame. */
-#include "camera/allocations.h"
+#include "support/allocations.h"
 #include "lib/harness.h"
 
 #include <stdio.h>

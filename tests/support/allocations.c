@@ -10,7 +10,7 @@ uint64_t allocations_made(void)
     return count;
 }
 
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#if CAN_COUNT_ALLOCATIONS
 
 #define COUNTED(name, parameters, ...)                                                             \
     void *__libc_##name parameters;                                                                \
@@ -25,6 +25,12 @@ COUNTED(malloc, (size_t size), size)
 COUNTED(calloc, (size_t items, size_t size), items, size)
 COUNTED(realloc, (void *old, size_t size), old, size)
 COUNTED(memalign, (size_t alignment, size_t size), alignment, size)
+
+__attribute__((visibility("default"))) void *aligned_alloc(size_t alignment, size_t size);
+void *aligned_alloc(size_t alignment, size_t size)
+{
+    return memalign(alignment, size);
+}
 
 __attribute__((visibility("default"))) int posix_memalign(void **out, size_t alignment,
                                                           size_t size);
