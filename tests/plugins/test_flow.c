@@ -43,9 +43,54 @@ TEST(drops_are_counted_and_marked)
     harness_free(harness);
 }
 
+static _Thread_local gboolean is_pusher;
+static gint pusher_has_stopped; /* Atomic. It is waiting for room, or has finished. */
+
+/* The linker sends the plugin's waits through these two. */
+void __real_g_cond_wait(GCond *cond, GMutex *mutex);
+NZ_API void __wrap_g_cond_wait(GCond *cond, GMutex *mutex);
+void __wrap_g_cond_wait(GCond *cond, GMutex *mutex)
+{
+    g_atomic_int_add(&pusher_has_stopped, is_pusher);
+    __real_g_cond_wait(cond, mutex);
+}
+
+gboolean __real_g_cond_wait_until(GCond *cond, GMutex *mutex, gint64 deadline);
+NZ_API gboolean __wrap_g_cond_wait_until(GCond *cond, GMutex *mutex, gint64 deadline);
+gboolean __wrap_g_cond_wait_until(GCond *cond, GMutex *mutex, gint64 deadline)
+{
+    g_atomic_int_add(&pusher_has_stopped, is_pusher);
+    return __real_g_cond_wait_until(cond, mutex, deadline);
+}
+
+static void await(const gint *flag)
+{
+    gint64 deadline = g_get_monotonic_time() + GST_TIME_AS_USECONDS(PATIENCE);
+
+    while (!g_atomic_int_get(flag)) {
+        assert_true(g_get_monotonic_time() < deadline);
+        g_usleep(100);
+    }
+}
+
 static gpointer push_one(gpointer harness)
 {
-    return GINT_TO_POINTER(gst_harness_push(harness, frame_filled(1, 4)));
+    is_pusher = TRUE;
+    GstFlowReturn flow = gst_harness_push(harness, frame_filled(1, 4));
+    g_atomic_int_inc(&pusher_has_stopped);
+    return GINT_TO_POINTER(flow);
+}
+
+/* Pushes a frame on another thread, and returns once the element has made that thread wait. */
+static GThread *push_until_blocked(GstHarness *harness)
+{
+    guint received = gst_harness_buffers_received(harness);
+
+    g_atomic_int_set(&pusher_has_stopped, 0);
+    GThread *pusher = g_thread_new("push", push_one, harness);
+    await(&pusher_has_stopped);
+    assert_int_equal(gst_harness_buffers_received(harness), received);
+    return pusher;
 }
 
 static void take_a_list(GstHarness *harness)
@@ -69,8 +114,7 @@ static void expect_release(const char *element, void (*release)(GstHarness *), G
 
     push(harness, frame_filled(1, 4));
     push(harness, frame_filled(1, 4));
-    GThread *blocked = g_thread_new("push", push_one, harness);
-    g_usleep(20000); /* Time to reach the wait. The outcome is the same if it has not. */
+    GThread *blocked = push_until_blocked(harness);
     assert_int_equal(gst_harness_buffers_received(harness), 2);
     release(harness);
     assert_int_equal(GPOINTER_TO_INT(g_thread_join(blocked)), flow);
@@ -117,9 +161,8 @@ static GstHarness *after_one_spill(gboolean live)
 
 static void expect_wait(GstHarness *harness, guint64 spilled)
 {
-    GThread *blocked = g_thread_new("push", push_one, harness);
+    GThread *blocked = push_until_blocked(harness);
 
-    g_usleep(20000); /* Time to spill, if it wrongly would. */
     take_a_list(harness);
     assert_int_equal(GPOINTER_TO_INT(g_thread_join(blocked)), GST_FLOW_OK);
     assert_int_equal(counter(harness->element, "spilled"), spilled);
@@ -257,6 +300,8 @@ TEST(another_thread_may_read_a_frame_while_it_is_compacted)
     harness_free(harness);
 }
 
+static gint pool_was_offered; /* Atomic. */
+
 /* Ends when the element has stopped, and so has nothing to offer. */
 static gpointer ask_for_pools(gpointer sinkpad)
 {
@@ -268,6 +313,7 @@ static gpointer ask_for_pools(gpointer sinkpad)
         if (!gst_pad_query(sinkpad, query))
             return NULL;
         assert_int_equal(gst_query_get_n_allocation_params(query), 1);
+        g_atomic_int_set(&pool_was_offered, TRUE);
         g_thread_yield();
     }
 }
@@ -276,9 +322,10 @@ TEST(upstream_may_ask_for_a_pool_during_a_stop)
 {
     for (guint i = 0; i < (on_cuda() ? 3 : 100); i++) {
         GstHarness *harness = harness_new("nzcompact", ROW);
-        GThread *asker = g_thread_new("asker", ask_for_pools, harness->element->sinkpads->data);
 
-        g_usleep(200);
+        g_atomic_int_set(&pool_was_offered, FALSE);
+        GThread *asker = g_thread_new("asker", ask_for_pools, harness->element->sinkpads->data);
+        await(&pool_was_offered);
         stop_the_element(harness);
         g_thread_join(asker);
         harness_free(harness);
