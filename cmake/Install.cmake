@@ -5,6 +5,7 @@ set(NZ_SUMMARY "Turns frames into ordered lists of the pixels that matter, in fi
 install(DIRECTORY src/include/nonzero DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY config/ DESTINATION ${CMAKE_INSTALL_DATADIR}/nonzero/presets)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
+install(FILES CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/nonzero)
