@@ -1,7 +1,7 @@
 /* The launches that make up a job. All go to one stream, and the host waits for none. */
 #pragma once
 
-#include "lib/cuda/routes.h"
+#include "lib/cuda/kernel_routes.h"
 #include "lib/memory/block.h"
 
 #include <nonzero/compactor.h>

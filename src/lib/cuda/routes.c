@@ -1,4 +1,4 @@
-#include "lib/cuda/routes.h"
+#include "lib/cuda/kernel_routes.h"
 
 #include "lib/cuda/span_stages.h"
 #include "lib/gpu/gpu.h"

@@ -1,5 +1,5 @@
 /* Which kernel takes a job. Choosing one needs no GPU. */
-#include "lib/cuda/routes.h"
+#include "lib/cuda/kernel_routes.h"
 #include "lib/rule/rule.h"
 #include "tests/lib/harness.h"
 
