@@ -23,6 +23,8 @@ set(sources
 foreach(kernels compact/compact device_array/array reductions/lattice reductions/pairsum)
   nz_embed_kernels(sources ${kernels})
 endforeach()
+include(${PROJECT_SOURCE_DIR}/cmake/Presets.cmake)
+nz_embed_presets(sources)
 
 # Only these are built for AVX2, and they are entered only on a processor that has it. They rely on
 # the vectoriser, which distributions' -O2 leaves off.

@@ -8,6 +8,7 @@ macro(nz_unit_test)
 endmacro()
 
 nz_unit_test(memory/test_plan.c BACKENDS)
+nz_unit_test(settings/test_presets.c)
 nz_unit_test(settings/test_settings.c)
 nz_unit_test(rule/test_measured.c BACKENDS)
 nz_unit_test(rule/test_random.c BACKENDS)

@@ -55,10 +55,14 @@ NZ_API void nz_settings_destroy(nz_settings *settings);
 
 /**
  * Sets a value from text, whatever the locale. NULL unsets it. Setting `preset-file` reads that
- * file now; values set by these calls, earlier or later, win over the file's.
+ * file now, or if there is none, the shipped preset of that name. Values set by these calls,
+ * earlier or later, win over the preset's.
  */
 NZ_API nz_status nz_settings_set(nz_settings *settings, const char *name, const char *text);
 NZ_API nz_status nz_settings_set_number(nz_settings *settings, const char *name, double number);
+
+/** Sets `preset-file` to a shipped preset, whatever files there are. A wrong name lists them. */
+NZ_API nz_status nz_settings_use_preset(nz_settings *settings, const char *name);
 
 /** The value in force, valid until `settings` changes. NULL if unset or unknown. */
 NZ_API const char *nz_settings_get(const nz_settings *settings, const char *name);

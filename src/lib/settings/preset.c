@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #define BLANKS " \t"
 #define SEPARATORS "=:;,"
@@ -174,8 +175,30 @@ static nz_status read_text(const char *path, char *text)
     return status == NZ_OK ? NZ_OK : nz_fail(status, "out of memory for the preset '%s'", path);
 }
 
+nz_status nz_preset_read_shipped(const char *name, nz_layer *layer)
+{
+    const nz_shipped_preset *preset = nz_shipped_presets;
+    while (preset->name && strcmp(preset->name, name) != 0)
+        preset++;
+    if (!preset->name) {
+        nz_set_error("there is no preset '%.80s'; give a file, or choose from", name);
+        for (preset = nz_shipped_presets; preset->name; preset++)
+            nz_set_error("%s %s%s", nz_last_error(), preset->name, preset[1].name ? "," : "");
+        return NZ_ERROR_FILE;
+    }
+    char *text = strdup(preset->text);
+    if (!text)
+        return nz_fail(NZ_ERROR_MEMORY, "out of memory for the preset '%s'", name);
+    nz_status status = parse_text(text, name, layer);
+    free(text);
+    return status;
+}
+
 nz_status nz_preset_read(const char *path, nz_layer *layer)
 {
+    struct stat file;
+    if (*path && !strpbrk(path, "/.") && (stat(path, &file) != 0 || S_ISDIR(file.st_mode)))
+        return nz_preset_read_shipped(path, layer);
     char *text = malloc((size_t)2 * MOST_BYTES); /* UTF-16 may grow by half. */
     if (!text)
         return nz_fail(NZ_ERROR_MEMORY, "out of memory for the preset '%s'", path);

@@ -110,7 +110,8 @@ NZ_DECLARE(MEMORY_LIMIT, memory, "memory-limit", INTEGER(1, MOST_BYTES),
     .default_text = "auto", .placeholder = "BYTES",
     .help = "Refuse a plan above this size, such as 64M. auto is what is free")
 NZ_DECLARE(PRESET_FILE, rule, "preset-file", NZ_SETTING_PATH, .placeholder = "FILE",
-    .help = "Read settings from this file. Those given explicitly win")
+    .help = "Read settings from this file, or from the shipped preset of this name. Those given "
+            "explicitly win")
 NZ_DECLARE(CONNECTIVITY, blobs, "connectivity", INTEGER(4, 8), .live = true,
     .default_text = "8", .placeholder = "4|8",
     .help = "8 joins pixels that meet at a corner, and 4 does not")

@@ -29,11 +29,12 @@ void nz_settings_destroy(nz_settings *settings)
     free(settings);
 }
 
-static nz_status set_preset(nz_settings *settings, const char *path)
+static nz_status set_preset(nz_settings *settings, const char *path,
+                            nz_status (*read)(const char *, nz_layer *))
 {
     nz_layer preset = {0};
     if (path)
-        NZ_TRY(nz_preset_read(path, &preset));
+        NZ_TRY(read(path, &preset));
     NZ_TRY(nz_layer_set(&settings->given, NZ_KEY_PRESET_FILE, path));
     settings->preset = preset;
     return NZ_OK;
@@ -45,8 +46,14 @@ nz_status nz_settings_set(nz_settings *settings, const char *name, const char *t
     nz_key_id key;
     NZ_TRY(nz_setting_find(name, &key));
     if (key == NZ_KEY_PRESET_FILE)
-        return set_preset(settings, text);
+        return set_preset(settings, text, nz_preset_read);
     return nz_layer_set(&settings->given, key, text);
+}
+
+nz_status nz_settings_use_preset(nz_settings *settings, const char *name)
+{
+    NZ_REQUIRE(settings);
+    return set_preset(settings, name, nz_preset_read_shipped);
 }
 
 nz_status nz_settings_set_number(nz_settings *settings, const char *name, double number)

@@ -1,0 +1,17 @@
+# nz_embed_presets(LIST) appends to LIST a C file that defines nz_shipped_presets, from config/.
+function(nz_embed_presets list)
+  file(GLOB files ${PROJECT_SOURCE_DIR}/config/*.conf)
+  list(SORT files)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/config ${files})
+  set(entries "")
+  foreach(file ${files})
+    get_filename_component(name ${file} NAME_WE)
+    file(READ ${file} bytes HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+    string(APPEND entries "    {\"${name}\", \"${bytes}\"},\n")
+  endforeach()
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/shipped_presets.c)
+  file(GENERATE OUTPUT ${source} CONTENT "#include \"lib/settings/preset.h\"
+const nz_shipped_preset nz_shipped_presets[] = {\n${entries}    {0}};\n")
+  set(${list} ${${list}} ${source} PARENT_SCOPE)
+endfunction()
