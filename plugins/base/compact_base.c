@@ -102,8 +102,12 @@ static gboolean answer_query(GstBaseTransform *transform, GstPadDirection direct
 
 static gboolean sink_event(GstBaseTransform *transform, GstEvent *event)
 {
+    GstNzCompactBase *self = GST_NZ_COMPACT_BASE(transform);
+
     if (GST_EVENT_TYPE(event) == GST_EVENT_EOS)
-        release_upstream(GST_NZ_COMPACT_BASE(transform));
+        release_upstream(self);
+    if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT)
+        self->next_offset = GST_BUFFER_OFFSET_NONE;
     return PARENT_CLASS->sink_event(transform, event);
 }
 
@@ -141,4 +145,5 @@ static void gst_nz_compact_base_class_init(GstNzCompactBaseClass *klass)
 static void gst_nz_compact_base_init(GstNzCompactBase *self)
 {
     gst_nz_processing_init(&self->parent.processing, GST_ELEMENT(self), NZ_RECORD_POINTS);
+    self->next_offset = GST_BUFFER_OFFSET_NONE;
 }

@@ -23,6 +23,7 @@ typedef struct {
     GstNzImporter *importer;     /* NULL until caps have come. */
     GstNzFrameAllocator *frames; /* Lends the slots of the processor's plan. */
     guint64 next_frame;
+    guint64 next_offset;         /* Where the source numbers its frames; otherwise none. */
     gboolean refuses_next_frame; /* Its caps have already caused an error message. */
     const char *detour;          /* The importer's latest that has been posted. */
 } GstNzCompactBase;

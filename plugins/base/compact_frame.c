@@ -56,7 +56,14 @@ static int64_t stream_time(const GstSegment *segment, GstClockTime position)
 static nz_stamp stamp_frame(GstNzCompactBase *self, GstBuffer *frame)
 {
     GstClockTime duration = GST_BUFFER_DURATION(frame);
+    guint64 offset = GST_BUFFER_OFFSET(frame);
+    /* Offsets that count frames show which were lost upstream. Others count bytes. */
+    gboolean is_numbered =
+        GST_BUFFER_OFFSET_IS_VALID(frame) && GST_BUFFER_OFFSET_END(frame) == offset + 1;
 
+    if (is_numbered && offset > self->next_offset)
+        self->next_frame += offset - self->next_offset;
+    self->next_offset = is_numbered ? offset + 1 : GST_BUFFER_OFFSET_NONE;
     return (nz_stamp){
         .frame = self->next_frame++,
         .time_ns = stream_time(&GST_BASE_TRANSFORM_CAST(self)->segment, GST_BUFFER_PTS(frame)),

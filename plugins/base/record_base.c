@@ -3,6 +3,7 @@
 #include "plugins/base/element_class.h"
 
 #define DEFAULT_SPILL_WAIT_MS 100
+#define RETRY_MS 20
 
 G_DEFINE_ABSTRACT_TYPE(GstNzRecordBase, gst_nz_record_base, GST_TYPE_BASE_TRANSFORM)
 
@@ -47,6 +48,28 @@ static gboolean source_is_live(GstNzRecordBase *self)
     return live;
 }
 
+/* A file can wait for downstream, but a camera goes on. */
+static GstFlowReturn wait_or_drop(GstNzRecordBase *self, gsize size, GstBuffer **record)
+{
+    GstFlowReturn flow = GST_NZ_FLOW_FULL;
+
+    self->spills_at_once = self->spills_at_once || source_is_live(self);
+    if (!self->has_met_limit)
+        GST_NZ_WARN(
+            self, RESOURCE, NO_SPACE_LEFT,
+            "downstream holds the most records that may spill, %d MiB, so %s until it lets some go",
+            GST_NZ_SPILL_LIMIT_MIB,
+            self->spills_at_once ? "frames are dropped" : "the stream waits");
+    self->has_met_limit = TRUE;
+    if (self->spills_at_once) {
+        self->tally->dropped++;
+        return GST_BASE_TRANSFORM_FLOW_DROPPED;
+    }
+    while (flow == GST_NZ_FLOW_FULL)
+        flow = gst_nz_record_allocator_publish(self->records, size, RETRY_MS, record);
+    return flow;
+}
+
 GstFlowReturn gst_nz_record_base_publish(GstNzRecordBase *record_base, gsize size,
                                          GstBuffer **record)
 {
@@ -57,6 +80,8 @@ GstFlowReturn gst_nz_record_base_publish(GstNzRecordBase *record_base, gsize siz
     guint64 earlier_spills = record_base->tally->spilled;
     GstFlowReturn flow =
         gst_nz_record_allocator_publish(record_base->records, size, wait_ms, record);
+    if (flow == GST_NZ_FLOW_FULL)
+        return wait_or_drop(record_base, size, record);
     gboolean spilled = record_base->tally->spilled > earlier_spills;
 
     /* A file can wait for every record, but a camera would lose frames meanwhile. */
@@ -136,7 +161,7 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
         GST_OBJECT_LOCK(self);
         gst_nz_tally_unref(self->tally);
         self->tally = gst_nz_tally_new();
-        self->flushing = self->spills_at_once = FALSE;
+        self->flushing = self->spills_at_once = self->has_met_limit = FALSE;
         GST_OBJECT_UNLOCK(self);
     }
     /* Deactivating the pads waits for the streaming thread, so stop() would come too late. */
@@ -175,7 +200,10 @@ static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED
 static void install_properties(GObjectClass *object_class)
 {
     static const GEnumValue policies[] = {
-        {GST_NZ_WHEN_FULL_SPILL, "Wait for spill-wait, then take a record from the heap", "spill"},
+        {GST_NZ_WHEN_FULL_SPILL,
+         "Wait for spill-wait, then take a record from the heap, up to " G_STRINGIFY(
+             GST_NZ_SPILL_LIMIT_MIB) " MiB",
+         "spill"},
         {GST_NZ_WHEN_FULL_BLOCK, "Wait until downstream lets a record go", "block"},
         {GST_NZ_WHEN_FULL_DROP, "Drop the frame", "drop"},
         {0},
@@ -195,7 +223,7 @@ static void install_properties(GObjectClass *object_class)
                           "waits only once, until there is room again",
                           0, G_MAXUINT, DEFAULT_SPILL_WAIT_MS, flags));
     gst_nz_install_counter(object_class, PROP_DROPPED, "dropped",
-                           "Frames dropped by when-full=drop");
+                           "Frames dropped because downstream was full");
     gst_nz_install_counter(object_class, PROP_SPILLED, "spilled", "Records taken from the heap");
 }
 

@@ -27,7 +27,7 @@ typedef struct {
 
     /* The streaming thread's. */
     GstNzWhenFull records_when_full; /* What `records` was made for. */
-    gboolean spills_at_once;
+    gboolean spills_at_once, has_met_limit;
 } GstNzRecordBase;
 
 typedef struct {

@@ -13,6 +13,8 @@
 #define SMALL_RECORD_BYTES ((gsize)64 * 1024)
 /* Enough for that filesink to fill up with empty records, and some more in a queue. */
 #define MAX_RESERVE_RECORDS (SMALL_RECORD_BYTES / NZ_RECORD_HEADER_BYTES + 128)
+/* What a spilled record costs beside its bytes: its buffer, its memory and a place in a queue. */
+#define SPILL_OVERHEAD_BYTES 1024
 
 typedef enum {
     IN_LIST,
@@ -140,13 +142,24 @@ static Record *wait_for_room(GstNzRecordAllocator *self, gsize size, guint wait_
     return record;
 }
 
+/* Waiting is no use for the first record, however large, or for one that downstream needs. */
+static gboolean may_spill(const GstNzRecordAllocator *self, gsize size)
+{
+    guint64 taken = self->tally->heap_bytes;
+
+    return taken + size + SPILL_OVERHEAD_BYTES <= (guint64)GST_NZ_SPILL_LIMIT_MIB << 20 ||
+           taken == 0 || self->held <= self->expected_held;
+}
+
 static Record *new_on_heap(GstNzRecordAllocator *self, gsize size)
 {
     Record *record = g_new0(Record, 1);
 
     record->place = ON_HEAP;
     record->data = g_malloc(size);
+    record->size = size;
     self->tally->spilled++;
+    self->tally->heap_bytes += size + SPILL_OVERHEAD_BYTES;
     return record;
 }
 
@@ -187,11 +200,13 @@ GstFlowReturn gst_nz_record_allocator_publish(GstNzRecordAllocator *self, gsize 
 {
     GST_OBJECT_LOCK(self);
     Record *record = wait_for_room(self, size, spill_wait_ms);
-    gboolean flushed = !record && self->flushing;
-    self->held += !flushed;
+    GstFlowReturn flow = GST_FLOW_OK;
+    if (!record && (self->flushing || !may_spill(self, size)))
+        flow = self->flushing ? GST_FLOW_FLUSHING : GST_NZ_FLOW_FULL;
+    self->held += flow == GST_FLOW_OK;
     GST_OBJECT_UNLOCK(self);
-    if (flushed)
-        return GST_FLOW_FLUSHING;
+    if (flow != GST_FLOW_OK)
+        return flow;
 
     if (!record)
         record = new_on_heap(self, size);
@@ -239,6 +254,7 @@ static void free_memory(GstAllocator *allocator, GstMemory *memory)
     } else if (record->place == IN_RESERVE) {
         return_to_reserve(self, record);
     } else {
+        self->tally->heap_bytes -= record->size + SPILL_OVERHEAD_BYTES;
         g_free(record->data);
         g_free(record);
     }

@@ -11,12 +11,17 @@ typedef enum {
     GST_NZ_WHEN_FULL_DROP,
 } GstNzWhenFull;
 
+#define GST_NZ_SPILL_LIMIT_MIB 256
+/** There is no room for a record, and spilling it would pass that limit. */
+#define GST_NZ_FLOW_FULL GST_FLOW_CUSTOM_SUCCESS_1
+
 /** Counts that go on across allocators, since a record may come back after its allocator was
  * replaced. */
 typedef struct {
     atomic_uint_least64_t dropped;
     atomic_uint_least64_t spilled;
     atomic_uint_least64_t unread;
+    atomic_uint_least64_t heap_bytes; /**< Of the spilled records that are still held. */
     gint references;
 } GstNzTally;
 
@@ -54,7 +59,7 @@ GstFlowReturn gst_nz_record_allocator_next_slot(GstNzRecordAllocator *self, void
 
 /**
  * A buffer for the record of `size` bytes that was sealed in that list. Before it spills, this
- * waits up to `spill_wait_ms` for room.
+ * waits up to `spill_wait_ms` for room. After GST_NZ_FLOW_FULL it may be called again.
  */
 GstFlowReturn gst_nz_record_allocator_publish(GstNzRecordAllocator *self, gsize size,
                                               guint spill_wait_ms, GstBuffer **buffer);

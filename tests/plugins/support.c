@@ -200,3 +200,20 @@ void expect_no_start(const char *element, const char *words)
     expect_message(pipeline, GST_MESSAGE_ERROR, words);
     pipeline_free(pipeline);
 }
+
+static GstPadProbeReturn answer_latency(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info,
+                                        gpointer live)
+{
+    GstQuery *query = GST_PAD_PROBE_INFO_QUERY(info);
+
+    if (GST_QUERY_TYPE(query) != GST_QUERY_LATENCY)
+        return GST_PAD_PROBE_OK;
+    gst_query_set_latency(query, GPOINTER_TO_INT(live), 0, 0);
+    return GST_PAD_PROBE_HANDLED;
+}
+
+void pretend_live(GstHarness *harness, gboolean is_live)
+{
+    gst_pad_add_probe(harness->srcpad, GST_PAD_PROBE_TYPE_QUERY_UPSTREAM, answer_latency,
+                      GINT_TO_POINTER(is_live), NULL);
+}

@@ -59,6 +59,9 @@ void expect_no_message(GstElement *element);
 /* `element` is a name and its properties, which must fail to start with these words. */
 void expect_no_start(const char *element, const char *words);
 
+/* Has the harness answer for a live source, or for a file. */
+void pretend_live(GstHarness *harness, gboolean is_live);
+
 guint64 counter(GstElement *element, const char *name);
 
 #endif
