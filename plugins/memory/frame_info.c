@@ -96,6 +96,7 @@ gboolean gst_nz_frame_info_from_caps(GstNzFrameInfo *layout, const GstCaps *caps
     if (!format || !(layout->bayer ? is_bayer(format) && describe_bayer(info, structure, format)
                                    : gst_video_info_from_caps(info, caps)))
         return FALSE;
+    layout->names_colorimetry = gst_structure_has_field(structure, "colorimetry");
     layout->nvmm = gst_caps_features_contains(gst_caps_get_features(caps, 0), NVMM_FEATURE);
     /* What nvvidconv calls this has P010's two planes. */
     if (layout->nvmm && GST_VIDEO_INFO_FORMAT(info) == GST_VIDEO_FORMAT_I420_10LE) {

@@ -10,7 +10,8 @@ typedef struct {
     /** Where the planes lie by default. A Bayer mosaic is described as grey. */
     GstVideoInfo info;
     gboolean bayer;
-    gboolean nvmm; /**< A buffer holds a descriptor of NVIDIA's, and not pixels. */
+    gboolean names_colorimetry; /**< Otherwise the shape has the usual one for its size. */
+    gboolean nvmm;              /**< A buffer holds a descriptor of NVIDIA's, and not pixels. */
 } GstNzFrameInfo;
 
 /** Every raw format that both the library and this GStreamer know, in system memory. */

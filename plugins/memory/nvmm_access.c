@@ -2,8 +2,12 @@
 
 #include "io/file/error.h"
 
+#include <errno.h>
 #include <nonzero/egl.h>
 #include <string.h>
+#include <sys/epoll.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 struct GstNzNvmmAccess {
     gint owners; /* Atomic. */
@@ -12,6 +16,8 @@ struct GstNzNvmmAccess {
     GstNzNvmmCopy copy;
     nz_egl_registration *registration; /* Of the copy's EGL image. */
     nz_image registered;
+    int borrowed_fd; /* 0 for one that lives on a memory. */
+    ino_t borrowed_inode;
 };
 
 static void undo(GstNzNvmmAccess *access)
@@ -26,11 +32,12 @@ GstNzNvmmAccess *gst_nz_nvmm_access_new(void)
 {
     GstNzNvmmAccess *access = g_new0(GstNzNvmmAccess, 1);
 
+    access->owners = 1;
     g_mutex_init(&access->lock);
-    return gst_nz_nvmm_access_ref(access);
+    return access;
 }
 
-GstNzNvmmAccess *gst_nz_nvmm_access_of(GstMemory *memory)
+static GstNzNvmmAccess *access_of(GstMemory *memory)
 {
     static GMutex creation;
     GstMiniObject *owner = GST_MINI_OBJECT(memory);
@@ -46,17 +53,6 @@ GstNzNvmmAccess *gst_nz_nvmm_access_of(GstMemory *memory)
     return access;
 }
 
-GstNzNvmmAccess *gst_nz_nvmm_access_ref(GstNzNvmmAccess *access)
-{
-    g_atomic_int_inc(&access->owners);
-    return access;
-}
-
-gboolean gst_nz_nvmm_access_is_shared(GstNzNvmmAccess *access)
-{
-    return g_atomic_int_get(&access->owners) > 1;
-}
-
 void gst_nz_nvmm_access_drop(GstNzNvmmAccess *access)
 {
     g_mutex_lock(&access->lock);
@@ -67,6 +63,65 @@ void gst_nz_nvmm_access_drop(GstNzNvmmAccess *access)
         return;
     g_mutex_clear(&access->lock);
     g_free(access);
+}
+
+void gst_nz_nvmm_kept_init(GstNzNvmmKept *kept)
+{
+    kept->accesses = g_ptr_array_new_with_free_func((GDestroyNotify)gst_nz_nvmm_access_drop);
+    kept->files = epoll_create1(EPOLL_CLOEXEC);
+}
+
+void gst_nz_nvmm_kept_clear(GstNzNvmmKept *kept)
+{
+    g_ptr_array_unref(kept->accesses);
+    if (kept->files >= 0)
+        close(kept->files);
+}
+
+static ino_t inode_of(int fd)
+{
+    struct stat status;
+
+    return fstat(fd, &status) == 0 ? status.st_ino : 0;
+}
+
+/*
+ * A freed surface's number comes back with other pixels. Before Linux 5.3 all dmabufs share one
+ * inode, but epoll knows each by its file and its number together.
+ */
+static gboolean is_alive(const GstNzNvmmKept *kept, GstNzNvmmAccess *access)
+{
+    if (!access->borrowed_fd)
+        return g_atomic_int_get(&access->owners) > 1;
+    return inode_of(access->borrowed_fd) == access->borrowed_inode &&
+           (epoll_ctl(kept->files, EPOLL_CTL_MOD, access->borrowed_fd, &(struct epoll_event){0}) ==
+                0 ||
+            errno == EPERM);
+}
+
+GstNzNvmmAccess *gst_nz_nvmm_kept_find(GstNzNvmmKept *kept, GstMemory *memory, int fd)
+{
+    GstNzNvmmAccess *access = GST_NZ_NVMM_IS_BORROWED(memory) ? NULL : access_of(memory);
+
+    for (guint i = 0; i < kept->accesses->len; i++) {
+        GstNzNvmmAccess *each = kept->accesses->pdata[i];
+
+        if ((access ? each == access : each->borrowed_fd == fd) && is_alive(kept, each))
+            return each;
+    }
+    for (guint i = kept->accesses->len; i-- > 0;)
+        if (!is_alive(kept, kept->accesses->pdata[i]))
+            g_ptr_array_remove_index_fast(kept->accesses, i);
+    if (access) {
+        g_atomic_int_inc(&access->owners);
+    } else {
+        access = gst_nz_nvmm_access_new();
+        access->borrowed_fd = fd;
+        access->borrowed_inode = inode_of(fd);
+        epoll_ctl(kept->files, EPOLL_CTL_ADD, fd, &(struct epoll_event){0});
+    }
+    g_ptr_array_add(kept->accesses, access);
+    return access;
 }
 
 void gst_nz_nvmm_access_begin(GstNzNvmmAccess *access, const GstNzNvmmBuffer *buffer)

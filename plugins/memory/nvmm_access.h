@@ -1,6 +1,7 @@
 /*
  * What is mapped or registered for one NVMM buffer. It lives on the buffer's GstMemory, so it ends
- * just before the surface does, and every element that reads the buffer shares it.
+ * just before the surface does, and every element that reads the buffer shares it. A memory that
+ * only borrows its surface for a frame is no home for it, so then it goes by the surface's file.
  */
 #pragma once
 
@@ -12,14 +13,23 @@
 typedef struct GstNzNvmmAccess GstNzNvmmAccess;
 
 GstNzNvmmAccess *gst_nz_nvmm_access_new(void);
-/** The memory's own, which it is given if it has none. The caller gets no reference. */
-GstNzNvmmAccess *gst_nz_nvmm_access_of(GstMemory *memory);
-
-/* NVIDIA's decoder frees its memories with no notice, so each reader keeps a reference too. */
-GstNzNvmmAccess *gst_nz_nvmm_access_ref(GstNzNvmmAccess *access);
-gboolean gst_nz_nvmm_access_is_shared(GstNzNvmmAccess *access);
 /** Gives up a reference, and undoes everything unless someone is reading. */
 void gst_nz_nvmm_access_drop(GstNzNvmmAccess *access);
+
+/** Those that one reader has used. It holds them since NVIDIA's decoder frees with no notice. */
+typedef struct {
+    GPtrArray *accesses;
+    int files; /**< An epoll set, which tells whether a number still stands for the same file. */
+} GstNzNvmmKept;
+
+void gst_nz_nvmm_kept_init(GstNzNvmmKept *kept);
+void gst_nz_nvmm_kept_clear(GstNzNvmmKept *kept);
+
+/** Whether it is of the kind that nvstreammux and nvstreamdemux make anew for each frame. */
+#define GST_NZ_NVMM_IS_BORROWED(memory) GST_MEMORY_IS_READONLY(memory)
+
+/** The access for a memory whose surface is the file `fd`. `kept` holds the reference. */
+GstNzNvmmAccess *gst_nz_nvmm_kept_find(GstNzNvmmKept *kept, GstMemory *memory, int fd);
 
 /** Begins one reader's use of the buffer. */
 void gst_nz_nvmm_access_begin(GstNzNvmmAccess *access, const GstNzNvmmBuffer *buffer);

@@ -10,7 +10,7 @@ typedef struct {
     NvmmMemory memory;
     guint8 *data; /**< The pixels, in memory that is no surface array. */
     gboolean block_linear;
-    guint32 color_format; /**< Its meaning depends on the release, so it is only passed on. */
+    guint32 color_format; /**< The two kinds number them differently. */
     guint32 pixel_bytes;  /**< In the first plane; 0 if the descriptor does not say. */
     NvmmPlanes planes;
 } GstNzNvmmBuffer;

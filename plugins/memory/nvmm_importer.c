@@ -2,6 +2,7 @@
 #include "io/file/error.h"
 #include "plugins/memory/importer.h"
 #include "plugins/memory/nvmm_access.h"
+#include "plugins/memory/nvmm_colours.h"
 
 #define MAPPED_FOR_CPU                                                                             \
     "NVMM frames are mapped for the CPU, because the back end is not CUDA; a block-linear one is " \
@@ -13,7 +14,7 @@ typedef struct {
     GstNzImporter base;
     const char *egl_fault; /* The latest, as advice; interned. */
     gboolean lacks_egl;
-    GPtrArray *accesses;    /* Of the buffers seen so far. */
+    GstNzNvmmKept kept;
     GstNzNvmmBuffer linear; /* Our own, for block-linear frames on the mapped route. */
     GstNzNvmmAccess *linear_access;
 
@@ -96,19 +97,9 @@ static gboolean make_linear(NvmmImporter *self, const GstNzNvmmBuffer *buffer, G
                      self->base.layout.shape.format);
 }
 
-static void remember_access(NvmmImporter *self)
-{
-    if (g_ptr_array_find(self->accesses, self->access, NULL))
-        return;
-    for (guint i = self->accesses->len; i-- > 0;)
-        if (!gst_nz_nvmm_access_is_shared(self->accesses->pdata[i]))
-            g_ptr_array_remove_index_fast(self->accesses, i);
-    g_ptr_array_add(self->accesses, gst_nz_nvmm_access_ref(self->access));
-}
-
 static void release_buffers(GstNzImporter *importer)
 {
-    g_ptr_array_set_size(((NvmmImporter *)importer)->accesses, 0);
+    g_ptr_array_set_size(((NvmmImporter *)importer)->kept.accesses, 0);
 }
 
 static gboolean reach_by_gpu(NvmmImporter *self)
@@ -128,14 +119,15 @@ static gboolean read_surface_array(NvmmImporter *self, const GstNzNvmmBuffer *bu
 {
     GstNzImporter *base = &self->base;
 
-    self->access = gst_nz_nvmm_access_of(self->descriptor.memory);
+    self->access = gst_nz_nvmm_kept_find(&self->kept, self->descriptor.memory, buffer->fd);
     gst_nz_nvmm_access_begin(self->access, buffer);
-    remember_access(self);
     if (on_gpu && reach_by_gpu(self)) {
         base->route = base->image.shape.flags & NZ_SHAPE_CUDA_ARRAYS ? "NVMM, by one device copy"
                                                                      : "NVMM, in place";
         return TRUE;
     }
+    /* A borrowed surface may go with no notice, and only an image can be undone after that. */
+    self->keeps_access &= !GST_NZ_NVMM_IS_BORROWED(self->descriptor.memory);
     base->route = buffer->block_linear ? "NVMM, copied and mapped" : "NVMM, mapped";
     base->detour = on_gpu ? self->egl_fault : MAPPED_FOR_CPU;
     base->copied = buffer->block_linear;
@@ -166,7 +158,8 @@ static gboolean read_frame(NvmmImporter *self, gboolean on_gpu, GError **error)
         !check_planes(&base->layout, &buffer, error))
         return FALSE;
     base->image = (nz_image){.shape = base->layout.shape};
-    base->image.shape.flags &= ~(uint32_t)NZ_SHAPE_CUDA_ARRAYS;
+    base->image.shape.flags =
+        gst_nz_nvmm_shape_flags(&base->layout, &buffer) & ~(uint32_t)NZ_SHAPE_CUDA_ARRAYS;
     base->detour = NULL;
     base->copied = FALSE;
     for (guint plane = 0; plane < buffer.planes.count; plane++)
@@ -197,7 +190,7 @@ static void free_nvmm_importer(GstNzImporter *importer)
 {
     NvmmImporter *self = (NvmmImporter *)importer;
 
-    g_ptr_array_unref(self->accesses);
+    gst_nz_nvmm_kept_clear(&self->kept);
     drop_linear(self);
     g_free(self);
 }
@@ -208,6 +201,6 @@ GstNzImporter *gst_nz_nvmm_importer_new(const GstNzFrameInfo *layout)
 
     self->base = (GstNzImporter){open_frame, close_frame, free_nvmm_importer, *layout,
                                  .release = release_buffers};
-    self->accesses = g_ptr_array_new_with_free_func((GDestroyNotify)gst_nz_nvmm_access_drop);
+    gst_nz_nvmm_kept_init(&self->kept);
     return &self->base;
 }

@@ -2,8 +2,10 @@
 
 #include <nonzero/status.h>
 #include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
-#define FIRST_FD 1000
+#define UNKNOWN_COLOURS 1000 /* Plus the GstVideoFormat. */
 #define WORD(bytes, offset) (*(guint32 *)((guint8 *)(bytes) + (offset)))
 #define POINTER(bytes, offset) (*(void **)((guint8 *)(bytes) + (offset)))
 /* Mappings are kept in the descriptor that the caller gives, which may be a copy. */
@@ -13,13 +15,13 @@
     NZ_API result name(__VA_ARGS__)
 
 gboolean has_egl = TRUE, has_cuda_buffers;
-guint images_made;
-static surface *surfaces[64];
+guint images_made, images_alive;
+static surface *surfaces[256];
 
 static surface *by_fd(int fd)
 {
-    g_assert_true(fd >= FIRST_FD && surfaces[fd - FIRST_FD]);
-    return surfaces[fd - FIRST_FD];
+    g_assert_true(fd > 0 && surfaces[fd]);
+    return surfaces[fd];
 }
 
 static surface *by_descriptor(void *descriptor)
@@ -63,12 +65,11 @@ surface *surface_new(const GstVideoInfo *info, gboolean is_tiled, gsize descript
     surface *self = g_new0(surface, 1);
 
     /* The lowest free number, so that a new pool gets the old one's. */
-    for (self->fd = FIRST_FD; surfaces[self->fd - FIRST_FD];)
-        self->fd++;
-    surfaces[self->fd - FIRST_FD] = self;
+    self->fd = eventfd(0, EFD_CLOEXEC);
+    surfaces[self->fd] = self;
     self->info = *info;
     lay_out(self, is_tiled);
-    WORD(self->params, 12) = GST_VIDEO_INFO_FORMAT(info);
+    surface_set_colours(self, UNKNOWN_COLOURS + GST_VIDEO_INFO_FORMAT(info));
     WORD(self->params, 16) = is_tiled;
     WORD(self->params, 24) = self->fd;
     WORD(self->params, 132) = GST_VIDEO_INFO_COMP_PSTRIDE(info, 0);
@@ -89,14 +90,30 @@ void surface_disguise(surface *self, guint memory, const void *pixels, guint bat
     POINTER(self->params, 40) = pixels ? (void *)pixels : self->pixels;
 }
 
-void surface_free(surface *self)
+void surface_set_colours(surface *self, guint code)
+{
+    WORD(self->params, 12) = code;
+}
+
+void surface_abandon(surface *self)
 {
     g_assert_true(!self->cached[0] && !self->cached[1] && !self->cached[2] &&
                   !self->cuda_buffer[1]);
-    g_assert_true(self->images == 0 && self->image.registrations == 0);
-    surfaces[self->fd - FIRST_FD] = NULL;
+    if (!self->is_abandoned) {
+        surfaces[self->fd] = NULL;
+        close(self->fd);
+    }
+    self->is_abandoned = TRUE;
+    if (self->images)
+        return;
     g_free(self->pixels);
     g_free(self);
+}
+
+void surface_free(surface *self)
+{
+    g_assert_true(self->images == 0 && self->image.registrations == 0);
+    surface_abandon(self);
 }
 
 static void copy_plane(const stand_in_plane *from, const stand_in_plane *to)
@@ -113,12 +130,17 @@ void surface_fill(surface *self, const GstVideoFrame *frame)
                    &self->image.planes[i]);
 }
 
-static surface *create(guint format, guint width, guint height, gsize descriptor_bytes)
+static surface *create(guint code, guint width, guint height, gsize descriptor_bytes)
 {
     GstVideoInfo info;
 
-    gst_video_info_set_format(&info, format, width, height);
-    return surface_new(&info, FALSE, descriptor_bytes);
+    /* Of block-linear frames, the tests give real codes to NV12 alone. */
+    gst_video_info_set_format(
+        &info, code < UNKNOWN_COLOURS ? GST_VIDEO_FORMAT_NV12 : code - UNKNOWN_COLOURS, width,
+        height);
+    surface *made = surface_new(&info, FALSE, descriptor_bytes);
+    surface_set_colours(made, code);
+    return made;
 }
 
 static gsize plane_bytes(const surface *self, guint plane)
@@ -129,7 +151,7 @@ static gsize plane_bytes(const surface *self, guint plane)
 EXPORT(int, ExtractFdFromNvBuffer, void *descriptor, int *fd)
 {
     *fd = (int)WORD(descriptor, 500);
-    return *fd >= FIRST_FD ? 0 : -1;
+    return *fd > 0 ? 0 : -1;
 }
 
 EXPORT(int, NvBufferGetParams, int fd, guint8 *params)
@@ -168,6 +190,7 @@ EXPORT(void *, NvEGLImageFromFd, void *display, int fd)
     if (display || !has_egl)
         return NULL;
     images_made++;
+    images_alive++;
     by_fd(fd)->images++;
     return &by_fd(fd)->image;
 }
@@ -177,6 +200,9 @@ EXPORT(int, NvDestroyEGLImage, G_GNUC_UNUSED void *display, void *image)
     surface *self = (surface *)((guint8 *)image - offsetof(surface, image));
 
     g_assert_true(self->image.registrations < self->images--);
+    images_alive--;
+    if (self->is_abandoned)
+        surface_abandon(self);
     return 0;
 }
 

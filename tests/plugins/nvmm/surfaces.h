@@ -17,22 +17,28 @@ enum {
 
 typedef struct surface {
     _Alignas(8) guint8 descriptor[NVBUFFER_BYTES], params[416];
-    int fd;
+    int fd; /* An eventfd. Like a dmabuf on the Nano, it can be polled and has no inode of its own.
+             */
     GstVideoInfo info;
     stand_in_image image;
     guint8 *pixels;
     gsize bytes;
     guint8 *cached[3]; /* A mapping is a copy, which only a sync brings up to date. */
     int images;
+    gboolean is_abandoned;
     void *cuda_buffer[2];
 } surface;
 
 /* What this board can do. */
 extern gboolean has_egl, has_cuda_buffers;
-extern guint images_made;
+extern guint images_made, images_alive;
 
 surface *surface_new(const GstVideoInfo *info, gboolean is_tiled, gsize descriptor_bytes);
 void surface_free(surface *self);
+/* Frees it with no regard to EGL images, which keep its pixels until they are destroyed. */
+void surface_abandon(surface *self);
+/* The colour code, by NVIDIA's numbers. A new surface has one that no release knows. */
+void surface_set_colours(surface *self, guint code);
 void surface_fill(surface *self, const GstVideoFrame *frame);
 /* Gives it another type of memory, at `pixels` if that is not NULL, and a batch's size. */
 void surface_disguise(surface *self, guint memory, const void *pixels, guint batch);

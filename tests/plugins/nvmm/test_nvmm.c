@@ -226,14 +226,17 @@ TEST(caps_may_change)
     }
 }
 
-static guint64 count_images(const char *element)
+/* Checks the records too, and that no image is left. */
+static guint64 count_images(const char *producer, const char *element)
 {
-    GstElement *pipeline = nvmm_pipeline(USUAL, "", element);
+    GstElement *pipeline = nvmm_pipeline(USUAL, producer, element);
     g_autoptr(GstElement) upload = gst_object_ref(child(pipeline, "upload"));
     guint64 before = counter(upload, "images");
+    g_auto(Run) right = play_ordinary(USUAL, "");
     g_auto(Run) run = play(pipeline);
 
-    assert_true(run.points > 0);
+    expect_same(&right, &run);
+    assert_int_equal(counter(upload, "images-alive"), 0);
     return counter(upload, "images") - before;
 }
 
@@ -241,8 +244,57 @@ TEST(a_buffer_is_registered_once_unless_each_frame_is_asked_for)
 {
     if (!is_stand_in() || !on_cuda())
         skip();
-    assert_in_range(count_images("nzcompact name=nz"), 1, 4);
-    assert_int_equal(count_images("nzcompact name=nz nvmm-register=frame"), FRAMES);
+    assert_in_range(count_images("", "nzcompact name=nz"), 1, 4);
+    assert_int_equal(count_images("", "nzcompact name=nz nvmm-register=frame"), FRAMES);
+}
+
+TEST(after_a_demuxer_a_surface_is_still_registered_once)
+{
+    if (!is_stand_in())
+        skip();
+    const guint surfaces = on_cuda() ? 4 : 0;
+
+    assert_int_equal(count_images("board=demux=1", "nzcompact name=nz"), surfaces);
+    assert_int_equal(count_images("board=demux=1,descriptor=72 layout=pitch", "nzcompact name=nz"),
+                     surfaces);
+    /* The new surfaces have the old ones' numbers, and no event tells of them. */
+    assert_int_equal(count_images("board=demux=1,reconnect=5 layout=pitch", "nzcompact name=nz"),
+                     2 * surfaces);
+}
+
+/* `board` has NVIDIA's code for the colours, and `said` is what the caps say of them. */
+static void expect_colours(const char *format, const char *board, const char *said,
+                           const char *truth)
+{
+    g_autofree char *caps =
+        g_strdup_printf("video/x-raw,framerate=30/1,width=70,height=38,format=%s", format);
+    g_autofree char *true_caps = g_strdup_printf("%s,colorimetry=%s", caps, truth);
+    g_autofree char *producer = g_strdup_printf(
+        "layout=pitch board=%s ! capssetter replace=true caps=\"video/x-raw(memory:NVMM)%s%s\"",
+        board, strchr(caps, ','), said);
+    g_auto(Run) right = play_ordinary(true_caps, "channel=green");
+    g_auto(Run) found = play(nvmm_pipeline(true_caps, producer, "nzcompact name=nz channel=green"));
+
+    expect_same(&right, &found);
+}
+
+TEST(the_matrix_and_range_are_the_buffers_and_then_those_of_the_caps)
+{
+    if (!is_stand_in() ||
+        !gst_registry_check_feature_version(gst_registry_get(), "capssetter", 1, 0, 0))
+        skip();
+    expect_colours("NV12", "colours=6", ",colorimetry=bt709", "bt601");
+    expect_colours("NV12", "colours=7", "", "1:4:5:4");
+    expect_colours("NV12", "colours=33", "", "bt709");
+    expect_colours("NV12", "colours=34,descriptor=72", ",colorimetry=bt601", "1:3:5:1");
+    expect_colours("NV12", "colours=36", "", "bt2020");
+    expect_colours("NV12", "colours=5,descriptor=1008", ",colorimetry=bt709", "bt601");
+    expect_colours("NV12", "colours=6,descriptor=1008", "", "1:4:5:4");
+    expect_colours("NV12", "colours=30,descriptor=1008", "", "bt709");
+    expect_colours("NV12", "egl=1", ",colorimetry=bt709", "bt709");
+    expect_colours("I420", "colours=31", ",colorimetry=bt601", "bt709");
+    expect_colours("I420", "colours=2", ",colorimetry=bt709", "bt709");
+    expect_colours("P010_10LE", "colours=40", "", "bt2020");
 }
 
 TEST(an_image_that_its_producer_leaves_mapped_stays_registered)
@@ -265,6 +317,23 @@ TEST(buffers_are_let_go_before_a_decoder_frees_them)
     g_auto(Run) run =
         play(nvmm_pipeline(USUAL, "layout=pitch board=no-notice=1", "nzcompact name=nz"));
     expect_route(&run, FALSE, on_cuda());
+}
+
+TEST(buffers_are_let_go_when_a_decoder_stops_with_no_eos)
+{
+    if (!is_stand_in())
+        skip();
+    for (const char *const *kind = producers(); *kind; kind++) {
+        g_autofree char *producer = g_strconcat("layout=pitch ", *kind, ",no-notice=1", NULL);
+        GstElement *pipeline = nvmm_pipeline(USUAL, producer, "nzcompact name=nz");
+
+        /* It has one frame, for the sink to preroll with. The producer aborts on a leak. */
+        gst_element_set_state(pipeline, GST_STATE_PAUSED);
+        assert_int_equal(gst_element_get_state(pipeline, NULL, NULL, PATIENCE),
+                         GST_STATE_CHANGE_SUCCESS);
+        assert_int_equal(counter(child(pipeline, "upload"), "images-alive"), on_cuda());
+        pipeline_free(pipeline);
+    }
 }
 
 TEST(with_no_egl_frames_are_mapped_unless_there_are_cuda_buffers)
@@ -360,8 +429,11 @@ int main(void)
         cmocka_unit_test(readers_on_a_tee_share_a_buffer),
         cmocka_unit_test(caps_may_change),
         cmocka_unit_test(a_buffer_is_registered_once_unless_each_frame_is_asked_for),
+        cmocka_unit_test(after_a_demuxer_a_surface_is_still_registered_once),
+        cmocka_unit_test(the_matrix_and_range_are_the_buffers_and_then_those_of_the_caps),
         cmocka_unit_test(an_image_that_its_producer_leaves_mapped_stays_registered),
         cmocka_unit_test(buffers_are_let_go_before_a_decoder_frees_them),
+        cmocka_unit_test(buffers_are_let_go_when_a_decoder_stops_with_no_eos),
         cmocka_unit_test(with_no_egl_frames_are_mapped_unless_there_are_cuda_buffers),
         cmocka_unit_test(cuda_memory_types_are_read_by_their_pointers),
         cmocka_unit_test(what_cannot_be_read_is_refused_by_name),

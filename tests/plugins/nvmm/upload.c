@@ -1,10 +1,12 @@
 /*
  * nvmmupload: copies video into a pool of four of the stand-in's surfaces. Its `board` property
- * takes a GstStructure's fields, such as "descriptor=72, egl=0".
+ * takes a GstStructure's fields, such as "descriptor=72, egl=0". With "demux=1" it acts as
+ * nvstreamdemux does, and with "reconnect=N" as if its source made new surfaces for frame N.
  */
 #include "surfaces.h"
 
 #include <gst/base/gstbasetransform.h>
+#include <string.h>
 
 #define FORMATS "{ GRAY8, NV12, I420, P010_10LE, UYVY, YUY2, RGBA, BGRx }"
 #define POOL_BUFFERS 4
@@ -17,6 +19,8 @@ typedef struct {
     GstStructure *board;
     device_copier *copy_to_device;
     GstVideoInfo info;
+    surface *behind_muxer[POOL_BUFFERS];
+    int frames;
     guint still_registered; /* Frames whose buffer came round so. */
 } Upload;
 typedef GstBaseTransformClass UploadClass;
@@ -117,6 +121,40 @@ static gboolean decide_allocation(GstBaseTransform *base, GstQuery *query)
     return TRUE;
 }
 
+static void drop_muxed(Upload *self)
+{
+    for (guint i = 0; i < POOL_BUFFERS; i++)
+        g_clear_pointer(&self->behind_muxer[i], surface_abandon);
+}
+
+/* Each frame gets a new, read-only memory, which holds a copy of its surface's descriptor. */
+static GstFlowReturn prepare_output_buffer(GstBaseTransform *base, GstBuffer *in, GstBuffer **out)
+{
+    Upload *self = (Upload *)base;
+    gsize bytes = descriptor_bytes(self);
+
+    if (!board_number(self, "demux", FALSE))
+        return GST_BASE_TRANSFORM_CLASS(upload_parent_class)->prepare_output_buffer(base, in, out);
+    if (self->frames == board_number(self, "reconnect", -1))
+        drop_muxed(self);
+    for (guint i = 0; i < POOL_BUFFERS; i++)
+        if (!self->behind_muxer[i])
+            self->behind_muxer[i] = surface_new(&self->info, self->is_tiled, bytes);
+    surface *copy = g_new(surface, 1);
+    *copy = *self->behind_muxer[self->frames++ % POOL_BUFFERS];
+    memcpy(copy->descriptor + 24, &(void *){copy->params}, sizeof(void *));
+    *out =
+        gst_buffer_new_wrapped_full(GST_MEMORY_FLAG_READONLY, copy, bytes, 0, bytes, copy, g_free);
+    gst_buffer_copy_into(*out, in, GST_BUFFER_COPY_METADATA, 0, -1);
+    return GST_FLOW_OK;
+}
+
+static gboolean stop(GstBaseTransform *base)
+{
+    drop_muxed((Upload *)base);
+    return TRUE;
+}
+
 static GstFlowReturn transform(GstBaseTransform *base, GstBuffer *in, GstBuffer *out)
 {
     Upload *self = (Upload *)base;
@@ -127,6 +165,8 @@ static GstFlowReturn transform(GstBaseTransform *base, GstBuffer *in, GstBuffer 
     g_assert_true(gst_buffer_map(out, &map, GST_MAP_READ));
     surface *target = (surface *)map.data;
     surface_fill(target, &frame);
+    if (board_number(self, "colours", -1) >= 0)
+        surface_set_colours(target, board_number(self, "colours", -1));
     self->still_registered += target->image.registrations > 0;
     if (board_number(self, "leaves-images", FALSE))
         surface_set_own_image(target, TRUE);
@@ -145,6 +185,7 @@ enum {
     PROP_BOARD,
     PROP_COPY_TO_DEVICE,
     PROP_IMAGES,
+    PROP_IMAGES_ALIVE,
     PROP_STILL_REGISTERED
 };
 
@@ -166,8 +207,9 @@ static void set_property(GObject *object, guint id, const GValue *value,
 
 static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec)
 {
-    g_value_set_uint64(value,
-                       id == PROP_IMAGES ? images_made : ((Upload *)object)->still_registered);
+    g_value_set_uint64(value, id == PROP_IMAGES         ? images_made
+                              : id == PROP_IMAGES_ALIVE ? images_alive
+                                                        : ((Upload *)object)->still_registered);
 }
 
 static void finalize(GObject *object)
@@ -199,6 +241,9 @@ static void upload_class_init(UploadClass *klass)
         object, PROP_IMAGES,
         g_param_spec_uint64("images", "", "", 0, G_MAXUINT64, 0, G_PARAM_READABLE));
     g_object_class_install_property(
+        object, PROP_IMAGES_ALIVE,
+        g_param_spec_uint64("images-alive", "", "", 0, G_MAXUINT64, 0, G_PARAM_READABLE));
+    g_object_class_install_property(
         object, PROP_STILL_REGISTERED,
         g_param_spec_uint64("still-registered", "", "", 0, G_MAXUINT64, 0, G_PARAM_READABLE));
     gst_element_class_add_static_pad_template(GST_ELEMENT_CLASS(klass), &sink);
@@ -208,7 +253,9 @@ static void upload_class_init(UploadClass *klass)
     klass->transform_caps = transform_caps;
     klass->set_caps = set_caps;
     klass->decide_allocation = decide_allocation;
+    klass->prepare_output_buffer = prepare_output_buffer;
     klass->transform = transform;
+    klass->stop = stop;
 }
 
 static void upload_init(G_GNUC_UNUSED Upload *self)
