@@ -80,6 +80,19 @@ def test_the_recorder_rotates_stops_and_starts_again(stop):
             run("info", name, *(["--strict"] if stop == signal.SIGINT else []))
 
 
+def test_a_stop_loses_none_of_the_frames_on_their_way():
+    words = configure(
+        "videotestsrc is-live=true ! video/x-raw,format=GRAY8,width=4,height=1,framerate=100/1 "
+        "! tee name=t ! queue ! filesink location=sent buffer-mode=unbuffered async=false "
+        "t. ! queue min-threshold-buffers=5"
+    )
+    with running(words) as child:
+        wait_until(child, parts)
+        os.killpg(child.pid, signal.SIGINT)
+        assert child.wait(HANG_SECONDS) == 0
+    assert frames_in(parts()[0]) == list(range(os.path.getsize("sent") // 4))
+
+
 def test_the_recorder_fails_when_its_source_does():
     words = configure("videotestsrc ! video/x-raw,format=GRAY8 ! identity error-after=5")
     with running(words) as child:
@@ -124,7 +137,17 @@ def test_a_configuration_saved_on_another_system(mark, line_end):
     [
         ("KEEP_MB=3", "line 6: KEEP_MB is unknown"),
         ("keep_mib=3", "keep_mib is unknown"),
+        ("FILE_MIB=1 KEEP_MB=3", "line 6: KEEP_MB is unknown"),
+        ("FILE_MIB=$((1)); KEEP_MB=3", "KEEP_MB is unknown"),
+        ("export GST_DEBUG=0; KEEP_MB=3", "KEEP_MB is unknown"),
+        ("true && SETING+=(max=9)", "SETING is unknown"),
+        ("SETTINGS=(\n  min=1\n) OUT=a.nz", "line 8: OUT is unknown"),
+        ("if true; then declare KEEP_MB=3; fi", "KEEP_MB is unknown"),
+        ("SETTINGS=min=1 capacity=7", "capacity is unknown"),
+        ("config=1", "config is unknown"),
+        ("KEEP-MIB=3", "line 6: KEEP-MIB=3 is"),
         ("KEEP_MIB = 3", "no space"),
+        ("FILE_MIB=1 KEEP_MIB= 3", "no space"),
         ("SETTINGS=(min=1", "my config, line"),
         ("KEEP_MIB=3".encode("utf-16"), "UTF-16"),
     ],
@@ -136,6 +159,8 @@ def test_a_mistake_in_the_configuration_is_named(text, message):
 
 def test_a_configuration_may_have_names_of_its_own():
     record("LEAST=5\nexport GST_DEBUG=0\nSETTINGS=(\n  min=${LEAST}\n  capacity=7\n)\n")
+    record("A=1 B=2 C=(x); KEEP_MIB=$(((A + (1)) * B + ${#C[@]})); GST_DEBUG=0; export GST_DEBUG")
+    record("for try in 1 2; do [[ $HOME =~ . ]] || true; done; no-such-program || true")
 
 
 @pytest.mark.parametrize("quote", ["", "'", '"'])
