@@ -41,6 +41,14 @@ def test_columns_of_metres_and_of_bearings():
     )
 
 
+@pytest.mark.parametrize("centre", ["3.5,1", "1,2.5", "-1,1", "1,-1"])
+@pytest.mark.parametrize("items", [[], ["--blobs"], ["--min=9999"]])
+def test_a_calibration_for_another_size_is_refused(centre, items):
+    said = refusal("replay", "a.pgm", f"--intrinsics=4,2,{centre}", *items, "-o", "out.ply")
+    assert f"principal point at {centre}, outside the 3x2 frame" in said
+    assert not Path("out.ply").exists()
+
+
 def test_distortion_bends_the_rays():
     text = run("replay", "a.pgm", LENS, "--distortion=0.2,0,0,0,0", "-o", "-").stdout
     x, y = rows(text)[1][4:]

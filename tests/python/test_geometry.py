@@ -132,3 +132,10 @@ def test_the_benchmark_runs_and_its_peers_agree():
     np.save("depth.npy", sparse((48, 64), "uint16") * 300)
     words = [sys.executable, str(ROOT / "tests/bench/geometry.py"), "depth.npy", "--rounds", "1"]
     assert b"Times faster" in subprocess.check_output(words)
+
+
+def test_a_principal_point_outside_the_frame_is_refused():
+    points = nonzero.compact(np.ones((144, 256), "uint16"), coords="xy")
+    for items in (points, nonzero.blobs(points)):
+        with pytest.raises(ValueError, match="outside the 256x144 frame"):
+            nonzero.Geometry(**METRES).convert(items)

@@ -213,6 +213,18 @@ static void store(const batch *restrict items, uint8_t *restrict xyz, size_t str
     }
 }
 
+/* A list that a caller has made up may have no size. */
+static nz_status check_size(const nz_geometry *geometry, uint32_t width, uint32_t height)
+{
+    double x = geometry->centre_x, y = geometry->centre_y;
+    if (!width || (x >= -0.5 && x <= width && y >= -0.5 && y <= height))
+        return NZ_OK;
+    return nz_fail(NZ_ERROR_ARGUMENT,
+                   "intrinsics has its principal point at %g,%g, outside the %ux%u frame; ask the "
+                   "camera for the size at which it was calibrated",
+                   x, y, width, height);
+}
+
 static nz_status check_list(const nz_geometry *geometry, nz_record_kind kind, const void *list,
                             uint32_t *length)
 {
@@ -227,11 +239,12 @@ static nz_status check_list(const nz_geometry *geometry, nz_record_kind kind, co
                                           "differences; make it with value=sample");
     if (kind == NZ_RECORD_POINTS) {
         nz_run_reader unused;
+        NZ_TRY(check_size(geometry, points->width, points->height));
         return nz_runs_of_list(points, &unused);
     }
     if (blobs->count && !blobs->items)
         return nz_fail(NZ_ERROR_ARGUMENT, "the list has %u blobs, but no items", blobs->count);
-    return NZ_OK;
+    return check_size(geometry, blobs->width, blobs->height);
 }
 
 nz_status nz_geometry_convert(const nz_geometry *geometry, nz_record_kind kind, const void *list,
