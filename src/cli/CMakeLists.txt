@@ -3,11 +3,11 @@ add_library(nonzero_commands STATIC
   ../lib/base/suggestion.c
   support/args.c support/compactor.c support/each_record.c support/file_flags.c
   support/geometry_flags.c support/gstreamer.c support/help.c
-  support/noise.c support/progress.c support/reals.c support/reduction.c support/report.c
+  support/noise.c support/processing.c support/progress.c support/reals.c support/reduction.c support/report.c
   support/nvmm_check.c support/presets.c support/samples.c support/self_check.c support/timing.c
-  replay/blobs.c replay/camera.c replay/decodebin.c replay/direct.c replay/feed.c
-  replay/images.c replay/input.c replay/job.c replay/pipeline.c
-  replay/frame_probe.c replay/quirks.c replay/sources.c replay/video.c
+  replay/camera.c replay/decodebin.c replay/feed.c
+  replay/images.c replay/input.c replay/run.c replay/pipeline.c
+  replay/sink.c replay/quirks.c replay/sources.c replay/video.c
   preview/film.c preview/picture.c preview/preview.c
   plot/chart.c plot/draw.c plot/plot.c
   commands/bench.c commands/commands.c commands/compact.c commands/convert.c commands/doctor.c
@@ -15,7 +15,7 @@ add_library(nonzero_commands STATIC
   commands/inspect.c commands/inspect/advice.c commands/inspect/survey.c commands/inspect/tally.c
   commands/info.c commands/lattice.c commands/pairsum.c commands/plan.c commands/replay.c
 )
-target_link_libraries(nonzero_commands PUBLIC nzcamera nzio_read nzio_write)
+target_link_libraries(nonzero_commands PUBLIC gstnonzero_static nzio_write)
 nz_use_packages(nonzero_commands gstreamer-video-1.0 gstreamer-pbutils-1.0 cairo)
 
 # The command finds its library, plugin and presets from where it lies, so a prefix can be moved.

@@ -110,11 +110,11 @@ static void print_flag_arm(const cli_command *command)
     printf("        %s) words=\"--help", command->name);
     for (const cli_option *option = command->options; option->name; option++)
         printf(" --%s", option->name);
-    const nz_setting *row;
-    for (size_t i = 0; (row = cli_setting_at(command, i)); i++)
-        if (g_str_equal(row->group, "blobs") || g_str_equal(row->group, "geometry"))
-            printf(" --%s", row->name);
-    puts(command->takes_settings ? " $settings\" ;;" : "\" ;;");
+    const nz_setting *setting;
+    for (size_t i = 0; (setting = cli_setting_at(command, i)); i++)
+        if (setting->stage != NZ_STAGE_COMPACTOR)
+            printf(" --%s", setting->name);
+    puts(command->stages & CLI_COMPACTOR ? " $settings\" ;;" : "\" ;;");
 }
 
 static void print_completion(void)

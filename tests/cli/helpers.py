@@ -36,7 +36,7 @@ def run(*words, status=0, **options):
     )
     result.stdout = (result.stdout or b"").decode(errors="replace")
     result.stderr = result.stderr.decode(errors="replace")
-    assert result.returncode == status, result.stderr
+    assert status in (result.returncode, None), result.stderr
     return result
 
 
@@ -49,12 +49,12 @@ def refusal(*words, status=1, **options):
 
 
 def rows(csv_text):
-    """The rows after the header, as tuples of numbers."""
+    """The lines after the header, as tuples of numbers."""
     return [tuple(float(cell) for cell in line.split(",")) for line in csv_text.splitlines()[1:]]
 
 
 def summary(stderr):
-    """The rows of replay's summary, by their labels."""
+    """The lines of replay's summary, by their labels."""
     return {line[:11].strip(): line[11:] for line in stderr.splitlines()}
 
 

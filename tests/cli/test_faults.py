@@ -1,4 +1,4 @@
-"""The command and the plugin in it, on a stand-in driver that is old, broken or about to fail."""
+"""The command, on a stand-in driver that is old, broken or about to fail."""
 
 import os
 import re
@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import refusal, rows, run
+from helpers import refusal, rows, run, summary_count
 from image_files import fits_unit
+from media import ffmpeg, need_elements
 
 FRAMES = 12
 
@@ -58,7 +59,7 @@ def test_auto_takes_the_cpu_when_the_driver_cannot_be_loaded(tmp_path):
     assert "no NVIDIA driver" in result.stderr
 
 
-def test_auto_outlives_the_gpu_in_frames_that_gstreamer_cannot_carry():
+def test_auto_outlives_the_gpu():
     os.mkdir("floats")
     for frame in range(3):
         Path(f"floats/{frame}.fits").write_bytes(fits_unit(np.float32([[0, frame + 1]])))
@@ -66,6 +67,23 @@ def test_auto_outlives_the_gpu_in_frames_that_gstreamer_cannot_carry():
     result = run("replay", "floats", "--backend=auto", "-o", "-", env=driver)
     assert rows(result.stdout) == [(0, 1, 0, 1), (1, 1, 0, 2), (2, 1, 0, 3)]
     assert result.stderr.count("going on with the CPU") == 1
+    assert summary_count(result.stderr, "fallbacks") == 1
+
+
+@pytest.mark.parametrize("device", ["nano", "discrete"])
+def test_a_pipeline_writes_into_the_plan_and_outlives_the_gpu(device):
+    need_elements("matroskademux", "avdec_ffv1")
+    ffmpeg("-f", "image2pipe", "-c:v", "pgm", "-i", "clip.pgm", "-c:v", "ffv1", "clip.mkv")
+    words = ["replay", "clip.mkv", "--decoder=gstreamer", "--backend=auto", "-o", "-"]
+    driver = dict(os.environ, NZ_STAND_IN_DEVICE=device)
+    sound = run(*words, env=driver)
+    assert rows(sound.stdout) == first_rows(FRAMES)
+    assert summary_count(sound.stderr, "copies") < FRAMES  # libav keeps some frames to itself
+
+    failed = run(*words, env=dict(driver, NZ_STAND_IN_FAIL="cuLaunchKernel:6+:700"))
+    missing = set(first_rows(FRAMES)) - set(rows(failed.stdout))
+    assert len(missing) == ("losing one frame" in failed.stderr)
+    assert summary_count(failed.stderr, "fallbacks") == 1
 
 
 def test_a_reduction_says_why_it_took_the_cpu():

@@ -33,7 +33,8 @@ def test_plan_gives_a_table_one_line():
 
 
 def test_plan_is_what_replay_takes():
-    total = run("plan", "--width", 300, "--height", 200).stdout.split()[-2:]
+    one_list = ["--frame-slots=0", "--list-slots=1", "--record-reserve=0"]
+    total = run("plan", "--width", 300, "--height", 200, *one_list).stdout.split()[-2:]
     taken = summary(run("replay", save("a.pgm", pgm(np.zeros((200, 300))))).stderr)["memory"]
     assert taken.split()[:2] == total
 

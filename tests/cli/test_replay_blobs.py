@@ -58,7 +58,7 @@ def test_a_recording_converts_to_the_same_rows_and_losses_are_told():
     [
         (["--min-area=2"], "needs --blobs"),
         (["--blobs", "--connectivity=6"], "4 or 8"),
-        (["--blobs", "--min-area=3", "--max-area=2"], "--max-area"),
+        (["--blobs", "--min-area=3", "--max-area=2"], "above max-area"),
         (["--blobs", "--coords=none"], "--coords"),
     ],
 )

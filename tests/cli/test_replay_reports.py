@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import command_line, run, summary, summary_count
-from image_files import pgm, tiff
+from image_files import fits_unit, pgm, tiff
 from media import ffmpeg, save
 
 
@@ -32,6 +32,22 @@ def test_auto_says_why_it_fell_back():
     found = summary(run("replay", save("a.pgm", pgm([1])), "--backend", "auto").stderr)
     assert ("not CUDA" in found) == found["back end"].startswith("cpu")
     assert "unavailable" not in found.get("not CUDA", "")
+
+
+def test_each_change_of_type_restarts_the_reference():
+    os.mkdir("frames")
+    save("frames/1.pgm", pgm([10] * 4))
+    save("frames/2.fits", fits_unit(np.float32([[100] * 4])))
+    save("frames/3.pgm", pgm([200] * 4))
+    found = summary(run("replay", "frames", "--reference=previous", "--min=5").stderr)
+    assert (found["frames"], found["points"]) == ("3 of 4x1", "0 (0.0 a frame)")
+
+
+def test_gstreamer_starts_only_where_it_is_needed():
+    logged = dict(os.environ, GST_DEBUG="GST_INIT:4")
+    words = ["replay", save("a.pgm", pgm([1])), "--blobs", "--preview"]
+    assert "GST_INIT" not in run(*words, "a.png", env=logged).stderr
+    assert "GST_INIT" in run(*words, "a.mkv", env=logged, status=None).stderr
 
 
 def start(*words, **options):

@@ -38,6 +38,6 @@ const cli_command cli_bench = {
                 {"frames", "N",
                  "How many frames to time; by default up to 128 MiB of them, to outgrow the cache"},
                 CLI_PRESET_OPTION},
-    .takes_settings = true,
+    .stages = CLI_COMPACTOR,
     .run = run_bench,
 };

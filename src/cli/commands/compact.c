@@ -1,19 +1,14 @@
 /* nonzero compact: the values of an array that pass the rule. */
-#include "cli/support/compactor.h"
 #include "cli/support/file_flags.h"
 #include "cli/support/presets.h"
+#include "cli/support/processing.h"
 #include "io/write/writer.h"
-
-static bool setting_is(const nz_settings *settings, const char *name, const char *text)
-{
-    return g_strcmp0(nz_settings_get(settings, name), text) == 0;
-}
 
 static bool check_usage(const cli_args *args, GError **error)
 {
-    if (setting_is(args->settings, "reference", "previous") ||
-        setting_is(args->settings, "reference", "average") ||
-        setting_is(args->settings, "reference", "adaptive"))
+    if (cli_setting_is(args->settings, "reference", "previous") ||
+        cli_setting_is(args->settings, "reference", "average") ||
+        cli_setting_is(args->settings, "reference", "adaptive"))
         return CLI_WRONG_USAGE(error,
                                "reference=%s needs earlier frames, and an array has none; use "
                                "--reference image --reference-image FILE",
@@ -26,10 +21,8 @@ static bool write_points(const cli_args *args, const nz_points *points, GError *
     nz_record record = {.kind = NZ_RECORD_POINTS,
                         .stamp = {0, NZ_TIME_NONE, NZ_TIME_NONE, NZ_TIME_NONE},
                         .points = *points};
-    g_autoptr(GPtrArray) files = cli_input_files(args);
-    const char *const *inputs = (const char *const *)files->pdata;
-    nzio_writer *writer =
-        nzio_writer_open(cli_value(args, "output"), args->output_format, inputs, &record, error);
+    nzio_writer *writer = nzio_writer_open(cli_value(args, "output"), args->output_format,
+                                           args->inputs, &record, error);
     if (!writer)
         return false;
     if (nzio_writer_add(writer, &record, error))
@@ -42,9 +35,9 @@ static bool write_points(const cli_args *args, const nz_points *points, GError *
 static bool compact_nothing(const cli_args *args, const nzio_array *array, GError **error)
 {
     nz_points points = {.width = 1, .height = 1, .sample_type = array->type};
-    if (setting_is(args->settings, "coords", "xy"))
+    if (cli_setting_is(args->settings, "coords", "xy"))
         points.coords_type = NZ_COORDS_XY;
-    else if (setting_is(args->settings, "coords", "index"))
+    else if (cli_setting_is(args->settings, "coords", "index"))
         points.coords_type = NZ_COORDS_INDEX;
     if (!write_points(args, &points, error))
         return false;
@@ -52,11 +45,12 @@ static bool compact_nothing(const cli_args *args, const nzio_array *array, GErro
     return true;
 }
 
-static void summarise(nz_compactor *compactor, const nzio_array *array, const nz_points *points)
+static void summarise(nz_processor *processor, const nzio_array *array, const nz_points *points)
 {
     const nz_shape *shape = &array->image.shape;
-    for (nz_hint hint; (hint = nz_compactor_take_hint(compactor));)
-        cli_say("%s", nz_hint_text(hint));
+    nz_backend_report backend;
+    nz_processor_backend(processor, &backend);
+    cli_say_hints(processor, false);
     if (points->coords_type == NZ_COORDS_XY && array->extent.axes == 3 &&
         (shape->width == 3 || shape->width == 4))
         cli_say("x counts along the last axis, which looks like a picture's colours; for a "
@@ -66,19 +60,19 @@ static void summarise(nz_compactor *compactor, const nzio_array *array, const nz
                 cli_count(points->total).text, cli_count(points->count).text);
     cli_say("kept %s of %s %s values (%.3g%%) on %s, in %s", cli_count(points->count).text,
             cli_count(array->extent.count).text, array->image.shape.format,
-            100.0 * points->count / (double)array->extent.count, nz_compactor_backend(compactor),
-            cli_size(nz_compactor_plan(compactor)->total_bytes).text);
+            100.0 * points->count / (double)array->extent.count, backend.name,
+            cli_size(nz_processor_counter(processor, "arena-bytes")).text);
 }
 
 static bool compact_array(const cli_args *args, const nzio_array *array, GError **error)
 {
-    g_auto(cli_compactor) worker = {0};
-    if (!cli_compactor_start(&worker, &array->image.shape, args->settings, error))
+    g_autoptr(nz_processor) processor = NULL;
+    const nz_record *record;
+    if (!cli_check(nz_processor_create(args->settings, NZ_RECORD_POINTS, &processor), error) ||
+        !cli_check(nz_process(processor, &array->image, NULL, &record), error) ||
+        !write_points(args, &record->points, error))
         return false;
-    const nz_points *points = cli_compactor_run(&worker, &array->image, error);
-    if (!points || !write_points(args, points, error))
-        return false;
-    summarise(worker.compactor, array, points);
+    summarise(processor, array, &record->points);
     return true;
 }
 
@@ -111,6 +105,6 @@ const cli_command cli_compact = {
                 CLI_FORMAT_OPTION,
                 CLI_READING_OPTIONS,
                 CLI_PRESET_OPTION},
-    .takes_settings = true,
+    .stages = CLI_COMPACTOR,
     .run = run_compact,
 };

@@ -1,8 +1,8 @@
 /* nonzero convert: a recording to another format, or to rotating files. */
-#include "cli/replay/blobs.h"
 #include "cli/support/each_record.h"
 #include "cli/support/file_flags.h"
 #include "cli/support/geometry_flags.h"
+#include "cli/support/processing.h"
 #include "io/write/rotation.h"
 #include "io/write/writer.h"
 
@@ -12,56 +12,33 @@
 #define MAX_MIB (UINT64_C(1) << 32)
 #define DEFAULT_FILES 16
 
-/** Stands before an output, and gives it each list's blobs if those are wanted. */
 typedef struct conversion {
-    replay_blobs blobs;
-    cli_record_visitor add;
-    void *output;
+    nz_processor *finder; /**< Of blobs, if those are wanted. */
+    nzio_writer *writer;  /**< One of these two is NULL. */
+    nzio_rotation *rotation;
     cli_walk walk;
 } conversion;
 
 static bool convert_record(void *context, const nz_record *record, GError **error)
 {
-    conversion *job = context;
-    nz_record result = *record;
-    if (job->blobs.is_wanted && !replay_blobs_find(&job->blobs, record, &result, error))
+    conversion *run = context;
+    if (run->finder && !cli_check(nz_process_list(run->finder, record, &record), error))
         return false;
-    result.flags = record->flags;
-    return job->add(job->output, &result, error);
-}
-
-static bool convert_all(const cli_args *args, conversion *job, cli_record_visitor add, void *output,
-                        GError **error)
-{
-    job->add = add;
-    job->output = output;
-    bool done = cli_each_record(args, convert_record, job, &job->walk, error);
-    replay_blobs_clear(&job->blobs);
-    return done;
-}
-
-static bool add_to_writer(void *writer, const nz_record *record, GError **error)
-{
-    return nzio_writer_add(writer, record, error);
-}
-
-static bool add_to_rotation(void *rotation, const nz_record *record, GError **error)
-{
-    uint64_t before = nzio_rotation_sacrificed(rotation);
-    bool added = nzio_rotation_add(rotation, record, error);
-    if (added && nzio_rotation_sacrificed(rotation) > before)
+    if (run->writer)
+        return nzio_writer_add(run->writer, record, error);
+    uint64_t before = nzio_rotation_sacrificed(run->rotation);
+    bool added = nzio_rotation_add(run->rotation, record, error);
+    if (added && nzio_rotation_sacrificed(run->rotation) > before)
         cli_say("the disk is full, so the oldest of these files has been deleted early");
     return added;
 }
 
-static bool convert_to_file(const cli_args *args, const char *const *inputs, conversion *job,
-                            GError **error)
+static bool convert_to_file(const cli_args *args, conversion *run, GError **error)
 {
-    nzio_writer *writer = cli_open_writer(args, inputs, error);
-
+    nzio_writer *writer = run->writer = cli_open_writer(args, error);
     if (!writer)
         return false;
-    if (convert_all(args, job, add_to_writer, writer, error))
+    if (cli_each_record(args, convert_record, run, &run->walk, error))
         return cli_close_writer(writer, error);
 
     g_autofree char *kept = nzio_writer_abandon(writer);
@@ -70,8 +47,7 @@ static bool convert_to_file(const cli_args *args, const char *const *inputs, con
     return false;
 }
 
-static bool convert_to_rotation(const cli_args *args, const char *const *inputs, conversion *job,
-                                GError **error)
+static bool convert_to_rotation(const cli_args *args, conversion *run, GError **error)
 {
     const char *path = cli_value(args, "output");
     uint64_t total = 0;
@@ -89,30 +65,34 @@ static bool convert_to_rotation(const cli_args *args, const char *const *inputs,
     total <<= MIB_SHIFT;
     each = each > 0 ? each << MIB_SHIFT : total / DEFAULT_FILES;
 
-    nzio_rotation *rotation = nzio_rotation_open(path, inputs, each, total, error);
+    nzio_rotation *rotation = run->rotation =
+        nzio_rotation_open(path, args->inputs, each, total, error);
     if (!rotation)
         return false;
-    bool walked = convert_all(args, job, add_to_rotation, rotation, error);
+    bool walked = cli_each_record(args, convert_record, run, &run->walk, error);
     return nzio_rotation_close(rotation, walked ? error : NULL) && walked;
 }
 
 static bool run_convert(const cli_args *args, GError **error)
 {
-    const char *const inputs[] = {args->operands[0], NULL};
     bool rotates = cli_value(args, "keep-mib") != NULL;
-    conversion job = {0};
+    nz_record_kind kind;
+    g_autoptr(nz_processor) finder = NULL;
 
     if (!cli_check_output_format(args, error) || !cli_check_geometry(args, error) ||
-        !replay_blobs_configure(&job.blobs, args, error))
+        !cli_choose_kind(args, &kind, error) ||
+        (kind == NZ_RECORD_BLOBS &&
+         !cli_check_settings(nz_processor_create(args->settings, kind, &finder), error)))
         return false;
     if (cli_value(args, "file-mib") && !rotates)
         return CLI_WRONG_USAGE(error, "--file-mib needs --keep-mib, the size of all the files");
-    if (!(rotates ? convert_to_rotation : convert_to_file)(args, inputs, &job, error))
+    conversion run = {finder};
+    if (!(rotates ? convert_to_rotation : convert_to_file)(args, &run, error))
         return false;
 
-    const cli_walk walk = job.walk;
-    if (job.blobs.is_wanted)
-        replay_blobs_print(&job.blobs, walk.records);
+    const cli_walk walk = run.walk;
+    if (finder)
+        cli_print_blobs(finder, walk.records);
     uint64_t lost = walk.gap_bytes + walk.tail_bytes;
     const char *plural = walk.records == 1 ? "" : "s";
     if (lost > 0)
@@ -144,7 +124,6 @@ const cli_command cli_convert = {
                 {"keep-mib", "N", "Write numbered .nz files, and keep only the newest N MiB"},
                 {"file-mib", "N",
                  "The size of each such file; a sixteenth of them all by default"}},
-    .takes_blob_settings = true,
-    .takes_geometry_settings = true,
+    .stages = CLI_BLOBS | CLI_GEOMETRY,
     .run = run_convert,
 };

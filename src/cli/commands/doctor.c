@@ -3,28 +3,45 @@
 #include "cli/commands/doctor/findings.h"
 #include "cli/support/command.h"
 #include "cli/support/gstreamer.h"
+#include "cli/support/presets.h"
 #include "io/file/module.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 #define USUAL_REPORT "nonzero-report.txt"
+
+/* The one built or installed beside the command, else one in GStreamer's own search path. */
+static GstPlugin *load_plugin(GError **error)
+{
+    g_autofree char *path = cli_beside_program(NZ_BIN_TO_LIB "/gstreamer-1.0/libgstnonzero.so");
+    g_autofree char *found = realpath(path, NULL);
+    GstPlugin *plugin =
+        found ? gst_plugin_load_file(found, error) : gst_plugin_load_by_name("nonzero");
+    if (!plugin && !found)
+        nzio_set_error(error, NZ_ERROR_UNAVAILABLE,
+                       "the plugin is not at %s; install nonzero again, or name the plugin's "
+                       "folder in GST_PLUGIN_PATH",
+                       path);
+    return plugin;
+}
 
 static void examine_plugin(cli_findings *found)
 {
     g_autoptr(GError) error = NULL;
-    bool in_search_path = gst_init_check(NULL, NULL, NULL) && cli_has_element("nzcompact");
-    const char *plugin = cli_load_plugin(&error);
-    if (!plugin) {
-        cli_doctor_row(found, "plugin", "FAILED: %s", error->message);
-        cli_doctor_advise(found,
-                          "Replay and pipelines need the plugin; its row above gives the cause.");
+    bool in_search_path = cli_start_gstreamer(&error) && cli_has_element("nzcompact");
+    g_autoptr(GstPlugin) loaded = error ? NULL : load_plugin(&error);
+    if (!loaded) {
+        cli_doctor_line(found, "plugin", "FAILED: %s", error->message);
+        cli_doctor_advise(found, "Pipelines need the plugin; its line above gives the cause.");
         found->faults++;
         return;
     }
+    const char *plugin = gst_plugin_get_filename(loaded);
     g_autofree char *version = gst_version_string();
     g_autofree char *folder = g_path_get_dirname(plugin);
     g_autofree char *quoted = g_shell_quote(folder);
-    cli_doctor_row(found, "plugin", "%s, in %s", plugin, version);
+    cli_doctor_line(found, "plugin", "%s, in %s", plugin, version);
     if (!in_search_path)
         cli_doctor_advise(found, "For gst-launch-1.0 to find the plugin: export GST_PLUGIN_PATH=%s",
                           quoted);
@@ -45,14 +62,15 @@ static void examine_decoders(cli_findings *found)
     for (size_t i = 0; i < G_N_ELEMENTS(modules); i++) {
         g_autoptr(GError) error = NULL;
         bool loads = nzio_module_load(modules[i][0], &error) != NULL;
-        cli_doctor_row(found, i == 0 ? "input" : "", "%s: %s", modules[i][1], loads ? "yes" : "no");
+        cli_doctor_line(found, i == 0 ? "input" : "", "%s: %s", modules[i][1],
+                        loads ? "yes" : "no");
         if (!loads)
             cli_doctor_advise(found, "Input: %s.", error->message);
     }
     for (size_t i = 0; gst_is_initialized() && i < G_N_ELEMENTS(wanted); i++) {
         bool present = cli_has_element(wanted[i].element);
-        cli_doctor_row(found, i == 0 ? "GStreamer" : "", "%s: %s", wanted[i].use,
-                       present ? "yes" : "no");
+        cli_doctor_line(found, i == 0 ? "GStreamer" : "", "%s: %s", wanted[i].use,
+                        present ? "yes" : "no");
         if (!present)
             cli_doctor_advise(found, "For %s in a pipeline, install %s.", wanted[i].use,
                               wanted[i].package);
@@ -70,12 +88,12 @@ static bool examine_camera(cli_findings *found, const char *path, const char *la
         g_autoptr(nz_camera_modes) modes = nz_camera_modes_list(camera);
         g_autofree char *offered = nz_camera_modes_describe(modes, "\n");
         g_auto(GStrv) lines = g_strsplit(offered, "\n", 0);
-        cli_doctor_row(found, label, "%s: %s (%s)", path, camera->name, camera->driver);
+        cli_doctor_line(found, label, "%s: %s (%s)", path, camera->name, camera->driver);
         for (char **line = lines; *line; line++)
-            cli_doctor_row(found, "", "  %s", *line);
+            cli_doctor_line(found, "", "  %s", *line);
         nz_camera_modes_check(camera, modes, &error);
     } else {
-        cli_doctor_row(found, label, "%s: cannot be opened", path);
+        cli_doctor_line(found, label, "%s: cannot be opened", path);
     }
     if (error)
         cli_doctor_advise(found, "Camera: %s.", error->message);
@@ -89,7 +107,7 @@ static void examine_cameras(cli_findings *found)
     for (guint i = 0; i < paths->len; i++)
         any |= examine_camera(found, paths->pdata[i], any ? "" : "cameras");
     if (!any)
-        cli_doctor_row(found, "cameras", "none");
+        cli_doctor_line(found, "cameras", "none");
 }
 
 static bool refuse_report(const char *path, GError **error)

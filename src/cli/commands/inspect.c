@@ -3,32 +3,22 @@
 #include "cli/preview/preview.h"
 #include "cli/replay/sources.h"
 #include "cli/support/presets.h"
-#include "cli/support/progress.h"
 
 #define USUAL_FRAMES 30
 
-static bool survey_input(const cli_args *args, replay_job *job, GError **error)
-{
-    g_auto(cli_files) inputs;
-    g_auto(cli_preview) preview = {0};
-    g_autoptr(cli_survey) survey = cli_survey_new(job);
-
-    cli_files_init(&inputs, args);
-    if (!replay_open(job, args, &inputs, error) || !cli_preview_open(&preview, args, job, error) ||
-        !replay_read(job, args, &inputs, error) || !cli_preview_finish(&preview, error))
-        return false;
-    cli_progress_erase();
-    cli_survey_print(survey, job, args);
-    return true;
-}
-
 static bool run_inspect(const cli_args *args, GError **error)
 {
-    replay_job job = {
-        .frame_limit = USUAL_FRAMES, .shows_progress = true, .expects_all_kept = true};
-    bool done = replay_configure(&job, args, error) && survey_input(args, &job, error);
-    replay_clear(&job);
-    return done;
+    g_auto(replay_run)
+        run = {.frame_limit = USUAL_FRAMES, .shows_progress = true, .is_first_look = true};
+    if (!replay_open(&run, args, error))
+        return false;
+    g_auto(cli_preview) preview = {0};
+    g_autoptr(cli_survey) survey = cli_survey_new(&run);
+    if (!cli_preview_open(&preview, args, &run, error) || !replay_read(&run, args, error) ||
+        !cli_preview_finish(&preview, error))
+        return false;
+    cli_survey_print(survey, &run, args);
+    return true;
 }
 
 const cli_command cli_inspect = {
@@ -47,7 +37,6 @@ const cli_command cli_inspect = {
                 CLI_PREVIEW_OPTION,
                 {"format", "F", "A camera's format, such as GRAY8, Y10 or YUYV"},
                 REPLAY_SOURCE_OPTIONS},
-    .takes_settings = true,
-    .takes_blob_settings = true,
+    .stages = CLI_COMPACTOR | CLI_BLOBS,
     .run = run_inspect,
 };

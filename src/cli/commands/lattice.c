@@ -57,11 +57,11 @@ static char *describe_scores(const cli_column *scores, uint64_t point_count)
                            cli_count(scores->counts[best]).text);
 }
 
-static bool score_matrices(const cli_args *args, const char *const *inputs, nz_lattice *lattice,
-                           uint64_t point_count, double tolerance, GError **error)
+static bool score_matrices(const cli_args *args, nz_lattice *lattice, uint64_t point_count,
+                           double tolerance, GError **error)
 {
     g_auto(cli_reals) matrices = {0};
-    if (!read_matrices(inputs[1], &matrices, error))
+    if (!read_matrices(args->inputs[1], &matrices, error))
         return false;
     const uint64_t count = matrices.extent.count / CELLS;
     g_autofree uint32_t *scores = nzio_allocate(count, sizeof *scores, error);
@@ -72,9 +72,9 @@ static bool score_matrices(const cli_args *args, const char *const *inputs, nz_l
     cli_catch_interrupts();
     nz_status status = score_slices(lattice, &matrices, tolerance, scores);
     if (status == NZ_ERROR_ARGUMENT)
-        return cli_check_file(inputs[1], status, error);
+        return cli_check_file(args->inputs[1], status, error);
     cli_column column = {"matrix", "score", .counts = scores, .length = count};
-    if (!cli_check(status, error) || !cli_column_save(args, inputs, &column, error))
+    if (!cli_check(status, error) || !cli_column_save(args, args->inputs, &column, error))
         return false;
     g_autofree char *work = describe_scores(&column, point_count);
     cli_say_reduced(work, start_us, nz_lattice_backend(lattice), nz_lattice_fallback(lattice),
@@ -84,27 +84,27 @@ static bool score_matrices(const cli_args *args, const char *const *inputs, nz_l
 
 static bool run_lattice(const cli_args *args, GError **error)
 {
-    const char *const inputs[] = {args->operands[0], args->operands[1], NULL};
     double tolerance = 0;
     if (!cli_number(args, "tolerance", &tolerance, error) ||
         !cli_take_reduction_options(args, error))
         return false;
     if (tolerance <= 0)
         return CLI_WRONG_USAGE(error, "--tolerance is %g but must be above 0", tolerance);
-    if (strcmp(inputs[0], "-") == 0 && strcmp(inputs[1], "-") == 0)
+    if (strcmp(args->inputs[0], "-") == 0 && strcmp(args->inputs[1], "-") == 0)
         return CLI_WRONG_USAGE(error, "only one of POINTS and MATRICES can be standard input");
 
     g_auto(cli_reals) points = {0};
     g_autoptr(nz_lattice) lattice = NULL;
-    if (!cli_column_check(args, inputs, error) || !cli_reals_read_points(inputs[0], &points, error))
+    if (!cli_column_check(args, args->inputs, error) ||
+        !cli_reals_read_points(args->inputs[0], &points, error))
         return false;
     const uint64_t *shape = points.extent.lengths;
     return cli_check(nz_lattice_create(shape[0], args->settings, &lattice), error) &&
-           cli_check_file(inputs[0],
+           cli_check_file(args->inputs[0],
                           nz_lattice_set_points(lattice, points.numbers, points.type, shape[0],
                                                 (uint32_t)shape[1], 0),
                           error) &&
-           score_matrices(args, inputs, lattice, shape[0], tolerance, error);
+           score_matrices(args, lattice, shape[0], tolerance, error);
 }
 
 const cli_command cli_lattice = {

@@ -17,20 +17,19 @@ static bool sum_pairs(const cli_args *args, question q, nz_pairsum *pairsum, uin
                       GError **error)
 {
     const char *output = cli_value(args, "output");
-    g_autofree double *rows = output ? nzio_allocate(count, sizeof *rows, error) : NULL;
-    if (output && !rows)
+    g_autofree double *sums = output ? nzio_allocate(count, sizeof *sums, error) : NULL;
+    if (output && !sums)
         return false;
 
     double sum = 0;
     gint64 start_us = g_get_monotonic_time();
     cli_catch_interrupts();
-    nz_status status = nz_pairsum_run(pairsum, q.scale, q.offset, q.power, &sum, rows,
+    nz_status status = nz_pairsum_run(pairsum, q.scale, q.offset, q.power, &sum, sums,
                                       cli_follow_stretch, &(cli_stretch){0, 1});
     cli_progress_erase();
-    cli_column column = {"point", "sum", .reals = rows, .length = count};
+    cli_column column = {"point", "sum", .reals = sums, .length = count};
     if (!cli_check(status, error) ||
-        (output &&
-         !cli_column_save(args, (const char *const[]){args->operands[0], NULL}, &column, error)))
+        (output && !cli_column_save(args, args->inputs, &column, error)))
         return false;
 
     char text[NZIO_DECIMAL_BYTES + 1];
@@ -50,7 +49,7 @@ static bool run_pairsum(const cli_args *args, GError **error)
     if (!cli_number(args, "scale", &q.scale, error) ||
         !cli_number(args, "offset", &q.offset, error) ||
         !cli_number(args, "power", &q.power, error) || !cli_take_reduction_options(args, error) ||
-        !cli_column_check(args, (const char *const[]){path, NULL}, error))
+        !cli_column_check(args, args->inputs, error))
         return false;
 
     g_auto(cli_reals) points = {0};
@@ -81,7 +80,7 @@ const cli_command cli_pairsum = {
                 {"offset", "B", "Added to each distance", .required = true},
                 {"power", "P", "Any real number", .required = true},
                 {"output", "OUT",
-                 "Also write each point's row sum to a .npy, .csv or .jsonl file; - prints them as "
+                 "Also write each point's own sum to a .npy, .csv or .jsonl file; - prints them as "
                  "CSV in place of the total",
                  'o'},
                 CLI_COLUMN_FORMAT_OPTION,

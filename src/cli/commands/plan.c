@@ -56,6 +56,6 @@ const cli_command cli_plan = {
                  "uint16, int32 and float32"},
                 CLI_READING_OPTIONS,
                 CLI_PRESET_OPTION},
-    .takes_settings = true,
+    .stages = CLI_COMPACTOR,
     .run = run_plan,
 };

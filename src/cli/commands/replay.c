@@ -1,4 +1,4 @@
-/* nonzero replay: nzcompact on recorded frames. */
+/* nonzero replay: the rule on each frame of a recording or a camera. */
 #include "cli/plot/plot.h"
 #include "cli/preview/preview.h"
 #include "cli/replay/sources.h"
@@ -7,10 +7,9 @@
 #include "cli/support/progress.h"
 #include "io/file/source.h"
 
-#include <string.h>
-
 /** The files that a run writes. Whatever is still open at the end has failed. */
 typedef struct outputs {
+    replay_viewer plotter;
     const char *list_path, *plot_path;
     nzio_output *picture;
     cli_plot *plot;
@@ -28,49 +27,56 @@ static bool check_names(const cli_args *args, const outputs *files, GError **err
         return true;
     if (!nzio_has_extension(files->plot_path, ".png"))
         return CLI_WRONG_USAGE(error, "--plot is '%s' but must end in .png", files->plot_path);
-    return g_strcmp0(nz_settings_get(args->settings, "coords"), "none") != 0 ||
+    return !cli_setting_is(args->settings, "coords", "none") ||
            CLI_WRONG_USAGE(error, "--plot shows where points fall; leave out --coords none");
 }
 
-static bool open_outputs(const cli_args *args, replay_job *job, outputs *files, GError **error)
+static bool add_to_plot(replay_viewer *plotter, G_GNUC_UNUSED const nz_image *frame,
+                        const nz_record *list, G_GNUC_UNUSED const nz_record *result,
+                        G_GNUC_UNUSED GError **error)
 {
-    job->names_files = cli_value(args, "file-names") != NULL;
-    if (job->names_files && job->input.kind != REPLAY_FOLDER)
-        return CLI_WRONG_USAGE(error, "--file-names needs a folder, and %s is none",
-                               job->input.name);
+    cli_plot_add(((outputs *)plotter)->plot, list);
+    return true;
+}
 
-    g_autoptr(GPtrArray) input_files = cli_input_files(args);
-    const char *const *inputs = (const char *const *)input_files->pdata;
+static bool open_outputs(const cli_args *args, replay_run *run, outputs *files, GError **error)
+{
+    run->names_files = cli_value(args, "file-names") != NULL;
+    if (run->names_files && run->input.kind != REPLAY_FOLDER)
+        return CLI_WRONG_USAGE(error, "--file-names needs a folder, and %s is none",
+                               run->input.name);
+
     if (files->plot_path) {
-        files->picture = nzio_output_open(files->plot_path, inputs, NZIO_OUTPUT_WHOLE, error);
+        files->picture = nzio_output_open(files->plot_path, args->inputs, NZIO_OUTPUT_WHOLE, error);
         if (!files->picture)
             return false;
-        job->observer = files->plot = g_new0(cli_plot, 1);
-        job->observe = cli_plot_add;
+        files->plot = g_new0(cli_plot, 1);
+        files->plotter.see = add_to_plot;
+        run->viewers = &files->plotter;
     }
-    if (!cli_preview_open(&files->preview, args, job, error))
+    if (!cli_preview_open(&files->preview, args, run, error))
         return false;
     if (!files->list_path)
         return true;
-    job->shows_progress = !nzio_output_is_terminal(files->list_path);
-    job->writer = cli_open_writer(args, inputs, error);
-    return job->writer != NULL;
+    run->shows_progress = !nzio_output_is_terminal(files->list_path);
+    run->writer = cli_open_writer(args, error);
+    return run->writer != NULL;
 }
 
-static bool close_outputs(replay_job *job, outputs *files, GError **error)
+static bool close_outputs(replay_run *run, outputs *files, GError **error)
 {
-    g_autofree char *title = g_path_get_basename(job->input.name);
+    g_autofree char *title = g_path_get_basename(run->input.name);
     if (files->plot && !cli_plot_draw(files->plot, title, files->picture, error))
         return false;
-    return (!job->writer || cli_close_writer(g_steal_pointer(&job->writer), error)) &&
+    return (!run->writer || cli_close_writer(g_steal_pointer(&run->writer), error)) &&
            cli_preview_finish(&files->preview, error) &&
            (!files->picture || nzio_output_close(g_steal_pointer(&files->picture), error));
 }
 
-static void abandon_outputs(replay_job *job, outputs *files, GError *failure)
+static void abandon_outputs(replay_run *run, outputs *files, GError *failure)
 {
     g_free(nzio_output_abandon(files->picture));
-    g_autofree char *kept = nzio_writer_abandon(job->writer);
+    g_autofree char *kept = nzio_writer_abandon(run->writer);
     if (!kept)
         return;
     g_autofree char *cause = failure->message;
@@ -78,49 +84,41 @@ static void abandon_outputs(replay_job *job, outputs *files, GError *failure)
 }
 
 /*
- * Ctrl-C is how a live input ends. For any other it leaves the job undone, which is a failure:
+ * Ctrl-C is how a live input ends. For any other it leaves the work undone, which is a failure:
  * the frames so far are kept, but not at the price of an earlier output.
  */
-static bool finish(replay_job *job, outputs *files, GError **error)
+static bool finish(replay_run *run, outputs *files, GError **error)
 {
     bool undone =
-        cli_interrupted() && job->input.kind != REPLAY_PIPE && job->input.kind != REPLAY_CAMERA;
-    g_autofree char *lists = undone && job->writer ? nzio_writer_spare_earlier(job->writer) : NULL;
+        cli_interrupted() && run->input.kind != REPLAY_PIPE && run->input.kind != REPLAY_CAMERA;
+    g_autofree char *lists = undone && run->writer ? nzio_writer_spare_earlier(run->writer) : NULL;
     g_autofree char *plot =
         undone && files->plot ? nzio_output_spare_earlier(files->picture) : NULL;
     if (undone && files->preview.output)
         g_free(nzio_output_spare_earlier(files->preview.output));
-    if (!close_outputs(job, files, error))
+    if (!close_outputs(run, files, error))
         return false;
-    replay_print_summary(job);
+    replay_print_summary(run);
     if (lists || plot)
         return NZIO_FAIL(error, NZ_ERROR_CANCELLED,
                          "interrupted after %s frames; to keep earlier files, they are in %s%s%s",
-                         cli_count(job->frames).text, lists ? lists : "",
+                         cli_count(run->frames).text, lists ? lists : "",
                          lists && plot ? " and " : "", plot ? plot : "");
     return !undone || NZIO_FAIL(error, NZ_ERROR_CANCELLED, "interrupted after %s frames",
-                                cli_count(job->frames).text);
-}
-
-static bool run_job(const cli_args *args, replay_job *job, outputs *files, GError **error)
-{
-    g_auto(cli_files) inputs;
-    cli_files_init(&inputs, args);
-    return replay_open(job, args, &inputs, error) && open_outputs(args, job, files, error) &&
-           replay_read(job, args, &inputs, error) && finish(job, files, error);
+                                cli_count(run->frames).text);
 }
 
 static bool run_replay(const cli_args *args, GError **error)
 {
-    replay_job job = {.frame_limit = UINT64_MAX, .shows_progress = true};
+    g_auto(replay_run) run = {.frame_limit = UINT64_MAX, .shows_progress = true};
     outputs files = {.list_path = cli_value(args, "output"), .plot_path = cli_value(args, "plot")};
-    bool done = check_names(args, &files, error) && replay_configure(&job, args, error) &&
-                run_job(args, &job, &files, error);
+    bool done = check_names(args, &files, error) && replay_open(&run, args, error) &&
+                open_outputs(args, &run, &files, error) && replay_read(&run, args, error) &&
+                finish(&run, &files, error);
     if (!done)
-        abandon_outputs(&job, &files, *error);
+        abandon_outputs(&run, &files, *error);
     cli_preview_clear(&files.preview);
     g_free(files.plot);
-    replay_clear(&job);
     return done;
 }
 
@@ -128,8 +126,8 @@ const cli_command cli_replay = {
     .name = "replay",
     .summary = "turn a video, an image, a folder of images or a camera into lists",
     .description =
-        "Sends every frame of INPUT, in order and with its values as stored, through the same "
-        "nzcompact as a live pipeline, and prints a summary on standard error.\n"
+        "Applies the rule to every frame of INPUT, in order and with its values as stored, "
+        "and prints a summary on standard error.\n"
         "INPUT is a video or a picture that FFmpeg reads; a TIFF or FITS stack; a folder of "
         "pictures, taken in natural order; - for a video or pictures on standard input; or a "
         "camera such as /dev/video0, which runs until --frames or Ctrl-C.",
@@ -152,8 +150,6 @@ const cli_command cli_replay = {
                  "YUYV. Give it twice for both",
                  .names_output_format = true, .takes_other_formats = true},
                 REPLAY_SOURCE_OPTIONS},
-    .takes_settings = true,
-    .takes_blob_settings = true,
-    .takes_geometry_settings = true,
+    .stages = CLI_COMPACTOR | CLI_BLOBS | CLI_GEOMETRY,
     .run = run_replay,
 };

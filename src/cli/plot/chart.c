@@ -82,20 +82,20 @@ void chart_axes(cairo_t *cairo, const chart *area, const char *heading, bool gri
 {
     const double axis_grey = 0.55, grid_grey = 0.9;
     double bottom = area->top + area->height;
-    ticks rows = choose_ticks(&area->y, area->height / Y_TICK_SPACING);
-    for (int64_t i = rows.first; i <= rows.last; i++) {
-        double value = (double)i * rows.step, y = chart_y(area, value);
+    ticks up = choose_ticks(&area->y, area->height / Y_TICK_SPACING);
+    for (int64_t i = up.first; i <= up.last; i++) {
+        double value = (double)i * up.step, y = chart_y(area, value);
         rule(cairo, area->left, y, grid ? area->width : 0, 1, grid_grey);
         rule(cairo, area->left - TICK_LENGTH, y, TICK_LENGTH, 1, axis_grey);
         chart_text(cairo, area->left - 9, y + 5, CHART_RIGHT, CHART_LABEL_SIZE,
-                   tick_text(value, rows.step).text);
+                   tick_text(value, up.step).text);
     }
-    ticks columns = choose_ticks(&area->x, area->width / X_TICK_SPACING);
-    for (int64_t i = columns.first; i <= columns.last; i++) {
-        double value = (double)i * columns.step, x = chart_x(area, value);
+    ticks across = choose_ticks(&area->x, area->width / X_TICK_SPACING);
+    for (int64_t i = across.first; i <= across.last; i++) {
+        double value = (double)i * across.step, x = chart_x(area, value);
         rule(cairo, x, bottom, 1, TICK_LENGTH, axis_grey);
         chart_text(cairo, x, bottom + 21, CHART_CENTRE, CHART_LABEL_SIZE,
-                   tick_text(value, columns.step).text);
+                   tick_text(value, across.step).text);
     }
     rule(cairo, area->left, bottom, area->width, 1, axis_grey);
     chart_text(cairo, area->left + area->width / 2, bottom + 42, CHART_CENTRE, CHART_LABEL_SIZE,

@@ -1,5 +1,7 @@
 #include "cli/plot/plot.h"
 
+#include "lib/record/items.h"
+
 static void merge_span(cli_plot_span *into, const cli_plot_span *later)
 {
     if (into->frames == 0) {
@@ -40,21 +42,14 @@ static void add_places(cli_plot *plot, const nz_points *points)
     while ((MAX(plot->width, plot->height) - 1) >> plot->cell_shift >= CLI_PLOT_CELLS)
         halve_cells(plot);
 
-    unsigned shift = plot->cell_shift;
-    const nz_xy *places = points->coords;
-    const uint32_t *indices = points->coords;
-    if (points->coords_type == NZ_COORDS_XY)
-        for (uint32_t i = 0; i < points->count; i++)
-            plot->cells[places[i].y >> shift][places[i].x >> shift]++;
-    else if (points->coords_type == NZ_COORDS_INDEX)
-        for (uint32_t i = 0; i < points->count; i++)
-            plot->cells[(indices[i] / points->width) >> shift]
-                       [(indices[i] % points->width) >> shift]++;
+    for (uint32_t i = 0, x, y; i < points->count; i++) {
+        nz_list_position(points, i, &x, &y);
+        plot->cells[y >> plot->cell_shift][x >> plot->cell_shift]++;
+    }
 }
 
-void cli_plot_add(void *observer, const nz_record *record)
+void cli_plot_add(cli_plot *plot, const nz_record *record)
 {
-    cli_plot *plot = observer;
     if (plot->frames >> plot->span_shift == CLI_PLOT_SPANS)
         halve_spans(plot);
     uint32_t total = record->points.total;

@@ -27,8 +27,7 @@ typedef struct cli_plot {
     uint64_t cells[CLI_PLOT_CELLS][CLI_PLOT_CELLS];
 } cli_plot;
 
-/** `observer` is a cli_plot. */
-void cli_plot_add(void *observer, const nz_record *record);
+void cli_plot_add(cli_plot *plot, const nz_record *record);
 
 /** Writes it as a PNG. There must have been a frame. */
 bool cli_plot_draw(const cli_plot *plot, const char *title, nzio_output *output, GError **error);

@@ -46,7 +46,7 @@ static void on_need_data(G_GNUC_UNUSED GstElement *source, G_GNUC_UNUSED guint b
 
 cli_film *cli_film_start(const char *path, nzio_output *output, GError **error)
 {
-    int scratch = cli_load_plugin(error) ? nzio_output_open_scratch(output, error) : -1;
+    int scratch = cli_start_gstreamer(error) ? nzio_output_open_scratch(output, error) : -1;
     if (scratch < 0)
         return NULL;
     cli_film *film = g_new(cli_film, 1);

@@ -1,6 +1,6 @@
 #include "cli/preview/picture.h"
 
-#include <nonzero/plan.h>
+#include "lib/record/items.h"
 
 #define POINT_COLOUR 0xff00ffU /* Few scenes are magenta. */
 #define BOX_MARGIN 2.5
@@ -38,7 +38,7 @@ bool cli_picture_show(cli_picture *picture, const nz_image *frame, GError **erro
     static const char *const colours[][3] = {
         {"channel", "red"}, {"channel", "green"}, {"channel", "blue"}, {NULL}};
     const nz_shape *shape = &frame->shape;
-    bool is_new = !cli_same_shape(&picture->channels[0].shape, shape);
+    bool is_new = !picture->surface || !nz_same_shape(&picture->channels[0].shape, shape);
 
     if (is_new) {
         cli_picture_clear(picture);
@@ -73,12 +73,11 @@ bool cli_picture_show(cli_picture *picture, const nz_image *frame, GError **erro
 
 void cli_picture_mark(cli_picture *picture, const nz_points *points, const nz_record *result)
 {
-    const nz_xy *places = points->coords;
     uint32_t *pixels = pixels_of(picture);
-    for (uint32_t i = 0; i < points->count; i++)
-        pixels[points->coords_type == NZ_COORDS_XY ? places[i].y * points->width + places[i].x
-                                                   : ((const uint32_t *)points->coords)[i]] =
-            POINT_COLOUR;
+    for (uint32_t i = 0, x, y; i < points->count; i++) {
+        nz_list_position(points, i, &x, &y);
+        pixels[(size_t)y * points->width + x] = POINT_COLOUR;
+    }
     cairo_surface_mark_dirty(picture->surface);
 
     cairo_t *cairo = cairo_create(picture->surface);

@@ -3,16 +3,13 @@
 #include "cli/plot/plot.h"
 #include "io/file/source.h"
 
-static bool see_frame(replay_viewer *viewer, const nz_image *frame, GError **error)
-{
-    return cli_picture_show(&((cli_preview *)viewer)->picture, frame, error);
-}
-
-static bool see_result(replay_viewer *viewer, const nz_record *list, const nz_record *result,
-                       GError **error)
+static bool see(replay_viewer *viewer, const nz_image *frame, const nz_record *list,
+                const nz_record *result, GError **error)
 {
     cli_preview *preview = (cli_preview *)viewer;
     const nz_points *points = &list->points;
+    if (!cli_picture_show(&preview->picture, frame, error))
+        return false;
     /* A first look, with no rule, would be one solid colour. */
     if (!preview->is_first_look || points->total < (uint64_t)points->width * points->height / 2)
         cli_picture_mark(&preview->picture, points, result);
@@ -21,7 +18,7 @@ static bool see_result(replay_viewer *viewer, const nz_record *list, const nz_re
            cli_film_add(preview->film, preview->picture.surface, list->stamp.duration_ns, error);
 }
 
-bool cli_preview_open(cli_preview *preview, const cli_args *args, replay_job *job, GError **error)
+bool cli_preview_open(cli_preview *preview, const cli_args *args, replay_run *run, GError **error)
 {
     const char *path = cli_value(args, "preview");
     if (!path)
@@ -29,22 +26,21 @@ bool cli_preview_open(cli_preview *preview, const cli_args *args, replay_job *jo
     if (!nzio_has_extension(path, ".png") && !cli_film_knows(path))
         return CLI_WRONG_USAGE(error, "--preview is '%s' but must end in .png, %s", path,
                                CLI_FILM_EXTENSIONS);
-    if (g_strcmp0(nz_settings_get(args->settings, "coords"), "none") == 0)
+    if (cli_setting_is(args->settings, "coords", "none"))
         return CLI_WRONG_USAGE(error, "--preview shows where points fall; leave out --coords none");
     if (g_strcmp0(path, cli_value(args, "plot")) == 0 ||
         g_strcmp0(path, cli_value(args, "output")) == 0)
         return CLI_WRONG_USAGE(error, "--preview and another output are both '%s'", path);
 
-    g_autoptr(GPtrArray) inputs = cli_input_files(args);
-    preview->output =
-        nzio_output_open(path, (const char *const *)inputs->pdata, NZIO_OUTPUT_WHOLE, error);
+    preview->output = nzio_output_open(path, args->inputs, NZIO_OUTPUT_WHOLE, error);
     if (!preview->output ||
         (cli_film_knows(path) && !(preview->film = cli_film_start(path, preview->output, error))))
         return false;
     preview->picture.shows_rows = nz_settings_get_number(args->settings, "rows") != 0;
-    preview->is_first_look = job->expects_all_kept;
-    preview->viewer = (replay_viewer){see_frame, see_result, job->viewers};
-    job->viewers = &preview->viewer;
+    preview->is_first_look = run->is_first_look;
+    run->shows_pixels = true;
+    preview->viewer = (replay_viewer){see, run->viewers};
+    run->viewers = &preview->viewer;
     return true;
 }
 

@@ -3,7 +3,7 @@
 
 #include "cli/preview/film.h"
 #include "cli/preview/picture.h"
-#include "cli/replay/job.h"
+#include "cli/replay/run.h"
 
 // clang-format off
 #define CLI_PREVIEW_OPTION \
@@ -19,8 +19,8 @@ typedef struct cli_preview {
     bool is_first_look;
 } cli_preview;
 
-/** Reads the flag, and joins the job's viewers. */
-bool cli_preview_open(cli_preview *preview, const cli_args *args, replay_job *job, GError **error);
+/** Reads the flag, and joins the run's viewers. */
+bool cli_preview_open(cli_preview *preview, const cli_args *args, replay_run *run, GError **error);
 
 /** There must have been a frame. After an interrupt, an earlier file is spared. */
 bool cli_preview_finish(cli_preview *preview, GError **error);

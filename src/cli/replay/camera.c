@@ -1,23 +1,21 @@
 #include "cli/replay/camera.h"
 
+#include "camera/formats.h"
 #include "cli/replay/pipeline.h"
 
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
 
-#define V4L2_MAJOR 81
 #define MAX_SIDE 65535
 #define MIN_RATE 0.001
 #define MAX_RATE 100000
 
-bool replay_is_camera(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) == 0)
-        return S_ISCHR(status.st_mode) && major(status.st_rdev) == V4L2_MAJOR;
-    return g_str_has_prefix(path, "/dev/video") || g_str_has_prefix(path, "/dev/v4l/");
-}
+/** What was asked for; 0 or NULL leaves the choice to the camera. */
+typedef struct replay_camera {
+    const nz_camera_format *format;
+    bool by_code; /**< The format was named by its V4L2 code, so no other of its name will do. */
+    uint64_t width, height;
+    double rate;
+} replay_camera;
 
 static bool parse_format(replay_camera *camera, const char *text, GError **error)
 {
@@ -33,7 +31,7 @@ static bool parse_format(replay_camera *camera, const char *text, GError **error
                            text);
 }
 
-bool replay_camera_parse(replay_camera *camera, const cli_args *args, GError **error)
+static bool parse_flags(replay_camera *camera, const cli_args *args, GError **error)
 {
     static const char *const flags[] = {"width", "height", "rate", "reconnect"};
     const char *format = cli_value(args, "format");
@@ -48,7 +46,6 @@ bool replay_camera_parse(replay_camera *camera, const cli_args *args, GError **e
                                    flags[i], args->operands[0]);
 
     const char *rate = cli_value(args, "rate");
-    camera->reconnect = cli_value(args, "reconnect") != NULL;
     if ((format && !parse_format(camera, format, error)) ||
         !cli_integer(args, "width", 1, MAX_SIDE, &camera->width, error) ||
         !cli_integer(args, "height", 1, MAX_SIDE, &camera->height, error) ||
@@ -57,6 +54,11 @@ bool replay_camera_parse(replay_camera *camera, const cli_args *args, GError **e
     return !rate || (camera->rate >= MIN_RATE && camera->rate <= MAX_RATE) ||
            CLI_WRONG_USAGE(error, "--rate is %s but must be from %g to %d", rate, MIN_RATE,
                            MAX_RATE);
+}
+
+bool replay_camera_check(const cli_args *args, GError **error)
+{
+    return parse_flags(&(replay_camera){0}, args, error);
 }
 
 static GstCaps *wanted_caps(const replay_camera *camera)
@@ -107,26 +109,27 @@ static char *summarise_camera(GstElement *source, const GstCaps *caps)
     return g_string_free(text, FALSE);
 }
 
-bool replay_live(replay_job *job, GError **error)
+bool replay_live(replay_run *run, const cli_args *args, GError **error)
 {
-    replay_camera *camera = &job->camera;
-    g_autoptr(replay_pipeline) pipeline = replay_pipeline_new(job, error);
+    replay_camera camera = {0};
+    g_autoptr(replay_pipeline) pipeline = replay_pipeline_new(run, error);
     GstElement *source = pipeline ? cli_add_element(pipeline->bin, "nzv4l2src", error) : NULL;
     GstElement *filter = source ? cli_add_element(pipeline->bin, "capsfilter", error) : NULL;
-    if (!filter)
+    if (!filter || !parse_flags(&camera, args, error))
         return false;
 
-    g_autoptr(GstCaps) wanted = wanted_caps(camera);
+    g_autoptr(GstCaps) wanted = wanted_caps(&camera);
     g_autoptr(GstCaps) given = NULL;
     g_autoptr(GstPad) pad = gst_element_get_static_pad(source, "src");
-    g_object_set(source, "device", job->input.path, "reconnect", (gboolean)camera->reconnect,
-                 "pixel-format", camera->by_code ? camera->format->code : NULL, NULL);
+    g_object_set(source, "device", run->input.path, "reconnect",
+                 cli_value(args, "reconnect") != NULL, "pixel-format",
+                 camera.by_code ? camera.format->code : NULL, NULL);
     g_object_set(filter, "caps", wanted, NULL);
     g_signal_connect(pad, "notify::caps", G_CALLBACK(remember_caps), &given);
-    gst_element_link_many(source, filter, pipeline->compact, NULL);
+    gst_element_link(source, filter);
 
-    bool done = replay_pipeline_run(pipeline, error);
+    bool done = replay_pipeline_run(pipeline, filter, error);
     if (given)
-        camera->summary = summarise_camera(source, given);
+        run->camera_summary = summarise_camera(source, given);
     return done;
 }

@@ -1,9 +1,10 @@
 /*
  * --decoder gstreamer, for hardware decoders:
- * source ! decodebin [[! nvvidconv ! capsfilter] ! videoconvert] ! queue ! nzcompact
+ * source ! decodebin [[! nvvidconv ! capsfilter] ! videoconvert] ! queue
  *
- * videoconvert passes on, untouched, each format that nzcompact reads.
+ * videoconvert passes on, untouched, each format that the library reads.
  */
+#include "cli/replay/feed.h"
 #include "cli/replay/pipeline.h"
 #include "cli/replay/quirks.h"
 #include "io/file/module.h"
@@ -50,7 +51,7 @@ static void on_need_data(GstElement *appsrc, G_GNUC_UNUSED guint wanted, video_s
     GstFlowReturn flow = GST_FLOW_OK;
     video->position += size;
     if (!nzio_source_check(video->input->source, &error)) {
-        replay_pipeline_end(video->pipeline, error);
+        replay_sink_end(&video->pipeline->sink, error);
     } else if (size == 0) {
         g_signal_emit_by_name(appsrc, "end-of-stream", &flow);
     } else {
@@ -101,7 +102,7 @@ static void on_unknown_type(G_GNUC_UNUSED GstElement *decodebin, G_GNUC_UNUSED G
         g_free(name);
 }
 
-/* For NVMM frames that nzcompact cannot read, nvvidconv copies the pixels out. */
+/* For NVMM frames that the library cannot read, nvvidconv copies the pixels out. */
 static GstElement *add_nvmm_copier(video_source *video, const GstCaps *decoded, GError **error)
 {
     GstElement *copier = cli_add_element(video->pipeline->bin, "nvvidconv", error);
@@ -124,9 +125,10 @@ static GstElement *add_nvmm_copier(video_source *video, const GstCaps *decoded, 
 
 static GstElement *choose_entry(video_source *video, const GstCaps *decoded, GError **error)
 {
+    g_autoptr(GstCaps) known = gst_nz_frame_caps();
     bool is_nvmm = gst_caps_features_contains(gst_caps_get_features(decoded, 0), NVMM_FEATURE);
     if (strcmp(media_type(decoded), "video/x-bayer") == 0 ||
-        (is_nvmm && replay_pipeline_accepts(video->pipeline, decoded))) {
+        (is_nvmm && gst_caps_can_intersect(decoded, known))) {
         gst_element_unlink(video->convert, video->queue);
         return video->queue;
     }
@@ -135,7 +137,7 @@ static GstElement *choose_entry(video_source *video, const GstCaps *decoded, GEr
 
 static bool link_track(video_source *video, GstPad *pad, const GstCaps *caps, GError **error)
 {
-    int wanted = video->pipeline->job->track, track = video->tracks++;
+    int wanted = video->pipeline->sink.run->track, track = video->tracks++;
     if (!video->entry && track == MAX(wanted, 0))
         video->entry = choose_entry(video, caps, error);
     if (!video->entry)
@@ -160,7 +162,7 @@ static void on_pad_added(G_GNUC_UNUSED GstElement *decodebin, GstPad *pad, video
         caps = gst_pad_query_caps(pad, NULL);
     g_autoptr(GError) error = NULL;
     if (g_str_has_prefix(media_type(caps), "video/") && !link_track(video, pad, caps, &error))
-        replay_pipeline_end(video->pipeline, error);
+        replay_sink_end(&video->pipeline->sink, error);
 }
 
 static void on_no_more_pads(G_GNUC_UNUSED GstElement *decodebin, video_source *video)
@@ -168,7 +170,7 @@ static void on_no_more_pads(G_GNUC_UNUSED GstElement *decodebin, video_source *v
     if (video->entry)
         return;
     video->has_no_track = true;
-    replay_pipeline_end(video->pipeline, NULL);
+    replay_sink_end(&video->pipeline->sink, NULL);
 }
 
 /* Keeps libav's demuxers out: under GStreamer they can spin for ever at the input's end. */
@@ -237,7 +239,7 @@ static bool build(video_source *video, GError **error)
         replay_pipeline_watch(video->pipeline, source);
     g_object_set(video->queue, "max-size-buffers", QUEUED_FRAMES, "max-size-bytes", 0,
                  "max-size-time", (guint64)0, "silent", TRUE, NULL);
-    gst_element_link_many(video->convert, video->queue, video->pipeline->compact, NULL);
+    gst_element_link(video->convert, video->queue);
     replay_mend_elements(decodebin);
 
     g_signal_connect(decodebin, "autoplug-continue", G_CALLBACK(should_decode), NULL);
@@ -277,68 +279,61 @@ static bool explain_no_track(const video_source *video, const GError *reported, 
         return refuse(video, "is not a video that GStreamer reads", error);
     /* The first is libav's way to say so, when it renders in place. */
     if (g_error_matches(reported, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED) ||
-        strstr(reported->message, "not-negotiated"))
+        g_error_matches(reported, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT))
         return refuse(video, "may have a pixel format that GStreamer lacks", error);
-    g_propagate_error(error, g_error_copy(reported));
-    return false;
+    return cli_pass_on(reported, error);
 }
 
 static bool play(video_source *video, GError **error)
 {
-    const replay_job *job = video->pipeline->job;
+    const replay_run *run = video->pipeline->sink.run;
     g_autoptr(GError) reported = NULL;
-    bool done = replay_pipeline_run(video->pipeline, &reported);
-    if (done && replay_has_enough(job))
+    bool done = replay_pipeline_run(video->pipeline, video->queue, &reported);
+    if (done && replay_has_enough(run))
         return true;
-    if (video->is_guess && job->frames == 0)
+    if (video->is_guess && run->frames == 0)
         return refuse(video, "is not a video that GStreamer reads", error);
     if (!video->entry)
         return explain_no_track(video, reported, error);
-    if (!done)
-        g_propagate_error(error, g_steal_pointer(&reported));
-    return done;
+    return done || cli_pass_on(reported, error);
 }
 
 /* GStreamer ends a cut or damaged file as it does a whole one, so FFmpeg looks it over first. */
-static void survey_input(replay_job *job, nzio_survey *survey, GError **fault)
+static void survey_input(replay_run *run, nzio_survey *survey, GError **fault)
 {
-    survey->is_plain = nzio_source_has(job->input.source, 0, "YUV4MPEG2 ");
+    survey->is_plain = nzio_source_has(run->input.source, 0, "YUV4MPEG2 ");
     const nzio_movies *movies =
-        job->input.kind == REPLAY_FILE ? nzio_module_load("ffmpeg", fault) : NULL;
-    nzio_reading reading = nzio_reading_of(job->reading, job->input.name);
-    if (movies && !movies->survey(job->input.source, &reading, job->track, survey, fault) &&
+        run->input.kind == REPLAY_FILE ? nzio_module_load("ffmpeg", fault) : NULL;
+    nzio_reading reading = nzio_reading_of(run->reading, run->input.name);
+    if (movies && !movies->survey(run->input.source, &reading, run->track, survey, fault) &&
         (*fault)->code == NZ_ERROR_ARGUMENT)
         g_clear_error(fault);
 }
 
-bool replay_video_by_gstreamer(replay_job *job, GError **error)
+bool replay_video_by_gstreamer(replay_run *run, GError **error)
 {
     nzio_survey survey = {0};
     g_autoptr(GError) fault = NULL;
-    survey_input(job, &survey, &fault);
+    survey_input(run, &survey, &fault);
     /* There is nothing to decode, and GStreamer would assume that rows are padded. */
     if (survey.is_plain)
-        return replay_video(job, error);
+        return replay_video(run, error);
     /* Refuse at once what would fail at the end, unless --frames stops before the fault. */
-    if (fault && survey.packets < job->frame_limit) {
-        g_propagate_error(error, g_steal_pointer(&fault));
-        return false;
-    }
+    if (fault && survey.packets < run->frame_limit)
+        return cli_pass_on(fault, error);
 
-    g_autoptr(replay_pipeline) pipeline = replay_pipeline_new(job, error);
-    video_source video = {.pipeline = pipeline, .input = &job->input};
+    g_autoptr(replay_pipeline) pipeline = replay_pipeline_new(run, error);
+    video_source video = {.pipeline = pipeline, .input = &run->input};
     bool done = pipeline && build(&video, error) && play(&video, error);
     g_free(video.undecoded);
-    if (!done || replay_has_enough(job))
+    if (!done || replay_has_enough(run))
         return done;
-    if (fault) {
-        g_propagate_error(error, g_steal_pointer(&fault));
-        return false;
-    }
-    if (job->input.kind == REPLAY_PIPE)
-        cli_say("GStreamer does not tell whether %s was cut short or lost frames", job->input.name);
-    else if (job->frames < survey.packets)
+    if (fault)
+        return cli_pass_on(fault, error);
+    if (run->input.kind == REPLAY_PIPE)
+        cli_say("GStreamer does not tell whether %s was cut short or lost frames", run->input.name);
+    else if (run->frames < survey.packets)
         cli_say("GStreamer gave %s frames for the %s packets of %s, so frames may be missing",
-                cli_count(job->frames).text, cli_count(survey.packets).text, job->input.name);
+                cli_count(run->frames).text, cli_count(survey.packets).text, run->input.name);
     return true;
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 typedef struct replay_pages {
-    const replay_job *job;
+    const replay_run *run;
     GPtrArray *paths;  /**< Of a folder's files, or NULL. */
     guint opened;      /**< How many of them. */
     nzio_source *file; /**< The latest. */
@@ -18,7 +18,7 @@ static bool open_file(replay_pages *pages, GError **error)
     nzio_images_close(pages->current);
     nzio_source_close(pages->file);
     pages->file = nzio_source_open(pages->paths->pdata[pages->opened++], error);
-    pages->current = pages->file ? nzio_images_open(pages->file, pages->job->reading, error) : NULL;
+    pages->current = pages->file ? nzio_images_open(pages->file, pages->run->reading, error) : NULL;
     return pages->current != NULL;
 }
 
@@ -34,8 +34,8 @@ static bool next_in_folder(void *source, nzio_frame *frame, GError **error)
         return false;
     frame->progress = (pages->opened - 1.0) / pages->paths->len;
     pages->is_lent = frame->image != NULL;
-    if (pages->is_lent && pages->job->names_files)
-        nzio_writer_name_file(pages->job->writer, strrchr(pages->file->name, '/') + 1);
+    if (pages->is_lent && pages->run->names_files)
+        nzio_writer_name_file(pages->run->writer, strrchr(pages->file->name, '/') + 1);
     return true;
 }
 
@@ -44,15 +44,15 @@ static bool next_in_source(void *source, nzio_frame *frame, GError **error)
     return nzio_images_next(source, frame, error);
 }
 
-bool replay_images(replay_job *job, GError **error)
+bool replay_images(replay_run *run, GError **error)
 {
-    if (job->input.kind != REPLAY_FOLDER) {
-        g_autoptr(nzio_images) images = nzio_images_open(job->input.source, job->reading, error);
-        return images && replay_feed(job, next_in_source, images, error);
+    if (run->input.kind != REPLAY_FOLDER) {
+        g_autoptr(nzio_images) images = nzio_images_open(run->input.source, run->reading, error);
+        return images && replay_feed(run, next_in_source, images, error);
     }
-    g_autoptr(GPtrArray) paths = nzio_folder_list(job->input.path, job->reading, error);
-    replay_pages pages = {job, paths};
-    bool done = paths && replay_feed(job, next_in_folder, &pages, error);
+    g_autoptr(GPtrArray) paths = nzio_folder_list(run->input.path, run->reading, error);
+    replay_pages pages = {run, paths};
+    bool done = paths && replay_feed(run, next_in_folder, &pages, error);
     if (!done && pages.is_lent && pages.opened > 1)
         g_prefix_error(error, "at %s: ", pages.file->name);
     nzio_images_close(pages.current);

@@ -1,11 +1,22 @@
 #include "cli/replay/input.h"
 
-#include "cli/replay/camera.h"
 #include "cli/support/progress.h"
 #include "cli/support/report.h"
 
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
+
+#define V4L2_MAJOR 81
+
+bool replay_is_camera(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0)
+        return S_ISCHR(status.st_mode) && major(status.st_rdev) == V4L2_MAJOR;
+    return g_str_has_prefix(path, "/dev/video") || g_str_has_prefix(path, "/dev/v4l/");
+}
 
 bool replay_input_open(replay_input *input, const char *path, GError **error)
 {

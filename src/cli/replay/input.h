@@ -18,5 +18,8 @@ typedef struct replay_input {
     nzio_source *source; /**< NULL for a camera. */
 } replay_input;
 
+/** Whether the path names a V4L2 device, or would if the camera were plugged in. */
+bool replay_is_camera(const char *path);
+
 /** "-" is standard input. Close its source whatever the result. */
 bool replay_input_open(replay_input *input, const char *path, GError **error);

@@ -1,10 +1,15 @@
 #include "cli/replay/sources.h"
 
+#include "cli/replay/camera.h"
+#include "cli/replay/feed.h"
 #include "cli/support/progress.h"
 
 #include <string.h>
+#include <unistd.h>
 
-static bool choose_video(const cli_args *args, replay_job *job, GError **error)
+#define TICK_US 110000
+
+static bool choose_video(const cli_args *args, replay_run *run, GError **error)
 {
     const char *decoder = cli_value(args, "decoder");
     uint64_t track = 0;
@@ -12,47 +17,73 @@ static bool choose_video(const cli_args *args, replay_job *job, GError **error)
         return CLI_WRONG_USAGE(error, "--decoder is '%s' but must be ffmpeg or gstreamer", decoder);
     if (!cli_integer(args, "track", 0, INT16_MAX, &track, error))
         return false;
-    job->track = cli_value(args, "track") ? (int)track : -1;
+    run->track = cli_value(args, "track") ? (int)track : -1;
     return true;
 }
 
-static bool read_frames(const cli_args *args, replay_job *job, GError **error)
+static bool read_frames(const cli_args *args, replay_run *run, GError **error)
 {
-    const replay_input *input = &job->input;
+    const replay_input *input = &run->input;
     bool is_video = input->kind != REPLAY_CAMERA && input->kind != REPLAY_FOLDER &&
                     !nzio_starts_image(input->source);
     if (is_video)
         return g_strcmp0(cli_value(args, "decoder"), "gstreamer") == 0
-                   ? replay_video_by_gstreamer(job, error)
-                   : replay_video(job, error);
-    if (job->track > 0)
+                   ? replay_video_by_gstreamer(run, error)
+                   : replay_video(run, error);
+    if (run->track > 0)
         return NZIO_FAIL(error, NZ_ERROR_DATA, "%s is no video, and has no track %d for --track",
-                         input->name, job->track);
-    return input->kind == REPLAY_CAMERA ? replay_live(job, error) : replay_images(job, error);
+                         input->name, run->track);
+    return input->kind == REPLAY_CAMERA ? replay_live(run, args, error) : replay_images(run, error);
 }
 
-bool replay_configure(replay_job *job, const cli_args *args, GError **error)
+bool replay_open(replay_run *run, const cli_args *args, GError **error)
 {
-    job->settings = args->settings;
-    return cli_integer(args, "frames", 1, INT64_MAX, &job->frame_limit, error) &&
-           choose_video(args, job, error) && replay_camera_parse(&job->camera, args, error) &&
-           replay_blobs_configure(&job->blobs, args, error);
+    cli_files_init(&run->files, args);
+    run->reading = &run->files.reading;
+    return cli_integer(args, "frames", 1, INT64_MAX, &run->frame_limit, error) &&
+           choose_video(args, run, error) && replay_camera_check(args, error) &&
+           cli_choose_kind(args, &run->kind, error) &&
+           replay_input_open(&run->input, args->operands[0], error) &&
+           cli_files_load_tables(&run->files, NULL, error) &&
+           cli_check_settings(nz_processor_create(args->settings, run->kind, &run->processor),
+                              error);
 }
 
-bool replay_open(replay_job *job, const cli_args *args, cli_files *inputs, GError **error)
+/* It has a thread of its own, so that it stays true while the input is silent. */
+typedef struct progress_bar {
+    const replay_run *run;
+    GAsyncQueue *stop;
+} progress_bar;
+
+static void *draw_progress(void *data)
 {
-    return replay_input_open(&job->input, args->operands[0], error) &&
-           cli_files_load_tables(inputs, NULL, error);
+    const progress_bar *bar = data;
+    while (!g_async_queue_timeout_pop(bar->stop, TICK_US))
+        replay_show_progress(bar->run);
+    cli_progress_erase();
+    return NULL;
 }
 
-bool replay_read(replay_job *job, const cli_args *args, const cli_files *inputs, GError **error)
+bool replay_read(replay_run *run, const cli_args *args, GError **error)
 {
+    g_autoptr(GAsyncQueue) stop = g_async_queue_new();
+    progress_bar bar = {run, stop};
     cli_catch_interrupts();
-    job->reading = &inputs->reading;
-    bool read = read_frames(args, job, error);
-    job->reading = NULL;
-    job->ended_us = g_get_monotonic_time();
-    if (job->frames > 0)
+    run->permille = -1;
+    run->started_us = g_get_monotonic_time();
+    GThread *drawer = run->shows_progress && isatty(STDERR_FILENO)
+                          ? g_thread_try_new("progress", draw_progress, &bar, NULL)
+                          : NULL;
+    bool read = read_frames(args, run, error);
+    run->ended_us = g_get_monotonic_time();
+    g_async_queue_push(stop, run);
+    if (drawer)
+        g_thread_join(drawer);
+    if (read && !cli_interrupted()) {
+        nz_processor_end_input(run->processor);
+        cli_say_hints(run->processor, run->is_first_look);
+    }
+    if (run->frames > 0)
         return read;
     /* An interrupt ends the input, which a reader may take for a cut. */
     if (cli_interrupted()) {
@@ -60,14 +91,13 @@ bool replay_read(replay_job *job, const cli_args *args, const cli_files *inputs,
         return NZIO_FAIL(error, NZ_ERROR_CANCELLED, "interrupted before the first frame");
     }
     return read && NZIO_FAIL(error, NZ_ERROR_DATA, "%s holds no frame that can be decoded",
-                             job->input.name);
+                             run->input.name);
 }
 
-void replay_clear(replay_job *job)
+void replay_clear(replay_run *run)
 {
-    nzio_source_close(job->input.source);
-    replay_blobs_clear(&job->blobs);
-    g_free(job->camera.summary);
-    g_free(job->usage.backend);
-    g_free(job->usage.fallback);
+    nzio_source_close(run->input.source);
+    nz_processor_destroy(run->processor);
+    cli_files_clear(&run->files);
+    g_free(run->camera_summary);
 }

@@ -1,8 +1,7 @@
-/* Takes a job from its flags to its last frame, by the source that its input calls for. */
+/* Takes a run from its flags to its last frame, by the source that its input calls for. */
 #pragma once
 
-#include "cli/replay/job.h"
-#include "cli/support/file_flags.h"
+#include "cli/replay/run.h"
 
 // clang-format off
 #define REPLAY_SOURCE_OPTIONS \
@@ -15,13 +14,12 @@
     CLI_READING_OPTIONS
 // clang-format on
 
-/** Reads those flags, --frames and --blobs. Clear the job whatever the result. */
-bool replay_configure(replay_job *job, const cli_args *args, GError **error);
-
-/** Opens the input, and loads the tables. */
-bool replay_open(replay_job *job, const cli_args *args, cli_files *inputs, GError **error);
+/** Reads those flags, --frames and --blobs, and opens the input. Clear `run` whatever the result.
+ */
+bool replay_open(replay_run *run, const cli_args *args, GError **error);
 
 /** Fails if there is no frame. An interrupt after the first is no failure here. */
-bool replay_read(replay_job *job, const cli_args *args, const cli_files *inputs, GError **error);
+bool replay_read(replay_run *run, const cli_args *args, GError **error);
 
-void replay_clear(replay_job *job);
+void replay_clear(replay_run *run);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(replay_run, replay_clear)

@@ -12,7 +12,7 @@ typedef struct decoded {
 typedef struct read_ahead {
     const nzio_movies *movies;
     nzio_movie *movie;
-    replay_job *job;
+    replay_run *run;
     decoded frames[NZIO_MOVIE_FRAMES];
     GAsyncQueue *spare, *ready;
     decoded *lent;
@@ -24,7 +24,7 @@ static void *decode_frames(void *data)
     for (bool goes_on = true; goes_on;) {
         decoded *next = g_async_queue_pop(self->spare);
         next->frame.image = NULL;
-        goes_on = !self->job->input.source->closing &&
+        goes_on = !self->run->input.source->closing &&
                   self->movies->next(self->movie, &next->frame, &next->error) && next->frame.image;
         g_async_queue_push(self->ready, next);
     }
@@ -53,10 +53,10 @@ static bool play_movie(read_ahead *self, GError **error)
     GThread *decoder = g_thread_try_new("decode", decode_frames, self, error);
     if (!decoder)
         return false;
-    bool done = replay_feed(self->job, take_frame, self, error);
+    bool done = replay_feed(self->run, take_frame, self, error);
 
     decoded waker = {0};
-    self->job->input.source->closing = true;
+    self->run->input.source->closing = true;
     g_async_queue_push(spare, &waker);
     g_thread_join(decoder);
     for (size_t i = 0; i < NZIO_MOVIE_FRAMES; i++)
@@ -64,17 +64,17 @@ static bool play_movie(read_ahead *self, GError **error)
     return done;
 }
 
-bool replay_video(replay_job *job, GError **error)
+bool replay_video(replay_run *run, GError **error)
 {
-    read_ahead self = {.movies = nzio_module_load("ffmpeg", error), .job = job};
-    nzio_reading reading = nzio_reading_of(job->reading, job->input.name);
+    read_ahead self = {.movies = nzio_module_load("ffmpeg", error), .run = run};
+    nzio_reading reading = nzio_reading_of(run->reading, run->input.name);
     self.movie =
-        self.movies ? self.movies->open(job->input.source, &reading, job->track, error) : NULL;
+        self.movies ? self.movies->open(run->input.source, &reading, run->track, error) : NULL;
     if (!self.movie)
         return false;
     bool done = play_movie(&self, error);
     if (done && !cli_interrupted())
-        self.movies->note_damage(self.movie, job->frames);
+        self.movies->note_damage(self.movie, run->frames);
     self.movies->close(self.movie);
     return done;
 }

@@ -34,32 +34,22 @@ static int find_option(const cli_command *command, const char *name)
 
 const nz_setting *cli_setting_at(const cli_command *command, size_t index)
 {
-    const struct {
-        const char *name;
-        bool is_taken;
-    } groups[] = {
-        {"rule", !command || command->takes_settings},
-        {"lists", !command || command->takes_settings},
-        {"blobs", !command || command->takes_blob_settings},
-        {"geometry", !command || command->takes_geometry_settings},
-        {"memory", !command || command->takes_settings},
-    };
-    for (size_t group = 0; group < G_N_ELEMENTS(groups); group++) {
-        const nz_setting *row;
-        for (size_t i = 0;
-             groups[group].is_taken && (row = nz_group_setting_at(groups[group].name, i)); i++)
-            if (index-- == 0)
-                return row;
-    }
+    static const char *const groups[] = {"rule", "lists", "blobs", "geometry", "memory"};
+    const nz_setting *setting;
+    for (size_t group = 0; group < G_N_ELEMENTS(groups); group++)
+        for (size_t i = 0; (setting = nz_group_setting_at(groups[group], i)); i++)
+            if ((!command || command->stages & 1U << setting->stage) && index-- == 0)
+                return setting;
     return NULL;
 }
 
 static const nz_setting *find_setting(const cli_command *command, const char *name)
 {
-    const nz_setting *row;
-    for (size_t i = 0; (row = cli_setting_at(command, i)) && strcmp(row->name, name) != 0; i++)
+    const nz_setting *setting;
+    for (size_t i = 0; (setting = cli_setting_at(command, i)) && strcmp(setting->name, name) != 0;
+         i++)
         continue;
-    return row;
+    return setting;
 }
 
 static bool refuse_flag(const cli_command *command, const char *flag, GError **error)
@@ -85,7 +75,7 @@ static bool take_value(const char *flag, const char *placeholder, char *const **
            CLI_WRONG_USAGE(error, "%s needs a value: %s %s", flag, flag, placeholder);
 }
 
-static bool check_settings(nz_status status, GError **error)
+bool cli_check_settings(nz_status status, GError **error)
 {
     if (status == NZ_ERROR_ARGUMENT || status == NZ_ERROR_LIMIT)
         return CLI_WRONG_USAGE(error, "%s", nz_last_error());
@@ -140,14 +130,12 @@ static bool parse_flag(cli_args *args, char *const **words, GError **error)
     const nz_setting *setting = find_setting(args->command, name);
     if (!setting)
         return refuse_flag(args->command, flag, error);
-    if (strcmp(setting->group, "blobs") == 0)
-        args->blob_flag = setting->name;
     if (setting->type == NZ_SETTING_BOOLEAN && !value)
         value = "true";
     if (!take_value(flag, setting->placeholder, words, &value, error))
         return false;
-    g_array_append_vals(args->flags, &(cli_flag){setting->name, value}, 1);
-    return check_settings(nz_settings_set(args->settings, name, value), error);
+    g_array_append_vals(args->flags, &(cli_flag){setting->name, value, setting}, 1);
+    return cli_check_settings(nz_settings_set(args->settings, name, value), error);
 }
 
 static bool apply_preset(const cli_args *args, GError **error)
@@ -158,7 +146,20 @@ static bool apply_preset(const cli_args *args, GError **error)
     if (nz_settings_get(args->settings, "preset-file"))
         return CLI_WRONG_USAGE(error, "give --preset or --preset-file, not both");
     g_autofree char *path = cli_find_preset(name, error);
-    return path && check_settings(nz_settings_set(args->settings, "preset-file", path), error);
+    return path && cli_check_settings(nz_settings_set(args->settings, "preset-file", path), error);
+}
+
+static void list_inputs(cli_args *args)
+{
+    const char **next = args->inputs;
+    const nz_setting *setting;
+    for (size_t i = 0; args->command->operands[i]; i++)
+        *next++ = args->operands[i];
+    for (size_t i = 0; (setting = nz_setting_at(i)); i++) {
+        const char *path = nz_settings_get(args->settings, setting->name);
+        if (path && (setting->type == NZ_SETTING_TABLE || setting->type == NZ_SETTING_PATH))
+            *next++ = g_intern_string(path);
+    }
 }
 
 static bool check_complete(const cli_args *args, size_t operand_count, GError **error)
@@ -171,7 +172,8 @@ static bool check_complete(const cli_args *args, size_t operand_count, GError **
         if (option->required && !cli_value(args, option->name))
             return CLI_WRONG_USAGE(error, "%s needs --%s %s; see nonzero %s --help", command->name,
                                    option->name, option->placeholder, command->name);
-    return apply_preset(args, error) && check_settings(nz_settings_check(args->settings), error);
+    return apply_preset(args, error) &&
+           cli_check_settings(nz_settings_check(args->settings), error);
 }
 
 static bool asks_for_help(char *const *words)
@@ -205,13 +207,31 @@ bool cli_parse(cli_args *args, char *const *words, GError **error)
                                    args->command->name);
         }
     }
-    return check_complete(args, operand_count, error);
+    if (!check_complete(args, operand_count, error))
+        return false;
+    list_inputs(args);
+    return true;
 }
 
 const char *cli_value(const cli_args *args, const char *name)
 {
     int index = find_option(args->command, name);
     return index >= 0 ? args->values[index] : NULL;
+}
+
+const char *cli_flag_of_stage(const cli_args *args, nz_stage stage)
+{
+    for (guint i = 0; i < args->flags->len; i++) {
+        const nz_setting *setting = g_array_index(args->flags, cli_flag, i).setting;
+        if (setting && setting->stage == stage)
+            return setting->name;
+    }
+    return NULL;
+}
+
+bool cli_setting_is(const nz_settings *settings, const char *name, const char *text)
+{
+    return g_strcmp0(nz_settings_get(settings, name), text) == 0;
 }
 
 bool cli_integer(const cli_args *args, const char *name, uint64_t minimum, uint64_t maximum,
@@ -240,19 +260,4 @@ bool cli_number(const cli_args *args, const char *name, double *value, GError **
         return CLI_WRONG_USAGE(error, "--%s is '%s' but must be a finite number", name, text);
     *value = number;
     return true;
-}
-
-GPtrArray *cli_input_files(const cli_args *args)
-{
-    GPtrArray *files = g_ptr_array_new();
-    for (size_t i = 0; args->command->operands[i]; i++)
-        g_ptr_array_add(files, (char *)args->operands[i]);
-    for (size_t i = 0; nz_setting_at(i); i++) {
-        const nz_setting *setting = nz_setting_at(i);
-        const char *path = nz_settings_get(args->settings, setting->name);
-        if (path && (setting->type == NZ_SETTING_TABLE || setting->type == NZ_SETTING_PATH))
-            g_ptr_array_add(files, (char *)path);
-    }
-    g_ptr_array_add(files, NULL);
-    return files;
 }

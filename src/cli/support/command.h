@@ -7,6 +7,13 @@
 
 #define CLI_MAX_OPERANDS 2
 #define CLI_MAX_OPTIONS 24
+#define CLI_MAX_INPUTS 16
+
+enum {
+    CLI_COMPACTOR = 1 << NZ_STAGE_COMPACTOR,
+    CLI_BLOBS = 1 << NZ_STAGE_BLOBS,
+    CLI_GEOMETRY = 1 << NZ_STAGE_GEOMETRY,
+};
 
 typedef struct cli_option {
     const char *name; /**< Without the dashes. */
@@ -28,15 +35,14 @@ typedef struct cli_command {
     const char *example;     /**< The words after "nonzero NAME". */
     const char *operands[CLI_MAX_OPERANDS + 1]; /**< Their names. All are required. */
     cli_option options[CLI_MAX_OPTIONS + 1];
-    bool takes_settings;      /**< Each of a compactor's settings is a flag too. */
-    bool takes_blob_settings; /**< And so are those of blobs. */
-    bool takes_geometry_settings;
+    unsigned stages; /**< The settings of these are flags too. */
     /** The error is printed as one line. The exit status is 2 for CLI_WRONG_USAGE, else 1. */
     bool (*run)(const cli_args *args, GError **error);
 } cli_command;
 
 typedef struct cli_flag {
     const char *name, *value;
+    const nz_setting *setting; /**< NULL for an option of the command itself. */
 } cli_flag;
 
 /** A parsed command line. */
@@ -45,9 +51,10 @@ struct cli_args {
     const char *operands[CLI_MAX_OPERANDS];
     const char *values[CLI_MAX_OPTIONS]; /**< Read them with cli_value(). */
     nz_settings *settings;               /**< Checked; their tables are not loaded yet. */
-    const char *blob_flag;               /**< The name of a blob setting that a flag gave. */
     const char *output_format;           /**< From --format, or NULL. */
     GArray *flags;                       /**< Each cli_flag, as it was given. */
+    /** The operands and the files that settings name, then NULL: what no output may replace. */
+    const char *inputs[CLI_MAX_INPUTS + 1];
     bool wants_help;
 };
 
@@ -67,7 +74,12 @@ bool cli_integer(const cli_args *args, const char *name, uint64_t minimum, uint6
 /** The same for a finite real number. */
 bool cli_number(const cli_args *args, const char *name, double *value, GError **error);
 
-/** The operands and the files that settings name, then NULL: what no output may replace. */
-GPtrArray *cli_input_files(const cli_args *args);
+/** The name of the first flag that gave one of that stage's settings, or NULL. */
+const char *cli_flag_of_stage(const cli_args *args, nz_stage stage);
+
+bool cli_setting_is(const nz_settings *settings, const char *name, const char *text);
+
+/** As cli_check(), but a value that is refused is a mistake in the command line. */
+bool cli_check_settings(nz_status status, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(nz_settings, nz_settings_destroy)

@@ -2,21 +2,6 @@
 
 #include <nonzero/geometry.h>
 
-/* The first geometry setting that a flag gave, or NULL. A preset may serve other outputs too. */
-static bool find_flag(const cli_args *args, const char **flag, GError **error)
-{
-    g_autoptr(nz_settings) flags = NULL;
-    if (!cli_check(nz_settings_copy(args->settings, &flags), error) ||
-        !cli_check(nz_settings_set(flags, "preset-file", NULL), error))
-        return false;
-
-    const nz_setting *row;
-    for (size_t i = 0; !*flag && (row = nz_group_setting_at("geometry", i)); i++)
-        if (nz_settings_get(flags, row->name))
-            *flag = row->name;
-    return true;
-}
-
 bool cli_check_geometry(const cli_args *args, GError **error)
 {
     const char *path = cli_value(args, "output");
@@ -27,9 +12,8 @@ bool cli_check_geometry(const cli_args *args, GError **error)
         return status == NZ_OK || CLI_WRONG_USAGE(error, "%s", nz_last_error());
     }
 
-    const char *flag = NULL;
-    if (!find_flag(args, &flag, error))
-        return false;
+    /* A preset may serve other outputs too. */
+    const char *flag = cli_flag_of_stage(args, NZ_STAGE_GEOMETRY);
     if (flag && !path)
         return CLI_WRONG_USAGE(error, "--%s needs --output, such as -o cloud.ply", flag);
     if (flag)
@@ -43,10 +27,10 @@ bool cli_check_geometry(const cli_args *args, GError **error)
     return true;
 }
 
-nzio_writer *cli_open_writer(const cli_args *args, const char *const *inputs, GError **error)
+nzio_writer *cli_open_writer(const cli_args *args, GError **error)
 {
     nzio_writer *writer =
-        nzio_writer_open(cli_value(args, "output"), args->output_format, inputs, NULL, error);
+        nzio_writer_open(cli_value(args, "output"), args->output_format, args->inputs, NULL, error);
     if (!writer || nzio_writer_set_geometry(writer, args->settings, error))
         return writer;
     g_free(nzio_writer_abandon(writer));

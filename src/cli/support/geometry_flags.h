@@ -8,7 +8,7 @@
 bool cli_check_geometry(const cli_args *args, GError **error);
 
 /** Opens --output, with the columns that the geometry adds. */
-nzio_writer *cli_open_writer(const cli_args *args, const char *const *inputs, GError **error);
+nzio_writer *cli_open_writer(const cli_args *args, GError **error);
 
 /** Says how many items a cloud has left out, and closes it as nzio_writer_close() does. */
 bool cli_close_writer(nzio_writer *writer, GError **error);

@@ -26,7 +26,7 @@ char *cli_synopsis(const cli_command *command)
             g_string_append_printf(text, " %s", option->placeholder);
         g_string_append(text, option->required ? "" : "]");
     }
-    g_string_append(text, command->takes_settings ? " [settings]" : "");
+    g_string_append(text, command->stages & CLI_COMPACTOR ? " [settings]" : "");
     return g_string_free(text, FALSE);
 }
 

@@ -24,7 +24,7 @@ char *cli_sentence(const char *text);
 /** Such as "0 to 31"; NULL if the setting has no limits to show. */
 char *cli_setting_range(const nz_setting *setting);
 
-/** Whether that row of cli_setting_at() is the first of its group. */
+/** Whether that entry of cli_setting_at() is the first of its group. */
 bool cli_starts_group(const cli_command *command, size_t index);
 /** The words that follow "Settings for". */
 const char *cli_group_title(const nz_setting *setting);

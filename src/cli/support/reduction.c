@@ -2,15 +2,16 @@
 
 #include "cli/support/progress.h"
 
-#include <string.h>
+#include <dlfcn.h>
 
 bool cli_take_reduction_options(const cli_args *args, GError **error)
 {
     static const cli_option options[] = {CLI_REDUCTION_OPTIONS};
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
         const char *text = cli_value(args, options[i].name);
-        if (text && nz_settings_set(args->settings, options[i].name, text) != NZ_OK)
-            return CLI_WRONG_USAGE(error, "%s", nz_last_error());
+        if (text &&
+            !cli_check_settings(nz_settings_set(args->settings, options[i].name, text), error))
+            return false;
     }
     return true;
 }
@@ -36,7 +37,7 @@ void cli_say_reduced(const char *work, gint64 start_us, const char *backend, con
 {
     double seconds = (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC;
     /* Most machines have no driver, which is not worth a line. */
-    if (fallback && !strstr(fallback, "there is no NVIDIA driver"))
+    if (fallback && dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD))
         cli_say("not CUDA: %s", cli_cuda_cause(fallback));
     cli_say("%s in %.3f s on %s, in an arena of %s", work, seconds, backend,
             cli_size(plan->total_bytes).text);

@@ -16,6 +16,12 @@ bool cli_check(nz_status status, GError **error)
     return status == NZ_OK || NZIO_FAIL(error, status, "%s", nz_last_error());
 }
 
+bool cli_pass_on(const GError *failure, GError **error)
+{
+    g_propagate_error(error, g_error_copy(failure));
+    return false;
+}
+
 void cli_say(const char *format, ...)
 {
     va_list arguments;

@@ -13,6 +13,9 @@ GQuark cli_usage_error_quark(void);
 /** Whether a call to the library succeeded. If not, its message becomes the error. */
 bool cli_check(nz_status status, GError **error);
 
+/** Makes a copy of `failure` the error, and returns false. */
+bool cli_pass_on(const GError *failure, GError **error);
+
 /** Prints "nonzero: " and a message as one line, whatever characters a file name brought in. */
 void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
@@ -26,5 +29,5 @@ cli_text cli_count(uint64_t count);
 /** Such as "9.9 MiB". */
 cli_text cli_size(uint64_t bytes);
 
-/** The library's reason for not using CUDA, for a row whose label already says that much. */
+/** The library's reason for not using CUDA, for a line whose label already says that much. */
 const char *cli_cuda_cause(const char *message);

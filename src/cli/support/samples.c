@@ -1,12 +1,8 @@
 #include "cli/support/samples.h"
 
-#include <math.h>
+#include "lib/record/items.h"
 
-bool cli_same_shape(const nz_shape *earlier, const nz_shape *shape)
-{
-    return g_strcmp0(earlier->format, shape->format) == 0 && earlier->width == shape->width &&
-           earlier->height == shape->height && earlier->flags == shape->flags;
-}
+#include <math.h>
 
 static bool change(nz_settings *settings, const char *const *pairs, GError **error)
 {
@@ -21,12 +17,12 @@ static bool copy_rule(const nz_settings *rule, nz_settings **copy, GError **erro
 {
     bool copied = cli_check(nz_settings_copy(rule, copy), error) &&
                   cli_check(nz_settings_set(*copy, "preset-file", NULL), error);
-    const nz_setting *row;
-    for (size_t i = 0; copied && (row = nz_setting_at(i)); i++) {
-        const char *text = nz_settings_get(rule, row->name);
-        if (!g_str_equal(row->name, "preset-file") &&
-            g_strcmp0(text, nz_settings_get(*copy, row->name)) != 0)
-            copied = cli_check(nz_settings_set(*copy, row->name, text), error);
+    const nz_setting *setting;
+    for (size_t i = 0; copied && (setting = nz_setting_at(i)); i++) {
+        const char *text = nz_settings_get(rule, setting->name);
+        if (!g_str_equal(setting->name, "preset-file") &&
+            g_strcmp0(text, nz_settings_get(*copy, setting->name)) != 0)
+            copied = cli_check(nz_settings_set(*copy, setting->name, text), error);
     }
     return copied;
 }
@@ -37,8 +33,8 @@ static bool drop_unnamed(nz_settings *settings, const char *table, GError **erro
            cli_check(nz_settings_set_table(settings, table, NULL), error);
 }
 
-static bool start(cli_samples *samples, const nz_shape *shape, const nz_settings *rule,
-                  const char *const *changes, GError **error)
+static bool start(cli_samples *samples, const nz_settings *rule, const char *const *changes,
+                  GError **error)
 {
     // clang-format off
     static const char *const keep_all[] = {
@@ -49,54 +45,37 @@ static bool start(cli_samples *samples, const nz_shape *shape, const nz_settings
     // clang-format on
     g_autoptr(nz_settings) settings = NULL;
 
-    cli_samples_clear(samples);
-    if (!copy_rule(rule, &settings, error) || !change(settings, keep_all, error) ||
-        !change(settings, changes, error) || !drop_unnamed(settings, "min-map", error) ||
-        !drop_unnamed(settings, "reference-image", error) ||
-        !cli_compactor_start(&samples->worker, shape, settings, error))
-        return false;
-    samples->values = g_try_new(float, shape->width * shape->height);
-    if (!samples->values)
-        return NZIO_FAIL(error, NZ_ERROR_MEMORY, "out of memory for a copy of a frame");
-    samples->shape = *shape;
-    samples->shape.format = g_intern_string(shape->format);
-    return true;
-}
-
-static float value_at(const nz_points *points, uint32_t index)
-{
-    switch (points->sample_type) {
-    case NZ_SAMPLE_UINT8:
-        return ((const uint8_t *)points->values)[index];
-    case NZ_SAMPLE_UINT16:
-        return ((const uint16_t *)points->values)[index];
-    case NZ_SAMPLE_INT32:
-        return (float)((const int32_t *)points->values)[index];
-    default:
-        return ((const float *)points->values)[index];
-    }
+    return copy_rule(rule, &settings, error) && change(settings, keep_all, error) &&
+           change(settings, changes, error) && drop_unnamed(settings, "min-map", error) &&
+           drop_unnamed(settings, "reference-image", error) &&
+           cli_check(nz_processor_create(settings, NZ_RECORD_POINTS, &samples->processor), error);
 }
 
 bool cli_samples_read(cli_samples *samples, const nz_image *frame, const nz_settings *rule,
                       const char *const *changes, GError **error)
 {
-    if (!cli_same_shape(&samples->shape, &frame->shape) &&
-        !start(samples, &frame->shape, rule, changes, error))
+    const nz_record *record;
+    if ((!samples->processor && !start(samples, rule, changes, error)) ||
+        !cli_check(nz_process(samples->processor, frame, NULL, &record), error))
         return false;
-    const nz_points *points = cli_compactor_run(&samples->worker, frame, error);
-    if (!points)
-        return false;
+    const nz_points *points = &record->points;
+    float *values = g_try_renew(float, samples->values, (size_t)points->width * points->height);
+    if (!values)
+        return NZIO_FAIL(error, NZ_ERROR_MEMORY, "out of memory for a copy of a frame");
+    samples->values = values;
+    samples->shape = frame->shape;
+    samples->shape.format = g_intern_string(frame->shape.format);
     samples->type = points->sample_type;
     for (size_t i = 0; i < frame->shape.width * frame->shape.height; i++)
         samples->values[i] = NAN;
     for (uint32_t i = 0; i < points->count; i++)
-        samples->values[((const uint32_t *)points->coords)[i]] = value_at(points, i);
+        samples->values[((const uint32_t *)points->coords)[i]] = (float)nz_list_value(points, i);
     return true;
 }
 
 void cli_samples_clear(cli_samples *samples)
 {
-    cli_compactor_stop(&samples->worker);
+    nz_processor_destroy(samples->processor);
     g_free(samples->values);
     *samples = (cli_samples){0};
 }

@@ -1,12 +1,11 @@
 /* A frame's own values as floats, for looking at. The library reads them, so any format will do. */
 #pragma once
 
-#include "cli/support/command.h"
-#include "cli/support/compactor.h"
+#include "cli/support/processing.h"
 
 /** Start it zeroed. */
 typedef struct cli_samples {
-    cli_compactor worker;
+    nz_processor *processor;
     nz_shape shape;
     nz_sample_type type;
     float *values; /**< One for each pixel; NaN where `roi` or `mask` leaves it out. */
@@ -19,5 +18,3 @@ typedef struct cli_samples {
 bool cli_samples_read(cli_samples *samples, const nz_image *frame, const nz_settings *rule,
                       const char *const *changes, GError **error);
 void cli_samples_clear(cli_samples *samples);
-
-bool cli_same_shape(const nz_shape *earlier, const nz_shape *shape);

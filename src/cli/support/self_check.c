@@ -54,20 +54,20 @@ static bool compare_frames(cli_compactor *tested, cli_compactor *reference, nz_f
     return true;
 }
 
-static bool run_check(const check *job, const char *backend, uint64_t *points, GError **error)
+static bool run_check(const check *trial, const char *backend, uint64_t *points, GError **error)
 {
-    g_autofree char *fast = g_strdup_printf("%s frame-slots=1 %s", backend, job->rule);
-    g_autofree char *plain = g_strdup_printf("backend=cpu simd=none %s", job->rule);
+    g_autofree char *fast = g_strdup_printf("%s frame-slots=1 %s", backend, trial->rule);
+    g_autofree char *plain = g_strdup_printf("backend=cpu simd=none %s", trial->rule);
     g_auto(cli_compactor) tested = {0};
     g_auto(cli_compactor) reference = {0};
     nz_frame *frame = NULL;
-    bool agrees = cli_compactor_start_with(&tested, &job->shape, fast, error) &&
-                  cli_compactor_start_with(&reference, &job->shape, plain, error) &&
+    bool agrees = cli_compactor_start_with(&tested, &trial->shape, fast, error) &&
+                  cli_compactor_start_with(&reference, &trial->shape, plain, error) &&
                   cli_check(nz_frame_acquire(tested.compactor, &frame), error) &&
                   compare_frames(&tested, &reference, frame, points, error);
     nz_frame_release(frame);
     if (!agrees)
-        g_prefix_error(error, "%s with %s: ", job->shape.format, job->rule);
+        g_prefix_error(error, "%s with %s: ", trial->shape.format, trial->rule);
     return agrees;
 }
 

@@ -24,17 +24,17 @@ static const char *const contenders[][2][2] = {
 
 #define DENSITIES G_N_ELEMENTS(densities)
 
-typedef struct timed_row {
-    cli_compactor worker; /**< Not started for the row of the plain read. */
+typedef struct entrant {
+    cli_compactor worker; /**< Not started for the plain read. */
     nz_frame *frame;
     const char *name;
     char *settings;
     double median_us[DENSITIES];
-} timed_row;
+} entrant;
 
 typedef struct timing {
-    timed_row rows[1 + G_N_ELEMENTS(contenders)]; /**< The plain read comes first. */
-    size_t row_count;
+    entrant entrants[1 + G_N_ELEMENTS(contenders)]; /**< The plain read comes first. */
+    size_t count;
     char *no_cuda; /**< The reason, or NULL. */
     /* Frames take turns, so that each has left the cache before it is read again. */
     uint8_t *ring;
@@ -43,18 +43,18 @@ typedef struct timing {
     double kept[DENSITIES];
 } timing;
 
-static void clear_row(timed_row *row)
+static void clear_entrant(entrant *one)
 {
-    nz_frame_release(row->frame);
-    cli_compactor_stop(&row->worker);
-    g_free(row->settings);
-    *row = (timed_row){0};
+    nz_frame_release(one->frame);
+    cli_compactor_stop(&one->worker);
+    g_free(one->settings);
+    *one = (entrant){0};
 }
 
 static void clear_timing(timing *run)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(run->rows); i++)
-        clear_row(&run->rows[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(run->entrants); i++)
+        clear_entrant(&run->entrants[i]);
     g_free(run->no_cuda);
     g_free(run->ring);
 }
@@ -66,60 +66,60 @@ static bool is_auto(const nz_settings *settings, const char *name)
     return strcmp(nz_settings_get(settings, name), "auto") == 0;
 }
 
-static bool start_row(timed_row *row, const nz_shape *shape, const nz_settings *users,
-                      const char *const choice[2][2], GError **error)
+static bool start_entrant(entrant *one, const nz_shape *shape, const nz_settings *users,
+                          const char *const choice[2][2], GError **error)
 {
     g_autoptr(nz_settings) settings = NULL;
     const char *name = choice[1][0];
     const char *value = is_auto(users, name) ? choice[1][1] : nz_settings_get(users, name);
 
-    row->settings = g_strdup_printf("backend=%s %s=%s", choice[0][1], name, value);
+    one->settings = g_strdup_printf("backend=%s %s=%s", choice[0][1], name, value);
     return cli_check(nz_settings_copy(users, &settings), error) &&
            cli_check(nz_settings_set(settings, "backend", choice[0][1]), error) &&
            cli_check(nz_settings_set(settings, name, value), error) &&
            cli_check(nz_settings_set(settings, "frame-slots", "1"), error) &&
            cli_check(nz_settings_set(settings, "list-slots", "1"), error) &&
-           cli_compactor_start(&row->worker, shape, settings, error) &&
-           cli_check(nz_frame_acquire(row->worker.compactor, &row->frame), error);
+           cli_compactor_start(&one->worker, shape, settings, error) &&
+           cli_check(nz_frame_acquire(one->worker.compactor, &one->frame), error);
 }
 
-static bool add_rows(timing *run, const nz_shape *shape, const nz_settings *settings,
-                     GError **error)
+static bool add_entrants(timing *run, const nz_shape *shape, const nz_settings *settings,
+                         GError **error)
 {
     bool any_backend = is_auto(settings, "backend");
 
     for (size_t i = 0; i < G_N_ELEMENTS(contenders) && !run->no_cuda; i++) {
-        timed_row *row = &run->rows[run->row_count];
+        entrant *one = &run->entrants[run->count];
         g_autoptr(GError) failure = NULL;
         if (!any_backend && strcmp(nz_settings_get(settings, "backend"), contenders[i][0][1]) != 0)
             continue;
-        if (start_row(row, shape, settings, contenders[i], &failure))
-            row->name = nz_compactor_backend(row->worker.compactor);
+        if (start_entrant(one, shape, settings, contenders[i], &failure))
+            one->name = nz_compactor_backend(one->worker.compactor);
         else if (any_backend && failure->code == NZ_ERROR_UNAVAILABLE)
             run->no_cuda = g_strdup(failure->message);
         else
             return NZIO_FAIL(error, failure->code, "%s", failure->message);
-        /* With one core, a small frame or a choice of the user's, it may be the row before. */
-        if (row->name && strcmp(row->name, row[-1].name) != 0)
-            run->row_count++;
+        /* With one core, a small frame or a choice of the user's, it may be the one before. */
+        if (one->name && strcmp(one->name, one[-1].name) != 0)
+            run->count++;
         else
-            clear_row(row);
+            clear_entrant(one);
     }
     return true;
 }
 
 /* As in a pipeline: a source writes the frame into a slot, and the list is sealed as a record. */
-static bool run_frame(const timing *run, timed_row *row, const uint8_t *pixels, GError **error)
+static bool run_frame(const timing *run, entrant *one, const uint8_t *pixels, GError **error)
 {
     size_t size = 0;
 
     /* The C library's search is as fast a read as the machine has. */
-    if (!row->frame)
+    if (!one->frame)
         return !memchr(pixels, CLI_NOISE_ABSENT, run->frame_bytes) ||
                NZIO_FAIL(error, NZ_ERROR_DATA, "a frame changed in memory");
-    memcpy(nz_frame_data(row->frame, NULL), pixels, run->frame_bytes);
-    return cli_compactor_run(&row->worker, nz_frame_image(row->frame), error) &&
-           cli_check(nz_list_seal(row->worker.list, &(nz_stamp){0}, 0, &size), error);
+    memcpy(nz_frame_data(one->frame, NULL), pixels, run->frame_bytes);
+    return cli_compactor_run(&one->worker, nz_frame_image(one->frame), error) &&
+           cli_check(nz_list_seal(one->worker.list, &(nz_stamp){0}, 0, &size), error);
 }
 
 static int compare_times(const void *left, const void *right)
@@ -129,21 +129,21 @@ static int compare_times(const void *left, const void *right)
 }
 
 /* The ring's last frame goes first, untimed, to touch the memory and to fill any reference. */
-static bool time_row(const timing *run, timed_row *row, size_t column, GError **error)
+static bool time_entrant(const timing *run, entrant *one, size_t column, GError **error)
 {
     double times_us[CLI_MOST_TIMED_FRAMES], spent_us = 0;
     size_t count = 0;
 
-    if (!run_frame(run, row, run->ring + run->frames * run->frame_bytes, error))
+    if (!run_frame(run, one, run->ring + run->frames * run->frame_bytes, error))
         return false;
     for (; count < run->frames && !(run->is_hurried && spent_us > CELL_US); count++) {
         uint64_t start_ns = nz_clock_ns();
-        if (!run_frame(run, row, run->ring + count * run->frame_bytes, error))
+        if (!run_frame(run, one, run->ring + count * run->frame_bytes, error))
             return false;
         spent_us += times_us[count] = (double)(nz_clock_ns() - start_ns) / 1e3;
     }
     qsort(times_us, count, sizeof times_us[0], compare_times);
-    row->median_us[column] = times_us[count / 2];
+    one->median_us[column] = times_us[count / 2];
     return true;
 }
 
@@ -151,32 +151,31 @@ static bool time_column(timing *run, size_t column, GError **error)
 {
     for (uint32_t i = 0; i <= run->frames; i++)
         cli_fill_noise(run->ring + i * run->frame_bytes, run->frame_bytes, densities[column], i);
-    for (size_t i = 0; i < run->row_count; i++) {
-        cli_progress_show((double)(column * run->row_count + i) /
-                              (double)(DENSITIES * run->row_count),
-                          "%s", run->rows[i].name);
-        if (!time_row(run, &run->rows[i], column, error))
+    for (size_t i = 0; i < run->count; i++) {
+        cli_progress_show((double)(column * run->count + i) / (double)(DENSITIES * run->count),
+                          "%s", run->entrants[i].name);
+        if (!time_entrant(run, &run->entrants[i], column, error))
             return false;
     }
-    const nz_points *points = nz_list_points(run->rows[1].worker.list);
+    const nz_points *points = nz_list_points(run->entrants[1].worker.list);
     run->kept[column] = 100.0 * points->total / points->width / points->height;
     return true;
 }
 
 /* Divided by the times of `unit`, if that is not NULL. */
-static void add_table(const timing *run, const char *title, const timed_row *unit, GString *text)
+static void add_table(const timing *run, const char *title, const entrant *unit, GString *text)
 {
     int width = (int)strlen(title);
-    for (size_t i = 0; i < run->row_count; i++)
-        width = MAX(width, (int)strlen(run->rows[i].name));
+    for (size_t i = 0; i < run->count; i++)
+        width = MAX(width, (int)strlen(run->entrants[i].name));
     g_string_append_printf(text, "\n%-*s", width, title);
     for (size_t column = 0; column < DENSITIES; column++)
         g_string_append_printf(text, " %8.3g%%", run->kept[column]);
-    for (size_t i = unit ? 1 : 0; i < run->row_count; i++) {
-        g_string_append_printf(text, "\n%-*s", width, run->rows[i].name);
+    for (size_t i = unit ? 1 : 0; i < run->count; i++) {
+        g_string_append_printf(text, "\n%-*s", width, run->entrants[i].name);
         for (size_t column = 0; column < DENSITIES; column++)
             g_string_append_printf(text, " %9.*f", unit ? 2 : 1,
-                                   run->rows[i].median_us[column] /
+                                   run->entrants[i].median_us[column] /
                                        (unit ? unit->median_us[column] : 1));
     }
     g_string_append_c(text, '\n');
@@ -184,10 +183,10 @@ static void add_table(const timing *run, const char *title, const timed_row *uni
 
 static void add_fastest(const timing *run, size_t column, GString *text)
 {
-    const timed_row *best = &run->rows[1];
-    for (const timed_row *row = best; row < run->rows + run->row_count; row++)
-        if (row->median_us[column] < best->median_us[column])
-            best = row;
+    const entrant *best = &run->entrants[1];
+    for (const entrant *one = best; one < run->entrants + run->count; one++)
+        if (one->median_us[column] < best->median_us[column])
+            best = one;
     g_string_append_printf(text, "Fastest with %.3g%% kept: %s\n", run->kept[column],
                            best->settings);
 }
@@ -200,9 +199,9 @@ static void add_results(const timing *run, const nz_shape *shape, GString *text)
                            "its sealed record; medians, by the share kept\n",
                            shape->width, shape->height, shape->format);
     add_table(run, "microseconds a frame", NULL, text);
-    add_table(run, "times a plain read", &run->rows[0], text);
+    add_table(run, "times a plain read", &run->entrants[0], text);
     g_string_append_printf(text, "\nOne thread reads memory at %.1f GB/s.\n",
-                           (double)run->frame_bytes / run->rows[0].median_us[0] / 1e3);
+                           (double)run->frame_bytes / run->entrants[0].median_us[0] / 1e3);
     if (run->no_cuda)
         g_string_append_printf(text, "CUDA was not timed: %s\n", run->no_cuda);
     add_fastest(run, DENSITIES - 1, text);
@@ -212,11 +211,11 @@ static void add_results(const timing *run, const nz_shape *shape, GString *text)
 bool cli_time_backends(const nz_shape *shape, const nz_settings *settings, unsigned frames,
                        GString *text, GError **error)
 {
-    g_auto(timing) run = {.rows = {{.name = "plain read"}}, .row_count = 1, .is_hurried = !frames};
+    g_auto(timing) run = {.entrants = {{.name = "plain read"}}, .count = 1, .is_hurried = !frames};
 
-    if (!add_rows(&run, shape, settings, error))
+    if (!add_entrants(&run, shape, settings, error))
         return false;
-    nz_frame_data(run.rows[1].frame, &run.frame_bytes);
+    nz_frame_data(run.entrants[1].frame, &run.frame_bytes);
     run.frames = frames ? frames : CLAMP(RING_BYTES / run.frame_bytes, 3, CLI_MOST_TIMED_FRAMES);
     run.ring = g_try_malloc_n(run.frames + 1, run.frame_bytes);
     if (!run.ring)

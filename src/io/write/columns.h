@@ -45,9 +45,6 @@ static inline const void *nzio_cell(const nzio_column *column, size_t item)
     return (const char *)column->base + column->offset + item * column->step;
 }
 
-/* For the four types of a sample. */
-#define nzio_load_sample(type, cell) nz_value_at(cell, (nz_sample_type)(type))
-
 size_t nzio_cell_size(nzio_cell_type type);
 
 /* NumPy's name for the type. */

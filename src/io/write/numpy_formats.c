@@ -107,8 +107,8 @@ static gboolean write_member(nzio_zip *zip, nzio_spool *spool, GError **error)
         return FALSE;
 
     g_autofree char *name = g_strconcat(spool->name, ".npy", NULL);
-    g_autoptr(GString) header = npy_header(nzio_cell_descr(spool->type), &spool->rows, 1);
-    uint64_t size = spool->rows * nzio_cell_size(spool->type);
+    g_autoptr(GString) header = npy_header(nzio_cell_descr(spool->type), &spool->cells, 1);
+    uint64_t size = spool->cells * nzio_cell_size(spool->type);
     uLong header_crc = crc32(0, (const Bytef *)header->str, (uInt)header->len);
     uint32_t crc = (uint32_t)crc32_combine(header_crc, spool->crc, (z_off_t)size);
 
@@ -161,7 +161,7 @@ static char *describe_fields(const table *items)
 
 static gboolean interleave(const table *items, nzio_output *output, GError **error)
 {
-    uint64_t total = items->spools[items->first]->rows;
+    uint64_t total = items->spools[items->first]->cells;
     g_autoptr(GByteArray) batch = g_byte_array_new();
     size_t item_bytes = 0;
 
@@ -190,7 +190,7 @@ static gboolean end_npy(void *state, nzio_output *output, GError **error)
     const table *items = &((arrays *)state)->items;
     nzio_spool *first = items->spools[items->first];
     g_autofree char *descr = describe_fields(items);
-    g_autoptr(GString) header = npy_header(descr, &first->rows, 1);
+    g_autoptr(GString) header = npy_header(descr, &first->cells, 1);
 
     for (size_t i = items->first; i < items->end; i++)
         if (!nzio_spool_flush(items->spools[i], error))

@@ -36,13 +36,13 @@ gboolean nzio_spool_flush(nzio_spool *spool, GError **error)
     return nzio_write_all(spool->fd, spool->block, size) || nzio_output_fail(spool->output, error);
 }
 
-gboolean nzio_spool_load(nzio_spool *spool, uint64_t first_row, size_t rows, GError **error)
+gboolean nzio_spool_load(nzio_spool *spool, uint64_t first, size_t cells, GError **error)
 {
     size_t size = nzio_cell_size(spool->type);
 
     errno = EIO; /* A short read sets none. */
-    return pread(spool->fd, spool->block, rows * size, (off_t)(first_row * size)) ==
-               (ssize_t)(rows * size) ||
+    return pread(spool->fd, spool->block, cells * size, (off_t)(first * size)) ==
+               (ssize_t)(cells * size) ||
            nzio_output_fail(spool->output, error);
 }
 
@@ -59,37 +59,37 @@ static void store_sample(nzio_cell_type type, void *cell, double value)
 }
 
 static void gather(uint8_t *out, nzio_cell_type type, const nzio_column *column, size_t first,
-                   size_t rows)
+                   size_t cells)
 {
     size_t size = nzio_cell_size(type);
 
     if (type != column->type)
-        for (size_t i = 0; i < rows; i++)
+        for (size_t i = 0; i < cells; i++)
             store_sample(type, out + i * size,
-                         nzio_load_sample(column->type, nzio_cell(column, first + i)));
+                         nz_value_at(nzio_cell(column, first + i), (nz_sample_type)column->type));
     else if (column->step == size)
-        memcpy(out, nzio_cell(column, first), rows * size);
+        memcpy(out, nzio_cell(column, first), cells * size);
     else if (size == sizeof(uint16_t)) /* x and y, which are worth a loop without calls. */
-        for (size_t i = 0; i < rows; i++)
+        for (size_t i = 0; i < cells; i++)
             memcpy(out + i * size, nzio_cell(column, first + i), sizeof(uint16_t));
     else
-        for (size_t i = 0; i < rows; i++)
+        for (size_t i = 0; i < cells; i++)
             memcpy(out + i * size, nzio_cell(column, first + i), size);
 }
 
-static gboolean append(nzio_spool *spool, const nzio_column *column, size_t rows, GError **error)
+static gboolean append(nzio_spool *spool, const nzio_column *column, size_t cells, GError **error)
 {
     size_t size = nzio_cell_size(spool->type);
 
-    for (size_t done = 0; done < rows;) {
-        size_t batch = MIN(rows - done, (sizeof spool->block - spool->pending_bytes) / size);
+    for (size_t done = 0; done < cells;) {
+        size_t batch = MIN(cells - done, (sizeof spool->block - spool->pending_bytes) / size);
         gather(spool->block + spool->pending_bytes, spool->type, column, done, batch);
         spool->pending_bytes += batch * size;
         done += batch;
         if (spool->pending_bytes == sizeof spool->block && !nzio_spool_flush(spool, error))
             return FALSE;
     }
-    spool->rows += rows;
+    spool->cells += cells;
     return TRUE;
 }
 
@@ -101,9 +101,9 @@ static gboolean widen(nzio_spool *spool, nzio_cell_type type, GError **error)
     size_t batch = sizeof spool->block / narrow.step;
     gboolean done = wide && nzio_spool_flush(spool, error);
 
-    for (uint64_t row = 0; done && row < spool->rows; row += batch) {
-        size_t rows = MIN(batch, spool->rows - row);
-        done = nzio_spool_load(spool, row, rows, error) && append(wide, &narrow, rows, error);
+    for (uint64_t first = 0; done && first < spool->cells; first += batch) {
+        size_t cells = MIN(batch, spool->cells - first);
+        done = nzio_spool_load(spool, first, cells, error) && append(wide, &narrow, cells, error);
     }
     if (done) {
         int narrow_fd = spool->fd;
@@ -114,14 +114,15 @@ static gboolean widen(nzio_spool *spool, nzio_cell_type type, GError **error)
     return done;
 }
 
-gboolean nzio_spool_add(nzio_spool *spool, const nzio_column *column, size_t rows, GError **error)
+gboolean nzio_spool_add(nzio_spool *spool, const nzio_column *column, size_t cells, GError **error)
 {
     /* The sample types are in order of range, except that float32 cannot hold every int32. */
     nzio_cell_type type = MAX(spool->type, column->type);
 
     if (type == NZIO_CELL_FLOAT32 && MIN(spool->type, column->type) == NZIO_CELL_INT32)
         type = NZIO_CELL_FLOAT64;
-    return (type == spool->type || widen(spool, type, error)) && append(spool, column, rows, error);
+    return (type == spool->type || widen(spool, type, error)) &&
+           append(spool, column, cells, error);
 }
 
 gboolean nzio_spool_copy_out(nzio_spool *spool, nzio_output *output, GError **error)
@@ -129,10 +130,10 @@ gboolean nzio_spool_copy_out(nzio_spool *spool, nzio_output *output, GError **er
     size_t size = nzio_cell_size(spool->type);
     size_t batch = NZIO_SPOOL_BLOCK_BYTES / size;
 
-    for (uint64_t row = 0; row < spool->rows; row += batch) {
-        size_t rows = MIN(batch, spool->rows - row);
-        if (!nzio_spool_load(spool, row, rows, error) ||
-            !nzio_output_write(output, spool->block, rows * size, error))
+    for (uint64_t first = 0; first < spool->cells; first += batch) {
+        size_t cells = MIN(batch, spool->cells - first);
+        if (!nzio_spool_load(spool, first, cells, error) ||
+            !nzio_output_write(output, spool->block, cells * size, error))
             return FALSE;
     }
     return TRUE;

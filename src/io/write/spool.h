@@ -10,7 +10,7 @@ typedef struct nzio_spool {
     const nzio_output *output; /* Gives the disk, and the name in errors. */
     const char *name;
     nzio_cell_type type;
-    uint64_t rows;
+    uint64_t cells;
     uint32_t crc; /* zlib's CRC-32 of what has been flushed. */
     int fd;
     size_t pending_bytes;
@@ -21,12 +21,12 @@ nzio_spool *nzio_spool_new(const nzio_output *output, const nzio_column *column,
 void nzio_spool_free(nzio_spool *spool);
 
 /* If the column has another sample type, the spool takes one that holds both exactly. */
-gboolean nzio_spool_add(nzio_spool *spool, const nzio_column *column, size_t rows, GError **error);
+gboolean nzio_spool_add(nzio_spool *spool, const nzio_column *column, size_t cells, GError **error);
 
 gboolean nzio_spool_flush(nzio_spool *spool, GError **error);
 
-/* Loads rows of a flushed spool into its `block`, which they must fit. */
-gboolean nzio_spool_load(nzio_spool *spool, uint64_t first_row, size_t rows, GError **error);
+/* Loads cells of a flushed spool into its `block`, which they must fit. */
+gboolean nzio_spool_load(nzio_spool *spool, uint64_t first, size_t cells, GError **error);
 
 /* Writes all of a flushed spool. */
 gboolean nzio_spool_copy_out(nzio_spool *spool, nzio_output *output, GError **error);

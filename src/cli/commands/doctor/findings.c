@@ -1,6 +1,7 @@
 #include "cli/commands/doctor/findings.h"
 
 #include <gst/gst.h>
+#include <string.h>
 
 void cli_doctor_print(const cli_findings *found, const char *text)
 {
@@ -10,24 +11,24 @@ void cli_doctor_print(const cli_findings *found, const char *text)
     fflush(NULL);
 }
 
-void cli_doctor_row(const cli_findings *found, const char *label, const char *format, ...)
+void cli_doctor_line(const cli_findings *found, const char *label, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
-    g_autofree char *row = g_strdup_printf("%-12s%s\n", label, text);
+    g_autofree char *line = g_strdup_printf("%-12s%s\n", label, text);
     va_end(arguments);
-    cli_doctor_print(found, row);
+    cli_doctor_print(found, line);
 }
 
 void cli_doctor_advise(cli_findings *found, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_string_append(found->advice, "  - ");
-    g_string_append_vprintf(found->advice, format, arguments);
-    g_string_append_c(found->advice, '\n');
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    if (!strstr(found->advice->str, text))
+        g_string_append_printf(found->advice, "  - %s\n", text);
 }
 
 bool cli_has_element(const char *name)

@@ -12,10 +12,11 @@ typedef struct cli_findings {
     unsigned faults; /**< Things that are broken, not merely absent. */
 } cli_findings;
 
-/** Each is flushed, so that a driver that hangs or crashes leaves the rows before it. */
+/** Each is flushed, so that a driver that hangs or crashes leaves the lines before it. */
 void cli_doctor_print(const cli_findings *found, const char *text);
-void cli_doctor_row(const cli_findings *found, const char *label, const char *format, ...)
+void cli_doctor_line(const cli_findings *found, const char *label, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
+/** Each piece of advice is given once. */
 void cli_doctor_advise(cli_findings *found, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 bool cli_has_element(const char *name);

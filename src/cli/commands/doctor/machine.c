@@ -13,7 +13,7 @@ static void show_first_line(const cli_findings *found, const char *label, const 
 {
     g_autofree char *text = NULL;
     if (g_file_get_contents(path, &text, NULL, NULL))
-        cli_doctor_row(found, label, "%.*s", (int)strcspn(text, "\n"), text);
+        cli_doctor_line(found, label, "%.*s", (int)strcspn(text, "\n"), text);
 }
 
 static void show_versions(const cli_findings *found)
@@ -26,12 +26,12 @@ static void show_versions(const cli_findings *found)
     show_first_line(found, "power mode", "/var/lib/nvpmodel/status");
     show_first_line(found, "driver", "/proc/driver/nvidia/version");
     if (get_version && get_version(&version) == 0)
-        cli_doctor_row(found, "CUDA", "the driver is for %d.%d", version / 1000,
-                       version % 1000 / 10);
-    cli_doctor_row(found, "built with", "C compiler %s; %s", __VERSION__, NZ_KERNELS_ORIGIN);
-    cli_doctor_row(found, "GLib", "%u.%u.%u", glib_major_version, glib_minor_version,
-                   glib_micro_version);
-    cli_doctor_row(found, "DISPLAY", "%s", g_getenv("DISPLAY") ? g_getenv("DISPLAY") : "unset");
+        cli_doctor_line(found, "CUDA", "the driver is for %d.%d", version / 1000,
+                        version % 1000 / 10);
+    cli_doctor_line(found, "built with", "C compiler %s; %s", __VERSION__, NZ_KERNELS_ORIGIN);
+    cli_doctor_line(found, "GLib", "%u.%u.%u", glib_major_version, glib_minor_version,
+                    glib_micro_version);
+    cli_doctor_line(found, "DISPLAY", "%s", g_getenv("DISPLAY") ? g_getenv("DISPLAY") : "unset");
 }
 
 /* From JetPack 6, CUDA needs the group render as well as video. */
@@ -59,10 +59,10 @@ void cli_examine_machine(cli_findings *found)
 {
     struct utsname system = {0};
     uname(&system);
-    cli_doctor_row(found, "nonzero", "%s", nz_version());
+    cli_doctor_line(found, "nonzero", "%s", nz_version());
     show_first_line(found, "board", "/proc/device-tree/model");
     show_first_line(found, "L4T", "/etc/nv_tegra_release");
-    cli_doctor_row(
+    cli_doctor_line(
         found, "machine", "%s, %u cores, %s of memory, %s %s", system.machine,
         g_get_num_processors(),
         cli_size((uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE)).text,

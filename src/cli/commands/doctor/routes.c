@@ -6,20 +6,18 @@
 #include "cli/support/self_check.h"
 #include "cli/support/timing.h"
 
-#include <string.h>
-
-static void check_backend(cli_findings *found, const char *settings)
+static void check_backend(cli_findings *found, const char *settings, bool uses_gpu)
 {
     g_autoptr(GError) error = NULL;
     uint64_t points = 0;
     if (cli_self_check(settings, &points, &error)) {
-        cli_doctor_row(found, "", "self-check passed: %s points equal the plain reference's",
-                       cli_count(points).text);
+        cli_doctor_line(found, "", "self-check passed: %s points equal the plain reference's",
+                        cli_count(points).text);
         return;
     }
-    cli_doctor_row(found, "", "self-check FAILED: %s", error->message);
+    cli_doctor_line(found, "", "self-check FAILED: %s", error->message);
     cli_doctor_advise(found, "Use %s, and report the failed self-check.",
-                      strstr(settings, "cuda") ? "--backend cpu" : "--backend cpu --simd none");
+                      uses_gpu ? "--backend cpu" : "--backend cpu --simd none");
     found->faults++;
 }
 
@@ -32,14 +30,15 @@ static bool examine_backend(cli_findings *found, const char *backend, const char
     g_autoptr(GError) error = NULL;
     g_auto(cli_compactor) worker = {0};
     if (cli_compactor_start_with(&worker, &typical, settings, &error)) {
-        cli_doctor_row(found, label, "%s", nz_compactor_backend(worker.compactor));
+        cli_doctor_line(found, label, "%s", nz_compactor_backend(worker.compactor));
+        bool uses_gpu = nz_compactor_uses_gpu(worker.compactor);
         cli_compactor_stop(&worker);
-        check_backend(found, backend);
+        check_backend(found, backend, uses_gpu);
     } else if (error->code == NZ_ERROR_UNAVAILABLE) {
-        cli_doctor_row(found, label, "not available: %s", cli_cuda_cause(error->message));
+        cli_doctor_line(found, label, "not available: %s", cli_cuda_cause(error->message));
     } else {
-        cli_doctor_row(found, label, "FAILED: %s", error->message);
-        cli_doctor_advise(found, "The %s back end does not start; its row above gives the cause.",
+        cli_doctor_line(found, label, "FAILED: %s", error->message);
+        cli_doctor_advise(found, "The %s back end does not start; its line above gives the cause.",
                           label);
         found->faults++;
     }
@@ -57,26 +56,25 @@ void cli_examine_backends(cli_findings *found)
         examine_backend(found, kinds[i], "GPU");
 }
 
-static void check_nvmm(cli_findings *found, const char *converter, const char *format,
-                       const char *settings)
+static void check_nvmm(cli_findings *found, const char *converter, const char *format, bool on_gpu,
+                       const char *extra)
 {
+    g_autofree char *settings = g_strconcat(on_gpu ? "backend=cuda" : "backend=cpu", extra, NULL);
     g_autoptr(GError) error = NULL;
     cli_nvmm_outcome outcome = {0};
 
-    cli_doctor_row(found, "NVMM", "%s from %s, with %s", format, converter, settings);
+    cli_doctor_line(found, "NVMM", "%s from %s, with %s", format, converter, settings);
     if (cli_nvmm_check(converter, format, settings, &outcome, &error)) {
-        cli_doctor_row(found, "", "self-check passed: %s; %.0f microseconds at best", outcome.route,
-                       outcome.fastest_us);
-        if (outcome.warning && strstr(settings, "cuda") &&
-            !strstr(found->advice->str, outcome.warning))
+        cli_doctor_line(found, "", "self-check passed: %s; %.0f microseconds at best",
+                        outcome.route, outcome.fastest_us);
+        if (outcome.warning && on_gpu)
             cli_doctor_advise(found, "%s.", outcome.warning);
     } else {
-        cli_doctor_row(found, "", "self-check FAILED: %s", error->message);
-        if (!strstr(found->advice->str, "NVMM"))
-            cli_doctor_advise(found,
-                              "For NVMM, try nvmm-register=frame, or put '%s ! video/x-raw' "
-                              "before nzcompact; and report the failed self-check.",
-                              converter);
+        cli_doctor_line(found, "", "self-check FAILED: %s", error->message);
+        cli_doctor_advise(found,
+                          "For NVMM, try nvmm-register=frame, or put '%s ! video/x-raw' "
+                          "before nzcompact; and report the failed self-check.",
+                          converter);
         found->faults++;
     }
     g_free(outcome.route);
@@ -96,15 +94,15 @@ void cli_examine_nvmm(cli_findings *found)
         any = true;
         for (size_t j = 0; j < G_N_ELEMENTS(formats); j++) {
             if (found->has_gpu)
-                check_nvmm(found, converters[i], formats[j], "backend=cuda");
+                check_nvmm(found, converters[i], formats[j], true, "");
             if (found->has_gpu && found->report)
-                check_nvmm(found, converters[i], formats[j], "backend=cuda nvmm-register=frame");
+                check_nvmm(found, converters[i], formats[j], true, " nvmm-register=frame");
             if (!found->has_gpu || found->report)
-                check_nvmm(found, converters[i], formats[j], "backend=cpu");
+                check_nvmm(found, converters[i], formats[j], false, "");
         }
     }
     if (!any)
-        cli_doctor_row(found, "NVMM", "not checked: no element here makes it");
+        cli_doctor_line(found, "NVMM", "not checked: no element here makes it");
 }
 
 void cli_examine_speed(cli_findings *found)
@@ -117,7 +115,7 @@ void cli_examine_speed(cli_findings *found)
         cli_time_backends(&(nz_shape){"GRAY8", 1920, 1080}, settings, 0, text, &error)) {
         cli_doctor_print(found, text->str);
     } else {
-        cli_doctor_row(found, "timings", "FAILED: %s", error->message);
+        cli_doctor_line(found, "timings", "FAILED: %s", error->message);
         found->faults++;
     }
 }

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#define HISTOGRAM_ROWS 16
+#define HISTOGRAM_BARS 16
 #define BAR_COLUMNS 40
 #define CLEAR_OF_NOISE 5 /* deviations */
 #define MOST_KEPT 0.05   /* by a suggested bound */
@@ -47,12 +47,12 @@ static void print_histogram(const tested *values, const char *name)
 {
     double least = cli_tally_quantile(values->tally, 0),
            most = cli_tally_quantile(values->tally, 1);
-    double width = (most - least + values->step) / HISTOGRAM_ROWS;
+    double width = (most - least + values->step) / HISTOGRAM_BARS;
     width = values->step ? ceil(width) : width;
     printf("\n%13s %14s  (the bars are logarithmic)\n", name, "pixels");
-    for (int row = 0; row < HISTOGRAM_ROWS && least + row * width <= most; row++) {
-        double from = least + row * width;
-        bool is_last = row == HISTOGRAM_ROWS - 1 || width == 0;
+    for (int bin = 0; bin < HISTOGRAM_BARS && least + bin * width <= most; bin++) {
+        double from = least + bin * width;
+        bool is_last = bin == HISTOGRAM_BARS - 1 || width == 0;
         guint64 count = cli_tally_within(values->tally, from,
                                          is_last ? most : nextafter(from + width, -INFINITY));
         g_autofree char *bar = g_strnfill(
@@ -157,22 +157,22 @@ static void print_advice(const cli_survey *survey, const tested *values, const c
     }
 }
 
-void cli_survey_print(cli_survey *survey, const replay_job *job, const cli_args *args)
+void cli_survey_print(cli_survey *survey, const replay_run *run, const cli_args *args)
 {
     static const char *const types[] = {"", "uint8", "uint16", "int32", "float32"};
     const nz_shape *shape = &survey->samples.shape;
     const cli_tally *samples = &survey->sample_tally;
     tested values = {survey->has_reference ? &survey->signal_tally : samples,
-                     (double)samples->count, (double)job->frames,
+                     (double)samples->count, (double)run->frames,
                      survey->samples.type != NZ_SAMPLE_FLOAT32};
 
     cli_tally_close(&survey->sample_tally);
     cli_tally_close(&survey->signal_tally);
     cli_tally_close(&survey->step_tally);
-    printf("input      %s\nframes     %s%s of %ux%u %s", job->input.name,
-           job->frames == job->frame_limit ? "the first " : "", cli_count(job->frames).text,
-           job->width, job->height, shape->format);
-    if (survey->duration_ns > 0 && job->frames > 1)
+    printf("input      %s\nframes     %s%s of %ux%u %s", run->input.name,
+           run->frames == run->frame_limit ? "the first " : "", cli_count(run->frames).text,
+           run->width, run->height, shape->format);
+    if (survey->duration_ns > 0 && run->frames > 1)
         printf(", at %.4g a second", 1e9 / (double)survey->duration_ns);
     if (samples->count == 0) {
         puts("\nsamples    none that is a number, inside roi and mask");
@@ -183,7 +183,8 @@ void cli_survey_print(cli_survey *survey, const replay_job *job, const cli_args 
            cli_tally_quantile(samples, 0), cli_tally_quantile(samples, 1));
     printf("level      %.7g, the median\n", cli_tally_quantile(samples, 0.5));
     printf("noise      %.3g, as a standard deviation, between nearby pixels\n", noise);
-    double kept = (double)(job->points + job->lost_points);
+    double kept = (double)(nz_processor_counter(run->processor, "points") +
+                           nz_processor_counter(run->processor, "points-lost"));
     printf("kept       %.3g%% with these settings, or %.1f points a frame\n",
            fmin(100 * kept / values.pixels, 100), kept / values.frames);
     if (values.tally->count == 0)

@@ -3,7 +3,8 @@
 /* Two pixels on, a Bayer sample has the same colour, and a codec has smoothed less. */
 #define NOISE_REACH 2
 
-static bool see_frame(replay_viewer *viewer, const nz_image *frame, GError **error)
+static bool see(replay_viewer *viewer, const nz_image *frame, const nz_record *list,
+                G_GNUC_UNUSED const nz_record *result, GError **error)
 {
     static const char *const unreferenced[] = {"reference", "none", "reference-image", NULL, NULL};
     static const char *const unchanged[] = {NULL};
@@ -14,6 +15,7 @@ static bool see_frame(replay_viewer *viewer, const nz_image *frame, GError **err
         (survey->has_reference &&
          !cli_samples_read(&survey->signals, frame, survey->rule, unchanged, error)))
         return false;
+    survey->duration_ns = list->stamp.duration_ns;
     const float *values = survey->samples.values;
     for (size_t i = 0; i < pixels; i++) {
         cli_tally_add(&survey->sample_tally, values[i]);
@@ -25,20 +27,14 @@ static bool see_frame(replay_viewer *viewer, const nz_image *frame, GError **err
     return true;
 }
 
-static bool see_result(replay_viewer *viewer, const nz_record *list,
-                       G_GNUC_UNUSED const nz_record *result, G_GNUC_UNUSED GError **error)
-{
-    ((cli_survey *)viewer)->duration_ns = list->stamp.duration_ns;
-    return true;
-}
-
-cli_survey *cli_survey_new(replay_job *job)
+cli_survey *cli_survey_new(replay_run *run)
 {
     cli_survey *survey = g_new0(cli_survey, 1);
-    survey->viewer = (replay_viewer){see_frame, see_result, job->viewers};
-    survey->rule = job->settings;
-    survey->has_reference = !g_str_equal(nz_settings_get(job->settings, "reference"), "none");
-    job->viewers = &survey->viewer;
+    survey->viewer = (replay_viewer){see, run->viewers};
+    survey->rule = run->files.settings;
+    survey->has_reference = !g_str_equal(nz_settings_get(run->files.settings, "reference"), "none");
+    run->shows_pixels = true;
+    run->viewers = &survey->viewer;
     return survey;
 }
 

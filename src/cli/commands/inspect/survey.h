@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/commands/inspect/tally.h"
-#include "cli/replay/job.h"
+#include "cli/replay/run.h"
 #include "cli/support/samples.h"
 
 typedef struct cli_survey {
@@ -15,10 +15,10 @@ typedef struct cli_survey {
     int64_t duration_ns;
 } cli_survey;
 
-/** Joins the job's viewers. */
-cli_survey *cli_survey_new(replay_job *job);
+/** Joins the run's viewers. */
+cli_survey *cli_survey_new(replay_run *run);
 void cli_survey_free(cli_survey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cli_survey, cli_survey_free)
 
 /** After the last frame. */
-void cli_survey_print(cli_survey *survey, const replay_job *job, const cli_args *args);
+void cli_survey_print(cli_survey *survey, const replay_run *run, const cli_args *args);

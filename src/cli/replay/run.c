@@ -1,0 +1,104 @@
+#include "cli/replay/run.h"
+
+#include "cli/support/progress.h"
+
+#include <stdio.h>
+#include <sys/resource.h>
+
+bool replay_take(replay_run *run, const nz_image *frame, const nz_record *record, GError **error)
+{
+    const nz_record *list = nz_processor_list(run->processor);
+    cli_say_hints(run->processor, run->is_first_look);
+    if (run->writer && !nzio_writer_add(run->writer, record, error))
+        return false;
+    for (replay_viewer *viewer = run->viewers; viewer; viewer = viewer->next)
+        if (!viewer->see(viewer, frame, list, record, error))
+            return false;
+
+    const nz_points *points = &list->points;
+    run->size_changed |=
+        run->frames > 0 && (points->width != run->width || points->height != run->height);
+    run->width = points->width;
+    run->height = points->height;
+    run->pixels += (uint64_t)points->width * points->height;
+    run->frames++;
+    return true;
+}
+
+bool replay_has_enough(const replay_run *run)
+{
+    return run->frames >= run->frame_limit || cli_interrupted();
+}
+
+static double seconds_until(const replay_run *run, gint64 until_us)
+{
+    return (double)MAX(until_us - run->started_us, 1) / G_USEC_PER_SEC;
+}
+
+void replay_show_progress(const replay_run *run)
+{
+    uint64_t frames = run->frames;
+    double fraction = run->permille / 1000.0;
+    if (run->frame_limit != UINT64_MAX)
+        fraction = MAX(fraction, (double)frames / (double)run->frame_limit);
+    cli_progress_show(fraction, "%s frames, %.0f frames/s", cli_count(frames).text,
+                      (double)frames / seconds_until(run, g_get_monotonic_time()));
+}
+
+static uint64_t counter(const replay_run *run, const char *name)
+{
+    return nz_processor_counter(run->processor, name);
+}
+
+static void print_counts(const replay_run *run)
+{
+    uint64_t points = counter(run, "points"), lost = counter(run, "points-lost");
+    fprintf(stderr, "frames     %s%s %ux%u\n", cli_count(run->frames).text,
+            run->size_changed ? " of several sizes, the last" : " of", run->width, run->height);
+    fprintf(stderr, "points     %s (%.1f a frame)\n", cli_count(points).text,
+            (double)points / (double)run->frames);
+    fprintf(stderr, "density    %.3g%%\n", 100.0 * (double)(points + lost) / (double)run->pixels);
+    if (lost == 0)
+        fputs("truncated  none\n", stderr);
+    else
+        fprintf(stderr, "truncated  %s of the frames, losing %s points; raise --capacity\n",
+                cli_count(counter(run, "truncated")).text, cli_count(lost).text);
+}
+
+static void print_costs(const replay_run *run)
+{
+    double seconds = seconds_until(run, run->ended_us);
+    uint64_t fallbacks = counter(run, "gpu-fallbacks");
+    nz_backend_report backend;
+    struct rusage process = {0};
+    nz_processor_backend(run->processor, &backend);
+    getrusage(RUSAGE_SELF, &process);
+
+    fprintf(stderr, "back end   %s\n", backend.name);
+    /* Most machines have no driver, and the loader's words for that are left to nonzero doctor. */
+    if (backend.fallback != NZ_FALLBACK_NONE)
+        fprintf(stderr, "not CUDA   %s\n",
+                backend.fallback == NZ_FALLBACK_NO_DRIVER ? "there is no NVIDIA driver"
+                                                          : cli_cuda_cause(backend.cause));
+    if (fallbacks > 0)
+        fprintf(stderr, "fallbacks  %s from the GPU to the CPU\n", cli_count(fallbacks).text);
+    fprintf(stderr, "speed      %.1f frames/s, %.0f Mpixel/s (%.2f s, with decoding and writing)\n",
+            (double)run->frames / seconds, (double)run->pixels / seconds / 1e6, seconds);
+    fprintf(stderr, "memory     %s planned, %s beyond the plan; the process peaked at %s\n",
+            cli_size(counter(run, "arena-bytes")).text, cli_size(counter(run, "extra-bytes")).text,
+            cli_size((uint64_t)process.ru_maxrss * 1024).text);
+    if (backend.uses_gpu || fallbacks > 0)
+        fprintf(stderr, "copies     %s frames staged, %s uploaded\n",
+                cli_count(counter(run, "frames-copied")).text,
+                cli_count(counter(run, "frames-uploaded")).text);
+}
+
+void replay_print_summary(const replay_run *run)
+{
+    if (run->camera_summary)
+        fprintf(stderr, "camera     %s\n", run->camera_summary);
+    print_counts(run);
+    if (run->kind == NZ_RECORD_BLOBS)
+        cli_print_blobs(run->processor, run->frames);
+    print_costs(run);
+}

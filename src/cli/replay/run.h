@@ -1,0 +1,49 @@
+/* One run of replay or inspect: its input, its processor, and where the records go. */
+#pragma once
+
+#include "cli/replay/input.h"
+#include "cli/support/file_flags.h"
+#include "cli/support/processing.h"
+#include "io/write/writer.h"
+
+/** Looks at a frame, its list, and the record that is written for it. */
+typedef struct replay_viewer {
+    bool (*see)(struct replay_viewer *self, const nz_image *frame, const nz_record *list,
+                const nz_record *result, GError **error);
+    struct replay_viewer *next;
+} replay_viewer;
+
+typedef struct replay_run {
+    replay_input input;
+    cli_files files;
+    const nzio_reading *reading;
+    int track;            /**< Negative without --track. */
+    uint64_t frame_limit; /**< UINT64_MAX for none. */
+    nz_record_kind kind;
+    nz_processor *processor;
+
+    bool is_first_look; /**< There may be no rule yet, so keeping every pixel is no surprise. */
+    bool shows_progress, names_files;
+    bool shows_pixels; /**< A viewer reads them, so they must be in the host's memory. */
+    replay_viewer *viewers;
+    nzio_writer *writer; /**< NULL without --output. */
+
+    /* The progress bar reads these from a thread of its own. */
+    _Atomic uint64_t frames;
+    _Atomic int permille; /**< The part done; negative if that is unknown. */
+
+    uint64_t pixels;
+    uint32_t width, height;
+    bool size_changed;
+    gint64 started_us, ended_us;
+    char *camera_summary; /**< Its mode and its counters. */
+} replay_run;
+
+/** Writes and shows the record that the processor has just made of `frame`. */
+bool replay_take(replay_run *run, const nz_image *frame, const nz_record *record, GError **error);
+
+/** Whether --frames or an interrupt has ended the run. Safe from any thread. */
+bool replay_has_enough(const replay_run *run);
+
+void replay_show_progress(const replay_run *run);
+void replay_print_summary(const replay_run *run);

@@ -1,0 +1,29 @@
+/* A pad that gives a pipeline's frames to the run's processor, and lends the plan's memory. */
+#pragma once
+
+#include "cli/replay/run.h"
+#include "plugins/memory/frame_allocator.h"
+#include "plugins/memory/importer.h"
+
+typedef struct replay_sink {
+    replay_run *run;
+    GstElement *pipeline;
+    GstPad *pad; /**< The caller links it, and frees it. */
+    _Atomic uint64_t frames_begun;
+    _Atomic int64_t time_ns; /**< Of the latest frame. */
+
+    /* The streaming thread's. */
+    GstNzImporter *importer;
+    GstNzFrameAllocator *slots;
+    nz_list *list;
+    GstSegment segment;
+    const char *detour; /**< The latest that has been said. */
+    bool has_ended;
+} replay_sink;
+
+void replay_sink_init(replay_sink *sink, replay_run *run, GstElement *pipeline);
+/** Waits for the frame in hand, and lets go of upstream's buffers while they still exist. */
+void replay_sink_stop(replay_sink *sink);
+
+/** Ends the run from any thread: with a copy of `error`, or successfully if that is NULL. */
+void replay_sink_end(const replay_sink *sink, const GError *error);

@@ -1,0 +1,43 @@
+#include "cli/support/processing.h"
+
+#include <stdio.h>
+
+bool cli_choose_kind(const cli_args *args, nz_record_kind *kind, GError **error)
+{
+    /* A preset alone never turns points into blobs, but --rows does. */
+    const char *flag = cli_flag_of_stage(args, NZ_STAGE_BLOBS);
+    bool by_row = flag && nz_settings_get_number(args->settings, "rows") != 0;
+    *kind = by_row || cli_value(args, "blobs") ? NZ_RECORD_BLOBS : NZ_RECORD_POINTS;
+    if (*kind == NZ_RECORD_POINTS)
+        return !flag || CLI_WRONG_USAGE(error, "--%s needs --blobs", flag);
+    if (cli_setting_is(args->settings, "coords", "none"))
+        return CLI_WRONG_USAGE(error, "--%s needs the points' places; leave out --coords none",
+                               by_row ? "rows" : "blobs");
+    return true;
+}
+
+void cli_say_hints(nz_processor *processor, bool is_first_look)
+{
+    for (nz_hint hint; (hint = nz_processor_take_hint(processor));) {
+        bool keeps_all = hint == NZ_HINT_ALL_KEPT || hint == NZ_HINT_BLACK_KEPT;
+        nz_backend_report backend;
+        nz_processor_backend(processor, &backend);
+        if (hint == NZ_HINT_LEFT_GPU)
+            cli_say("%s%s: %s", nz_hint_text(hint),
+                    backend.lost_a_frame ? ", and losing one frame" : "", backend.cause);
+        else if (!(keeps_all && is_first_look) && hint != NZ_HINT_BLOBS_LOST)
+            cli_say("%s", nz_hint_text(hint));
+    }
+}
+
+void cli_print_blobs(nz_processor *processor, uint64_t frames)
+{
+    uint64_t found = nz_processor_counter(processor, "blobs");
+    uint64_t lost = nz_processor_counter(processor, "blobs-lost");
+    fprintf(stderr, "blobs      %s (%.1f a frame), in a plan of %s", cli_count(found).text,
+            (double)found / (double)frames,
+            cli_size(nz_processor_counter(processor, "blobs-bytes")).text);
+    if (lost)
+        fprintf(stderr, "; %s more did not fit, so raise --max-blobs", cli_count(lost).text);
+    fputc('\n', stderr);
+}
