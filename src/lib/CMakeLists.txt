@@ -14,7 +14,7 @@ set(sources
   compactor/hints.c compactor/lending.c compactor/live.c compactor/slots.c
   blobs/blobs.c blobs/rows.c blobs/runs.c blobs/shapes.c blobs/strongest_runs.c
   processor/blob_stages.c processor/change.c processor/planning.c processor/process.c
-  processor/processor.c
+  processor/label.c processor/processor.c
   geometry/geometry.c
   reductions/cloud.c reductions/lattice.c reductions/lattice_cpu.c reductions/lattice_cuda.c
   reductions/pairsum.c reductions/pairsum_cpu.c reductions/pairsum_cuda.c reductions/runner.c

@@ -16,6 +16,7 @@ function(nz_python_test)
   nz_pytest(${ARGN} EXCEPT gpusim-orin gpusim-h100 ENVIRONMENT ${environment} LAUNCHER ${launcher})
 endfunction()
 
+nz_python_test(test_processor.py ONLY cpu stand-in real)
 nz_python_test(test_rule.py BACKENDS)
 nz_python_test(test_lifetime.py BACKENDS)
 nz_python_test(test_analysis.py BACKENDS)

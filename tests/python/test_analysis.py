@@ -37,7 +37,8 @@ def test_blob_options():
         preset.write("connectivity = 4\nmax-blobs = 2\n")
     same(nonzero.blobs(IMAGE, preset_file="blobs.conf")["area"], [2, 1])
     same(nonzero.blobs(IMAGE, preset_file="blobs.conf", connectivity=8)["area"], [3, 1])
-    few = nonzero.blobs(IMAGE, max_blobs=1)
+    with pytest.warns(UserWarning, match="raise max-blobs"):
+        few = nonzero.blobs(IMAGE, max_blobs=1)
     assert (len(few), few.total, few.truncated) == (1, 2, True)
     assert nonzero.blobs(compact(IMAGE, coords="xy", capacity=2)).truncated
     for nothing in (IMAGE * 0, IMAGE[:0], compact(IMAGE * 0, coords="xy")):
@@ -172,7 +173,7 @@ def test_refusals():
         ("4 or 8", lambda: nonzero.blobs(IMAGE[:0], connectivity=6)),
         (r"\(H, W\)", lambda: nonzero.plan_blobs((2, 2, 3))),
         ("count is -1", lambda: nonzero.plan_pair_sum(-1)),
-        ("min_area is -1", lambda: nonzero.blobs(IMAGE, min_area=-1)),
+        ("min-area is -1", lambda: nonzero.blobs(IMAGE, min_area=-1)),
         (r"\(N, 2\)", lambda: nonzero.pair_sum(cloud.T, **LAW)),
         ("finite", lambda: nonzero.pair_sum(cloud * np.nan, **LAW)),
         (r"empty\(4\)", lambda: nonzero.pair_sum(cloud, row_sums=np.empty(3), **LAW)),

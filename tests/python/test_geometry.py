@@ -100,7 +100,7 @@ def test_empty_lists():
     ("settings", "error", "words"),
     [
         ({"intrinsics": MATRIX}, ValueError, "FX,FY,CX,CY"),
-        ({"intrinsics": "1,1,1,1\0"}, TypeError, "FX,FY,CX,CY"),
+        ({"intrinsics": "1,1,1,1\0"}, ValueError, "null character"),
         ({"intrinsics": {}}, TypeError, "FX,FY,CX,CY"),
         ({"depth_scale": 0.001}, ValueError, "needs intrinsics"),
         ({"intrinsic": INTRINSICS}, TypeError, "did you mean 'intrinsics'"),

@@ -53,7 +53,19 @@ def check(source, data):
 
 
 @pytest.mark.parametrize(
-    "name", ["points", "types", "blobs", "shapes", "grown", "damaged", "unknown", "absurd"]
+    "name",
+    [
+        "points",
+        "types",
+        "blobs",
+        "shapes",
+        "sections",
+        "odd_sections",
+        "grown",
+        "damaged",
+        "unknown",
+        "absurd",
+    ],
 )
 def test_golden_files(name):
     path = GOLDEN / f"{name}.nz"

@@ -38,6 +38,9 @@ NZ_API nz_status nz_process_list(nz_processor *processor, const nz_record *list,
 /** The record of points behind the latest record, whatever its kind. It lasts as long. */
 NZ_API const nz_record *nz_processor_list(const nz_processor *processor);
 
+/** nz_blobs_label(), for the latest record of blobs. */
+NZ_API nz_status nz_processor_label(nz_processor *processor, int32_t *labels, uint32_t count);
+
 /** Forgets earlier frames, as after a seek. */
 NZ_API void nz_processor_restart(nz_processor *processor);
 

@@ -62,6 +62,8 @@ NZ_API nz_status nz_settings_set_number(nz_settings *settings, const char *name,
 
 /** The value in force, valid until `settings` changes. NULL if unset or unknown. */
 NZ_API const char *nz_settings_get(const nz_settings *settings, const char *name);
+/** Whether a call or the preset gave the value, even if it is the default. */
+NZ_API bool nz_settings_is_set(const nz_settings *settings, const char *name);
 /** The value in force of a number, integer, boolean or choice; NaN for anything else. */
 NZ_API double nz_settings_get_number(const nz_settings *settings, const char *name);
 

@@ -233,7 +233,7 @@ nz_status nz_compact_on_stream(nz_compactor *compactor, const nz_image *image,
         compactor->backend->queue(compactor->running, &job, points, image->stream, stream);
     if (status == NZ_OK) {
         compactor->counters[NZ_COUNTER_FRAMES]++;
-        count_route(compactor, false);
+        count_route(compactor, image->flags & NZ_IMAGE_COPIED);
     } else
         nz_compactor_restart(compactor);
     pthread_mutex_unlock(&compactor->work);

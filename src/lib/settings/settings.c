@@ -119,6 +119,12 @@ const char *nz_settings_get(const nz_settings *settings, const char *name)
     return nz_setting_find(name, &key) == NZ_OK ? nz_settings_value(settings, key).text : NULL;
 }
 
+bool nz_settings_is_set(const nz_settings *settings, const char *name)
+{
+    nz_key_id key;
+    return nz_setting_find(name, &key) == NZ_OK && nz_settings_has(settings, key);
+}
+
 double nz_settings_get_number(const nz_settings *settings, const char *name)
 {
     nz_key_id key;

@@ -6,23 +6,27 @@ from ._device import DeviceArray
 from ._geometry import Geometry
 from ._library import Error, lib
 from ._plan import Plan, PlanItem, plan
-from ._recording import DamageWarning, Record, read
+from ._processor import Backend, Fallback, Processor
+from ._recording import DamageWarning, read
 from ._reductions import lattice_scores, pair_sum, plan_lattice_scores, plan_pair_sum
-from ._results import Blobs, Points
+from ._results import Blobs, Points, Record
 
 __version__: str = lib.nz_version().decode()
 del lib
 
 __all__ = [
+    "Backend",
     "Blobs",
     "Compactor",
     "DamageWarning",
     "DeviceArray",
     "Error",
+    "Fallback",
     "Geometry",
     "Plan",
     "PlanItem",
     "Points",
+    "Processor",
     "Record",
     "blobs",
     "compact",

@@ -1,17 +1,16 @@
 """Compaction, once or in a loop."""
 
 import os
-import threading
-import warnings
 from typing import Any, Dict, Mapping, Optional
 
 from ._device import AnyArray, DeviceArray, ShapeLike, as_array
-from ._images import Layout, Stencil
-from ._library import Error, Handle, lib, rows
+from ._images import Stencil
+from ._library import Handle, counters, lib, warn
 from ._lists import DeviceLists, HostLists, Lists
 from ._plan import Job, Plan
 from ._results import Points
-from ._settings import LIVE, TABLES, Settings, c_name, check_names, make_table
+from ._settings import LIVE, TABLES, Settings, c_name, check_names
+from ._tables import array_table
 
 
 class Compactor:
@@ -22,19 +21,9 @@ class Compactor:
     library's settings, with underscores for hyphens.
     """
 
-    def __init__(
-        self,
-        shape: ShapeLike,
-        dtype: Any,
-        *,
-        device: bool = False,
-        format: Optional[str] = None,
-        colorimetry: str = "bt601",
-        **settings: Any,
-    ) -> None:
-        job = self._job = Job(Layout(shape, dtype, bool(device), format, colorimetry), settings)
+    def __init__(self, shape: ShapeLike, dtype: Any, **settings: Any) -> None:
+        job = self._job = Job(shape, dtype, settings)
         self._hints = job.hints()
-        self._lock = threading.RLock()
         self._handle = Handle.create(
             lib.nz_compactor_create,
             lib.nz_compactor_destroy,
@@ -43,7 +32,7 @@ class Compactor:
         )
         self._pointer = self._handle.pointer
         self._plan = job.plan(lib.nz_compactor_plan(self._handle).contents)
-        self._lists: Lists = (DeviceLists if device else HostLists)(job, self._handle)
+        self._lists: Lists = (DeviceLists if job.layout.on_device else HostLists)(job, self._handle)
         job.tables = {
             name: table for name, table in job.tables.items() if self._borrows(name, table[1])
         }
@@ -62,9 +51,8 @@ class Compactor:
 
     def update(self, **settings: Any) -> None:
         """Changes any of the live settings together, from the next array. None unsets one."""
-        with self._turn():
-            changed = Settings(settings, LIVE, self._job.settings)
-            changed.fit_bounds(self._job.layout.dtype)
+        with self._handle.turn():
+            changed = Settings(settings, LIVE, self._job.settings).fitted_to(self._job.layout.dtype)
             lib.nz_compactor_update(self._handle, changed.handle)
             self._job.settings = changed
 
@@ -74,9 +62,9 @@ class Compactor:
         stencil = self._table_stencils.pop(name, None)  # Taken out, so that no one else moves it.
         image, array = stencil.move_to(table) if stencil else None, table
         if image is None:
-            image, array = make_table(name, table, self._job.layout, self._job.stretches_mask)
+            image, array = array_table(name, table, self._job.layout, self._job.stretches_mask)
             stencil = Stencil.of(table, image, array, name == "mask")
-        with self._turn():
+        with self._handle.turn():
             lib.nz_compactor_set_table(self._handle, c_name(name), image)
             self._table_stencils[name] = stencil
             if self._borrows(name, array):
@@ -84,7 +72,7 @@ class Compactor:
 
     def restart(self) -> None:
         """Forgets what the reference has learnt from frames: the next result is empty."""
-        with self._turn():
+        with self._handle.turn():
             lib.nz_compactor_restart(self._handle)
 
     @property
@@ -106,20 +94,12 @@ class Compactor:
     @property
     def counters(self) -> Dict[str, int]:
         """Frames, copies, points, truncated lists, and bytes in the plan and beyond it."""
-        with self._turn():
-            counters = {
-                row.value.decode().replace("-", "_"): lib.nz_compactor_counter(self._handle, row)
-                for row in rows(lib.nz_counter_at)
-                if not row.value.startswith(b"blobs")
-            }
-            for name, count in self._lists.counts().items():
-                counters[name] += count
-        return counters
-
-    def _turn(self) -> Any:
-        if self._handle.is_inherited:
-            raise Error("a compactor does not survive fork(); make it in the child process")
-        return self._lock
+        with self._handle.turn():
+            counted, more = (
+                counters(lib.nz_compactor_counter, self._handle, False),
+                self._lists.counts(),
+            )
+        return {name: count + more.get(name, 0) for name, count in counted.items()}
 
     def _borrows(self, name: str, table: AnyArray) -> bool:
         """The library reads tables on the device in place, and copies the rest."""
@@ -127,7 +107,7 @@ class Compactor:
 
     def _compact(self, source: Any, is_last: bool = False) -> Points:
         array = as_array(source)
-        with self._turn():
+        with self._handle.turn():
             points = self._lists.compact(array)
             hints, self._hints = self._hints, []
         if is_last:
@@ -138,7 +118,7 @@ class Compactor:
             hint = lib.nz_compactor_take_hint(self._pointer)
         for text in hints:
             self._has_hinted = True
-            warnings.warn(text, stacklevel=3)
+            warn(text)
         return points
 
     def __repr__(self) -> str:
@@ -149,7 +129,8 @@ class Compactor:
 # Setting up outweighs a small array, and on CUDA it loads the kernels. So compact() keeps its last
 # compactor for a call like it.
 _kept: Dict[object, Compactor] = {}
-_MOST_KEPT_BYTES = {"cuda": 64 << 20, "cpu": 2 << 20}
+_MOST_KEPT_ON_GPU, _MOST_KEPT_ON_CPU = 64 << 20, 2 << 20
+_SMALL_PIXELS = 1 << 18  # Fewer are not worth starting workers for.
 _NEVER_KEPT = frozenset((*TABLES, "preset_file", "reference"))
 
 
@@ -168,14 +149,14 @@ def _describe_call(array: AnyArray, settings: Mapping[str, Any]) -> object:
 
 
 def _is_worth_keeping(compactor: Compactor) -> bool:
-    backend = compactor.plan.backend
-    if lib.nz_compactor_plan(compactor._handle).contents.total_bytes > _MOST_KEPT_BYTES[backend]:
-        return False
+    handle = compactor._handle
+    size = lib.nz_compactor_plan(handle).contents.total_bytes
+    if lib.nz_compactor_uses_gpu(handle):
+        return bool(size <= _MOST_KEPT_ON_GPU)
     # Workers must not outlive the call, and a GPU that failed gets another try.
-    return backend == "cuda" or (
-        compactor.backend.endswith(" 1 thread)")
-        and not lib.nz_compactor_counter(compactor._handle, b"gpu-fallbacks")
-    )
+    is_alone = compactor._job.settings.value("threads") == 1
+    has_failed = lib.nz_compactor_counter(handle, b"gpu-fallbacks")
+    return size <= _MOST_KEPT_ON_CPU and is_alone and not has_failed
 
 
 def compact(array: Any, **settings: Any) -> Points:
@@ -187,10 +168,12 @@ def compact(array: Any, **settings: Any) -> Points:
     call = _describe_call(array, settings)
     kept = _kept.pop(call, None)  # Taken out, so that threads never wait for each other.
     _kept.clear()
+    if call and not kept and array.size < _SMALL_PIXELS * (3 if settings.get("format") else 1):
+        settings.setdefault("threads", 1)
     compactor = kept or Compactor.like(array, **dict(settings, list_slots=0))
     points = compactor._compact(array, is_last=True)
     # A compactor gives each hint once. Only the cost of loading kernels is worth losing a repeat.
-    owes_hints = compactor._has_hinted and compactor.plan.backend == "cpu"
+    owes_hints = compactor._has_hinted and not lib.nz_compactor_uses_gpu(compactor._handle)
     if call and not owes_hints and (kept or _is_worth_keeping(compactor)):
         compactor._lists.shed()
         _kept[call] = compactor

@@ -8,6 +8,7 @@ import numpy as np
 
 from ._library import Handle, load
 from ._memory import Memory, packed_strides
+from ._structs import members
 
 CPU, CUDA, CUDA_HOST, CUDA_MANAGED = 1, 2, 3, 13
 LEGACY_STREAM = 1
@@ -15,19 +16,19 @@ _KINDS = ("int", "uint", "float", "handle", "bfloat", "complex", "bool")  # by t
 
 
 class _Tensor(ctypes.Structure):
-    _fields_ = (
-        ("data", c_void_p),
-        ("device_type", c_int32),
-        ("device_id", c_int32),
-        ("dimensions", c_int32),
-        ("code", ctypes.c_uint8),
-        ("bits", ctypes.c_uint8),
-        ("lanes", ctypes.c_uint16),
-        ("shape", POINTER(c_int64)),
-        ("strides", POINTER(c_int64)),
-        ("byte_offset", ctypes.c_uint64),
-        ("manager", c_void_p),
-        ("deleter", c_void_p),
+    _fields_ = members(
+        data=c_void_p,
+        device_type=c_int32,
+        device_id=c_int32,
+        dimensions=c_int32,
+        code=ctypes.c_uint8,
+        bits=ctypes.c_uint8,
+        lanes=ctypes.c_uint16,
+        shape=POINTER(c_int64),
+        strides=POINTER(c_int64),
+        byte_offset=ctypes.c_uint64,
+        manager=c_void_p,
+        deleter=c_void_p,
     )
 
 

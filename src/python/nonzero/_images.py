@@ -15,6 +15,8 @@ _COLORIMETRY = {
     "jpeg": c.SHAPE_FULL_RANGE,
 }
 
+SAMPLE_TYPES = {np.dtype(name): number for number, name in enumerate(c.SAMPLE_TYPES) if name}
+
 # An arrangement is the array's shape in words; a number stands for (H, W, that number).
 _GREY, _STACKED, _420 = "(H, W)", "(3, H, W)", "(H * 3 / 2, W)"
 _FORMATS = {
@@ -35,11 +37,16 @@ _FORMATS = {
 }
 
 
+def stacks_chroma(format: Optional[str]) -> bool:
+    """Whether its frames are 2-D arrays with more rows than the picture."""
+    return format in _FORMATS and _FORMATS[format][0] == _420
+
+
 def sample_type(dtype: DType, on_device: bool, what: str = "the array") -> DType:
     """The library's type in which to work on `dtype`."""
     if dtype.kind == "b":
         return np.dtype("uint8")
-    if dtype.kind in "iuf" and dtype.name in c.SAMPLE_TYPES:
+    if dtype.newbyteorder("=") in SAMPLE_TYPES:
         return dtype.newbyteorder("=")
     if dtype.kind in "iuf" and not on_device:
         return np.dtype("float32" if dtype.kind == "f" else "int32")
@@ -66,6 +73,10 @@ def exactly(array: HostArray, sample: DType, what: str = "the array") -> HostArr
             f"if that loss is fine, convert it with astype('{sample}')"
         )
     return converted
+
+
+def _start_of(array: AnyArray) -> int:
+    return array.pointer if isinstance(array, DeviceArray) else address_of(array)
 
 
 def _frame_size(shape: Sizes, name: str) -> Tuple[int, int]:
@@ -134,14 +145,26 @@ class Layout:
                 f"{self.shape} {self.dtype}; make one for each shape and type"
             )
 
-    def host_image(self, array: HostArray) -> Tuple[c.Image, HostArray]:
+    def view(self, array: AnyArray) -> Tuple[c.Image, AnyArray]:
         """The image, and the array that it borrows: a copy only if it has to be."""
-        samples = exactly(array, self.sample, self.what)
-        image = self.image(address_of(samples), samples.strides)
-        return (image, samples) if image else self.host_image(samples.copy(order="C"))
+        samples = (
+            array if isinstance(array, DeviceArray) else exactly(array, self.sample, self.what)
+        )
+        image = self.image(samples)
+        if image is None:
+            image, samples = self.view(samples.copy())
+        if samples is not array and _start_of(samples) != _start_of(array):
+            image.flags = c.IMAGE_COPIED
+        return image, samples
 
-    def image(self, pointer: int, strides: Sizes) -> Optional[c.Image]:
-        """None if the library cannot follow these strides."""
+    def image(self, array: AnyArray) -> Optional[c.Image]:
+        """None if the library cannot follow its strides."""
+        image = self._image(_start_of(array), array.strides)
+        if image and isinstance(array, DeviceArray):
+            image.stream = array._queue
+        return image
+
+    def _image(self, pointer: int, strides: Sizes) -> Optional[c.Image]:
         if self._arrangement == _GREY:
             return self._grey_image(pointer, strides)
         size = self.sample.itemsize
@@ -185,14 +208,14 @@ class Stencil:
 
     @classmethod
     def of(
-        cls, array: Any, image: c.Image, borrowed: AnyArray, is_mask: bool = False
+        cls, array: Any, image: c.Image, borrowed: AnyArray, is_mask: bool
     ) -> Optional["Stencil"]:
         """None unless the image borrows the array's own memory, as it may any other's."""
-        if type(array) is not np.ndarray or isinstance(borrowed, DeviceArray):
+        if type(array) is not np.ndarray:
             return None
         if array.dtype.kind == "b" and not is_mask:  # The next one's true bytes may not be 1.
             return None
-        return cls(image, array) if address_of(borrowed) == address_of(array) else None
+        return cls(image, array) if _start_of(borrowed) == address_of(array) else None
 
     def move_to(self, array: Any) -> Optional[c.Image]:
         """None if it does not fit. The image is valid until the next call, and holds no array."""

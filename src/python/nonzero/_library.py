@@ -1,12 +1,15 @@
 """Loads libnonzero, declares its functions, and turns their failures into exceptions."""
 
 import ctypes
+import itertools
 import operator
 import os
 import sys
+import threading
+import warnings
 from ctypes import POINTER, c_char_p, c_double, c_int, c_size_t, c_ssize_t, c_uint32, c_uint64
 from ctypes import c_void_p as address
-from typing import Any, Callable, Dict, Iterator, Optional, Type
+from typing import Any, Callable, Dict, Optional, Type
 
 from . import _structs as c
 
@@ -51,19 +54,36 @@ def _checked(name: str, *arguments: Any) -> None:
     getattr(lib, "nz_" + name).errcheck = _raise_failure
 
 
-_image, _points, _shape = POINTER(c.Image), POINTER(c.Points), POINTER(c.Shape)
+_image, _points, _shape = POINTER(c.Image), POINTER(c.Items), POINTER(c.Shape)
 
 _declare("last_error", c_char_p)
 _declare("version", c_char_p)
 
 _declare("setting_at", POINTER(c.Setting), c_size_t)
-_declare("group_setting_at", POINTER(c.Setting), c_char_p, c_size_t)
 _checked("settings_copy", address, address)
 _declare("settings_destroy", None, address)
 _checked("settings_set", address, c_char_p, c_char_p)
 _declare("settings_get", c_char_p, address, c_char_p)
 _declare("settings_get_number", c_double, address, c_char_p)
+_declare("settings_is_set", ctypes.c_bool, address, c_char_p)
 _checked("settings_set_table", address, c_char_p, _image)
+
+_record = POINTER(c.Record)
+_checked("processor_create", address, c_int, address)
+_declare("processor_destroy", None, address)
+_checked("process", address, _image, POINTER(c.Stamp), POINTER(_record))
+_checked("process_list", address, _record, POINTER(_record))
+_declare("processor_list", _record, address)
+_checked("processor_label", address, address, c_uint32)
+_checked("processor_update", address, address)
+_checked("processor_set_table", address, c_char_p, _image)
+_checked("processor_prepare", address, _shape)
+_declare("processor_backend", None, address, POINTER(c.BackendReport))
+for _owner in ("processor", "compactor"):
+    _declare(_owner + "_restart", None, address)
+    _declare(_owner + "_end_input", None, address)
+    _declare(_owner + "_take_hint", c_int, address)
+    _declare(_owner + "_counter", c_uint64, address, c_char_p)
 
 _checked("plan_compactor", _shape, address, POINTER(c.Plan))
 _checked("compactor_create", _shape, address, address)
@@ -75,15 +95,12 @@ _checked("compact", address, _image, address)
 _checked("compact_on_stream", address, _image, POINTER(c.DevicePoints), address)
 _checked("compactor_update", address, address)
 _checked("compactor_set_table", address, c_char_p, _image)
-_declare("compactor_restart", None, address)
-_declare("compactor_end_input", None, address)
+_declare("compactor_uses_gpu", ctypes.c_bool, address)
 _declare("compactor_plan", POINTER(c.Plan), address)
 _declare("compactor_backend", c_char_p, address)
 _declare("compactor_fallback", c_char_p, address)
-_declare("compactor_take_hint", c_int, address)
 _declare("hint_text", c_char_p, c_int)
-_declare("counter_at", POINTER(c_char_p), c_size_t)
-_declare("compactor_counter", c_uint64, address, c_char_p)
+_declare("counter_at", POINTER(c.Counter), c_size_t)
 
 _checked("device_array_create", c_char_p, c_uint32, address, address)
 _checked("device_array_wrap", address, c_char_p, c_uint32, *[address] * 5)
@@ -96,7 +113,7 @@ _checked("device_array_copy", address, address, address)
 _checked("device_array_write", address, address, c_size_t, address)
 _checked("device_array_read", address, address, c_size_t, address)
 
-_declare("kind_of", POINTER(c.Kind), c_int)
+_declare("record_arrays", c_size_t, _record, POINTER(c.ItemArray))
 _checked("splitter_create", c_uint64, c_uint64, address)
 _declare("splitter_destroy", None, address)
 _declare("splitter_reserve", address, address, c_size_t)
@@ -104,13 +121,13 @@ _declare("splitter_commit", None, address, c_size_t)
 _declare("splitter_next", None, address, c_uint64, POINTER(c.Piece))
 
 _checked("plan_blobs", c_uint32, c_uint32, address, POINTER(c.Plan))
-_checked("blobs_create", c_uint32, c_uint32, address, address)
-_declare("blobs_destroy", None, address)
-_checked("blobs_find", address, _points, POINTER(c.BlobList))
-_checked("blobs_find_in_image", address, _image, POINTER(c.BlobList))
-_checked("blobs_label", address, address, c_uint32)
 _checked("row_centroids", _points, address, address)
 _checked("row_centroids_in_image", _image, address, address)
+
+_checked("geometry_create", address, address)
+_declare("geometry_destroy", None, address)
+_declare("geometry_units", c_int, address)
+_checked("geometry_convert", address, c_int, _points, c_uint32, c_uint32, address, c_size_t)
 
 Progress = ctypes.CFUNCTYPE(ctypes.c_bool, address, c_double)
 for _kind in ("pairsum", "lattice"):
@@ -123,12 +140,26 @@ _checked("pairsum_run", address, c_double, c_double, c_double, address, address,
 _checked("lattice_run", address, address, c_int, c_size_t, c_double, address, Progress, address)
 
 
-def rows(row_at: Callable[[int], Any]) -> Iterator[Any]:
-    """Each row of one of the library's tables."""
-    index = 0
-    while row_at(index):
-        yield row_at(index).contents
-        index += 1
+def by_keyword(entry_at: Callable[[int], Any]) -> Dict[str, Any]:
+    """One of the library's tables, by its names with underscores for hyphens."""
+    entries = itertools.takewhile(bool, map(entry_at, itertools.count()))
+    return {entry[0].name.decode().replace("-", "_"): entry[0] for entry in entries}
+
+
+def counters(read: Any, owner: "Handle", with_blobs: bool) -> Dict[str, int]:
+    return {
+        name: read(owner, counter.name)
+        for name, counter in by_keyword(lib.nz_counter_at).items()
+        if with_blobs or counter.stage == c.STAGE_COMPACTOR
+    }
+
+
+def warn(message: Any) -> None:
+    """At the line that called into this package."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, stacklevel=level)
 
 
 def whole(name: str, value: Any, least: int, most: int) -> int:
@@ -153,6 +184,7 @@ class Handle:
         self._as_parameter_ = address(pointer)
         self._destroy = destroy
         self._creator = os.getpid()
+        self._lock = threading.RLock()
 
     @classmethod
     def create(cls, create: Any, destroy: Any, *arguments: Any) -> "Handle":
@@ -165,14 +197,15 @@ class Handle:
         """Quicker to pass than the handle, which the caller must then hold through the call."""
         return self._as_parameter_.value
 
-    @property
-    def is_inherited(self) -> bool:
-        """Neither worker threads nor CUDA survive fork()."""
-        return self._creator != self._process_id()
+    def turn(self) -> Any:
+        """The lock by which threads share it. Neither its workers nor CUDA survive fork()."""
+        if self._creator != self._process_id():
+            raise Error("a compactor or processor does not survive fork(); make it in the child")
+        return self._lock
 
     def __del__(self) -> None:
         # At exit, other destructors may still read this memory, and the system frees it anyway.
-        if self._as_parameter_ and not self._is_exiting() and not self.is_inherited:
+        if self._as_parameter_ and not self._is_exiting() and self._creator == self._process_id():
             pointer = self._as_parameter_
             del self._as_parameter_
             self._destroy(pointer)

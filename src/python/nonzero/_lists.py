@@ -29,14 +29,10 @@ class Lists:
     def shed(self) -> None:
         """Frees the memory that the next array can do without, or take again."""
 
-    def _count_empty(self) -> c.Points:
+    def _count_empty(self) -> c.Items:
         self._counts["frames"] += 1
         self._counts["frames_direct"] += 1
         return self._job.header(0, 0)
-
-    def _count_copy(self) -> None:
-        self._counts["frames_direct"] -= 1
-        self._counts["frames_copied"] += 1
 
 
 class HostLists(Lists):
@@ -45,7 +41,6 @@ class HostLists(Lists):
     def __init__(self, job: Job, compactor: Handle) -> None:
         super().__init__(job, compactor)
         self._list = Handle.create(lib.nz_list_acquire, lib.nz_list_release, compactor)
-        self._reads_in_place = lib.nz_compactor_plan(compactor).contents.backend == b"cpu"
         self._pointers = compactor.pointer, self._list.pointer
         self._stencil: Optional[Stencil] = None
 
@@ -68,12 +63,10 @@ class HostLists(Lists):
             job.layout.check(array)
             if job.layout.is_empty:
                 return copy_points(self._count_empty(), job.value_type)
-            image, samples = job.layout.host_image(array)
-            stencil = Stencil.of(array, image, samples)
+            image, samples = job.layout.view(array)
+            stencil = Stencil.of(array, image, samples, False)
         lib.nz_compact(self._pointers[0], image, self._pointers[1])
         self._stencil = stencil
-        if stencil is None and self._reads_in_place:
-            self._count_copy()
         count = self._header.count
         coords = None if self._coords is None else self._coords[:count].copy()
         return Points(self._header, self._values[:count].astype(job.value_type), coords)
@@ -151,13 +144,13 @@ class DeviceLists(Lists):
         array._copy_to(self._staging)
         return self._staging
 
-    def _fill(self, slot: _Slot, array: DeviceArray) -> c.Points:
+    def _fill(self, slot: _Slot, array: DeviceArray) -> c.Items:
         job, totals = self._job, self._totals
-        image = job.layout.image(array.pointer, array.strides)
+        image = job.layout.image(array)
         if image is None:
-            header = self._fill(slot, self._stage(array))
-            self._count_copy()
-            return header
+            array = self._stage(array)
+            image = job.layout.view(array)[0]
+            image.flags = c.IMAGE_COPIED
         values = slot.memory.pointer
         target = c.DevicePoints(
             values + job.coords_offset, values, totals.pointer, totals.pointer + 4, job.capacity

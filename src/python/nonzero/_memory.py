@@ -1,5 +1,6 @@
 """Descriptions of strided memory, on either side."""
 
+import sys
 from ctypes import addressof, c_char
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NamedTuple, Optional, Sequence, Tuple
@@ -15,6 +16,7 @@ else:
     HostArray, DType = np.ndarray, np.dtype
 
 Sizes = Tuple[int, ...]
+_AnyBytes: Any = c_char * sys.maxsize
 
 
 class Memory(NamedTuple):
@@ -60,6 +62,11 @@ def address_of(array: HostArray) -> int:
         return addressof(c_char.from_buffer(array))  # type: ignore[arg-type, unused-ignore]
     except (TypeError, ValueError, BufferError):
         return int(array.__array_interface__["data"][0])
+
+
+def packed_view(pointer: Optional[int], dtype: Any, shape: Sizes) -> HostArray:
+    """An array over memory in C order, which holds no owner."""
+    return np.ndarray(shape, dtype, _AnyBytes.from_address(pointer or 1))
 
 
 def host_view(memory: Memory) -> HostArray:

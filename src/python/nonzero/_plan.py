@@ -1,13 +1,14 @@
 """What a compactor will do, and the memory that it will take."""
 
 import math
-from typing import Any, Callable, List, Mapping, NamedTuple, Optional, Tuple
+from typing import Any, Callable, Dict, List, NamedTuple, Optional, Tuple
 
 from . import _structs as c
 from ._device import ShapeLike
-from ._images import Layout
+from ._images import SAMPLE_TYPES, Layout
 from ._library import lib
 from ._settings import Settings
+from ._tables import array_table
 
 _ALIGNMENT = 256  # as CUDA aligns an allocation
 _COORDS = {"none": c.COORDS_NONE, "xy": c.COORDS_XY, "index": c.COORDS_INDEX}
@@ -44,16 +45,22 @@ def ask_plan(query: Callable[..., object], *arguments: Any) -> Plan:
 class Job:
     """A layout and its settings, with every `auto` that Python needs to know worked out."""
 
-    def __init__(self, layout: Layout, keywords: Mapping[str, Any]) -> None:
-        self.layout, self.settings = layout, Settings(keywords)
-        settings = self.settings
-        self.tables = settings.attach_tables(layout)
-        settings.fit_bounds(layout.dtype)
+    def __init__(self, shape: ShapeLike, dtype: Any, keywords: Dict[str, Any]) -> None:
+        described = keywords.pop("format", None), keywords.pop("colorimetry", "bt601")
+        layout = Layout(shape, dtype, bool(keywords.pop("device", False)), *described)
+        settings = Settings(keywords)
+        self.stretches_mask = bool(settings.value("stretch_mask"))
+        self.tables = {}
+        for name, source in settings.take_table_sources().items():
+            if source is not None:
+                self.tables[name] = array_table(name, source, layout, self.stretches_mask)
+                settings.set_table(name, self.tables[name])
+        settings = settings.fitted_to(layout.dtype)
+        self.layout, self.settings = layout, settings
         if settings.text("coords") == "auto":
             settings.set("coords", "xy" if layout.format else "none")
         self._coords_type = _COORDS[settings.text("coords")]
         self._signals = settings.text("value") == "signal" and settings.text("reference") != "none"
-        self.stretches_mask = settings.stretches_mask()
         self.value_type = layout.sample if self._signals else layout.dtype
 
         samples = layout.width * layout.height
@@ -81,14 +88,14 @@ class Job:
             raise ValueError(advice)
         return [advice]
 
-    def header(self, count: int, total: int, bound: float = math.nan) -> c.Points:
+    def header(self, count: int, total: int, bound: float = math.nan) -> c.Items:
         flags = (count < total) * c.POINTS_TRUNCATED | self._signals * c.POINTS_SIGNALS
-        return c.Points(
+        return c.Items(
             count=count,
             total=total,
             width=self.layout.width,
             height=self.layout.height,
-            sample_type=c.SAMPLE_TYPES.index(self.layout.sample.name),
+            sample_type=SAMPLE_TYPES[self.layout.sample],
             coords_type=self._coords_type,
             flags=flags | (not math.isnan(bound)) * c.POINTS_BOUND,
             bound=bound,
@@ -114,14 +121,6 @@ class Job:
         return Plan(found.backend.decode(), total, tuple(items))
 
 
-def plan(
-    shape: ShapeLike,
-    dtype: Any,
-    *,
-    device: bool = False,
-    format: Optional[str] = None,
-    colorimetry: str = "bt601",
-    **settings: Any,
-) -> Plan:
+def plan(shape: ShapeLike, dtype: Any, **settings: Any) -> Plan:
     """Itemises what a Compactor with these arguments would take, and takes none of it."""
-    return Job(Layout(shape, dtype, bool(device), format, colorimetry), settings).plan()
+    return Job(shape, dtype, settings).plan()

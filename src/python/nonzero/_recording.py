@@ -3,12 +3,11 @@
 import ctypes
 import io
 import os
-import warnings
 from typing import Any, Callable, Iterator, Optional, Union
 
 from . import _structs as c
-from ._library import Handle, last_error, lib
-from ._results import Blobs, Points, copy_points
+from ._library import Handle, last_error, lib, warn
+from ._results import Record
 
 _READ_BYTES = 256 * 1024
 
@@ -19,26 +18,6 @@ class DamageWarning(UserWarning):
     offset = 0
     size = 0
     at_end = False
-
-
-class Record:
-    """One frame's `points` or `blobs`; the other is None, as is a time that was not known."""
-
-    def __init__(self, record: c.Record) -> None:
-        def time(nanoseconds: int) -> Optional[int]:
-            return None if nanoseconds == c.TIME_NONE else nanoseconds
-
-        self.frame: int = record.frame
-        self.time_ns: Optional[int] = time(record.time_ns)
-        self.duration_ns: Optional[int] = time(record.duration_ns)
-        self.capture_ns: Optional[int] = time(record.capture_ns)
-        has_blobs = record.kind == c.RECORD_BLOBS
-        self.points: Optional[Points] = None if has_blobs else copy_points(record.points)
-        self.blobs: Optional[Blobs] = Blobs(record.blobs) if has_blobs else None
-
-    def __repr__(self) -> str:
-        items = self.blobs if self.points is None else self.points
-        return f"<nonzero.Record of frame {self.frame}: {items}>"
 
 
 def _damage(gap: c.Gap, name: str) -> DamageWarning:
@@ -101,10 +80,8 @@ def read(
         for piece in _split(stream, name, max_record_bytes):
             if isinstance(piece, Record):
                 yield piece
-            elif on_damage is not None:
-                on_damage(piece)
             else:
-                warnings.warn(piece, stacklevel=2)
+                (on_damage or warn)(piece)
     finally:
         if is_path:
             stream.close()

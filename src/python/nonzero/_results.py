@@ -1,45 +1,38 @@
-"""Lists of points and of blobs."""
+"""Lists of points and of blobs, and their records."""
 
+import ctypes
+import functools
 import itertools
-from typing import Any, Dict, Iterator, Optional, Tuple, Union
+from typing import Any, Dict, Iterator, Optional, Tuple
 
 import numpy as np
 
 from . import _dlpack
 from . import _structs as c
 from ._device import AnyArray, DeviceArray, on_host
-from ._images import exactly, sample_type
+from ._images import SAMPLE_TYPES, exactly, sample_type
 from ._library import lib
-from ._memory import DType, HostArray, Memory, Sizes, address_of, host_view
+from ._memory import DType, HostArray, Memory, Sizes, address_of, packed_view
 
 
-def _item_type(table: Any) -> DType:
-    """From the library's table. Its structs have no gaps between their fields."""
-    fields = itertools.takewhile(lambda field: field.name, table)
-    in_memory = sorted(fields, key=lambda field: field.offset)
+@functools.lru_cache(None)
+def _entry_type(fields: int) -> DType:
+    """From a table of nz_field. The library's structs have no gaps between their fields."""
+    table: Any = ctypes.cast(fields, ctypes.POINTER(c.Field))
+    named = itertools.takewhile(lambda field: field.name, table)
+    in_memory = sorted(named, key=lambda field: field.offset)
     return np.dtype([(field.name.decode(), field.type.decode()) for field in in_memory])
 
 
-_BLOB = _item_type(lib.nz_kind_of(c.RECORD_BLOBS).contents.fields)
-_SHAPE = _item_type(lib.nz_kind_of(c.RECORD_BLOBS).contents.shape_fields)
-_SHAPED_BLOB = np.dtype(_BLOB.descr + _SHAPE.descr)
-
-
-def _copy_blobs(header: c.BlobList) -> HostArray:
-    def bytes_of(address: int, each: int) -> HostArray:
-        flat = host_view(Memory(address, np.dtype("uint8"), (header.count * each,)))
-        return flat.reshape(header.count, each)
-
-    parts = [bytes_of(header.items, _BLOB.itemsize)]
-    if header.shapes:
-        parts.append(bytes_of(header.shapes, c.BLOB_SHAPE_BYTES)[:, : _SHAPE.itemsize])
-    return np.concatenate(parts, axis=1).reshape(-1).view(_SHAPED_BLOB if header.shapes else _BLOB)
+@functools.lru_cache(None)
+def _joined(*types: DType) -> DType:
+    return np.dtype([field for dtype in types for field in dtype.descr])
 
 
 class _List:
     """What points and blobs both know of their frame."""
 
-    def __init__(self, header: Union[c.Points, c.BlobList]) -> None:
+    def __init__(self, header: c.Items) -> None:
         self.total: int = header.total
         """How many there were, whether or not they fitted."""
         self.truncated: bool = bool(header.flags & c.POINTS_TRUNCATED)
@@ -49,6 +42,8 @@ class _List:
         """The lower bound that `sigma` set for this frame, or `min` if that was higher."""
         self.signals: bool = bool(header.flags & c.POINTS_SIGNALS)
         """Whether the values are differences from a reference."""
+        self.classes: bool = bool(header.flags & c.POINTS_CLASSES)
+        """Whether the values are the numbers of colour classes."""
 
     def _describe(self, count: int, items: str) -> str:
         of = f" of {self.total} (truncated)" if self.truncated else ""
@@ -58,7 +53,7 @@ class _List:
 class Points(_List):
     """The kept samples, in C order, on the input's side. As an array, it is its `values`."""
 
-    def __init__(self, header: c.Points, values: AnyArray, coords: Optional[AnyArray]) -> None:
+    def __init__(self, header: c.Items, values: AnyArray, coords: Optional[AnyArray]) -> None:
         super().__init__(header)
         self.values: Any = values
         """A NumPy array, or a DeviceArray."""
@@ -85,9 +80,10 @@ class Points(_List):
             raise AttributeError("these points have no x and y; compact with coords='xy'")
         return self.coords
 
-    def _header(self) -> c.Points:
+    def _header(self) -> c.Items:
         flags = self.truncated * c.POINTS_TRUNCATED | self.signals * c.POINTS_SIGNALS
-        return c.Points(
+        flags |= self.classes * c.POINTS_CLASSES
+        return c.Items(
             count=len(self),
             total=self.total,
             width=self.width,
@@ -96,7 +92,7 @@ class Points(_List):
             bound=self.bound or 0,
         )
 
-    def _as_list(self) -> Tuple[c.Points, object]:
+    def _as_list(self) -> Tuple[c.Items, object]:
         """An nz_points on the host, and what it borrows."""
         points, header = self.to_host(), self._header()
         if points.coords is None:
@@ -108,7 +104,7 @@ class Points(_List):
         if coords.shape != shape:
             raise ValueError(f"there are {len(self)} values, but coords is {coords.shape}")
         header.coords, header.values = address_of(coords), address_of(values)
-        header.sample_type = c.SAMPLE_TYPES.index(values.dtype.name)
+        header.sample_type = SAMPLE_TYPES[values.dtype]
         return header, (coords, values)
 
     def __len__(self) -> int:
@@ -146,23 +142,30 @@ class Points(_List):
 class Blobs(_List):
     """Connected groups, in the order of their first pixels. It indexes as its `values` do."""
 
-    def __init__(self, header: c.BlobList, labels: Optional[HostArray] = None) -> None:
-        super().__init__(header)
-        self.values: HostArray = _copy_blobs(header)
+    def __init__(self, record: c.Record) -> None:
+        super().__init__(record.items)
+        arrays, count = (c.ItemArray * c.MAX_ITEM_ARRAYS)(), record.items.count
+        types, parts = [], []
+        for array in arrays[: lib.nz_record_arrays(record, arrays)]:
+            types.append(_entry_type(array.fields))
+            entries = packed_view(array.entries, "uint8", (count, array.entry_bytes))
+            parts.append(entries[:, : types[-1].itemsize])
+        self._plain_type = types[0]
+        self.values: HostArray = np.concatenate(parts, axis=1).reshape(-1).view(_joined(*types))
         """x, y, plain_x, plain_y, sum, peak, area, left, top, right, bottom, peak_x, peak_y.
 
         With `shapes`, then angle, major, minor, and the extreme pixels from left_x on.
         """
-        self.labels: Optional[HostArray] = labels
+        self.labels: Optional[HostArray] = None
         """If they were asked for, the index of each point's blob, or -1 if that was left out."""
 
-    def _as_list(self) -> Tuple[c.BlobList, object]:
+    def _as_list(self) -> Tuple[c.Items, object]:
         """An nz_blob_list of plain blobs, and what it borrows."""
-        items = np.empty(len(self), _BLOB)
-        for name in _BLOB.names or ():
+        items = np.empty(len(self), self._plain_type)
+        for name in self._plain_type.names or ():
             items[name] = self.values[name]
         flags = self.signals * c.POINTS_SIGNALS
-        return c.BlobList(items=address_of(items), count=len(items), flags=flags), items
+        return c.Items(values=address_of(items), count=len(items), flags=flags), items
 
     def __len__(self) -> int:
         return len(self.values)
@@ -180,17 +183,40 @@ class Blobs(_List):
         return self._describe(len(self), "blobs")
 
 
-def coords_layout(header: c.Points) -> Tuple[DType, Sizes]:
+class Record:
+    """One frame's `points` or `blobs`; the other is None, as is a time that was not known."""
+
+    def __init__(self, record: c.Record, dtype: Optional[DType] = None) -> None:
+        def time(nanoseconds: int) -> Optional[int]:
+            return None if nanoseconds == c.TIME_NONE else nanoseconds
+
+        stamp, has_blobs = record.stamp, record.kind == c.RECORD_BLOBS
+        self.frame: int = stamp.frame
+        self.time_ns: Optional[int] = time(stamp.time_ns)
+        self.duration_ns: Optional[int] = time(stamp.duration_ns)
+        self.capture_ns: Optional[int] = time(stamp.capture_ns)
+        self.restart: bool = bool(record.flags & c.RECORD_RESTART)
+        """Whether the frame does not follow from the last, as after a seek."""
+        self.points: Optional[Points] = None if has_blobs else copy_points(record.items, dtype)
+        self.blobs: Optional[Blobs] = Blobs(record) if has_blobs else None
+
+    def __repr__(self) -> str:
+        items = self.blobs if self.points is None else self.points
+        return f"<nonzero.Record of frame {self.frame}: {items}>"
+
+
+def coords_layout(header: c.Items) -> Tuple[DType, Sizes]:
     if header.coords_type == c.COORDS_XY:
         return np.dtype("uint16"), (header.count, 2)
     return np.dtype("uint32"), (header.count,)
 
 
-def copy_points(header: c.Points, dtype: Optional[DType] = None) -> Points:
+def copy_points(header: c.Items, dtype: Optional[DType] = None) -> Points:
     """Copies a list on the host into arrays of its exact size, which nothing else can touch."""
     sample = np.dtype(c.SAMPLE_TYPES[header.sample_type])
-    values = host_view(Memory(header.values, sample, (header.count,)))
+    values = packed_view(header.values, sample, (header.count,))
     coords = None
     if header.coords_type != c.COORDS_NONE:
-        coords = host_view(Memory(header.coords, *coords_layout(header))).copy()
-    return Points(header, values.astype(sample if dtype is None else dtype), coords)
+        coords = packed_view(header.coords, *coords_layout(header)).copy()
+    keeps_type = dtype is None or header.flags & c.POINTS_SIGNALS
+    return Points(header, values.astype(sample if keeps_type else dtype), coords)

@@ -3,51 +3,43 @@
 import difflib
 import numbers
 import os
-from typing import Any, Dict, Iterable, Mapping, Optional, Tuple
+from typing import Any, Collection, Dict, Iterable, Mapping, Optional, Tuple
 
 import numpy as np
 
 from . import _structs as c
-from ._device import AnyArray, DeviceArray, as_array
-from ._images import Layout
-from ._library import Handle, lib, rows
-from ._memory import DType, product
+from ._library import Handle, by_keyword, lib
+from ._memory import DType
+
+_SETTINGS = by_keyword(lib.nz_setting_at)
 
 
-def _by_keyword(row_at: Any) -> Dict[str, Any]:
-    return {row.name.decode().replace("-", "_"): row for row in rows(row_at)}
+def _read_by(stage: int) -> Tuple[str, ...]:
+    return tuple(name for name, setting in _SETTINGS.items() if setting.stage == stage)
 
 
-_COMPACTOR_ROWS = {
-    name: row for name, row in _by_keyword(lib.nz_setting_at).items() if row.stage == 1
-}
-BLOB_ROWS = _by_keyword(lambda index: lib.nz_group_setting_at(b"blobs", index))
-_ROWS = {**_COMPACTOR_ROWS, **BLOB_ROWS}
-LIVE = tuple(name for name, row in _ROWS.items() if row.live)
-TABLES = tuple(name for name, row in _ROWS.items() if row.type == c.SETTING_TABLE)
+LIST_STAGE, SEARCH = _read_by(c.STAGE_COMPACTOR), _read_by(c.STAGE_BLOBS)
+GEOMETRY = _read_by(c.STAGE_GEOMETRY)
+LIVE = tuple(name for name in LIST_STAGE if _SETTINGS[name].live)
+TABLES = tuple(name for name in LIST_STAGE if _SETTINGS[name].type == c.SETTING_TABLE)
 _INWARDS = {"min": 1.0, "max": -1.0}
-
-Table = Tuple[c.Image, AnyArray]  # an image, and the array that it borrows
 
 
 def c_name(name: str) -> bytes:
-    return bytes(_ROWS[name].name)
+    return bytes(_SETTINGS[name].name)
 
 
-def check_names(names: Iterable[str], allowed: Iterable[str]) -> None:
+def check_names(names: Iterable[str], allowed: Collection[str]) -> None:
     for name in names:
         if name not in allowed:
-            near = [] if name in _ROWS else difflib.get_close_matches(name, list(allowed), 1)
+            near = [] if name in _SETTINGS else difflib.get_close_matches(name, list(allowed), 1)
             remedy = f"did you mean '{near[0]}'?" if near else "it takes " + ", ".join(allowed)
             raise TypeError(f"'{name}' is not a setting of this call; {remedy}")
 
 
-def _is_path(value: object) -> bool:
-    return isinstance(value, (str, bytes, os.PathLike))
-
-
 def _text(name: str, value: Any) -> bytes:
-    if _is_path(value):
+    setting = _SETTINGS[name]
+    if isinstance(value, (str, bytes, os.PathLike)):
         text = os.fsencode(value)
         if b"\0" in text:
             raise ValueError(f"{name} is {value!r}, but may not hold a null character")
@@ -60,44 +52,11 @@ def _text(name: str, value: Any) -> bytes:
         return str(int(value)).encode()
     if isinstance(value, numbers.Real):
         return (b"%d" if float(value).is_integer() else b"%r") % float(value)
-    if isinstance(value, (tuple, list)) and _ROWS[name].type == c.SETTING_TEXT:
-        separator = b":" if b":" in _ROWS[name].placeholder else b","
+    # They may nest, since OpenCV gives a distortion as (1, 5).
+    if isinstance(value, (tuple, list)) and setting.type == c.SETTING_TEXT:
+        separator = b":" if b":" in setting.placeholder else b","
         return separator.join(_text(name, part) for part in value)
-    raise TypeError(f"{name} is {value!r}, but must be {_ROWS[name].placeholder.decode()}")
-
-
-def _load(name: str, path: str) -> Any:
-    if not path.lower().endswith(".npy"):
-        raise ValueError(
-            f"{name} names {path!r}, but only .npy files are opened from Python; "
-            f"load it yourself, and pass the array as {name}="
-        )
-    return np.load(path, allow_pickle=False)
-
-
-def make_table(name: str, source: Any, frame: Layout, stretches_mask: bool) -> Table:
-    array = as_array(_load(name, os.fsdecode(source)) if _is_path(source) else source)
-    size = (frame.height, frame.width)
-    if array.shape not in (size, frame.shape):
-        needs = f"{name} has the shape {array.shape}, but needs {frame.shape} or {size}"
-        if name != "mask" or not stretches_mask:
-            raise ValueError(needs + (", or stretch_mask=True" if name == "mask" else ""))
-        # A network's output often comes as a batch of one, with one channel.
-        if len(array.shape) < 2 or product(array.shape[:-2]) != 1 or not product(array.shape):
-            raise ValueError(f"{needs}, or to be one picture of any size, as (H, W)")
-    if frame.is_empty:
-        array = np.zeros((1, 1), frame.sample)
-    format = frame.format if array.shape == frame.shape != size else None
-    on_device = isinstance(array, DeviceArray)
-    layout = Layout(array.shape, array.dtype, on_device, format, frame.colorimetry, name)
-    if not isinstance(array, DeviceArray):
-        needs_values = name != "mask" or format or array.dtype in (layout.sample, bool)
-        if needs_values:
-            return layout.host_image(array)
-        return Layout(array.shape, bool, False).host_image(np.asarray(array != 0))
-    array._wait()
-    image = layout.image(array.pointer, array.strides)
-    return (image, array) if image else make_table(name, array.copy(), frame, stretches_mask)
+    raise TypeError(f"{name} is {value!r}, but must be {setting.placeholder.decode()}")
 
 
 def _fit(bound: float, dtype: DType, inwards: float) -> float:
@@ -110,19 +69,19 @@ def _fit(bound: float, dtype: DType, inwards: float) -> float:
 
 
 class Settings:
-    """An nz_settings. Tables wait until the frame's layout is known."""
+    """An nz_settings, with `keywords` over any `base`. Its user gives it the pixels of tables."""
 
     def __init__(
         self,
         keywords: Mapping[str, Any],
-        allowed: Iterable[str] = tuple(_COMPACTOR_ROWS),
+        allowed: Collection[str] = LIST_STAGE,
         base: Optional["Settings"] = None,
     ) -> None:
         check_names(keywords, allowed)
         self.handle: Handle = Handle.create(
             lib.nz_settings_copy, lib.nz_settings_destroy, base.handle if base else None
         )
-        self._sources = {name: keywords.get(name) for name in TABLES}
+        self._given_tables = {name: keywords.get(name) for name in TABLES}
         for name, value in keywords.items():
             if name not in TABLES:
                 self.set(name, value)
@@ -131,6 +90,9 @@ class Settings:
         text = None if value is None else _text(name, value)
         lib.nz_settings_set(self.handle, c_name(name), text)
 
+    def set_table(self, name: str, table: Optional[Tuple[c.Image, object]]) -> None:
+        lib.nz_settings_set_table(self.handle, c_name(name), table[0] if table else None)
+
     def text(self, name: str) -> str:
         return os.fsdecode(lib.nz_settings_get(self.handle, c_name(name)) or b"")
 
@@ -138,30 +100,33 @@ class Settings:
         number = int(lib.nz_settings_get_number(self.handle, c_name(name)))
         return automatic if number == c.AUTO else number
 
-    def stretches_mask(self) -> bool:
-        return bool(self.integer("stretch_mask", 0))
+    def value(self, name: str) -> Any:
+        """A number or a truth value if it is one, and otherwise its text, or None."""
+        types = {c.SETTING_NUMBER: float, c.SETTING_INTEGER: int, c.SETTING_BOOLEAN: bool}
+        kind, text = types.get(_SETTINGS[name].type), self.text(name)
+        if kind is None or text in ("", "auto"):
+            return text or None
+        return kind(lib.nz_settings_get_number(self.handle, c_name(name)))
 
-    def fit_bounds(self, dtype: DType) -> None:
-        """Makes min and max select, in float32, just what they would in floats of `dtype`."""
-        if dtype.kind != "f" or dtype.itemsize == 4 or self.text("reference") != "none":
-            return
-        asked = {name: float(self.text(name)) for name in _INWARDS if self.text(name)}
+    def take_table_sources(self) -> Dict[str, Any]:
+        """For each table: its keyword's value, or else the preset's path, or else None."""
+        given, self._given_tables = self._given_tables, {}
+        return {name: self.value(name) if given[name] is None else given[name] for name in TABLES}
+
+    def fitted_to(self, dtype: Optional[DType]) -> "Settings":
+        """With min and max that select, in float32, just what these would in floats of `dtype`."""
+        if (
+            dtype is None
+            or dtype.kind != "f"
+            or dtype.itemsize == 4
+            or self.text("reference") != "none"
+        ):
+            return self
+        asked = {name: self.value(name) for name in _INWARDS}
         fitted = {name: _fit(bound, dtype, _INWARDS[name]) for name, bound in asked.items()}
-        if len(asked) == 2 and asked["min"] <= asked["max"] and fitted["min"] > fitted["max"]:
+        if asked["min"] <= asked["max"] and fitted["min"] > fitted["max"]:
             raise ValueError(
                 f"{dtype} is worked on as float32, which has no value from {asked['min']} to "
                 f"{asked['max']}; widen min and max, or convert the array with astype('float32')"
             )
-        for name, bound in fitted.items():
-            self.set(name, bound)
-
-    def attach_tables(self, frame: Layout) -> Dict[str, Table]:
-        """Gives the library the tables of the keywords and the preset, which the caller keeps."""
-        tables = {}
-        for name in TABLES:
-            source = self._sources.pop(name)
-            if source is not None or self.text(name):
-                source = self.text(name) if source is None else source
-                tables[name] = make_table(name, source, frame, self.stretches_mask())
-                lib.nz_settings_set_table(self.handle, c_name(name), tables[name][0])
-        return tables
+        return Settings(fitted, base=self)
