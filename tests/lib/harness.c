@@ -38,8 +38,8 @@ nz_settings *settings_from(const char *text)
     nz_settings *settings;
     assert_ok(nz_settings_create(&settings));
     assert_ok(nz_settings_set(settings, "backend", on_cuda() ? "cuda" : "cpu"));
-    char name[32], value[64];
-    for (int used = 0; sscanf(text, " %31[^=]=%63s%n", name, value, &used) == 2; text += used)
+    char name[32], value[256];
+    for (int used = 0; sscanf(text, " %31[^=]=%255s%n", name, value, &used) == 2; text += used)
         assert_ok(nz_settings_set(settings, name, value));
     assert_int_equal(strspn(text, " "), strlen(text));
     return settings;

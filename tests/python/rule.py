@@ -68,12 +68,37 @@ def local_mean(sample, window):
     return np.floor(sum(rows[:, x : x + width] for x in range(window)) / window**2 + 0.5)
 
 
-def levels_and_spreads(samples):
+def gain_of(sample, reference):
+    """In 4,096ths. Ratios are rounded to 128ths, or for uint16 32,768ths, of the larger sample."""
+    height, width = sample.shape
+    spacing = next((n for n in (16, 8, 4, 2) if (height // n) * (width // n) >= 256), 1)
+    unit, ratios = (np.iinfo(sample.dtype).max + 1) // 2, []
+    probes = [plane[::spacing, ::spacing].ravel().tolist() for plane in (sample, reference)]
+    for new, old in zip(*probes):
+        less, more = sorted((new, old))
+        part = (less * unit + more // 2) // more if more else unit
+        if more < 230 * unit // 128:
+            ratios.append(part / unit if old < new else unit / max(part, 1))
+    return min(int(lower_median(np.array(ratios)) * 4096 + 0.5), 32767) if ratios else 4096
+
+
+def compared(sample, reference, follow_exposure=False, **_):
+    """The sample at the reference's exposure."""
+    if not follow_exposure:
+        return sample
+    top, reference = np.iinfo(sample.dtype).max, reference.astype("int64")
+    scaled = (sample.astype("int64") * gain_of(sample, reference) + 2048) // 4096
+    least = np.where(sample >= 230 * (top + 1) // 256, np.minimum(sample, reference), 0)
+    return np.clip(scaled, least, top).astype(sample.dtype)
+
+
+def levels_and_spreads(samples, settings):
     """What reference=adaptive has learnt before each frame but the first."""
     level, spread = samples[0].astype("int64"), np.ones(samples[0].shape, "int64")
     for sample in samples[1:]:
         yield level, spread
-        target = np.clip(3 * abs(sample - level), 1, np.iinfo(sample.dtype).max)
+        distance = abs(compared(sample, level, **settings) - level)
+        target = np.clip(3 * distance, 1, np.iinfo(sample.dtype).max)
         level, spread = level + np.sign(sample - level), spread + np.sign(target - spread)
 
 
@@ -124,7 +149,7 @@ def references(samples, settings):
     if kind == "local":
         return [local_mean(sample, settings.get("window", 15)) for sample in samples]
     if kind == "adaptive":
-        return [None] + [level for level, _ in levels_and_spreads(samples)]
+        return [None] + [level for level, _ in levels_and_spreads(samples, settings)]
     if kind == "image":
         return [sample_of(settings["reference_image"], **settings)] * len(samples)
     if kind == "previous":
@@ -144,13 +169,15 @@ class Expected(NamedTuple):
 
 
 def expected_list(sample, reference, spread, settings):
-    signal, bound = sample, None
+    signal = exposed = sample
+    bound = None
     if reference is not None:
-        signal = signal_of(sample, reference, settings.get("polarity", "both"))
+        exposed = compared(sample, reference, **settings)
+        signal = signal_of(exposed, reference, settings.get("polarity", "both"))
     if settings.get("sigma"):
         least = settings.get("min", -np.inf)
         bound = max(
-            noise_bound(sample, reference, settings),
+            noise_bound(exposed, reference, settings),
             least if sample.dtype.kind == "f" else np.ceil(least),
         )
         settings = dict(settings, min=bound)
@@ -175,7 +202,7 @@ def expected_lists(frames, settings):
         backdrops = references(samples, settings) if kind else nothing
         spreads = nothing
         if kind == "adaptive":
-            spreads = [None] + [spread for _, spread in levels_and_spreads(samples)]
+            spreads = [None] + [spread for _, spread in levels_and_spreads(samples, settings)]
         return [
             empty
             if kind and backdrop is None

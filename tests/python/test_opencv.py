@@ -1,4 +1,7 @@
-"""Hue, saturation and luma against OpenCV, for every 8-bit colour."""
+"""Classes, hue, saturation and luma against OpenCV, for every 8-bit colour."""
+
+import os
+from pathlib import Path
 
 import nonzero
 import numpy as np
@@ -51,6 +54,45 @@ def test_a_hue_range_wraps(colours):
     found = nonzero.compact(frame, format="RGB", hue=(170, 10), saturation=(100, 255), min=50)
     same(found.coords, np.argwhere(keep)[:, ::-1])
     same(found.values, value[keep])
+
+
+OVERLAPPING = (
+    "white=0:180/0:30/200:255,170:12/60:255/50:255,5:35/90:200/50:240,30:42/100:255/120:255,"
+    "38:80/40:255/30:255,75:130/20:255/50:255,120:175/1:254/1:254,0:180/0:70/0:160"
+)
+SOCCER = (
+    "5:15/130:255/120:255,20:35/110:255/170:255,105:125/110:255/90:255,170:8/80:175/170:255,"
+    "62:85/110:255/90:255"
+)
+
+
+def labels_by_opencv(bgr, classes):
+    hsv, labels = cv2.cvtColor(bgr, cv2.COLOR_BGR2HSV), np.zeros(bgr.shape[:2], "uint8")
+    for number, text in reversed(list(enumerate(classes.split(","), 1))):
+        ranges = [map(int, part.split(":")) for part in text.split("=")[-1].split("/")]
+        (first, *lows), (last, *highs) = zip(*ranges)
+        for low, high in [(first, last)] if first <= last else [(first, 180), (0, last)]:
+            labels[cv2.inRange(hsv, (low, *lows), (high, *highs)) != 0] = number
+    return labels.ravel()
+
+
+@pytest.mark.parametrize(("simd", "frames"), [("none", 1), ("auto", 8)])
+def test_eight_overlapping_classes(colours, simd, frames):
+    """The first frames go mostly by arithmetic, and fill the table by which the last go."""
+    wanted = labels_by_opencv(colours, OVERLAPPING)
+    assert np.bincount(wanted).min() > 10000
+    settings = {"format": "BGR", "classes": OVERLAPPING, "min": 0, "coords": "none"}
+    job = nonzero.Compactor.like(colours, simd=simd, **settings)
+    for _ in range(frames):
+        assert np.array_equal(job.compact(colours).values, wanted)
+
+
+def test_the_classes_of_a_robot_soccer_frame():
+    path = Path(os.environ.get("NZ_SHARED", ""), "data", "robot_soccer.jpg")
+    if not path.exists():
+        pytest.skip("NZ_SHARED names no folder of recordings")
+    points = nonzero.compact(cv2.imread(str(path)), format="BGR", classes=SOCCER)
+    assert np.bincount(points.values).tolist() == [0, 188, 111, 97, 415, 150]
 
 
 @pytest.mark.parametrize("format", ["NV12", "NV21", "I420", "YV12", "YUY2", "UYVY"])

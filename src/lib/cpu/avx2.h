@@ -19,19 +19,20 @@ NZ_INLINE nz_vector nz_high_product(nz_vector a, nz_vector b, uint32_t size)
     return (nz_vector)_mm256_blend_epi32(_mm256_srli_epi64(even, 32), odd, 0xaa);
 }
 
-NZ_INLINE nz_i16s nz_fraction_of(nz_i16s a, nz_i16s b)
+NZ_INLINE nz_vector nz_scaled(nz_vector v, uint32_t gain, uint32_t size)
 {
-    return (nz_i16s)_mm256_mulhrs_epi16((__m256i)a, (__m256i)b);
-}
-
-NZ_INLINE nz_i16s nz_larger_lanes(nz_i16s a, nz_i16s b)
-{
-    return (nz_i16s)_mm256_max_epi16((__m256i)a, (__m256i)b);
-}
-
-NZ_INLINE nz_i16s nz_smaller_lanes(nz_i16s a, nz_i16s b)
-{
-    return (nz_i16s)_mm256_min_epi16((__m256i)a, (__m256i)b);
+    __m256i factor = (__m256i)nz_splat(gain, 2), samples = (__m256i)v, zero = {0};
+    if (size == 1) {
+        nz_u16s first = (nz_u16s)_mm256_unpacklo_epi8(samples, zero) << (15 - NZ_EXPOSURE_BITS);
+        nz_u16s second = (nz_u16s)_mm256_unpackhi_epi8(samples, zero) << (15 - NZ_EXPOSURE_BITS);
+        return (nz_vector)_mm256_packus_epi16(_mm256_mulhrs_epi16((__m256i)first, factor),
+                                              _mm256_mulhrs_epi16((__m256i)second, factor));
+    }
+    __m256i low = _mm256_mullo_epi16(samples, factor), high = _mm256_mulhi_epu16(samples, factor);
+    nz_u32s first = (nz_u32s)_mm256_unpacklo_epi16(low, high) + NZ_UNIT_GAIN / 2;
+    nz_u32s second = (nz_u32s)_mm256_unpackhi_epi16(low, high) + NZ_UNIT_GAIN / 2;
+    return (nz_vector)_mm256_packus_epi32((__m256i)(first >> NZ_EXPOSURE_BITS),
+                                          (__m256i)(second >> NZ_EXPOSURE_BITS));
 }
 
 /* An average is its rounded value plus its signed low half, and each takes one 16-bit product. */
@@ -46,15 +47,38 @@ NZ_INLINE nz_u32s nz_next_averages(nz_u32s averages, const uint8_t *samples, siz
            (nz_u32s)((fraction + 0x8000) >> 16);
 }
 
-NZ_INLINE nz_u16s nz_high_bytes(const uint8_t *at)
+/* A lane's entry and that of the lane 16 further on, each at the start of a half. */
+NZ_INLINE __m256i nz_two_entries(const void *table, const uint8_t *keys, size_t lane, bool is_split)
 {
-    return (nz_u16s)_mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)at)) << 8;
+    size_t first = is_split ? lane + (lane & 8) : lane, second = first + (is_split ? 8 : 16);
+    const __m128i *low = (const void *)((const uint64_t *)table + nz_read(keys + 2 * first, 2));
+    const __m128i *high = (const void *)((const uint64_t *)table + nz_read(keys + 2 * second, 2));
+    return _mm256_blend_epi32(_mm256_castsi128_si256(_mm_loadl_epi64(low)),
+                              _mm256_broadcastq_epi64(_mm_loadl_epi64(high)), 0xf0);
 }
 
-NZ_INLINE nz_vector nz_byte_pairs(nz_i16s v)
+/* Plain loads, since gathers are slower. Each round of interleaving doubles a field's length. */
+NZ_INLINE void nz_look_up(nz_vector fields[8], const void *table, const uint8_t *keys,
+                          bool is_split)
 {
-    __m256i bytes = _mm256_packus_epi16((__m256i)(v >> 4), (__m256i)(v >> 4));
-    return (nz_vector)_mm256_unpacklo_epi8(bytes, bytes);
+    __m256i fours[8], eights[8];
+    for (size_t i = 0; i < 4; i++) {
+        __m256i twos[2];
+        for (size_t j = 0; j < 2; j++)
+            twos[j] =
+                _mm256_unpacklo_epi8(nz_two_entries(table, keys, 4 * i + 2 * j, is_split),
+                                     nz_two_entries(table, keys, 4 * i + 2 * j + 1, is_split));
+        fours[i] = _mm256_unpacklo_epi16(twos[0], twos[1]);
+        fours[i + 4] = _mm256_unpackhi_epi16(twos[0], twos[1]);
+    }
+    for (size_t i = 0; i < 4; i++) {
+        eights[i + i / 2 * 2] = _mm256_unpacklo_epi32(fours[2 * i], fours[2 * i + 1]);
+        eights[i + i / 2 * 2 + 2] = _mm256_unpackhi_epi32(fours[2 * i], fours[2 * i + 1]);
+    }
+    for (size_t i = 0; i < 8; i += 2) {
+        fields[i] = (nz_vector)_mm256_unpacklo_epi64(eights[i], eights[i + 1]);
+        fields[i + 1] = (nz_vector)_mm256_unpackhi_epi64(eights[i], eights[i + 1]);
+    }
 }
 
 NZ_INLINE __m256i nz_last_of_each_half(__m256i v, uint32_t size)
@@ -151,6 +175,45 @@ NZ_INLINE nz_vector nz_every(const uint8_t *at, uint32_t spacing, uint32_t size)
         return nz_unmix_2(front);
     __m256i back = nz_even_lanes((__m256i)nz_vector_at(at, 2), (__m256i)nz_vector_at(at, 3), size);
     return nz_unmix_4(nz_even_lanes(front, back, size));
+}
+
+NZ_INLINE void nz_split_pairs(const uint8_t *at, nz_vector *evens, nz_vector *odds)
+{
+    __m256i order = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15));
+    __m256i a = _mm256_shuffle_epi8((__m256i)nz_vector_at(at, 0), order);
+    __m256i b = _mm256_shuffle_epi8((__m256i)nz_vector_at(at, 1), order);
+    *evens = (nz_vector)_mm256_unpacklo_epi64(a, b);
+    *odds = (nz_vector)_mm256_unpackhi_epi64(a, b);
+}
+
+NZ_INLINE nz_vector nz_split_order(nz_vector v)
+{
+    return nz_unmix_2((__m256i)v);
+}
+
+NZ_INLINE void nz_join_pairs(uint8_t *at, nz_vector evens, nz_vector odds)
+{
+    __m256i a = (__m256i)evens, b = (__m256i)odds;
+    nz_store_vector(at, 0, (nz_vector)_mm256_unpacklo_epi8(a, b));
+    nz_store_vector(at, 1, (nz_vector)_mm256_unpackhi_epi8(a, b));
+}
+
+NZ_INLINE void nz_split_fours(const uint8_t *at, nz_vector parts[4])
+{
+    __m128i order = _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    __m256i v[4];
+    for (size_t i = 0; i < 4; i++) {
+        __m256i first = _mm256_castsi128_si256(_mm_loadu_si128((const void *)(at + 16 * i)));
+        v[i] = _mm256_inserti128_si256(first, _mm_loadu_si128((const void *)(at + 16 * i + 64)), 1);
+        v[i] = _mm256_shuffle_epi8(v[i], _mm256_broadcastsi128_si256(order));
+    }
+    __m256i low[2] = {_mm256_unpacklo_epi32(v[0], v[1]), _mm256_unpacklo_epi32(v[2], v[3])};
+    __m256i high[2] = {_mm256_unpackhi_epi32(v[0], v[1]), _mm256_unpackhi_epi32(v[2], v[3])};
+    parts[0] = (nz_vector)_mm256_unpacklo_epi64(low[0], low[1]);
+    parts[1] = (nz_vector)_mm256_unpackhi_epi64(low[0], low[1]);
+    parts[2] = (nz_vector)_mm256_unpacklo_epi64(high[0], high[1]);
+    parts[3] = (nz_vector)_mm256_unpackhi_epi64(high[0], high[1]);
 }
 
 NZ_INLINE uint64_t nz_bits_of(const nz_vector flags[NZ_LINE_VECTORS])

@@ -1,12 +1,12 @@
-/* Channels and colour tests, in loops without branches that the compiler vectorises. */
+/* Channels and classes, in loops without branches that the compiler vectorises. */
 #include "lib/cpu/simd.h"
 #include "lib/cpu/stages.h"
 
-/* Colours are widened to int32 a block at a time, which bounds the stack that they take. */
+/* Colours are widened to 16 bits a block at a time, which bounds the stack that they take. */
 #define BLOCK NZ_WORD_PIXELS
 
 typedef struct rgb_block {
-    int32_t red[BLOCK], green[BLOCK], blue[BLOCK];
+    uint16_t red[BLOCK], green[BLOCK], blue[BLOCK];
 } rgb_block;
 
 static void load_colors(const nz_job *job, nz_rect strip, nz_colors *colors)
@@ -16,9 +16,11 @@ static void load_colors(const nz_job *job, nz_rect strip, nz_colors *colors)
     colors->loaded = true;
 }
 
-NZ_INLINE void widen_sized(const nz_rule *restrict rule, const nz_colors *colors, size_t first,
+NZ_INLINE void widen_sized(const nz_rule *given, const nz_colors *colors, size_t first,
                            rgb_block *restrict block, bool is_yuv, uint32_t size)
 {
+    /* A constant depth spares bytes their clamping. */
+    const nz_rule rule = {.depth = size == 1 ? 8 : given->depth, .yuv = given->yuv};
     const uint8_t *restrict a = colors->component[0] + first * size;
     const uint8_t *restrict b = colors->component[1] + first * size;
     const uint8_t *restrict c = colors->component[2] + first * size;
@@ -26,10 +28,10 @@ NZ_INLINE void widen_sized(const nz_rule *restrict rule, const nz_colors *colors
         nz_rgb rgb = {{(int32_t)nz_read(a + i * size, size), (int32_t)nz_read(b + i * size, size),
                        (int32_t)nz_read(c + i * size, size)}};
         if (is_yuv)
-            rgb = nz_yuv_to_rgb(rule, rgb.channel[0], rgb.channel[1], rgb.channel[2]);
-        block->red[i] = rgb.channel[0];
-        block->green[i] = rgb.channel[1];
-        block->blue[i] = rgb.channel[2];
+            rgb = nz_yuv_to_rgb(&rule, rgb.channel[0], rgb.channel[1], rgb.channel[2]);
+        block->red[i] = (uint16_t)rgb.channel[0];
+        block->green[i] = (uint16_t)rgb.channel[1];
+        block->blue[i] = (uint16_t)rgb.channel[2];
     }
 }
 
@@ -114,96 +116,121 @@ const uint8_t *nz_load_samples(const nz_job *job, nz_rect strip, nz_colors *colo
 }
 
 /* The two reciprocals of nz_hsv_ratio(). A divisor of 0 comes with a numerator of 0. */
-#define DIVIDEND(scale, divisor) (((scale) << 12) + ((divisor) >> 1))
-#define FOR_SATURATION(value) (DIVIDEND(255, value) / ((value) + !(value)))
-#define FOR_HUE(chroma) (DIVIDEND(30, chroma) / ((chroma) + !(chroma)))
+#define RECIPROCAL(scale, divisor) ((((scale) << 12) + (divisor) / 2) / ((divisor) + !(divisor)))
+#define FOR_SATURATION(value) RECIPROCAL(255, value)
+#define FOR_HUE(chroma) RECIPROCAL(30, chroma)
 
 static const int32_t saturation_reciprocals[256] = {NZ_EACH_BYTE(FOR_SATURATION)};
 static const int32_t hue_reciprocals[256] = {NZ_EACH_BYTE(FOR_HUE)};
 
-/* In place. Dividing floats is exact too, since the dividend is under 2^21. */
-NZ_INLINE void take_reciprocals(int32_t *divisors, int32_t scale, const int32_t *table)
+/* nz_hsv_ratio(). Dividing floats is exact too, since the dividend is under 2^20. */
+NZ_INLINE void take_ratios(const int16_t *restrict numerators, const uint8_t *restrict divisors,
+                           int32_t scale, const int32_t *table, int16_t *restrict ratios)
 {
-    for (size_t i = 0; NZ_DIVIDES_QUICKLY && i < BLOCK; i++)
-        divisors[i] =
-            (int32_t)((float)DIVIDEND(scale, divisors[i]) / (float)nz_larger(divisors[i], 1));
+    int32_t looked_up[BLOCK];
     for (size_t first = 0; !NZ_DIVIDES_QUICKLY && first < BLOCK; first += 8)
         for (size_t i = 0; i < 8; i++) /* which is unrolled */
-            divisors[first + i] = table[divisors[first + i]];
+            looked_up[first + i] = table[divisors[first + i]];
+    for (size_t i = 0; i < BLOCK; i++) {
+        int32_t reciprocal = NZ_DIVIDES_QUICKLY
+                                 ? (int32_t)((float)(scale << 12) / divisors[i] + 0.5F)
+                                 : looked_up[i];
+        ratios[i] = (int16_t)((numerators[i] * reciprocal + (1 << 11)) >> 12);
+    }
 }
 
-static void test_block(const nz_rule *rule, const rgb_block *restrict block,
-                       uint8_t *restrict keeps)
+NZ_INLINE int16_t top_byte(uint16_t component, uint16_t excess)
 {
-    int32_t excess = rule->depth - 8;
-    int32_t chromas[BLOCK], sectors[BLOCK], per_value[BLOCK], per_chroma[BLOCK];
-    for (size_t i = 0; i < BLOCK; i++) {
-        int32_t red = nz_smaller(block->red[i] >> excess, 255);
-        int32_t green = nz_smaller(block->green[i] >> excess, 255);
-        int32_t blue = nz_smaller(block->blue[i] >> excess, 255);
-        int32_t value = nz_larger(red, nz_larger(green, blue));
-        int32_t chroma = value - nz_smaller(red, nz_smaller(green, blue));
-        int32_t sector = value == green ? blue - red + 2 * chroma : red - green + 4 * chroma;
-        sectors[i] = value == red ? green - blue : sector;
-        per_value[i] = value;
-        per_chroma[i] = chromas[i] = chroma;
-    }
-    take_reciprocals(per_value, 255, saturation_reciprocals);
-    take_reciprocals(per_chroma, 30, hue_reciprocals);
+    uint16_t top = (uint16_t)(component >> excess);
+    return (int16_t)(top < 255 ? top : 255);
+}
 
-    int32_t saturation_low = rule->saturation_low, saturation_high = rule->saturation_high;
-    int32_t hue_low = rule->hue_low, hue_high = rule->hue_high;
-    int32_t bounds_to_meet = hue_low > hue_high ? 1 : 2;
+/* nz_hsv_of(), in 16-bit lanes. */
+NZ_INLINE void find_hsv(const rgb_block *restrict block, uint16_t excess, uint8_t hsv[3][BLOCK])
+{
+    int16_t chromas[BLOCK], sectors[BLOCK], hues[BLOCK], saturations[BLOCK];
+    uint8_t divisors[2][BLOCK];
     for (size_t i = 0; i < BLOCK; i++) {
-        int32_t saturation = (chromas[i] * per_value[i] + (1 << 11)) >> 12;
-        int32_t hue = (sectors[i] * per_chroma[i] + (1 << 11)) >> 12;
-        hue += hue < 0 ? 180 : 0;
-        keeps[i] &= (saturation >= saturation_low) & (saturation <= saturation_high) &
-                    ((hue >= hue_low) + (hue <= hue_high) >= bounds_to_meet);
+        int16_t red = top_byte(block->red[i], excess), green = top_byte(block->green[i], excess);
+        int16_t blue = top_byte(block->blue[i], excess);
+        int16_t larger = red > green ? red : green, smaller = red < green ? red : green;
+        int16_t value = larger > blue ? larger : blue;
+        int16_t chroma = (int16_t)(value - (smaller < blue ? smaller : blue));
+        int16_t sector =
+            (int16_t)(value == green ? blue - red + 2 * chroma : red - green + 4 * chroma);
+        sectors[i] = (int16_t)(value == red ? green - blue : sector);
+        chromas[i] = chroma;
+        hsv[2][i] = (uint8_t)value;
+        divisors[0][i] = (uint8_t)chroma ? (uint8_t)chroma : 1;
+        divisors[1][i] = (uint8_t)value ? (uint8_t)value : 1;
+    }
+    take_ratios(sectors, divisors[0], 30, hue_reciprocals, hues);
+    take_ratios(chromas, divisors[1], 255, saturation_reciprocals, saturations);
+    for (size_t i = 0; i < BLOCK; i++) {
+        hsv[0][i] = (uint8_t)(hues[i] + (hues[i] >> 15 & 180));
+        hsv[1][i] = (uint8_t)saturations[i];
     }
 }
 
-static bool keeps_any(const uint8_t *keeps)
+/* A class's bounds on hue, saturation and value, in every lane. */
+typedef struct class_lanes {
+    nz_vector lows[3], spans[3], number;
+} class_lanes;
+
+static class_lanes lanes_of(nz_color_range c, uint32_t number)
+{
+    return (class_lanes){
+        {nz_splat(c.hue_low, 1), nz_splat(c.saturation_low, 1), nz_splat(c.value_low, 1)},
+        {nz_splat(c.hue_high - c.hue_low, 1), nz_splat(c.saturation_high - c.saturation_low, 1),
+         nz_splat(c.value_high - c.value_low, 1)},
+        nz_splat(number, 1)};
+}
+
+/* nz_class_of(). Earlier classes overwrite later ones. */
+static void classify_block(const nz_rule *rule, const class_lanes *classes, const rgb_block *block,
+                           uint8_t *labels)
+{
+    _Alignas(64) uint8_t hsv[3][BLOCK];
+    if (rule->depth == 8)
+        find_hsv(block, 0, hsv);
+    else
+        find_hsv(block, rule->depth - 8, hsv);
+    nz_vector found[NZ_LINE_VECTORS] = {{0}};
+    for (size_t left = rule->class_count; left > 0; left--) {
+        const class_lanes *c = &classes[left - 1];
+        for (size_t i = 0; i < NZ_LINE_VECTORS; i++) {
+            nz_vector beyond = {0};
+            for (size_t part = 0; part < 3; part++)
+                beyond |= nz_excess(nz_vector_at(hsv[part], i) - c->lows[part], c->spans[part], 1);
+            found[i] ^= (found[i] ^ c->number) & (nz_vector)(beyond == 0);
+        }
+    }
+    memcpy(labels, found, BLOCK);
+}
+
+static bool has_any(const uint8_t *flags)
 {
     uint64_t groups[BLOCK / 8], any = 0;
-    memcpy(groups, keeps, sizeof groups);
+    memcpy(groups, flags, sizeof groups);
     for (size_t i = 0; i < BLOCK / 8; i++)
         any |= groups[i];
     return any != 0;
 }
 
-void nz_refine_by_color(const nz_job *job, nz_rect strip, nz_colors *colors, uint8_t *keeps)
+void nz_classify(const nz_job *job, nz_rect strip, nz_colors *colors, const uint8_t *wanted,
+                 uint8_t *labels)
 {
+    class_lanes classes[NZ_MOST_CLASSES];
+    for (uint32_t i = 0; i < job->rule.class_count; i++)
+        classes[i] = lanes_of(job->rule.classes[i], i + 1);
     size_t count = nz_pixels_in(strip);
     for (size_t next = 0; next < count; next += BLOCK) {
         size_t first = block_start(next, count);
-        if (!keeps_any(keeps + first))
+        if (wanted && !has_any(wanted + first))
             continue;
         rgb_block block;
         load_colors(job, strip, colors);
         widen(job, colors, first, &block);
-        test_block(&job->rule, &block, keeps + first);
+        classify_block(&job->rule, classes, &block, labels + first);
     }
-}
-
-uint64_t nz_test_yuv_word(const nz_rule *rule, const uint8_t *const yuv[3], uint8_t *samples)
-{
-    const nz_colors colors = {.component = {yuv[0], yuv[1], yuv[2]}};
-    rgb_block block;
-    widen_sized(rule, &colors, 0, &block, true, 1);
-    if (rule->load == NZ_LOAD_STORED)
-        memcpy(samples, yuv[0], BLOCK);
-    else
-        any_channel_of_block(rule, &block, samples, 1);
-
-    uint8_t keeps[BLOCK];
-    const nz_range range = rule->range;
-    for (size_t i = 0; i < BLOCK; i++)
-        keeps[i] =
-            ((uint8_t)(samples[i] - range.low) <= (uint8_t)range.span) ^ (range.outside != 0);
-    test_block(rule, &block, keeps);
-    nz_vector flags[NZ_LINE_VECTORS];
-    for (size_t i = 0; i < NZ_LINE_VECTORS; i++)
-        flags[i] = -nz_vector_at(keeps, i);
-    return nz_bits_of(flags);
 }

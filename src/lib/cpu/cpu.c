@@ -15,8 +15,11 @@
 /* `auto` takes a thread for each so many pixels, up to where memory is the limit anyway. */
 #define AUTO_PIXELS_PER_THREAD (128 * 1024)
 #define AUTO_MOST_THREADS 4
+/* A smaller frame takes less time by arithmetic than clearing the class table does. */
+#define LEAST_PIXELS_FOR_TABLE 16384
 
-/* The scratch holds this, then the team's members, then a workspace for each. */
+/* The scratch holds this, then the team's members, then a workspace for each, then the class table.
+ */
 struct nz_cpu {
     nz_tiler tiler;
     nz_governor governor;
@@ -72,7 +75,8 @@ static size_t members_bytes(uint32_t threads)
 size_t nz_cpu_scratch_bytes(const nz_cpu_options *options)
 {
     uint32_t threads = most_threads(options);
-    size_t workspaces = runs_scalar(options) ? 0 : nz_tiler_bytes(threads);
+    size_t workspaces =
+        runs_scalar(options) ? 0 : nz_tiler_bytes(threads, options->has_class_table);
     return sizeof(nz_cpu) + members_bytes(threads) + workspaces;
 }
 
@@ -89,7 +93,8 @@ nz_status nz_cpu_create(const nz_cpu_options *options, void *scratch, nz_cpu **c
         .process = getpid(),
     };
     if (!made->is_scalar)
-        nz_tiler_init(&made->tiler, (uint8_t *)(made + 1) + members_bytes(threads), threads);
+        nz_tiler_init(&made->tiler, (uint8_t *)(made + 1) + members_bytes(threads), threads,
+                      options->has_class_table);
 
     int error = nz_team_start(&made->tiler.team, (nz_member *)(made + 1), threads);
     uint32_t started = made->tiler.team.size;
@@ -134,7 +139,10 @@ nz_outcome nz_cpu_run(nz_cpu *cpu, const nz_job *job)
 static nz_cpu_options options_of(const nz_spec *spec)
 {
     const nz_rule *rule = &spec->host_rule.rule;
-    return (nz_cpu_options){rule->width, rule->height, spec->threads, spec->scalar};
+    /* Colours are live, so any frame that may come to have them tested is planned a table. */
+    bool has_table = spec->format->family != NZ_FAMILY_GREY && rule->type == NZ_U8 &&
+                     rule->width * rule->height >= LEAST_PIXELS_FOR_TABLE;
+    return (nz_cpu_options){rule->width, rule->height, spec->threads, spec->scalar, has_table};
 }
 
 static nz_status plan_on_cpu(const nz_spec *spec, nz_arena *arena)

@@ -11,6 +11,7 @@ typedef struct nz_cpu_options {
     uint32_t width, height;
     uint32_t threads; /* 0 chooses */
     bool scalar;      /* run the reference, on one thread */
+    bool has_class_table;
 } nz_cpu_options;
 
 /* "avx2" or "neon", if this processor has what the tuned path needs; otherwise NULL. */

@@ -22,19 +22,18 @@ NZ_INLINE nz_vector nz_high_product(nz_vector a, nz_vector b, uint32_t size)
     return (nz_vector)vuzp2q_u32((uint32x4_t)low, (uint32x4_t)high);
 }
 
-NZ_INLINE nz_i16s nz_fraction_of(nz_i16s a, nz_i16s b)
+NZ_INLINE nz_vector nz_scaled(nz_vector v, uint32_t gain, uint32_t size)
 {
-    return (nz_i16s)vqrdmulhq_s16((int16x8_t)a, (int16x8_t)b);
-}
-
-NZ_INLINE nz_i16s nz_larger_lanes(nz_i16s a, nz_i16s b)
-{
-    return (nz_i16s)vmaxq_s16((int16x8_t)a, (int16x8_t)b);
-}
-
-NZ_INLINE nz_i16s nz_smaller_lanes(nz_i16s a, nz_i16s b)
-{
-    return (nz_i16s)vminq_s16((int16x8_t)a, (int16x8_t)b);
+    if (size == 1) {
+        int16x8_t first = (int16x8_t)vshll_n_u8(vget_low_u8((uint8x16_t)v), 15 - NZ_EXPOSURE_BITS);
+        int16x8_t second = (int16x8_t)vshll_high_n_u8((uint8x16_t)v, 15 - NZ_EXPOSURE_BITS);
+        return (nz_vector)vqmovun_high_s16(vqmovun_s16(vqrdmulhq_n_s16(first, (int16_t)gain)),
+                                           vqrdmulhq_n_s16(second, (int16_t)gain));
+    }
+    uint32x4_t first = vmull_n_u16(vget_low_u16((uint16x8_t)v), (uint16_t)gain);
+    uint32x4_t second = vmull_high_n_u16((uint16x8_t)v, (uint16_t)gain);
+    return (nz_vector)vqrshrn_high_n_u32(vqrshrn_n_u32(first, NZ_EXPOSURE_BITS), second,
+                                         NZ_EXPOSURE_BITS);
 }
 
 NZ_INLINE nz_u32s nz_next_averages(nz_u32s averages, const uint8_t *samples, size_t part,
@@ -47,15 +46,50 @@ NZ_INLINE nz_u32s nz_next_averages(nz_u32s averages, const uint8_t *samples, siz
     return averages + (nz_u32s)vqrdmulhq_s32(gaps, vdupq_n_s32((int32_t)(rate << 15)));
 }
 
-NZ_INLINE nz_u16s nz_high_bytes(const uint8_t *at)
+/* Each half of the eight vectors is a square of bytes, which three rounds transpose. */
+NZ_INLINE void nz_look_up(nz_vector fields[8], const void *table, const uint8_t *keys,
+                          NZ_UNUSED bool is_split)
 {
-    return (nz_u16s)vshll_n_u8(vld1_u8(at), 8);
+    const uint64_t *entries = table;
+    uint8x16_t ones[8];
+    uint16x8_t twos[8];
+    uint32x4_t fours[8];
+    for (size_t i = 0; i < 8; i++)
+        ones[i] = vcombine_u8(vld1_u8((const void *)(entries + nz_read(keys + 2 * i, 2))),
+                              vld1_u8((const void *)(entries + nz_read(keys + 2 * i + 16, 2))));
+    for (size_t i = 0; i < 8; i++)
+        twos[i] =
+            (uint16x8_t)(i & 1 ? vtrn2q_u8(ones[i ^ 1], ones[i]) : vtrn1q_u8(ones[i], ones[i ^ 1]));
+    for (size_t i = 0; i < 8; i++)
+        fours[i] = (uint32x4_t)(i & 2 ? vtrn2q_u16(twos[i ^ 2], twos[i])
+                                      : vtrn1q_u16(twos[i], twos[i ^ 2]));
+    for (size_t i = 0; i < 8; i++)
+        fields[i] = (nz_vector)(i & 4 ? vtrn2q_u32(fours[i ^ 4], fours[i])
+                                      : vtrn1q_u32(fours[i], fours[i ^ 4]));
 }
 
-NZ_INLINE nz_vector nz_byte_pairs(nz_i16s v)
+NZ_INLINE void nz_split_pairs(const uint8_t *at, nz_vector *evens, nz_vector *odds)
 {
-    uint8x16_t bytes = vcombine_u8(vqshrun_n_s16((int16x8_t)v, 4), vdup_n_u8(0));
-    return (nz_vector)vzip1q_u8(bytes, bytes);
+    uint8x16x2_t both = vld2q_u8(at);
+    *evens = (nz_vector)both.val[0];
+    *odds = (nz_vector)both.val[1];
+}
+
+NZ_INLINE void nz_split_fours(const uint8_t *at, nz_vector parts[4])
+{
+    uint8x16x4_t all = vld4q_u8(at);
+    for (size_t i = 0; i < 4; i++)
+        parts[i] = (nz_vector)all.val[i];
+}
+
+NZ_INLINE nz_vector nz_split_order(nz_vector v)
+{
+    return v;
+}
+
+NZ_INLINE void nz_join_pairs(uint8_t *at, nz_vector evens, nz_vector odds)
+{
+    vst2q_u8(at, ((uint8x16x2_t){{(uint8x16_t)evens, (uint8x16_t)odds}}));
 }
 
 NZ_INLINE nz_vector nz_prefix_sums(nz_vector v, uint32_t size)

@@ -16,27 +16,16 @@ static nz_job narrowed(const nz_job *job, const nz_gauge *gauge, nz_pass pass)
     return narrow;
 }
 
-/* One pixel in 256, so the routes share this. */
-static void count_ratios(NZ_UNUSED void *self, const nz_job *job, const nz_gauge *gauge,
-                         nz_pass pass, uint32_t *bins)
-{
-    const nz_rule *rule = &job->rule;
-    uint32_t spacing = 1U << nz_gain_probe_shift(rule);
-    for (uint32_t y = 0; y < rule->height; y += spacing)
-        for (uint32_t x = 0; x < rule->width; x += spacing)
-            bins[nz_ratio_bin(rule->type, gauge, pass, nz_sample_at(job, x, y),
-                              nz_reference_at(job, x, y))]++;
-}
-
 static void measure(const nz_passes *passes, void *self, const nz_job *job, nz_pass pass,
                     nz_gauge *gauge)
 {
     for (; pass.sought != NZ_SEEK_NOTHING; pass = nz_next_pass(&job->rule, pass)) {
         uint32_t bins[NZ_BINS + 1] = {0};
         nz_job narrow = narrowed(job, gauge, pass);
-        (pass.sought == NZ_SEEK_RATIO     ? count_ratios
-         : pass.sought < NZ_SEEK_WEAKNESS ? passes->count_probes
-                                          : passes->count_points)(self, &narrow, gauge, pass, bins);
+        nz_count *count = pass.sought == NZ_SEEK_RATIO     ? passes->count_ratios
+                          : pass.sought < NZ_SEEK_WEAKNESS ? passes->count_probes
+                                                           : passes->count_points;
+        count(self, &narrow, gauge, pass, bins);
         nz_gauge_advance(job, gauge, pass, bins);
     }
 }
@@ -49,7 +38,7 @@ nz_outcome nz_passes_run(const nz_passes *passes, void *self, const nz_job *job)
         passes->find_means(self, job);
     if (nz_measures_gain(job)) {
         measure(passes, self, job, nz_first_pass(&job->rule, NZ_SEEK_RATIO), &gauge);
-        measured.gain = gauge.gain == NZ_UNIT_GAIN ? NULL : &gauge.gain;
+        measured.gain = &gauge.gain;
     }
     if (nz_measures_noise(job)) {
         measure(passes, self, &measured, nz_first_noise_pass(&job->rule), &gauge);

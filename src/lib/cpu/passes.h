@@ -1,16 +1,16 @@
-/* The ways over a frame that a job is made of. The reference and the tuned path each have all. */
+/* The ways over a frame that a job is made of. The reference and the tiler each have all. */
 #pragma once
 
 #include "lib/rule/measure.h"
 
-/* `self` is whatever the path works with. */
+/* Adds to NZ_BINS + 1 `bins`. `self` is whatever the route works with. */
+typedef void nz_count(void *self, const nz_job *job, const nz_gauge *gauge, nz_pass pass,
+                      uint32_t *bins);
+
 typedef struct nz_passes {
     void (*find_means)(void *self, const nz_job *job);
-    /* These two add to NZ_BINS + 1 `bins`. The second may write the next history again. */
-    void (*count_probes)(void *self, const nz_job *job, const nz_gauge *gauge, nz_pass pass,
-                         uint32_t *bins);
-    void (*count_points)(void *self, const nz_job *job, const nz_gauge *gauge, nz_pass pass,
-                         uint32_t *bins);
+    nz_count *count_ratios, *count_probes;
+    nz_count *count_points; /* which may write the next history again */
     /* Returns how many pixels passed. */
     uint32_t (*compact)(void *self, const nz_job *job);
 } nz_passes;

@@ -1,4 +1,4 @@
-/* The counts from which sigma finds a frame's noise. */
+/* The counts from which sigma finds a frame's noise, and follow-exposure its gain. */
 #include "lib/cpu/grid.h"
 #include "lib/cpu/routes.h"
 #include "lib/cpu/stages.h"
@@ -128,4 +128,22 @@ void nz_count_probes(const nz_job *job, const nz_gauge *gauge, nz_pass pass,
     for (size_t bin = 0; bin < (how.is_wide ? UNCOUNTED : NZ_BINS); bin++)
         bins[!how.is_wide ? bin : bin < NZ_BINS ? 0 : bin - (NZ_BINS - 1)] += tallies[0][bin];
     memcpy(small, tallies[0], NZ_BINS * sizeof *small);
+}
+
+bool nz_count_byte_ratios(const nz_job *job, uint32_t *bins)
+{
+    const nz_rule *rule = &job->rule;
+    if (!nz_has_features(NZ_BYTE_RATIOS_HAVE, nz_features_of(job)))
+        return false;
+    const nz_gauge gauge = {{0}};
+    const nz_pass pass = {NZ_SEEK_RATIO, 0, true};
+    const size_t spacing = (size_t)1 << nz_gain_probe_shift(rule), width = rule->width;
+    const ptrdiff_t step = job->stored.step;
+    for (uint32_t y = 0; y < rule->height; y += spacing) {
+        const uint8_t *samples = nz_plane_address(&job->stored, 0, y);
+        const uint8_t *references = job->history + y * width;
+        for (size_t x = 0; x < width; x += spacing)
+            bins[nz_ratio_bin(NZ_U8, &gauge, pass, samples[(ptrdiff_t)x * step], references[x])]++;
+    }
+    return true;
 }

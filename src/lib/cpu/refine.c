@@ -93,7 +93,7 @@ static void refine_by_cutoff(const nz_job *job, nz_rect strip, const uint8_t *si
 }
 
 void nz_refine(const nz_job *job, nz_rect strip, const uint8_t *signals, nz_colors *colors,
-               uint8_t *keeps, uint8_t *spare)
+               const uint8_t *labels, uint8_t *keeps, uint8_t *spare)
 {
     const nz_rule *rule = &job->rule;
     size_t count = nz_pixels_in(strip);
@@ -102,8 +102,10 @@ void nz_refine(const nz_job *job, nz_rect strip, const uint8_t *signals, nz_colo
         WITH_TYPE(type, rule->type, test_lows(keeps, signals, spare, count, type, type));
     if (job->min_map.first)
         refine_by_min_map(job, strip, signals, keeps, spare);
+    if (rule->tests_color && !labels)
+        nz_classify(job, strip, colors, keeps, spare);
     if (rule->tests_color)
-        nz_refine_by_color(job, strip, colors, keeps);
+        test_mask(keeps, labels ? labels : spare, count, NZ_U8);
     if (rule->invert)
         for (size_t i = 0; i < count; i++)
             keeps[i] ^= 1;

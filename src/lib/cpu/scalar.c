@@ -40,6 +40,17 @@ static void find_means_plainly(NZ_UNUSED void *self, const nz_job *job)
                            roi.width - done < BAND_COLUMNS ? roi.width - done : BAND_COLUMNS);
 }
 
+static void count_ratios_plainly(NZ_UNUSED void *self, const nz_job *job, const nz_gauge *gauge,
+                                 nz_pass pass, uint32_t *bins)
+{
+    const nz_rule *rule = &job->rule;
+    uint32_t spacing = 1U << nz_gain_probe_shift(rule);
+    for (uint32_t y = 0; y < rule->height; y += spacing)
+        for (uint32_t x = 0; x < rule->width; x += spacing)
+            bins[nz_ratio_bin(rule->type, gauge, pass, nz_sample_at(job, x, y),
+                              nz_reference_at(job, x, y))]++;
+}
+
 static void count_probes_plainly(NZ_UNUSED void *self, const nz_job *job, const nz_gauge *gauge,
                                  nz_pass pass, uint32_t *bins)
 {
@@ -99,5 +110,5 @@ static uint32_t compact_plainly(NZ_UNUSED void *self, const nz_job *job)
     return total;
 }
 
-const nz_passes nz_scalar_passes = {find_means_plainly, count_probes_plainly, count_points_plainly,
-                                    compact_plainly};
+const nz_passes nz_scalar_passes = {find_means_plainly, count_ratios_plainly, count_probes_plainly,
+                                    count_points_plainly, compact_plainly};

@@ -8,7 +8,23 @@ typedef struct run {
     uint8_t *signals;
     uint8_t *history;
     size_t count;
+    uint32_t gain;
 } run;
+
+/* nz_exposed(). Only a gain under 1 can take a clipped sample below the reference. */
+NZ_INLINE nz_vector exposed(nz_vector sample, nz_vector reference, uint32_t gain, uint32_t size)
+{
+    if (gain == NZ_UNIT_GAIN)
+        return sample;
+    nz_vector scaled = nz_scaled(sample, gain, size);
+    if (gain > NZ_UNIT_GAIN)
+        return scaled;
+    nz_vector short_of = nz_excess(nz_splat(nz_clipping_level(size), size), sample, size);
+    nz_vector is_clipped =
+        size == 1 ? (nz_vector)(short_of == 0) : (nz_vector)((nz_u16s)short_of == 0);
+    nz_vector lesser = nz_excess(sample, nz_excess(sample, reference, size), size);
+    return nz_sum(scaled, nz_excess(lesser & is_clipped, scaled, size), size);
+}
 
 /* With `remembers`, the references are the history, and the samples replace them as it goes. */
 NZ_INLINE void subtract_small(run r, const uint8_t *references, uint32_t polarity, bool remembers,
@@ -22,15 +38,16 @@ NZ_INLINE void subtract_small(run r, const uint8_t *references, uint32_t polarit
         for (size_t i = 0; i < NZ_LINE_VECTORS; i++) {
             nz_vector sample = nz_vector_at(r.samples + at, i);
             nz_vector reference = nz_vector_at(references + at, i);
-            nz_store_vector(r.signals + at, i, nz_distance(sample, reference, signs, size));
+            nz_vector compared = exposed(sample, reference, r.gain, size);
+            nz_store_vector(r.signals + at, i, nz_distance(compared, reference, signs, size));
             if (remembers)
                 nz_store_vector(r.history + at, i, sample);
         }
     }
     for (; at < bytes; at += size) {
-        uint32_t sample = nz_read(r.samples + at, size);
-        nz_write(r.signals + at, 0, size,
-                 nz_difference(size, polarity, sample, nz_read(references + at, size)));
+        uint32_t sample = nz_read(r.samples + at, size), reference = nz_read(references + at, size);
+        uint32_t compared = nz_exposed(size, r.gain, sample, reference);
+        nz_write(r.signals + at, 0, size, nz_difference(size, polarity, compared, reference));
         if (remembers)
             nz_write(r.history + at, 0, size, sample);
     }
@@ -121,8 +138,9 @@ NZ_INLINE void average_vector(run r, size_t at, uint32_t rate, nz_signs signs)
         old[part] = (nz_u32s)nz_vector_at(r.history + 4 * at, part);
         next[part] = nz_next_averages(old[part], r.samples + at, part, rate);
     }
-    nz_vector signals =
-        nz_distance(nz_vector_at(r.samples + at, 0), nz_rounded_averages(old), signs, 1);
+    nz_vector reference = nz_rounded_averages(old);
+    nz_vector compared = exposed(nz_vector_at(r.samples + at, 0), reference, r.gain, 1);
+    nz_vector signals = nz_distance(compared, reference, signs, 1);
     for (size_t part = 0; part < 4; part++)
         nz_store_vector(r.history + 4 * at, part, (nz_vector)next[part]);
     nz_store_vector(r.signals + at, 0, signals);
@@ -140,7 +158,7 @@ static run average_lines_of_bytes(run r, uint32_t rate, uint32_t polarity)
         for (size_t i = 0; i < NZ_LINE_VECTORS; i++)
             average_vector(r, at + i * NZ_VECTOR_BYTES, rate, signs);
     }
-    return (run){r.samples + at, r.signals + at, r.history + 4 * at, r.count - at};
+    return (run){r.samples + at, r.signals + at, r.history + 4 * at, r.count - at, r.gain};
 }
 
 static void follow_average(const nz_rule *rule, run r, uint8_t *references)
@@ -181,12 +199,17 @@ NZ_INLINE void adapt_vector(run r, uint8_t *spreads, uint8_t *old_spreads, size_
     nz_vector sample = nz_vector_at(r.samples + at, 0), level = nz_vector_at(r.history + at, 0);
     nz_vector spread = nz_vector_at(spreads + at, 0), one = nz_splat(1, size);
     nz_vector above = nz_excess(sample, level, size), below = nz_excess(level, sample, size);
+    nz_store_vector(r.history + at, 0, step_lanes(level, above, below, size));
+    if (r.gain != NZ_UNIT_GAIN) {
+        nz_vector compared = exposed(sample, level, r.gain, size);
+        above = nz_excess(compared, level, size);
+        below = nz_excess(level, compared, size);
+    }
     nz_vector distance = above | below;
     nz_vector target = saturated_sum(saturated_sum(distance, distance, size), distance, size) |
                        nz_excess(one, distance, size);
     nz_store_vector(r.signals + at, 0, (above & signs.brighter) | (below & signs.darker));
     nz_store_vector(old_spreads + at, 0, spread);
-    nz_store_vector(r.history + at, 0, step_lanes(level, above, below, size));
     nz_store_vector(
         spreads + at, 0,
         step_lanes(spread, nz_excess(target, spread, size), nz_excess(spread, target, size), size));
@@ -207,10 +230,11 @@ NZ_INLINE void adapt_sized(run r, uint8_t *spreads, uint8_t *old_spreads, uint32
     for (; at < bytes; at += size) {
         uint32_t sample = nz_read(r.samples + at, size), level = nz_read(r.history + at, size);
         uint32_t spread = nz_read(spreads + at, size);
-        nz_write(r.signals + at, 0, size, nz_difference(size, polarity, sample, level));
+        uint32_t compared = nz_exposed(size, r.gain, sample, level);
+        nz_write(r.signals + at, 0, size, nz_difference(size, polarity, compared, level));
         nz_write(old_spreads + at, 0, size, spread);
         nz_write(r.history + at, 0, size, nz_step_towards(level, sample));
-        nz_write(spreads + at, 0, size, nz_next_spread(size, spread, sample, level));
+        nz_write(spreads + at, 0, size, nz_next_spread(size, spread, compared, level));
     }
 }
 
@@ -258,7 +282,9 @@ void nz_signal(const nz_job *job, nz_rect strip, const uint8_t *samples, uint8_t
                uint8_t *spare)
 {
     const nz_rule *rule = &job->rule;
-    run r = {.samples = samples, .count = nz_pixels_in(strip)};
+    run r = {.samples = samples,
+             .count = nz_pixels_in(strip),
+             .gain = job->gain ? *job->gain : NZ_UNIT_GAIN};
     r.signals = signals;
     if (nz_has_backdrop(rule)) {
         subtract(rule, r, nz_load(&job->backdrop, strip, rule->shift, spare));

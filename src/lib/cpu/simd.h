@@ -49,10 +49,11 @@ NZ_INLINE nz_vector nz_splat(uint32_t value, uint32_t size)
     return (nz_vector)((nz_u32s){0} + repeated);
 }
 
-/* For sizes 2 and 4. */
 NZ_INLINE nz_vector nz_sum(nz_vector a, nz_vector b, uint32_t size)
 {
-    return size == 2 ? (nz_vector)((nz_u16s)a + (nz_u16s)b) : (nz_vector)((nz_u32s)a + (nz_u32s)b);
+    return size == 1   ? a + b
+           : size == 2 ? (nz_vector)((nz_u16s)a + (nz_u16s)b)
+                       : (nz_vector)((nz_u32s)a + (nz_u32s)b);
 }
 
 /*
@@ -60,13 +61,16 @@ NZ_INLINE nz_vector nz_sum(nz_vector a, nz_vector b, uint32_t size)
  *
  *   nz_excess(a, b, size)           a - b, or 0 where b is larger; for sizes 1 and 2
  *   nz_high_product(a, b, size)     the top half of a * b, unsigned; for sizes 2 and 4
- *   nz_fraction_of(a, b)            a * b / 32768, rounded, in signed 16-bit lanes
- *   nz_larger_lanes(a, b), nz_smaller_lanes(a, b)   of signed 16-bit lanes
+ *   nz_scaled(v, gain, size)        v times a frame's gain, rounded and held to the type; 1 and 2
  *   nz_next_averages(averages, samples, part, rate)   for a quarter of a vector of bytes, at a
  *                                   rate up to a half
  *   nz_rounded_averages(averages)   four vectors of them, as bytes
- *   nz_high_bytes(at)               half a vector of bytes, as the high bytes of 16-bit lanes
- *   nz_byte_pairs(v)                signed 16-bit lanes over 16, held to 0 to 255, in both bytes
+ *   nz_split_pairs(at, evens, odds), nz_join_pairs(at, evens, odds)   load and store two vectors
+ *                                   of bytes; between them the lanes lie in whatever order is quick
+ *   nz_split_order(v)               its lanes in that order
+ *   nz_split_fours(at, parts)       each byte of 4-byte pixels, from four vectors of them
+ *   nz_look_up(fields, table, keys, is_split)   in `fields[i]`, byte i of the 8-byte entries that
+ *                                   16-bit keys name; with `is_split`, in nz_split_pairs()'s order
  *   nz_prefix_sums(v, size)         each lane plus all before it; for sizes 2 and 4
  *   nz_last_lane(v, size)           the last lane in every lane; for sizes 2 and 4
  *   nz_swap_bytes(v)                16-bit lanes in the other byte order

@@ -20,7 +20,7 @@ typedef struct nz_strip_buffer {
     _Alignas(64) uint8_t bytes[NZ_STRIP_BYTES + NZ_WORD_PIXELS * 4];
 } nz_strip_buffer;
 
-#define NZ_WORKSPACE_BUFFERS 6
+#define NZ_WORKSPACE_BUFFERS 7
 
 /* The initialisers f(0) to f(255), for a constant table. */
 #define NZ_EACH_4(f, n) f(n), f((n) + 1), f((n) + 2), f((n) + 3)
@@ -74,9 +74,28 @@ typedef struct nz_colors {
     nz_strip_buffer *buffers; /* three */
 } nz_colors;
 
-/* The rule's samples, shifted. They may lie in `buffer`. */
+/* The samples of any load but NZ_LOAD_CLASS, shifted. They may lie in `buffer`. */
 const uint8_t *nz_load_samples(const nz_job *job, nz_rect strip, nz_colors *colors,
                                uint8_t *buffer);
+
+/*
+ * Sets a byte a pixel to its class, by arithmetic, for a word of pixels or more. If `wanted` is
+ * set, it may pass over those whose byte there is 0.
+ */
+void nz_classify(const nz_job *job, nz_rect strip, nz_colors *colors, const uint8_t *wanted,
+                 uint8_t *labels);
+
+/* What a back end has learnt of the classes of 8-bit colours. All its threads share one. */
+typedef struct nz_class_table nz_class_table;
+
+size_t nz_class_table_bytes(void);
+/* `memory` is aligned to 64. Most of it stays untouched until a job has classes. */
+nz_class_table *nz_class_table_init(void *memory);
+/* Before each such job, on one thread. */
+void nz_class_table_prepare(nz_class_table *table, const nz_job *job);
+/* As nz_classify(), or false for a strip that is too narrow. `buffers` are three. */
+bool nz_look_up_classes(nz_class_table *table, const nz_job *job, nz_rect strip,
+                        nz_strip_buffer *buffers, uint8_t *labels);
 
 /* Measure. `buffers` are a workspace's. */
 
@@ -85,6 +104,9 @@ const uint8_t *nz_load_samples(const nz_job *job, nz_rect strip, nz_colors *colo
 
 /* Fills a cell of the job's means, at most a band wide. */
 void nz_find_means(const nz_job *job, nz_rect cell, nz_strip_buffer *buffers);
+
+/* Adds follow-exposure's probes to `bins`, if samples and references are stored bytes. */
+bool nz_count_byte_ratios(const nz_job *job, uint32_t *bins);
 
 /* Adds sigma's probes to NZ_BINS + 1 `bins`. Leave `buffers` alone between one number's passes. */
 void nz_count_probes(const nz_job *job, const nz_gauge *gauge, nz_pass pass,
@@ -101,15 +123,12 @@ void nz_signal(const nz_job *job, nz_rect strip, const uint8_t *samples, uint8_t
 
 /* Test */
 
-/* Sets a byte a pixel to 1 if it is kept, or 0. `spare` comes from nz_signal(). */
+/*
+ * Sets a byte a pixel to 1 if it is kept, or 0. `spare` comes from nz_signal(). `labels` are the
+ * pixels' classes, if they are known.
+ */
 void nz_refine(const nz_job *job, nz_rect strip, const uint8_t *signals, nz_colors *colors,
-               uint8_t *keeps, uint8_t *spare);
-
-/* Clears the bytes of the pixels that fail `hue` or `saturation`. */
-void nz_refine_by_color(const nz_job *job, nz_rect strip, nz_colors *colors, uint8_t *keeps);
-
-/* Which of 64 pixels of 8-bit Y, U and V pass the range and the colour. It sets their samples. */
-uint64_t nz_test_yuv_word(const nz_rule *rule, const uint8_t *const yuv[3], uint8_t *samples);
+               const uint8_t *labels, uint8_t *keeps, uint8_t *spare);
 
 /* 64 neighbouring pixels, of which some are kept. All 64 values can be read. */
 typedef struct nz_word {
@@ -145,12 +164,6 @@ typedef struct nz_rows {
 
 /* Appends the words with a kept pixel, and returns their end. It may write one word more. */
 nz_word *nz_select(const nz_rows *rows, nz_word *words);
-
-/* Whether the job is a test of colour on 8-bit YUV whose pixels share chroma in pairs. */
-bool nz_can_screen(const nz_job *job);
-/* As nz_select(), for a strip a word wide or more. It sets those `values` that are kept. */
-nz_word *nz_screen_strip(const nz_job *job, nz_rect strip, uint8_t *values,
-                         nz_strip_buffer *buffers, nz_word *words);
 
 /* Scatter */
 

@@ -7,16 +7,19 @@
 #define NARROW_PIXELS 128
 /* Rows this long are worth a pass through the stages each, if that saves copying them. */
 #define LONG_ROW_BYTES 1024
+/* Screened words this close are marked together, since starting afresh would cost more. */
+#define STRETCH_GAP_PIXELS (2 * NZ_WORD_PIXELS)
 
 struct nz_workspace {
     union {
         struct {
             nz_strip_buffer unkept; /* whichever of samples and signals are not the values */
-            nz_strip_buffer spare, keeps, colors[3];
+            nz_strip_buffer spare, keeps, labels, colors[3];
         };
         nz_strip_buffer buffers[NZ_WORKSPACE_BUFFERS];
     };
-    uint8_t *values; /* of the whole tile, unless they can be read in the frame */
+    uint8_t *values;       /* of the whole tile, unless they can be read in the frame */
+    nz_class_table *table; /* NULL if there is none */
     nz_rect tile;
     nz_marks marks;
 };
@@ -33,9 +36,10 @@ size_t nz_workspace_bytes(uint32_t tile_bytes)
     return sizeof(nz_workspace) + values_bytes(tile_bytes) + word_count * sizeof(nz_word);
 }
 
-nz_workspace *nz_workspace_init(void *memory, uint32_t tile_bytes)
+nz_workspace *nz_workspace_init(void *memory, uint32_t tile_bytes, nz_class_table *table)
 {
     nz_workspace *space = memory;
+    space->table = table;
     space->values = (uint8_t *)(space + 1);
     space->marks.words = (void *)(space->values + values_bytes(tile_bytes));
     return space;
@@ -125,6 +129,11 @@ static bool needs_refining(const nz_job *job)
            (job->min_map.first && !takes_lows);
 }
 
+static bool can_screen(const nz_job *job)
+{
+    return nz_has_features(NZ_SCREENED_ROUTE_HAS, nz_features_of(job));
+}
+
 static bool can_mark_in_place(const nz_job *job, nz_rect tile)
 {
     bool is_simple = job->rule.type <= NZ_U16 ? job->history == job->next_history
@@ -154,9 +163,30 @@ static nz_word *mark_in_place(const nz_job *job, nz_rect tile, nz_word *words)
     return nz_select(&rows, words);
 }
 
-/* `offset` is how many of the tile's pixels come before the strip. */
+/* Returns `labels`, or NULL if the table cannot give them. */
+static const uint8_t *look_up(nz_workspace *space, const nz_job *job, nz_rect strip,
+                              uint8_t *labels)
+{
+    bool can = space->table && job->rule.type == NZ_U8;
+    return can && nz_look_up_classes(space->table, job, strip, space->colors, labels) ? labels
+                                                                                      : NULL;
+}
+
+static const uint8_t *load_classes(nz_workspace *space, const nz_job *job, nz_rect strip,
+                                   uint8_t *samples)
+{
+    if (look_up(space, job, strip, samples))
+        return samples;
+    uint8_t *labels = job->rule.type == NZ_U8 ? samples : space->labels.bytes;
+    nz_classify(job, strip, &(nz_colors){.buffers = space->colors}, NULL, labels);
+    for (size_t i = 0; labels != samples && i < nz_pixels_in(strip); i++)
+        nz_write(samples, i, 2, labels[i]);
+    return samples;
+}
+
+/* `offset` is how many of the tile's pixels come before the strip. `labels` may be NULL. */
 static nz_word *mark_strip(nz_workspace *space, const nz_job *job, nz_rect strip, size_t offset,
-                           nz_word *words)
+                           const uint8_t *labels, nz_word *words)
 {
     const nz_rule *rule = &job->rule;
     nz_rows rows = rows_of(job, strip);
@@ -164,15 +194,19 @@ static nz_word *mark_strip(nz_workspace *space, const nz_job *job, nz_rect strip
     uint8_t *kept = space->values + offset * rows.value_size, *unkept = space->unkept.bytes;
 
     rows.tested = rows.values =
-        nz_load_samples(job, strip, &colors, rule->emits_signal ? unkept : kept);
+        rule->load == NZ_LOAD_CLASS
+            ? load_classes(space, job, strip, kept)
+            : nz_load_samples(job, strip, &colors, rule->emits_signal ? unkept : kept);
     if (rule->reference != NZ_REFERENCE_NONE) {
         uint8_t *signals = rule->emits_signal ? kept : unkept;
         nz_signal(job, strip, rows.values, signals, space->spare.bytes);
         rows.tested = signals;
         rows.values = rule->emits_signal ? signals : rows.values;
     }
-    if (needs_refining(job)) {
-        nz_refine(job, strip, rows.tested, &colors, space->keeps.bytes, space->spare.bytes);
+    if (labels && !job->mask.first && can_screen(job)) {
+        rows.mask = labels;
+    } else if (needs_refining(job)) {
+        nz_refine(job, strip, rows.tested, &colors, labels, space->keeps.bytes, space->spare.bytes);
         rows.tested = space->keeps.bytes;
         rows.type = NZ_U8;
         rows.range = (nz_range){.outside = true};
@@ -190,13 +224,35 @@ static nz_word *mark_strip(nz_workspace *space, const nz_job *job, nz_rect strip
         rows.height = 1;
         rows.coord = (uint32_t)offset; /* see unjoin_rows() */
     }
-    /* An average is slow enough to hide its own reads, which a burst of them here would not be. */
-    bool is_hidden = rule->reference == NZ_REFERENCE_AVERAGE && rule->type == NZ_U8;
+    /* These are slow enough to hide their own reads, which a burst of them here would not be. */
+    bool is_hidden =
+        (rule->reference == NZ_REFERENCE_AVERAGE || rule->class_count) && rule->type == NZ_U8;
     rows.upcoming = is_hidden ? (const uint8_t *)space : upcoming_after(space, job, strip);
     rows.tested_stride = rows.lows_stride = (ptrdiff_t)rows.width * nz_type_size(rows.type);
     rows.mask_stride = rows.width;
     rows.values_stride = (ptrdiff_t)rows.width * rows.value_size;
     return nz_select(&rows, words);
+}
+
+/* Marks only the stretches of each row in which some pixel has the colour. */
+static nz_word *mark_screened(nz_workspace *space, const nz_job *job, nz_rect strip, size_t offset,
+                              const uint8_t *labels, nz_word *words)
+{
+    nz_word found[NZ_STRIP_BYTES / NZ_WORD_PIXELS + 1];
+    nz_rows row = {NZ_U8, {.outside = true}, .width = strip.width, .height = 1};
+    for (uint32_t y = 0; y < strip.height; y++, offset += strip.width, labels += strip.width) {
+        row.tested = row.values = row.upcoming = labels;
+        const nz_word *end = nz_select(&row, found);
+        for (const nz_word *word = found; word < end; word++) {
+            /* A row's last word may start early, over pixels of the one before it. */
+            uint32_t x = (word->coord + NZ_WORD_PIXELS - 1) / NZ_WORD_PIXELS * NZ_WORD_PIXELS;
+            while (word + 1 < end && word[1].coord - word->coord <= STRETCH_GAP_PIXELS)
+                word++;
+            nz_rect stretch = {strip.x + x, strip.y + y, word->coord + NZ_WORD_PIXELS - x, 1};
+            words = mark_strip(space, job, stretch, offset + x, labels + x, words);
+        }
+    }
+    return words;
 }
 
 uint32_t nz_tile_mark(nz_workspace *space, const nz_job *job, nz_rect tile)
@@ -209,14 +265,15 @@ uint32_t nz_tile_mark(nz_workspace *space, const nz_job *job, nz_rect tile)
         space->marks.upcoming = upcoming_after(space, job, tile);
     } else {
         nz_grid strips = strips_of(job, tile);
-        bool screens = !is_narrow(tile) && nz_can_screen(job);
         size_t offset = 0;
         for (uint32_t i = 0; i < strips.cell_count; i++) {
             nz_rect strip = nz_grid_cell(&strips, i);
-            if (screens && strip.width >= NZ_WORD_PIXELS)
-                end = nz_screen_strip(job, strip, space->values + offset, space->buffers, end);
+            const uint8_t *labels =
+                job->rule.tests_color ? look_up(space, job, strip, space->labels.bytes) : NULL;
+            if (labels && can_screen(job) && !is_narrow(tile))
+                end = mark_screened(space, job, strip, offset, labels, end);
             else
-                end = mark_strip(space, job, strip, offset, end);
+                end = mark_strip(space, job, strip, offset, labels, end);
             offset += nz_pixels_in(strip);
         }
     }

@@ -20,17 +20,19 @@ static nz_workspace *workspace_of(const nz_tiler *tiler, uint32_t member)
     return (nz_workspace *)(tiler->workspaces + member * tiler->workspace_bytes);
 }
 
-size_t nz_tiler_bytes(uint32_t threads)
+size_t nz_tiler_bytes(uint32_t threads, bool has_table)
 {
-    return threads * nz_workspace_bytes(tile_bytes_for(threads));
+    return threads * nz_workspace_bytes(tile_bytes_for(threads)) +
+           (has_table ? nz_class_table_bytes() : 0);
 }
 
-void nz_tiler_init(nz_tiler *tiler, uint8_t *memory, uint32_t threads)
+void nz_tiler_init(nz_tiler *tiler, uint8_t *memory, uint32_t threads, bool has_table)
 {
     tiler->workspaces = memory;
     tiler->workspace_bytes = nz_workspace_bytes(tile_bytes_for(threads));
+    tiler->table = has_table ? nz_class_table_init(workspace_of(tiler, threads)) : NULL;
     for (uint32_t i = 0; i < threads; i++)
-        nz_workspace_init(workspace_of(tiler, i), tile_bytes_for(threads));
+        nz_workspace_init(workspace_of(tiler, i), tile_bytes_for(threads), tiler->table);
 }
 
 static void remember_tile(void *context, nz_member *member, uint32_t index)
@@ -118,6 +120,13 @@ static void find_means_by_bands(void *self, const nz_job *job)
     run_cells((sweep){tiler, job, cells}, find_means_in_cell, threads);
 }
 
+static void count_ratios_by_rows(void *self, const nz_job *job, const nz_gauge *gauge, nz_pass pass,
+                                 uint32_t *bins)
+{
+    if (!nz_count_byte_ratios(job, bins))
+        nz_scalar_passes.count_ratios(self, job, gauge, pass, bins);
+}
+
 static void count_probes_by_rows(void *self, const nz_job *job, const nz_gauge *gauge, nz_pass pass,
                                  uint32_t *bins)
 {
@@ -154,8 +163,10 @@ static uint32_t compact_by_tiles(void *self, const nz_job *job)
 
 nz_outcome nz_tiler_run(nz_tiler *tiler, const nz_job *job, bool shares)
 {
-    static const nz_passes passes = {find_means_by_bands, count_probes_by_rows,
-                                     count_points_by_tiles, compact_by_tiles};
+    static const nz_passes passes = {find_means_by_bands, count_ratios_by_rows,
+                                     count_probes_by_rows, count_points_by_tiles, compact_by_tiles};
     tiler->shares = shares;
+    if (tiler->table && job->rule.class_count && job->rule.type == NZ_U8)
+        nz_class_table_prepare(tiler->table, job);
     return nz_passes_run(&passes, tiler, job);
 }

@@ -10,21 +10,22 @@ typedef struct nz_tiler {
     nz_team team;
     uint8_t *workspaces; /* one for each member */
     size_t workspace_bytes;
-    bool shares; /* the current job with the team */
+    struct nz_class_table *table; /* NULL if there is none */
+    bool shares;                  /* the current job with the team */
 } nz_tiler;
 
 #if defined(__x86_64__) || defined(__AARCH64EL__)
 #define NZ_HAS_TILER 1
 
-size_t nz_tiler_bytes(uint32_t threads);
+size_t nz_tiler_bytes(uint32_t threads, bool has_table);
 /* `memory` is aligned to 64. The team is started apart. */
-void nz_tiler_init(nz_tiler *tiler, uint8_t *memory, uint32_t threads);
+void nz_tiler_init(nz_tiler *tiler, uint8_t *memory, uint32_t threads, bool has_table);
 /* With `shares`, the team helps. */
 nz_outcome nz_tiler_run(nz_tiler *tiler, const nz_job *job, bool shares);
 
 #else /* other processors run the scalar reference, and never reach these */
 #define NZ_HAS_TILER 0
-#define nz_tiler_bytes(threads) 0
-#define nz_tiler_init(tiler, memory, threads) ((void)0)
+#define nz_tiler_bytes(threads, has_table) 0
+#define nz_tiler_init(tiler, memory, threads, has_table) ((void)0)
 #define nz_tiler_run(tiler, job, shares) ((void)(shares), (nz_outcome){0})
 #endif

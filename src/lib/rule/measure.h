@@ -178,7 +178,7 @@ NZ_INLINE uint32_t nz_gain_of(uint32_t type, const nz_gauge *gauge)
 {
     uint32_t unit = nz_unit_ratio(type), ratio = gauge->count ? gauge->found[NZ_SEEK_RATIO] : unit;
     uint32_t over = ratio < unit ? ratio : unit, under = ratio < unit ? unit : 2 * unit - ratio;
-    return (uint32_t)nz_smaller((int32_t)((over * NZ_UNIT_GAIN + under / 2) / under), 0xffff);
+    return (uint32_t)nz_smaller((int32_t)((over * NZ_UNIT_GAIN + under / 2) / under), NZ_MOST_GAIN);
 }
 
 /*

@@ -10,8 +10,9 @@
 #define NZ_FLOAT_NAN 0x7fc00000U
 #define NZ_SIGN_BIT 0x80000000U
 #define NZ_AVERAGE_BITS 16  /* fraction bits of an integer average */
-#define NZ_EXPOSURE_BITS 12 /* and of a frame's gain, which is under 16 */
+#define NZ_EXPOSURE_BITS 12 /* and of a frame's gain */
 #define NZ_UNIT_GAIN (1U << NZ_EXPOSURE_BITS)
+#define NZ_MOST_GAIN 0x7fff /* just under 8 */
 
 NZ_INLINE uint32_t nz_type_size(uint32_t type)
 {

@@ -149,17 +149,47 @@ nz_job plain_job(uint32_t width, uint32_t height, uint8_t type, uint32_t per_mil
     return job;
 }
 
+static nz_color_range random_class(void)
+{
+    /* Often at or beside the hues where the channels change order. */
+    uint32_t low = one_in(2) ? random_below(180) : 30 * random_below(6) + 179 + random_below(3);
+    uint32_t width = one_in(2) ? random_below(180) : (uint32_t)PICK(0, 1, 29, 30, 88, 89, 90, 178);
+    uint8_t ends[4];
+    for (size_t i = 0; i < 4; i += 2) {
+        ends[i] = (uint8_t)(one_in(2) ? random_below(256) : (uint32_t)PICK(0, 0, 1, 40, 255));
+        ends[i + 1] = (uint8_t)(255 - random_below(one_in(2) ? 1 : 256U - ends[i]));
+    }
+    bool has_hue = !one_in(8);
+    return (nz_color_range){(uint8_t)(has_hue ? low % 180 : 0),
+                            (uint8_t)(has_hue ? (low + width) % 180 : 255),
+                            ends[0],
+                            ends[1],
+                            ends[2],
+                            ends[3]};
+}
+
+/* One for a test of colour, and otherwise any number. */
+static void choose_classes(nz_rule *rule)
+{
+    rule->class_count = (uint8_t)(rule->tests_color             ? 1
+                                  : rule->load == NZ_LOAD_CLASS ? PICK(1, 2, 5, 8, 8)
+                                                                : 0);
+    for (uint32_t i = 0; i < NZ_MOST_CLASSES; i++)
+        rule->classes[i] = i < rule->class_count ? random_class() : (nz_color_range){0};
+    if (rule->load != NZ_LOAD_CLASS)
+        return;
+    rule->shift = 0;
+    rule->range = one_in(2) ? non_zero(NZ_U8) : (nz_range){random_below(4), random_below(8)};
+}
+
 static void add_color(nz_job *job, uint32_t per_mille)
 {
     nz_rule *rule = &job->rule;
     rule->is_yuv = one_in(2);
     rule->depth = (uint8_t)(rule->type == NZ_U8 ? 8 : PICK(10, 12, 16));
-    rule->load = (uint8_t)random_below(NZ_LOAD_STORED + 1);
-    rule->tests_color = rule->load == NZ_LOAD_STORED || one_in(2);
-    rule->hue_low = (uint8_t)random_below(180);
-    rule->hue_high = (uint8_t)random_below(180);
-    rule->saturation_low = (uint8_t)(one_in(2) ? 0 : random_below(200));
-    rule->saturation_high = (uint8_t)(one_in(2) ? 255 : 200 + random_below(56));
+    rule->load = (uint8_t)(one_in(4) ? NZ_LOAD_CLASS : random_below(NZ_LOAD_STORED + 1));
+    rule->tests_color = rule->load == NZ_LOAD_STORED || (rule->load != NZ_LOAD_CLASS && one_in(2));
+    choose_classes(rule);
     int32_t unit = 1 << (rule->depth - 8);
     rule->yuv = (nz_yuv_matrix){16 * unit, 128 * unit, 4769, 6537, 1605, 3330, 8263, 12};
     for (int i = 0; i < 3; i++)
@@ -196,6 +226,7 @@ static void add_reference(nz_job *job, uint32_t per_mille)
         nz_scalar_passes.compact(NULL, &earlier);
     }
     job->priming = one_in(8);
+    rule->follows_exposure = rule->type <= NZ_U16 && one_in(2);
 }
 
 static nz_rect random_roi(uint32_t width, uint32_t height)
@@ -231,7 +262,7 @@ nz_job random_job(uint32_t width, uint32_t height)
         add_color(&job, per_mille);
     if (rule->load == NZ_LOAD_STORED)
         job.stored = random_plane(rule, rule->type, false, per_mille);
-    if (one_in(2))
+    if (one_in(2) && rule->load != NZ_LOAD_CLASS)
         add_reference(&job, per_mille);
     if (one_in(4))
         job.mask = random_table(rule, NZ_U8);
@@ -267,7 +298,7 @@ nz_job table_job(uint32_t width, uint32_t height, uint32_t variant)
     return job;
 }
 
-void choose_yuv_rule(nz_job *job)
+void choose_color_rule(nz_job *job, bool is_yuv)
 {
     nz_rule *rule = &job->rule;
     nz_shape shape = {.flags = (uint32_t)PICK(0, NZ_SHAPE_BT709, NZ_SHAPE_BT2020)};
@@ -276,48 +307,66 @@ void choose_yuv_rule(nz_job *job)
     assert_int_equal(
         nz_host_rule_of_channel(&shape, nz_format_find("NV12"), NZ_CHANNEL_MAX, &host_rule), NZ_OK);
     rule->yuv = host_rule.rule.yuv;
-    rule->is_yuv = rule->tests_color = true;
+    rule->is_yuv = is_yuv;
     rule->depth = 8;
-    rule->load = (uint8_t)PICK(NZ_LOAD_MAX, NZ_LOAD_MAX, NZ_LOAD_STORED, NZ_LOAD_STORED,
-                               NZ_LOAD_RED, NZ_LOAD_GREEN, NZ_LOAD_BLUE);
+    rule->tests_color = one_in(3);
+    rule->load = (uint8_t)(rule->tests_color ? PICK(NZ_LOAD_MAX, NZ_LOAD_STORED, NZ_LOAD_BLUE)
+                                             : NZ_LOAD_CLASS);
     job->stored = rule->load == NZ_LOAD_STORED ? job->color[0] : (nz_plane){0};
-    uint32_t least = one_in(2) ? random_below(256) : random_below(2);
-    rule->range = one_in(4) ? random_range(NZ_U8) : (nz_range){least, 255 - least};
-
-    /* Often at or beside the hues where the channels change order. */
-    uint32_t low = one_in(2) ? random_below(180) : 30 * random_below(6) + 179 + random_below(3);
-    uint32_t width = one_in(2) ? random_below(180) : (uint32_t)PICK(0, 1, 29, 30, 88, 89, 90, 178);
-    bool has_hue = !one_in(8);
-    rule->hue_low = (uint8_t)(has_hue ? low % 180 : 0);
-    rule->hue_high = (uint8_t)(has_hue ? (low + width) % 180 : 255);
-    rule->saturation_low = (uint8_t)(one_in(2) ? random_below(256) : (uint32_t)PICK(0, 0, 1, 255));
-    rule->saturation_high =
-        (uint8_t)(255 - random_below(one_in(2) ? 1 : 256U - rule->saturation_low));
+    rule->range = random_range(NZ_U8);
+    choose_classes(rule);
 }
 
-nz_job paired_yuv_job(uint32_t width, uint32_t height)
+/* Memory that ends with the last byte that the planes read, or starts with the first. */
+static void place_format(nz_job *job, const nz_format *format)
+{
+    for (unsigned index = 0; index < 3; index++) {
+        size_t first = SIZE_MAX, end = 0, rows = nz_format_rows(format, index, job->rule.height);
+        size_t stride = nz_format_row_bytes(format, index, job->rule.width) + random_below(3);
+        for (const nz_component *c = format->components; c < format->components + 3; c++) {
+            size_t last = c->offset + (size_t)((job->rule.width - 1) >> c->x_shift) * c->step;
+            first = c->plane == index && c->offset < first ? c->offset : first;
+            end = c->plane == index && last >= end ? last + 1 : end;
+        }
+        if (end == 0)
+            continue;
+        size_t bytes = (rows - 1) * stride + end - first;
+        uint8_t *memory = guarded_bytes(bytes, one_in(2));
+        /* Mostly few colours, as in a real scene, so that the table soon holds them. */
+        const uint8_t usual[] = {(uint8_t)random_bits(), (uint8_t)random_bits(), 120, 128, 140};
+        for (size_t i = 0; i < bytes; i++)
+            memory[i] = one_in(30) ? (uint8_t)random_bits() : usual[random_below(index ? 5 : 2)];
+        for (unsigned i = 0; i < 3; i++) {
+            nz_component c = format->components[i];
+            if (c.plane == index)
+                job->color[i] = (nz_plane){memory + c.offset - first,
+                                           (int64_t)stride,
+                                           c.step,
+                                           NZ_U8,
+                                           false,
+                                           c.x_shift,
+                                           c.y_shift};
+        }
+    }
+}
+
+nz_job color_job(const nz_format *format, uint32_t width, uint32_t height)
 {
     nz_job job = empty_job(width, height, NZ_U8);
-    uint8_t y_shift = one_in(2);
-    nz_rule chroma = {.width = (width + 1) / 2, .height = ((height - 1) >> y_shift) + 1};
-    job.color[0] = random_plane(&job.rule, NZ_U8, false, 1000);
-    for (int i = 1; i < 3; i++) {
-        job.color[i] = random_plane(&chroma, NZ_U8, false, 1000);
-        job.color[i].x_shift = 1;
-        job.color[i].y_shift = y_shift;
-    }
-    choose_yuv_rule(&job);
+    place_format(&job, format);
+    choose_color_rule(&job, format->family == NZ_FAMILY_YUV);
     job.rule.roi = random_roi(width, height);
+    job.rule.invert = one_in(6);
     job.rule.keeps_strongest = one_in(6);
-    job.rule.sigma_gain = one_in(6) && !job.rule.range.outside ? 1 + random_below(4000) : 0;
-    if (one_in(3))
+    if (one_in(4))
         job.mask = random_table(&job.rule, NZ_U8);
     return job;
 }
 
 nz_cpu *start_cpu(const nz_job *job, uint32_t threads)
 {
-    nz_cpu_options options = {job->rule.width, job->rule.height, threads, false};
+    nz_cpu_options options = {job->rule.width, job->rule.height, threads, false,
+                              job->rule.class_count > 0};
     size_t bytes = nz_cpu_scratch_bytes(&options);
     assert_int_equal(bytes % 64, 0);
     nz_cpu *cpu = NULL;

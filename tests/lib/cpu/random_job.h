@@ -19,10 +19,10 @@ nz_job random_job(uint32_t width, uint32_t height);
 
 /* Plain samples and tables. Each of the 32 variants has its own type, tables and so on. */
 nz_job table_job(uint32_t width, uint32_t height, uint32_t variant);
-/* A test of colour on 8-bit YUV whose pixels share chroma in pairs, in any layout. */
-nz_job paired_yuv_job(uint32_t width, uint32_t height);
-/* Gives the job one of the real matrices, and any bounds on hue, saturation and a channel. */
-void choose_yuv_rule(nz_job *job);
+/* Classes, or a test of colour, on a frame of an 8-bit format. */
+nz_job color_job(const nz_format *format, uint32_t width, uint32_t height);
+/* Gives a job with 8-bit colours one of the real matrices, and any such rule. */
+void choose_color_rule(nz_job *job, bool is_yuv);
 
 /* A back end for the job's size. guarded_free_all() takes its memory. */
 nz_cpu *start_cpu(const nz_job *job, uint32_t threads);

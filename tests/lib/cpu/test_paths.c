@@ -2,7 +2,7 @@
 #include "random_job.h"
 
 #include "guarded.h"
-#include "lib/rule/pixel.h"
+#include "lib/cpu/passes.h"
 
 #include <stdlib.h>
 
@@ -17,6 +17,8 @@ static void check(nz_job job, uint32_t threads, uint32_t seed)
     nz_cpu *cpu = start_cpu(&job, threads);
     bool is_tuned = !strstr(nz_cpu_backend.describe(cpu), "scalar");
     bool matches = matches_reference(cpu, job);
+    if (job.rule.class_count && !job.history) /* again, with more of the table filled */
+        matches &= matches_reference(cpu, job);
     nz_cpu_destroy(cpu);
     guarded_free_all();
     if (!is_tuned)
@@ -101,12 +103,7 @@ static void every_saturation_and_hue_divisor(void **state)
         job.color[seed % 3] = (nz_plane){ramp, 0, 1, NZ_U8};
         job.color[(seed + 1) % 3] = (nz_plane){ramp, 1, 0, NZ_U8};
         job.color[(seed + 2) % 3] = job.stored;
-        job.rule.depth = 8;
-        job.rule.tests_color = true;
-        job.rule.hue_low = (uint8_t)random_below(180);
-        job.rule.hue_high = (uint8_t)random_below(180);
-        job.rule.saturation_low = (uint8_t)random_below(128);
-        job.rule.saturation_high = (uint8_t)(128 + random_below(128));
+        choose_color_rule(&job, false);
         check(job, 1, seed);
     }
 }
@@ -120,40 +117,56 @@ static void every_mix_of_tables(void **state)
     }
 }
 
-static void colour_in_every_paired_layout(void **state)
+static void colour_in_every_format_of_bytes(void **state)
 {
     (void)state;
-    for (uint32_t seed = 0; seed < 200 * effort(); seed++) {
+    for (uint32_t seed = 0; nz_format_name(seed / 8 / effort()); seed++) {
+        const nz_format *format = nz_format_find(nz_format_name(seed / 8 / effort()));
+        if (format->family == NZ_FAMILY_GREY || format->type != NZ_SAMPLE_UINT8)
+            continue;
         seed_random(seed);
-        uint32_t width = seed % 8 ? 128 + random_below(3000) : 8190 + random_below(140);
-        uint32_t height = seed % 50 ? 1 + random_below(20000 / width) : 150000 / width;
-        check(paired_yuv_job(width, height), seed % 50 ? 1 : 3, seed);
+        uint32_t width =
+            seed % 8 ? 60 + random_below(seed % 2 ? 80 : 2200) : 8190 + random_below(140);
+        uint32_t height = seed % 25 ? 1 + random_below(20000 / width) : 150000 / width;
+        check(color_job(format, width, height), seed % 25 ? 1 : 3, seed);
     }
 }
 
-/* Every Y against every U, at some values of V. From an effort of 64, that is all 2^24 colours. */
-static void the_screen_loses_no_colour(void **state)
+/*
+ * Every level of one key at a time, by arithmetic and then by its entry. From an effort of 64,
+ * that is all 2^24 colours under each rule.
+ */
+static void every_level_of_an_entry(void **state)
 {
     (void)state;
-    uint32_t v_step = effort() < 64 ? 64 / effort() : 1;
-    static uint8_t ys[128][512], us[256];
-    for (uint32_t i = 0; i < sizeof ys; i++)
-        ys[i / 512][i % 512] = (uint8_t)(i / 512 * 2 + i % 2);
-    for (uint32_t i = 0; i < sizeof us; i++)
-        us[i] = (uint8_t)i;
-    for (uint32_t seed = 0; seed < 64; seed++) {
+    static uint8_t planes[3][256];
+    uint32_t key_step = effort() < 64 ? 64 / effort() * 2 + 1 : 1;
+    for (uint32_t seed = 0; seed < 16; seed++) {
         seed_random(seed);
-        uint8_t v;
-        nz_job job = {.rule = {.width = 512, .height = 128, .roi = {0, 0, 512, 128}, .type = NZ_U8},
-                      .color = {{ys[0], 512, 1, NZ_U8},
-                                {us, 0, 1, NZ_U8, .x_shift = 1, .y_shift = 1},
-                                {&v, 0, 0, NZ_U8, .x_shift = 1, .y_shift = 1}},
-                      .row_weight = 512};
-        choose_yuv_rule(&job);
-        for (uint32_t next = seed % v_step; next < 256; next += v_step) {
-            v = (uint8_t)next;
-            check(job, 1, seed);
+        nz_job job = {.rule = {.width = 256, .height = 1, .roi = {0, 0, 256, 1}, .type = NZ_U8}};
+        for (size_t i = 0; i < 3; i++)
+            job.color[i] = (nz_plane){planes[i], 256, 1, NZ_U8, .x_shift = i && seed % 4 == 1};
+        bool is_yuv = seed % 2;
+        choose_color_rule(&job, is_yuv);
+        nz_cpu *cpu = start_cpu(&job, 1);
+        for (uint32_t key = seed % key_step; key < 65536; key += key_step) {
+            for (uint32_t level = 0; level < 256; level++) {
+                planes[!is_yuv][level] = (uint8_t)level;
+                planes[is_yuv][level] = (uint8_t)(key + (is_yuv ? 0 : level));
+                planes[2][level] = (uint8_t)((key >> 8) + (is_yuv ? 0 : level));
+            }
+            uint8_t expected[256], found[256];
+            job.capacity = 256;
+            job.values = expected;
+            uint32_t total = nz_scalar_passes.compact(NULL, &job);
+            job.values = found;
+            for (int frame = 0; frame < 2; frame++) { /* the first asks for the entry */
+                assert_int_equal(nz_cpu_run(cpu, &job).total, total);
+                assert_memory_equal(found, expected, total);
+            }
         }
+        nz_cpu_destroy(cpu);
+        guarded_free_all();
     }
 }
 
@@ -213,8 +226,8 @@ int main(void)
         cmocka_unit_test(full_frames_fit_the_scratch),
         cmocka_unit_test(every_saturation_and_hue_divisor),
         cmocka_unit_test(every_mix_of_tables),
-        cmocka_unit_test(colour_in_every_paired_layout),
-        cmocka_unit_test(the_screen_loses_no_colour),
+        cmocka_unit_test(colour_in_every_format_of_bytes),
+        cmocka_unit_test(every_level_of_an_entry),
         cmocka_unit_test(a_new_feature_is_left_to_the_reference),
         cmocka_unit_test(the_longest_array),
     };

@@ -37,6 +37,7 @@ typedef struct trial {
     bool is_hot;     /* one of the rules and layouts that have paths of their own */
     bool is_refined; /* such a layout, with the channels, colours and tables that refine it */
     bool is_aligned; /* to 16 bytes, as cameras and decoders give */
+    bool has_classes;
     char fixed[256];
 } trial;
 
@@ -68,7 +69,7 @@ static void choose_shape(trial *t)
 
 static bool varies_color(const trial *t)
 {
-    return t->format->family != NZ_FAMILY_GREY && (t->is_refined || !t->is_hot);
+    return t->format->family != NZ_FAMILY_GREY && !t->has_classes && (t->is_refined || !t->is_hot);
 }
 
 static void choose_fixed_settings(trial *t)
@@ -78,6 +79,9 @@ static void choose_fixed_settings(trial *t)
     if (one_in(3))
         ADD(t->fixed, " capacity=%u overflow=%s",
             below(t->shape.width * t->shape.height / 2 + 1) >> below(8), ANY("first", "strongest"));
+    t->has_classes = t->format->family != NZ_FAMILY_GREY && one_in(5);
+    if (t->has_classes)
+        return;
     if (t->format->type != NZ_SAMPLE_FLOAT32 && one_in(t->is_aligned ? 10 : 4))
         ADD(t->fixed, " shift=%u", below(8 * nz_sample_size(t->format->type)));
     bool is_small = t->format->type <= NZ_SAMPLE_UINT16;
@@ -105,10 +109,28 @@ static double any_bound(nz_sample_type type)
     return type == NZ_SAMPLE_INT32 ? value - top / 2 : value;
 }
 
+#define LIVE_BYTES 512
+
+/* They overlap often, and their hues may wrap. */
+static void add_classes(char (*live)[LIVE_BYTES])
+{
+    for (uint32_t i = 0, count = one_in(2) ? 8 : 1 + below(8); i < count; i++) {
+        uint32_t hue = below(181), lows[] = {below(256) >> below(4), below(256) >> below(4)};
+        ADD(*live, "%s%u:%u", i ? "," : " classes=", hue, (hue + (below(181) >> below(4))) % 181);
+        for (size_t j = 0; j < 2; j++)
+            ADD(*live, "/%u:%u", lows[j], one_in(2) ? 255 : lows[j] + below(256 - lows[j]));
+    }
+}
+
 static void update_both(const trial *t, rig reference, rig subject)
 {
-    char live[256] = "";
+    char live[LIVE_BYTES] = "";
     double a = any_bound(t->format->type), b = any_bound(t->format->type);
+    if (t->has_classes && !one_in(5)) {
+        add_classes(&live);
+        a = below(4);
+        b = below(10);
+    }
     if (one_in(2))
         ADD(live, " min=%.17g", fmin(a, b));
     if (one_in(3))
@@ -207,18 +229,24 @@ static void run_color_trial(void)
         image.planes[plane] = pixels + plane * WIDTH * height;
     image.shape.flags = below(8) * NZ_SHAPE_FULL_RANGE;
     char plain[128] = "", fixed[64] = "";
-    ADD(fixed, "channel=%s", ANY("luma", "max", "red", "green", "blue"));
+    bool has_classes = one_in(2);
+    ADD(fixed, "channel=%s", has_classes ? "auto" : ANY("luma", "max", "red", "green", "blue"));
     ADD(plain, "%s backend=cpu simd=none", fixed);
     rig reference = rig_for(image.shape, plain), subject = rig_for(image.shape, fixed);
     for (int i = 0; i < 3; i++) {
-        char live[128] = "";
+        char live[LIVE_BYTES] = "";
         uint32_t hue = below(181), saturation = below(256) >> below(4);
-        ADD(live, "min=%u hue=%u:%u saturation=%u:%u", below(256) >> below(8), hue,
-            (hue + (below(181) >> below(6))) % 181, saturation,
-            one_in(2) ? 255 : saturation + below(256 - saturation));
+        if (has_classes)
+            add_classes(&live);
+        else
+            ADD(live, "min=%u hue=%u:%u saturation=%u:%u", below(256) >> below(8), hue,
+                (hue + (below(181) >> below(6))) % 181, saturation,
+                one_in(2) ? 255 : saturation + below(256 - saturation));
         rig_update(reference, live);
         rig_update(subject, live);
-        assert_same_points(rig_run(reference, &image), rig_run(subject, &image));
+        const nz_points *expected = rig_run(reference, &image);
+        for (int frame = 0; frame < 2; frame++) /* a table may grow with each */
+            assert_same_points(expected, rig_run(subject, &image));
     }
     rig_close(reference);
     rig_close(subject);
