@@ -4,7 +4,7 @@ add_library(nonzero_commands STATIC
   support/args.c support/compactor.c support/each_record.c support/file_flags.c
   support/geometry_flags.c support/gstreamer.c support/help.c
   support/noise.c support/processing.c support/progress.c support/reals.c support/reduction.c support/report.c
-  support/nvmm_check.c support/presets.c support/samples.c support/self_check.c support/timing.c
+  support/nvmm_check.c support/needs.c support/samples.c support/self_check.c support/timing.c
   replay/camera.c replay/decodebin.c replay/feed.c
   replay/images.c replay/input.c replay/run.c replay/pipeline.c
   replay/sink.c replay/quirks.c replay/sources.c replay/video.c
@@ -18,16 +18,9 @@ add_library(nonzero_commands STATIC
 target_link_libraries(nonzero_commands PUBLIC gstnonzero_static nzio_write)
 nz_use_packages(nonzero_commands gstreamer-video-1.0 gstreamer-pbutils-1.0 cairo)
 
-# The command finds its library, plugin and presets from where it lies, so a prefix can be moved.
+# The command finds its library and plugin from where it lies, so a prefix can be moved.
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-file(RELATIVE_PATH bin_to_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
-file(GLOB presets RELATIVE ${PROJECT_SOURCE_DIR}/config ${PROJECT_SOURCE_DIR}/config/*.conf)
-foreach(preset ${presets})
-  configure_file(${PROJECT_SOURCE_DIR}/config/${preset}
-                 ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${bin_to_data}/nonzero/presets/${preset} COPYONLY)
-endforeach()
 target_compile_definitions(nonzero_commands PRIVATE NZ_BIN_TO_LIB="${bin_to_lib}"
-                           NZ_BIN_TO_DATA="${bin_to_data}"
                            NZ_KERNELS_ORIGIN="${NZ_KERNELS_ORIGIN}")
 
 add_executable(nonzero_cli main.c)

@@ -19,9 +19,10 @@ PEDESTRIANS_TOLERANCE = 0 if DECODES_AS_COUNTED else 100
 
 
 def command_line(*words):
-    """The words to execute. The back end under test goes first, so a test can name another."""
+    """The words to execute. They get the back end under test, unless they name one."""
     words = [str(word) for word in words]
-    if words and words[0] in COMMANDS_WITH_BACKENDS:
+    names_one = any(word.startswith("--backend") for word in words)
+    if words and words[0] in COMMANDS_WITH_BACKENDS and not names_one:
         words.insert(1, "--backend=" + BACKEND)
     return [*EMULATOR, PROGRAM, *words]
 

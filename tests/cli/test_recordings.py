@@ -45,7 +45,7 @@ def test_golden_files_read_as_the_specification_says(name):
 
 @pytest.mark.parametrize("name", ["points.nz", "types.nz", "blobs.nz", "shapes.nz", "sections.nz"])
 def test_the_writer_makes_the_golden_bytes(name):
-    run("convert", GOLDEN / name, "-o", "out.nz", "--strict")
+    run("convert", GOLDEN / name, "-o", "out.nz")
     assert Path("out.nz").read_bytes() == (GOLDEN / name).read_bytes()
 
 

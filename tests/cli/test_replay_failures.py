@@ -23,6 +23,17 @@ def refusal_that_keeps_the_outputs(*words, **options):
     return line
 
 
+def failure_that_keeps_the_outputs(*words, **options):
+    """Any frames before the failure go beside the earlier files."""
+    earlier = Path(save("out.csv", b"earlier"))
+    line = run("replay", *words, "-o", earlier, status=1, **options).stderr.splitlines()[-1]
+    assert earlier.read_bytes() == b"earlier"
+    assert os.path.exists("out.partial.csv") == line.endswith("kept in out.partial.csv")
+    if os.path.exists("out.partial.csv"):
+        os.remove("out.partial.csv")
+    return line
+
+
 def test_missing():
     assert "gone.mp4: No such file" in refusal_that_keeps_the_outputs("gone.mp4")
 
@@ -86,15 +97,15 @@ def test_truncated_video(recipe):
     data = Path(name).read_bytes()
     for percent in 53, 75, 94:
         cut = data[: len(data) * percent // 100 | 1]
-        assert name + " is truncated" in refusal_that_keeps_the_outputs(save(name, cut), "--min=99")
-        assert "is truncated" in refusal_that_keeps_the_outputs("-", "--min=99", input=cut)
+        assert name + " is truncated" in failure_that_keeps_the_outputs(save(name, cut), "--min=99")
+        assert "is truncated" in failure_that_keeps_the_outputs("-", "--min=99", input=cut)
 
 
 def test_frames_reads_up_to_a_cut():
     data = Path(clip("a.mkv", "-c:v", "ffv1")).read_bytes()
     save("a.mkv", data[: len(data) // 2])
     assert summary_count(run("replay", "a.mkv", "--frames", 3).stderr, "frames") == 3
-    assert "is truncated" in refusal("replay", "a.mkv", "--frames", 19, "--min", 99)
+    assert "is truncated" in failure_that_keeps_the_outputs("a.mkv", "--frames", 19, "--min", 99)
 
 
 def blank_the_middle(name):
@@ -149,8 +160,8 @@ def test_a_trimmed_file_is_not_damaged():
     ids=range(8),
 )
 def test_bad_y4m(data, cause):
-    assert cause in refusal_that_keeps_the_outputs(save("a.y4m", b"YUV4MPEG2 " + data))
-    assert cause in refusal_that_keeps_the_outputs("-", input=b"YUV4MPEG2 " + data)
+    assert cause in failure_that_keeps_the_outputs(save("a.y4m", b"YUV4MPEG2 " + data))
+    assert cause in failure_that_keeps_the_outputs("-", input=b"YUV4MPEG2 " + data)
 
 
 def test_a_container_that_cannot_be_piped():
@@ -229,9 +240,7 @@ def test_no_input_is_overwritten():
 def test_full_disk():
     save("a.pgm", pgm(np.tri(300, 400, 200)))
     os.symlink("/dev/full", "full.csv")
-    os.symlink("/dev/full", "full.png")
     assert "No space left" in refusal("replay", "a.pgm", "-o", "full.csv")
-    assert "No space left" in refusal("replay", "a.pgm", "--plot", "full.png")
 
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100000, 100000))

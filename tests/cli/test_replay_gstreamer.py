@@ -58,10 +58,10 @@ def test_motion_jpeg_has_the_luma_of_its_images():
     assert run("replay", "-", *words, input=Path("a.avi").read_bytes()).stdout == wanted
 
 
-def test_a_cut_file_is_refused_but_for_the_frames_before_the_cut():
+def test_a_cut_file_fails_but_for_the_frames_before_the_cut():
     data = Path(motion_jpeg("a.mkv")).read_bytes()
     save("a.mkv", data[: len(data) // 2])
-    assert "is truncated" in refusal("replay", "a.mkv", GSTREAMER)
+    assert "is truncated" in run("replay", "a.mkv", GSTREAMER, status=1).stderr
     assert summary_count(run("replay", "a.mkv", GSTREAMER, "--frames=3").stderr, "frames") == 3
 
 

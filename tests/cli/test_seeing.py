@@ -28,7 +28,7 @@ def shown(path, width=128, height=96):
     return np.frombuffer(subprocess.check_output(words), "u1").reshape(-1, height, width, 3)
 
 
-def row(report, label):
+def line(report, label):
     return re.search(rf"^{label} +(.*)", report, re.MULTILINE).group(1)
 
 
@@ -39,10 +39,10 @@ def suggestion(report):
 def test_inspect_gives_the_level_noise_and_histogram():
     frame = sky()
     report = run("inspect", save("a.pgm", pgm(frame))).stdout
-    assert row(report, "frames").startswith("1 of 128x96")
-    assert row(report, "samples") == f"uint16, from {frame.min()} to {frame.max()}"
-    assert row(report, "level") == f"{np.sort(frame, None)[frame.size // 2 - 1]}, the median"
-    assert float(row(report, "noise").split(",")[0]) == pytest.approx(20, rel=0.05)
+    assert line(report, "frames").startswith("1 of 128x96")
+    assert line(report, "samples") == f"uint16, from {frame.min()} to {frame.max()}"
+    assert line(report, "level") == f"{np.sort(frame, None)[frame.size // 2 - 1]}, the median"
+    assert float(line(report, "noise").split(",")[0]) == pytest.approx(20, rel=0.05)
     counts = re.findall(r"^ *\d+ \+ +([\d,]+)", report, re.MULTILINE)
     assert sum(int(count.replace(",", "")) for count in counts) == frame.size
 
@@ -68,13 +68,13 @@ def test_the_suggested_command_finds_the_stars(star):
 def test_inspect_reads_a_pipe_and_stops_after_its_frames():
     stream = b"".join(pgm(sky(seed)) for seed in range(5))
     report = run("inspect", "-", "--frames=3", "--reference=previous", input=stream).stdout
-    assert row(report, "frames").startswith("the first 3 of")
+    assert line(report, "frames").startswith("the first 3 of")
     assert "--reference=previous --min" in report
 
 
 def test_inspect_takes_a_flat_frame_and_a_masked_out_one():
     save("black.pgm", pgm(np.zeros((4, 4))))
-    assert row(run("inspect", "black.pgm").stdout, "noise").startswith("0,")
+    assert line(run("inspect", "black.pgm").stdout, "noise").startswith("0,")
     assert "none that is a number" in run("inspect", "black.pgm", "--mask=black.pgm").stdout
 
 
@@ -93,7 +93,7 @@ def test_a_first_look_shows_the_picture_alone():
 
 
 def test_each_hint_is_said_once():
-    words = ["replay", save("a.pgm", pgm(sky())), "--value=signal", "--polarity=darker"]
+    words = ["replay", save("a.pgm", pgm(sky())), "--preset=star-field", "--reference=none"]
     assert run(*words).stderr.count("has no effect") == 2
 
 
@@ -166,16 +166,18 @@ def test_one_frame_is_too_few_for_a_history():
 def test_an_array_gets_advice_too():
     np.save("a.npy", np.eye(3, dtype="u1")[np.zeros((4, 5), int)])
     assert "a picture's colours" in run("compact", "a.npy", "--coords=xy", "-o", "-").stderr
-    assert "no effect" in run("compact", "a.npy", "--value=signal", "-o", "-").stderr
+    idle = save("idle.conf", b"value = signal")
+    assert "no effect" in run("compact", "a.npy", "--preset-file", idle, "-o", "-").stderr
 
 
 @pytest.mark.parametrize("preset", [["star-field"], ["laser-line", "--reference-image=a.pgm"]])
 def test_a_preset_hides_no_sample_from_inspect(preset):
     frame = sky()
     words = ["inspect", save("a.pgm", pgm(frame)), "--channel=luma", "--preset", *preset]
-    assert row(run(*words).stdout, "samples") == f"uint16, from {frame.min()} to {frame.max()}"
+    assert line(run(*words).stdout, "samples") == f"uint16, from {frame.min()} to {frame.max()}"
 
 
 def test_each_piece_of_advice_is_given():
-    said = run("replay", save("a.pgm", pgm(sky())), "--value=signal").stderr
+    idle = save("idle.conf", b"value = signal")
+    said = run("replay", save("a.pgm", pgm(sky())), "--preset-file", idle).stderr
     assert said.count("value=signal has no effect") == said.count("nearly every pixel") == 1

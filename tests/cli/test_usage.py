@@ -53,6 +53,25 @@ def test_help_lists_the_rule_first_and_true_ranges():
         ("replay a -o out.xls", ".csv"),
         ("replay a --plot out.jpg", ".png"),
         ("replay a --plot out.png --coords none", "coords"),
+        ("replay a --hue 3:15 --hue 105:125", "--hue is given twice, as '3:15' and as '105:125'"),
+        ("replay a --min 1 --min 6", "--min is given twice"),
+        ("replay a --invert --invert=false", "--invert is given twice"),
+        ("replay a -o a.csv --output b.csv", "--output is given twice"),
+        ("replay a -o - --format csv --format nz", "--format is given twice"),
+        ("replay a --preset stars --preset motion", "--preset is given twice"),
+        ("replay a --window 15", "--window=15 needs --reference local"),
+        ("replay a --reference adaptive --adapt-rate 0.5", "needs --reference average"),
+        ("replay a --preset moving-objects --adapt-rate 0.5", "needs --reference average"),
+        ("replay a --reference local --follow-exposure", "needs --reference previous"),
+        ("replay a --polarity darker", "needs a --reference"),
+        ("inspect a --value signal", "needs a --reference"),
+        ("compact a -o - --stretch-mask", "needs --mask"),
+        ("bench --overflow strongest", "needs --capacity"),
+        ("replay a --backend cuda --threads 2", "needs --backend cpu"),
+        ("replay a --backend cuda --simd none", "needs --backend cpu"),
+        ("replay a --backend cpu --simd none --threads 2", "one thread"),
+        ("replay a --backend cpu --memory pinned", "needs --backend cuda"),
+        ("convert a -o - --rows --connectivity 4", "leave out --rows"),
         ("plan --width 4", "needs --height"),
         ("doctor --min 3", "unknown option --min"),
     ],
@@ -70,13 +89,20 @@ def test_wrong_usage(line, message):
         ("--min=-1e3 --max 5", [0, 5]),
         ("--invert", [0]),
         ("--invert=false", [5, 20]),
-        ("--min 1 --min 6", [20]),
+        ("--min 6 --min 6.0 --frames 1 --frames 1", [20]),
+        ("--value sample --follow-exposure=false --overflow first", [5, 20]),
     ],
 )
 def test_forms_of_flags(flags, values):
     save("-a.pgm", pgm([0, 5, 20]))
     result = run("replay", *flags.split(), "-o", "-", "--", "-a.pgm")
     assert [row[3] for row in rows(result.stdout)] == values
+
+
+def test_a_presets_lines_are_no_flags_but_meet_their_needs():
+    words = ["replay", save("a.pgm", pgm([0, 5, 20])), "--preset=star-field"]
+    run(*words, "--reference=none")
+    run(*words, "--window=3", "--polarity=darker")
 
 
 def test_a_full_standard_output_is_a_failure():

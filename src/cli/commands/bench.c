@@ -1,6 +1,5 @@
 /* nonzero bench: each back end and kind of memory on this machine. */
 #include "cli/support/command.h"
-#include "cli/support/presets.h"
 #include "cli/support/timing.h"
 #include "io/read/tables.h"
 

@@ -1,6 +1,5 @@
 /* nonzero compact: the values of an array that pass the rule. */
 #include "cli/support/file_flags.h"
-#include "cli/support/presets.h"
 #include "cli/support/processing.h"
 #include "io/write/writer.h"
 

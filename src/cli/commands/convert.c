@@ -13,10 +13,12 @@
 #define DEFAULT_FILES 16
 
 typedef struct conversion {
+    const cli_args *args;
     nz_processor *finder; /**< Of blobs, if those are wanted. */
-    nzio_writer *writer;  /**< One of these two is NULL. */
+    nzio_writer *writer;  /**< At most one of these two is set. */
     nzio_rotation *rotation;
     cli_walk walk;
+    cli_shortfall shortfall;
 } conversion;
 
 static bool convert_record(void *context, const nz_record *record, GError **error)
@@ -24,8 +26,10 @@ static bool convert_record(void *context, const nz_record *record, GError **erro
     conversion *run = context;
     if (run->finder && !cli_check(nz_process_list(run->finder, record, &record), error))
         return false;
-    if (run->writer)
-        return nzio_writer_add(run->writer, record, error);
+    if (!cli_shortfall_add(&run->shortfall, record, run->args, error))
+        return false;
+    if (!run->rotation)
+        return !run->writer || nzio_writer_add(run->writer, record, error);
     uint64_t before = nzio_rotation_sacrificed(run->rotation);
     bool added = nzio_rotation_add(run->rotation, record, error);
     if (added && nzio_rotation_sacrificed(run->rotation) > before)
@@ -73,23 +77,43 @@ static bool convert_to_rotation(const cli_args *args, conversion *run, GError **
     return nzio_rotation_close(rotation, walked ? error : NULL) && walked;
 }
 
+static bool make_finder(const cli_args *args, nz_processor **finder, GError **error)
+{
+    nz_record_kind kind;
+    return cli_choose_kind(args, &kind, error) &&
+           (kind == NZ_RECORD_POINTS ||
+            cli_check_settings(nz_processor_create(args->settings, kind, finder), error));
+}
+
+/* A file can be read twice, so what --strict refuses in it costs no output and no rotated file. */
+static bool passes_strictly(const cli_args *args, GError **error)
+{
+    const char *path = args->operands[0];
+    g_autoptr(nz_processor) finder = NULL;
+    if (!cli_value(args, "strict") || g_str_equal(path, "-") ||
+        !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return true;
+    if (!make_finder(args, &finder, error))
+        return false;
+    conversion trial = {args, finder};
+    return cli_each_record(args, convert_record, &trial, &trial.walk, error);
+}
+
 static bool run_convert(const cli_args *args, GError **error)
 {
     bool rotates = cli_value(args, "keep-mib") != NULL;
-    nz_record_kind kind;
     g_autoptr(nz_processor) finder = NULL;
 
     if (!cli_check_output_format(args, error) || !cli_check_geometry(args, error) ||
-        !cli_choose_kind(args, &kind, error) ||
-        (kind == NZ_RECORD_BLOBS &&
-         !cli_check_settings(nz_processor_create(args->settings, kind, &finder), error)))
+        !make_finder(args, &finder, error) || !passes_strictly(args, error))
         return false;
-    if (cli_value(args, "file-mib") && !rotates)
-        return CLI_WRONG_USAGE(error, "--file-mib needs --keep-mib, the size of all the files");
-    conversion run = {finder};
+    conversion run = {args, finder};
     if (!(rotates ? convert_to_rotation : convert_to_file)(args, &run, error))
         return false;
 
+    g_autofree char *shortfall = cli_shortfall_text(&run.shortfall);
+    if (run.shortfall.records > 0)
+        cli_say("truncated: %s", shortfall);
     const cli_walk walk = run.walk;
     if (finder)
         cli_print_blobs(finder, walk.records);

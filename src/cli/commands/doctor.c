@@ -3,7 +3,6 @@
 #include "cli/commands/doctor/findings.h"
 #include "cli/support/command.h"
 #include "cli/support/gstreamer.h"
-#include "cli/support/presets.h"
 #include "io/file/module.h"
 
 #include <errno.h>
@@ -14,7 +13,10 @@
 /* The one built or installed beside the command, else one in GStreamer's own search path. */
 static GstPlugin *load_plugin(GError **error)
 {
-    g_autofree char *path = cli_beside_program(NZ_BIN_TO_LIB "/gstreamer-1.0/libgstnonzero.so");
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = g_path_get_dirname(program ? program : ".");
+    g_autofree char *path =
+        g_build_filename(folder, NZ_BIN_TO_LIB "/gstreamer-1.0/libgstnonzero.so", NULL);
     g_autofree char *found = realpath(path, NULL);
     GstPlugin *plugin =
         found ? gst_plugin_load_file(found, error) : gst_plugin_load_by_name("nonzero");

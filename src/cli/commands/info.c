@@ -8,11 +8,13 @@
 #define NS_PER_SECOND 1e9
 
 typedef struct summary {
+    const cli_args *args;
     nz_record first, last; /* Their arrays are gone. */
     uint64_t records, layout_changes;
     uint64_t missing_frames, restarts;
     uint64_t items, fewest, most;
-    uint64_t truncated, lost_items, unchecked;
+    uint64_t unchecked;
+    cli_shortfall shortfall;
     double pixels;
 } summary;
 
@@ -26,7 +28,7 @@ static bool same_layout(const nz_record *a, const nz_record *b)
            g_str_equal(nzio_describe_items(a), nzio_describe_items(b));
 }
 
-static bool add_record(void *context, const nz_record *record, G_GNUC_UNUSED GError **error)
+static bool add_record(void *context, const nz_record *record, GError **error)
 {
     summary *all = context;
     const nz_summary list = nz_record_summary(record);
@@ -44,11 +46,9 @@ static bool add_record(void *context, const nz_record *record, G_GNUC_UNUSED GEr
     all->items += list.count;
     all->fewest = MIN(all->fewest, list.count);
     all->most = MAX(all->most, list.count);
-    all->truncated += (list.flags & NZ_POINTS_TRUNCATED) != 0;
-    all->lost_items += list.total - list.count;
     all->unchecked += (record->flags & NZ_RECORD_NO_CHECKSUM) != 0;
     all->pixels += (double)list.width * list.height;
-    return true;
+    return cli_shortfall_add(&all->shortfall, record, all->args, error);
 }
 
 static void print_layout(const char *label, const nz_record *record)
@@ -92,9 +92,10 @@ static void print_items(const summary *all)
            cli_count(all->fewest).text, cli_count(all->most).text,
            (double)all->items / (double)all->records);
     if (!kind->item_bytes && all->pixels > 0)
-        printf("density:    %.4g%%\n", 100 * (double)(all->items + all->lost_items) / all->pixels);
-    printf("truncated:  %s of the frames, by %s in all\n", cli_count(all->truncated).text,
-           cli_count(all->lost_items).text);
+        printf("density:    %.4g%%\n",
+               100 * (double)(all->items + all->shortfall.items) / all->pixels);
+    g_autofree char *shortfall = cli_shortfall_text(&all->shortfall);
+    printf("truncated:  %s\n", shortfall);
 }
 
 static void print_health(const summary *all, const cli_walk *walk)
@@ -115,7 +116,7 @@ static void print_health(const summary *all, const cli_walk *walk)
 
 static bool run_info(const cli_args *args, GError **error)
 {
-    summary all = {0};
+    summary all = {args};
     cli_walk walk;
 
     if (!cli_each_record(args, add_record, &all, &walk, error))

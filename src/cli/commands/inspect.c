@@ -2,7 +2,6 @@
 #include "cli/commands/inspect/survey.h"
 #include "cli/preview/preview.h"
 #include "cli/replay/sources.h"
-#include "cli/support/presets.h"
 
 #define USUAL_FRAMES 30
 
@@ -14,11 +13,10 @@ static bool run_inspect(const cli_args *args, GError **error)
         return false;
     g_auto(cli_preview) preview = {0};
     g_autoptr(cli_survey) survey = cli_survey_new(&run);
-    if (!cli_preview_open(&preview, args, &run, error) || !replay_read(&run, args, error) ||
-        !cli_preview_finish(&preview, error))
+    if (!cli_preview_open(&preview, args, &run, error) || !replay_read(&run, args, error))
         return false;
     cli_survey_print(survey, &run, args);
-    return true;
+    return cli_preview_finish(&preview, error);
 }
 
 const cli_command cli_inspect = {

@@ -1,6 +1,5 @@
 /* nonzero plan: the memory that a job would take. */
 #include "cli/support/file_flags.h"
-#include "cli/support/presets.h"
 
 #include <nonzero/plan.h>
 #include <stdio.h>

@@ -3,7 +3,6 @@
 #include "cli/preview/preview.h"
 #include "cli/replay/sources.h"
 #include "cli/support/geometry_flags.h"
-#include "cli/support/presets.h"
 #include "cli/support/progress.h"
 #include "io/file/source.h"
 
@@ -18,17 +17,14 @@ typedef struct outputs {
 
 static bool check_names(const cli_args *args, const outputs *files, GError **error)
 {
-    if (!cli_check_output_format(args, error) || !cli_check_geometry(args, error))
+    if (!cli_check_output_format(args, error) || !cli_check_outputs_differ(args, error) ||
+        !cli_check_geometry(args, error))
         return false;
     if (cli_value(args, "file-names") &&
         !(files->list_path && nzio_writer_holds_file_names(files->list_path, args->output_format)))
         return CLI_WRONG_USAGE(error, "--file-names needs an --output in CSV or JSON Lines");
-    if (!files->plot_path)
-        return true;
-    if (!nzio_has_extension(files->plot_path, ".png"))
-        return CLI_WRONG_USAGE(error, "--plot is '%s' but must end in .png", files->plot_path);
-    return !cli_setting_is(args->settings, "coords", "none") ||
-           CLI_WRONG_USAGE(error, "--plot shows where points fall; leave out --coords none");
+    return !files->plot_path || nzio_has_extension(files->plot_path, ".png") ||
+           CLI_WRONG_USAGE(error, "--plot is '%s' but must end in .png", files->plot_path);
 }
 
 static bool add_to_plot(replay_viewer *plotter, G_GNUC_UNUSED const nz_image *frame,
@@ -63,16 +59,6 @@ static bool open_outputs(const cli_args *args, replay_run *run, outputs *files, 
     return run->writer != NULL;
 }
 
-static bool close_outputs(replay_run *run, outputs *files, GError **error)
-{
-    g_autofree char *title = g_path_get_basename(run->input.name);
-    if (files->plot && !cli_plot_draw(files->plot, title, files->picture, error))
-        return false;
-    return (!run->writer || cli_close_writer(g_steal_pointer(&run->writer), error)) &&
-           cli_preview_finish(&files->preview, error) &&
-           (!files->picture || nzio_output_close(g_steal_pointer(&files->picture), error));
-}
-
 static void abandon_outputs(replay_run *run, outputs *files, GError *failure)
 {
     g_free(nzio_output_abandon(files->picture));
@@ -83,29 +69,71 @@ static void abandon_outputs(replay_run *run, outputs *files, GError *failure)
     failure->message = g_strdup_printf("%s; the lists so far are in %s", cause, kept);
 }
 
-/*
- * Ctrl-C is how a live input ends. For any other it leaves the work undone, which is a failure:
- * the frames so far are kept, but not at the price of an earlier output.
- */
-static bool finish(replay_run *run, outputs *files, GError **error)
+/* A picture that fails costs no other output, so the lists are closed first. */
+static bool close_pictures(const replay_run *run, outputs *files, GError **error)
 {
-    bool undone =
-        cli_interrupted() && run->input.kind != REPLAY_PIPE && run->input.kind != REPLAY_CAMERA;
-    g_autofree char *lists = undone && run->writer ? nzio_writer_spare_earlier(run->writer) : NULL;
-    g_autofree char *plot =
-        undone && files->plot ? nzio_output_spare_earlier(files->picture) : NULL;
-    if (undone && files->preview.output)
-        g_free(nzio_output_spare_earlier(files->preview.output));
-    if (!close_outputs(run, files, error))
+    g_autofree char *title = g_path_get_basename(run->input.name);
+    g_autoptr(GError) failure = NULL;
+    bool has_preview = cli_preview_finish(&files->preview, error);
+    if (!files->plot || (cli_plot_draw(files->plot, title, files->picture, &failure) &&
+                         nzio_output_close(g_steal_pointer(&files->picture), &failure)))
+        return has_preview;
+    if (!has_preview)
+        cli_say("%s", failure->message);
+    return has_preview && cli_pass_on(failure, error);
+}
+
+/* Frees `spared`, which is the file's name if it gave way to an earlier one. */
+static void note_place(GString *places, const char *path, char *spared)
+{
+    if (!g_str_equal(path, "-"))
+        g_string_append_printf(places, "%s%s", places->len ? " and " : "", spared ? spared : path);
+    g_free(spared);
+}
+
+/* After an `early_end`, the frames so far are kept, but not at the price of an earlier output. */
+static bool finish(replay_run *run, outputs *files, const GError *early_end, GError **error)
+{
+    g_autoptr(GString) places = g_string_new(NULL);
+    g_autoptr(GError) failure = NULL;
+    if (early_end && run->writer)
+        note_place(places, files->list_path, nzio_writer_spare_earlier(run->writer));
+    if (early_end && files->plot)
+        note_place(places, files->plot_path, nzio_output_spare_earlier(files->picture));
+    if (early_end && files->preview.output)
+        note_place(places, files->preview.path, nzio_output_spare_earlier(files->preview.output));
+    if (run->writer && !cli_close_writer(g_steal_pointer(&run->writer), error))
         return false;
+    bool has_pictures = close_pictures(run, files, &failure);
     replay_print_summary(run);
-    if (lists || plot)
-        return NZIO_FAIL(error, NZ_ERROR_CANCELLED,
-                         "interrupted after %s frames; to keep earlier files, they are in %s%s%s",
-                         cli_count(run->frames).text, lists ? lists : "",
-                         lists && plot ? " and " : "", plot ? plot : "");
-    return !undone || NZIO_FAIL(error, NZ_ERROR_CANCELLED, "interrupted after %s frames",
-                                cli_count(run->frames).text);
+    if (!early_end)
+        return has_pictures || cli_pass_on(failure, error);
+    if (!has_pictures)
+        cli_say("%s", failure->message);
+    if (places->len == 0)
+        return cli_pass_on(early_end, error);
+    return NZIO_FAIL(error, NZ_ERROR_INCOMPLETE, "%s; %s %s kept in %s", early_end->message,
+                     cli_count(run->frames).text, run->frames == 1 ? "frame is" : "frames are",
+                     places->str);
+}
+
+/*
+ * Ctrl-C is how a live input ends; for any other it leaves the work undone. What a live input gave
+ * cannot be read again, and what lies before a cut is all that there is, so both are kept.
+ */
+static bool read_and_finish(const cli_args *args, replay_run *run, outputs *files, GError **error)
+{
+    bool is_live = run->input.kind == REPLAY_PIPE || run->input.kind == REPLAY_CAMERA;
+    g_autoptr(GError) early_end = NULL;
+    if (!replay_read(run, args, &early_end)) {
+        bool is_cut = g_error_matches(early_end, NZIO_ERROR, NZ_ERROR_INCOMPLETE);
+        if (run->frames == 0 || run->writer_failed || !(is_live || is_cut))
+            return cli_pass_on(early_end, error);
+    } else if (cli_interrupted() && !is_live) {
+        nzio_set_error(&early_end, NZ_ERROR_CANCELLED, "interrupted after %s frames",
+                       cli_count(run->frames).text);
+    }
+    return finish(run, files, early_end, error);
 }
 
 static bool run_replay(const cli_args *args, GError **error)
@@ -113,8 +141,8 @@ static bool run_replay(const cli_args *args, GError **error)
     g_auto(replay_run) run = {.frame_limit = UINT64_MAX, .shows_progress = true};
     outputs files = {.list_path = cli_value(args, "output"), .plot_path = cli_value(args, "plot")};
     bool done = check_names(args, &files, error) && replay_open(&run, args, error) &&
-                open_outputs(args, &run, &files, error) && replay_read(&run, args, error) &&
-                finish(&run, &files, error);
+                open_outputs(args, &run, &files, error) &&
+                read_and_finish(args, &run, &files, error);
     if (!done)
         abandon_outputs(&run, &files, *error);
     cli_preview_clear(&files.preview);

@@ -5,12 +5,21 @@
 
 #include <gst/video/video.h>
 #include <math.h>
+#include <string.h>
 #include <unistd.h>
 
 #define USUAL_DURATION_NS (GST_SECOND / 10)
 #define MPEG4 "avenc_mpeg4 pass=quant quantizer=2"
+#define MPEG4_SIDE 8190
+#define COPY_BYTES 65536
+
+typedef struct container {
+    const char *extension, *elements;
+    int most_side;
+} container;
 
 struct cli_film {
+    const char *path;
     nzio_output *output;
     int scratch; /* Muxers go back to write their headers, which an output cannot. */
     GstElement *pipeline, *source;
@@ -19,23 +28,23 @@ struct cli_film {
     GAsyncQueue *turns; /* Holds a token for each picture that has been encoded. */
 };
 
-static const char *encoder_for(const char *path)
+static const container *container_for(const char *path)
 {
-    static const char *const encoders[][2] = {
-        {".mp4", MPEG4 " ! mp4mux"},
-        {".mkv", MPEG4 " ! matroskamux"},
-        {".avi", MPEG4 " ! avimux"},
-        {".webm", "vp8enc deadline=1 target-bitrate=20000000 ! webmmux"},
+    static const container known[] = {
+        {".mp4", MPEG4 " ! mp4mux", MPEG4_SIDE},
+        {".mkv", MPEG4 " ! matroskamux", MPEG4_SIDE},
+        {".avi", MPEG4 " ! avimux", MPEG4_SIDE},
+        {".webm", "vp8enc deadline=1 target-bitrate=20000000 ! webmmux", 16382},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(encoders); i++)
-        if (nzio_has_extension(path, encoders[i][0]))
-            return encoders[i][1];
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
+        if (nzio_has_extension(path, known[i].extension))
+            return &known[i];
     return NULL;
 }
 
 bool cli_film_knows(const char *path)
 {
-    return encoder_for(path) != NULL;
+    return container_for(path) != NULL;
 }
 
 static void on_need_data(G_GNUC_UNUSED GstElement *source, G_GNUC_UNUSED guint bytes,
@@ -50,11 +59,11 @@ cli_film *cli_film_start(const char *path, nzio_output *output, GError **error)
     if (scratch < 0)
         return NULL;
     cli_film *film = g_new(cli_film, 1);
-    *film = (cli_film){output, scratch, .turns = g_async_queue_new()};
+    *film = (cli_film){path, output, scratch, .turns = g_async_queue_new()};
     g_autofree char *description =
         g_strdup_printf("appsrc name=source format=time ! videoconvert ! video/x-raw,format=I420 ! "
                         "%s ! fdsink sync=false fd=%d",
-                        encoder_for(path), scratch);
+                        container_for(path)->elements, scratch);
     film->pipeline = gst_parse_launch_full(description, NULL, GST_PARSE_FLAG_FATAL_ERRORS, error);
     if (!film->pipeline) {
         g_prefix_error(error, "cannot write %s, though a .png would do: ", path);
@@ -73,9 +82,13 @@ static bool goes_well(const cli_film *film, GstClockTime patience, GError **erro
         GST_ELEMENT_BUS(film->pipeline), patience, GST_MESSAGE_ERROR | GST_MESSAGE_EOS);
     if (!message || GST_MESSAGE_TYPE(message) == GST_MESSAGE_EOS)
         return true;
-    gst_message_parse_error(message, error, NULL);
-    g_prefix_error(error, "cannot encode the preview: ");
-    return false;
+    g_autoptr(GError) failure = NULL;
+    g_autofree char *debug = NULL;
+    gst_message_parse_error(message, &failure, &debug);
+    /* The system's own reason is in the debugging text, after a place in GStreamer's source. */
+    const char *cause = debug ? strchr(debug, '\n') : NULL;
+    return NZIO_FAIL(error, NZ_ERROR_FILE, "cannot write %s: %s", film->path,
+                     cause ? cause + 1 : failure->message);
 }
 
 static void begin(cli_film *film, cairo_surface_t *picture, gint64 duration_ns)
@@ -119,6 +132,13 @@ static GstClockTime time_of(const cli_film *film, guint64 frame)
 
 bool cli_film_add(cli_film *film, cairo_surface_t *picture, gint64 duration_ns, GError **error)
 {
+    int width = cairo_image_surface_get_width(picture), most = container_for(film->path)->most_side;
+    int height = cairo_image_surface_get_height(picture);
+    if (film->frames == 0 && MAX(width, height) > most)
+        return NZIO_FAIL(error, NZ_ERROR_LIMIT,
+                         "cannot write %s: the frame is %dx%d, and such a video holds at most %d "
+                         "pixels a side; use a .png",
+                         film->path, width, height, most);
     if (film->frames == 0)
         begin(film, picture, duration_ns);
     /* appsrc's own way of waiting would never end after an error downstream. */
@@ -139,9 +159,12 @@ bool cli_film_finish(cli_film *film, GError **error)
     g_signal_emit_by_name(film->source, "end-of-stream", &flow);
     if (!goes_well(film, GST_CLOCK_TIME_NONE, error))
         return false;
-    g_autoptr(GMappedFile) encoded = g_mapped_file_new_from_fd(film->scratch, FALSE, error);
-    return encoded && nzio_output_write(film->output, g_mapped_file_get_contents(encoded),
-                                        g_mapped_file_get_length(encoded), error);
+    char bytes[COPY_BYTES];
+    ssize_t size = 0;
+    for (off_t at = 0; (size = pread(film->scratch, bytes, sizeof bytes, at)) > 0; at += size)
+        if (!nzio_output_write(film->output, bytes, (size_t)size, error))
+            return false;
+    return size == 0 || nzio_output_fail(film->output, error);
 }
 
 void cli_film_free(cli_film *film)

@@ -12,7 +12,7 @@ typedef struct cli_film cli_film;
 
 bool cli_film_knows(const char *path);
 
-/** The name's extension picks the format. Nothing reaches `output` before the end. */
+/** `path` is borrowed, and picks the format. Nothing reaches `output` before the end. */
 cli_film *cli_film_start(const char *path, nzio_output *output, GError **error);
 
 /** The first picture sets the size, and the rate by its duration, which may be unknown. */

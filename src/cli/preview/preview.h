@@ -13,16 +13,18 @@
 /** Start it zeroed, and clear it whatever the result. Without the flag, its calls do nothing. */
 typedef struct cli_preview {
     replay_viewer viewer;
+    const char *path;
     nzio_output *output;
     cli_picture picture;
     cli_film *film;
     bool is_first_look;
+    GError *failure; /**< It ends the preview, and not the run. */
 } cli_preview;
 
 /** Reads the flag, and joins the run's viewers. */
 bool cli_preview_open(cli_preview *preview, const cli_args *args, replay_run *run, GError **error);
 
-/** There must have been a frame. After an interrupt, an earlier file is spared. */
+/** There must have been a frame. It reports a failure at any of them. */
 bool cli_preview_finish(cli_preview *preview, GError **error);
 void cli_preview_clear(cli_preview *preview);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cli_preview, cli_preview_clear)

@@ -7,6 +7,7 @@
 #include "cli/replay/feed.h"
 #include "cli/replay/pipeline.h"
 #include "cli/replay/quirks.h"
+#include "cli/support/progress.h"
 #include "io/file/module.h"
 
 #include <gst/pbutils/pbutils.h>
@@ -319,13 +320,22 @@ bool replay_video_by_gstreamer(replay_run *run, GError **error)
     if (survey.is_plain)
         return replay_video(run, error);
     /* Refuse at once what would fail at the end, unless --frames stops before the fault. */
-    if (fault && survey.packets < run->frame_limit)
+    bool meets_fault = fault && survey.packets < run->frame_limit;
+    if (meets_fault && g_error_matches(fault, NZIO_ERROR, NZ_ERROR_INCOMPLETE))
+        run->whole_frames = survey.packets;
+    if (meets_fault && !run->whole_frames)
         return cli_pass_on(fault, error);
 
     g_autoptr(replay_pipeline) pipeline = replay_pipeline_new(run, error);
     video_source video = {.pipeline = pipeline, .input = &run->input};
     bool done = pipeline && build(&video, error) && play(&video, error);
     g_free(video.undecoded);
+    /* Whatever GStreamer itself says at a cut is a symptom of it. */
+    if (meets_fault &&
+        (done ? !cli_interrupted() : (*error)->domain != NZIO_ERROR && !run->writer_failed)) {
+        g_clear_error(error);
+        return cli_pass_on(fault, error);
+    }
     if (!done || replay_has_enough(run))
         return done;
     if (fault)

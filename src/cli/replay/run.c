@@ -9,7 +9,8 @@ bool replay_take(replay_run *run, const nz_image *frame, const nz_record *record
 {
     const nz_record *list = nz_processor_list(run->processor);
     cli_say_hints(run->processor, run->is_first_look);
-    if (run->writer && !nzio_writer_add(run->writer, record, error))
+    run->writer_failed = run->writer && !nzio_writer_add(run->writer, record, error);
+    if (run->writer_failed)
         return false;
     for (replay_viewer *viewer = run->viewers; viewer; viewer = viewer->next)
         if (!viewer->see(viewer, frame, list, record, error))
@@ -27,7 +28,8 @@ bool replay_take(replay_run *run, const nz_image *frame, const nz_record *record
 
 bool replay_has_enough(const replay_run *run)
 {
-    return run->frames >= run->frame_limit || cli_interrupted();
+    return run->frames >= run->frame_limit ||
+           (run->whole_frames && run->frames >= run->whole_frames) || cli_interrupted();
 }
 
 static double seconds_until(const replay_run *run, gint64 until_us)

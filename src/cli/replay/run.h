@@ -17,8 +17,9 @@ typedef struct replay_run {
     replay_input input;
     cli_files files;
     const nzio_reading *reading;
-    int track;            /**< Negative without --track. */
-    uint64_t frame_limit; /**< UINT64_MAX for none. */
+    int track;             /**< Negative without --track. */
+    uint64_t frame_limit;  /**< UINT64_MAX for none. */
+    uint64_t whole_frames; /**< If the input is known to be cut after so many; else 0. */
     nz_record_kind kind;
     nz_processor *processor;
 
@@ -27,6 +28,7 @@ typedef struct replay_run {
     bool shows_pixels; /**< A viewer reads them, so they must be in the host's memory. */
     replay_viewer *viewers;
     nzio_writer *writer; /**< NULL without --output. */
+    bool writer_failed;
 
     /* The progress bar reads these from a thread of its own. */
     _Atomic uint64_t frames;

@@ -30,6 +30,9 @@ static bool read_frames(const cli_args *args, replay_run *run, GError **error)
         return g_strcmp0(cli_value(args, "decoder"), "gstreamer") == 0
                    ? replay_video_by_gstreamer(run, error)
                    : replay_video(run, error);
+    if (cli_value(args, "decoder") &&
+        (input->kind == REPLAY_CAMERA || input->kind == REPLAY_FOLDER))
+        return CLI_WRONG_USAGE(error, "--decoder needs a video, and %s is none", input->name);
     if (run->track > 0)
         return NZIO_FAIL(error, NZ_ERROR_DATA, "%s is no video, and has no track %d for --track",
                          input->name, run->track);

@@ -1,7 +1,7 @@
 /* GOption would not do: it gives no suggestions, and converts values by the locale. */
 #include "cli/support/args.h"
 
-#include "cli/support/presets.h"
+#include "cli/support/needs.h"
 #include "lib/base/suggestion.h"
 
 #include <inttypes.h>
@@ -32,18 +32,25 @@ static int find_option(const cli_command *command, const char *name)
     return -1;
 }
 
+static bool takes(const cli_command *command, const nz_setting *setting)
+{
+    return !command ||
+           (command->stages & 1U << setting->stage &&
+            !(command->only_plans && setting->stage == NZ_STAGE_BLOBS && setting->live));
+}
+
 const nz_setting *cli_setting_at(const cli_command *command, size_t index)
 {
     static const char *const groups[] = {"rule", "lists", "blobs", "geometry", "memory"};
     const nz_setting *setting;
     for (size_t group = 0; group < G_N_ELEMENTS(groups); group++)
         for (size_t i = 0; (setting = nz_group_setting_at(groups[group], i)); i++)
-            if ((!command || command->stages & 1U << setting->stage) && index-- == 0)
+            if (takes(command, setting) && index-- == 0)
                 return setting;
     return NULL;
 }
 
-static const nz_setting *find_setting(const cli_command *command, const char *name)
+const nz_setting *cli_find_setting(const cli_command *command, const char *name)
 {
     const nz_setting *setting;
     for (size_t i = 0; (setting = cli_setting_at(command, i)) && strcmp(setting->name, name) != 0;
@@ -92,17 +99,56 @@ static const char *long_name(const cli_command *command, const char *flag)
     return "";
 }
 
+static bool refuse_second(const char *name, const char *first, const char *second, GError **error)
+{
+    return CLI_WRONG_USAGE(error, "--%s is given twice, as '%s' and as '%s'; give it once%s", name,
+                           first, second,
+                           g_str_equal(name, "hue") ? ", or give --classes for each colour" : "");
+}
+
 static bool store_option(cli_args *args, const cli_option *option, const char *value,
                          GError **error)
 {
     static const char *const output_formats[] = {"csv", "jsonl", "nz", NULL};
+    const char **slot = &args->values[option - args->command->options];
     if (option->names_output_format && g_strv_contains(output_formats, value))
-        args->output_format = value;
+        slot = &args->output_format;
     else if (option->names_output_format && !option->takes_other_formats)
         return CLI_WRONG_USAGE(error, "--format is '%s' but must be csv, jsonl or nz", value);
-    else
-        args->values[option - args->command->options] = value;
+    if (*slot && !option->repeats && strcmp(*slot, value) != 0)
+        return refuse_second(option->name, *slot, value, error);
+    *slot = value;
+    g_array_append_vals(args->flags, &(cli_flag){option->name, value}, 1);
     return true;
+}
+
+static bool store_setting(cli_args *args, const nz_setting *setting, const char *value,
+                          GError **error)
+{
+    const char *name = setting->name, *text = *value ? value : "true";
+    bool is_second = false;
+    for (guint i = 0; i < args->flags->len; i++)
+        is_second |= g_array_index(args->flags, cli_flag, i).setting == setting;
+    g_autofree char *first = is_second ? g_strdup(nz_settings_get(args->settings, name)) : NULL;
+    g_autofree char *joined =
+        first && g_str_equal(name, "classes") ? g_strjoin(",", first, text, NULL) : NULL;
+    double first_number = nz_settings_get_number(args->settings, name);
+
+    g_array_append_vals(args->flags, &(cli_flag){name, value, setting}, 1);
+    if (!cli_check_settings(nz_settings_set(args->settings, name, joined ? joined : text), error))
+        return false;
+    return !first || joined || cli_setting_is(args->settings, name, first) ||
+           nz_settings_get_number(args->settings, name) == first_number ||
+           refuse_second(name, first, text, error);
+}
+
+/* A boolean needs no value, and nor does a choice of true, false and auto. */
+static bool is_switch(const nz_setting *setting, const char *next_word)
+{
+    const char *const *choices = setting->choices;
+    return setting->type == NZ_SETTING_BOOLEAN ||
+           (choices && g_strv_contains(choices, "true") &&
+            !(next_word && g_strv_contains(choices, next_word)));
 }
 
 /* Consumes one flag and its value. */
@@ -123,19 +169,16 @@ static bool parse_flag(cli_args *args, char *const **words, GError **error)
                        (option->placeholder[0] == '[' && !value && (!**words || ***words == '-'));
         if (!is_bare && !take_value(flag, option->placeholder, words, &value, error))
             return false;
-        g_array_append_vals(args->flags, &(cli_flag){option->name, value ? value : ""}, 1);
         return store_option(args, option, value ? value : "", error);
     }
 
-    const nz_setting *setting = find_setting(args->command, name);
+    const nz_setting *setting = cli_find_setting(args->command, name);
     if (!setting)
         return refuse_flag(args->command, flag, error);
-    if (setting->type == NZ_SETTING_BOOLEAN && !value)
-        value = "true";
-    if (!take_value(flag, setting->placeholder, words, &value, error))
-        return false;
-    g_array_append_vals(args->flags, &(cli_flag){setting->name, value, setting}, 1);
-    return cli_check_settings(nz_settings_set(args->settings, name, value), error);
+    if (!value && is_switch(setting, **words))
+        return store_setting(args, setting, "", error);
+    return take_value(flag, setting->placeholder, words, &value, error) &&
+           store_setting(args, setting, value, error);
 }
 
 static bool apply_preset(const cli_args *args, GError **error)
@@ -145,8 +188,8 @@ static bool apply_preset(const cli_args *args, GError **error)
         return true;
     if (nz_settings_get(args->settings, "preset-file"))
         return CLI_WRONG_USAGE(error, "give --preset or --preset-file, not both");
-    g_autofree char *path = cli_find_preset(name, error);
-    return path && cli_check_settings(nz_settings_set(args->settings, "preset-file", path), error);
+    return nz_settings_use_preset(args->settings, name) == NZ_OK ||
+           CLI_WRONG_USAGE(error, "%s", nz_last_error());
 }
 
 static void list_inputs(cli_args *args)
@@ -173,7 +216,8 @@ static bool check_complete(const cli_args *args, size_t operand_count, GError **
             return CLI_WRONG_USAGE(error, "%s needs --%s %s; see nonzero %s --help", command->name,
                                    option->name, option->placeholder, command->name);
     return apply_preset(args, error) &&
-           cli_check_settings(nz_settings_check(args->settings), error);
+           cli_check_settings(nz_settings_check(args->settings), error) &&
+           cli_check_needs(args, error);
 }
 
 static bool asks_for_help(char *const *words)

@@ -22,9 +22,15 @@ typedef struct cli_option {
     const char *help;
     char letter; /**< The short form, or 0. */
     bool required;
+    bool repeats;             /**< Read its values from `flags`. */
     bool names_output_format; /**< Its values csv, jsonl and nz go to `output_format`, */
     bool takes_other_formats; /**< and with this any other goes to cli_value(). */
 } cli_option;
+
+// clang-format off
+#define CLI_PRESET_OPTION \
+    {"preset", "NAME", "Start from a shipped preset, such as star-field; a wrong name lists them"}
+// clang-format on
 
 typedef struct cli_args cli_args;
 
@@ -36,6 +42,7 @@ typedef struct cli_command {
     const char *operands[CLI_MAX_OPERANDS + 1]; /**< Their names. All are required. */
     cli_option options[CLI_MAX_OPTIONS + 1];
     unsigned stages; /**< The settings of these are flags too. */
+    bool only_plans; /**< Of the blobs' settings, only those that change a plan are. */
     /** The error is printed as one line. The exit status is 2 for CLI_WRONG_USAGE, else 1. */
     bool (*run)(const cli_args *args, GError **error);
 } cli_command;
@@ -52,7 +59,7 @@ struct cli_args {
     const char *values[CLI_MAX_OPTIONS]; /**< Read them with cli_value(). */
     nz_settings *settings;               /**< Checked; their tables are not loaded yet. */
     const char *output_format;           /**< From --format, or NULL. */
-    GArray *flags;                       /**< Each cli_flag, as it was given. */
+    GArray *flags;                       /**< Each cli_flag, as it was given; a switch has "". */
     /** The operands and the files that settings name, then NULL: what no output may replace. */
     const char *inputs[CLI_MAX_INPUTS + 1];
     bool wants_help;
@@ -63,6 +70,9 @@ extern const cli_command *const cli_commands[];
 
 /** A command's settings in the order of their groups, then NULL. With no command, all of them. */
 const nz_setting *cli_setting_at(const cli_command *command, size_t index);
+
+/** The one of those that has this name, or NULL. */
+const nz_setting *cli_find_setting(const cli_command *command, const char *name);
 
 /** An option's text: "" if it takes no value, NULL if it was not given. */
 const char *cli_value(const cli_args *args, const char *name);

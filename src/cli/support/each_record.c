@@ -9,6 +9,36 @@
 #define MAX_GAPS_LISTED 10
 #define DRAIN_US ((gint64)2 * G_USEC_PER_SEC)
 
+bool cli_shortfall_add(cli_shortfall *shortfall, const nz_record *record, const cli_args *args,
+                       GError **error)
+{
+    nz_summary list = nz_record_summary(record);
+    bool is_counted = list.total > list.count;
+    if (!is_counted && !(list.flags & NZ_POINTS_TRUNCATED))
+        return true;
+    shortfall->records++;
+    shortfall->items += list.total - list.count;
+    shortfall->of_truncated_lists += !is_counted;
+    return !cli_value(args, "strict") ||
+           NZIO_FAIL(error, NZ_ERROR_DATA,
+                     "frame %" G_GUINT64_FORMAT
+                     " is truncated, with %s of %s%s %s; --strict allows no loss",
+                     record->stamp.frame, cli_count(list.count).text,
+                     is_counted ? "" : "perhaps over ", cli_count(list.total).text,
+                     nz_kind_of(record->kind)->name);
+}
+
+char *cli_shortfall_text(const cli_shortfall *shortfall)
+{
+    cli_text records = cli_count(shortfall->records), items = cli_count(shortfall->items);
+    if (shortfall->of_truncated_lists == 0)
+        return g_strdup_printf("%s of the frames, by %s in all", records.text, items.text);
+    return g_strdup_printf("%s of the frames, by %s%s: in %s, blobs were found in a truncated list",
+                           records.text, shortfall->items ? "at least " : "an unknown number",
+                           shortfall->items ? items.text : "",
+                           cli_count(shortfall->of_truncated_lists).text);
+}
+
 static bool report_gap(const cli_args *args, const char *name, const nz_gap *gap, cli_walk *walk,
                        GError **error)
 {

@@ -8,9 +8,22 @@
 /** The options that cli_each_record() reads. */
 // clang-format off
 #define CLI_RECORDING_OPTIONS \
-    {"strict", NULL, "Fail at the first damage or cut record, instead of reporting it and going on"}, \
+    {"strict", NULL, "Fail at any damage, cut record or truncated list, instead of reporting it and going on"}, \
     {"max-record-bytes", "N", "Skip larger records, which bounds memory; 1 GiB by default"}
 // clang-format on
+
+/** Records that lack some of their frames' items. */
+typedef struct cli_shortfall {
+    uint64_t records, items;
+    uint64_t of_truncated_lists; /**< Of blobs: no count tells what these lack. */
+} cli_shortfall;
+
+/** Counts a record if it is truncated, which with --strict is an error. */
+bool cli_shortfall_add(cli_shortfall *shortfall, const nz_record *record, const cli_args *args,
+                       GError **error);
+
+/** Such as "2 of the frames, by 40 in all", to free. */
+char *cli_shortfall_text(const cli_shortfall *shortfall);
 
 typedef struct cli_walk {
     uint64_t records, record_bytes;

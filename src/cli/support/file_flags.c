@@ -96,6 +96,17 @@ void cli_files_clear(cli_files *files)
     g_clear_pointer(&files->tables, nzio_tables_free);
 }
 
+bool cli_check_outputs_differ(const cli_args *args, GError **error)
+{
+    static const char *const flags[] = {"output", "preview", "plot"};
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
+        const char *one = cli_value(args, flags[i]), *next = flags[(i + 1) % G_N_ELEMENTS(flags)];
+        if (one && cli_value(args, next) && nzio_outputs_collide(one, cli_value(args, next)))
+            return CLI_WRONG_USAGE(error, "--%s and --%s are both '%s'", flags[i], next, one);
+    }
+    return true;
+}
+
 bool cli_check_output_format(const cli_args *args, GError **error)
 {
     const char *path = cli_value(args, "output");

@@ -31,5 +31,8 @@ bool cli_files_load_tables(cli_files *files, const nzio_array *array, GError **e
 void cli_files_clear(cli_files *files);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cli_files, cli_files_clear)
 
+/** Refuses two of --output, --preview and --plot that name one file. */
+bool cli_check_outputs_differ(const cli_args *args, GError **error);
+
 /** Refuses an --output whose format nothing tells, and a --format with no --output. */
 bool cli_check_output_format(const cli_args *args, GError **error);

@@ -4,16 +4,12 @@
 
 bool cli_choose_kind(const cli_args *args, nz_record_kind *kind, GError **error)
 {
-    /* A preset alone never turns points into blobs, but --rows does. */
+    /* A preset alone never turns points into blobs, but --rows and --ids do. */
     const char *flag = cli_flag_of_stage(args, NZ_STAGE_BLOBS);
-    bool by_row = flag && nz_settings_get_number(args->settings, "rows") != 0;
-    *kind = by_row || cli_value(args, "blobs") ? NZ_RECORD_BLOBS : NZ_RECORD_POINTS;
-    if (*kind == NZ_RECORD_POINTS)
-        return !flag || CLI_WRONG_USAGE(error, "--%s needs --blobs", flag);
-    if (cli_setting_is(args->settings, "coords", "none"))
-        return CLI_WRONG_USAGE(error, "--%s needs the points' places; leave out --coords none",
-                               by_row ? "rows" : "blobs");
-    return true;
+    bool is_implied = flag && (nz_settings_get_number(args->settings, "rows") > 0 ||
+                               nz_settings_get_number(args->settings, "ids") > 0);
+    *kind = is_implied || cli_value(args, "blobs") ? NZ_RECORD_BLOBS : NZ_RECORD_POINTS;
+    return *kind == NZ_RECORD_BLOBS || !flag || CLI_WRONG_USAGE(error, "--%s needs --blobs", flag);
 }
 
 void cli_say_hints(nz_processor *processor, bool is_first_look)

@@ -131,6 +131,40 @@ static char *follow_links(const char *path)
     return current;
 }
 
+static gboolean lies_in(const char *path, const char *folder)
+{
+    g_autofree char *own = g_path_get_dirname(path);
+    struct stat status;
+
+    return stat(own, &status) == 0 && is_same_file(folder, &status);
+}
+
+static gboolean is_frame_of(const char *path, const char *folder)
+{
+    g_autofree char *name = g_path_get_basename(path);
+
+    return nzio_is_frame_name(name) && lies_in(path, folder);
+}
+
+gboolean nzio_output_joins_input(const char *path, const char *const *inputs)
+{
+    g_autofree char *target = follow_links(path);
+
+    for (; inputs && *inputs; inputs++)
+        if (is_frame_of(path, *inputs) || is_frame_of(target, *inputs))
+            return TRUE;
+    return FALSE;
+}
+
+gboolean nzio_outputs_collide(const char *one, const char *other)
+{
+    g_autofree char *first = follow_links(one), *second = follow_links(other);
+    g_autofree char *name = g_path_get_basename(first), *other_name = g_path_get_basename(second);
+    g_autofree char *folder = g_path_get_dirname(second);
+
+    return strcmp(name, other_name) == 0 && lies_in(first, folder);
+}
+
 static char *draft_name(const char *folder)
 {
     return g_strdup_printf("%s/.nonzero-%08x%08x", folder, g_random_int(), g_random_int());
@@ -234,13 +268,16 @@ static gboolean open_file(nzio_output *output, const char *path, const char *con
     struct stat status;
     gboolean is_stdout = is_standard_output(path);
 
-    if (stat_output(path, &status) != 0)
-        return (errno == ENOENT && open_draft(output, path, NULL)) ||
-               nzio_output_fail(output, error);
     if (nzio_output_is_input(path, inputs))
         return NZIO_FAIL(error, NZ_ERROR_FILE,
                          "writing %s would overwrite an input; choose another output",
                          output->name);
+    if (nzio_output_joins_input(path, inputs))
+        return NZIO_FAIL(error, NZ_ERROR_FILE,
+                         "%s would become a frame of the input folder; write it elsewhere", path);
+    if (stat_output(path, &status) != 0)
+        return (errno == ENOENT && open_draft(output, path, NULL)) ||
+               nzio_output_fail(output, error);
     output->live = is_stdout || !S_ISREG(status.st_mode);
     if (is_stdout)
         output->fd = fcntl(standard_output, F_DUPFD_CLOEXEC, 0);

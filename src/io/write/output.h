@@ -34,6 +34,12 @@ gboolean nzio_output_is_terminal(const char *path);
 /* Whether `path` is one of `inputs`, under any name. */
 gboolean nzio_output_is_input(const char *path, const char *const *inputs);
 
+/* Whether a file written as `path` would be a frame of a folder among `inputs`. */
+gboolean nzio_output_joins_input(const char *path, const char *const *inputs);
+
+/* Whether two outputs would take the same name. */
+gboolean nzio_outputs_collide(const char *one, const char *other);
+
 /* Unbuffered. A recording keeps all of a write or, if it fails, none. */
 gboolean nzio_output_write(nzio_output *output, const void *bytes, size_t size, GError **error);
 

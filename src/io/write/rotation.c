@@ -15,7 +15,6 @@
 struct nzio_rotation {
     char *folder;
     char *prefix; /* Of the files' names, up to the number. */
-    const char *const *inputs;
     uint64_t file_bytes, total_bytes;
     uint64_t number;     /* The highest so far. */
     nzio_writer *writer; /* NULL until the first record. */
@@ -77,27 +76,21 @@ static gboolean delete_part(const nzio_rotation *rotation, uint64_t number, GErr
 {
     g_autofree char *path = part_path(rotation, number);
 
-    if (nzio_output_is_input(path, rotation->inputs))
-        return NZIO_FAIL(error, NZ_ERROR_FILE,
-                         "making room would delete the input %s; choose another output", path);
     return unlink(path) == 0 || errno == ENOENT ||
            NZIO_FAIL(error, NZ_ERROR_FILE, "cannot delete %s to make room: %s", path,
                      g_strerror(errno));
 }
 
-/* The folder is read afresh each time, since the user may take files away. */
-static gboolean make_room(nzio_rotation *rotation, uint64_t bytes, GError **error)
+static gboolean make_room(const nzio_rotation *rotation, const GArray *parts, uint64_t bytes,
+                          GError **error)
 {
-    g_autoptr(GArray) parts = list_parts(rotation, error);
-
-    for (guint i = 0; parts && i < parts->len; i++) {
+    for (guint i = 0; i < parts->len; i++) {
         const part *older = &g_array_index(parts, part, i);
-        rotation->number = MAX(rotation->number, older->number);
         bytes += older->bytes;
         if (bytes > rotation->total_bytes && !delete_part(rotation, older->number, error))
             return FALSE;
     }
-    return parts != NULL;
+    return TRUE;
 }
 
 static gboolean close_file(nzio_rotation *rotation, GError **error)
@@ -114,13 +107,37 @@ static gboolean next_file(nzio_rotation *rotation, uint64_t record_bytes, GError
                          "a record of %" PRIu64 " bytes is larger than the %" PRIu64
                          " allowed for all files; allow more, or lower capacity",
                          record_bytes, rotation->total_bytes);
-    if (!close_file(rotation, error) || !make_room(rotation, room, error))
+    if (!close_file(rotation, error))
         return FALSE;
+    /* The folder is read afresh each time, since the user may take files away. */
+    g_autoptr(GArray) parts = list_parts(rotation, error);
+    if (!parts)
+        return FALSE;
+    if (parts->len > 0)
+        rotation->number = MAX(rotation->number, g_array_index(parts, part, 0).number);
 
+    /* Nothing is deleted for a file that cannot be made. */
     g_autofree char *path = part_path(rotation, ++rotation->number);
-    rotation->writer = nzio_writer_open(path, NULL, rotation->inputs, NULL, error);
+    rotation->writer = nzio_writer_open(path, NULL, NULL, NULL, error);
     rotation->room = room;
-    return rotation->writer != NULL;
+    if (rotation->writer && make_room(rotation, parts, room, error))
+        return TRUE;
+    g_free(nzio_writer_abandon(g_steal_pointer(&rotation->writer)));
+    return FALSE;
+}
+
+static gboolean spares_inputs(const nzio_rotation *rotation, const char *const *inputs,
+                              GError **error)
+{
+    g_autoptr(GArray) parts = list_parts(rotation, error);
+
+    for (guint i = 0; parts && i < parts->len; i++) {
+        g_autofree char *path = part_path(rotation, g_array_index(parts, part, i).number);
+        if (nzio_output_is_input(path, inputs))
+            return NZIO_FAIL(error, NZ_ERROR_FILE,
+                             "making room could delete the input %s; choose another output", path);
+    }
+    return parts != NULL;
 }
 
 nzio_rotation *nzio_rotation_open(const char *path, const char *const *inputs, uint64_t file_bytes,
@@ -141,10 +158,12 @@ nzio_rotation *nzio_rotation_open(const char *path, const char *const *inputs, u
     nzio_rotation *rotation = g_new0(nzio_rotation, 1);
     rotation->folder = g_steal_pointer(&folder);
     rotation->prefix = g_strdup_printf("%.*s-", (int)(strlen(name) - strlen(EXTENSION)), name);
-    rotation->inputs = inputs;
     rotation->file_bytes = file_bytes;
     rotation->total_bytes = total_bytes;
-    return rotation;
+    if (spares_inputs(rotation, inputs, error))
+        return rotation;
+    nzio_rotation_close(rotation, NULL);
+    return NULL;
 }
 
 static gboolean try_to_add(nzio_rotation *rotation, const nz_record *record, GError **error)

@@ -8,8 +8,8 @@ typedef struct nzio_rotation nzio_rotation;
 
 /*
  * For "a.nz" the files are a-00000001.nz and so on. Those of earlier runs count towards
- * `total_bytes`, and the numbers go on from theirs. `inputs` is borrowed, as for
- * nzio_output_open().
+ * `total_bytes`, and the numbers go on from theirs. None of them may be among `inputs`, which
+ * are as for nzio_output_open().
  */
 nzio_rotation *nzio_rotation_open(const char *path, const char *const *inputs, uint64_t file_bytes,
                                   uint64_t total_bytes, GError **error);

@@ -111,14 +111,16 @@ static void print_command(const cli_args *args, const char *flags)
     add_word(command, input[0] == '-' && input[1] ? " ./" : " ", input);
     for (guint i = 0; i < args->flags->len; i++) {
         const cli_flag *flag = &g_array_index(args->flags, cli_flag, i);
-        if (g_strv_contains(replaced, flag->name) ||
+        g_autofree char *word = g_strdup_printf(" --%s ", flag->name);
+        if (g_strv_contains(replaced, flag->name) || strstr(flags, word) ||
             (*flags && g_strv_contains(bounds, flag->name)))
             continue;
         g_string_append_printf(command, " --%s", flag->name);
         if (*flag->value)
             add_word(command, "=", flag->value);
     }
-    printf("%s%s --blobs --preview preview.png -o blobs.csv\n", command->str, flags);
+    printf("%s%s --blobs --preview %spreview.png -o blobs.csv\n", command->str, flags,
+           nzio_output_joins_input("preview.png", args->inputs) ? "../" : "");
 }
 
 static bool has_own_bound(const cli_args *args)

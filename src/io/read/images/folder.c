@@ -154,3 +154,8 @@ GPtrArray *nzio_folder_list(const char *folder, const nzio_reading *reading, GEr
     sort_frames(paths, reading ? &of_folder : NULL);
     return g_steal_pointer(&paths);
 }
+
+bool nzio_is_frame_name(const char *name)
+{
+    return name[0] != '.' && has_image_extension(name);
+}

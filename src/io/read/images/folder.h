@@ -10,3 +10,6 @@
  * `reading`, unless it is NULL, is told of the files left out and of a doubtful order.
  */
 GPtrArray *nzio_folder_list(const char *folder, const nzio_reading *reading, GError **error);
+
+/** Whether a file of this name is a frame of its folder, whatever it holds. */
+bool nzio_is_frame_name(const char *name);
