@@ -1,11 +1,11 @@
 # Everything but main(), which the generator of the man page links too.
 add_library(nonzero_commands STATIC
-  ../lib/base/suggestion.c
+  ../lib/base/format.c ../lib/base/suggestion.c
   support/args.c support/compactor.c support/each_record.c support/file_flags.c
   support/geometry_flags.c support/gstreamer.c support/help.c
   support/noise.c support/processing.c support/progress.c support/reals.c support/reduction.c support/report.c
   support/nvmm_check.c support/needs.c support/samples.c support/self_check.c support/timing.c
-  replay/camera.c replay/decodebin.c replay/feed.c
+  replay/camera.c replay/decodebin.c replay/dump.c replay/feed.c
   replay/images.c replay/input.c replay/run.c replay/pipeline.c
   replay/sink.c replay/quirks.c replay/sources.c replay/video.c
   preview/film.c preview/picture.c preview/preview.c

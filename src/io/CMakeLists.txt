@@ -1,6 +1,6 @@
 # What the readers and their modules share.
 add_library(nzio_base STATIC
-  file/error.c file/source.c read/samples/finish.c read/samples/element.c read/samples/page.c
+  file/error.c file/foreign.c file/source.c read/samples/finish.c read/samples/element.c read/samples/page.c
   read/samples/reading.c
 )
 target_link_libraries(nzio_base PUBLIC nonzero m)
@@ -12,11 +12,12 @@ add_library(nzio_text STATIC ../lib/base/text.c)
 # Readers of images, arrays and recordings, for the command and the plugin.
 add_library(nzio_read STATIC
   file/module.c read/arrays/array.c read/arrays/csv.c read/arrays/csv_text.c read/images/folder.c
-  read/images/images.c read/arrays/npy.c read/images/png.c read/images/pnm.c read/recording.c
+  read/images/images.c read/arrays/npy.c read/images/png.c read/images/pnm.c
+  read/images/ser.c read/recording.c
   read/tables.c read/arrays/text_number.c
 )
 target_link_libraries(nzio_read PUBLIC nzio_base nzio_text ${CMAKE_DL_LIBS})
-nz_use_packages(nzio_read libpng)
+nz_use_packages(nzio_read libpng zlib)
 
 # nz_decoder_module(NAME "PACKAGE;..." SOURCE...). file/module.h says why these are not linked in.
 function(nz_decoder_module name packages)
@@ -33,7 +34,7 @@ nz_decoder_module(jpeg libjpeg read/images/jpeg.c)
 nz_decoder_module(tiff libtiff-4
   read/images/tiff.c read/images/tiff_file.c read/images/tiff_pages.c
 )
-nz_decoder_module(fits cfitsio read/images/fits.c)
+nz_decoder_module(fits "cfitsio;zlib" read/images/fits.c)
 nz_decoder_module(ffmpeg "libavformat;libavcodec;libswscale;libavutil"
   read/video/complaints.c read/video/container.c read/video/demuxer.c read/video/ending.c
   read/video/movie.c read/video/pixels.c read/video/tracks.c

@@ -25,4 +25,5 @@ def test_a_bad_mode_is_wrong_usage(flag, value):
 
 def test_a_file_takes_no_camera_flag():
     Path("one.pgm").write_bytes(b"P5 1 1 255 \x01")
-    assert "--width is for a camera" in refusal("replay", "one.pgm", "--width", "1", status=2)
+    assert "is no camera" in refusal("replay", "one.pgm", "--width", "1", status=2)
+    assert "--reconnect is for a camera" in refusal("replay", "one.pgm", "--reconnect", status=2)

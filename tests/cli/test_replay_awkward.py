@@ -1,6 +1,7 @@
 """Small files of the kinds that other tools misread. Each gives its right points, or says why."""
 
 import struct
+import tarfile
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +37,13 @@ def replay(*words, **options):
         ("uint32_gaps.tif --roi=0,0,2,1", [(0, 1, 0, 7)], None),
         ("mixed_folder", [(0, 0, 0, 1), (1, 1, 0, 200), (2, 1, 0, 200), (3, 1, 0, 200)], None),
         ("timed_folder", [(frame, 0, 0, frame + 1) for frame in range(5)], None),
-        ("three_planes.stk", [(0, 0, 0, 1)], "holds 3 planes, but its directories list only 1"),
+        ("three_planes.stk", [(0, 0, 0, 1), (1, 1, 0, 2), (2, 2, 0, 3)], None),
+        ("twelve_bits.cine --min=1000", [(0, 9, 5, 3000), (1, 10, 5, 4095)], None),
+        ("bayer16.ser", [(0, 2, 1, 3000), (1, 3, 2, 4096)], None),
+        ("big_endian.ser", [(0, 2, 1, 1000)], None),
+        ("blank_pixels.fits --min=1", [(0, 2, 0, 7)], None),
+        ("imagej_one_directory.tif", [(0, 0, 0, 5), (1, 1, 0, 6), (2, 2, 1, 7)], None),
+        ("joined.tif", [(0, 0, 0, 5), (1, 1, 0, 6), (2, 2, 1, 7)], None),
         ("thumbnail_first.dng", [(0, 7, 3, 4000)], "thumbnail"),
         ("four_frames_as_rgba.tif --min=9", [], "4 planes may be frames"),
         ("rotated.mov", [(0, 3, 0, 255)], "tagged as rotated"),
@@ -52,11 +59,105 @@ def replay(*words, **options):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_awkward_file(words, points, note):
-    if words == "tiny.ser" and BEFORE_FFMPEG_4_1:
-        pytest.skip("FFmpeg reads SER from version 4.1")
     found, notes = replay(*words.split(), cwd=str(AWKWARD))
     assert found == points
     assert note in notes if note else notes == ""
+
+
+def squares(*words, **options):
+    """The left edge of each blob, all of which must be 4x4; and the notes."""
+    found, notes = replay(*words, "--blobs", **options)
+    assert {(b[3], b[10] - b[8], b[11] - b[9]) for b in found} == {(16, 3, 3)}
+    return [blob[8] for blob in found], notes
+
+
+@pytest.mark.parametrize(
+    ("words", "lefts", "note", "status"),
+    [
+        ("webcam.jpg --min=180", [2], "", 0),
+        ("one_short_frame.mjpeg --min=180", [2, 4, 6, 10, 12, 14, 16], "damaged frame", 0),
+        ("late_key_frame.mkv --min=100", range(22, 42, 2), "6 frames that lack their key", 0),
+        ("power_cut.mkv --min=180", range(2, 32, 2), "15 whole frames", 1),
+        ("zero_tail.ts --min=180", range(2, 242, 2), "", 0),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_cameras_write(words, lefts, note, status):
+    name, bound = words.split()
+    for source, data in (AWKWARD / name, b""), ("-", (AWKWARD / name).read_bytes()):
+        found, notes = squares(source, bound, input=data, status=status)
+        assert found == list(lefts)
+        assert note in notes if note else notes == ""
+
+
+@pytest.mark.parametrize(
+    ("end", "note"),
+    [
+        (b"\xff\xd9" + b"\xff" * 99, ""),
+        (b"", ""),
+        (bytes(99), ""),
+        (bytes(99) + b"\xff\xd9", ""),
+        (b"\xff\xd9time", "no image"),
+    ],
+    ids=["padding", "no end", "zeros for an end", "zeros before the end", "other bytes"],
+)
+def test_each_way_that_a_webcam_ends_a_frame(end, note):
+    frames = np.zeros((1, 48, 64), np.uint8)
+    frames[0, 20:24, 8:12] = 255
+    plain = Path(encode("a.jpg", frames, "-q:v", 1, codec="mjpeg")).read_bytes()
+    data = (plain[:-2] + end + (AWKWARD / "webcam.jpg").read_bytes()[:-2] + end) * 2
+    for source in save("a.mjpeg", data), "-":
+        found, notes = squares(source, "--min=180", input=data)
+        assert found == [8, 2, 8, 2]
+        assert note in notes if note else notes == ""
+
+
+@pytest.mark.parametrize("recipe", ["a.ts -c:v libx265", "a.mkv -c:v mpeg4", "a.ts -c:v libx264"])
+def test_frames_before_the_first_key_frame_are_left_out(recipe):
+    name, *options = recipe.split()
+    whole, _ = replay(
+        clip(name, *options, "-g", 10, "-bf", 0, "-x265-params", "log-level=0:bframes=0"),
+        "--min=120",
+    )
+    ffmpeg("-i", name, "-ss", 0.1, "-c", "copy", "-copyinkf", "late" + name)
+    assert replay("late" + name, "--min=120")[0] == [(f - 10, *p) for f, *p in whole if f >= 10]
+
+
+@pytest.mark.parametrize("start", [b"#ROSBAG V2.0\n", b"\x89MCAP0\r\n", b"SQLite format 3\0"])
+def test_a_bag_is_named_as_one(start):
+    data = start + (AWKWARD / "two_cameras.bag").read_bytes()[len(start) :]
+    save("folder/metadata.yaml", b"rosbag2_bagfile_information:\n")
+    for words in (
+        [save("folder/a_0", data)],
+        ["folder"],
+        ["-"],
+        ["folder/a_0", "--decoder=gstreamer"],
+    ):
+        line = refusal("replay", *words, input=data)
+        assert "is a ROS bag" in line
+        assert "rosbags" in line
+
+
+@pytest.mark.parametrize("recipe", ["a.mjpeg -pix_fmt yuvj420p", "a.h264"])
+def test_frames_within_an_unknown_container_are_no_raw_stream(recipe):
+    name = clip(*recipe.split())
+    data = b"A logger's header\n" + Path(name).read_bytes()
+    assert "within a container" in refusal("replay", save("a.log", data))
+    whole = replay(name, "--min=0", "--roi=0,0,1,1")[0]
+    assert len(replay(save(name, data), "--min=0", "--roi=0,0,1,1")[0]) == len(whole) == 20
+    with tarfile.open("a.tar", "w") as archive:
+        archive.add(name)
+    assert "is an archive" in refusal("replay", "-", input=Path("a.tar").read_bytes())
+
+
+@pytest.mark.parametrize("name", ['"a.png"', '"x; y, #1|""2"".png"', '"two\nlines"', "7up.png"])
+@pytest.mark.parametrize("line", ["0,{x},{y},9,{file}", "{file},{y},{x}"])
+def test_pairsum_leaves_out_a_column_of_file_names(line, name):
+    heading = line.replace("0,", "frame,").replace("9", "value").format(x="x", y="y", file="file")
+    lines = [heading, *(line.format(x=x, y=y, file=name) for x, y in [(0, 0), (3, 4)])]
+    words = ["--scale=6", "--offset=1", "--power=1"]
+    result = run("pairsum", "-", *words, input="\n".join(lines).encode())
+    assert float(result.stdout) == pytest.approx(14)
 
 
 def test_an_mp4_with_no_index():
@@ -107,7 +208,7 @@ def test_other_pictures_alone_in_a_folder_and_as_a_table(ending):
     if ending not in ("tga", "pam"):  # Only their names tell FFmpeg what these are.
         assert replay("-", input=whole) == (points_of(frames[1:]), "")
     assert f"2.{ending}" in refusal("replay", save(f"frames/2.{ending}", whole[: len(whole) // 2]))
-    assert f"2.{ending}" in refusal("replay", "frames")
+    assert f"2.{ending}" in run("replay", "frames", status=1).stderr
 
 
 def test_joined_bmps_are_frames():
@@ -117,7 +218,7 @@ def test_joined_bmps_are_frames():
 
 
 @pytest.mark.parametrize("codec", ["dpx", "sgi", "pcx", "sunrast", "xwd", "fits"])
-def test_joined_pictures_are_all_read_or_a_line_says_so(codec):
+def test_joined_pictures_are_all_read(codec):
     if codec == "xwd" and BEFORE_FFMPEG_4_1:
         pytest.skip("FFmpeg knows XWD by its content from version 4.1")
     frames = sparse_frames(3, 70, 67)
@@ -125,9 +226,8 @@ def test_joined_pictures_are_all_read_or_a_line_says_so(codec):
         save("a", b"".join(fits_unit(frame) for frame in frames))
     else:
         encode("a", frames, "-f", "image2pipe", codec=codec)
-    for found, notes in replay("a"), replay("-", input=Path("a").read_bytes()):
-        assert found[0] == points_of(frames)[0]
-        assert ("several files joined" in notes) == (found != points_of(frames))
+    whole = (points_of(frames), "")
+    assert replay("a") == replay("-", input=Path("a").read_bytes()) == whole
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.ts", "a.mpg", "a.ogv"])
@@ -194,18 +294,8 @@ def test_each_plane_of_each_fits_image_is_a_frame():
     data = fits_unit(frames[:0]) + fits_unit(frames[:3], False) + fits_unit(frames[3], False)
     assert replay(save("a.fits", data)) == (points_of(frames), "")
     for size in 100, 2 * 2880 + 10, 3 * 2880 + 100, len(data) - 2800:
-        assert "truncated" in refusal("replay", save("a.fits", data[:size]))
+        assert "truncated" in run("replay", save("a.fits", data[:size]), status=1).stderr
     assert "no image" in refusal("replay", save("a.fits", data[:2880]))
-
-
-@pytest.mark.parametrize("flag", [0, 1])
-def test_a_deep_ser_file_is_little_endian_whatever_its_flag(flag):
-    if BEFORE_FFMPEG_4_1:
-        pytest.skip("FFmpeg reads SER from version 4.1")
-    header = b"LUCAM-RECORDER" + struct.pack("<7I", 0, 0, flag, 2, 1, 16, 1) + bytes(136)
-    found, notes = replay(save("a.ser", header + struct.pack("<2H", 9, 1000)))
-    assert found == [(0, 0, 0, 9), (0, 1, 0, 1000)]
-    assert ("little-endian" in notes) == (flag == 0)
 
 
 def test_theora_keeps_the_frames_that_it_repeats():

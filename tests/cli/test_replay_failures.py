@@ -218,6 +218,7 @@ def test_a_folder_with_no_image_or_a_damaged_one():
     assert "frames" in refusal_that_keeps_the_outputs("frames")
     save("frames/1.png", png([[1]]))
     save("frames/2.png", png([[1]])[:40])
+    save("frames/3.png", png([[1]]))
     assert "2.png" in refusal_that_keeps_the_outputs("frames")
 
 

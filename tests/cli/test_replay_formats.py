@@ -4,7 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import rows, run
+from helpers import refusal, rows, run
+from image_files import cine
 from media import encode, ffmpeg, points_of, save
 
 HEIGHT, WIDTH = 6, 10
@@ -104,3 +105,64 @@ def test_a_crop_on_the_left_is_exact():
     crop = ["-qp", 0, "-x264-params", "crop-rect=6,0,0,0", "-pix_fmt", "yuvj420p"]
     result = run("replay", encode("a.h264", frames, *crop, codec="libx264"), "-o", "-")
     assert rows(result.stdout) == points_of(frames[:, :, 6:])
+
+
+@pytest.mark.parametrize("is_mosaic", [False, True])
+@pytest.mark.parametrize(("bits", "is_packed"), [(10, False), (12, False), (14, False), (10, True)])
+def test_cine_is_not_stretched(bits, is_packed, is_mosaic):
+    frames = noise(bits, 2, HEIGHT, 16)
+    name = save("a.cine", cine(frames, bits, is_packed, is_mosaic))
+    assert rows(run("replay", name, "-o", "-").stdout) == points_of(frames)
+
+
+def test_ffv1_is_not_stretched():
+    frames = noise(11, 1, HEIGHT, WIDTH)
+    name = encode("a.mkv", frames << 5, "-bits_per_raw_sample", 11, pixel_format="gray16le")
+    np.testing.assert_array_equal(values(name), frames[0])
+
+
+def test_jpeg_2000_is_not_stretched():
+    frames = noise(12, 1, 64, 64)
+    if b"libopenjpeg" not in ffmpeg("-encoders"):
+        pytest.skip("this ffmpeg cannot write JPEG 2000 of 12 bits")
+    name = encode("a.jp2", frames, pixel_format="gray12le", codec="libopenjpeg")
+    assert rows(run("replay", name, "-o", "-").stdout) == points_of(frames)
+
+
+def test_ten_bit_rgb_is_not_stretched():
+    planes = noise(10, 3, HEIGHT, WIDTH)
+    ffmpeg("-i", raw_video("gbrp10le", planes.tobytes()), "-c:v", "r210", "a.mov")
+    np.testing.assert_array_equal(values("a.mov", "--channel=green"), planes[0])
+
+
+def test_colour_that_no_format_holds_is_converted_only_on_request():
+    name = raw_video("xyz12le", np.full((HEIGHT, WIDTH, 3), 0x8000, "<u2").tobytes())
+    assert "--colours" in refusal("replay", name)
+    assert values(name, "--colours").min() > 0
+
+
+@pytest.mark.parametrize(
+    ("recipe", "matrix", "extent", "red"),
+    [
+        ("a.mkv ffv1", "bt709", "tv", 191),
+        ("a.mkv ffv1", "bt470bg", "pc", 178),
+        ("a.mov libx264", "bt709", "pc", 184),
+        ("a.ts libx265", "bt2020nc", "tv", 187),
+        ("tagged.mkv libx265", "bt709", "pc", 184),
+    ],
+)
+def test_a_files_own_matrix_and_range(recipe, matrix, extent, red):
+    name, codec = recipe.split()
+    frames = np.full((1, 24, 16), 128, np.uint8)
+    frames[0, :16] = 128 if extent == "pc" else 126
+    frames[0, 20:] = 128 + (36 if extent == "pc" else 35)
+    tags = ["-colorspace", matrix, "-color_range", extent]
+    source = ["-f", "rawvideo", "-pix_fmt", "yuv420p", "-s", "16x16", "-i", "-"]
+    exact = ["-c:v", codec, "-qp", 0, "-x265-params", "lossless=1:log-level=0"]
+    if name == "tagged.mkv":  # Only its container says so.
+        ffmpeg(*source, *exact, "plain.mkv", data=frames.tobytes())
+        ffmpeg("-i", "plain.mkv", "-c", "copy", *tags, name)
+    else:
+        ffmpeg(*source, *exact, *tags, name, data=frames.tobytes())
+    (point,) = rows(run("replay", name, "--channel=red", "--roi=0,0,1,1", "-o", "-").stdout)
+    assert point[3] == pytest.approx(red, abs=1)

@@ -20,9 +20,9 @@ static void check_points(const nz_record *record)
 static void check_blobs(const nz_blob_list *blobs)
 {
     g_assert_true(blobs->count <= blobs->total);
-    touch(blobs->items, blobs->count * sizeof(nz_blob));
-    if (blobs->shapes)
-        touch(blobs->shapes, blobs->count * sizeof(nz_blob_shape));
+    nz_item_array arrays[NZ_MAX_ITEM_ARRAYS];
+    for (size_t i = nz_record_arrays(&(nz_record){NZ_RECORD_BLOBS, .blobs = *blobs}, arrays); i--;)
+        touch(arrays[i].entries, blobs->count * arrays[i].entry_bytes);
 }
 
 static void check_rewriting(const nz_record *record)

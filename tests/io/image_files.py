@@ -113,3 +113,42 @@ def fits_unit(data, is_first=True, **cards):
     text = "".join(f"{key:8}= {value:>20}".ljust(80) for key, value in [*head, *cards.items()])
     body = data.astype(data.dtype.newbyteorder(">")).tobytes()
     return (text + "END").ljust(2880).encode() + body + bytes(-len(body) % 2880)
+
+
+def ser(frames, colour=0, order="<", count=None):
+    count = len(frames) if count is None else count
+    fields = (0, colour, order == ">", *frames.shape[2:0:-1], 8 * frames.itemsize, count)
+    pixels = frames.astype(frames.dtype.newbyteorder(order)).tobytes()
+    return b"LUCAM-RECORDER" + struct.pack("<7I", *fields) + bytes(136) + pixels
+
+
+def cine(frames, bits, is_packed=False, is_mosaic=False):
+    """A Phantom camera's file. Its rows go from the bottom up, unless they are packed."""
+    count, height, width = frames.shape
+    setup = bytearray(0x1C00)
+    struct.pack_into("<2sH", setup, 140, b"ST", len(setup))
+    for offset, value in (768, 10), (808, 3 * is_mosaic), (896, bits):
+        struct.pack_into("<I", setup, offset, value)
+    head = struct.pack(
+        "<2s3H7I8x", b"CI", 44, 2 * is_mosaic, 1, 0, count, 0, count, 44, 84, 84 + len(setup)
+    )
+    head += struct.pack("<3I2HI20x", 40, width, height, 1, 16, 256 * is_packed) + setup
+    blocks = [
+        pack_row(f.ravel(), bits) if is_packed else f[::-1].astype("<u2").tobytes() for f in frames
+    ]
+    offsets = [len(head) + 8 * count + i * (8 + len(blocks[0])) for i in range(count)]
+    images = b"".join(struct.pack("<2I", 8, len(block)) + block for block in blocks)
+    return head + struct.pack(f"<{count}Q", *offsets) + images
+
+
+def one_directory_tiff(frames, description, order="<"):
+    """As ImageJ saves a large stack: the pixels of all the planes follow the first's directory."""
+    _, tags = tiff_page(
+        frames[0], order=order, tags={270: description + b"\0", 278: [frames.shape[1]]}
+    )
+    file = tiff([([bytes(frames[0].nbytes)], tags)], order)
+    entry = struct.pack(order + "HHI", 273, 4, 1)
+    moved = file.replace(
+        entry + struct.pack(order + "I", 8), entry + struct.pack(order + "I", len(file))
+    )
+    return moved + frames.astype(frames.dtype.newbyteorder(order)).tobytes()

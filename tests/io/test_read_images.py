@@ -1,6 +1,7 @@
 """Images give their values as stored, and a damaged file is an error."""
 
 import functools
+import gzip
 import os
 import subprocess
 import tempfile
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from image_files import png, png_chunk, tiff, tiff_page
+from image_files import fits_unit, one_directory_tiff, png, png_chunk, ser, tiff, tiff_page
 from reading import RefusedError, assert_same, noise, read, read_each, read_paths
 
 SHAPE = (19, 37)
@@ -138,11 +139,79 @@ def test_colour_jpeg_is_full_range_planes_with_the_nearest_chroma():
         (b"P5\r\n2 1\r\n255\r\n\x07\n", [[7, 10]], "u1"),
         (b"P5 2 1 255\r\n\x07", [[10, 7]], "u1"),
         (b"P5 2 1 4095\n\x01\x00\x00\x01\n", [[256, 1]], "u2"),
+        (
+            b"P7\nWIDTH 2\nHEIGHT 1\nDEPTH 1\nMAXVAL 4095\nTUPLTYPE GRAYSCALE\nENDHDR\n\1\0\0\7",
+            [[256, 7]],
+            "u2",
+        ),
+        (b"Pf\n1 2\n-0.5\n" + np.array([1.5, 3], "<f4").tobytes(), [[3], [1.5]], "f4"),
+        (b"Pf\n1 2\n1\n" + np.array([1.5, 3], ">f4").tobytes(), [[3], [1.5]], "f4"),
         (b"P6 1 1 65535\n\0\1\0\2\1\0", [[[1, 2, 256, 65535]]], "u2"),
     ],
 )
 def test_netpbm(content, want, dtype):
     assert_same(page(content), np.array(want, dtype))
+
+
+def assert_pages(content, frames):
+    for got in read("images", content), read_paths("images", ["-"], input=content)[0]:
+        assert_same(np.stack(got), np.stack([as_read(frame) for frame in frames]))
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("bits", [8, 16])
+def test_ser(bits, order):
+    grey, colour = noise((2, *SHAPE), bits), noise((2, *SHAPE, 3), bits)
+    for code in 0, 8, 11, 16:
+        assert_pages(ser(grey, code, order) + bytes(range(16)), grey)
+    assert_pages(ser(colour, 100, order), colour)
+    assert_pages(ser(colour, 101, order), colour[..., ::-1])
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize(
+    "description", [b"ImageJ=1.54\nimages=3\n", b'{"shape": [3, 19, 37], "truncated": true}']
+)
+def test_planes_that_no_directory_lists(description, order):
+    frames = noise((3, *SHAPE), 16)
+    content = one_directory_tiff(frames, description, order)
+    assert_pages(content, frames)
+    assert_pages(content * 2, [*frames, *frames])
+
+
+def test_joined_tiffs_of_either_order():
+    frames = noise((5, *SHAPE), 16)
+    assert_pages(tiff(frames[:2]) + tiff(frames[2:3], ">") + tiff(frames[3:]), frames)
+
+
+def test_gzipped_and_joined_fits():
+    frames = noise((3, 60, 70))
+    files = [fits_unit(frames[:2]), fits_unit(frames[2])]
+    for content in (
+        b"".join(files),
+        gzip.compress(b"".join(files)),
+        b"".join(map(gzip.compress, files)),
+    ):
+        assert_pages(content, frames)
+    assert_pages(files[0][: 2880 + frames[:2].nbytes], frames[:2])
+    with pytest.raises(RefusedError, match="gzip stream is damaged"):
+        read("images", damaged(gzip.compress(files[0]), 3000))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "cards", "value"),
+    [
+        ("u1", {}, 7),
+        ("i2", {}, 7),
+        ("i2", {"BZERO": 32768}, 32775),
+        ("i4", {}, 7),
+        ("i8", {}, 7),
+        ("i2", {"BSCALE": 0.5}, 3.5),
+    ],
+)
+def test_a_blank_fits_pixel_has_no_value(dtype, cards, value):
+    content = fits_unit(np.array([[99, 7]], dtype), BLANK=99, **cards)
+    assert_same(page(content), np.array([[np.nan, value]], "f4"))
 
 
 def test_joined_images_are_pages():
@@ -161,7 +230,6 @@ def test_previews_and_trailers_are_not_pages():
     [
         lambda: png(noise((5, 7)), interlaced=True),
         lambda: tiff([tiff_page(noise((5, 7))), tiff_page(noise((5, 7)), deflate=True)]),
-        lambda: colour_jpeg()[0],
         lambda: b"P5 3 2 65535\n" + bytes(12),
     ],
 )
@@ -170,6 +238,16 @@ def test_every_truncation_is_an_error(make):
     *cut, whole = read_each("images", [content[:size] for size in range(len(content) + 1)])
     assert isinstance(whole, list)
     assert [size for size, result in enumerate(cut) if not isinstance(result, RefusedError)] == []
+
+
+def test_a_cut_jpeg_is_an_error_unless_it_lacks_only_its_end_marker():
+    jpeg, planes = colour_jpeg()
+    *cut, (bare,), (half,) = read_each("images", [jpeg[:size] for size in range(len(jpeg))])
+    assert all(isinstance(result, RefusedError) for result in cut)
+    assert_same(bare, planes)
+    assert_same(half, planes)
+    with pytest.raises(RefusedError, match="truncated"):
+        read("images", jpeg[:-30] + bytes(5000))
 
 
 def damaged(content, start):

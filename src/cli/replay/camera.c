@@ -33,18 +33,12 @@ static bool parse_format(replay_camera *camera, const char *text, GError **error
 
 static bool parse_flags(replay_camera *camera, const cli_args *args, GError **error)
 {
-    static const char *const flags[] = {"width", "height", "rate", "reconnect"};
+    if (!replay_is_camera(args->operands[0]))
+        return !cli_value(args, "reconnect") ||
+               CLI_WRONG_USAGE(error,
+                               "--reconnect is for a camera, such as /dev/video0, not for %s",
+                               args->operands[0]);
     const char *format = cli_value(args, "format");
-    if (format && !replay_is_camera(args->operands[0]))
-        return CLI_WRONG_USAGE(error,
-                               "--format is '%s' but must be csv, jsonl or nz; any other is for a "
-                               "camera, such as /dev/video0, not for %s",
-                               format, args->operands[0]);
-    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
-        if (cli_value(args, flags[i]) && !replay_is_camera(args->operands[0]))
-            return CLI_WRONG_USAGE(error, "--%s is for a camera, such as /dev/video0, not for %s",
-                                   flags[i], args->operands[0]);
-
     const char *rate = cli_value(args, "rate");
     if ((format && !parse_format(camera, format, error)) ||
         !cli_integer(args, "width", 1, MAX_SIDE, &camera->width, error) ||

@@ -10,6 +10,7 @@ typedef struct replay_pages {
     guint opened;      /**< How many of them. */
     nzio_source *file; /**< The latest. */
     nzio_images *current;
+    uint64_t frames;
     bool is_lent; /**< Its page is being compacted, so a failure now would not name it. */
 } replay_pages;
 
@@ -22,18 +23,30 @@ static bool open_file(replay_pages *pages, GError **error)
     return pages->current != NULL;
 }
 
+/* A power failure cuts or empties the last file. Any other that fails would leave a gap. */
+static bool see_failure(const replay_pages *pages, GError **error)
+{
+    if ((*error)->code == NZ_ERROR_INCOMPLETE || (pages->file && pages->file->size == 0))
+        (*error)->code = pages->opened == pages->paths->len ? NZ_ERROR_INCOMPLETE : NZ_ERROR_DATA;
+    return false;
+}
+
 static bool next_in_folder(void *source, nzio_frame *frame, GError **error)
 {
     replay_pages *pages = source;
     pages->is_lent = false;
     frame->image = NULL;
     if (pages->current && !nzio_images_next(pages->current, frame, error))
-        return false;
+        return see_failure(pages, error);
     if (!frame->image && pages->opened < pages->paths->len &&
-        !(open_file(pages, error) && nzio_images_next(pages->current, frame, error)))
+        !(open_file(pages, error) && nzio_images_next(pages->current, frame, error))) {
+        see_failure(pages, error);
+        nzio_count_whole_frames(error, pages->frames);
         return false;
+    }
     frame->progress = (pages->opened - 1.0) / pages->paths->len;
     pages->is_lent = frame->image != NULL;
+    pages->frames += pages->is_lent;
     if (pages->is_lent && pages->run->names_files)
         nzio_writer_name_file(pages->run->writer, strrchr(pages->file->name, '/') + 1);
     return true;

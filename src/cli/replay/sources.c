@@ -1,6 +1,7 @@
 #include "cli/replay/sources.h"
 
 #include "cli/replay/camera.h"
+#include "cli/replay/dump.h"
 #include "cli/replay/feed.h"
 #include "cli/support/progress.h"
 
@@ -24,7 +25,10 @@ static bool choose_video(const cli_args *args, replay_run *run, GError **error)
 static bool read_frames(const cli_args *args, replay_run *run, GError **error)
 {
     const replay_input *input = &run->input;
-    bool is_video = input->kind != REPLAY_CAMERA && input->kind != REPLAY_FOLDER &&
+    replay_dump dump;
+    if (!replay_dump_parse(&dump, args, error))
+        return false;
+    bool is_video = !dump.format && input->kind != REPLAY_CAMERA && input->kind != REPLAY_FOLDER &&
                     !nzio_starts_image(input->source);
     if (is_video)
         return g_strcmp0(cli_value(args, "decoder"), "gstreamer") == 0
@@ -36,6 +40,8 @@ static bool read_frames(const cli_args *args, replay_run *run, GError **error)
     if (run->track > 0)
         return NZIO_FAIL(error, NZ_ERROR_DATA, "%s is no video, and has no track %d for --track",
                          input->name, run->track);
+    if (dump.format)
+        return replay_dump_frames(run, &dump, error);
     return input->kind == REPLAY_CAMERA ? replay_live(run, args, error) : replay_images(run, error);
 }
 
@@ -45,6 +51,7 @@ bool replay_open(replay_run *run, const cli_args *args, GError **error)
     run->reading = &run->files.reading;
     return cli_integer(args, "frames", 1, INT64_MAX, &run->frame_limit, error) &&
            choose_video(args, run, error) && replay_camera_check(args, error) &&
+           replay_dump_parse(&(replay_dump){0}, args, error) &&
            cli_choose_kind(args, &run->kind, error) &&
            replay_input_open(&run->input, args->operands[0], error) &&
            cli_files_load_tables(&run->files, NULL, error) &&

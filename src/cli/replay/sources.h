@@ -5,9 +5,10 @@
 
 // clang-format off
 #define REPLAY_SOURCE_OPTIONS \
-    {"width", "W", "A camera's width in pixels"}, \
-    {"height", "H", "A camera's height in pixels"}, \
-    {"rate", "FPS", "A camera's frames a second"}, \
+    {"width", "W", "The width in pixels, for a camera or frames with no header"}, \
+    {"height", "H", "Their height in pixels"}, \
+    {"stride", "BYTES", "From one row to the next, if frames with no header are padded"}, \
+    {"rate", "FPS", "Frames a second, for a camera or frames with no header"}, \
     {"reconnect", NULL, "Wait for a camera that is absent or unplugged"}, \
     {"track", "N", "Read this video track, counted from 0"}, \
     {"decoder", "NAME", "ffmpeg, the default, or gstreamer, which may use a hardware decoder"}, \

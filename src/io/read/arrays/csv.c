@@ -68,6 +68,14 @@ static bool is_data(nzio_span cell, bool *is_number)
            nzio_span_is_any(cell, missing) || (*cell.start == '#' && strchr("!?", cell.end[-1]));
 }
 
+/* Columns that are left out may hold any text, so then the heading tells. */
+static char find_delimiter(const csv_table *self, nzio_span line)
+{
+    return self->delimiter_is_stated || (self->picks && self->delimiter != ' ')
+               ? self->delimiter
+               : nzio_csv_find_delimiter(line);
+}
+
 static void find_wanted(csv_table *self, nzio_span line, char delimiter)
 {
     size_t cells = 0;
@@ -87,13 +95,15 @@ static void find_wanted(csv_table *self, nzio_span line, char delimiter)
         }
     }
     self->named_cells = names_any ? cells : self->named_cells;
+    if (names_any && !self->delimiter_is_stated)
+        self->delimiter = delimiter;
     self->picks = self->columns_named[0] && self->columns_named[1];
 }
 
 /* Reads a line as a title or a header if it can be one. */
 static bool take_heading(csv_table *self, nzio_span line)
 {
-    char delimiter = nzio_csv_find_delimiter(line);
+    char delimiter = self->picks ? find_delimiter(self, line) : nzio_csv_find_delimiter(line);
     size_t words = 0, numbers = 0, cells = 0;
     bool starts_with_word = false, starts_empty = false;
     nzio_span rest = line;
@@ -132,8 +142,7 @@ static bool skip_headings(csv_table *self, GError **error)
     for (nzio_span line; nzio_csv_next_line(&self->lines, &line); above = self->lines) {
         if (take_stated_delimiter(self, line) || take_heading(self, line))
             continue;
-        if (!self->delimiter_is_stated)
-            self->delimiter = nzio_csv_find_delimiter(line);
+        self->delimiter = find_delimiter(self, line);
         self->lines = above;
         return true;
     }

@@ -52,15 +52,35 @@ static bool starts_comment(const char *at, nzio_span line)
     return true;
 }
 
+static bool is_cell_edge(char letter)
+{
+    return letter && strchr(",;|\t\r\n", letter);
+}
+
+/* The quote that closes the cell which `at` opens; or `at`, if it is a stray one. */
+static const char *pass_quoted(const char *at, nzio_span text)
+{
+    if (at > text.start && !is_cell_edge(at[-1]))
+        return at;
+    const char *end = at;
+    while ((end = memchr(end + 1, '"', (size_t)(text.end - end - 1))) && end + 1 < text.end &&
+           end[1] == '"')
+        end++;
+    return end && (end + 1 == text.end || is_cell_edge(end[1])) ? end : at;
+}
+
 bool nzio_csv_next_line(nzio_csv_lines *lines, nzio_span *line)
 {
     nzio_span *rest = &lines->rest;
     while (rest->start < rest->end) {
         const char *at = rest->start;
         const char *comment = NULL;
+        /* A quoted cell, such as a file's name, may hold a # or a line end. */
         for (; at < rest->end && *at != '\n' && *at != '\r'; at++)
             if (!comment && starts_comment(at, *rest))
                 comment = at;
+            else if (!comment && *at == '"')
+                at = pass_quoted(at, *rest);
         *line = (nzio_span){rest->start, comment ? comment : at};
         bool is_crlf = rest->end - at >= 2 && at[0] == '\r' && at[1] == '\n';
         rest->start = is_crlf ? at + 2 : at + (at < rest->end);

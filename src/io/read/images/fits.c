@@ -4,18 +4,25 @@
 
 #include <fitsio.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
 enum {
     MOST_AXES = 8,
     BEST_COMPRESSION = 1 << 16,
+    BLOCK_BYTES = 2880,
+    MOST_COPIED_BYTES = 1 << 28,
 };
 
 typedef struct fits_decoder {
     fitsfile *file;
     void *data; /* cfitsio keeps the addresses of these two. */
     size_t size;
-    int status; /* Once it is set, cfitsio's calls do nothing. */
+    size_t stored; /* The file's own bytes, whereas `size` is a number of whole blocks. */
+    uint8_t *copy; /* NULL, or the file, unzipped or padded. */
+    bool is_cut;   /* Its gzip stream is. */
+    int status;    /* Once it is set, cfitsio's calls do nothing. */
     LONGLONG lengths[MOST_AXES];
     uint64_t planes, planes_read; /* Of the current image; 0 after the last. */
 } fits_decoder;
@@ -32,21 +39,25 @@ static bool check_fits(const fits_decoder *self, GError **error)
     return NZIO_FAIL(error, NZ_ERROR_DATA, "damaged or unsupported FITS: %s", cause);
 }
 
-/* cfitsio trusts a header's sizes, and would read beyond the memory that it was given. */
-static size_t end_of_unit(fits_decoder *self)
+/*
+ * cfitsio trusts a header's sizes, and would read beyond the memory that it was given. This checks
+ * the unit's data up to `needed` bytes, and returns the unit's end.
+ */
+static size_t check_unit(fits_decoder *self, uint64_t needed)
 {
     LONGLONG header = 0, data = 0, end = 0;
     fits_get_hduaddrll(self->file, &header, &data, &end, &self->status);
-    if (self->status == 0 && (uint64_t)end > self->size)
+    if (self->status == 0 &&
+        (uint64_t)data + MIN(needed, (uint64_t)(end - data)) > MIN(self->size, self->stored))
         self->status = END_OF_FILE;
-    return self->status ? self->size : (size_t)end;
+    return self->status ? self->stored : MIN((size_t)end, self->stored);
 }
 
 static void count_planes(fits_decoder *self, const nzio_reading *reading)
 {
     int kind = 0, bits = 0, axes = 0;
     self->lengths[1] = 1;
-    end_of_unit(self);
+    check_unit(self, 0);
     fits_get_hdu_type(self->file, &kind, &self->status);
     if (self->status == 0 && kind != IMAGE_HDU)
         nzio_note(reading, "also holds a table, which is left out");
@@ -61,28 +72,59 @@ static void count_planes(fits_decoder *self, const nzio_reading *reading)
 }
 
 /* A keyword that the end of the file cuts short counts too. */
-static bool has_keyword_at(const fits_decoder *self, size_t offset, const char *keyword)
+static bool has_keyword_at(fits_decoder *self, size_t offset, const char *keyword)
 {
-    size_t compared = MIN(self->size - offset, strlen(keyword));
-    return compared > 0 && memcmp((const char *)self->data + offset, keyword, compared) == 0;
+    size_t compared = MIN(self->stored - offset, strlen(keyword));
+    bool found = compared > 0 && memcmp((const char *)self->data + offset, keyword, compared) == 0;
+    if (found && self->stored - offset < BLOCK_BYTES)
+        self->status = END_OF_FILE;
+    return found;
+}
+
+/* Opens the file that starts `offset` bytes on, which follows another if they were joined. */
+static void open_fits(fits_decoder *self, size_t offset, const nzio_reading *reading)
+{
+    if (!has_keyword_at(self, offset, "SIMPLE") || self->status)
+        return;
+    if (self->file)
+        fits_close_file(g_steal_pointer(&self->file), &(int){0});
+    self->data = (uint8_t *)self->data + offset;
+    self->size -= offset;
+    self->stored -= offset;
+    /* The real name stays out of it: cfitsio reads brackets in a name as commands. */
+    if (fits_open_memfile(&self->file, "input", READONLY, &self->data, &self->size, 0, NULL,
+                          &self->status) == 0)
+        count_planes(self, reading);
 }
 
 /* Moves on until there is a plane to read, or no further unit. */
 static void find_plane(fits_decoder *self, const nzio_reading *reading)
 {
-    while (self->planes_read == self->planes && self->status == 0) {
-        size_t end = end_of_unit(self);
-        if (has_keyword_at(self, end, "SIMPLE"))
-            nzio_note_joined(reading);
-        if (!has_keyword_at(self, end, "XTENSION"))
+    while (self->file && self->planes_read == self->planes && self->status == 0) {
+        /* An image has been checked plane by plane, and may lack its padding. */
+        size_t end = check_unit(self, self->planes ? 0 : UINT64_MAX);
+        if (has_keyword_at(self, end, "SIMPLE")) {
+            open_fits(self, end, reading);
+        } else if (has_keyword_at(self, end, "XTENSION")) {
+            fits_movrel_hdu(self->file, 1, NULL, &self->status);
+            count_planes(self, reading);
+        } else {
+            self->status = self->is_cut ? END_OF_FILE : self->status;
             return;
-        fits_movrel_hdu(self->file, 1, NULL, &self->status);
-        count_planes(self, reading);
+        }
     }
 }
 
-static bool read_plane(fits_decoder *self, const nzio_source *source, nzio_page *page,
-                       GError **error)
+static bool declares_blanks(fits_decoder *self)
+{
+    char card[FLEN_CARD];
+    bool found = fits_read_card(self->file, "BLANK", card, &(int){0}) == 0 ||
+                 fits_read_card(self->file, "ZBLANK", card, &(int){0}) == 0;
+    fits_clear_errmsg();
+    return found;
+}
+
+static bool read_plane(fits_decoder *self, nzio_page *page, GError **error)
 {
     static const struct {
         int image_type, data_type;
@@ -98,6 +140,9 @@ static bool read_plane(fits_decoder *self, const nzio_source *source, nzio_page 
     size_t type = 0;
     fits_get_img_type(self->file, &stored, &self->status);
     fits_get_img_equivtype(self->file, &scaled, &self->status);
+    /* Only a float has a NaN to stand for a pixel with no value. */
+    if (scaled > 0 && declares_blanks(self))
+        scaled = scaled <= USHORT_IMG ? FLOAT_IMG : DOUBLE_IMG;
     while (types[type].image_type != scaled && type + 1 < G_N_ELEMENTS(types))
         type++;
 
@@ -105,42 +150,98 @@ static bool read_plane(fits_decoder *self, const nzio_source *source, nzio_page 
     page->height = (uint32_t)MIN(self->lengths[1], UINT32_MAX);
     page->channels = 1;
     page->element = types[type].element;
-    if (!nzio_page_allocate(page, source, source->size * BEST_COMPRESSION, error))
+    LONGLONG count = (LONGLONG)MIN((uint64_t)page->width * page->height, UINT32_MAX);
+    bool is_compressed = fits_is_compressed_image(self->file, &self->status);
+    check_unit(self, is_compressed ? UINT64_MAX
+                                   : (self->planes_read + 1) * (uint64_t)(count * abs(stored) / 8));
+    if ((uint64_t)count / BEST_COMPRESSION > self->size)
+        self->status = END_OF_FILE;
+    if (!check_fits(self, error) || !nzio_page_allocate(page, NULL, 0, error))
         return false;
 
     /* BLANK becomes NaN. Stored floats go unchecked, since the check would replace infinities. */
     float single_nan = NAN;
     double double_nan = NAN;
     void *nan = page->element.size == sizeof single_nan ? (void *)&single_nan : &double_nan;
-    bool has_blanks = page->element.kind == NZIO_FLOAT &&
-                      (stored > 0 || fits_is_compressed_image(self->file, &self->status));
-    LONGLONG count = (LONGLONG)page->width * page->height;
+    bool has_blanks = page->element.kind == NZIO_FLOAT && (stored > 0 || is_compressed);
     int found_blank = 0;
     fits_read_img(self->file, types[type].data_type, 1 + (LONGLONG)self->planes_read++ * count,
                   count, has_blanks ? nan : NULL, page->pixels, &found_blank, &self->status);
     return check_fits(self, error);
 }
 
+/* A file may have several members, as gzipped files that were joined do. */
+static bool unzip(fits_decoder *self, GError **error)
+{
+    const uint8_t *end = (const uint8_t *)self->data + self->stored;
+    z_stream zip = {.next_in = self->data};
+    size_t size = 0, capacity = 0;
+    int code = inflateInit2(&zip, NZIO_GZIP_WINDOW_BITS);
+    while (code == Z_OK) {
+        if (size == capacity) {
+            capacity = MAX(2 * capacity, 1 << 16);
+            uint8_t *copy = capacity <= NZIO_MAX_STREAM_BYTES
+                                ? g_try_realloc(self->copy, capacity + BLOCK_BYTES)
+                                : NULL;
+            if (!copy)
+                break;
+            self->copy = copy;
+        }
+        zip.avail_in = (uInt)MIN(end - zip.next_in, INT32_MAX);
+        zip.next_out = self->copy + size;
+        zip.avail_out = (uInt)(capacity - size);
+        code = inflate(&zip, Z_NO_FLUSH);
+        size = (size_t)(zip.next_out - self->copy);
+        if (code == Z_STREAM_END && zip.avail_in > 0 && *zip.next_in == NZIO_GZIP_MAGIC[0])
+            code = inflateReset(&zip);
+    }
+    inflateEnd(&zip);
+    self->stored = size;
+    self->is_cut = code == Z_BUF_ERROR;
+    if (code == Z_OK || code == Z_MEM_ERROR)
+        return NZIO_FAIL(error, NZ_ERROR_LIMIT,
+                         "no memory to unzip it, or it holds over 1 GiB; gunzip it first");
+    return code == Z_STREAM_END || self->is_cut ||
+           NZIO_FAIL(error, NZ_ERROR_DATA, "its gzip stream is damaged");
+}
+
+/* cfitsio reads whole blocks, so a file that ends within one is padded, unless it is very large. */
+static bool load_fits(fits_decoder *self, const nzio_cursor *cursor, GError **error)
+{
+    if (!nzio_source_load(cursor->source, true, error))
+        return false;
+    self->stored =
+        nzio_source_peek(cursor->source, cursor->offset, 0, (const uint8_t **)&self->data);
+    if (nzio_source_has(cursor->source, cursor->offset, NZIO_GZIP_MAGIC) && !unzip(self, error))
+        return false;
+    size_t odd_bytes = self->stored % BLOCK_BYTES;
+    if (!self->copy && odd_bytes && self->stored < MOST_COPIED_BYTES &&
+        (self->copy = g_try_malloc(self->stored + BLOCK_BYTES)))
+        memcpy(self->copy, self->data, self->stored);
+    self->size = self->stored - odd_bytes;
+    if (self->copy) {
+        self->data = self->copy;
+        self->size += odd_bytes ? BLOCK_BYTES : 0;
+        memset(self->copy + self->stored, 0, self->size - self->stored);
+    }
+    return true;
+}
+
 static bool decode_fits(nzio_cursor *cursor, nzio_page *page, GError **error)
 {
     fits_decoder *self = cursor->decoder;
     if (!self) {
-        if (!nzio_source_load(cursor->source, true, error))
-            return false;
         cursor->decoder = self = g_new0(fits_decoder, 1);
-        self->size =
-            nzio_source_peek(cursor->source, cursor->offset, 0, (const uint8_t **)&self->data);
-        /* The real name stays out of it: cfitsio reads brackets in a name as commands. */
-        if (fits_open_memfile(&self->file, "input", READONLY, &self->data, &self->size, 0, NULL,
-                              &self->status) == 0)
-            count_planes(self, &cursor->reading);
+        if (!load_fits(self, cursor, error))
+            return false;
+        open_fits(self, 0, &cursor->reading);
         find_plane(self, &cursor->reading);
     }
     if (!check_fits(self, error))
         return false;
     if (self->planes == 0)
         return NZIO_FAIL(error, NZ_ERROR_DATA, "the FITS file holds no image");
-    if (!read_plane(self, cursor->source, page, error))
+    if (!read_plane(self, page, error))
         return false;
     find_plane(self, &cursor->reading);
     nzio_source_release(cursor->source);
@@ -153,6 +254,7 @@ static void close_fits(nzio_cursor *cursor)
     fits_decoder *self = cursor->decoder;
     if (self->file)
         fits_close_file(self->file, &(int){0});
+    g_free(self->copy);
     g_free(self);
 }
 

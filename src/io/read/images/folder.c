@@ -1,5 +1,6 @@
 #include "io/read/images/folder.h"
 
+#include "io/file/foreign.h"
 #include "io/read/images/images.h"
 
 #include <dirent.h>
@@ -99,23 +100,40 @@ static void sort_frames(GPtrArray *paths, const nzio_reading *reading)
 
 static bool has_image_extension(const char *name)
 {
-    static const char *const extensions[] = {".png", ".tif", ".tiff", ".jpg",  ".jpeg",
-                                             ".pbm", ".pgm", ".ppm",  ".pnm",  ".bmp",
-                                             ".fit", ".fts", ".fits", ".cine", ".ser"};
+    static const char *const extensions[] = {".png",  ".tif",  ".tiff", ".jpg", ".jpeg", ".pbm",
+                                             ".pgm",  ".ppm",  ".pnm",  ".bmp", ".fit",  ".fts",
+                                             ".fits", ".cine", ".ser",  ".stk"};
     for (size_t i = 0; i < G_N_ELEMENTS(extensions); i++)
         if (nzio_has_extension(name, extensions[i]))
             return true;
     return false;
 }
 
-static bool is_frame(const char *path)
+/* Pipes and devices stay unread. */
+static bool is_file_of_kind(const char *path, bool (*is_of_kind)(nzio_source *source))
 {
-    if (has_image_extension(path))
-        return !g_file_test(path, G_FILE_TEST_IS_DIR);
-    /* Pipes and devices stay unread. */
     g_autoptr(nzio_source) source =
         g_file_test(path, G_FILE_TEST_IS_REGULAR) ? nzio_source_open(path, NULL) : NULL;
-    return source && nzio_is_image(source);
+    return source && is_of_kind(source);
+}
+
+static bool is_frame(const char *path)
+{
+    return has_image_extension(path) ? !g_file_test(path, G_FILE_TEST_IS_DIR)
+                                     : is_file_of_kind(path, nzio_is_image);
+}
+
+/* ROS 2 names its files in a list. A recorder that was stopped leaves none. */
+static bool is_bag(const char *folder, const GPtrArray *frames, const GPtrArray *others)
+{
+    g_autofree char *list = g_build_filename(folder, "metadata.yaml", NULL);
+    bool may_be = frames->len == 0 || g_file_test(list, G_FILE_TEST_EXISTS);
+    for (guint i = 0; may_be && i < others->len; i++)
+        if (is_file_of_kind(others->pdata[i], nzio_is_bag) ||
+            g_str_has_suffix(others->pdata[i], ".db3.zstd") ||
+            g_str_has_suffix(others->pdata[i], ".mcap.zstd"))
+            return true;
+    return false;
 }
 
 static bool add_frames(const char *folder, GPtrArray *paths, GPtrArray *others, GError **error)
@@ -132,6 +150,8 @@ static bool add_frames(const char *folder, GPtrArray *paths, GPtrArray *others, 
         free(entries[i]);
     }
     free((void *)entries);
+    if (is_bag(folder, paths, others))
+        return nzio_refuse_bag("the folder", error);
     return paths->len > 0 ||
            NZIO_FAIL(error, NZ_ERROR_FILE, "the folder has no PNG, TIFF, JPEG or other picture");
 }

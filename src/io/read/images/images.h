@@ -6,7 +6,7 @@
 /** The pages of one source. */
 typedef struct nzio_images nzio_images;
 
-/** Whether a source starts with a PNG, TIFF, JPEG, FITS or Netpbm image. */
+/** Whether a source starts with a PNG, TIFF, JPEG, FITS, SER or Netpbm image. */
 bool nzio_starts_image(nzio_source *source);
 
 /** Whether a file is one of those, or any other picture that FFmpeg knows. */

@@ -12,6 +12,8 @@
 
 /* Cameras pad a scan with a few bytes. More than that is coded data that fell out of step. */
 #define MAX_PADDING_BYTES 8
+/* More than libjpeg reads ahead of what it decodes. */
+#define FILLER_BYTES 16
 /* A block of 8x8 samples takes a bit or more, and may stand for 16x16 pixels. */
 #define MOST_PIXELS_PER_BYTE (8 * 64 * 4)
 
@@ -20,30 +22,59 @@ typedef struct jpeg_decoder {
     struct jpeg_error_mgr errors;
     struct jpeg_source_mgr input;
     nzio_cursor *cursor; /* Its offset is that after `input`'s bytes. */
+    bool has_run_out;
+    uint64_t scan_end; /* Once a single scan has given every row. Otherwise 0. */
     jmp_buf failed;
     GError **error;
 } jpeg_decoder;
+
+static uint64_t position(const jpeg_decoder *self)
+{
+    return self->cursor->offset - self->input.bytes_in_buffer;
+}
+
+static bool is_filler(const jpeg_decoder *self, uint64_t offset, size_t count)
+{
+    uint8_t bytes[FILLER_BYTES];
+    return nzio_source_read(self->cursor->source, offset, bytes, count, count) == count &&
+           memcmp(bytes, bytes + 1, count - 1) == 0;
+}
+
+/* Some cameras write no end marker. But zeros that stand for lost bytes would decode too. */
+static bool is_whole_without_end(const jpeg_decoder *self)
+{
+    uint64_t end = MIN(self->scan_end, self->cursor->source->size);
+    return end && !is_filler(self, end - FILLER_BYTES, FILLER_BYTES);
+}
 
 static void on_jpeg_error(j_common_ptr jpeg)
 {
     jpeg_decoder *self = jpeg->client_data;
     char message[JMSG_LENGTH_MAX];
     jpeg->err->format_message(jpeg, message);
-    if (jpeg->err->msg_code == JWRN_JPEG_EOF)
+    if (self->has_run_out)
         nzio_set_error(self->error, NZ_ERROR_INCOMPLETE, "the JPEG is truncated");
-    else
+    else if (jpeg->err->msg_code != JERR_SOI_DUPLICATE || !is_whole_without_end(self))
         nzio_set_error(self->error, NZ_ERROR_DATA, "damaged or unsupported JPEG: %s", message);
+    /* The marker that was read last may start the next image. */
+    self->cursor->offset = position(self) - 2;
     longjmp(self->failed, 1);
 }
 
+/* At the end libjpeg is given an end marker, and it complains if it needed more. */
 static boolean on_empty(j_decompress_ptr jpeg)
 {
+    static const JOCTET end_marker[] = {0xff, JPEG_EOI};
     jpeg_decoder *self = jpeg->client_data;
-    self->input.bytes_in_buffer = nzio_source_peek(self->cursor->source, self->cursor->offset, 1,
-                                                   &self->input.next_input_byte);
+    if (self->has_run_out)
+        ERREXIT(jpeg, JERR_INPUT_EOF);
+    size_t size = nzio_source_peek(self->cursor->source, self->cursor->offset, 1,
+                                   &self->input.next_input_byte);
+    self->has_run_out = size == 0;
+    if (self->has_run_out)
+        self->input.next_input_byte = end_marker;
+    self->input.bytes_in_buffer = self->has_run_out ? sizeof end_marker : size;
     self->cursor->offset += self->input.bytes_in_buffer;
-    if (self->input.bytes_in_buffer == 0)
-        ERREXIT(jpeg, JWRN_JPEG_EOF);
     return TRUE;
 }
 
@@ -51,7 +82,7 @@ static boolean on_empty(j_decompress_ptr jpeg)
 static void on_skip(j_decompress_ptr jpeg, long count)
 {
     jpeg_decoder *self = jpeg->client_data;
-    self->cursor->offset += (uint64_t)MAX(count, 0) - self->input.bytes_in_buffer;
+    self->cursor->offset = position(self) + (uint64_t)MAX(count, 0);
     self->input.bytes_in_buffer = 0;
 }
 
@@ -62,8 +93,11 @@ static void on_start_or_end(j_decompress_ptr jpeg)
 
 static bool is_harmless(const jpeg_decoder *self)
 {
+    /* Webcams leave spare bytes before their restart markers, which keep a scan in step anyway. */
     if (self->errors.msg_code == JWRN_EXTRANEOUS_DATA)
-        return self->jpeg.input_scan_number == 0 || self->errors.msg_parm.i[0] <= MAX_PADDING_BYTES;
+        return self->jpeg.input_scan_number == 0 || self->jpeg.restart_interval > 0 ||
+               self->errors.msg_parm.i[0] <= MAX_PADDING_BYTES ||
+               (self->scan_end && is_filler(self, self->scan_end, MAX_PADDING_BYTES));
     return self->errors.msg_code == JWRN_JFIF_MAJOR || self->errors.msg_code == JWRN_NOT_SEQUENTIAL;
 }
 
@@ -136,7 +170,7 @@ static bool decode_jpeg(jpeg_decoder *self, nzio_page *page, GError **error)
     j_decompress_ptr jpeg = &self->jpeg;
     nzio_cursor *cursor = self->cursor;
     if (setjmp(self->failed))
-        return false;
+        return !*error;
     jpeg_create_decompress(jpeg);
     jpeg->src = &self->input;
     jpeg_save_markers(jpeg, JPEG_APP0 + 2, 4);
@@ -166,8 +200,10 @@ static bool decode_jpeg(jpeg_decoder *self, nzio_page *page, GError **error)
     jpeg->do_fancy_upsampling = FALSE;
     jpeg_start_decompress(jpeg);
     read_rows(jpeg, page);
+    self->scan_end = jpeg_has_multiple_scans(jpeg) ? 0 : position(self);
     jpeg_finish_decompress(jpeg);
-    return true;
+    return !self->has_run_out || is_whole_without_end(self) ||
+           NZIO_FAIL(error, NZ_ERROR_INCOMPLETE, "the JPEG is truncated");
 }
 
 static bool decode_one_jpeg(nzio_cursor *cursor, nzio_page *page, GError **error)
@@ -180,7 +216,9 @@ static bool decode_one_jpeg(nzio_cursor *cursor, nzio_page *page, GError **error
     self.jpeg.client_data = &self;
     self.errors.error_exit = on_jpeg_error;
     self.errors.emit_message = on_message;
+    uint64_t start = cursor->offset;
     bool decoded = decode_jpeg(&self, page, error);
+    cursor->offset = MAX(cursor->offset, start + 1);
     jpeg_destroy_decompress(&self.jpeg);
     return decoded;
 }

@@ -1,5 +1,7 @@
-/* Netpbm's PBM, PGM and PPM, plain (P1 to P3) and raw (P4 to P6). */
+/* Netpbm's PBM, PGM and PPM, plain (P1 to P3) and raw (P4 to P6); PAM (P7); grey PFM (Pf). */
 #include "io/read/samples/page.h"
+
+#include <string.h>
 
 typedef struct header {
     bool is_plain;
@@ -52,27 +54,59 @@ static bool read_number(nzio_cursor *cursor, bool one_digit, uint32_t *number, G
     return true;
 }
 
+static void read_word(nzio_cursor *cursor, char *word, size_t capacity)
+{
+    size_t length = 0;
+    skip_blanks(cursor);
+    for (; g_ascii_isgraph(peek(cursor)) && length + 1 < capacity; cursor->offset++)
+        word[length++] = (char)peek(cursor);
+    word[length] = '\0';
+}
+
+static bool read_pam_fields(nzio_cursor *cursor, header *head, nzio_page *page, GError **error)
+{
+    static const char *const names[] = {"WIDTH", "HEIGHT", "DEPTH", "MAXVAL"};
+    uint32_t channels = 0, *fields[] = {&page->width, &page->height, &channels, &head->maximum};
+    char word[32] = "P7";
+    while (word[0] && strcmp(word, "ENDHDR") != 0) {
+        read_word(cursor, word, sizeof word);
+        for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+            if (strcmp(word, names[i]) == 0 && !read_number(cursor, false, fields[i], error))
+                return false;
+    }
+    page->channels = channels;
+    return (channels >= 1 && channels <= 4) || peek(cursor) < 0 ||
+           NZIO_FAIL(error, NZ_ERROR_DATA, "the PAM has %u channels, but must have 1 to 4",
+                     channels);
+}
+
 static bool read_header(nzio_cursor *cursor, header *head, nzio_page *page, GError **error)
 {
     cursor->offset++;
-    int variant = peek(cursor) - '1';
+    int kind = peek(cursor);
     cursor->offset++;
-    *head = (header){.is_plain = variant < 3, .is_bitmap = variant % 3 == 0, .maximum = 1};
-    if (!read_number(cursor, false, &page->width, error) ||
-        !read_number(cursor, false, &page->height, error) ||
-        (!head->is_bitmap && !read_number(cursor, false, &head->maximum, error)))
+    *head =
+        (header){.is_plain = kind <= '3', .is_bitmap = kind == '1' || kind == '4', .maximum = 1};
+    page->channels = kind == '3' || kind == '6' ? 3 : 1;
+    if (kind == '7' ? !read_pam_fields(cursor, head, page, error)
+                    : !read_number(cursor, false, &page->width, error) ||
+                          !read_number(cursor, false, &page->height, error))
+        return false;
+    if (kind == 'f') {
+        char scale[32]; /* Its sign gives the byte order. */
+        read_word(cursor, scale, sizeof scale);
+        page->element = (nzio_element){NZIO_FLOAT, sizeof(float),
+                                       (scale[0] == '-') != (G_BYTE_ORDER == G_LITTLE_ENDIAN)};
+        return true;
+    }
+    if (kind != '7' && !head->is_bitmap && !read_number(cursor, false, &head->maximum, error))
         return false;
     if (head->maximum == 0 || head->maximum > UINT16_MAX)
         return NZIO_FAIL(error, NZ_ERROR_DATA, "the largest value is %u, but must be 1 to 65535",
                          head->maximum);
-    page->channels = variant % 3 == 2 ? 3 : 1;
     page->element.size = head->maximum > UINT8_MAX ? 2 : 1;
     page->largest = head->maximum == UINT8_MAX || head->maximum == UINT16_MAX ? 0 : head->maximum;
     page->zero_is_white = head->is_bitmap;
-
-    skip_comment(cursor);
-    if (!g_ascii_isspace(peek(cursor)))
-        return NZIO_FAIL(error, NZ_ERROR_DATA, "the Netpbm header is truncated or damaged");
     return true;
 }
 
@@ -125,9 +159,14 @@ static bool read_raw(nzio_cursor *cursor, const header *head, nzio_page *page, G
     bool has_two = nzio_source_has(source, cursor->offset, "\r\n") &&
                    !(source->has_end && cursor->offset + 1 + bytes == source->size);
     cursor->offset += has_two ? 2 : 1;
-    if (nzio_source_read(source, cursor->offset, page->pixels, bytes, bytes) < bytes)
-        return report_cut(error);
-    cursor->offset += bytes;
+    /* A PFM's rows go from the bottom up. */
+    bool is_float = page->element.kind == NZIO_FLOAT;
+    size_t step = is_float ? row_bytes : bytes;
+    for (size_t left = bytes; left > 0; left -= step, cursor->offset += step)
+        if (nzio_source_read(source, cursor->offset, page->pixels + left - step, step, step) < step)
+            return report_cut(error);
+    if (is_float)
+        return true;
     if (head->is_bitmap)
         unpack_bitmap(row_bytes, page);
     for (size_t i = 0, count = count_samples(page); head->maximum != UINT8_MAX && i < count; i++) {
@@ -142,8 +181,14 @@ static bool read_raw(nzio_cursor *cursor, const header *head, nzio_page *page, G
 static bool decode_pnm(nzio_cursor *cursor, nzio_page *page, GError **error)
 {
     header head;
-    return read_header(cursor, &head, page, error) &&
-           (head.is_plain ? read_plain : read_raw)(cursor, &head, page, error);
+    if (!read_header(cursor, &head, page, error))
+        return false;
+    skip_comment(cursor);
+    if (peek(cursor) < 0)
+        return report_cut(error);
+    if (!g_ascii_isspace(peek(cursor)))
+        return NZIO_FAIL(error, NZ_ERROR_DATA, "the Netpbm header is damaged");
+    return (head.is_plain ? read_plain : read_raw)(cursor, &head, page, error);
 }
 
 const nzio_decoder nzio_pnm_decoder = {decode_pnm};

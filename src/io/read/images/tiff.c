@@ -1,7 +1,6 @@
 /* TIFF through libtiff: strips or tiles, interleaved or planar, a directory for each page. */
 #include "io/file/module.h"
 #include "io/read/images/tiff_pages.h"
-#include "io/read/samples/page.h"
 
 #include <string.h>
 
@@ -222,20 +221,24 @@ static bool decode_tiff(nzio_cursor *cursor, nzio_page *page, GError **error)
         cursor->decoder = pages = g_new(nzio_tiff_pages, 1);
         *pages = (nzio_tiff_pages){{.source = cursor->source, .start = cursor->offset}};
     }
+    if (pages->failure) {
+        g_propagate_error(error, g_steal_pointer(&pages->failure));
+        return false;
+    }
     nzio_tiff_listen(&pages->file);
     bool decoded = (pages->file.tiff || nzio_tiff_first_page(pages, &cursor->reading, error)) &&
-                   read_page(&pages->file, page, error) &&
-                   nzio_tiff_next_page(pages, &cursor->reading, &cursor->is_done, error);
+                   read_page(&pages->file, page, error);
+    /* This page is whole, even if the file is cut after it. */
+    if (decoded)
+        nzio_tiff_next_page(pages, &cursor->reading, &cursor->is_done, &pages->failure);
     nzio_tiff_listen(NULL);
     return decoded;
 }
 
 static void close_tiff(nzio_cursor *cursor)
 {
-    nzio_tiff_pages *pages = cursor->decoder;
-    if (pages->file.tiff)
-        TIFFClose(pages->file.tiff);
-    g_free(pages);
+    nzio_tiff_close(cursor->decoder);
+    g_free(cursor->decoder);
 }
 
 NZIO_MODULE(nzio_decoder) = {decode_tiff, close_tiff};

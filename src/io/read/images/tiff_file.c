@@ -50,8 +50,8 @@ static tmsize_t on_read(thandle_t handle, void *bytes, tmsize_t wanted)
 {
     nzio_tiff_file *file = handle;
     size_t size = file->offset < file->size
-                      ? nzio_source_read(file->source, file->start + file->offset, bytes,
-                                         (size_t)wanted, (size_t)wanted)
+                      ? nzio_source_read(file->source, file->start + file->shift + file->offset,
+                                         bytes, (size_t)wanted, (size_t)wanted)
                       : 0;
     file->read_past_end |= size < (size_t)wanted;
     file->offset += size;

@@ -10,6 +10,7 @@ typedef struct nzio_tiff_file {
     nzio_source *source;
     uint64_t start, size; /**< Of the TIFF within it. */
     uint64_t offset;
+    uint64_t shift; /**< Added to every offset, to reach a plane that no directory lists. */
     bool read_past_end;
     char fault[200]; /**< The first that libtiff reported, or empty. */
 } nzio_tiff_file;

@@ -8,6 +8,7 @@ enum {
     /* What a directory and its metadata may take before the space looks like pixels. */
     DIRECTORY_ALLOWANCE = 1 << 12,
     FILE_ALLOWANCE = 1 << 16,
+    MOST_TRAILER_BYTES = 1 << 24,
 };
 
 static bool is_page(TIFF *tiff)
@@ -21,14 +22,21 @@ static const char *description(TIFF *tiff)
     return TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text) && text ? text : "";
 }
 
-static uint64_t count_bytes(TIFF *tiff)
+/* Returns the bytes of the current directory's pixels. */
+static uint64_t count_bytes(nzio_tiff_pages *pages)
 {
-    const uint64_t *sizes = NULL;
+    TIFF *tiff = pages->file.tiff;
+    const uint64_t *sizes = NULL, *offsets = NULL;
     uint32_t chunks = TIFFIsTiled(tiff) ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
     uint64_t bytes = 0;
     TIFFGetField(tiff, TIFFTAG_STRIPBYTECOUNTS, &sizes);
-    for (uint32_t i = 0; sizes && i < chunks; i++)
+    TIFFGetField(tiff, TIFFTAG_STRIPOFFSETS, &offsets);
+    pages->end = MAX(pages->end, TIFFCurrentDirOffset(tiff));
+    for (uint32_t i = 0; sizes && offsets && i < chunks; i++) {
         bytes += sizes[i];
+        pages->end = MAX(pages->end, pages->file.shift + offsets[i] + sizes[i]);
+    }
+    pages->listed_bytes += bytes;
     return bytes;
 }
 
@@ -101,7 +109,7 @@ static bool enter_page(nzio_tiff_pages *pages, const nzio_reading *reading)
     const uint64_t *offsets = NULL;
     if (!is_page(tiff)) {
         nzio_note(reading, "also holds a thumbnail or a transparency mask, which is left out");
-        pages->listed_bytes += count_bytes(tiff);
+        count_bytes(pages);
         if (!descend_to_page(pages))
             return false;
     } else if (TIFFGetField(tiff, TIFFTAG_SUBIFD, &below, &offsets) && below > 0) {
@@ -109,33 +117,88 @@ static bool enter_page(nzio_tiff_pages *pages, const nzio_reading *reading)
     }
     if (nzio_tiff_short(tiff, TIFFTAG_ORIENTATION) > ORIENTATION_TOPLEFT)
         nzio_note_rotation(reading);
-    pages->page_bytes = count_bytes(tiff);
-    pages->listed_bytes += pages->page_bytes;
+    pages->page_bytes = count_bytes(pages);
     pages->found++;
     return true;
 }
 
-static bool check_nothing_is_left(const nzio_tiff_pages *pages, const nzio_reading *reading,
-                                  GError **error)
+/* Such planes lie one after another, uncompressed, and end before any directory that follows. */
+static bool enter_unlisted_plane(nzio_tiff_pages *pages)
 {
+    nzio_tiff_file *file = &pages->file;
+    const uint64_t *offsets = NULL;
+    uint64_t shift = file->shift + pages->page_bytes, directory = TIFFCurrentDirOffset(file->tiff);
+    if (pages->found >= pages->promised || (pages->found > 1 && !file->shift) ||
+        !pages->page_bytes ||
+        nzio_tiff_short(file->tiff, TIFFTAG_COMPRESSION) != COMPRESSION_NONE ||
+        !TIFFGetField(file->tiff, TIFFTAG_STRIPOFFSETS, &offsets) || !offsets)
+        return false;
+    if (offsets[0] + shift + pages->page_bytes > (directory > offsets[0] ? directory : file->size))
+        return false;
+    file->shift = shift;
+    file->read_past_end = false;
+    count_bytes(pages);
+    pages->found++;
+    return true;
+}
+
+static bool check_promise(const nzio_tiff_pages *pages, const nzio_reading *reading, GError **error)
+{
+    if (pages->found >= pages->promised)
+        return true;
+    /* A program that saves one page of a stack may keep the stack's description. */
+    if (pages->found == 1 && !pages->is_imagej &&
+        pages->file.size < pages->end + DIRECTORY_ALLOWANCE) {
+        nzio_note(reading, "describes a stack of %" PRIu64 " planes, but holds only one",
+                  pages->promised);
+        return true;
+    }
+    bool is_cut = pages->end + pages->page_bytes > pages->file.size;
+    return NZIO_FAIL(error, is_cut ? NZ_ERROR_INCOMPLETE : NZ_ERROR_DATA,
+                     "the TIFF describes %" PRIu64 " images, but lists %" PRIu64 "; %s",
+                     pages->promised, pages->found,
+                     is_cut ? "it is truncated" : "save the stack with a page for each");
+}
+
+static bool open_tiff(nzio_tiff_pages *pages, const nzio_reading *reading, GError **error)
+{
+    if (!nzio_tiff_open(&pages->file, error))
+        return false;
+    read_promise(pages, reading);
+    return true;
+}
+
+void nzio_tiff_close(nzio_tiff_pages *pages)
+{
+    if (pages->file.tiff)
+        TIFFClose(pages->file.tiff);
+    g_clear_error(&pages->failure);
+}
+
+/* Nothing marks a TIFF's end, so a further one is whatever opens after the pixels of this. */
+static bool open_joined(nzio_tiff_pages *pages, const nzio_reading *reading)
+{
+    nzio_source *source = pages->file.source;
+    uint64_t start = pages->file.start + MIN(pages->end, pages->file.size);
     uint64_t unlisted = pages->file.size - MIN(pages->listed_bytes, pages->file.size);
-    uint64_t allowance = FILE_ALLOWANCE + pages->found * DIRECTORY_ALLOWANCE;
-    if (pages->found < pages->promised && pages->is_imagej)
-        return NZIO_FAIL(error, NZ_ERROR_DATA,
-                         "ImageJ counts %" PRIu64 " images, but the TIFF lists %" PRIu64
-                         "; save the stack as BigTIFF or as an image sequence",
-                         pages->promised, pages->found);
-    if (pages->found < pages->promised)
-        nzio_note(reading,
-                  "holds %" PRIu64 " planes, but its directories list only %" PRIu64 ", and the "
-                  "rest are left out; save the stack as a TIFF with a page for each",
-                  pages->promised, pages->found);
-    else if (pages->found > 0 && unlisted >= MAX(pages->page_bytes, allowance))
+    uint64_t allowance =
+        MAX(pages->page_bytes, FILE_ALLOWANCE + pages->found * DIRECTORY_ALLOWANCE);
+    const uint8_t *bytes = NULL;
+    for (uint64_t at = start;
+         at < start + MOST_TRAILER_BYTES && nzio_source_peek(source, at, 4, &bytes) >= 4; at++) {
+        if (!nzio_starts_tiff(bytes))
+            continue;
+        nzio_tiff_close(pages);
+        *pages = (nzio_tiff_pages){{.source = source, .start = at}};
+        if (open_tiff(pages, reading, NULL))
+            return true;
+    }
+    if (unlisted >= allowance)
         nzio_note(reading,
                   "has %" PRIu64 " bytes that belong to no page; if they are further planes, save "
                   "the stack as a TIFF with a page for each",
                   unlisted);
-    return true;
+    return false;
 }
 
 bool nzio_tiff_next_page(nzio_tiff_pages *pages, const nzio_reading *reading, bool *ended,
@@ -146,22 +209,28 @@ bool nzio_tiff_next_page(nzio_tiff_pages *pages, const nzio_reading *reading, bo
         if (pages->parent && !TIFFSetSubDirectory(file->tiff, pages->parent))
             return nzio_tiff_fail(file, error);
         pages->parent = 0;
-        *ended = TIFFLastDirectory(file->tiff);
-        if (*ended)
-            return check_nothing_is_left(pages, reading, error);
-        if (!TIFFReadDirectory(file->tiff) || file->read_past_end)
-            return nzio_tiff_fail(file, error);
-    } while (!enter_page(pages, reading));
+        uint64_t directory = TIFFCurrentDirOffset(file->tiff);
+        if (file->shift || TIFFLastDirectory(file->tiff)) {
+            if (enter_unlisted_plane(pages))
+                return true;
+            if (!check_promise(pages, reading, error))
+                return false;
+            *ended = !open_joined(pages, reading);
+        } else if (!TIFFReadDirectory(file->tiff) || file->read_past_end) {
+            /* ImageJ and tifffile write a stack's further directories last, so a cut takes them. */
+            return (file->read_past_end && TIFFSetSubDirectory(file->tiff, directory) &&
+                    enter_unlisted_plane(pages)) ||
+                   nzio_tiff_fail(file, error);
+        }
+    } while (!*ended && !enter_page(pages, reading));
     return true;
 }
 
 bool nzio_tiff_first_page(nzio_tiff_pages *pages, const nzio_reading *reading, GError **error)
 {
     bool ended = false;
-    if (!nzio_tiff_open(&pages->file, error))
-        return false;
-    read_promise(pages, reading);
-    if (!enter_page(pages, reading) && !nzio_tiff_next_page(pages, reading, &ended, error))
+    if (!open_tiff(pages, reading, error) ||
+        (!enter_page(pages, reading) && !nzio_tiff_next_page(pages, reading, &ended, error)))
         return false;
     return !ended || NZIO_FAIL(error, NZ_ERROR_DATA,
                                "only a thumbnail can be found in this TIFF; export the full "

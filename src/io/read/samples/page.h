@@ -52,6 +52,10 @@ typedef struct nzio_cursor {
     nzio_reading reading;
 } nzio_cursor;
 
+/** Asks zlib for gzip's framing. */
+#define NZIO_GZIP_WINDOW_BITS (15 + 16)
+#define NZIO_GZIP_MAGIC "\x1f\x8b\x08"
+
 /** Deflate's best ratio. */
 #define NZIO_DEFLATE_RATIO 1032
 
@@ -62,5 +66,13 @@ typedef struct nzio_decoder {
     void (*close)(nzio_cursor *cursor);
 } nzio_decoder;
 
+/** Whether four bytes are the signature of a TIFF or a BigTIFF. */
+static inline bool nzio_starts_tiff(const uint8_t *bytes)
+{
+    uint8_t order = bytes[0], version = bytes[order == 'I' ? 2 : 3];
+    return (order == 'I' || order == 'M') && bytes[1] == order &&
+           (version == 42 || version == 43) && bytes[order == 'I' ? 3 : 2] == 0;
+}
+
 /* The others are modules. */
-extern const nzio_decoder nzio_png_decoder, nzio_pnm_decoder;
+extern const nzio_decoder nzio_png_decoder, nzio_pnm_decoder, nzio_ser_decoder;

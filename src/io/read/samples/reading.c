@@ -34,8 +34,11 @@ void nzio_note_rotation(const nzio_reading *reading)
                        "pixels, and not of what a viewer shows");
 }
 
-void nzio_note_joined(const nzio_reading *reading)
+void nzio_count_whole_frames(GError **error, uint64_t frames)
 {
-    nzio_note(reading, "seems to hold several files joined, and not all are read; give them as a "
-                       "folder, or join PNGs");
+    if (!error || !g_error_matches(*error, NZIO_ERROR, NZ_ERROR_INCOMPLETE) || frames == 0)
+        return;
+    g_autofree char *cause = (*error)->message;
+    (*error)->message = g_strdup_printf("%s; %" G_GUINT64_FORMAT " whole frame%s before the cut",
+                                        cause, frames, frames == 1 ? " comes" : "s come");
 }

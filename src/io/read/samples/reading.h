@@ -32,8 +32,11 @@ void nzio_note(const nzio_reading *reading, const char *format, ...) G_GNUC_PRIN
 /** Says so if the rule asks for more than `largest`, which is the most that the file can store. */
 void nzio_note_depth(const nzio_reading *reading, uint32_t largest);
 
-/** For further files that follow the first, in a format whose joined files are not split. */
-void nzio_note_joined(const nzio_reading *reading);
+/**
+ * A cut input gives all its whole frames, and then fails with NZ_ERROR_INCOMPLETE. This adds their
+ * number to such an error, and leaves any other alone.
+ */
+void nzio_count_whole_frames(GError **error, uint64_t frames);
 
 /** For a tag that asks a viewer to turn or mirror the picture. */
 void nzio_note_rotation(const nzio_reading *reading);

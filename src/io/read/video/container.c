@@ -1,15 +1,16 @@
 #include "io/read/video/container.h"
 
+#include "io/file/foreign.h"
+
 #include <inttypes.h>
 #include <libavutil/avstring.h>
 #include <libavutil/intreadwrite.h>
 #include <libavutil/opt.h>
-#include <libavutil/pixdesc.h>
 #include <string.h>
 
 #define PICTURE_BLOCK_BYTES 4096
+#define RAW_STREAMS "mjpeg,h264,hevc,vvc,m4v,mpegvideo,vc1,cavsvideo"
 #define BUFFER_BYTES (1 << 15)
-#define SER_LITTLE_ENDIAN_AT 22
 
 #if LIBAVFORMAT_VERSION_MAJOR >= 59
 typedef const AVInputFormat input_format;
@@ -70,7 +71,8 @@ static recognition recognise(nzio_container *container)
     container->io = avio_alloc_context(buffer, BUFFER_BYTES, 0, container, read_bytes, NULL,
                                        container->source->is_pipe ? NULL : seek_bytes);
     container->context = avformat_alloc_context();
-    if (!buffer || !container->io || !container->context)
+    container->ahead = av_packet_alloc();
+    if (!buffer || !container->io || !container->context || !container->ahead)
         g_error("no memory to start FFmpeg"); /* GLib never survives that either. */
 
     /* The probe would warn of a doubtful guess, in a log that may be the application's. */
@@ -99,7 +101,7 @@ static bool names_other_files(input_format *format)
 static bool holds_pictures(input_format *format)
 {
     return g_str_has_suffix(format->name, "_pipe") ||
-           av_match_name(format->name, "image2pipe,ser,alias_pix,brender_pix");
+           av_match_name(format->name, "image2pipe,alias_pix,brender_pix");
 }
 
 bool nzio_holds_pictures(nzio_source *source)
@@ -137,20 +139,24 @@ bool nzio_container_is(const nzio_container *container, const char *names)
     return av_match_name(g_strdelimit(first, ",", '\0'), names);
 }
 
+bool nzio_container_lacks_lengths(const nzio_container *container)
+{
+    return nzio_container_is(container, "mpegts,mpeg,h263," RAW_STREAMS);
+}
+
 bool nzio_container_refuse(const nzio_container *container, GError **error)
 {
     return NZIO_FAIL(error, NZ_ERROR_ARGUMENT,
-                     "%s is not a video or an image that can be read here; nonzero compact reads "
-                     "arrays, and nonzero convert reads recordings",
+                     "%s is not a video or an image that can be read here; for frames with no "
+                     "header, give --format, --width and --height; nonzero compact reads arrays, "
+                     "and nonzero convert reads recordings",
                      container->reading.name);
 }
 
 bool nzio_container_report_cut(const nzio_container *container, GError **error)
 {
-    return NZIO_FAIL(error, NZ_ERROR_INCOMPLETE,
-                     "%s is truncated: it ends after %" PRIu64 " bytes%s", container->reading.name,
-                     container->source->size,
-                     container->packets ? "; --frames N reads the frames before the cut" : "");
+    return NZIO_FAIL(error, NZ_ERROR_INCOMPLETE, "%s is truncated: it ends after %" PRIu64 " bytes",
+                     container->reading.name, container->source->size);
 }
 
 static bool explain_open(nzio_container *container, input_format *format, int code, GError **error)
@@ -195,21 +201,6 @@ static void mend_deep_grey(nzio_container *container)
     container->context->packet_size += (unsigned)(video->width * video->height);
 }
 
-/* Capture programs write SER's byte-order flag inverted, and FFmpeg's versions differ over it. */
-static void mend_ser_order(nzio_container *container)
-{
-    AVCodecParameters *video = container->context->streams[0]->codecpar;
-    const AVPixFmtDescriptor *format = av_pix_fmt_desc_get(video->format);
-    if (!format || format->comp[0].depth <= 8)
-        return;
-    if (format->flags & AV_PIX_FMT_FLAG_BE)
-        video->format = av_pix_fmt_swap_endianness(video->format);
-    if (AV_RL32(container->head + SER_LITTLE_ENDIAN_AT) == 0)
-        nzio_note(&container->reading,
-                  "is read as little-endian, as capture programs write it, "
-                  "although by SER's specification its header says big-endian");
-}
-
 /* FFmpeg would ask for the input's size. A parser, if there is one, finds each picture's end. */
 static void read_piped_pictures(nzio_container *container)
 {
@@ -229,13 +220,54 @@ static bool header_suffices(const nzio_container *container)
                                      only->avg_frame_rate.num > 0);
 }
 
+/* FFmpeg finds these raw streams anywhere, and so also within a container that it does not know. */
+static bool check_start(const nzio_container *container, input_format *format, GError **error)
+{
+    const char *head = container->head, *text = head + strspn(head, "\r\n"),
+               *name = container->reading.name;
+    size_t zeros = 0;
+    while (zeros < NZIO_HEAD_BYTES && head[zeros] == 0)
+        zeros++;
+    bool is_multipart = g_str_has_prefix(text, "--") || g_str_has_prefix(text, "HTTP/") ||
+                        g_ascii_strncasecmp(text, "Content-", strlen("Content-")) == 0;
+    bool starts =
+        strcmp(format->name, "mjpeg") == 0 ? is_multipart : zeros >= 2 && head[zeros] == 1;
+    if (starts || av_match_ext(name, format->extensions ? format->extensions : "m1v,m2v,mpv") ||
+        !av_match_name(format->name, RAW_STREAMS))
+        return true;
+    /* A live stream may be joined at any byte. */
+    if (container->source->is_pipe)
+        nzio_note(&container->reading, "starts with other bytes, and is read as one raw %s stream",
+                  format->name);
+    return container->source->is_pipe ||
+           NZIO_FAIL(error, NZ_ERROR_DATA,
+                     "%s has what look like %s frames within a container that is not known; if it "
+                     "is one raw stream, pipe it in, and for frames with no header give --format, "
+                     "--width and --height",
+                     name, format->name);
+}
+
+static void remember_colours(nzio_container *container)
+{
+    container->stated_count = container->context->nb_streams;
+    container->stated = g_new(struct nzio_stated_colour, container->stated_count);
+    for (unsigned i = 0; i < container->stated_count; i++) {
+        const AVCodecParameters *video = container->context->streams[i]->codecpar;
+        container->stated[i] = (struct nzio_stated_colour){video->color_space, video->color_range};
+    }
+}
+
 bool nzio_container_open(nzio_container *container, nzio_source *source,
                          const nzio_reading *reading, GError **error)
 {
     *container = (nzio_container){*reading, source};
     if (reading->say)
         nzio_complaints_start();
+    if (!nzio_check_not_foreign(source, error))
+        return false;
     recognition found = recognise(container);
+    if (found.format && !check_start(container, found.format, error))
+        return false;
     if (found.format && names_other_files(found.format))
         return NZIO_FAIL(error, NZ_ERROR_DATA,
                          "%s is a playlist or a script (%s), and what it names is never opened; "
@@ -249,8 +281,6 @@ bool nzio_container_open(nzio_container *container, nzio_source *source,
 
     if (nzio_container_is(container, "yuv4mpegpipe"))
         mend_deep_grey(container);
-    if (nzio_container_is(container, "ser"))
-        mend_ser_order(container);
     /* A parser would drop the empty packets by which Theora repeats a frame. */
     if (nzio_container_is(container, "ogg"))
         container->context->flags |= AVFMT_FLAG_NOPARSE;
@@ -262,6 +292,7 @@ bool nzio_container_open(nzio_container *container, nzio_source *source,
                          reading->name);
     if (container->is_picture && source->is_pipe && container->context->nb_streams > 0)
         read_piped_pictures(container);
+    remember_colours(container);
     /* Where this fails, reading or decoding does too, and tells more. */
     if (!header_suffices(container))
         avformat_find_stream_info(container->context, NULL);
@@ -272,6 +303,10 @@ bool nzio_container_open(nzio_container *container, nzio_source *source,
 void nzio_container_close(nzio_container *container)
 {
     avformat_close_input(&container->context);
-    av_free(container->io->buffer);
+    av_packet_free(&container->ahead);
+    g_clear_error(&container->ending);
+    g_free(container->stated);
+    if (container->io)
+        av_free(container->io->buffer);
     avio_context_free(&container->io);
 }

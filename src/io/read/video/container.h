@@ -19,11 +19,22 @@ typedef struct nzio_container {
     AVFormatContext *context;
     bool is_guess;   /**< FFmpeg is far from sure what kind of file this is. */
     bool is_picture; /**< A format of still pictures, of which a file may hold several. */
+    /** Each stream as the header describes it. FFmpeg replaces that with what a decoder assumes. */
+    struct nzio_stated_colour {
+        enum AVColorSpace matrix;
+        enum AVColorRange range;
+    } * stated;
+    unsigned stated_count;
 
     AVStream *track;
+    bool has_started; /**< It has given a packet. */
     uint64_t packets; /**< Of the track, so far, and meant to be shown. */
+    uint64_t skipped; /**< Those before its first key frame, which are not among them. */
     uint64_t end;     /**< The offset after its latest packet. */
-    bool is_short;    /**< The latest packet of any track lacked some of its bytes. */
+    bool is_short;    /**< A packet of any track lacked some of its bytes. */
+    AVPacket *ahead;  /**< Unless it is empty, the next packet. */
+    bool has_ended;   /**< Nothing follows that, */
+    GError *ending;   /**< and this is why, unless the input is whole. */
 } nzio_container;
 
 /** Reads the header. The container must stay where it is. Close it whatever the result. */
@@ -33,6 +44,9 @@ void nzio_container_close(nzio_container *container);
 
 /** Whether FFmpeg's name for the container is one of `names`, which are joined by commas. */
 bool nzio_container_is(const nzio_container *container, const char *names);
+
+/** Whether it is a raw stream or MPEG's, in which only the next frame's start ends a frame. */
+bool nzio_container_lacks_lengths(const nzio_container *container);
 
 /** What FFmpeg has logged, if this container may use the process's log. */
 nzio_complaints nzio_container_complaints(const nzio_container *container);

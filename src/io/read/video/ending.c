@@ -4,6 +4,9 @@
 #include <libavutil/opt.h>
 #include <string.h>
 
+#define TS_PACKET_BYTES 188
+#define SECTOR_BYTES 512
+
 static bool index_overruns(AVStream *track, uint64_t size)
 {
     for (int i = 0;; i++) {
@@ -24,16 +27,82 @@ static bool avi_is_cut(const nzio_container *container)
     return length < INT32_MAX && 8 + length > container->source->size;
 }
 
-static bool transport_stream_is_cut(const nzio_container *container, const uint8_t *tail,
-                                    size_t size)
+/* The source's size less its last zeros, as far back as it can be read. */
+static uint64_t written_size(const nzio_container *container)
+{
+    uint64_t size = container->source->size;
+    uint8_t block[4096];
+    for (size_t count = 0; size > 0 && count == 0;) {
+        count = MIN(size, sizeof block);
+        if (nzio_source_read(container->source, size - count, block, count, count) < count)
+            break;
+        for (; count > 0 && block[count - 1] == 0; count--)
+            size--;
+    }
+    return size;
+}
+
+bool nzio_ends_in_zeros(const nzio_container *container)
+{
+    return container->source->size - written_size(container) >= NZIO_LOST_ZEROS;
+}
+
+typedef struct transport_end {
+    uint64_t packet_bytes;
+    uint64_t whole; /* The offset of the sync byte after the last whole packet. */
+    bool has_partial;
+} transport_end;
+
+static transport_end find_transport_end(const nzio_container *container)
 {
     int64_t packet_bytes = 0;
     av_opt_get_int(container->context, "ts_packetsize", AV_OPT_SEARCH_CHILDREN, &packet_bytes);
+    transport_end end = {(uint64_t)MAX(packet_bytes, TS_PACKET_BYTES)};
     /* Blu-ray's packets start with a time. A capture may start anywhere, and then tells nothing. */
-    size_t sync = packet_bytes == 192 ? 4 : 0;
-    size_t left = packet_bytes > 0 ? container->source->size % (uint64_t)packet_bytes : 0;
-    return container->head[sync] == 'G' && left > 0 && left <= size &&
-           (left <= sync || tail[size - left + sync] == 'G');
+    uint64_t sync = packet_bytes == 192 ? 4 : 0;
+    /* A whole packet may end with a zero or two. */
+    bool has_zeros = nzio_ends_in_zeros(container);
+    uint64_t size = has_zeros ? written_size(container) + 2 : container->source->size;
+    uint64_t left = size % end.packet_bytes;
+    end.whole = size - left + sync;
+    end.has_partial =
+        container->head[sync] == 'G' && left > 0 &&
+        (left <= sync ? !has_zeros : nzio_source_has(container->source, end.whole, "G"));
+    return end;
+}
+
+/* A frame is whole if its last packet is filled up with stuffing, or if the next has started. */
+static bool transport_frame_is_short(const nzio_container *container)
+{
+    enum {
+        STARTS_UNIT = 0x4000,
+        PID_BITS = 0x1fff,
+        HAS_ADAPTATION = 0x20,
+        HAS_CLOCK = 0x10,
+        CLOCK_BYTES = 6,
+    };
+    transport_end end = find_transport_end(container);
+    uint8_t header[6]; /* Its last two are an adaptation field's length and flags. */
+    for (uint64_t back = 0; back <= MIN(end.whole, NZIO_LOOK_BACK_BYTES);
+         back += end.packet_bytes) {
+        if (nzio_source_read(container->source, end.whole - back, header, sizeof header,
+                             sizeof header) < 3 ||
+            (AV_RB16(header + 1) & PID_BITS) != container->track->id)
+            continue;
+        if (back > 0)
+            return !(header[3] & HAS_ADAPTATION) ||
+                   (header[5] && header[4] == 1 + (header[5] & HAS_CLOCK ? CLOCK_BYTES : 0));
+        /* FFmpeg takes a packet that zeros complete, and leaves one that is cut. */
+        return !(AV_RB16(header + 1) & STARTS_UNIT) ||
+               end.whole + TS_PACKET_BYTES <= container->source->size;
+    }
+    return true;
+}
+
+bool nzio_last_packet_is_short(const nzio_container *container)
+{
+    return nzio_container_is(container, "mpegts") ? transport_frame_is_short(container)
+                                                  : nzio_container_is(container, "mpeg,hevc");
 }
 
 /* The offset at which `mark` last starts, or `size`. */
@@ -111,20 +180,23 @@ static bool gif_is_cut(const nzio_container *container, const uint8_t *tail, siz
 
 bool nzio_is_cut(const nzio_container *container, bool was_noticed)
 {
+    /* It is a broadcast format, in which a stream may stop after any packet. */
+    if (nzio_container_is(container, "mpegts"))
+        return find_transport_end(container).has_partial;
+
     /* That is more than the longest Ogg page or MPEG packet. */
     nzio_source *source = container->source;
     size_t size = MIN(source->size, NZIO_LOOK_BACK_BYTES);
     const uint8_t *tail = NULL;
     size = nzio_source_peek(source, source->size - size, size, &tail);
-
-    /* It is a broadcast format, in which a stream may stop after any packet. */
-    if (nzio_container_is(container, "mpegts"))
-        return transport_stream_is_cut(container, tail, size);
     if (was_noticed || (container->track && index_overruns(container->track, source->size)))
         return true;
+    /* H.265's decoder makes a frame of whatever it is given. */
+    if (nzio_container_is(container, "hevc"))
+        return source->size - written_size(container) >= SECTOR_BYTES;
     if (nzio_container_is(container, "avi"))
         return avi_is_cut(container);
-    if (container->track && nzio_container_is(container, "ser,cine"))
+    if (container->track && nzio_container_is(container, "cine"))
         return (int64_t)container->packets <
                MAX(container->track->nb_frames, container->track->duration);
     if (nzio_container_is(container, "yuv4mpegpipe"))

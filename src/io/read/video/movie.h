@@ -9,6 +9,9 @@ typedef struct nzio_frame {
     double progress;              /**< The part of the input that has been read, or negative. */
 } nzio_frame;
 
+/** YUV that names no matrix is BT.709 above this height, and otherwise BT.601. */
+#define NZIO_TALLEST_STANDARD_DEFINITION 576
+
 /** So many of the latest frames keep their pixels. */
 #define NZIO_MOVIE_FRAMES 4
 

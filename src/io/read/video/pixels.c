@@ -6,10 +6,7 @@
 #include <libswscale/swscale.h>
 #include <string.h>
 
-enum {
-    PALETTE_ENTRIES = 256,
-    TALLEST_STANDARD_DEFINITION = 576,
-};
+#define PALETTE_ENTRIES 256
 
 /* FFmpeg's names and ours, each without the byte order that deep formats add. */
 static const char *const same_layouts[][2] = {
@@ -64,10 +61,11 @@ static uint32_t colour_flags(const AVFrame *frame, const AVPixFmtDescriptor *for
     uint32_t range = is_full ? NZ_SHAPE_FULL_RANGE : 0;
     if (frame->colorspace == AVCOL_SPC_BT2020_NCL || frame->colorspace == AVCOL_SPC_BT2020_CL)
         return range | NZ_SHAPE_BT2020;
-    /* An unnamed matrix goes by the height, as it does in GStreamer. */
-    bool is_709 = frame->colorspace == AVCOL_SPC_UNSPECIFIED
-                      ? frame->height > TALLEST_STANDARD_DEFINITION
-                      : frame->colorspace == AVCOL_SPC_BT709;
+    bool is_named =
+        frame->colorspace != AVCOL_SPC_UNSPECIFIED && frame->colorspace != AVCOL_SPC_RESERVED;
+    bool is_709 =
+        is_named ? frame->colorspace == AVCOL_SPC_BT709 || frame->colorspace == AVCOL_SPC_SMPTE240M
+                 : frame->height > NZIO_TALLEST_STANDARD_DEFINITION;
     return range | (is_709 ? NZ_SHAPE_BT709 : 0);
 }
 
@@ -139,7 +137,7 @@ static void copy_component(const AVFrame *frame, const AVPixFmtDescriptor *forma
     int across = is_chroma ? format->log2_chroma_w : 0,
         down = is_chroma ? format->log2_chroma_h : 0;
     int depth = format->comp[component].depth;
-    bool widens = depth < 8 && format->nb_components >= 3;
+    bool widens = depth < 8 && format->nb_components >= 3 && !is_yuv(format);
     uint16_t *row = g_new(uint16_t, page->width);
 
     for (int y = 0; y < frame->height; y++) {
@@ -230,6 +228,11 @@ static bool repack(const AVFrame *frame, const AVPixFmtDescriptor *format, bool 
 static bool approximate(const AVFrame *frame, const AVPixFmtDescriptor *format,
                         const nzio_reading *reading, nzio_page *page, GError **error)
 {
+    if (!reading->colours)
+        return NZIO_FAIL(error, NZ_ERROR_DATA,
+                         "no format holds the values of its %s frames; save them as grey or RGB, "
+                         "or give the command --colours to convert them to 16-bit RGB",
+                         format->name);
     if (!sws_isSupportedInput(frame->format))
         return NZIO_FAIL(error, NZ_ERROR_DATA, "frames in the format %s cannot be read",
                          format->name);
@@ -243,9 +246,6 @@ static bool approximate(const AVFrame *frame, const AVPixFmtDescriptor *format,
     sws_scale(converter, (const uint8_t *const *)frame->data, frame->linesize, 0, frame->height,
               (uint8_t *[4]){page->pixels}, (int[4]){(int)nzio_page_row_bytes(page)});
     sws_freeContext(converter);
-    nzio_note(reading,
-              "holds %s frames, which are converted to 16-bit RGB; values differ from those stored",
-              format->name);
     return nzio_page_finish(page, reading, error);
 }
 
@@ -271,12 +271,33 @@ static bool holds_integers(const AVPixFmtDescriptor *format)
            !g_str_has_prefix(format->name, "xyz") && !g_str_has_prefix(format->name, "uyyvyy");
 }
 
-bool nzio_view_frame(AVFrame *frame, bool is_picture, const nzio_reading *reading, nzio_page *page,
-                     GError **error)
+/* Describes only the bits that were stored, where they are the top ones of 8 or 16. */
+static bool undo_stretch(AVPixFmtDescriptor *format, int bits)
 {
-    const AVPixFmtDescriptor *format = describe_frame(frame);
+    int depth = format->comp[0].depth;
+    if (bits <= 0 || bits >= depth || (depth != 8 && depth != 16) ||
+        format->flags & AV_PIX_FMT_FLAG_PAL)
+        return false;
+    for (int i = 0; i < format->nb_components; i++) {
+        format->comp[i].shift += depth - bits;
+        format->comp[i].depth = bits;
+    }
+    return true;
+}
+
+bool nzio_view_frame(AVFrame *frame, nzio_coding coding, const nzio_reading *reading,
+                     nzio_page *page, GError **error)
+{
+    AVPixFmtDescriptor stored = *describe_frame(frame);
+    const AVPixFmtDescriptor *format = &stored;
+    bool is_float_grey = g_str_has_prefix(format->name, "grayf");
+    if (is_float_grey && !find_layout(format))
+        return copy_floats(frame, format, reading, page, error);
+    if (!is_float_grey && (coding.has_floats || !holds_integers(format)))
+        return approximate(frame, format, reading, page, error);
+    bool was_stretched = undo_stretch(&stored, coding.bits);
     const AVComponentDescriptor *first = &format->comp[0];
-    const char *layout = find_layout(format);
+    const char *layout = was_stretched ? NULL : find_layout(format);
     bool masks_with_alpha = reading->is_mask && format->nb_components == 4 && !is_yuv(format);
     if (layout && !masks_with_alpha) {
         if (!align_samples(frame, first->depth, error))
@@ -286,10 +307,6 @@ bool nzio_view_frame(AVFrame *frame, bool is_picture, const nzio_reading *readin
         lend_planes(frame, format, layout, &page->image);
         return true;
     }
-    if (g_str_has_prefix(format->name, "grayf"))
-        return copy_floats(frame, format, reading, page, error);
-    if (!holds_integers(format))
-        return approximate(frame, format, reading, page, error);
     return is_yuv(format) ? repack_yuv(frame, format, reading, page, error)
-                          : repack(frame, format, is_picture, reading, page, error);
+                          : repack(frame, format, coding.is_picture, reading, page, error);
 }
