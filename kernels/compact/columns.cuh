@@ -70,20 +70,21 @@ template <uint32_t SIZE, bool ARE_PACKED> class aligned_rows
         side_ = (int32_t)in_register(x < 0 ? ~0U : x >= width);
         meets_edge_ = __any_sync(ALL_LANES, side_);
         offset_ = in_register(nz_clamped(x, width - NZ_LANE_COLUMNS + 1) *
-                              (uint32_t)args.spans.pixels.step);
+                              (uint32_t)args.load.pixels.step);
     }
 
     __device__ __forceinline__ chunk load(const nz_means_args &args, uint32_t row) const
     {
-        const nz_span_args &spans = args.spans;
-        const uint8_t *from = spans.pixels.first + (row * (uint32_t)spans.pixels.stride + offset_);
+        const nz_span_load &source = args.load;
+        const uint8_t *from =
+            source.pixels.first + (row * (uint32_t)source.pixels.stride + offset_);
         if (!ARE_PACKED)
             return *reinterpret_cast<const chunk *>(from);
         const words<2> bytes =
-            spans.pixels.step == 2 ? pick_bytes<2>(load_aligned<4>(from), spans.phases[0])
+            source.pixels.step == 2 ? pick_bytes<2>(load_aligned<4>(from), source.phases[0])
             : args.job.rule.load == NZ_LOAD_STORED
-                ? pick_bytes<4>(load_aligned<8>(from), spans.phases[0])
-                : samples_of(args.job.rule.load, pick_rgb<4>(spans, load_aligned<8>(from)));
+                ? pick_bytes<4>(load_aligned<8>(from), source.phases[0])
+                : samples_of(args.job.rule.load, pick_rgb<4>(source, load_aligned<8>(from)));
         chunk samples = {};
         samples.at[0] = bytes.at[0];
         samples.at[1] = bytes.at[1];

@@ -4,6 +4,7 @@
  * Rules that need more launch the kernels at the end of this file before it, or after.
  */
 #include "kernels/compact/chain.cuh"
+#include "kernels/compact/class_source.cuh"
 #include "kernels/compact/general_source.cuh"
 #include "kernels/compact/means.cuh"
 #include "kernels/compact/scatter.cuh"
@@ -34,7 +35,8 @@ template <class Source> __device__ __forceinline__ void compact_tile(const nz_co
     }
     const ranks<Source::WORDS> ranked(bits);
     const uint32_t offset = chain_offsets(args, mine, ranked.warp_total(), share);
-    scatter<Source>(args, first, bits, ranked, offset, spaces[warp]);
+    if (!Source::scatters_itself(args, first, bits, ranked, offset, spaces[warp]))
+        scatter<Source>(args, first, bits, ranked, offset, spaces[warp]);
 }
 
 } // namespace
@@ -50,7 +52,8 @@ template <class Source> __device__ __forceinline__ void compact_tile(const nz_co
 NZ_VECTOR_KERNELS(VECTOR_KERNEL)
 KERNEL(nz_compact_spans_8, nz_compact_args, compact_tile<span_source<1, false>>)
 KERNEL(nz_compact_spans_16, nz_compact_args, compact_tile<span_source<2, false>>)
-KERNEL(nz_compact_screened, nz_compact_args, compact_tile<span_source<1, true>>)
+KERNEL(nz_compact_yuv_classes, nz_compact_args, compact_tile<class_source<true>>)
+KERNEL(nz_compact_rgb_classes, nz_compact_args, compact_tile<class_source<false>>)
 KERNEL(nz_compact_general, nz_compact_args, compact_tile<general_source>)
 
 KERNEL(nz_means_narrow, nz_means_args, find_means<paired_columns<false>>)
@@ -70,4 +73,5 @@ KERNEL(nz_tally_probes, nz_compact_args, tally_block<count_probes>)
 KERNEL(nz_tally_points, nz_compact_args, if_overflowed<tally_block<count_points>>)
 KERNEL(nz_compact_strongest, nz_compact_args, if_overflowed<compact_tile<marked_source>>)
 KERNEL(nz_stretch_mask, nz_stretch_args, stretch_block)
-KERNEL(nz_make_screen, nz_screen_args, make_screen)
+KERNEL(nz_make_class_tables, nz_class_args, make_class_tables)
+KERNEL(nz_make_luma_screens, nz_class_args, make_luma_screens)

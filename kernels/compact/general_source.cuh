@@ -1,12 +1,12 @@
 /* The mask for any rule and layout: a pixel to a lane, by the scalar reference's own functions. */
 #pragma once
 
-#include "kernels/compact/warp.cuh"
+#include "kernels/compact/scatter.cuh"
 
 namespace
 {
 
-struct general_source {
+struct general_source : staged_source {
     static constexpr uint32_t WORDS = 1;
     static constexpr uint32_t SAMPLE_BYTES = 0; /* only the rule knows */
     static constexpr bool HAS_QUADS = false;

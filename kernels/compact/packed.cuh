@@ -82,6 +82,11 @@ template <uint32_t SIZE> struct packed {
         return logic<CHOICE>(filled(compare(a, b)), a, b);
     }
 
+    NZ_INLINE uint32_t smaller_of(uint32_t a, uint32_t b)
+    {
+        return logic<CHOICE>(filled(compare(a, b)), b, a);
+    }
+
     /* Where the two are equal, what the sum carries out the difference borrows back. */
     NZ_INLINE uint32_t step_towards(uint32_t values, uint32_t targets)
     {

@@ -178,6 +178,14 @@ NZ_INLINE void emit_staged(const nz_compact_args &args, uint32_t first, const lo
     __syncwarp();
 }
 
+/* The base of a source, which leaves its points to scatter(). */
+struct staged_source {
+    template <class... Any> NZ_INLINE bool scatters_itself(const Any &.../* unused */)
+    {
+        return false;
+    }
+};
+
 /* Stages as many rounds as fit before each write, so that a sparse warp writes once. */
 template <class Source, uint32_t WORDS>
 NZ_INLINE void scatter(const nz_compact_args &args, uint32_t first, const uint32_t (&bits)[WORDS],

@@ -41,6 +41,7 @@ template <uint32_t SIZE> struct signals {
             references = load_span<SIZE>(job.backdrop, place.x, place.y);
             shift(job.rule, references);
         }
+        expose(job, samples, references);
         subtract(job.rule, samples, references);
         return ~0U;
     }
@@ -54,6 +55,53 @@ template <uint32_t SIZE> struct signals {
 #pragma unroll
         for (uint32_t &word : samples.at)
             word = word >> rule.shift & kept;
+    }
+
+    /* nz_compared() */
+    NZ_INLINE void expose(const nz_job &job, span<SIZE> &samples, const span<SIZE> &references)
+    {
+        const uint32_t gain = job.gain ? *job.gain : NZ_UNIT_GAIN;
+        if (gain > NZ_UNIT_GAIN) {
+#pragma unroll
+            for (uint32_t &word : samples.at)
+                word = scaled(word, gain);
+        } else if (gain < NZ_UNIT_GAIN) {
+            using lanes = packed<SIZE>;
+            const nz_packed_bound clipping = nz_packed_bound_of(nz_clipping_level(SIZE), SIZE);
+#pragma unroll
+            for (uint32_t i = 0; i < SPAN_WORDS; i++) {
+                const uint32_t word = samples.at[i];
+                const uint32_t least = lanes::filled(lanes::at_least(word, clipping)) &
+                                       lanes::smaller_of(word, references.at[i]);
+                samples.at[i] = lanes::larger_of(dimmed(word, gain), least);
+            }
+        }
+    }
+
+    NZ_INLINE uint32_t scaled(uint32_t samples, uint32_t gain)
+    {
+        /* Bytes are moved up first, so that each product's whole part fills a byte. */
+        constexpr uint32_t LIFT = SIZE == 1 ? 16 - NZ_EXPOSURE_BITS : 0, BYTES = 0x00ff00ff << LIFT;
+        constexpr uint32_t BITS = NZ_EXPOSURE_BITS + LIFT, HALF = 1U << (BITS - 1);
+        uint32_t sums[4] = {HALF, HALF, HALF, HALF};
+        add_products(SIZE == 1 ? samples << LIFT & BYTES : samples, (uint16_t)gain, sums[0],
+                     sums[2]);
+        if (SIZE == 1)
+            add_products(samples >> (8 - LIFT) & BYTES, (uint16_t)gain, sums[1], sums[3]);
+#pragma unroll
+        for (uint32_t &sum : sums)
+            sum = min(sum, nz_white(SIZE) << BITS);
+        return SIZE == 1 ? join_bytes(sums, 2)
+                         : __byte_perm(sums[0] >> BITS, sums[2] >> BITS, 0x5410);
+    }
+
+    /* Under 1, nz_gain_of() gives bytes a whole number of 256ths, so two products share a word. */
+    NZ_INLINE uint32_t dimmed(uint32_t samples, uint32_t gain)
+    {
+        const uint32_t factor = gain >> (NZ_EXPOSURE_BITS - 8), halves = 0x00800080;
+        return SIZE == 2 ? scaled(samples, gain)
+                         : __byte_perm((samples & 0x00ff00ff) * factor + halves,
+                                       __byte_perm(samples, 0, 0x4341) * factor + halves, 0x7351);
     }
 
     NZ_INLINE void subtract(const nz_rule &rule, span<SIZE> &samples, const span<SIZE> &references)
@@ -83,6 +131,7 @@ template <uint32_t SIZE> struct signals {
         for (uint32_t i = 0; i < SPAN_WORDS; i++)
             next.at[i] = packed<SIZE>::step_towards(levels.at[i], samples.at[i]);
         store_aligned(job.next_history + offset, next);
+        expose(job, samples, levels);
 #pragma unroll
         for (uint32_t i = 0; i < SPAN_WORDS; i++)
             next.at[i] = packed<SIZE>::next_spread(spreads.at[i], samples.at[i], levels.at[i]);

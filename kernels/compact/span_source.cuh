@@ -7,17 +7,17 @@
 
 #include "kernels/compact/general_source.cuh"
 #include "kernels/compact/refine.cuh"
-#include "kernels/compact/screen.cuh"
+#include "kernels/compact/samples.cuh"
 #include "kernels/compact/signals.cuh"
 
 namespace
 {
 
-/* SCREENS tests colours against the screen, where the others test samples against the range. */
-template <uint32_t SIZE, bool SCREENS> struct span_source {
+/* It IS_BEHIND_CLASSES in the class source, which takes no reference. */
+template <uint32_t SIZE, bool IS_BEHIND_CLASSES> struct span_source : staged_source {
     static constexpr uint32_t SAMPLE_BYTES = SIZE;
     static constexpr uint32_t WORDS = NZ_SPAN_TILE_PIXELS / NZ_TILE_WARPS / ROUND_POSITIONS;
-    static constexpr bool HAS_QUADS = !SCREENS;
+    static constexpr bool HAS_QUADS = true;
 
     /* The job, with what this kernel knows of it restated so that the compiler knows it too. */
     NZ_INLINE nz_job known_job(const nz_compact_args &args)
@@ -37,12 +37,14 @@ template <uint32_t SIZE, bool SCREENS> struct span_source {
             job.rule.yuv.middle = 128;
             job.rule.yuv.fraction_bits = NZ_BYTE_FRACTION_BITS;
         }
-        if (SCREENS) {
+        if (IS_BEHIND_CLASSES) {
             job.rule.reference = NZ_REFERENCE_NONE;
             job.rule.emits_signal = false;
             job.priming = false;
             job.color[2] = job.color[1];
             job.color[2].first = args.job.color[2].first;
+        } else {
+            job.rule.class_count = 1; /* of hue and saturation, if they are tested at all */
         }
         return job;
     }
@@ -62,6 +64,7 @@ template <uint32_t SIZE, bool SCREENS> struct span_source {
             pin(plane, x, y);
     }
 
+    /* Of a channel, not a class. */
     NZ_INLINE uint32_t sample_at(nz_job job, uint32_t x, uint32_t y)
     {
         if (job.rule.load == NZ_LOAD_STORED) {
@@ -69,7 +72,7 @@ template <uint32_t SIZE, bool SCREENS> struct span_source {
             return nz_shifted(&job.rule, nz_plane_at(&job.stored, x, y));
         }
         pin_colors(job, x, y);
-        return nz_sample_at(&job, x, y);
+        return nz_shifted(&job.rule, nz_channel_of(job.rule.load, nz_color_at(&job, x, y)));
     }
 
     /* Loads pass a span's ends, which is safe except near the corners of a plane. */
@@ -85,30 +88,18 @@ template <uint32_t SIZE, bool SCREENS> struct span_source {
         return {position, x, y, exists, exists && !is_corner};
     }
 
-    NZ_INLINE uint32_t screened(const nz_compact_args &args, const span_place &place)
+    NZ_INLINE uint32_t *warp_marks()
     {
-        if (!place.is_inner)
-            return 0;
-        return args.job.rule.is_yuv ? screen::marks(load_yuv(args, place.x, place.y))
-                                    : screen::marks(load_rgb(args.spans, place.x, place.y));
+        __shared__ uint32_t marks[NZ_TILE_WARPS][WORDS * NZ_WARP];
+        return marks[threadIdx.x / NZ_WARP];
     }
 
-    NZ_INLINE uint32_t tested(const nz_compact_args &args, const nz_vector_test &bounds,
-                              const span_place &place, warp_space &space)
+    /* For a span that is not inner: all is in doubt, and its round is noted in `corners`. */
+    NZ_INLINE uint32_t corner_marks(const nz_compact_args &args, const span_place &place,
+                                    uint32_t word, uint32_t &corners)
     {
-        span<SIZE> now = {};
-        if (place.is_inner)
-            load_samples(args, place.x, place.y, now);
-        uint32_t marks = ~0U;
-        if (args.job.rule.reference != NZ_REFERENCE_NONE)
-            marks = signals<SIZE>::take(args, place, space, now);
-        /* The test's flip includes `invert`, which here must wait for the refinements. */
-        marks &=
-            marks_of<SIZE>([&](uint32_t i) { return packed<SIZE>::in_range(now.at[i], bounds); }) ^
-            bounds.flip ^ args.spans.inversion;
-        if (args.spans.reads_min_map && marks && place.is_inner)
-            marks &= marks_reaching<SIZE>(now, load_span<SIZE>(args.job.min_map, place.x, place.y));
-        return marks;
+        corners |= (uint32_t)place.exists << word / NZ_WARP;
+        return place.exists ? ~bits_from((int32_t)(args.job.rule.width - place.x)) : 0;
     }
 
     /* Applies invert, the roi and the mask. Inverted doubts rule nothing out. */
@@ -128,66 +119,66 @@ template <uint32_t SIZE, bool SCREENS> struct span_source {
         return marks;
     }
 
-    /* Visiting a pixel again does no harm, since the old history and the new lie apart. */
-    NZ_INLINE void settle_doubts(const nz_compact_args &args, uint32_t first, uint32_t *marks,
-                                 uint32_t corners, warp_space &space)
+    /* `take` gives a span's signals, and returns the marks that it allows. This returns the
+     * corners. */
+    template <class Take>
+    NZ_INLINE uint32_t test_spans(const nz_compact_args &args, uint32_t first, Take take)
     {
-        const bool has_corners = __any_sync(ALL_LANES, corners);
-        if (!has_corners && !args.spans.refines)
-            return;
-        const uint32_t doubts = args.spans.refines ? (1U << WORDS) - 1 : corners;
-        nz_range range = args.job.rule.range;
+        nz_vector_test bounds = args.vector.test;
         if (args.is_measured)
-            range = args.gauge->gauge.range;
-        if (!SCREENS || !args.spans.refines_color_alone || has_corners) {
-            const nz_job job = known_job(args);
-            refine<WORDS>(marks, doubts, space, [&](uint32_t near) {
-                const span_place at = place_of(args, first + near);
-                return general_source::visit(job, range, at.x, at.y);
-            });
-            return;
+            bounds = args.gauge->test;
+        uint32_t corners = 0;
+#pragma unroll 1
+        for (uint32_t word = lane_id(); word < WORDS * NZ_WARP; word += NZ_WARP) {
+            const span_place place = place_of(args, first + word * NZ_SPAN_PIXELS);
+            span<SIZE> now = {};
+            uint32_t marks = take(place, word, now);
+            /* The test's flip includes `invert`, which here must wait for the other tests. */
+            marks &= marks_of<SIZE>(
+                         [&](uint32_t i) { return packed<SIZE>::in_range(now.at[i], bounds); }) ^
+                     bounds.flip ^ args.spans.inversion;
+            if (args.spans.reads_min_map && marks && place.is_inner)
+                marks &=
+                    marks_reaching<SIZE>(now, load_span<SIZE>(args.job.min_map, place.x, place.y));
+            warp_marks()[word] = place.is_inner ? confined(args, place, marks)
+                                                : corner_marks(args, place, word, corners);
         }
-        const nz_job known = known_job(args);
-        refine<WORDS>(marks, doubts, space, [&](uint32_t near) {
-            const span_place at = place_of(args, first + near);
-            nz_job job = known;
-            pin_colors(job, at.x, at.y);
-            const nz_rgb rgb = nz_color_at(&job, at.x, at.y);
-            const uint32_t level = job.rule.load == NZ_LOAD_STORED
-                                       ? sample_at(job, at.x, at.y)
-                                       : nz_shifted(&job.rule, nz_channel_of(job.rule.load, rgb));
-            return nz_in_range(&range, level) && nz_color_passes(&job.rule, rgb);
-        });
+        return corners;
+    }
+
+    /* Refines. Visiting a pixel again does no harm, since the old history and the new lie apart. */
+    NZ_INLINE void conclude(const nz_compact_args &args, uint32_t first, uint32_t corners,
+                            warp_space &space, uint32_t (&bits)[WORDS])
+    {
+        uint32_t *const marks = warp_marks();
+        if (__any_sync(ALL_LANES, corners) || args.spans.refines) {
+            nz_range range = args.job.rule.range;
+            if (args.is_measured)
+                range = args.gauge->gauge.range;
+            const nz_job job = known_job(args);
+            refine<WORDS>(marks, args.spans.refines ? ~0U : corners, marks, space,
+                          [&](uint32_t near) {
+                              const span_place at = place_of(args, first + near);
+                              return general_source::visit(job, range, at.x, at.y);
+                          });
+        }
+#pragma unroll
+        for (uint32_t round = 0; round < WORDS; round++)
+            bits[round] = marks[round * NZ_WARP + lane_id()];
     }
 
     NZ_INLINE void mask(const nz_compact_args &args, uint32_t first, warp_space &space,
                         uint32_t (&bits)[WORDS])
     {
-        __shared__ uint32_t tile_marks[NZ_TILE_WARPS][WORDS * NZ_WARP];
-        uint32_t *const marks = tile_marks[threadIdx.x / NZ_WARP];
-        nz_vector_test bounds = args.vector.test;
-        if (args.is_measured)
-            bounds = args.gauge->test;
-        if (SCREENS)
-            screen::fetch(args.spans.screen);
-
-        uint32_t corners = 0; /* a bit for each round */
-#pragma unroll 1
-        for (uint32_t word = lane_id(); word < WORDS * NZ_WARP; word += NZ_WARP) {
-            const span_place place = place_of(args, first + word * NZ_SPAN_PIXELS);
-            uint32_t found = SCREENS ? screened(args, place) : tested(args, bounds, place, space);
-            if (place.is_inner) {
-                found = confined(args, place, found);
-            } else {
-                found = place.exists ? ~bits_from((int32_t)(args.job.rule.width - place.x)) : 0;
-                corners |= (uint32_t)place.exists << word / NZ_WARP;
-            }
-            marks[word] = found;
-        }
-        settle_doubts(args, first, marks, corners, space);
-#pragma unroll
-        for (uint32_t round = 0; round < WORDS; round++)
-            bits[round] = marks[round * NZ_WARP + lane_id()];
+        const uint32_t corners = test_spans(
+            args, first, [&](const span_place &place, uint32_t /* word */, span<SIZE> &now) {
+                if (place.is_inner)
+                    load_samples(args, place.x, place.y, now);
+                if (args.job.rule.reference == NZ_REFERENCE_NONE)
+                    return ~0U;
+                return signals<SIZE>::take(args, place, space, now);
+            });
+        conclude(args, first, corners, space, bits);
     }
 
     /* Only stored samples are written in quads, since each copy of the rest is long. */

@@ -20,15 +20,18 @@ NZ_INLINE void count_in(uint32_t *bins, uint32_t bin)
 NZ_INLINE void count_probes(const nz_compact_args &args, const nz_gauge &gauge, uint32_t block,
                             uint32_t *bins)
 {
-    const nz_rule &rule = args.job.rule;
-    const uint32_t shift = nz_probe_shift(&rule);
-    const uint32_t end = min((block + 1) * NZ_BLOCK_PROBES, args.probe_count);
+    const nz_job &job = args.job;
+    const nz_probes &probes = args.probes;
+    const uint32_t end = min((block + 1) * NZ_BLOCK_PROBES, probes.count);
 #pragma unroll 1
     for (uint32_t probe = block * NZ_BLOCK_PROBES + threadIdx.x; probe < end;
          probe += NZ_TILE_THREADS) {
-        uint32_t row = quotient(probe, args.probes_across);
-        uint32_t x = rule.roi.x + ((probe - row * args.probes_across.value) << shift);
-        count_in(bins, nz_probe_bin(&args.job, &gauge, args.pass, x, rule.roi.y + (row << shift)));
+        const uint32_t row = quotient(probe, probes.across), y = probes.top + (row << probes.shift);
+        const uint32_t x = probes.left + ((probe - row * probes.across.value) << probes.shift);
+        count_in(bins, args.pass.sought == NZ_SEEK_RATIO
+                           ? nz_ratio_bin(job.rule.type, &gauge, args.pass,
+                                          nz_sample_at(&job, x, y), nz_reference_at(&job, x, y))
+                           : nz_probe_bin(&job, &gauge, args.pass, x, y));
     }
 }
 

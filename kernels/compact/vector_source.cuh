@@ -1,8 +1,8 @@
 /* The mask for a range on one stored channel, which takes the frame as one run of bytes. */
 #pragma once
 
+#include "kernels/compact/scatter.cuh"
 #include "kernels/compact/span.cuh"
-#include "kernels/compact/warp.cuh"
 
 namespace
 {
@@ -64,7 +64,7 @@ NZ_INLINE uint32_t strike_masked(const uint8_t *mask, bool is_inner, uint32_t bi
 }
 
 /* SIZE is the bytes in a sample, and STEP the bytes from one to the next. */
-template <uint32_t SIZE, uint32_t STEP, uint32_t LOAD> struct vector_source {
+template <uint32_t SIZE, uint32_t STEP, uint32_t LOAD> struct vector_source : staged_source {
     static constexpr uint32_t SAMPLE_BYTES = SIZE;
     static constexpr bool HAS_QUADS = true;
     static constexpr uint32_t CHUNK_SAMPLES = NZ_CHUNK_BYTES / STEP;

@@ -20,6 +20,7 @@ union alignas(NZ_CHUNK_BYTES) warp_space {
     uint16_t halves[STAGING_ROOM];
     uint32_t words[STAGING_ROOM / 2];
     uint2 quads[STAGING_ROOM / 4];
+    uint4 chunks[STAGING_ROOM / 8];
 };
 
 NZ_INLINE uint32_t lane_id()
@@ -55,6 +56,7 @@ NZ_INLINE uint32_t inclusive_sum(uint32_t value)
     return value;
 }
 
+/* All ones if there is none. */
 NZ_INLINE uint32_t top_bit(uint32_t bits)
 {
 #ifdef __CUDA_ARCH__
@@ -63,6 +65,17 @@ NZ_INLINE uint32_t top_bit(uint32_t bits)
     return top;
 #else
     return 31 - (uint32_t)__clz((int)bits);
+#endif
+}
+
+NZ_INLINE uint32_t nibble_at(uint32_t word, uint32_t shift)
+{
+#ifdef __CUDA_ARCH__
+    uint32_t nibble; /* the compiler finds this instruction only for a constant shift */
+    asm("bfe.u32 %0, %1, %2, 4;" : "=r"(nibble) : "r"(word), "r"(shift));
+    return nibble;
+#else
+    return word >> shift & 0xf;
 #endif
 }
 

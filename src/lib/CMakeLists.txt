@@ -8,7 +8,7 @@ set(sources
   record/crc32c.c record/header.c record/kinds.c record/record.c record/splitter.c
   rule/rule.c rule/spec.c rule/table.c
   cpu/cpu.c cpu/governor.c cpu/passes.c cpu/scalar.c
-  cuda/cuda_backend.c cuda/device_checks.c cuda/launch.c cuda/placement.c cuda/routes.c
+  cuda/cuda_backend.c cuda/device_checks.c cuda/launch.c cuda/placement.c cuda/kernel_routes.c
   cuda/span_stages.c cuda/transit.c
   compactor/backends.c compactor/compact.c compactor/compactor.c compactor/counters.c
   compactor/hints.c compactor/lending.c compactor/live.c compactor/slots.c

@@ -8,10 +8,12 @@ import os
 import subprocess
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 from typing import Any, Dict, List, NamedTuple, Optional, Sequence, Tuple
 
 import numpy as np
+from frames import decode_nv12
 from methods import HERE, BenchError
 from report import ABSENT, micros, percent, table
 
@@ -23,6 +25,12 @@ PIXEL_BYTES = {"GRAY8": 1, "GRAY16_LE": 2, "NV12": 1, "YUY2": 2, "RGB": 3, "BGRx
 # Bytes that a pixel's reference makes a frame read and write, for each byte of a sample.
 REFERENCE_BYTES = {"image": 1, "previous": 2, "adaptive": 4}
 HISTORIES = ("previous", "adaptive", "average")
+VIDEO = Path(os.environ.get("NZ_SHARED", HERE.parents[2] / "shared")) / "data/pedestrians.avi"
+SEVEN = (
+    "170:8/100:255/60:255,5:18/110:255/100:255,15:28/110:255/140:255,55:90/100:255/60:255,"
+    "85:110/90:255/60:255,100:130/80:255/50:255,125:175/80:255/60:255"
+)
+CLASSES = {"few": SEVEN + ",12:31/95:255/60:255", "most": SEVEN + ",26:60/80:255/40:255"}
 
 Settings = Dict[str, Any]
 
@@ -35,6 +43,7 @@ class Row(NamedTuple):
     width: int = WIDTH
     padding: int = 0  # pixels after each row
     is_colourful: bool = False
+    is_real: bool = False  # VIDEO's first frame, where the others have scattered dots
 
 
 def preset(name: str) -> Settings:
@@ -66,6 +75,18 @@ def rows() -> List[Row]:
         Row("adaptive", "GRAY8", {"reference": "adaptive", "min": 100}, 510),
         Row("roi 200 wide", "GRAY8", {**bright, "roi": f"860,0,200,{HEIGHT}"}, 40),
     ]
+    for reference, plain_us in ("previous", 250), ("adaptive", 444), ("average", 745):
+        settings = {"reference": reference, "min": 100, "follow_exposure": True}
+        listed.append(Row(f"follow-exposure, {reference}", "GRAY8", settings, 1.25 * plain_us))
+    for format in ("NV12", "YUY2", "BGRx") if VIDEO.exists() else ():
+        goal = 400 if format == "NV12" else None
+        listed.append(
+            Row("8 classes, few kept", format, {"classes": CLASSES["few"]}, goal, is_real=True)
+        )
+        listed.append(
+            Row("8 classes, half kept", format, {"classes": CLASSES["most"]}, goal, is_real=True)
+        )
+        listed.append(Row("hue, real", format, {**target, "hue": "30:45"}, is_real=True))
     for name in sorted(path.stem for path in PRESETS.glob("*.conf")):
         settings = preset(name)
         for format in ("GRAY8", "GRAY16_LE", "NV12", "YUY2", "BGRx"):
@@ -81,7 +102,8 @@ def title(row: Row) -> str:
 
 
 def converts_yuv(row: Row) -> bool:
-    return row.format in ("NV12", "YUY2") and row.settings.get("channel") in ("red", "max")
+    reads_colour = "classes" in row.settings or row.settings.get("channel") in ("red", "max")
+    return row.format in ("NV12", "YUY2") and reads_colour
 
 
 def floor_us(row: Row, points: int) -> float:
@@ -95,7 +117,7 @@ def floor_us(row: Row, points: int) -> float:
 
 
 def target_us(row: Row, floor: float) -> Optional[float]:
-    if row.target or row.settings.get("reference") == "local":
+    if row.target or row.is_real or row.settings.get("reference") == "local":
         return row.target
     return floor * (3 if converts_yuv(row) else 1.25)
 
@@ -139,12 +161,25 @@ def colour_scene(row: Row, random: Any, dots: np.ndarray) -> np.ndarray:
     return planes
 
 
+def real_scene(row: Row) -> np.ndarray:
+    import nonzero
+
+    frame = decode_nv12(VIDEO, 1, (WIDTH, HEIGHT))[0]
+    if row.format == "BGRx":
+        warnings.simplefilter("ignore")  # that every pixel is kept
+        options = {"format": "NV12", "backend": "cpu", "min": 0}
+        channels = (nonzero.compact(frame, channel=c, **options) for c in ("red", "green", "blue"))
+        return np.stack([found.values.reshape(HEIGHT, WIDTH) for found in channels])
+    chroma = frame[HEIGHT:].reshape(HEIGHT // 2, -1, 2).repeat(2, 0).repeat(2, 1)
+    return np.stack([frame[:HEIGHT], chroma[..., 0], chroma[..., 1]])
+
+
 def scene(row: Row) -> Tuple[np.ndarray, np.ndarray]:
     """The planes of a background, and of the same with scattered dots that the rule keeps."""
     random = np.random.RandomState(1)
     dots = random.random_sample((HEIGHT, row.width)) < KEPT
-    if "hue" in row.settings:
-        planes = colour_scene(row, random, dots)
+    if row.is_real or "hue" in row.settings:
+        planes = real_scene(row) if row.is_real else colour_scene(row, random, dots)
         return planes, planes
     is_deep = row.format == "GRAY16_LE"
     is_sparse = row.settings.get("min") == "1"
@@ -156,8 +191,15 @@ def scene(row: Row) -> Tuple[np.ndarray, np.ndarray]:
     lit = slice(0, 1 if row.format in ("NV12", "YUY2") else 3)
     planes[lit] += 240 if is_dip else 0
     dotted = planes.copy()
+    if row.settings.get("follow_exposure"):  # a brighter frame, which is the dearer way
+        planes, dotted = planes + 50, dotted + 60
     dotted[lit, dots] = 100 if is_dip else 5000 if is_deep else 240
     return planes, dotted
+
+
+def needs_lead(row: Row) -> bool:
+    """A history needs a frame, and the screens for strong colours come with the second."""
+    return row.settings.get("reference") in HISTORIES or (row.is_colourful and converts_yuv(row))
 
 
 def run_frames(row: Row, count: int) -> None:
@@ -171,7 +213,7 @@ def run_frames(row: Row, count: int) -> None:
         "reference_image": pack(row, planes),
     }
     settings = {name: tables.get(name, value) for name, value in row.settings.items()}
-    frames = [pack(row, planes)] * (settings.get("reference") in HISTORIES) + [pack(row, dotted)]
+    frames = [pack(row, planes)] * needs_lead(row) + [pack(row, dotted)]
     like = {"shape": frames[0].shape, "dtype": frames[0].dtype, "format": row.format, **settings}
     ours = nonzero.Compactor(**like, backend="cuda", device=True)
     scalar = nonzero.Compactor(**like, backend="cpu", simd="none")
@@ -187,8 +229,8 @@ def run_frames(row: Row, count: int) -> None:
     print(found.total)
 
 
-def model(build: Path, gpusim: Path, row: Row, count: int) -> Tuple[float, int]:
-    """The time of so many frames, and the points in the last. A screen is made only once."""
+def model(build: Path, gpusim: Path, row: Row, count: int) -> Tuple[float, float, int]:
+    """The time of so many frames, that of making class tables, and the last frame's points."""
     with tempfile.NamedTemporaryFile() as statistics:
         launcher = [gpusim / "run", "--relaxed", "--stats", statistics.name, "--", sys.executable]
         command = [str(word) for word in (*launcher, "-B", __file__, "--inside", title(row), count)]
@@ -197,18 +239,22 @@ def model(build: Path, gpusim: Path, row: Row, count: int) -> Tuple[float, int]:
         figures = json.loads(Path(statistics.name).read_text())
     if figures["findings"]:
         raise BenchError(f"{title(row)}: gpusim found {figures['findings']}")
-    kernels = figures["kernels"].items()
-    return sum(each["model_time_us"] for name, each in kernels if name != "nz_make_screen"), points
+    times = {name: kernel["model_time_us"] for name, kernel in figures["kernels"].items()}
+    making = sum(time for name, time in times.items() if name.startswith("nz_make_"))
+    return sum(times.values()) - making, making, points
 
 
 def cells(build: Path, gpusim: Path, row: Row) -> Sequence[str]:
-    time, points = model(build, gpusim, row, 2)
-    if row.settings.get("reference") in HISTORIES:
-        time -= model(build, gpusim, row, 1)[0]
+    first, making, points = model(build, gpusim, row, 1)
+    time = first
+    if needs_lead(row):
+        both, _, points = model(build, gpusim, row, 2)
+        time = both - first
     floor = floor_us(row, points)
     target = target_us(row, floor)
     kept = percent(points / (row.width * HEIGHT))
-    return title(row), kept, micros(floor), micros(time), micros(target) if target else ABSENT
+    optional = (micros(us) if us else ABSENT for us in (target, making and first + making))
+    return [title(row), kept, micros(floor), micros(time), *optional]
 
 
 def rules_in_model(build: Path, gpusim: Path, words: Sequence[str]) -> str:
@@ -216,8 +262,9 @@ def rules_in_model(build: Path, gpusim: Path, words: Sequence[str]) -> str:
     return table(
         "Each rule, modelled",
         f"**Modelled, not measured**: gpusim's Jetson Nano, on a {WIDTH}x{HEIGHT} frame with "
-        "scattered points. All bytes is the time to touch the frame and its tables once.",
-        ["Rule", "Kept", "All bytes µs", "nonzero µs", "Target µs"],
+        "scattered points, or a real one for classes. All bytes is the time to touch the frame and "
+        "its tables once. The frame after a change of classes has a target of 10,000 µs.",
+        ["Rule", "Kept", "All bytes µs", "nonzero µs", "Target µs", "At a change µs"],
         [cells(build, gpusim, row) for row in chosen],
     )
 

@@ -26,8 +26,8 @@ enum {
     /* A span's loads pass its start by less than this, even in a plane of halved chroma. */
     NZ_LEAST_SPANNED_WIDTH = 2 * NZ_SPAN_PIXELS,
     NZ_BYTE_FRACTION_BITS = 21, /* of an nz_yuv_matrix for 8-bit samples */
-    NZ_SCREEN_SIDE = 64,
-    NZ_SCREEN_BYTES = NZ_SCREEN_SIDE * NZ_SCREEN_SIDE * 2,
+    NZ_LEVELS = 256,            /* of such a sample */
+    NZ_DIFFERENCES = 2 * NZ_LEVELS,
     /* Keeps a launch far from the Nano's watchdog, and its sums within a status word. */
     NZ_MAX_LAUNCH_TILES = 4096,
 
@@ -81,19 +81,50 @@ typedef struct nz_vector_args {
     const uint8_t *mask;   /* at position 0 */
 } nz_vector_args;
 
-/* The loads and the stages of a span kernel. Its test is the vector kernels'. */
-typedef struct nz_span_args {
+/*
+ * For one U and V: four bounds on half the luma, a byte each. Outside the outer two a pixel has no
+ * class, between the inner two it has `label`, and elsewhere it is in doubt.
+ */
+typedef struct nz_luma_screen {
+    uint32_t bounds, label;
+} nz_luma_screen;
+
+/* A class holds a colour if its bit is in both of the first two. The first class has the top one.
+ */
+typedef struct nz_class_tables {
+    uint8_t by_hue[NZ_DIFFERENCES * NZ_DIFFERENCES]; /* of R - G and B - G */
+    uint8_t by_tone[NZ_LEVELS * NZ_LEVELS];          /* of the most and the least of R, G and B */
+    nz_luma_screen by_chroma[NZ_LEVELS * NZ_LEVELS]; /* of V and U; a plan for RGB ends before it */
+} nz_class_tables;
+
+/* Where a span's samples, or its colours, come from. */
+typedef struct nz_span_load {
     nz_plane pixels;    /* from the first byte of a pixel, which need not be a sample's */
     nz_plane chroma;    /* likewise, unless `pixels` has it */
     uint32_t phases[3]; /* the offset in those of the stored sample, or of each colour */
+} nz_span_load;
+
+/* The loads and the stages of a span kernel. Its test is the vector kernels'. */
+typedef struct nz_span_args {
+    nz_span_load samples;
     uint32_t left, top; /* of position 0 */
     uint32_t positions;
     uint32_t inversion;                 /* all ones with `invert` */
     uint32_t reads_mask, reads_min_map; /* by spans */
     uint32_t refines;                   /* the stages leave some of the rule untested */
-    uint32_t refines_color_alone;       /* and that is only what the screen stands for */
-    const uint16_t *screen;
+
+    /* For the class kernels. */
+    nz_span_load colors;
+    const nz_class_tables *tables;
+    uint32_t tests_samples;    /* to have a class is not all that the rule asks of a pixel */
+    uint32_t confines_classes; /* it is, but the roi or a mask leaves some positions out */
 } nz_span_args;
+
+/* A grid of pixels, which lie 1 << shift apart. */
+typedef struct nz_probes {
+    uint32_t left, top, shift, count;
+    nz_divisor across;
+} nz_probes;
 
 typedef struct nz_compact_args {
     nz_job job;
@@ -123,15 +154,14 @@ typedef struct nz_compact_args {
     /* For the kernels that count, whose `first_tile` is their first block. */
     nz_pass pass;
     uint32_t pass_blocks; /* in all its launches */
-    nz_divisor probes_across;
-    uint32_t probe_count;
+    nz_probes probes;
     float *bound; /* may be NULL */
 } nz_compact_args;
 
 /* A warp takes NZ_MEANS_ROWS of a band. Lanes at either side only lend their columns' sums. */
 typedef struct nz_means_args {
     nz_job job;
-    nz_span_args spans;  /* only its load */
+    nz_span_load load;
     nz_divisor area;     /* of the window, for dividends below 2^31 */
     uint32_t left;       /* the first band's first column of means, a multiple of NZ_LANE_COLUMNS */
     uint32_t side_lanes; /* at each side */
@@ -140,10 +170,11 @@ typedef struct nz_means_args {
     uint32_t first_block;
 } nz_means_args;
 
-typedef struct nz_screen_args {
-    nz_rule rule; /* whose load is NZ_LOAD_STORED only for the luma of YUV */
-    uint16_t *cells;
-} nz_screen_args;
+typedef struct nz_class_args {
+    nz_rule rule;
+    nz_class_tables *tables;
+    uint32_t first_turn; /* the values of V take their turns from the middle outwards */
+} nz_class_args;
 
 typedef struct nz_stretch_args {
     nz_plane source;

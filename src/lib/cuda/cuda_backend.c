@@ -44,7 +44,7 @@ static nz_status start_cuda(const nz_spec *spec, const nz_arena *arena, void **s
         .transit = {arena},
         .launcher = {.scratch = parts[NZ_PART_SCRATCH].blocks,
                      .marks = parts[NZ_PART_MARKS].blocks,
-                     .screen = parts[NZ_PART_SCREEN].blocks},
+                     .class_tables = parts[NZ_PART_CLASSES].blocks},
         .counts = parts[NZ_PART_COUNTS].blocks,
     };
     (void)snprintf(cuda->description, sizeof cuda->description, "%s, %s", cuda->gpu->name,

@@ -7,7 +7,8 @@
 #define NZ_OTHER_KERNELS(X)                                                                        \
     X(nz_compact_spans_8)                                                                          \
     X(nz_compact_spans_16)                                                                         \
-    X(nz_compact_screened)                                                                         \
+    X(nz_compact_yuv_classes)                                                                      \
+    X(nz_compact_rgb_classes)                                                                      \
     X(nz_compact_general)                                                                          \
     X(nz_compact_strongest)                                                                        \
     X(nz_tally_probes)                                                                             \
@@ -19,7 +20,8 @@
     X(nz_means_8_packed)                                                                           \
     X(nz_means_16)                                                                                 \
     X(nz_stretch_mask)                                                                             \
-    X(nz_make_screen)
+    X(nz_make_class_tables)                                                                        \
+    X(nz_make_luma_screens)
 
 #define NZ_KERNEL_ID(name) name##_id,
 #define NZ_VECTOR_KERNEL_ID(name, size, step, load) name##_id,

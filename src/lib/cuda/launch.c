@@ -1,9 +1,11 @@
 #include "lib/cuda/launch.h"
 
 #include "lib/base/error.h"
-#include "lib/cuda/span_stages.h"
 
 #define SCRATCH_HEAD_BYTES (sizeof(nz_device_gauge) + sizeof(nz_chain))
+#define CLASS_TABLE_BLOCKS 64
+/* A frame screens about twice as many colours as it has pixels, and at most these values of V. */
+#define MOST_TURNS_A_FRAME 64
 
 #define KERNEL_NAME(name) #name,
 #define VECTOR_KERNEL_NAME(name, size, step, load) #name,
@@ -78,14 +80,28 @@ static nz_status launch_passes(CUfunction kernel, nz_compact_args *args, nz_pass
     return NZ_OK;
 }
 
-static nz_status launch_noise(const nz_launcher *launcher, nz_compact_args *args, CUstream stream)
+static nz_status launch_probes(const nz_launcher *launcher, nz_compact_args *args, nz_rect area,
+                               uint32_t shift, nz_pass first, CUstream stream)
+{
+    uint32_t across = ((area.width - 1) >> shift) + 1, down = ((area.height - 1) >> shift) + 1;
+    args->probes = (nz_probes){area.x, area.y, shift, across * down, nz_divisor_of(across, 31)};
+    return launch_passes(launcher->kernels[nz_tally_probes_id], args, first,
+                         nz_divide_up(args->probes.count, NZ_BLOCK_PROBES), stream);
+}
+
+static nz_status launch_measures(const nz_launcher *launcher, nz_compact_args *args,
+                                 CUstream stream)
 {
     const nz_rule *rule = &args->job.rule;
-    uint32_t shift = nz_probe_shift(rule), across = ((rule->roi.width - 1) >> shift) + 1;
-    args->probes_across = nz_divisor_of(across, 31);
-    args->probe_count = across * (((rule->roi.height - 1) >> shift) + 1);
-    return launch_passes(launcher->kernels[nz_tally_probes_id], args, nz_first_noise_pass(rule),
-                         nz_divide_up(args->probe_count, NZ_BLOCK_PROBES), stream);
+    if (nz_measures_gain(&args->job)) {
+        NZ_TRY(launch_probes(launcher, args, nz_scan_area(rule), nz_gain_probe_shift(rule),
+                             nz_first_pass(rule, NZ_SEEK_RATIO), stream));
+        args->job.gain = &args->gauge->gauge.gain;
+    }
+    if (!args->is_measured)
+        return NZ_OK;
+    return launch_probes(launcher, args, rule->roi, nz_probe_shift(rule), nz_first_noise_pass(rule),
+                         stream);
 }
 
 /* Only the device knows whether the list overflowed. If it did not, these end at once. */
@@ -101,17 +117,32 @@ static nz_status launch_strongest(const nz_launcher *launcher, nz_compact_args *
                            args->mark_words / NZ_TILE_THREADS, args->status_words, stream);
 }
 
-/* Only when a live setting has changed what it holds. */
-static nz_status launch_screen(nz_launcher *launcher, const nz_job *job, CUstream stream)
+/*
+ * Makes the tables again if the classes have changed. Screening all 2^24 colours of YUV would hold
+ * one frame up, so the next few share it, and meanwhile refine what has no screen yet.
+ */
+static nz_status launch_class_tables(nz_launcher *launcher, const nz_rule *rule, CUstream stream)
 {
-    nz_screen_args args = {nz_screen_rule(job), (uint16_t *)(void *)launcher->screen->device};
-    if (nz_screens_are_alike(&args.rule, &launcher->screened))
+    nz_class_args args = {*rule, (nz_class_tables *)(void *)launcher->class_tables->device};
+    nz_rule *tabled = &launcher->tabled;
+    if (rule->class_count != tabled->class_count ||
+        memcmp(rule->classes, tabled->classes, sizeof rule->classes) != 0) {
+        *tabled = (nz_rule){0};
+        NZ_TRY(nz_gpu_launch(launcher->kernels[nz_make_class_tables_id], CLASS_TABLE_BLOCKS,
+                             NZ_TILE_THREADS, &args, stream));
+        *tabled = *rule;
+        launcher->screened_turns = 0;
+    }
+    args.first_turn = launcher->screened_turns;
+    if (!rule->is_yuv || args.first_turn == NZ_LEVELS)
         return NZ_OK;
-    launcher->screened = (nz_rule){0};
-    NZ_TRY(nz_gpu_launch(launcher->kernels[nz_make_screen_id],
-                         NZ_SCREEN_SIDE * NZ_SCREEN_SIDE / NZ_TILE_THREADS, NZ_TILE_THREADS, &args,
+    int32_t turns =
+        (int32_t)nz_divide_up(rule->roi.width * rule->roi.height, NZ_LEVELS * NZ_LEVELS / 2);
+    turns = nz_smaller(nz_smaller(turns, MOST_TURNS_A_FRAME), NZ_LEVELS - (int32_t)args.first_turn);
+    NZ_TRY(nz_gpu_launch(launcher->kernels[nz_make_luma_screens_id],
+                         (uint32_t)turns * (NZ_LEVELS / NZ_TILE_THREADS), NZ_TILE_THREADS, &args,
                          stream));
-    launcher->screened = args.rule;
+    launcher->screened_turns += (uint32_t)turns;
     return NZ_OK;
 }
 
@@ -121,7 +152,7 @@ nz_status nz_launcher_run(nz_launcher *launcher, const nz_job *job, const nz_dev
     const nz_block *scratch = launcher->scratch;
     nz_compact_args args = {
         .job = *job,
-        .spans = {.screen = (const uint16_t *)(void *)launcher->screen->device},
+        .spans = {.tables = (const nz_class_tables *)(void *)launcher->class_tables->device},
         .writes_quads = (uintptr_t)job->coords % (4 * sizeof *job->coords) == 0 &&
                         (uintptr_t)job->values % (4 * nz_type_size(job->rule.type)) == 0,
         .chain = (nz_chain *)(void *)(scratch->device + sizeof(nz_device_gauge)),
@@ -137,12 +168,11 @@ nz_status nz_launcher_run(nz_launcher *launcher, const nz_job *job, const nz_dev
     uint32_t tiles;
     nz_kernel kernel = nz_route_choose(&args, nz_features_of(job),
                                        launcher->marks->bytes / sizeof(uint32_t), &tiles);
-    if (kernel == nz_compact_screened_id)
-        NZ_TRY(launch_screen(launcher, job, stream));
+    if (kernel == nz_compact_yuv_classes_id || kernel == nz_compact_rgb_classes_id)
+        NZ_TRY(launch_class_tables(launcher, &args.job.rule, stream));
     if (job->rule.reference == NZ_REFERENCE_LOCAL)
         NZ_TRY(launch_means(launcher, job, stream));
-    if (args.is_measured)
-        NZ_TRY(launch_noise(launcher, &args, stream));
+    NZ_TRY(launch_measures(launcher, &args, stream));
     NZ_TRY(launch_in_parts(launcher->kernels[kernel], &args, &args.first_tile, tiles,
                            args.status_words, stream));
     return args.saves_marks ? launch_strongest(launcher, &args, stream) : NZ_OK;

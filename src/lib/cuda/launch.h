@@ -8,8 +8,9 @@
 
 typedef struct nz_launcher {
     CUfunction kernels[NZ_KERNEL_COUNT];
-    const nz_block *scratch, *marks, *screen;
-    nz_rule screened; /* what the screen was made from; zeroed if it is not made */
+    const nz_block *scratch, *marks, *class_tables;
+    nz_rule tabled;          /* whose classes those tables hold; zeroed if they are not made */
+    uint32_t screened_turns; /* the values of V that have their luma screens */
 } nz_launcher;
 
 uint64_t nz_launch_scratch_bytes(const nz_rule *rule);

@@ -42,99 +42,89 @@ static bool interleave(const nz_plane *planes, unsigned count, uint32_t group, n
     return last - first < group;
 }
 
-static bool choose_stored_load(const nz_job *job, nz_span_args *spans)
+static bool choose_stored_load(const nz_job *job, nz_span_load *load)
 {
     const nz_plane *stored = &job->stored;
     if (!suits_spans(&job->rule, stored))
         return false;
     if (job->rule.type == NZ_U8)
         return stored->step <= 4 &&
-               interleave(stored, 1, (uint32_t)stored->step, &spans->pixels, spans->phases);
-    spans->pixels = *stored;
+               interleave(stored, 1, (uint32_t)stored->step, &load->pixels, load->phases);
+    load->pixels = *stored;
     return stored->step == 2;
 }
 
-static bool choose_yuv_load(const nz_plane *color, nz_span_args *spans)
+static bool choose_yuv_load(const nz_plane *color, nz_span_load *load)
 {
     if (color[1].x_shift != 1 || color[1].y_shift > 1 || color[1].step != color[2].step)
         return false;
     if (color[0].step == 2) /* a luma's phase is within its own pixel, not the pair */
-        return color[1].step == 4 && interleave(color, 3, 4, &spans->pixels, spans->phases) &&
-               spans->phases[0] < 2;
-    spans->pixels = color[0];
-    spans->chroma = color[1];
+        return color[1].step == 4 && interleave(color, 3, 4, &load->pixels, load->phases) &&
+               load->phases[0] < 2;
+    load->pixels = color[0];
+    load->chroma = color[1];
     return color[0].step == 1 &&
            (color[1].step == 1 ||
-            (color[1].step == 2 && interleave(color + 1, 2, 2, &spans->chroma, spans->phases + 1)));
+            (color[1].step == 2 && interleave(color + 1, 2, 2, &load->chroma, load->phases + 1)));
 }
 
-static bool choose_color_load(const nz_job *job, nz_span_args *spans)
+static bool choose_color_load(const nz_job *job, nz_span_load *load)
 {
     const nz_plane *color = job->color;
     for (unsigned i = 0; i < 3; i++)
         if (color[i].type != NZ_U8 || !suits_spans(&job->rule, &color[i]))
             return false;
     if (job->rule.is_yuv)
-        return choose_yuv_load(color, spans);
+        return choose_yuv_load(color, load);
     return (color[0].step == 3 || color[0].step == 4) &&
-           interleave(color, 3, (uint32_t)color[0].step, &spans->pixels, spans->phases);
+           interleave(color, 3, (uint32_t)color[0].step, &load->pixels, load->phases);
 }
 
-bool nz_span_load_choose(const nz_job *job, nz_span_args *spans)
+bool nz_span_load_choose(const nz_job *job, nz_span_load *load)
 {
-    return job->rule.load == NZ_LOAD_STORED ? choose_stored_load(job, spans)
-                                            : choose_color_load(job, spans);
+    return job->rule.load == NZ_LOAD_STORED ? choose_stored_load(job, load)
+                                            : choose_color_load(job, load);
 }
 
-/* Which of the colours the stored channel is, or 3 for alpha. */
-static unsigned stored_color(const nz_job *job)
+static bool range_holds(const nz_range *range, uint32_t first, uint32_t last)
 {
-    unsigned color = 0;
-    while (color < 3 && job->color[color].first != job->stored.first)
-        color++;
-    return color;
+    while (first <= last && nz_in_range(range, first))
+        first++;
+    return first > last;
 }
 
-static bool suits_screen(const nz_job *job)
+/* Whether the pixels that have a class are just those whose sample passes too. */
+static bool classes_settle(const nz_job *job)
 {
     const nz_rule *rule = &job->rule;
-    return rule->tests_color && job->color[1].stride == job->color[2].stride &&
-           (rule->load != NZ_LOAD_STORED || stored_color(job) < (rule->is_yuv ? 1U : 3U));
+    if (rule->invert || rule->sigma_gain || rule->shift || job->min_map.first)
+        return false;
+    if (rule->load == NZ_LOAD_CLASS)
+        return !nz_in_range(&rule->range, 0) && range_holds(&rule->range, 1, rule->class_count);
+    return rule->load == NZ_LOAD_MAX &&
+           range_holds(&rule->range, rule->classes->value_low, rule->classes->value_high);
 }
 
-bool nz_span_stages_choose(const nz_job *job, bool screens, nz_span_args *spans)
+bool nz_span_stages_choose(const nz_job *job, bool classifies, nz_span_args *spans)
 {
     const nz_rule *rule = &job->rule;
     if (nz_has_backdrop(rule) && !is_plain_table(rule, &job->backdrop, rule->type))
         return false;
-    if (screens ? !suits_screen(job) || !choose_color_load(job, spans)
-                : !nz_span_load_choose(job, spans))
+    if (classifies && (!rule->class_count || job->color[1].stride != job->color[2].stride ||
+                       !choose_color_load(job, &spans->colors)))
         return false;
-    /* Without a reference the kernel's samples stay unshifted, and a screen has none. */
-    bool has_signals = !screens && (rule->shift == 0 || rule->reference != NZ_REFERENCE_NONE);
+    if (!nz_span_load_choose(job, &spans->samples))
+        return false;
+    /* Without a reference the kernel's samples stay unshifted. */
+    bool has_signals = rule->shift == 0 || rule->reference != NZ_REFERENCE_NONE;
     spans->inversion = rule->invert ? ~0U : 0;
     spans->reads_mask = is_plain_table(rule, &job->mask, NZ_U8);
     spans->reads_min_map = has_signals && is_plain_table(rule, &job->min_map, rule->type);
-    bool refines_tables =
-        (job->mask.first && !spans->reads_mask) || (job->min_map.first && !spans->reads_min_map);
-    spans->refines = rule->tests_color || refines_tables;
-    spans->refines_color_alone = !refines_tables;
+    spans->refines = (rule->tests_color && !classifies) ||
+                     (job->mask.first && !spans->reads_mask) ||
+                     (job->min_map.first && !spans->reads_min_map);
+    spans->tests_samples = !classes_settle(job);
+    spans->confines_classes = !spans->tests_samples &&
+                              (job->mask.first || (rule->roi.x | rule->roi.width) % NZ_SPAN_PIXELS);
     return true;
-}
-
-nz_rule nz_screen_rule(const nz_job *job)
-{
-    nz_rule rule = job->rule;
-    if (rule.load == NZ_LOAD_STORED && !rule.is_yuv)
-        rule.load = (uint8_t)(NZ_LOAD_RED + stored_color(job));
-    return rule;
-}
-
-/* Of one compactor's rules, only what is live can differ. */
-bool nz_screens_are_alike(const nz_rule *a, const nz_rule *b)
-{
-    return a->tests_color == b->tests_color && a->load == b->load && a->range.low == b->range.low &&
-           a->range.span == b->range.span && a->range.outside == b->range.outside &&
-           a->hue_low == b->hue_low && a->hue_high == b->hue_high &&
-           a->saturation_low == b->saturation_low && a->saturation_high == b->saturation_high;
 }

@@ -65,13 +65,8 @@ typedef struct nz_rule {
     uint8_t follows_exposure; /* only ever set with a history of 8 or 16 bits */
     uint8_t tests_color;      /* a pixel must lie in a class, whatever its sample is */
     uint8_t class_count;      /* above 0 with that, or with NZ_LOAD_CLASS */
-    union {
-        nz_color_range classes[NZ_MOST_CLASSES]; /* zeros beyond the count */
-        struct {                                 /* the first, as the GPU's screen names it */
-            uint8_t hue_low, hue_high, saturation_low, saturation_high;
-        };
-    };
-    uint32_t adapt_fixed; /* adapt-rate, of 65536 */
+    nz_color_range classes[NZ_MOST_CLASSES]; /* zeros beyond the count */
+    uint32_t adapt_fixed;                    /* adapt-rate, of 65536 */
     float adapt_rate;
     uint32_t sigma_gain; /* from a median deviation to a margin: see measure.h. 0 is no sigma */
     nz_yuv_matrix yuv;

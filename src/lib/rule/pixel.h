@@ -425,11 +425,6 @@ NZ_INLINE bool nz_at_least(uint32_t type, uint32_t signal, uint32_t low_type, ui
            (low_type == NZ_F32 ? nz_as_float(low) : (float)low);
 }
 
-NZ_INLINE bool nz_color_passes(const nz_rule *rule, nz_rgb rgb)
-{
-    return nz_class_of(rule, rgb) != 0;
-}
-
 NZ_INLINE bool nz_in_roi(const nz_rule *rule, uint32_t x, uint32_t y)
 {
     return x - rule->roi.x < rule->roi.width && y - rule->roi.y < rule->roi.height;
@@ -458,7 +453,7 @@ NZ_INLINE bool nz_keeps(const nz_job *job, const nz_range *range, uint32_t x, ui
         passes =
             nz_at_least(rule->type, signal, job->min_map.type, nz_plane_at(&job->min_map, x, y));
     if (passes && rule->tests_color)
-        passes = nz_color_passes(rule, nz_color_at(job, x, y));
+        passes = nz_class_of(rule, nz_color_at(job, x, y)) != 0;
     return passes != (rule->invert != 0) && !nz_is_masked_out(job, x, y);
 }
 

@@ -11,18 +11,19 @@
 
 /* What the stages after the marks do, and the tests that every tuned kernel makes. */
 #define COMMON_FEATURES                                                                            \
-    (NZ_FEATURE_SHIFT | NZ_FEATURE_SIGMA | NZ_FEATURE_STRONGEST | NZ_FEATURE_BYTE_MASK)
+    (NZ_FEATURE_SHIFT | NZ_FEATURE_INVERT | NZ_FEATURE_SIGMA | NZ_FEATURE_STRONGEST |              \
+     NZ_FEATURE_BYTE_MASK)
 #define TYPES_OF_SIZE(size)                                                                        \
     ((size) < 4 ? NZ_FEATURE_TYPE(size) : NZ_FEATURE_TYPE(NZ_I32) | NZ_FEATURE_TYPE(NZ_F32))
 #define SPAN_FEATURES                                                                              \
     (COMMON_FEATURES | NZ_FEATURES_CHANNELS | NZ_FEATURES_TABLES | NZ_FEATURE_COLOR_TEST)
-#define SIGNAL_FEATURES (NZ_FEATURES_REFERENCES | NZ_FEATURE_SIGNAL_VALUES | NZ_FEATURE_INVERT)
+#define CLASS_FEATURES (SPAN_FEATURES | NZ_FEATURE_TYPE(NZ_U8) | NZ_FEATURE_LOAD(NZ_LOAD_CLASS))
+#define SIGNAL_FEATURES (NZ_FEATURES_REFERENCES | NZ_FEATURE_SIGNAL_VALUES | NZ_FEATURE_EXPOSURE)
 #define ALIGNED_MEANS_FEATURES                                                                     \
     ((SPAN_FEATURES | SIGNAL_FEATURES | NZ_FEATURES_SMALL_TYPES) &                                 \
      ~(nz_features)(NZ_FEATURE_SHIFT | NZ_FEATURE_YUV))
 #define VECTOR_ROUTE(name, size, step, load)                                                       \
-    {name##_id, COMMON_FEATURES | NZ_FEATURE_INVERT | TYPES_OF_SIZE(size) | NZ_FEATURE_LOAD(load), \
-     step},
+    {name##_id, COMMON_FEATURES | TYPES_OF_SIZE(size) | NZ_FEATURE_LOAD(load), step},
 
 /* In the order in which they are tried. The general kernel has every feature. */
 static const struct {
@@ -31,7 +32,8 @@ static const struct {
     uint32_t step; /* of a vector kernel's samples */
 } routes[] = {
     NZ_VECTOR_KERNELS(VECTOR_ROUTE) /* and then by spans */
-    {nz_compact_screened_id, SPAN_FEATURES | NZ_FEATURE_TYPE(NZ_U8)},
+    {nz_compact_rgb_classes_id, CLASS_FEATURES & ~(nz_features)NZ_FEATURE_YUV},
+    {nz_compact_yuv_classes_id, CLASS_FEATURES},
     {nz_compact_spans_8_id, SPAN_FEATURES | SIGNAL_FEATURES | NZ_FEATURE_TYPE(NZ_U8)},
     {nz_compact_spans_16_id, SPAN_FEATURES | SIGNAL_FEATURES | NZ_FEATURE_TYPE(NZ_U16)},
 };
@@ -130,14 +132,14 @@ uint32_t nz_history_padding(const nz_rule *rule)
     return pitch ? pitch - rule->width : 0;
 }
 
-static uint64_t prepare_spans(nz_compact_args *args, bool screens)
+static uint64_t prepare_spans(nz_compact_args *args, bool classifies)
 {
     const nz_rule *rule = &args->job.rule;
     nz_rect area = nz_scan_area(rule);
     area.width += area.x % NZ_SPAN_PIXELS;
     area.x -= area.x % NZ_SPAN_PIXELS;
     uint32_t pitch = span_pitch(rule, area);
-    if (!pitch || !nz_span_stages_choose(&args->job, screens, &args->spans))
+    if (!pitch || !nz_span_stages_choose(&args->job, classifies, &args->spans))
         return 0;
     set_positions(args, area, pitch, 0);
     args->spans.left = area.x;
@@ -160,6 +162,11 @@ nz_kernel nz_route_choose(nz_compact_args *args, nz_features needs, uint64_t mos
 {
     nz_rule *rule = &args->job.rule;
     rule->history_padding = nz_history_padding(rule);
+    /* Where the sample is V and 0 fails, black needs no class, and its class may then be all the
+     * rule. */
+    if (rule->tests_color && rule->load == NZ_LOAD_MAX && rule->type == NZ_U8 &&
+        rule->reference == NZ_REFERENCE_NONE && rule->range.outside && !rule->range.low)
+        rule->classes->value_low = 1;
     args->vector.test = nz_vector_test_of(rule, rule->range);
     const double most_pitches[] = {MOST_PITCH_PER_WIDTH_BESIDE_SPANS, MOST_PITCH_PER_WIDTH};
     for (int round = 0; round < 2; round++)
@@ -169,7 +176,7 @@ nz_kernel nz_route_choose(nz_compact_args *args, nz_features needs, uint64_t mos
             uint32_t step = routes[i].step;
             uint64_t positions =
                 step ? prepare_vector(args, step, most_pitches[round])
-                     : prepare_spans(args, routes[i].kernel == nz_compact_screened_id);
+                     : prepare_spans(args, routes[i].has & NZ_FEATURE_LOAD(NZ_LOAD_CLASS));
             *tiles = count_tiles(args, positions,
                                  step ? NZ_VECTOR_TILE_BYTES / step : NZ_SPAN_TILE_PIXELS,
                                  most_mark_words);
@@ -200,11 +207,11 @@ static bool has_aligned_columns(const nz_job *job, const nz_plane *pixels)
 nz_kernel nz_means_route_choose(nz_means_args *args, nz_features needs)
 {
     const nz_rule *rule = &args->job.rule;
-    const nz_plane *pixels = &args->spans.pixels;
+    const nz_plane *pixels = &args->load.pixels;
     /* Of YUV they read only the stored luma, whatever else the marks need. */
     needs &= rule->load == NZ_LOAD_STORED ? ~(nz_features)NZ_FEATURE_YUV : ~(nz_features)0;
     if (!nz_has_features(ALIGNED_MEANS_FEATURES, needs) ||
-        !nz_span_load_choose(&args->job, &args->spans) || !has_aligned_columns(&args->job, pixels))
+        !nz_span_load_choose(&args->job, &args->load) || !has_aligned_columns(&args->job, pixels))
         return nz_means_general_id;
     if (rule->type == NZ_U16)
         return nz_means_16_id;

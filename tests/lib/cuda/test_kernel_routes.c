@@ -41,7 +41,11 @@ TEST(only_the_general_kernel_takes_a_feature_that_no_route_declares)
         {"NV12", "channel=max", nz_compact_spans_8_id},
         {"GRAY8", "reference=average value=signal", nz_compact_spans_8_id},
         {"GRAY16_LE", "reference=adaptive", nz_compact_spans_16_id},
-        {"NV12", "hue=10:20", nz_compact_screened_id},
+        {"NV12", "hue=10:20", nz_compact_yuv_classes_id},
+        {"YUY2", "classes=0:9/0:255/0:255 invert=true", nz_compact_yuv_classes_id},
+        {"BGRx", "classes=0:9/0:255/0:255", nz_compact_rgb_classes_id},
+        {"BGRx", "hue=10:20 reference=previous", nz_compact_spans_8_id},
+        {"GRAY8", "reference=adaptive follow-exposure=true", nz_compact_spans_8_id},
         {"float32", "reference=previous", nz_compact_general_id},
     };
     for (size_t i = 0; i < LENGTH(jobs); i++) {
@@ -60,7 +64,7 @@ TEST(and_only_the_general_means)
         const char *format, *settings;
         nz_kernel kernel;
     } jobs[] = {
-        {"NV12", "reference=local hue=10:20", nz_means_narrow_id},
+        {"NV12", "reference=local channel=luma hue=10:20", nz_means_narrow_id},
         {"BGRx", "reference=local window=17", nz_means_8_packed_id},
         {"GRAY16_LE", "reference=local", nz_means_16_id},
         {"GRAY8", "reference=local shift=1", nz_means_general_id},
