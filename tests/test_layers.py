@@ -8,7 +8,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 LIBRARY = """base gpu memory settings record rule cpu cuda compactor
-blobs processor geometry reductions device_array"""
+ids blobs processor geometry reductions device_array"""
 LAYERS = [
     "src/include/nonzero",
     *("src/lib/" + name for name in LIBRARY.split()),

@@ -152,15 +152,19 @@ static GstFlowReturn fill_list(GstNzCompactBase *self, GstBuffer *frame, const n
 static GstFlowReturn publish_list(GstNzCompactBase *self, nz_list *list, nz_record *decoded,
                                   GstBuffer **record)
 {
+    nz_processor *processor = self->parent.processing.processor;
     size_t size = 0;
 
     GST_OBJECT_LOCK(self);
-    decoded->flags = self->checksum ? 0 : NZ_RECORD_NO_CHECKSUM;
+    decoded->flags = nz_processor_list(processor)->flags;
+    decoded->flags |= self->checksum ? 0 : NZ_RECORD_NO_CHECKSUM;
     GST_OBJECT_UNLOCK(self);
     nz_status status = nz_list_seal(list, &decoded->stamp, decoded->flags, &size);
     if (status != NZ_OK)
         return fail(self, status);
     GstFlowReturn flow = gst_nz_record_base_publish(&self->parent, size, record);
+    if (flow != GST_FLOW_OK && decoded->flags & NZ_RECORD_RESTART)
+        nz_processor_restart(processor); /* The next record must say so in its place. */
     if (flow != GST_FLOW_OK)
         return flow;
     decoded->size = size;

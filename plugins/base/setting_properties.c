@@ -5,6 +5,10 @@
 static GType choice_type(const nz_setting *setting)
 {
     g_autofree char *name = g_strconcat("GstNzChoice-", setting->name, NULL);
+    GType shared = g_type_from_name(name); /* nzblobs and nzoverlay have the same choices. */
+    if (shared)
+        return shared;
+
     guint count = g_strv_length((gchar **)setting->choices);
     GEnumValue *values = g_new0(GEnumValue, count + 1); /* The type keeps these for good. */
 
@@ -57,10 +61,12 @@ GParamSpec *gst_nz_setting_property(const nz_setting *setting, gboolean is_live)
     double number = default_number(setting);
     /* Sizes are text, so that "64M" can be written. */
     gboolean is_count = setting->type == NZ_SETTING_INTEGER && setting->maximum <= G_MAXUINT;
-    const char *spelling = setting->type == NZ_SETTING_NUMBER ? " (write a fraction as a decimal)"
-                           : !is_count                        ? ""
-                           : number == NZ_AUTO ? " (in digits alone; write -1 for auto)"
-                                               : " (in digits alone)";
+    const char *spelling =
+        setting->type == NZ_SETTING_NUMBER
+            ? (number == NZ_AUTO ? " (write -1 for auto)" : " (write a fraction as a decimal)")
+        : !is_count         ? ""
+        : number == NZ_AUTO ? " (in digits alone; write -1 for auto)"
+                            : " (in digits alone)";
     /* gst-inspect-1.0 sorts by name, so each line says its group. */
     g_autofree char *help = g_strdup_printf("[%s] %s%s", setting->group, setting->help, spelling);
 
@@ -71,7 +77,7 @@ GParamSpec *gst_nz_setting_property(const nz_setting *setting, gboolean is_live)
         RANGED_SPEC(GParamSpecInt, G_TYPE_PARAM_INT, MIN(number, setting->minimum));
     }
     if (setting->type == NZ_SETTING_NUMBER) {
-        RANGED_SPEC(GParamSpecDouble, G_TYPE_PARAM_DOUBLE, setting->minimum);
+        RANGED_SPEC(GParamSpecDouble, G_TYPE_PARAM_DOUBLE, MIN(number, setting->minimum));
     }
     if (setting->type == NZ_SETTING_BOOLEAN)
         return g_param_spec_boolean(name, name, help, number != 0, flags);

@@ -1,4 +1,6 @@
 /* nzoverlay: draws the points of an annotated frame, and their blobs, on that frame. */
+#include "io/write/marks.h"
+#include "lib/record/items.h"
 #include "plugins/base/canvas.h"
 #include "plugins/base/processing.h"
 #include "plugins/elements/elements.h"
@@ -48,40 +50,62 @@ enum {
     PROP_STRETCH
 };
 
+/* A canvas for each class's colour, or all alike where there are no classes. */
+typedef struct {
+    GstNzCanvas of_class[NZIO_CLASS_COLOURS];
+} Inks;
+
+static Inks mix_inks(GstVideoFrame *frame, gboolean has_classes, guint rgb)
+{
+    Inks inks;
+
+    for (int i = 0; i < NZIO_CLASS_COLOURS; i++)
+        inks.of_class[i] = gst_nz_canvas_new(frame, has_classes ? nzio_class_colour(i) : rgb);
+    return inks;
+}
+
 static void draw_points(GstVideoFrame *frame, const nz_points *points, const Style *style)
 {
-    GstNzCanvas canvas = gst_nz_canvas_new(frame, style->color);
-    gint radius = (gint)style->radius;
+    const gboolean has_classes = points->flags & NZ_POINTS_CLASSES;
+    const Inks inks = mix_inks(frame, has_classes, style->color);
+    const gint radius = (gint)style->radius;
 
     for (uint32_t i = 0; i < points->count; i++) {
-        gint x = 0;
-        gint y = 0;
+        guint class_number = has_classes ? (guint)(gint)nz_list_value(points, i) : 0;
+        uint32_t x, y;
 
-        gst_nz_locate_point(points, i, &x, &y);
-        gst_nz_canvas_fill(&canvas, x - radius, y - radius, x + radius, y + radius);
+        nz_list_position(points, i, &x, &y);
+        gst_nz_canvas_fill(&inks.of_class[class_number % NZIO_CLASS_COLOURS], (gint)x - radius,
+                           (gint)y - radius, (gint)x + radius, (gint)y + radius);
     }
 }
 
-/* A box just outside each blob, and a cross on its centroid. */
+static void fill(const void *canvas, int left, int top, int right, int bottom)
+{
+    gst_nz_canvas_fill(canvas, left, top, right, bottom);
+}
+
+/* A box just outside each blob, a cross on its centroid, and its id. */
 static void draw_blobs(GstVideoFrame *frame, const nz_blob_list *found, const Style *style)
 {
-    GstNzCanvas canvas = gst_nz_canvas_new(frame, style->blob_color);
+    const gboolean has_classes = found->classes && !style->stretch;
+    const Inks inks = mix_inks(frame, has_classes, style->blob_color);
+    const GstNzCanvas black = gst_nz_canvas_new(frame, 0);
 
     for (uint32_t i = 0; i < found->count; i++) {
+        const GstNzCanvas *ink =
+            &inks.of_class[has_classes ? (guint)found->classes[i] % NZIO_CLASS_COLOURS : 0];
         const nz_blob *blob = &found->items[i];
-        gint left = blob->left - 1;
-        gint top = blob->top - 1;
-        gint right = blob->right + 1;
-        gint bottom = blob->bottom + 1;
-        gint x = (gint)lround(blob->x);
-        gint y = (gint)lround(blob->y);
+        gint left = blob->left - 1, right = blob->right + 1, x = (gint)lround(blob->x);
+        gint top = blob->top - 1, bottom = blob->bottom + 1, y = (gint)lround(blob->y);
 
-        gst_nz_canvas_fill(&canvas, left, top, right, top);
-        gst_nz_canvas_fill(&canvas, left, bottom, right, bottom);
-        gst_nz_canvas_fill(&canvas, left, top, left, bottom);
-        gst_nz_canvas_fill(&canvas, right, top, right, bottom);
-        gst_nz_canvas_fill(&canvas, x - CROSS_ARM, y, x + CROSS_ARM, y);
-        gst_nz_canvas_fill(&canvas, x, y - CROSS_ARM, x, y + CROSS_ARM);
+        fill(ink, left, top, right, top);
+        fill(ink, left, bottom, right, bottom);
+        fill(ink, left, top, left, bottom);
+        fill(ink, right, top, right, bottom);
+        fill(ink, x - CROSS_ARM, y, x + CROSS_ARM, y);
+        fill(ink, x, y - CROSS_ARM, x, y + CROSS_ARM);
+        nzio_draw_id(found, i, fill, ink, &black);
     }
 }
 
@@ -121,7 +145,8 @@ static GstFlowReturn transform_frame_ip(GstVideoFilter *filter, GstVideoFrame *f
     Style style = self->style;
     GST_OBJECT_UNLOCK(self);
 
-    if (!obstacle && style.stretch && GST_VIDEO_INFO_IS_GRAY(&frame->info)) {
+    style.stretch = style.stretch && GST_VIDEO_INFO_IS_GRAY(&frame->info);
+    if (!obstacle && style.stretch) {
         gst_nz_canvas_stretch_grey(frame);
         style.color = style.blob_color = WHITE;
     }
@@ -216,22 +241,23 @@ static void gst_nz_overlay_class_init(GstNzOverlayClass *klass)
     object_class->get_property = get_property;
     object_class->dispatch_properties_changed = dispatch_properties_changed;
     object_class->finalize = finalize;
-    g_object_class_install_property(object_class, PROP_COLOR,
-                                    g_param_spec_uint("color", "color",
-                                                      "The colour of points, as 0xRRGGBB", 0,
-                                                      G_MAXUINT32, DEFAULT_COLOR, flags));
+    g_object_class_install_property(
+        object_class, PROP_COLOR,
+        g_param_spec_uint("color", "color", "The colour of points with no class, as 0xRRGGBB", 0,
+                          G_MAXUINT32, DEFAULT_COLOR, flags));
     g_object_class_install_property(object_class, PROP_RADIUS,
                                     g_param_spec_uint("radius", "radius",
                                                       "Pixels to add on each side of a point", 0,
                                                       MAX_RADIUS, 0, flags));
-    g_object_class_install_property(object_class, PROP_BLOBS,
-                                    g_param_spec_boolean("blobs", "blobs",
-                                                         "Also draw each blob's box and centroid",
-                                                         FALSE, flags));
-    g_object_class_install_property(object_class, PROP_BLOB_COLOR,
-                                    g_param_spec_uint("blob-color", "blob-color",
-                                                      "The colour of blobs, as 0xRRGGBB", 0,
-                                                      G_MAXUINT32, DEFAULT_BLOB_COLOR, flags));
+    g_object_class_install_property(
+        object_class, PROP_BLOBS,
+        g_param_spec_boolean("blobs", "blobs", "Also draw each blob's box, centroid and id", FALSE,
+                             flags));
+    g_object_class_install_property(
+        object_class, PROP_BLOB_COLOR,
+        g_param_spec_uint("blob-color", "blob-color",
+                          "The colour of blobs with no class, as 0xRRGGBB", 0, G_MAXUINT32,
+                          DEFAULT_BLOB_COLOR, flags));
     g_object_class_install_property(
         object_class, PROP_STRETCH,
         g_param_spec_boolean("stretch", "stretch",

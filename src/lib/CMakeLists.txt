@@ -12,7 +12,8 @@ set(sources
   cuda/span_stages.c cuda/transit.c
   compactor/backends.c compactor/compact.c compactor/compactor.c compactor/counters.c
   compactor/hints.c compactor/lending.c compactor/live.c compactor/slots.c
-  blobs/blobs.c blobs/rows.c blobs/runs.c blobs/shapes.c blobs/strongest_runs.c
+  ids/spots.c ids/tracker.c
+  blobs/blobs.c blobs/largest.c blobs/rows.c blobs/runs.c blobs/shapes.c blobs/strongest_runs.c
   processor/blob_stages.c processor/change.c processor/planning.c processor/process.c
   processor/label.c processor/processor.c
   geometry/geometry.c
@@ -42,9 +43,11 @@ if(NZ_IS_X86_64)
   set_property(SOURCE ${tiles} APPEND_STRING PROPERTY COMPILE_FLAGS " -mfma")
 endif()
 if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug" AND NOT NZ_SANITIZE)
-  set_property(SOURCE ${stages} ${tiles} geometry/geometry.c
+  set_property(SOURCE ${stages} ${tiles} geometry/geometry.c ids/spots.c
                APPEND_STRING PROPERTY COMPILE_FLAGS " -O3")
 endif()
+set_property(SOURCE ids/spots.c APPEND_STRING PROPERTY COMPILE_FLAGS 
+             " -fno-math-errno -fno-trapping-math")
 
 find_package(Threads REQUIRED)
 add_library(nonzero_objects OBJECT ${sources})

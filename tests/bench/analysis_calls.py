@@ -64,12 +64,21 @@ class Library:
             getattr(self.c, f"nz_{kind}_destroy")(handle)
 
     @contextmanager
-    def configured(self, kind: str, settings: Dict[str, Any], *sizes: Any) -> Iterator[c_void_p]:
+    def settings(self, values: Dict[str, Any]) -> Iterator[c_void_p]:
         with self.made("settings") as chosen:
-            for name, value in {"backend": "cpu", "threads": 1, **settings}.items():
+            for name, value in {"backend": "cpu", "threads": 1, **values}.items():
                 self.call("settings_set", chosen, name.encode(), str(value).encode())
-            with self.made(kind, *sizes, chosen) as handle:
-                yield handle
+            yield chosen
+
+    @contextmanager
+    def configured(self, kind: str, settings: Dict[str, Any], *sizes: Any) -> Iterator[c_void_p]:
+        with self.settings(settings) as chosen, self.made(kind, *sizes, chosen) as handle:
+            yield handle
+
+    @contextmanager
+    def processor(self, kind: int, settings: Dict[str, Any]) -> Iterator[c_void_p]:
+        with self.settings(settings) as chosen, self.made("processor", chosen, kind) as handle:
+            yield handle
 
     @contextmanager
     def lister(self, like: np.ndarray, **settings: Any) -> Iterator[Callable[[Image], c_void_p]]:
@@ -88,9 +97,11 @@ class Library:
                 self.c.nz_list_release(slot)
 
     @contextmanager
-    def finder(self, like: np.ndarray, connectivity: int) -> Iterator[Callable[[c_void_p], Points]]:
+    def finder(
+        self, like: np.ndarray, connectivity: int, **more: Any
+    ) -> Iterator[Callable[[c_void_p], Points]]:
         """A function from nz_points to their blobs."""
-        settings = {"connectivity": connectivity, "max-blobs": like.size}
+        settings = {"connectivity": connectivity, "max-blobs": like.size, **more}
         with self.configured("blobs", settings, like.shape[1], like.shape[0]) as blobs:
             found = Points()
 

@@ -77,6 +77,27 @@ def test_blobs_equal_scipy(library, case, connectivity):
     np.testing.assert_array_equal(columns(blobs, "left", "top", "right", "bottom"), boxes)
 
 
+@pytest.mark.parametrize("gap", [0, 1, 16])
+@pytest.mark.parametrize("connectivity", [4, 8])
+def test_labels_across_gaps_equal_scipy_on_a_dilated_mask(library, gap, connectivity):
+    ndimage = pytest.importorskip("scipy.ndimage")
+    random = np.random.RandomState(gap)
+    frame = random.randint(1, 4, (200, 301)) * (random.rand(200, 301) < 0.9 / (gap + 1) ** 2)
+    frame, expected = (1000 * frame).astype("u2"), []
+    for value in (1000, 2000, 3000):
+        wide = ndimage.maximum_filter(np.pad(frame == value, gap, "constant"), gap + 1)
+        labels, _ = ndimage.label(wide, ndimage.generate_binary_structure(2, connectivity // 4))
+        labels = labels[gap:, gap:][:200, :301][frame == value]
+        _, firsts, areas = np.unique(labels, return_index=True, return_counts=True)
+        expected += zip(-areas, np.flatnonzero(frame == value)[firsts], [value] * len(areas))
+    settings = {"gap": gap, "by-value": "true", "order": "largest"}
+    with library.lister(frame) as compact, library.finder(frame, connectivity, **settings) as find:
+        blobs = blobs_in(find(compact(image_of(frame))))
+    assert len(blobs) > 20
+    firsts = columns(blobs, "peak_y", "peak_x") @ [301, 1]
+    assert list(zip(-blobs["area"].astype(int), firsts, blobs["peak"])) == sorted(expected)
+
+
 @pytest.mark.parametrize("connectivity", [4, 8])
 def test_blobs_equal_opencv(library, case, connectivity):
     cv2 = pytest.importorskip("cv2")

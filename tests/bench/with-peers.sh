@@ -7,7 +7,7 @@ source "$(dirname "$0")/../rigs/common.sh"
 
 script=$root/tests/bench/${1-}
 if [[ ! -f $script ]]; then
-    echo "usage: $0 run.py|analysis.py|geometry.py|jobs.py [ARGUMENT...]" >&2
+    echo "usage: $0 run.py|analysis.py|geometry.py|ids.py|jobs.py [ARGUMENT...]" >&2
     exit 2
 fi
 
@@ -18,6 +18,10 @@ own_python() {
     "$1/bin/pip" install --quiet --no-compile "${@:2}"
 }
 
+if [[ $1 == ids.py ]]; then # norfair needs NumPy 1
+    cached trackers-python own_python norfair==2.3.0 trackpy==0.7 numba
+    exec "$cache/trackers-python/bin/python" "$script" "${@:2}"
+fi
 cached bench-python own_python numpy==2.4.6 opencv-python-headless==5.1.0.95 sep==1.4.1 \
     trackpy==0.7 matplotlib
 if [[ $HOSTTYPE == x86_64 ]] && command -v micromamba >/dev/null; then

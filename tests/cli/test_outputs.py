@@ -81,6 +81,7 @@ def test_npz_has_the_points_and_the_frames():
             "height": ("uint32", [2, 2, 2]),
             "count": ("uint32", [2, 0, 1]),
             "total": ("uint32", [2, 0, 4]),
+            "truncated": ("bool", [False, False, True]),
         }
 
 

@@ -78,6 +78,57 @@ TEST(shapes_and_rows_can_be_turned_on_while_playing)
     assert_true(rows[0].x == 23.0 / 26 && rows[0].y == 0 && rows[1].x == 2 && rows[1].y == 1);
 }
 
+static uint32_t first_id(GstHarness *harness, guint width, guint64 frame)
+{
+    g_autoptr(GstBuffer) output = gst_harness_push_and_pull(harness, list_in(width, frame));
+
+    return read_record(output).blobs.ids[0].id;
+}
+
+TEST(ids_outlast_new_plans_but_not_a_new_size)
+{
+    GstHarness *harness = harness_new("nzblobs ids=true id-confirm=1 max-step=0.5 id-motion=random",
+                                      GST_NZ_LIST_MEDIA_TYPE);
+
+    assert_int_equal(first_id(harness, 5, 0), 1);
+    g_object_set(harness->element, "max-blobs", 2, "shapes", TRUE, "max-step", -1.0, NULL);
+    assert_int_equal(first_id(harness, 5, 1), 1);
+    assert_int_equal(first_id(harness, 6, 2), 3);
+    g_object_set(harness->element, "ids", FALSE, NULL);
+    assert_int_equal(count_blobs(harness, 6), 2);
+    g_object_set(harness->element, "ids", TRUE, NULL);
+    assert_int_equal(first_id(harness, 6, 3), 5);
+    expect_no_message(harness->element);
+    harness_free(harness);
+}
+
+static void flush(GstHarness *harness)
+{
+    GstSegment segment;
+
+    gst_segment_init(&segment, GST_FORMAT_TIME);
+    gst_harness_push_event(harness, gst_event_new_flush_start());
+    gst_harness_push_event(harness, gst_event_new_flush_stop(TRUE));
+    gst_harness_push_event(harness, gst_event_new_segment(&segment));
+}
+
+TEST(a_seek_is_recorded_and_ends_tracks)
+{
+    GstHarness *lister = harness_new("nzcompact", RAW(GRAY8, 4, 1));
+    GstHarness *finder = harness_new("nzblobs ids=true id-confirm=1", GST_NZ_LIST_MEDIA_TYPE);
+
+    for (guint i = 0; i < 4; i++) {
+        if (i % 2 == 0)
+            flush(lister);
+        GstBuffer *list = gst_harness_push_and_pull(lister, frame_filled(1, 4));
+        assert_int_equal(read_record(list).flags, i == 2 ? NZ_RECORD_RESTART : 0);
+        g_autoptr(GstBuffer) blobs = gst_harness_push_and_pull(finder, list);
+        assert_int_equal(read_record(blobs).blobs.ids->id, 1 + i / 2);
+    }
+    harness_free(finder);
+    harness_free(lister);
+}
+
 TEST(a_bad_option_while_playing_is_a_warning)
 {
     GstHarness *harness = harness_new("nzblobs max-area=1", GST_NZ_LIST_MEDIA_TYPE);
@@ -156,16 +207,49 @@ TEST(the_overlay_draws_a_box_and_a_cross)
     gst_harness_teardown(harness);
 }
 
+TEST(the_overlay_gives_classes_their_colours_and_shows_ids)
+{
+    /* Classes 1 and 2 are drawn in magenta and cyan, and the ids on black. */
+    static const char *const expected[] = {
+        "     ...     ...", "  m  ... ccc ...", " mm  ...   c ...", "  m  ... ccc ...",
+        "  m  ... c   ...", " mmm ... ccc ...", "     ...     ...", "mmm.....ccc.....",
+    };
+    guint32 pixels[9][16];
+    GstHarness *harness = gst_harness_new_parse(
+        "nzannotate backend=cpu classes=0:5/200:255/200:255,115:125/200:255/200:255 "
+        "! nzoverlay blobs=true ids=true id-confirm=1 order=largest");
+
+    memset(pixels, 0x55, sizeof pixels);
+    pixels[8][1] = 0xff0000;
+    pixels[8][9] = 0x0000ff;
+    gst_harness_set_src_caps_str(harness, RAW(BGRx, 16, 9));
+    g_autoptr(GstBuffer) drawn =
+        gst_harness_push_and_pull(harness, frame_of(pixels, sizeof pixels));
+    gst_buffer_extract(drawn, 0, pixels, sizeof pixels);
+    for (size_t y = 0; y < G_N_ELEMENTS(expected); y++) {
+        char line[17] = "";
+        for (size_t x = 0; x < 16; x++) {
+            guint32 rgb = pixels[y][x] & 0xffffff;
+            line[x] = (char)(rgb == 0xff00ff ? 'm' : rgb == 0x00ffff ? 'c' : rgb ? '.' : ' ');
+        }
+        assert_string_equal(line, expected[y]);
+    }
+    gst_harness_teardown(harness);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_list_becomes_its_blobs_with_the_same_stamp),
         cmocka_unit_test(properties_and_sizes_change_between_frames),
         cmocka_unit_test(shapes_and_rows_can_be_turned_on_while_playing),
+        cmocka_unit_test(ids_outlast_new_plans_but_not_a_new_size),
+        cmocka_unit_test(a_seek_is_recorded_and_ends_tracks),
         cmocka_unit_test(a_bad_option_while_playing_is_a_warning),
         cmocka_unit_test(faults_name_their_cause),
         cmocka_unit_test(a_full_store_spills_or_drops),
         cmocka_unit_test(the_overlay_draws_a_box_and_a_cross),
+        cmocka_unit_test(the_overlay_gives_classes_their_colours_and_shows_ids),
     };
     return cmocka_run_group_tests(tests, start_gstreamer, NULL);
 }

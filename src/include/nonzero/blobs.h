@@ -17,7 +17,8 @@ NZ_API nz_status nz_plan_blobs(uint32_t width, uint32_t height, const nz_setting
 /**
  * Allocates the plan, for sides of up to 65,535. Of `settings`, which may be NULL and is not kept,
  * it reads the group "blobs", `memory-limit`, and `capacity` as the most points that
- * a frame will have.
+ * a frame will have. For lists of classes, give it `classes` or `by-value` too. `ids` is planned
+ * here, but only a processor follows blobs from frame to frame.
  */
 NZ_API nz_status nz_blobs_create(uint32_t width, uint32_t height, const nz_settings *settings,
                                  nz_blobs **blobs);
@@ -29,7 +30,7 @@ NZ_API void nz_blobs_destroy(nz_blobs *blobs);
 NZ_API nz_status nz_blobs_update(nz_blobs *blobs, const nz_settings *settings);
 
 /**
- * Finds the blobs of a list that has coordinates, in the order of their first pixels.
+ * Finds the blobs of a list that has coordinates, in the order that `order` asks for.
  *
  * The arrays of `found` last until the next search. NZ_POINTS_TRUNCATED means that the blobs did
  * not all fit, or that the list itself was truncated.

@@ -12,6 +12,7 @@ static const struct {
     [NZIO_CELL_INT32] = {"int32", 4, "<i4"},     [NZIO_CELL_FLOAT32] = {"float32", 4, "<f4"},
     [NZIO_CELL_FLOAT64] = {"float64", 8, "<f8"}, [NZIO_CELL_UINT32] = {"uint32", 4, "<u4"},
     [NZIO_CELL_INT64] = {"int64", 8, "<i8"},     [NZIO_CELL_UINT64] = {"uint64", 8, "<u8"},
+    [NZIO_CELL_BOOL] = {"bool", 1, "|b1"},
 };
 
 static const nz_field bearing_fields[] = {
@@ -84,6 +85,8 @@ void nzio_frame_columns(const nzio_entry *entry, nzio_columns *columns)
     columns->count = 0;
     add_fields(columns, stamp_fields, &entry->record->stamp, 0);
     add_fields(columns, summary_fields, &entry->list, 0);
+    columns->at[columns->count++] =
+        (nzio_column){"truncated", NZIO_CELL_BOOL, &entry->is_truncated};
 }
 
 const char *nzio_describe_items(const nz_record *record)

@@ -9,6 +9,7 @@
 typedef struct nzio_entry {
     const nz_record *record;
     nz_summary list;
+    bool is_truncated;
     nz_units units;    /* Of `xyz`; 0 if there is none. */
     const nz_xyz *xyz; /* One for each item. */
     const char *file;  /* The name of the frame's file, or NULL. */
@@ -24,6 +25,7 @@ typedef enum nzio_cell_type {
     NZIO_CELL_UINT32,
     NZIO_CELL_INT64,
     NZIO_CELL_UINT64,
+    NZIO_CELL_BOOL,
 } nzio_cell_type;
 
 typedef struct nzio_column {
@@ -53,7 +55,7 @@ const char *nzio_cell_descr(nzio_cell_type type);
 /* A cell for each point or blob. The first column is the frame's number. */
 void nzio_item_columns(const nzio_entry *entry, nzio_columns *columns);
 
-/* One cell each, to describe the frame. */
+/* One cell each, to describe the frame. The last says whether it is truncated. */
 void nzio_frame_columns(const nzio_entry *entry, nzio_columns *columns);
 
 /* Says what the items are. Records have the same item columns if, and only if, it says the same. */

@@ -197,9 +197,11 @@ static gboolean add_jsonl(void *state, nzio_output *output, const nzio_entry *en
     nzio_columns columns;
 
     nzio_frame_columns(entry, &columns);
-    for (size_t i = 0; i < columns.count; i++)
+    for (size_t i = 0; i + 1 < columns.count; i++)
         out =
             put_json_cell(put_key(out, i == 0 ? '{' : ',', columns.at[i].name), &columns.at[i], 0);
+    if (entry->is_truncated)
+        out = stpcpy(out, ",\"truncated\":true");
     if (!spill(state, out, output, error) ||
         (entry->file && !add_json_name(state, output, entry->file, error)))
         return FALSE;

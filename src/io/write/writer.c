@@ -149,6 +149,8 @@ gboolean nzio_writer_add(nzio_writer *writer, const nz_record *record, GError **
 {
     nzio_entry entry = {record, nz_record_summary(record), .file = writer->file};
 
+    entry.is_truncated =
+        entry.list.flags & NZ_POINTS_TRUNCATED || entry.list.total > entry.list.count;
     if (!locate(writer, &entry, error) || !begin_once(writer, &entry, error))
         return FALSE;
 

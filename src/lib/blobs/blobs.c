@@ -2,14 +2,16 @@
  * Connected components by union-find over runs. A blob's root is its earliest run, so blobs come
  * out in the order of their first pixels with no sort.
  */
+#include "lib/blobs/blobs.h"
+
 #include "lib/base/error.h"
+#include "lib/blobs/largest.h"
 #include "lib/blobs/runs.h"
 #include "lib/blobs/shapes.h"
 #include "lib/blobs/strongest_runs.h"
 #include "lib/memory/arena.h"
 #include "lib/settings/settings.h"
 
-#include <nonzero/blobs.h>
 #include <stdlib.h>
 
 #define BATCH_RUNS 256
@@ -17,17 +19,21 @@
 enum {
     PART_RUNS,
     PART_BLOBS,
+    PART_CLASSES,
     PART_SHAPES,
-    PART_MOMENTS
+    PART_MOMENTS,
+    PART_TRACKS,
 };
 
 struct nz_blobs {
     nz_arena arena;
     uint32_t width, height;
     uint32_t max_runs, max_blobs;
-    uint32_t reach; /* how far sideways a pixel looks for one in the row above */
+    uint32_t gap;
     uint32_t min_area, max_area;
-    bool has_shapes, is_by_row;
+    uint32_t by_value; /* the setting's choice */
+    bool splits_runs, joins_corners, puts_largest_first, has_shapes, is_by_row, has_ids;
+    nz_tracker tracker;
     uint32_t searched_runs; /* of the last search, or 0 if that failed */
 };
 
@@ -36,12 +42,24 @@ static uint64_t least(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
-static nz_status make_plan(uint32_t width, uint32_t height, const nz_settings *settings,
-                           nz_blobs *blobs)
+static void *part_of(const nz_blobs *blobs, int part)
 {
+    return blobs->arena.parts[part].blocks->host;
+}
+
+static bool goes_by_value(const nz_blobs *blobs, bool has_classes)
+{
+    return blobs->by_value == NZ_BY_VALUE_AUTO ? has_classes : blobs->by_value == NZ_BY_VALUE_TRUE;
+}
+
+static nz_status make_plan(const nz_points *like, const nz_settings *settings, nz_blobs *blobs)
+{
+    const uint32_t width = like->width, height = like->height;
     *blobs = (nz_blobs){.width = width,
                         .height = height,
+                        .by_value = nz_settings_integer(settings, NZ_KEY_BY_VALUE, 0),
                         .has_shapes = nz_settings_number(settings, NZ_KEY_SHAPES) != 0,
+                        .has_ids = nz_settings_number(settings, NZ_KEY_IDS) != 0,
                         .is_by_row = nz_settings_number(settings, NZ_KEY_ROWS) != 0};
     NZ_TRY(nz_blobs_update(blobs, settings));
     uint64_t max_blobs = nz_settings_integer(settings, NZ_KEY_MAX_BLOBS, 0);
@@ -49,20 +67,27 @@ static nz_status make_plan(uint32_t width, uint32_t height, const nz_settings *s
         return nz_fail(NZ_ERROR_LIMIT,
                        "the size is %ux%u, but blobs allow %d a side and %d pixels in all", width,
                        height, UINT16_MAX, INT32_MAX);
-    uint32_t max_runs = (width + 1) / 2 * height;
+    /* Runs of different values need no pixel between them. */
+    blobs->splits_runs = goes_by_value(blobs, like->flags & NZ_POINTS_CLASSES ||
+                                                  nz_settings_has(settings, NZ_KEY_CLASSES));
+    uint32_t max_runs = (blobs->splits_runs ? width : (width + 1) / 2) * height;
     blobs->max_runs =
         (uint32_t)least(max_runs, nz_settings_integer(settings, NZ_KEY_CAPACITY, max_runs));
     if (blobs->is_by_row)
         max_blobs = least(max_blobs, height);
     blobs->max_blobs = (uint32_t)least(max_blobs, blobs->max_runs);
+    uint64_t max_classes = blobs->by_value == NZ_BY_VALUE_FALSE ? 0 : blobs->max_blobs;
     uint64_t max_shapes = blobs->has_shapes ? blobs->max_blobs : 0;
     blobs->arena = (nz_arena){
         .limit = nz_settings_integer(settings, NZ_KEY_MEMORY_LIMIT, 0),
         .remedy = "lower capacity or max-blobs",
         .parts = {[PART_RUNS] = {"runs", NZ_MEMORY_HOST, 1, blobs->max_runs * sizeof(nz_node)},
                   [PART_BLOBS] = {"blobs", NZ_MEMORY_HOST, 1, blobs->max_blobs * sizeof(nz_blob)},
+                  [PART_CLASSES] = {"classes", NZ_MEMORY_HOST, 1, max_classes * sizeof(int32_t)},
                   [PART_SHAPES] = {"shapes", NZ_MEMORY_HOST, 1, max_shapes * sizeof(nz_blob_shape)},
-                  [PART_MOMENTS] = {"moments", NZ_MEMORY_HOST, 1, max_shapes * sizeof(nz_moments)}},
+                  [PART_MOMENTS] = {"moments", NZ_MEMORY_HOST, 1, max_shapes * sizeof(nz_moments)},
+                  [PART_TRACKS] = {"tracks", NZ_MEMORY_HOST, blobs->has_ids,
+                                   nz_tracker_bytes(blobs->max_blobs)}},
     };
     return nz_arena_plan(&blobs->arena, "cpu");
 }
@@ -71,8 +96,26 @@ nz_status nz_plan_blobs(uint32_t width, uint32_t height, const nz_settings *sett
 {
     NZ_REQUIRE(plan);
     nz_blobs blobs;
-    nz_status status = make_plan(width, height, settings, &blobs);
+    nz_status status = make_plan(&(nz_points){.width = width, height}, settings, &blobs);
     *plan = blobs.arena.plan;
+    return status;
+}
+
+nz_status nz_blobs_create_for(const nz_points *list, const nz_settings *settings, nz_blobs **blobs)
+{
+    *blobs = NULL;
+    nz_blobs *made = malloc(sizeof *made);
+    if (!made)
+        return nz_fail(NZ_ERROR_MEMORY, "out of memory for the blob finder");
+    nz_status status = make_plan(list, settings, made);
+    if (status == NZ_OK)
+        status = nz_arena_allocate(&made->arena);
+    if (status == NZ_OK && made->has_ids)
+        made->tracker = nz_tracker_in(part_of(made, PART_TRACKS), made->max_blobs);
+    if (status == NZ_OK)
+        *blobs = made;
+    else
+        nz_blobs_destroy(made);
     return status;
 }
 
@@ -80,18 +123,18 @@ nz_status nz_blobs_create(uint32_t width, uint32_t height, const nz_settings *se
                           nz_blobs **blobs)
 {
     NZ_REQUIRE(blobs);
-    *blobs = NULL;
-    nz_blobs *made = malloc(sizeof *made);
-    if (!made)
-        return nz_fail(NZ_ERROR_MEMORY, "out of memory for the blob finder");
-    nz_status status = make_plan(width, height, settings, made);
-    if (status == NZ_OK)
-        status = nz_arena_allocate(&made->arena);
-    if (status == NZ_OK)
-        *blobs = made;
-    else
-        nz_blobs_destroy(made);
-    return status;
+    return nz_blobs_create_for(&(nz_points){.width = width, height}, settings, blobs);
+}
+
+bool nz_blobs_suit(const nz_blobs *blobs, const nz_points *list)
+{
+    return blobs->width == list->width && blobs->height == list->height &&
+           (blobs->splits_runs || !goes_by_value(blobs, list->flags & NZ_POINTS_CLASSES));
+}
+
+nz_tracker *nz_blobs_tracker(nz_blobs *blobs)
+{
+    return blobs->has_ids ? &blobs->tracker : NULL;
 }
 
 void nz_blobs_destroy(nz_blobs *blobs)
@@ -104,13 +147,18 @@ void nz_blobs_destroy(nz_blobs *blobs)
 nz_status nz_blobs_update(nz_blobs *blobs, const nz_settings *settings)
 {
     NZ_REQUIRE(blobs);
-    uint32_t connectivity = nz_settings_integer(settings, NZ_KEY_CONNECTIVITY, 0);
+    uint32_t gap = nz_settings_integer(settings, NZ_KEY_GAP, 0);
     uint32_t min_area = nz_settings_integer(settings, NZ_KEY_MIN_AREA, 0);
     uint32_t max_area = nz_settings_integer(settings, NZ_KEY_MAX_AREA, 0);
     if (min_area > max_area && min_area > 1) /* max-area=0 alone is allowed */
         return nz_fail(NZ_ERROR_ARGUMENT, "min-area is %u, above max-area, %u; no blob could pass",
                        min_area, max_area);
-    blobs->reach = connectivity == 8;
+    if (gap > 0 && blobs->is_by_row)
+        return nz_fail(NZ_ERROR_ARGUMENT,
+                       "gap is %u, but rows joins no runs; leave one of them out", gap);
+    blobs->gap = gap;
+    blobs->joins_corners = nz_settings_integer(settings, NZ_KEY_CONNECTIVITY, 0) == 8;
+    blobs->puts_largest_first = nz_settings_number(settings, NZ_KEY_ORDER) == NZ_ORDER_LARGEST;
     blobs->min_area = min_area;
     blobs->max_area = max_area;
     return NZ_OK;
@@ -126,22 +174,24 @@ const nz_plan *nz_blobs_plan(const nz_blobs *blobs)
     return &blobs->arena.plan;
 }
 
-static uint32_t root_of(nz_node *nodes, uint32_t index)
+/* Halves the path on the way. */
+static int32_t root_of(nz_node *nodes, int32_t index)
 {
-    while (nodes[index].parent != index)
-        index = nodes[index].parent = nodes[nodes[index].parent].parent;
+    for (int32_t above; (above = nodes[index].link) >= 0; index = nodes[index].link)
+        if (nodes[above].link >= 0)
+            nodes[index].link = nodes[above].link;
     return index;
 }
 
-static void join(nz_node *nodes, uint32_t a, uint32_t b)
+static void join(nz_node *nodes, int32_t a, int32_t b)
 {
     a = root_of(nodes, a);
     b = root_of(nodes, b);
     if (a == b)
         return;
-    uint32_t earlier = a < b ? a : b, later = a < b ? b : a;
-    nodes[later].parent = earlier;
-    nodes[earlier].area += nodes[later].area;
+    int32_t earlier = a < b ? a : b, later = a < b ? b : a;
+    nodes[earlier].link += nodes[later].link;
+    nodes[later].link = earlier;
 }
 
 /* Rises in row-major order, and leaves a gap between rows that no reach spans. */
@@ -150,49 +200,104 @@ static int64_t place(uint32_t y, uint32_t x)
     return ((int64_t)y << 17) + x;
 }
 
-/* Joins the newest run to those that it touches. `*above` is the first that can still matter. */
-static void join_upwards(nz_node *nodes, uint32_t newest, uint32_t *above, uint32_t reach)
+/*
+ * Joins the newest run to those of its value that lie `up` rows higher, and within `reach`
+ * sideways.
+ * `*from` is the first run that can still matter so far up.
+ */
+NZ_INLINE void join_upwards(nz_node *nodes, int32_t newest, uint32_t up, uint32_t reach,
+                            int32_t *from)
 {
     const nz_node *run = &nodes[newest];
-    int64_t first = place(run->y, run->left) - place(1, reach);
-    int64_t last = place(run->y, run->right + reach) - place(1, 0);
-    uint32_t other = *above;
+    int64_t first = place(run->y, run->left) - place(up, reach);
+    int64_t last = place(run->y, run->right + reach) - place(up, 0);
+    int32_t other = *from;
     while (place(nodes[other].y, nodes[other].right) < first)
         other++;
-    *above = other;
-    for (; place(nodes[other].y, nodes[other].left) <= last; other++)
-        join(nodes, other, newest);
+    *from = other;
+    for (; other < newest && place(nodes[other].y, nodes[other].left) <= last; other++)
+        if (nodes[other].value == run->value)
+            join(nodes, other, newest);
 }
 
-static nz_status connect_runs(nz_blobs *blobs, nz_run_reader *reader, uint32_t *node_count)
+/* The runs so far, as they are being joined. */
+typedef struct forest {
+    nz_node *nodes;
+    int32_t count;
+    int32_t cursors[NZ_MOST_GAP + 2]; /* for each number of rows up */
+} forest;
+
+/* False if the plan has no room for it. */
+NZ_INLINE bool plant(const nz_blobs *blobs, forest *runs, nz_run run, int32_t value)
 {
-    nz_node *nodes = (nz_node *)blobs->arena.parts[PART_RUNS].blocks->host;
-    uint32_t made = 0, above = 0, count;
+    const uint32_t gap = blobs->gap;
+    if ((uint32_t)runs->count == blobs->max_runs)
+        return false;
+    const int32_t newest = runs->count++;
+    runs->nodes[newest] =
+        (nz_node){{-(int32_t)(run.right - run.left + 1)}, {value}, run.y, run.left, run.right};
+    for (uint32_t up = 0; gap > 0 && up <= gap; up++)
+        join_upwards(runs->nodes, newest, up, gap + 1, &runs->cursors[up]);
+    if (!blobs->is_by_row)
+        join_upwards(runs->nodes, newest, gap + 1, gap + blobs->joins_corners,
+                     &runs->cursors[gap + 1]);
+    return true;
+}
+
+/* Plants each stretch of equal values as a run of its own. */
+NZ_INLINE bool plant_by_value(const nz_blobs *blobs, forest *runs, nz_run run,
+                              const uint8_t *values, ptrdiff_t step, nz_sample_type type)
+{
+    const size_t size = type == NZ_SAMPLE_UINT8 ? 1 : nz_sample_size(type);
+    for (uint32_t x = run.left; x <= run.right;) {
+        const uint32_t left = x;
+        const uint8_t *first = values;
+        do
+            values += step;
+        while (++x <= run.right && memcmp(values, first, size) == 0);
+        if (!plant(blobs, runs, (nz_run){run.y, left, x - 1}, (int32_t)nz_value_at(first, type)))
+            return false;
+    }
+    return true;
+}
+
+static nz_status connect_runs(const nz_blobs *blobs, nz_run_reader *reader, bool is_by_value,
+                              uint32_t *node_count)
+{
+    const nz_sample_type type = reader->list.sample_type;
+    forest runs = {part_of(blobs, PART_RUNS)};
+    uint32_t count, points = 0;
+    bool fits = true;
     do {
-        nz_run runs[BATCH_RUNS];
-        NZ_TRY(nz_runs_read(reader, runs, BATCH_RUNS, &count));
-        if (count > blobs->max_runs - made)
-            return nz_fail(NZ_ERROR_LIMIT,
-                           "the frame has more than the %u points planned for; raise capacity",
-                           blobs->max_runs);
-        for (const nz_run *run = runs; run < runs + count; run++, made++) {
-            nodes[made] =
-                (nz_node){made, {run->right - run->left + 1}, run->y, run->left, run->right};
-            if (!blobs->is_by_row)
-                join_upwards(nodes, made, &above, blobs->reach);
+        nz_run batch[BATCH_RUNS];
+        NZ_TRY(nz_runs_read(reader, batch, BATCH_RUNS, &count));
+        for (const nz_run *run = batch; fits && run < batch + count; run++) {
+            const uint8_t *values = nz_run_values(reader, *run, points);
+            points += run->right - run->left + 1;
+            if (!is_by_value)
+                fits = plant(blobs, &runs, *run, 0);
+            else if (type == NZ_SAMPLE_UINT8)
+                fits = plant_by_value(blobs, &runs, *run, values, reader->step, NZ_SAMPLE_UINT8);
+            else
+                fits = plant_by_value(blobs, &runs, *run, values, reader->step, type);
         }
-    } while (count);
-    *node_count = made;
+    } while (fits && count);
+    if (!fits)
+        return nz_fail(NZ_ERROR_LIMIT,
+                       "the frame has more than the %u points planned for; raise capacity%s",
+                       blobs->max_runs,
+                       is_by_value && !blobs->splits_runs ? ", or plan with by-value=true" : "");
+    *node_count = (uint32_t)runs.count;
     return NZ_OK;
 }
 
 /* Until finish(), a blob's centroids hold moments. */
 NZ_INLINE void add_run(nz_blob *blob, const nz_node *run, const uint8_t *values, ptrdiff_t step,
-                       nz_sample_type type)
+                       nz_sample_type type, bool is_by_value)
 {
     const uint32_t length = nz_node_length(run);
     double sum = 0, moment = 0, peak = blob->peak;
-    for (uint32_t i = 0; i < length; i++) {
+    for (uint32_t i = 0; !is_by_value && i < length; i++) {
         double value = nz_value_at(values + i * step, type);
         sum += value;
         moment += value * (run->left + i);
@@ -213,11 +318,13 @@ NZ_INLINE void add_run(nz_blob *blob, const nz_node *run, const uint8_t *values,
     blob->bottom = run->y;
 }
 
-static void finish(nz_blob *blob)
+/* A blob of one value has had no sums taken, and so gets its plain centroid. */
+static void finish(nz_blob *blob, bool is_by_value)
 {
     double x = blob->x / blob->sum, y = blob->y / blob->sum;
     bool is_sound =
         nz_is_on_pixels(x, blob->left, blob->right) && nz_is_on_pixels(y, blob->top, blob->bottom);
+    blob->sum = is_by_value ? blob->peak * blob->area : blob->sum;
     blob->plain_x /= blob->area;
     blob->plain_y /= blob->area;
     blob->x = is_sound ? x : blob->plain_x;
@@ -225,69 +332,82 @@ static void finish(nz_blob *blob)
 }
 
 /* Returns how many blobs pass the filter. */
-NZ_INLINE uint32_t measure(nz_blobs *blobs, const nz_run_reader *reader, uint32_t node_count,
-                           nz_sample_type type)
+NZ_INLINE uint32_t measure(const nz_blobs *blobs, const nz_run_reader *reader, nz_sample_type type,
+                           bool is_by_value)
 {
-    nz_node *nodes = (nz_node *)blobs->arena.parts[PART_RUNS].blocks->host;
-    nz_blob *found = (nz_blob *)blobs->arena.parts[PART_BLOBS].blocks->host;
+    nz_node *nodes = part_of(blobs, PART_RUNS);
+    nz_blob *found = part_of(blobs, PART_BLOBS);
     uint32_t total = 0, points = 0;
-    for (uint32_t i = 0; i < node_count; i++) {
-        nz_node *run = &nodes[i];
+    for (nz_node *run = nodes, *end = nodes + blobs->searched_runs; run < end; run++) {
         const uint8_t *values = nz_run_values(reader, (nz_run){run->y, run->left}, points);
+        const uint32_t area = nz_passing_area(run, blobs->min_area, blobs->max_area);
         points += nz_node_length(run);
-        if (run->parent != i) {
-            run->slot = nodes[run->parent].slot;
-        } else if (run->area == 0 || run->area < blobs->min_area || run->area > blobs->max_area) {
-            run->slot = NZ_LEFT_OUT;
+        if (area == 0) {
+            run->slot = run->link >= 0 ? nodes[run->link].slot : NZ_LEFT_OUT;
         } else {
-            if (total < blobs->max_blobs)
-                found[total] = (nz_blob){.peak = nz_value_at(values, type),
-                                         .area = run->area,
-                                         .left = run->left,
-                                         .top = run->y,
-                                         .peak_x = run->left,
-                                         .peak_y = run->y};
-            run->slot = total++;
+            run->slot = blobs->puts_largest_first ? run->rank : total;
+            total++;
+            if (run->slot < blobs->max_blobs)
+                found[run->slot] = (nz_blob){.peak = nz_value_at(values, type),
+                                             .area = area,
+                                             .left = run->left,
+                                             .top = run->y,
+                                             .peak_x = run->left,
+                                             .peak_y = run->y};
         }
         if (run->slot < blobs->max_blobs)
-            add_run(&found[run->slot], run, values, reader->step, type);
+            add_run(&found[run->slot], run, values, reader->step, type, is_by_value);
     }
     return total;
 }
 
-static const nz_blob_shape *find_shapes(nz_blobs *blobs, uint32_t count)
+static void add_columns(const nz_blobs *blobs, bool is_by_value, nz_blob_list *found)
 {
-    static const nz_blob_shape none; /* NULL would say that shapes were not asked for. */
-    const nz_part *parts = blobs->arena.parts;
-    nz_blob_shape *shapes = (nz_blob_shape *)parts[PART_SHAPES].blocks->host;
-    nz_measure_shapes((const nz_node *)parts[PART_RUNS].blocks->host, blobs->searched_runs,
-                      (nz_moments *)parts[PART_MOMENTS].blocks->host, shapes, count);
-    return count ? shapes : &none;
+    static const nz_blob_shape none; /* NULL would say that the column was not asked for. */
+    int32_t *classes = part_of(blobs, PART_CLASSES);
+    nz_blob_shape *shapes = part_of(blobs, PART_SHAPES);
+    if (is_by_value) {
+        for (uint32_t i = 0; i < found->count; i++)
+            classes[i] = (int32_t)found->items[i].peak;
+        found->classes = classes ? classes : (const int32_t *)&none;
+    }
+    if (blobs->has_shapes) {
+        nz_measure_shapes(part_of(blobs, PART_RUNS), blobs->searched_runs,
+                          part_of(blobs, PART_MOMENTS), shapes, found->count);
+        found->shapes = shapes ? shapes : &none;
+    }
 }
 
 static nz_status find(nz_blobs *blobs, nz_run_reader *reader, nz_blob_list *found)
 {
     const nz_points *list = &reader->list;
+    const bool is_by_value = goes_by_value(blobs, list->flags & NZ_POINTS_CLASSES);
     if (list->width != blobs->width || list->height != blobs->height)
         return nz_fail(NZ_ERROR_ARGUMENT, "the frame is %ux%u, but the blob finder is for %ux%u",
                        list->width, list->height, blobs->width, blobs->height);
-    uint32_t node_count;
-    NZ_TRY(connect_runs(blobs, reader, &node_count));
-    blobs->searched_runs = node_count;
+    if (is_by_value && list->sample_type == NZ_SAMPLE_FLOAT32)
+        return nz_fail(NZ_ERROR_ARGUMENT, "by-value needs whole numbers, but the values are "
+                                          "float32; store the labels as integers");
+    NZ_TRY(connect_runs(blobs, reader, is_by_value, &blobs->searched_runs));
+
+    nz_node *nodes = part_of(blobs, PART_RUNS);
+    nz_blob *items = part_of(blobs, PART_BLOBS);
     nz_row_runs rows = {0};
     if (blobs->is_by_row) {
-        rows = nz_row_runs_of(reader, (nz_node *)blobs->arena.parts[PART_RUNS].blocks->host,
-                              node_count);
+        rows = nz_row_runs_of(reader, nodes, blobs->searched_runs, is_by_value);
         nz_keep_strongest_runs(&rows, blobs->min_area, blobs->max_area);
     }
-    uint32_t total = list->sample_type == NZ_SAMPLE_UINT8
-                         ? measure(blobs, reader, node_count, NZ_SAMPLE_UINT8)
-                         : measure(blobs, reader, node_count, list->sample_type);
+    if (blobs->puts_largest_first) /* The blobs' memory is idle until they are measured. */
+        nz_rank_by_area(nodes, blobs->searched_runs, blobs->min_area, blobs->max_area,
+                        (void *)items, blobs->max_blobs);
+    uint32_t total = is_by_value ? measure(blobs, reader, list->sample_type, true)
+                     : list->sample_type == NZ_SAMPLE_UINT8
+                         ? measure(blobs, reader, NZ_SAMPLE_UINT8, false)
+                         : measure(blobs, reader, list->sample_type, false);
 
-    nz_blob *items = (nz_blob *)blobs->arena.parts[PART_BLOBS].blocks->host;
     uint32_t count = (uint32_t)least(total, blobs->max_blobs);
     for (uint32_t i = 0; i < count; i++)
-        finish(&items[i]);
+        finish(&items[i], is_by_value);
     nz_centre_runs(&rows, items, count);
     bool is_truncated = total > count || list->total > list->count;
     *found = (nz_blob_list){
@@ -300,8 +420,7 @@ static nz_status find(nz_blobs *blobs, nz_run_reader *reader, nz_blob_list *foun
         .flags = list->flags | (is_truncated ? NZ_POINTS_TRUNCATED : 0),
         .bound = list->bound,
     };
-    if (blobs->has_shapes)
-        found->shapes = find_shapes(blobs, count);
+    add_columns(blobs, is_by_value, found);
     return NZ_OK;
 }
 
@@ -330,7 +449,7 @@ nz_status nz_blobs_find_in_image(nz_blobs *blobs, const nz_image *image, nz_blob
 nz_status nz_blobs_label(const nz_blobs *blobs, int32_t *labels, uint32_t count)
 {
     NZ_REQUIRE(blobs);
-    const nz_node *nodes = (const nz_node *)blobs->arena.parts[PART_RUNS].blocks->host;
+    const nz_node *nodes = part_of(blobs, PART_RUNS);
     uint32_t points = 0;
     for (uint32_t i = 0; i < blobs->searched_runs; i++)
         points += nz_node_length(&nodes[i]);

@@ -12,10 +12,11 @@ static double value_in(const nz_run_reader *reader, const nz_node *run, uint32_t
 }
 
 /* A list records its bound only with `sigma`. Otherwise its weakest point shows where that lay. */
-nz_row_runs nz_row_runs_of(const nz_run_reader *reader, nz_node *nodes, uint32_t count)
+nz_row_runs nz_row_runs_of(const nz_run_reader *reader, nz_node *nodes, uint32_t count,
+                           bool is_by_value)
 {
-    if (reader->list.flags & NZ_POINTS_BOUND)
-        return (nz_row_runs){reader, nodes, count, reader->list.bound};
+    if (is_by_value || reader->list.flags & NZ_POINTS_BOUND)
+        return (nz_row_runs){reader, nodes, count, reader->list.bound, is_by_value};
     double lowest = INFINITY;
     for (uint32_t i = 0, points = 0; i < count; points += nz_node_length(&nodes[i++])) {
         for (uint32_t at = 0; at < nz_node_length(&nodes[i]); at++) {
@@ -31,7 +32,8 @@ static weight weigh(const nz_row_runs *runs, const nz_node *run, uint32_t points
 {
     weight total = {0, 0};
     for (uint32_t at = 0; at < nz_node_length(run); at++) {
-        double above = value_in(runs->reader, run, points_before, at) - runs->bound;
+        double above =
+            runs->is_by_value ? 1 : value_in(runs->reader, run, points_before, at) - runs->bound;
         if (above > 0) {
             total.sum += above;
             total.moment += above * at;
@@ -46,16 +48,16 @@ void nz_keep_strongest_runs(const nz_row_runs *runs, uint32_t shortest, uint32_t
     double most = 0;
     for (uint32_t i = 0, points = 0; i < runs->count; points += nz_node_length(&runs->nodes[i++])) {
         nz_node *run = &runs->nodes[i];
-        if (run->area < shortest || run->area > longest)
+        if (!nz_passing_area(run, shortest, longest))
             continue;
         double sum = weigh(runs, run, points).sum;
         bool has_rival = best && best->y == run->y;
         if (has_rival && sum <= most) {
-            run->area = 0;
+            run->link = NZ_STRUCK_OUT;
             continue;
         }
         if (has_rival)
-            best->area = 0;
+            best->link = NZ_STRUCK_OUT;
         best = run;
         most = sum;
     }

@@ -4,8 +4,8 @@
 
 nz_status nz_blob_stages_check(const nz_blob_stages *stages, const nz_settings *settings)
 {
-    nz_plan plan;
-    return nz_plan_blobs(stages->width, stages->height, settings, &plan);
+    nz_plan items;
+    return nz_plan_blobs(stages->width, stages->height, settings, &items);
 }
 
 void nz_blob_stages_see_change(nz_blob_stages *stages, const nz_settings *from,
@@ -19,18 +19,38 @@ void nz_blob_stages_see_change(nz_blob_stages *stages, const nz_settings *from,
     }
 }
 
-static nz_status follow(nz_blob_stages *stages, const nz_settings *settings, const nz_points *list)
+/* Tracks outlast a new plan for the same size. For another, the old plan can go first. */
+static nz_status plan(nz_blob_stages *stages, const nz_settings *settings, const nz_points *list)
 {
-    if (!stages->finder || stages->needs_plan || stages->width != list->width ||
-        stages->height != list->height) {
+    nz_blobs *made;
+    if (stages->width != list->width || stages->height != list->height)
         nz_blob_stages_free(stages);
-        NZ_TRY(nz_blobs_create(list->width, list->height, settings, &stages->finder));
-        stages->width = list->width;
-        stages->height = list->height;
-    } else if (stages->has_live_change) {
+    NZ_TRY(nz_blobs_create_for(list, settings, &made));
+    if (stages->finder && nz_blobs_tracker(stages->finder) && nz_blobs_tracker(made))
+        nz_tracker_inherit(nz_blobs_tracker(made), nz_blobs_tracker(stages->finder));
+    nz_blob_stages_free(stages);
+    stages->finder = made;
+    stages->width = list->width;
+    stages->height = list->height;
+    return NZ_OK;
+}
+
+static nz_status find(nz_blob_stages *stages, const nz_settings *settings, const nz_record *list)
+{
+    if (!stages->finder || stages->needs_plan || !nz_blobs_suit(stages->finder, &list->points))
+        NZ_TRY(plan(stages, settings, &list->points));
+    else if (stages->has_live_change)
         NZ_TRY(nz_blobs_update(stages->finder, settings));
-    }
     stages->has_live_change = false;
+    stages->record = (nz_record){NZ_RECORD_BLOBS, list->flags, .stamp = list->stamp};
+    NZ_TRY(nz_blobs_find(stages->finder, &list->points, &stages->record.blobs));
+
+    nz_tracker *tracker = nz_blobs_tracker(stages->finder);
+    if (!tracker)
+        return NZ_OK;
+    tracker->last_id = stages->last_id;
+    NZ_TRY(nz_tracker_follow(tracker, settings, &stages->record));
+    stages->last_id = tracker->last_id;
     return NZ_OK;
 }
 
@@ -39,9 +59,7 @@ nz_status nz_blob_stages_run(nz_blob_stages *stages, const nz_settings *settings
                              nz_hint_set *hints)
 {
     const nz_blob_list *found = &stages->record.blobs;
-    NZ_TRY(follow(stages, settings, &list->points));
-    stages->record = (nz_record){NZ_RECORD_BLOBS, list->flags, .stamp = list->stamp};
-    NZ_TRY(nz_blobs_find(stages->finder, &list->points, &stages->record.blobs));
+    NZ_TRY(find(stages, settings, list));
 
     counters[NZ_COUNTER_BLOBS] += found->count;
     counters[NZ_COUNTER_BLOBS_TRUNCATED] += (found->flags & NZ_POINTS_TRUNCATED) != 0;
@@ -64,5 +82,5 @@ uint64_t nz_blob_stages_record_bytes(const nz_blob_stages *stages)
 void nz_blob_stages_free(nz_blob_stages *stages)
 {
     nz_blobs_destroy(stages->finder);
-    *stages = (nz_blob_stages){0};
+    *stages = (nz_blob_stages){.last_id = stages->last_id};
 }

@@ -1,16 +1,16 @@
 /* The stages after the list. They follow the lists' size, and the settings as they change. */
 #pragma once
 
+#include "lib/blobs/blobs.h"
 #include "lib/compactor/counters.h"
 #include "lib/compactor/hints.h"
-
-#include <nonzero/blobs.h>
 
 typedef struct nz_blob_stages {
     nz_blobs *finder; /* NULL before the first list */
     uint32_t width, height;
     /* The next list takes a change in, since the latest record may still be in use. */
     bool has_live_change, needs_plan;
+    uint32_t last_id; /* It outlasts every plan, so that no id is given twice. */
     nz_record record;
 } nz_blob_stages;
 

@@ -70,6 +70,8 @@ nz_status nz_processor_plan(nz_processor *processor, nz_shape shape, const nz_se
     NZ_TRY(nz_compactor_create(&shape, &processor->adapted, &made));
     nz_processor_retire(processor);
     processor->compactor = made;
+    processor->has_restarted |=
+        processor->shape.format && !nz_same_shape(&shape, &processor->shape);
     processor->shape = shape;
     processor->shape.format = made->spec.shape.format; /* the caller's text need not last */
 

@@ -32,9 +32,13 @@ static bool is_lost(nz_compactor *compactor, const nz_image *frame)
 static nz_status run_stages(nz_processor *processor, const nz_record **record)
 {
     bool has_blobs = processor->kind == NZ_RECORD_BLOBS;
+    if (processor->has_begun && processor->has_restarted)
+        processor->list.flags |= NZ_RECORD_RESTART;
     if (has_blobs)
         NZ_TRY(nz_blob_stages_run(&processor->blob_stages, &processor->settings, &processor->list,
                                   processor->counters, &processor->hints));
+    processor->has_begun = true;
+    processor->has_restarted = false;
     *record = has_blobs ? &processor->blob_stages.record : &processor->list;
     return NZ_OK;
 }

@@ -81,6 +81,7 @@ nz_compactor *nz_processor_compactor(nz_processor *processor)
 void nz_processor_restart(nz_processor *processor)
 {
     pthread_mutex_lock(&processor->lock);
+    processor->has_restarted = true;
     if (processor->compactor)
         nz_compactor_restart(processor->compactor);
     pthread_mutex_unlock(&processor->lock);

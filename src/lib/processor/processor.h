@@ -25,6 +25,7 @@ struct nz_processor {
     nz_list *own_list; /* for nz_process(); it outlasts its compactor until the next frame */
     nz_record list;
     uint64_t next_frame;
+    bool has_begun, has_restarted; /* with a first record, and since the latest */
     nz_blob_stages blob_stages;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #define NZ_MOST_WINDOW 63
+#define NZ_MOST_GAP 16
 
 enum {
     NZ_REFERENCE_NONE,
@@ -53,4 +54,17 @@ enum {
     NZ_WANT_MANAGED,
     NZ_WANT_PINNED,
     NZ_WANT_DEVICE
+};
+enum {
+    NZ_BY_VALUE_FALSE,
+    NZ_BY_VALUE_TRUE,
+    NZ_BY_VALUE_AUTO,
+};
+enum {
+    NZ_ORDER_FIRST,
+    NZ_ORDER_LARGEST
+};
+enum {
+    NZ_MOTION_STEADY,
+    NZ_MOTION_RANDOM
 };

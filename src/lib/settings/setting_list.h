@@ -115,6 +115,13 @@ NZ_DECLARE(PRESET_FILE, rule, "preset-file", NZ_SETTING_PATH, .placeholder = "FI
 NZ_DECLARE(CONNECTIVITY, blobs, "connectivity", INTEGER(4, 8), .live = true,
     .default_text = "8", .placeholder = "4|8",
     .help = "8 joins pixels that meet at a corner, and 4 does not")
+NZ_DECLARE(BY_VALUE, blobs, "by-value", CHOICES("false", "true", "auto"),
+    .default_text = "auto", .placeholder = "WHEN",
+    .help = "Join only pixels of equal value, as for a label map, and give that as each blob's "
+            "class. auto is true for a list of classes")
+NZ_DECLARE(GAP, blobs, "gap", INTEGER(0, NZ_MOST_GAP), .live = true,
+    .default_text = "0", .placeholder = "PIXELS",
+    .help = "Join pixels that have at most this many between them, along x and along y")
 NZ_DECLARE(MIN_AREA, blobs, "min-area", INTEGER(0, UINT32_MAX), .live = true,
     .default_text = "1", .placeholder = "PIXELS",
     .help = "Leave out blobs of fewer pixels")
@@ -123,7 +130,10 @@ NZ_DECLARE(MAX_AREA, blobs, "max-area", INTEGER(0, UINT32_MAX), .live = true,
     .help = "Leave out blobs of more pixels")
 NZ_DECLARE(MAX_BLOBS, blobs, "max-blobs", INTEGER(0, UINT32_MAX),
     .default_text = "65536", .placeholder = "N",
-    .help = "The most blobs that a frame keeps; beyond it the first are kept")
+    .help = "The most blobs that a frame keeps; beyond it order chooses")
+NZ_DECLARE(ORDER, blobs, "order", CHOICES("first", "largest"), .live = true,
+    .default_text = "first", .placeholder = "WHICH",
+    .help = "List blobs in the order of their first pixels, or by falling area")
 NZ_DECLARE(SHAPES, blobs, "shapes", NZ_SETTING_BOOLEAN,
     .default_text = "false", .placeholder = "BOOL",
     .help = "Also give each blob's angle, its major and minor axes, and its eight extreme pixels")
@@ -131,6 +141,23 @@ NZ_DECLARE(ROWS, blobs, "rows", NZ_SETTING_BOOLEAN,
     .default_text = "false", .placeholder = "BOOL",
     .help = "For a laser line, give one blob a row: its strongest run of points, centred by how "
             "far each value is above the bound")
+NZ_DECLARE(IDS, blobs, "ids", NZ_SETTING_BOOLEAN,
+    .default_text = "false", .placeholder = "BOOL",
+    .help = "Follow blobs from frame to frame, and give each an id, an age and a velocity")
+NZ_DECLARE(MAX_STEP, blobs, "max-step", NUMBER(0, 65535), .live = true,
+    .default_text = "auto", .placeholder = "PIXELS",
+    .help = "The furthest that a blob may be from its predicted place and keep its id. auto is "
+            "the longer side of its last box")
+NZ_DECLARE(ID_CONFIRM, blobs, "id-confirm", INTEGER(1, 65535), .live = true,
+    .default_text = "3", .placeholder = "FRAMES",
+    .help = "Frames in a row that a blob must be seen in before it gets an id")
+NZ_DECLARE(ID_MEMORY, blobs, "id-memory", INTEGER(0, 65535), .live = true,
+    .default_text = "10", .placeholder = "FRAMES",
+    .help = "Frames in a row that a blob may be missing from and keep its id")
+NZ_DECLARE(ID_MOTION, blobs, "id-motion", CHOICES("steady", "random"), .live = true,
+    .default_text = "steady", .placeholder = "KIND",
+    .help = "steady predicts a blob's place by its velocity. random takes the nearest blob, as "
+            "for Brownian particles")
 NZ_DECLARE(INTRINSICS, geometry, "intrinsics", NZ_SETTING_TEXT, .minimum = -INFINITY, .maximum = INFINITY,
     .placeholder = "FX,FY,CX,CY",
     .help = "The camera's focal lengths and principal point, in pixels")

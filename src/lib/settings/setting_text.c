@@ -56,6 +56,18 @@ static nz_status check_range(const nz_setting *setting, const char *text, double
                    low, high);
 }
 
+static bool has_auto(const nz_setting *setting)
+{
+    return setting->default_text && is_word(setting->default_text, "auto");
+}
+
+static bool take_auto(const nz_setting *setting, const char *text, double *number)
+{
+    bool is_auto = has_auto(setting) && (*number == NZ_AUTO || is_word(text, "auto"));
+    *number = is_auto ? NZ_AUTO : *number;
+    return is_auto;
+}
+
 static nz_status parse_number(const nz_setting *setting, const char *text, double *number)
 {
     const char *rest = text;
@@ -65,6 +77,8 @@ static nz_status parse_number(const nz_setting *setting, const char *text, doubl
         double divisor = take_number(&rest);
         *number = divisor == 0 ? NAN : *number / divisor;
     }
+    if ((!*rest || rest == text) && take_auto(setting, text, number))
+        return NZ_OK;
     if (*rest || isnan(*number))
         return nz_fail(NZ_ERROR_ARGUMENT,
                        "%s is '%.80s', but must be a number such as 20, 0.5 or 1/32", setting->name,
@@ -89,14 +103,11 @@ static nz_status parse_integer(const nz_setting *setting, const char *text, doub
     const char *rest = text;
     *number = take_number(&rest);
     *number *= unit_of(rest);
-    bool has_auto = is_word(setting->default_text, "auto");
-    if (has_auto && (*number == NZ_AUTO || is_word(text, "auto"))) {
-        *number = NZ_AUTO;
+    if (take_auto(setting, text, number))
         return NZ_OK;
-    }
     if (*number != floor(*number))
         return nz_fail(NZ_ERROR_ARGUMENT, "%s is '%.80s', but must be a whole number%s",
-                       setting->name, text, has_auto ? " or auto" : "");
+                       setting->name, text, has_auto(setting) ? " or auto" : "");
     /* A placeholder such as "4|8" allows only the two ends of the range. */
     if (strchr(setting->placeholder, '|') && *number != setting->minimum &&
         *number != setting->maximum)

@@ -24,7 +24,8 @@ static nz_status update(nz_blobs *blobs, const char *words)
 
 typedef struct flood {
     uint8_t pixels[MOST_PIXELS]; /* each is cleared as it is reached */
-    int width, height, connectivity;
+    int width, height, connectivity, gap;
+    bool is_by_value, is_largest_first;
 } flood;
 
 static void fill(flood *f, int x, int y, nz_blob *blob)
@@ -32,6 +33,8 @@ static void fill(flood *f, int x, int y, nz_blob *blob)
     if (x < 0 || y < 0 || x >= f->width || y >= f->height || !f->pixels[y * f->width + x])
         return;
     double value = f->pixels[y * f->width + x];
+    if (f->is_by_value && blob->area > 0 && value != blob->peak)
+        return;
     f->pixels[y * f->width + x] = 0;
     if (value > blob->peak ||
         (value == blob->peak && y * f->width + x < blob->peak_y * f->width + blob->peak_x)) {
@@ -48,42 +51,66 @@ static void fill(flood *f, int x, int y, nz_blob *blob)
     blob->left = x < blob->left ? x : blob->left;
     blob->right = x > blob->right ? x : blob->right;
     blob->bottom = y > blob->bottom ? y : blob->bottom;
-    for (int i = 0; i < 9; i++)
-        if (f->connectivity == 8 || i % 2)
-            fill(f, x + i % 3 - 1, y + i / 3 - 1, blob);
+    const int reach = f->gap + 1;
+    for (int dy = -reach; dy <= reach; dy++)
+        for (int dx = -reach; dx <= reach; dx++)
+            if (f->connectivity == 8 || abs(dx) < reach || abs(dy) < reach)
+                fill(f, x + dx, y + dy, blob);
+}
+
+static int by_falling_area(const void *first, const void *second)
+{
+    const nz_blob *a = *(const nz_blob *const *)first, *b = *(const nz_blob *const *)second;
+    return a->area != b->area ? (int)b->area - (int)a->area : (int)(a - b);
 }
 
 static void assert_as_flooded(flood f, uint32_t min_area, uint32_t max_area,
                               const nz_blob_list *found)
 {
+    static nz_blob blobs[MOST_PIXELS + 1];
+    const void *order[MOST_PIXELS];
     uint32_t total = 0;
     for (int i = 0; i < f.width * f.height; i++) {
-        nz_blob blob = {.left = i % f.width, .top = i / f.width};
-        fill(&f, i % f.width, i / f.width, &blob);
-        if (blob.area < min_area || blob.area > max_area || total++ >= found->count)
+        nz_blob *blob = &blobs[total];
+        *blob = (nz_blob){.left = i % f.width, .top = i / f.width};
+        fill(&f, i % f.width, i / f.width, blob);
+        if (blob->area < min_area || blob->area > max_area)
             continue;
-        blob.x /= blob.sum;
-        blob.y /= blob.sum;
-        blob.plain_x /= blob.area;
-        blob.plain_y /= blob.area;
-        assert_memory_equal(&found->items[total - 1], &blob, sizeof blob);
+        blob->x /= blob->sum;
+        blob->y /= blob->sum;
+        blob->plain_x /= blob->area;
+        blob->plain_y /= blob->area;
+        order[total++] = blob;
     }
+    if (f.is_largest_first)
+        qsort((void *)order, total, sizeof *order, by_falling_area);
     assert_int_equal(found->total, total);
     assert_int_equal(found->flags, found->count < total ? NZ_POINTS_TRUNCATED : 0);
+    assert_int_equal(found->classes != NULL, f.is_by_value);
+    for (uint32_t i = 0; i < found->count; i++) {
+        assert_memory_equal(&found->items[i], order[i], sizeof(nz_blob));
+        assert_true(!found->classes || found->classes[i] == found->items[i].peak);
+    }
 }
 
 TEST(random_frames_match_a_flood_fill)
 {
     for (int trial = 0; trial < 1500; trial++) {
         flood f = {{0}, 1 + (int)(40 * uniform()), 1 + (int)(40 * uniform()), trial % 2 ? 4 : 8};
-        double density = 1.1 * uniform();
+        f.gap = uniform() < 0.5 ? 0 : (int)(17 * pow(uniform(), 3));
+        f.is_by_value = uniform() < 0.5;
+        f.is_largest_first = uniform() < 0.5;
+        double density = 1.1 * uniform() / pow(1 + f.gap, 2 * uniform());
         for (int i = 0; i < f.width * f.height; i++)
-            f.pixels[i] = uniform() < density ? 250 + (int)(6 * uniform()) : 0;
+            f.pixels[i] = uniform() < density ? 250 + (int)((2 + trial % 5) * uniform()) : 0;
         uint32_t min_area = trial % 3 ? 1 : 3, max_area = trial % 5 ? UINT32_MAX : 9;
-        uint32_t max_blobs = trial % 7 ? UINT32_MAX : (uint32_t)trial % 4;
-        char words[100];
-        (void)snprintf(words, sizeof words, "max-blobs=%u connectivity=%d min-area=%u max-area=%u",
-                       max_blobs, f.connectivity, min_area, max_area);
+        uint32_t max_blobs = trial % 7 ? UINT32_MAX : (uint32_t)trial % 11;
+        char words[200];
+        (void)snprintf(
+            words, sizeof words,
+            "max-blobs=%u connectivity=%d min-area=%u max-area=%u gap=%d by-value=%s order=%s",
+            max_blobs, f.connectivity, min_area, max_area, f.gap, f.is_by_value ? "true" : "auto",
+            f.is_largest_first ? "largest" : "first");
         nz_blobs *blobs = finder_for(f.width, f.height, words);
 
         nz_image image = image_of("GRAY8", f.width, f.height, f.pixels);
@@ -95,6 +122,46 @@ TEST(random_frames_match_a_flood_fill)
         assert_ok(nz_blobs_find_in_image(blobs, &image, &found));
         assert_as_flooded(f, min_area, max_area, &found);
         rig_close(r);
+        nz_blobs_destroy(blobs);
+    }
+}
+
+TEST(a_label_map_splits_by_any_whole_value)
+{
+    nz_image image =
+        image_of("int32", 6, 1, (int32_t[]){INT32_MAX, INT32_MAX - 1, -7, -7, 65529, 0});
+    nz_blobs *blobs = finder_for(6, 1, "by-value=true order=largest shapes=true");
+    nz_blob_list found;
+    int32_t labels[5];
+    assert_ok(nz_blobs_find_in_image(blobs, &image, &found));
+    assert_int_equal(found.count, 4);
+    assert_memory_equal(found.classes, ((int32_t[]){-7, INT32_MAX, INT32_MAX - 1, 65529}), 16);
+    assert_true(found.items->x == 2.5 && found.items->sum == -14 && found.shapes->major == 2);
+    assert_ok(nz_blobs_label(blobs, labels, 5));
+    assert_memory_equal(labels, ((int32_t[]){1, 2, 0, 0, 3}), sizeof labels);
+    image.shape.format = "float32";
+    assert_refused(nz_blobs_find_in_image(blobs, &image, &found), NZ_ERROR_ARGUMENT,
+                   "whole numbers");
+    nz_blobs_destroy(blobs);
+}
+
+TEST(a_list_of_classes_goes_by_value_unless_told_not_to)
+{
+    const uint32_t indices[] = {0, 1, 2, 3};
+    const uint16_t values[] = {8, 1, 1, 8};
+    const nz_points list = {indices,         values,           4, 4, 4, 2, NZ_SAMPLE_UINT16,
+                            NZ_COORDS_INDEX, NZ_POINTS_CLASSES};
+    const struct {
+        const char *words;
+        uint32_t count, first_area;
+    } cases[] = {{"", 3, 1}, {"by-value=false", 1, 4}, {"gap=2", 2, 2}, {"rows=true", 1, 2}};
+    nz_blob_list found;
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        nz_blobs *blobs = finder_for(4, 2, cases[i].words);
+        assert_ok(nz_blobs_find(blobs, &list, &found));
+        assert_true(found.count == cases[i].count && found.items->area == cases[i].first_area);
+        assert_int_equal(found.classes == NULL, i == 1);
+        assert_int_equal(update(blobs, "gap=1"), i == 3 ? NZ_ERROR_ARGUMENT : NZ_OK);
         nz_blobs_destroy(blobs);
     }
 }
@@ -258,6 +325,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_frames_match_a_flood_fill),
+        cmocka_unit_test(a_label_map_splits_by_any_whole_value),
+        cmocka_unit_test(a_list_of_classes_goes_by_value_unless_told_not_to),
         cmocka_unit_test(a_chessboard_fills_the_plan),
         cmocka_unit_test(the_widest_frame_does_not_wrap),
         cmocka_unit_test(odd_weights_give_sensible_centroids),
