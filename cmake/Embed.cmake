@@ -1,8 +1,8 @@
 # Script: writes OUTPUT, a C file that defines SYMBOL as the bytes of IMAGE and a closing zero.
+# A string compiles many times faster than a list of numbers.
 set(bytes "")
 if(IMAGE)
   file(READ ${IMAGE} bytes HEX)
-  string(REGEX REPLACE "(................................)" "\\1\n" bytes "${bytes}")
-  string(REGEX REPLACE "([0-9a-f][0-9a-f])" "0x\\1," bytes "${bytes}")
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
 endif()
-file(WRITE ${OUTPUT} "_Alignas(16) const unsigned char ${SYMBOL}[] = {\n${bytes}0};\n")
+file(WRITE ${OUTPUT} "_Alignas(16) const unsigned char ${SYMBOL}[] = \"${bytes}\";\n")
