@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds nonzero, and runs its tests.
 #   deploy/test.sh [-DCMAKE_OPTION=VALUE]... [CTEST_OPTION]...
-# NZ_BUILD names the build folder.
+# With -L quick the tests take under a minute. NZ_BUILD names the build folder.
 # shellcheck source=deploy/common.sh
 source "$(dirname "$0")/common.sh"
 

@@ -12,6 +12,13 @@ set(NZ_TEST_VARIANTS cpu stand-in real gpusim-nano gpusim-orin gpusim-h100)
 set(NZ_ALLOCATION_COUNTER ${CMAKE_CURRENT_LIST_DIR}/allocations.c)
 find_program(NZ_PYTEST NAMES pytest-3 pytest) # The first goes with the NumPy that we install.
 
+# The label `quick` is on the CPU's tests and on those in C that use the stand-in, except these.
+# Together they must take under a minute on two cores.
+set(NZ_SLOW_TESTS scripts bench/.* manual/commands python/opencv plugins/examples camera/vivid ros/.*
+    lib/compactor/large.* lib/rule/random.stand-in
+    cli/growth cli/machine cli/service cli/replay_awkward cli/replay_failures cli/replay_inputs)
+string(REPLACE ";" "|" NZ_SLOW_TESTS "^(${NZ_SLOW_TESTS})$")
+
 # A program that we did not build must preload this before it can load sanitized code.
 set(NZ_PRELOAD "")
 if(NZ_SANITIZE MATCHES "address")
@@ -119,9 +126,14 @@ function(nz_add_test file)
       nz_driver_launcher(launcher ${variant})
       set(choice NZ_TEST_BACKEND=cuda NZ_TEST_DRIVER=${driver})
     endif()
+    set(labels ${driver} ${TEST_LABELS})
+    if(NOT test MATCHES "${NZ_SLOW_TESTS}" AND
+       (variant STREQUAL "cpu" OR (variant STREQUAL "stand-in" AND file MATCHES "\\.c$")))
+      list(APPEND labels quick)
+    endif()
     add_test(NAME ${test} COMMAND ${launcher} ${TEST_COMMAND})
     set_tests_properties(${test} PROPERTIES
-      SKIP_RETURN_CODE 77 TIMEOUT ${TEST_TIMEOUT} LABELS "${driver};${TEST_LABELS}"
+      SKIP_RETURN_CODE 77 TIMEOUT ${TEST_TIMEOUT} LABELS "${labels}"
       FAIL_REGULAR_EXPRESSION "(gpusim|nvmmsim|stand-in): \\["
       ENVIRONMENT "${NZ_TEST_ENVIRONMENT};${choice};${TEST_ENVIRONMENT}")
   endforeach()
