@@ -1,4 +1,4 @@
-"""The deploy scripts on a mock board, and configuring with an nvcc that does not work."""
+"""The deploy scripts on a mock board, .ci/run on mock stages, and an nvcc that does not work."""
 
 import os
 import shutil
@@ -42,6 +42,10 @@ def test_the_build_packages_include_nvccs_host_compiler(tmp_path):
     assert "g++" in installed_on_a_bare_board(tmp_path, "build")
 
 
+@pytest.mark.skipif(
+    bool(os.environ["NZ_SANITIZE"] or os.environ["NZ_EMULATOR"]),
+    reason="it makes a plain build of its own",
+)
 @pytest.mark.skipif(not shutil.which("cmake"), reason="it needs cmake")
 def test_an_nvcc_that_rejects_the_host_compiler_gives_a_cpu_build_and_says_why(tmp_path):
     mock(
@@ -77,3 +81,42 @@ def test_thread_locals_take_none_of_the_loaders_static_reserve():
         listing = subprocess.check_output(["readelf", "-rdW", library]).decode()
         assert "RELATIVE" in listing
         assert not any(mark in listing for mark in ("TLSDESC", "TPREL", "TPOFF", "STATIC_TLS"))
+
+
+def ctest_line(name, verdict):
+    return f"echo '1/3 Test  #1: {name} ....{verdict}   0.01 sec'"
+
+
+def run_ci(folder, **stages):
+    """The status and output of a copy of .ci/run, whose stages are these scripts."""
+    for part in (".ci", "deploy", "tests/rigs"):
+        (folder / part).mkdir(parents=True)
+    shutil.copy(str(ROOT / ".ci/run"), str(folder / ".ci"))
+    (folder / "deploy/common.sh").write_text(
+        f"set -euo pipefail\nroot='{folder}'\ninstall_packages() {{ :; }}\n"
+    )
+    for name, script in stages.items():
+        mock(folder / "tests/rigs", name + ".sh", script)
+    done = subprocess.run([str(folder / ".ci/run"), *stages], stdout=subprocess.PIPE, check=False)
+    return done.returncode, done.stdout.decode()
+
+
+def test_ci_counts_tests_and_stages_that_have_none(tmp_path):
+    tests = [ctest_line("a", "   Passed "), ctest_line("b", "***Skipped ")]
+    status, said = run_ci(tmp_path, native="\n".join(tests), lint="true", ros="exit 77")
+    assert (status, said.splitlines()[-1]) == (0, "2 passed, 0 failed, 2 skipped")
+
+
+@pytest.mark.parametrize(
+    "script, listed",
+    [
+        (ctest_line("lib/a", "***Failed ") + "; exit 8", "    lib/a\n"),
+        (ctest_line("lib/a", "***Timeout ") + "; exit 8", "    lib/a\n"),
+        ("exit 1", ""),
+        ("kill -KILL $$", ""),
+    ],
+)
+def test_ci_fails_with_any_stage_and_says_where(script, listed, tmp_path):
+    status, said = run_ci(tmp_path, native=script, threads="true", lint="true")
+    assert (status, said.splitlines()[-1]) == (1, "2 passed, 1 failed, 0 skipped")
+    assert f"of CPU\n{listed}    see build-ci/native.log\n" in said

@@ -9,7 +9,7 @@ shared=${NZ_SHARED:-$root/../shared}
 mkdir -p "$cache" "$build"
 
 # Another checkout of the same files gets the same objects.
-export CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+export CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 CCACHE_DEPEND=1
 cached_build=(-DCMAKE_C_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
 strict_build=("${cached_build[@]}" -DNZ_TESTS=ON -DNZ_WERROR=ON -DNZ_SHARED="$shared")
 
@@ -32,7 +32,7 @@ cached() (
 conda_packages() {
     [[ $HOSTTYPE == x86_64 ]] || skip "this rig's packages are for x86-64"
     command -v micromamba >/dev/null || skip "this rig needs micromamba"
-    micromamba create -y -q -p "$1" -c conda-forge "${@:2}"
+    flock "$cache/conda.lock" micromamba create -y -q -p "$1" -c conda-forge "${@:2}"
 }
 
 pip_packages() {

@@ -3,6 +3,10 @@
 # shellcheck source=tests/rigs/common.sh
 source "$(dirname "$0")/common.sh"
 
+# With these folders and options, most objects are those that the stage `native` has compiled.
+demo=clone/build-ci/demo package=clone/build-ci/package
+as_native=(-G Ninja "${cached_build[@]}" -DNZ_WERROR=ON)
+
 bare() {
     env -i PATH=/usr/local/bin:/usr/bin:/bin HOME="$work/home" "$@"
 }
@@ -36,13 +40,13 @@ install_for_everyone() {
         mount -t overlay overlay "/$folder" -o \
             "lowerdir=/$folder,upperdir=$work/changes/$folder,workdir=$work/changes/$folder.work"
     done
-    apt-get install -y -qq --no-install-recommends "$work"/clone/build-deb/nonzero_*.deb
+    apt-get install -y -qq --no-install-recommends "$work/$package"/nonzero_*.deb
     expect_tools nonzero
     [[ $(dpkg-query -W -f '${Depends}' nonzero) == *libgstreamer1.0-0* ]]
     dpkg --purge nonzero
     [[ ! -e /usr/bin/nonzero ]]
 
-    cmake --install "$work/clone/build"
+    cmake --install "$work/$demo"
     expect_tools nonzero
 }
 
@@ -58,16 +62,16 @@ mkdir "$work"/{home,changes}
 git init -q --bare -b main "$work/origin.git"
 git -C "$work/origin.git" fetch -q --update-shallow "$root" HEAD:main
 git clone -q "file://$work/origin.git" "$work/clone"
-export CCACHE_BASEDIR=$work/clone CMAKE_C_COMPILER_LAUNCHER=ccache
-unset NZ_BUILD
+export CCACHE_BASEDIR=$work/clone
 
 echo "--- the demo"
-"$work/clone/deploy/demo.sh"
-cp "$work"/clone/build/demo.{mkv,csv} "$work"
+cmake -S "$work/clone" -B "$work/$demo" "${as_native[@]}" >/dev/null
+NZ_BUILD=$work/$demo "$work/clone/deploy/demo.sh"
+cp "$work/$demo"/demo.{mkv,csv} "$work"
 [[ $(tail -n 1 "$work/demo.csv") == 89,* ]]
 
 echo "--- one user's install"
-bare cmake --install "$work/clone/build" --prefix "$work/home/.local"
+bare cmake --install "$work/$demo" --prefix "$work/home/.local"
 expect_tools "$work/home/.local/bin/nonzero"
 
 echo "--- that install, moved"
@@ -84,6 +88,6 @@ echo "--- FetchContent"
 CCACHE_BASEDIR=$work expect_consumer fetch -DNZ_URL="file://$work/origin.git" -DNZ_CUDA=OFF
 
 echo "--- the Debian package, and an install in /usr/local"
-"$work/clone/deploy/package.sh" -DNZ_CUDA=OFF
+NZ_BUILD=$work/$package "$work/clone/deploy/package.sh" "${as_native[@]}" -DNZ_CUDA=OFF
 unshare --mount true || skip "a trial install for every user needs root and a mount namespace"
 unshare --mount "$0" --in-namespace "$work"

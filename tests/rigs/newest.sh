@@ -13,4 +13,5 @@ LDFLAGS+=" -Wl,-rpath,$cache/ffmpeg-8/lib"
 # The system's OpenCV would load the system's GLib, which is too old for this GStreamer.
 echo "raise ImportError" >"$build/borrowed/cv2.py"
 export PYTHONPATH=$build/borrowed
-build_and_test -DNZ_CUDA=OFF -L no-driver -E cli/growth "$@"
+# The library and the Python package use none of these, and are compiled as in `native`.
+build_and_test -DNZ_CUDA=OFF -L no-driver -E '^lib/|^python/|bench/(peers|analysis)|cli/growth' "$@"

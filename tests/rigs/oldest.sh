@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The Jetson Nano's gcc, CMake, GStreamer, FFmpeg and Python, on x86-64.
+# With --fetch it only downloads them.
 # shellcheck source=tests/rigs/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -8,6 +9,7 @@ cached gstreamer-1.14 conda_packages {gstreamer,gst-plugins-base,gst-plugins-goo
     pkg-config cairo cmocka libpng libtiff python=3.6 numpy pytest scipy
 # No one environment can hold both.
 cached ffmpeg-3.4 conda_packages ffmpeg=3.4.2 cfitsio=3.430
+[[ ${1-} != --fetch ]] || exit 0
 
 use_gstreamer "$cache/gstreamer-1.14"
 PKG_CONFIG_LIBDIR+=:$cache/ffmpeg-3.4/lib/pkgconfig

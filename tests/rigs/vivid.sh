@@ -4,6 +4,6 @@
 source "$(dirname "$0")/common.sh"
 
 "$root/tests/rigs/with-vivid.sh" --prepare
-configure "$build" -G Ninja "${strict_build[@]}" -DNZ_VIVID=ON
+configure "$build" -G Ninja "${strict_build[@]}" -DNZ_CUDA=OFF -DNZ_VIVID=ON
 compile "$build" test_camera_vivid
 run_tests "$build" -R camera/vivid "$@"

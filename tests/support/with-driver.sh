@@ -22,7 +22,8 @@ run_simulated() {
     local status=0
     statistics=$(mktemp -d)
     trap 'rm -rf "$statistics"' EXIT
-    "$NZ_SHARED/gpusim/run" --stats "$statistics/%p.json" "$@" || status=$?
+    # Unoptimised, its reader of PTX takes most of a test's time.
+    GPUSIM_CXXFLAGS=-O1 "$NZ_SHARED/gpusim/run" --stats "$statistics/%p.json" "$@" || status=$?
     if grep -rh '"findings": {[^}]' "$statistics"; then
         exit 1
     fi
