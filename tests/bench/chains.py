@@ -59,6 +59,42 @@ def outlines(mask: np.ndarray) -> Sequence[np.ndarray]:
     return cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[-2]
 
 
+def class_masks(format: str, classes: str) -> Chain:
+    """A mask for each class, in which the first class to hold a pixel has it."""
+    ranges = [
+        list(zip(*(map(int, ends.split(":")) for ends in text.split("/"))))
+        for text in classes.split(",")
+    ]
+    bgr = hsv = taken = wrapped = None
+    masks = [None] * len(ranges)
+
+    def chain(frame: np.ndarray) -> List[Any]:
+        nonlocal bgr, hsv, taken, wrapped
+        if format != "BGRx":
+            frame = bgr = cv2.cvtColor(frame, getattr(cv2, "COLOR_YUV2BGR_" + format), bgr)
+        hsv = cv2.cvtColor(frame, cv2.COLOR_BGR2HSV, hsv)
+        for i, (low, high) in enumerate(ranges):
+            wraps = low[0] > high[0]
+            mask = masks[i] = cv2.inRange(hsv, low, (180, *high[1:]) if wraps else high, masks[i])
+            if wraps:
+                wrapped = cv2.inRange(hsv, (0, *low[1:]), high, wrapped)
+                cv2.bitwise_or(mask, wrapped, mask)
+            if i > 0:
+                cv2.subtract(mask, taken, mask)
+            taken = cv2.bitwise_or(mask, taken if i > 0 else mask, taken)
+        return masks
+
+    return chain
+
+
+def moments_of(mask: np.ndarray, least_area: int) -> List[Any]:
+    return [cv2.moments(line) for line in outlines(mask) if cv2.contourArea(line) >= least_area]
+
+
+def blobs_of_masks(masks: Chain, least_area: int) -> Chain:
+    return lambda frame: [blob for mask in masks(frame) for blob in moments_of(mask, least_area)]
+
+
 def mog2_objects(least_area: int) -> Chain:
     """On luma and without shadows, which is its fastest."""
     model, mask = cv2.createBackgroundSubtractorMOG2(detectShadows=False), None
@@ -66,7 +102,7 @@ def mog2_objects(least_area: int) -> Chain:
     def chain(frame: np.ndarray) -> List[Any]:
         nonlocal mask
         mask = model.apply(frame, mask)
-        return [cv2.moments(line) for line in outlines(mask) if cv2.contourArea(line) >= least_area]
+        return moments_of(mask, least_area)
 
     return chain
 

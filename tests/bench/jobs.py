@@ -35,9 +35,9 @@ def luma_frames(path, width, height, count):
     return np.frombuffer(raw, "uint8").reshape(-1, height, width)
 
 
-def blob_finder(preset, like):
+def blob_finder(preset, like, **more):
     path = CONFIG / f"{preset}.conf"
-    job = nonzero.Compactor.like(like, preset_file=path, coords="xy", backend="cpu", threads=1)
+    job = nonzero.Compactor.like(like, preset_file=path, coords="xy", backend="cpu", **more)
     return lambda frame: nonzero.blobs(job.compact(frame), preset_file=path).values
 
 
@@ -167,10 +167,14 @@ def best_of_mog2(path, count, truth):
     )
 
 
-def people(data):
-    truth = np.loadtxt(data / "pedestrians_boxes.csv", delimiter=",", skiprows=1)
+def true_boxes(data):
+    return np.loadtxt(data / "pedestrians_boxes.csv", delimiter=",", skiprows=1)
+
+
+def people_f1(data, **settings):
+    truth = true_boxes(data)
     frames = luma_frames(data / "pedestrians.avi", 768, 576, int(truth[:, 0].max()) + 1)
-    find = blob_finder("moving-objects", frames[0])
+    find = blob_finder("moving-objects", frames[0], **settings)
 
     def our_boxes(frame):
         found = find(frame)
@@ -178,8 +182,12 @@ def people(data):
             [found["left"], found["top"], found["right"] + 1, found["bottom"] + 1]
         ).astype("float64")
 
-    ours = f1_score(our_boxes, frames, truth)
-    theirs = best_of_mog2(data / "pedestrians.avi", len(frames), truth)
+    return f1_score(our_boxes, frames, truth)
+
+
+def people(data):
+    ours, truth = people_f1(data), true_boxes(data)
+    theirs = best_of_mog2(data / "pedestrians.avi", int(truth[:, 0].max()) + 1, truth)
     print(f"  F1 {ours:.3f}; MOG2 of OpenCV {cv2.__version__}, in colour, at best {theirs:.3f}")
     return ours >= 0.75
 

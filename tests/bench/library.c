@@ -69,3 +69,15 @@ bench_method *bench_open_library(const nz_shape *shape, size_t stride, const cha
     close_library(&l->method);
     return NULL;
 }
+
+nz_status bench_update_library(bench_method *method, const char *const *settings)
+{
+    nz_settings *live = NULL;
+    nz_status status = nz_settings_create(&live);
+    for (; status == NZ_OK && settings[0]; settings += 2)
+        status = nz_settings_set(live, settings[0], settings[1]);
+    if (status == NZ_OK)
+        status = nz_compactor_update(((library *)method)->compactor, live);
+    nz_settings_destroy(live);
+    return status;
+}

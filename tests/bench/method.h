@@ -33,6 +33,7 @@ NZ_API bench_method *bench_open_plain(size_t row_bytes, size_t rows, size_t stri
 NZ_API bench_method *bench_open_library(const nz_shape *shape, size_t stride,
                                         const char *const *settings, const void *table,
                                         bool finds_blobs);
+NZ_API nz_status bench_update_library(bench_method *method, const char *const *settings);
 NZ_API bench_method *bench_open_element(const char *description, const char *caps, size_t bytes);
 /* For GRAY8 without padding. */
 NZ_API bench_method *bench_open_highway(const nz_shape *shape);

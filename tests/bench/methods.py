@@ -165,6 +165,17 @@ class Native(Method):
         self._module.bench_close(self._handle)
 
 
+def words_of(settings: Settings) -> Any:
+    words = [word.encode() for pair in settings.items() for word in pair]
+    return (ctypes.c_char_p * (len(words) + 1))(*words)
+
+
+class Library(Native):
+    def update(self, live: Settings) -> None:
+        if self._module.bench_update_library(self._handle, words_of(live)):
+            raise self._failure("a change of settings")
+
+
 def compile_peer(command: Sequence[str], source: Path, output: Path) -> bool:
     """Whether an optional peer could be built. The compiler's words are left in a log."""
     if output.exists() and output.stat().st_mtime > source.stat().st_mtime:
@@ -213,19 +224,18 @@ class Build:
         settings: Settings,
         table: Optional[np.ndarray] = None,
         finds_blobs: bool = False,
-    ) -> Method:
+    ) -> Library:
         """A setting whose value is empty gets the uint8 `table`, or one that is all ones."""
         coords = "index" if layout.height == 1 else "xy"
         chosen = {"backend": "cpu", "threads": "1", "coords": coords, **settings}
-        words = [word.encode() for pair in chosen.items() for word in pair]
         if table is None and "" in settings.values():
             table = np.ones((layout.height, layout.width), "u1")
-        method = Native(
+        method = Library(
             self._module,
             self._module.bench_open_library,
             self._shape(layout),
             ctypes.c_size_t(layout.stride),
-            (ctypes.c_char_p * (len(words) + 1))(*words),
+            words_of(chosen),
             None if table is None else table.tobytes(),
             finds_blobs,
         )

@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 from typing import Callable, Dict, List, NamedTuple, Sequence, Tuple
 
+import colours
 import from_python
 import on_gpu
 import peers
@@ -23,7 +24,7 @@ from on_cpu import DENSITIES, CpuBench, Video
 
 ROOT = HERE.parents[1]
 PAGE = ROOT / "docs" / "internals" / "performance.md"
-PARTS_ON_PAGE = ("headline", "jobs", "tables", "python", "gpu", "model")
+PARTS_ON_PAGE = ("headline", "jobs", "classes", "exposure", "tables", "python", "gpu", "model")
 PARTS = (*PARTS_ON_PAGE, "rules", "real", "threads", "replay", "sizes")
 RECORDINGS = {
     "pedestrians.avi": {"reference": "previous", "min": "26"},
@@ -123,6 +124,8 @@ def plan_parts(cpu: CpuBench, arguments: argparse.Namespace) -> Dict[str, Callab
     can_decode = shutil.which("ffmpeg") and shutil.which("ffprobe")
     if can_decode:
         parts["jobs"] = lambda: real_jobs.beside_chains(cpu, shared / "data", arguments.jobs)
+        parts["classes"] = lambda: colours.classes(cpu, shared / "data")
+        parts["exposure"] = lambda: colours.exposure(cpu, shared / "data")
         parts["tables"] = lambda: real_jobs.with_tables(cpu, shared / "data")
     if videos and can_decode:
         parts["real"] = lambda: cpu.real_frames(videos)

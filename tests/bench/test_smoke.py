@@ -6,6 +6,7 @@ import subprocess
 import sys
 from unittest.mock import Mock
 
+import colours
 import numpy as np
 import pytest
 import real_jobs
@@ -62,9 +63,10 @@ def test_every_job_runs(any_peers, tmp_path, monkeypatch):
     people, stars = (str(data / name) for name in (real_jobs.PEOPLE, real_jobs.STARS))
     subprocess.check_call([*source, "8", "-pix_fmt", "yuv420p", "-c:v", "ffv1", people])
     subprocess.check_call([*source, "1", "-pix_fmt", "gray16be", stars])
+    shutil.copy(people, str(data / colours.CARS))
     monkeypatch.setenv("NZ_SHARED", str(tmp_path))
-    text = smoke("jobs", "tables")
-    for row in (*(job.title for job in real_jobs.JOBS.values()), "`mask`", "`min-map`"):
+    text = smoke("jobs", "tables", "classes", "exposure")
+    for row in (*(job.title for job in real_jobs.JOBS.values()), "`mask`", "`min-map`", "NV12", "true"):
         assert f"\n| {row} |" in text
 
 
