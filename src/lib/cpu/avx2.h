@@ -216,6 +216,11 @@ NZ_INLINE void nz_split_fours(const uint8_t *at, nz_vector parts[4])
     parts[3] = (nz_vector)_mm256_unpackhi_epi64(high[0], high[1]);
 }
 
+NZ_INLINE bool nz_has_any(nz_vector flags)
+{
+    return _mm256_movemask_epi8((__m256i)flags) != 0;
+}
+
 NZ_INLINE uint64_t nz_bits_of(const nz_vector flags[NZ_LINE_VECTORS])
 {
     uint64_t low = (uint32_t)_mm256_movemask_epi8((__m256i)flags[0]);

@@ -15,7 +15,7 @@
 
 #define KEYS 65536
 #define LEVELS 256
-#define SEGMENTS 6
+#define SEGMENTS 5
 /* Labels beyond the classes. */
 #define UNSURE 14
 #define UNFILLED 15
@@ -28,14 +28,25 @@
 #define BATCH_PIXELS 256
 
 /*
- * Segments of levels, in three pairs. The arrays of three hold the first pair's byte, and then what
- * turns it into the next pair's by exclusive or. Levels are less 128, to compare as signed.
+ * The levels form a circle, and a place on it counts from -128 at the start of the longest run.
+ * That run is the first segment, and two pairs of segments follow. The arrays hold the first pair's
+ * byte, and then what turns it into the second's by exclusive or.
  */
 typedef struct entry {
-    uint8_t lasts[2];   /* of the first two pairs */
-    uint8_t middles[3]; /* the last level of a pair's first segment */
-    uint8_t labels[3];  /* that segment's label, and above it what turns that into the second's */
+    uint8_t origin;      /* a level less this is its place */
+    uint8_t label, last; /* of the first segment */
+    uint8_t pair_last;   /* of the first pair */
+    uint8_t middles[2];  /* the last place of a pair's first segment */
+    uint8_t changes[2];  /* to its label from `label`, and in the high half on to the next */
 } entry;
+
+/* A vector of entries, as a vector for each byte. */
+typedef union entry_lanes {
+    struct {
+        nz_vector origin, label, last, pair_last, middles[2], changes[2];
+    };
+    nz_vector bytes[sizeof(entry)];
+} entry_lanes;
 
 struct nz_class_table {
     _Alignas(64) entry entries[KEYS];
@@ -89,15 +100,36 @@ static void choose_runs(const uint16_t *starts, size_t count, bool *is_sure)
     }
 }
 
-static entry entry_of(const uint8_t *labels)
+/* Returns how many there are. The last start is followed by the end. */
+static size_t find_runs(const uint8_t *labels, uint16_t *starts)
 {
-    uint16_t starts[LEVELS + 1] = {0};
     size_t count = 1;
+    starts[0] = 0;
     for (uint16_t level = 1; level < LEVELS; level++) {
         starts[count] = level;
         count += labels[level] != labels[level - 1];
     }
     starts[count] = LEVELS;
+    return count;
+}
+
+static size_t start_of_longest_run(const uint8_t *labels)
+{
+    uint16_t starts[LEVELS + 1];
+    size_t count = find_runs(labels, starts), best = 0;
+    if (labels[0] == labels[LEVELS - 1])
+        starts[count] += starts[1];
+    for (size_t i = 1; i < count; i++)
+        best = starts[i + 1] - starts[i] > starts[best + 1] - starts[best] ? i : best;
+    return starts[best];
+}
+
+/* `labels` go twice round the circle. */
+static entry entry_of(const uint8_t *labels)
+{
+    size_t origin = start_of_longest_run(labels);
+    uint16_t starts[LEVELS + 1];
+    size_t count = find_runs(labels + origin, starts);
     bool is_sure[LEVELS] = {false};
     choose_runs(starts, count, is_sure);
 
@@ -106,31 +138,33 @@ static entry entry_of(const uint8_t *labels)
     for (size_t i = 0, segment = 0; i < count; i++) {
         if (i > 0 && (is_sure[i] || is_sure[i - 1]))
             lasts[segment++] = (uint8_t)(starts[i] - 1) ^ 0x80;
-        kinds[segment] = is_sure[i] ? labels[starts[i]] : UNSURE;
+        kinds[segment] = is_sure[i] ? labels[origin + starts[i]] : UNSURE;
     }
-    entry made = {{lasts[1], lasts[3]}};
-    uint8_t middle = 0, label = 0;
-    for (size_t i = 0; i < 3; i++) {
-        made.middles[i] = middle ^ lasts[2 * i];
-        made.labels[i] = label ^ (uint8_t)(kinds[2 * i] | (kinds[2 * i] ^ kinds[2 * i + 1]) << 4);
-        middle ^= made.middles[i];
-        label ^= made.labels[i];
-    }
-    return made;
+    uint8_t changes[2];
+    for (size_t i = 0; i < 2; i++)
+        changes[i] =
+            (uint8_t)((kinds[0] ^ kinds[2 * i + 1]) | (kinds[2 * i + 1] ^ kinds[2 * i + 2]) << 4);
+    return (entry){(uint8_t)origin ^ 0x80,
+                   kinds[0],
+                   lasts[0],
+                   lasts[2],
+                   {lasts[1], lasts[1] ^ lasts[3]},
+                   {changes[0], changes[0] ^ changes[1]}};
 }
 
 /* Returns whether it had to. */
 static bool fill(nz_class_table *table, const nz_job *job, uint16_t key)
 {
-    if (table->entries[key].labels[0] != UNFILLED)
+    if (table->entries[key].label != UNFILLED)
         return false;
     batch b;
-    uint8_t labels[LEVELS];
+    uint8_t labels[2 * LEVELS];
     for (b.count = 0; b.count < LEVELS; b.count++) {
         b.levels[b.count] = (uint8_t)b.count;
         b.keys[b.count] = key;
     }
     classify_batch(job, &b, labels);
+    memcpy(labels + LEVELS, labels, LEVELS);
     table->entries[key] = entry_of(labels);
     return true;
 }
@@ -186,7 +220,7 @@ void nz_class_table_prepare(nz_class_table *table, const nz_job *job)
     }
     memset(table, 0, sizeof *table);
     for (size_t key = 0; key < KEYS; key++)
-        table->entries[key].labels[0] = UNFILLED;
+        table->entries[key].label = UNFILLED;
     table->rule = *rule;
     fill_sampled(table, job, most);
 }
@@ -280,28 +314,52 @@ static void load_piece(const nz_job *job, piece *p, nz_strip_buffer *buffers)
               is_yuv ? NULL : p->levels[0], buffers[1].bytes, row.width);
 }
 
-/* `fields` are the bytes of a vector's entries. */
-NZ_INLINE nz_vector labels_of(const nz_vector fields[sizeof(entry)], nz_vector levels)
+NZ_INLINE nz_vector is_after(nz_vector places, nz_vector last)
 {
-    nz_i8s level = (nz_i8s)(levels ^ 0x80);
-    nz_vector is_second = (nz_vector)(level > (nz_i8s)fields[0]);
-    nz_vector is_third = (nz_vector)(level > (nz_i8s)fields[1]);
-    nz_vector middle = fields[2] ^ (is_second & fields[3]) ^ (is_third & fields[4]);
-    nz_vector pair = fields[5] ^ (is_second & fields[6]) ^ (is_third & fields[7]);
-    return (pair ^ ((nz_vector)(level > (nz_i8s)middle) & (nz_vector)((nz_u16s)pair >> 4))) & 15;
+    return (nz_vector)((nz_i8s)places > (nz_i8s)last);
 }
 
-/* The pixels of one vector of keys. */
-NZ_INLINE void label_block(const entry *entries, piece p, size_t x, uint32_t x_shift, uint32_t rows)
+NZ_INLINE nz_vector labels_at(const entry_lanes *e, nz_vector places)
 {
-    nz_vector fields[sizeof(entry)], evens, odds;
-    nz_look_up(fields, entries, p.keys + 2 * (x >> x_shift), x_shift);
-    if (!x_shift)
-        nz_store_vector(p.labels[0] + x, 0, labels_of(fields, nz_vector_at(p.levels[0] + x, 0)));
-    for (size_t row = 0; x_shift && row < rows; row++) {
-        nz_split_pairs(p.levels[row] + x, &evens, &odds);
-        nz_join_pairs(p.labels[row] + x, labels_of(fields, evens), labels_of(fields, odds));
+    nz_vector is_second_pair = is_after(places, e->pair_last);
+    nz_vector middle = e->middles[0] ^ (is_second_pair & e->middles[1]);
+    nz_vector change = e->changes[0] ^ (is_second_pair & e->changes[1]);
+    change ^= is_after(places, middle) & (nz_vector)((nz_u16s)change >> 4);
+    return e->label ^ (is_after(places, e->last) & change & 15);
+}
+
+NZ_INLINE void store_labels(uint8_t *at, nz_vector evens, nz_vector odds, uint32_t x_shift)
+{
+    if (x_shift)
+        nz_join_pairs(at, evens, odds);
+    else
+        nz_store_vector(at, 0, evens);
+}
+
+/* The pixels of one vector of keys. It returns false only if none is unsure. */
+NZ_INLINE bool label_block(const entry *entries, piece p, size_t x, uint32_t x_shift, uint32_t rows)
+{
+    entry_lanes e;
+    nz_look_up(e.bytes, entries, p.keys + 2 * (x >> x_shift), x_shift);
+    nz_vector places[2][2], has_more = is_after(e.label, nz_splat(UNSURE - 1, 1));
+    for (size_t row = 0; row < rows; row++) {
+        places[row][0] = places[row][1] = nz_vector_at(p.levels[row] + x, 0);
+        if (x_shift)
+            nz_split_pairs(p.levels[row] + x, &places[row][0], &places[row][1]);
+        for (size_t i = 0; i < 2; i++) {
+            places[row][i] -= e.origin;
+            has_more |= is_after(places[row][i], e.last);
+        }
     }
+    if (x_shift && !nz_has_any(has_more)) { /* with one pixel to a key, this would gain nothing */
+        for (size_t row = 0; row < rows; row++)
+            nz_join_pairs(p.labels[row] + x, e.label, e.label);
+        return false;
+    }
+    for (size_t row = 0; row < rows; row++)
+        store_labels(p.labels[row] + x, labels_at(&e, places[row][0]),
+                     labels_at(&e, places[row][1]), x_shift);
+    return true;
 }
 
 NZ_INLINE uint64_t unsure_bits(const uint8_t *labels)
@@ -337,9 +395,10 @@ NZ_INLINE void label_rows(const entry *entries, const nz_plane *planes, piece p,
             prefetch_far(upcoming + 3 * NZ_LINE_BYTES);
         upcoming += pace;
         chroma += chroma_pace;
+        bool may_doubt = false;
         for (size_t at = 0; at < NZ_WORD_PIXELS; at += NZ_VECTOR_BYTES << x_shift)
-            label_block(entries, p, x + at, x_shift, rows);
-        for (size_t row = 0; row < rows; row++) {
+            may_doubt |= label_block(entries, p, x + at, x_shift, rows);
+        for (size_t row = 0; may_doubt && row < rows; row++) {
             uint64_t bits = unsure_bits(p.labels[row] + x);
             found[row].bits[counts[row]] = bits;
             found[row].columns[counts[row]] = x;

@@ -151,6 +151,11 @@ NZ_INLINE nz_vector nz_every(const uint8_t *at, uint32_t spacing, uint32_t size)
     return nz_even_lanes(front, back, size);
 }
 
+NZ_INLINE bool nz_has_any(nz_vector flags)
+{
+    return vgetq_lane_u64((uint64x2_t)vpmaxq_u32((uint32x4_t)flags, (uint32x4_t)flags), 0) != 0;
+}
+
 NZ_INLINE uint64_t nz_bits_of(const nz_vector flags[NZ_LINE_VECTORS])
 {
     const nz_vector weights = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};

@@ -43,10 +43,9 @@ NZ_INLINE void nz_store_vector(uint8_t *at, size_t index, nz_vector vector)
 /* `value` in every lane of `size` bytes. */
 NZ_INLINE nz_vector nz_splat(uint32_t value, uint32_t size)
 {
-    uint32_t repeated = size == 1   ? (value & 0xffU) * 0x01010101U
-                        : size == 2 ? (value & 0xffffU) * 0x00010001U
-                                    : value;
-    return (nz_vector)((nz_u32s){0} + repeated);
+    return size == 1   ? (nz_vector){0} + (uint8_t)value
+           : size == 2 ? (nz_vector)((nz_u16s){0} + (uint16_t)value)
+                       : (nz_vector)((nz_u32s){0} + value);
 }
 
 NZ_INLINE nz_vector nz_sum(nz_vector a, nz_vector b, uint32_t size)
@@ -77,6 +76,7 @@ NZ_INLINE nz_vector nz_sum(nz_vector a, nz_vector b, uint32_t size)
  *   nz_every(at, spacing, size)     every 2nd, 3rd or 4th lane of `spacing` vectors; sizes 1 and 2
  *   nz_narrow_2(a, b)               flags (lanes of all ones or all zeros) from 16 bits to 8
  *   nz_narrow_4(a, b, c, d)         flags from 32 bits to 8
+ *   nz_has_any(flags)               whether any byte flag is set
  *   nz_bits_of(flags)               64 byte flags as 64 bits
  *   nz_lowest_bit(bits)             its position; anything for 0
  *   nz_pick_coords(to, picks, base) base + each of 8 byte-sized picks
