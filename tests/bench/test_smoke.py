@@ -66,7 +66,13 @@ def test_every_job_runs(any_peers, tmp_path, monkeypatch):
     shutil.copy(people, str(data / colours.CARS))
     monkeypatch.setenv("NZ_SHARED", str(tmp_path))
     text = smoke("jobs", "tables", "classes", "exposure")
-    for row in (*(job.title for job in real_jobs.JOBS.values()), "`mask`", "`min-map`", "NV12", "true"):
+    for row in (
+        *(job.title for job in real_jobs.JOBS.values()),
+        "`mask`",
+        "`min-map`",
+        "NV12",
+        "true",
+    ):
         assert f"\n| {row} |" in text
 
 

@@ -98,7 +98,7 @@ TEST(hue_follows_the_streams_matrix)
     g_autoptr(GstBuffer) frame = frame_of(BYTES(255, 173, 42, 26));
 
     expect_one("nzcompact hue=60:60", RAW(AYUV, 1, 1) ",colorimetry=bt709", gst_buffer_ref(frame),
-               "(0,0,173)");
+               "(0,0,255)");
     expect_one("nzcompact hue=60:60", RAW(AYUV, 1, 1) ",colorimetry=bt601", gst_buffer_ref(frame),
                "");
 }

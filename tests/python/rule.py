@@ -82,9 +82,9 @@ def gain_of(sample, reference):
     return min(int(lower_median(np.array(ratios)) * 4096 + 0.5), 32767) if ratios else 4096
 
 
-def compared(sample, reference, follow_exposure=False, **_):
+def compared(sample, reference, settings):
     """The sample at the reference's exposure."""
-    if not follow_exposure:
+    if not settings.get("follow_exposure"):
         return sample
     top, reference = np.iinfo(sample.dtype).max, reference.astype("int64")
     scaled = (sample.astype("int64") * gain_of(sample, reference) + 2048) // 4096
@@ -97,7 +97,7 @@ def levels_and_spreads(samples, settings):
     level, spread = samples[0].astype("int64"), np.ones(samples[0].shape, "int64")
     for sample in samples[1:]:
         yield level, spread
-        distance = abs(compared(sample, level, **settings) - level)
+        distance = abs(compared(sample, level, settings) - level)
         target = np.clip(3 * distance, 1, np.iinfo(sample.dtype).max)
         level, spread = level + np.sign(sample - level), spread + np.sign(target - spread)
 
@@ -172,7 +172,7 @@ def expected_list(sample, reference, spread, settings):
     signal = exposed = sample
     bound = None
     if reference is not None:
-        exposed = compared(sample, reference, **settings)
+        exposed = compared(sample, reference, settings)
         signal = signal_of(exposed, reference, settings.get("polarity", "both"))
     if settings.get("sigma"):
         least = settings.get("min", -np.inf)

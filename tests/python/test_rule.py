@@ -62,6 +62,9 @@ def random_case(seed):
     if dice.random_sample() < 0.6:
         small_only = ["local", "adaptive"] * 2 * dtype.startswith("uint")
         settings["reference"] = dice.pick(["previous", "average", "image", *small_only])
+    learns = settings.get("reference") in ("previous", "average", "adaptive")
+    if learns and dtype.startswith("uint") and seed % 2:
+        settings["follow_exposure"] = True
     if "overflow" in settings:
         settings["capacity"] = offers["capacity"] >> dice.randint(4)
     if "mask" in settings and dice.random_sample() < 0.5:
@@ -120,6 +123,18 @@ def test_spreads_grow_to_the_top_of_the_type_and_shrink(dtype):
     frames = [(heights * dice.randint(2, size=(2, 96))).astype(dtype) for _ in range(count)]
     frames += [dice.randint(0, 256, (2, 96)).astype(dtype) for _ in range(count // 4)]
     check_frames(frames, "host", reference="adaptive", value="signal")
+
+
+@pytest.mark.parametrize("reference", ["previous", "average", "adaptive"])
+@pytest.mark.parametrize("dtype", ["uint8", "uint16"])
+def test_exposure_swings_beyond_clipping_and_the_largest_gain(dtype, reference):
+    dice, top = Dice(2), np.iinfo(dtype).max
+    scene = dice.uniform(0, top, (40, 150))
+    frames = [
+        (scene * gain * dice.normal(1, 0.1, scene.shape)).clip(0, top).astype(dtype)
+        for gain in (1, 0.6, 1.7, 0.05, 9, 0, 1, 1.02)
+    ]
+    check_frames(frames, "host", reference=reference, follow_exposure=True, value="signal", min=9)
 
 
 @pytest.mark.parametrize("window", [3, 13, 15, 17, 63])

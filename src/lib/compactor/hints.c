@@ -12,7 +12,7 @@ static const char *const texts[] = {
         "video; set min, such as min=32 for 8 bits",
     [NZ_HINT_NONE_IN_RANGE] =
         "no sample of this type can lie between min and max; they apply after shift, "
-        "and 8-bit samples end at 255",
+        "8-bit samples end at 255, and with classes a sample is a class's number",
     [NZ_HINT_IDLE_POLARITY] =
         "polarity has no effect without a reference; set reference, or use max to keep dark pixels",
     [NZ_HINT_ALL_KEPT] = "nearly every pixel was kept; set min above the background, or sigma=5 to "

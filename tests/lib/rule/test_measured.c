@@ -124,6 +124,47 @@ TEST(the_strongest_of_a_very_large_frame)
     free(pixels);
 }
 
+static void assert_follows(const char *settings, const uint8_t *first, const uint8_t *second,
+                           const char *expected)
+{
+    rig r = rig_for((nz_shape){"uint8", 5, 1}, settings);
+    nz_image before = image_of("uint8", 5, 1, first), after = image_of("uint8", 5, 1, second);
+    assert_points(rig_run(r, &before), "");
+    assert_points(rig_run(r, &after), expected);
+    rig_close(r);
+}
+
+TEST(a_change_of_exposure_is_divided_out)
+{
+    const char *rules[] = {
+        "follow-exposure=true min=2 value=signal reference=previous",
+        "follow-exposure=true min=2 value=signal reference=average",
+        "follow-exposure=true min=2 value=signal reference=adaptive",
+    };
+    for (size_t i = 0; i < LENGTH(rules); i++) {
+        assert_follows(rules[i], U8(40, 80, 120, 160, 200), U8(20, 40, 60, 80, 70), "(4,0,60)");
+        /* The last pixel would be 400, and has clipped. */
+        assert_follows(rules[i], U8(20, 40, 60, 80, 200), U8(40, 80, 120, 100, 255), "(3,0,30)");
+    }
+    assert_follows("follow-exposure=true min=2 reference=previous", U8(40, 80, 120, 160, 200),
+                   U8(20, 40, 60, 80, 70), "(4,0,70)");
+    assert_refused(try_create((nz_shape){"float32", 5, 1}, rules[0]), NZ_ERROR_ARGUMENT,
+                   "follow-exposure takes uint8 or uint16");
+}
+
+TEST(a_dark_first_frame_does_not_blind_the_reference)
+{
+    rig r = rig_for((nz_shape){"uint8", 5, 1}, "follow-exposure=true reference=adaptive min=30");
+    nz_image dark = image_of("uint8", 5, 1, U8(4, 4, 4, 4, 4));
+    nz_image lit = image_of("uint8", 5, 1, U8(40, 40, 40, 40, 40));
+    nz_image visited = image_of("uint8", 5, 1, U8(40, 40, 75, 40, 40));
+    rig_run(r, &dark);
+    for (int i = 0; i < 36; i++)
+        assert_points(rig_run(r, &lit), "");
+    assert_points(rig_run(r, &visited), "(2,0,75)");
+    rig_close(r);
+}
+
 static rig rig_with_mask(nz_shape shape, const char *text, nz_image mask)
 {
     nz_settings *settings = settings_from(text);
@@ -212,6 +253,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_local_mean_repeats_the_edges_and_looks_beyond_the_roi),
         cmocka_unit_test(an_adaptive_pixel_that_flickers_fades_out),
+        cmocka_unit_test(a_change_of_exposure_is_divided_out),
+        cmocka_unit_test(a_dark_first_frame_does_not_blind_the_reference),
         cmocka_unit_test(impossible_windows_and_types_are_refused_by_name),
         cmocka_unit_test(sigma_is_live_and_its_bound_is_in_the_record),
         cmocka_unit_test(sigma_keeps_nothing_of_a_flat_frame),

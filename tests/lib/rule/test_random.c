@@ -24,10 +24,13 @@ static bool one_in(uint32_t cases)
 static void fill(uint8_t *bytes, size_t count, size_t sample, uint32_t per_mille)
 {
     static const uint8_t edges[] = {0, 1, 0x7e, 0x7f, 0x80, 0x81, 0xfe, 0xff};
+    uint32_t dim = one_in(2) ? 0 : 1 + below(230); /* so that frames differ in gain */
     for (size_t i = 0; i < count; i += sample) {
         bool lit = below(1000) < per_mille;
         for (size_t j = i; j < i + sample && j < count; j++)
-            bytes[j] = !lit ? 0 : one_in(2) ? edges[below(8)] : (uint8_t)below(256);
+            bytes[j] = !lit        ? (uint8_t)(dim ? dim + below(20) : 0)
+                       : one_in(2) ? edges[below(8)]
+                                   : (uint8_t)below(256);
     }
 }
 
@@ -90,6 +93,8 @@ static void choose_fixed_settings(trial *t)
             3 + 2 * below(one_in(2) ? 8 : 31),
             is_small && one_in(2) ? ANY("local", "adaptive") : ANY("previous", "image", "average"),
             ANY("both", "brighter", "darker"), ANY("sample", "signal"), 1 + below(40));
+    if (is_small && one_in(2))
+        ADD(t->fixed, " follow-exposure=true");
     if (!varies_color(t))
         return;
     ADD(t->fixed, " channel=%s",
