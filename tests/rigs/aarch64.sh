@@ -34,4 +34,4 @@ printf '#!/bin/bash\nexec qemu-aarch64 -L %q %q "$@"\n' "$cache/sysroot"{,/usr/b
 chmod +x "$build/tools/gst-launch-1.0"
 export PATH=$build/tools:$PATH
 build_and_test -DCMAKE_TOOLCHAIN_FILE="$root/deploy/aarch64.cmake" -DCMAKE_SYSROOT="$cache/sysroot" \
-    -DNZ_CUDA=OFF -R '^[^.]*$|^driver/' -E compactor/large "$@"
+    -DNZ_CUDA=OFF -L 'no-driver|^driver$' -E compactor/large "$@"

@@ -29,9 +29,12 @@ cached() (
     echo "${*:2}" >"$folder/.made"
 )
 
+conda_fits() {
+    [[ $HOSTTYPE == x86_64 ]] && command -v micromamba >/dev/null
+}
+
 conda_packages() {
-    [[ $HOSTTYPE == x86_64 ]] || skip "this rig's packages are for x86-64"
-    command -v micromamba >/dev/null || skip "this rig needs micromamba"
+    conda_fits || skip "this rig needs micromamba, on x86-64"
     flock "$cache/conda.lock" micromamba create -y -q -p "$1" -c conda-forge "${@:2}"
 }
 

@@ -17,4 +17,4 @@ LDFLAGS+=" -Wl,-rpath,$cache/ffmpeg-3.4/lib"
 export PATH=$cache/gcc-7/bin:$PATH CC=x86_64-conda-linux-gnu-gcc CXX=x86_64-conda-linux-gnu-g++
 # nvmmsim's element is built for the system's GStreamer. Our own stand-in runs here.
 build_and_test -DNZ_CUDA=OFF -DNZ_PYTEST="$cache/gstreamer-1.14/bin/pytest" \
-    -R '^[^.]*$|^driver/' -E 'cli/growth|nvmmsim' "$@"
+    -L 'no-driver|^driver$' -E 'cli/growth|nvmmsim' "$@"

@@ -16,4 +16,4 @@ export NZ_ROS_PRELOAD
 
 configure "$build" -G Ninja "${strict_build[@]}" -DNZ_CUDA=OFF -DNZ_ROS_PYTHON="$ros/bin/python"
 compile "$build" gstnonzeroros gstnonzero nonzero_cli nonzero_python test_ros_sink
-run_tests "$build" -R '^ros/' "$@"
+run_tests "$build" -L '^ros$' "$@"
