@@ -11,8 +11,8 @@ _nonzero() {
         words='--help --version replay inspect compact convert info plan doctor bench pairsum lattice'
     elif [[ $word == -* ]]; then
         case ${COMP_WORDS[1]} in
-        replay) words="--help --output --frames --blobs --file-names --plot --preview --preset --format --width --height --stride --rate --reconnect --track --decoder --colours --round --connectivity --by-value --gap --min-area --max-area --max-blobs --order --shapes --rows --ids --max-step --id-confirm --id-memory --id-motion --intrinsics --distortion --depth-scale $settings" ;;
-        inspect) words="--help --frames --preset --blobs --preview --format --width --height --stride --rate --reconnect --track --decoder --colours --round --connectivity --by-value --gap --min-area --max-area --max-blobs --order --shapes --rows --ids --max-step --id-confirm --id-memory --id-motion $settings" ;;
+        replay) words="--help --output --frames --blobs --file-names --plot --preview --preset --format --width --height --stride --rate --reconnect --track --decoder --colours --round --connectivity --by-value --gap --min-area --max-area --max-blobs --order --shapes --rows --ids --max-step --id-confirm --id-memory --id-motion --intrinsics --distortion --depth-scale --controls $settings" ;;
+        inspect) words="--help --frames --preset --blobs --preview --format --width --height --stride --rate --reconnect --track --decoder --colours --round --connectivity --by-value --gap --min-area --max-area --max-blobs --order --shapes --rows --ids --max-step --id-confirm --id-memory --id-motion --controls $settings" ;;
         compact) words="--help --output --format --colours --round --preset $settings" ;;
         convert) words="--help --output --format --blobs --strict --max-record-bytes --keep-mib --file-mib --connectivity --by-value --gap --min-area --max-area --max-blobs --order --shapes --rows --ids --max-step --id-confirm --id-memory --id-motion --intrinsics --distortion --depth-scale" ;;
         info) words="--help --strict --max-record-bytes" ;;
@@ -108,6 +108,7 @@ _nonzero() {
     *:--intrinsics) return ;;
     *:--distortion) return ;;
     *:--depth-scale) return ;;
+    *:--controls) return ;;
     *:--backend) words='auto cuda cpu' ;;
     *:--threads) return ;;
     *:--simd) words='auto none' ;;

@@ -172,9 +172,10 @@ static bool make_change(const nz_camera *camera, const change *wanted, GError **
                               "the control %s of %s is inactive; turn its automatic control off in "
                               "the same list, as with auto_exposure=1",
                               now.name, camera->path);
-    if (nz_camera_control_write(camera, &wanted->control, wanted->value))
+    if ((now.flags & V4L2_CTRL_FLAG_GRABBED && now.value == wanted->value) ||
+        nz_camera_control_write(camera, &wanted->control, wanted->value))
         return true;
-    if (errno == ENODEV)
+    if (errno != EINVAL && errno != ERANGE && errno != EACCES && errno != EBUSY)
         return nz_camera_explain(camera, "set a control", error);
     return NZ_CAMERA_FAIL(error, MODE,
                           "%s refuses %s=%" PRId64 " (%s); an automatic control or a running "

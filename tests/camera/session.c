@@ -105,6 +105,12 @@ const nz_record *session_pull(void)
     return &record;
 }
 
+guint64 session_next_frame(void)
+{
+    return session_counter("camera", "frames") + session_counter("camera", "frames-lost") +
+           session_counter("camera", "frames-damaged");
+}
+
 void session_pull_until(const char *counter, guint64 least)
 {
     gint64 deadline = g_get_monotonic_time() + PATIENCE_US;
@@ -114,7 +120,7 @@ void session_pull_until(const char *counter, guint64 least)
             fail_msg("%s never reached %u", counter, (unsigned)least);
         session_pull();
     }
-    for (guint64 sent = session_counter("camera", "frames"); session_pull()->stamp.frame < sent;)
+    for (guint64 next = session_next_frame(); session_pull()->stamp.frame < next;)
         continue;
 }
 

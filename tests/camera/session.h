@@ -35,6 +35,8 @@ guint64 session_counter(const char *element, const char *name);
 GstSample *session_pull_sample(void);
 /** The same as a record, valid until the next pull. */
 const nz_record *session_pull(void);
+/** A number above that of every frame sent so far. */
+guint64 session_next_frame(void);
 /** Pulls until the camera's counter reaches `least`, and once more. */
 void session_pull_until(const char *counter, guint64 least);
 

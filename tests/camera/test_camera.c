@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <linux/videodev2.h>
+#include <stdio.h>
 #include <string.h>
 
 #define DEPTH_CAMERA .code = "Z16 "
@@ -239,8 +240,8 @@ static void damaged_and_lost_frames_are_counted(G_GNUC_UNUSED void **state)
     for (int copying = 0; copying < 2; copying++) {
         play((fake_camera){DEPTH_CAMERA, .padding = 6, .refuses_userptr = copying}, COMPACT SINK);
         expect_frame("F", 0);
-        expect_frame("ESSSSSF", 7);
-        expect_frame("G", 10);
+        assert_int_equal(expect_frame("ESSSSSF", 7)->stamp.frame, 7);
+        assert_int_equal(expect_frame("G", 10)->stamp.frame, 10);
         assert_int_equal(session_counter("camera", "frames-damaged"), 6);
         assert_int_equal(session_counter("camera", "frames-lost"), 2);
         assert_int_equal(session_counter("camera", "frames"), 3);
@@ -429,6 +430,98 @@ static void unplugging_fails_or_waits(G_GNUC_UNUSED void **state)
     session_expect(GST_MESSAGE_WARNING, "waiting to reconnect");
 }
 
+static void a_stream_can_end_before_its_camera_has_come(G_GNUC_UNUSED void **state)
+{
+    const char *path = fake_camera_plug((fake_camera){DEPTH_CAMERA});
+
+    fake_camera_remove();
+    session_play("nzv4l2src name=camera device=\"%s\" reconnect=true" COMPACT "! fakesink", path);
+    session_expect(GST_MESSAGE_WARNING, "waiting to reconnect");
+    gst_element_send_event(session_pipeline(), gst_event_new_eos());
+    g_autoptr(GstMessage) end = gst_bus_timed_pop_filtered(
+        GST_ELEMENT_BUS(session_pipeline()), 120 * GST_SECOND, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
+    assert_true(end && GST_MESSAGE_TYPE(end) == GST_MESSAGE_EOS);
+}
+
+static void controls_are_listed_as_v4l2_ctl_names_them(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(nz_camera) camera =
+        nz_camera_open(fake_camera_plug((fake_camera){DEPTH_CAMERA}), NULL);
+    g_autoptr(GString) list = g_string_new(NULL);
+
+    fake_camera_set("Zoom (Absolute)", -5);
+    for (nz_camera_control each = {0}; nz_camera_control_next(camera, &each);) {
+        g_autofree char *item = nz_camera_control_item(camera, &each, each.value);
+
+        g_string_append_printf(list, "%s %d:%d:%d=%d %s;", each.name, (int)each.minimum,
+                               (int)each.step, (int)each.maximum, (int)each.value,
+                               item ? item : "-");
+    }
+    assert_string_equal(
+        list->str, "power_line_frequency 0:1:1=0 -;exposure_time_absolute 1:1:5000=156 -;"
+                   "auto_exposure 0:1:3=3 Aperture Priority Mode;zoom_absolute -10:5:10=-5 -;");
+}
+
+static void expect_exposure(int64_t exposure)
+{
+    assert_int_equal(fake_camera_sensor_value("Auto Exposure"), 1);
+    assert_int_equal(fake_camera_sensor_value("Exposure Time, Absolute"), exposure);
+}
+
+static void
+controls_are_set_at_the_start_while_playing_and_after_a_reconnect(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *in_force = NULL;
+
+    play((fake_camera){DEPTH_CAMERA},
+         "reconnect=true controls=\"exposure_time_absolute=20, auto_exposure=1\"" COMPACT SINK);
+    expect_frame("F", 0);
+    expect_exposure(20);
+    g_object_set(session_element("camera"), "controls", "auto_exposure=1,exposure_time_absolute=30",
+                 NULL);
+    expect_exposure(30);
+
+    /* The first of these makes the second inactive, and is undone. */
+    g_object_set(session_element("camera"), "controls", "auto_exposure=3,exposure_time_absolute=40",
+                 NULL);
+    session_expect(GST_MESSAGE_WARNING, "keeping the last good controls");
+    expect_exposure(30);
+    g_object_get(session_element("camera"), "controls", &in_force, NULL);
+    assert_string_equal(in_force, "auto_exposure=1,exposure_time_absolute=30");
+
+    expect_frame("UF", 0);
+    expect_exposure(30);
+}
+
+static void a_csi_sensor_gets_its_controls_each_time_it_starts(G_GNUC_UNUSED void **state)
+{
+    play((fake_camera){CSI_CAMERA}, "controls=gain=100" COMPACT SINK);
+    expect_frame("F", 0);
+    assert_int_equal(fake_camera_sensor_value("Gain"), 100);
+    fake_camera_send("XF");
+    session_pull();
+    assert_int_equal(fake_camera_sensor_value("Gain"), 100);
+}
+
+static void a_preset_gives_controls_unless_the_property_does(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *preset =
+        g_strconcat(fake_camera_plug((fake_camera){DEPTH_CAMERA}), ".conf", NULL);
+
+    g_file_set_contents(
+        preset, "min = 5\ncontrols = auto_exposure=1, exposure_time_absolute=7 # dim\n", -1, NULL);
+    for (int is_given = 0; is_given < 2; is_given++) {
+        g_autofree char *rest =
+            g_strdup_printf("%s preset-file=\"%s\"" COMPACT "preset-file=\"%s\"" SINK,
+                            is_given ? "controls=auto_exposure=1" : "", preset, preset);
+
+        play((fake_camera){DEPTH_CAMERA}, rest);
+        expect_frame("F", 0);
+        expect_exposure(is_given ? 0 : 7);
+    }
+    assert_int_equal(remove(preset), 0);
+}
+
 static void refusals_say_what_to_do(G_GNUC_UNUSED void **state)
 {
     static const struct {
@@ -444,6 +537,21 @@ static void refusals_say_what_to_do(G_GNUC_UNUSED void **state)
          "cannot give frames at 30. It offers"},
         {{DEPTH_CAMERA}, "pixel-format=Y10" SINK, "Y10. It offers GRAY16_LE (Z16)"},
         {{DEPTH_CAMERA}, "pixel-format=H264" SINK, "pixel-format is 'H264' but"},
+        {{DEPTH_CAMERA},
+         "controls=gain=1" SINK,
+         "no control 'gain' that can be set. It has power_"},
+        {{DEPTH_CAMERA, .has_no_controls = true}, "controls=gain=1" SINK, "It has none"},
+        {{DEPTH_CAMERA}, "controls=zoom_absolute=3" SINK, "from -10 to 10 in steps of 5"},
+        {{DEPTH_CAMERA}, "controls=zoom_absolute=15" SINK, "is 15 but must be from -10"},
+        {{DEPTH_CAMERA}, "controls=auto_exposure=2" SINK, "be 1 (Manual Mode) or 3 (Aperture"},
+        {{DEPTH_CAMERA}, "controls=exposure_time_absolute=9" SINK, "is inactive"},
+        {{DEPTH_CAMERA}, "controls=zoom_absolute=5,zoom_absolute=0" SINK, "twice"},
+        {{DEPTH_CAMERA}, "controls=zoom_absolute" SINK, "NAME=NUMBER"},
+        {{DEPTH_CAMERA}, "preset-file=/nowhere/a.conf" SINK, "/nowhere/a.conf"},
+        {{DEPTH_CAMERA, 0, VIDIOC_S_EXT_CTRLS, EBUSY},
+         "controls=zoom_absolute=5" SINK,
+         "refuses zoom_absolute=5"},
+        {{CSI_CAMERA}, "controls=frame_rate=30000000" SINK, "follows from the size and the rate"},
         {{DEPTH_CAMERA, 0, VIDIOC_S_FMT, EBUSY}, SINK, "is busy; stop the program"},
         {{DEPTH_CAMERA, 0, VIDIOC_REQBUFS, EBUSY}, COMPACT SINK, "is busy; stop the program"},
         {{DEPTH_CAMERA, 0, VIDIOC_QUERYCAP, EACCES}, SINK, "usermod -aG video"},
@@ -484,6 +592,11 @@ int main(void)
         TEST(a_new_pool_needs_no_restart),
         TEST(a_failed_queue_restarts_but_not_for_ever),
         TEST(unplugging_fails_or_waits),
+        TEST(a_stream_can_end_before_its_camera_has_come),
+        TEST(controls_are_listed_as_v4l2_ctl_names_them),
+        TEST(controls_are_set_at_the_start_while_playing_and_after_a_reconnect),
+        TEST(a_csi_sensor_gets_its_controls_each_time_it_starts),
+        TEST(a_preset_gives_controls_unless_the_property_does),
         TEST(refusals_say_what_to_do),
     };
 

@@ -1,4 +1,5 @@
 /* nzv4l2src and the command on a real driver. The argument is a pattern of tests to run. */
+#include "camera/controls.h"
 #include "vivid.h"
 
 #include <signal.h>
@@ -111,21 +112,64 @@ static void reconnect_resumes(G_GNUC_UNUSED void **state)
     }
 }
 
+static void expect_brightness(const char *value)
+{
+    g_autofree char *said = vivid_run(0, "v4l2-ctl -d 0 -C brightness");
+    expect_words(said, value);
+}
+
+static void controls_are_set_and_set_again(G_GNUC_UNUSED void **state)
+{
+    session_play(
+        CAMERA
+        "reconnect=true controls=brightness=140,integer_64_bits=5000000000,menu=3" GREY FEW_POINTS
+            SINK);
+    expect_picture();
+    g_autofree char *said = vivid_run(0, "v4l2-ctl -d 0 -C brightness,integer_64_bits,menu");
+    expect_words(said, "brightness: 140");
+    expect_words(said, "integer_64_bits: 5000000000");
+    expect_words(said, "menu: 3");
+
+    g_object_set(session_element("camera"), "controls", "brightness=150", NULL);
+    expect_brightness("150");
+    VIVID_CONTROL(SINGLE_PLANAR, "-c brightness=135");
+    VIVID_CONTROL(SINGLE_PLANAR, "-c disconnect=1");
+    session_pull_until("reconnects", 1);
+    expect_brightness("150");
+    session_stop();
+
+    g_free(vivid_run(0, "'%s' replay /dev/video0 --frames 1 --controls brightness=128", command));
+    expect_brightness("128");
+}
+
+static void every_control_has_the_name_that_v4l2_ctl_gives_it(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *theirs = vivid_run(0, "v4l2-ctl -d 0 --list-ctrls");
+    g_autoptr(nz_camera) camera = nz_camera_open("/dev/video0", NULL);
+    unsigned count = 0;
+
+    for (nz_camera_control each = {0}; nz_camera_control_next(camera, &each); count++) {
+        g_autofree char *line = g_strdup_printf("%s 0x%08x", each.name, each.id);
+        expect_words(theirs, line);
+    }
+    assert_true(count > 20);
+}
+
 static void a_pause_leaves_no_stale_frames(G_GNUC_UNUSED void **state)
 {
     session_play(CAMERA GREY FEW_POINTS SINK " drop=true");
     expect_picture();
     gst_element_set_state(session_pipeline(), GST_STATE_PAUSED);
     g_usleep(G_USEC_PER_SEC / 2);
-    /* The one frame that was being waited for may still come. */
-    guint64 first_fresh = session_counter("camera", "frames") + 1;
+    guint64 first_fresh = session_next_frame();
     int64_t resumed_ns = g_get_monotonic_time() * 1000;
     gst_element_set_state(session_pipeline(), GST_STATE_PLAYING);
 
     const nz_record *record = session_pull();
     while (record->stamp.frame < first_fresh)
         record = session_pull();
-    assert_true(record->stamp.capture_ns > resumed_ns);
+    /* That one may be the frame that was being waited for. */
+    assert_true(session_pull()->stamp.capture_ns > resumed_ns);
 }
 
 static void a_user_without_permission_is_told_the_remedy(G_GNUC_UNUSED void **state)
@@ -218,6 +262,8 @@ int main(int argc, char **argv)
         SESSION_TEST(a_failed_stream_restarts),
         SESSION_TEST(unplugging_is_a_clear_error),
         SESSION_TEST(reconnect_resumes),
+        SESSION_TEST(controls_are_set_and_set_again),
+        SESSION_TEST(every_control_has_the_name_that_v4l2_ctl_gives_it),
         SESSION_TEST(a_pause_leaves_no_stale_frames),
         SESSION_TEST(a_user_without_permission_is_told_the_remedy),
         SESSION_TEST(the_stock_source_works_too),

@@ -25,7 +25,7 @@ static const char *colour_at(int x, int y)
 /* Rules that tell each channel, and each chroma plane, from the others. */
 static const char *const rules[] = {
     [NZ_CAMERA_GREY] = "min=0",
-    [NZ_CAMERA_YUV] = "hue=175:5 saturation=240:255",
+    [NZ_CAMERA_YUV] = "channel=luma hue=175:5 saturation=240:255",
     [NZ_CAMERA_RGB] = "channel=red",
     [NZ_CAMERA_BAYER] = "",
 };

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from helpers import refusal
+from helpers import refusal, run
 
 ABSENT = "/dev/v4l/by-id/no-such-camera"
 
@@ -27,3 +27,6 @@ def test_a_file_takes_no_camera_flag():
     Path("one.pgm").write_bytes(b"P5 1 1 255 \x01")
     assert "is no camera" in refusal("replay", "one.pgm", "--width", "1", status=2)
     assert "--reconnect is for a camera" in refusal("replay", "one.pgm", "--reconnect", status=2)
+    assert "--controls is for a camera" in refusal("replay", "one.pgm", "--controls=a=1", status=2)
+    Path("camera.conf").write_text("controls = gain=20\n")
+    run("replay", "one.pgm", "--preset-file", "camera.conf")

@@ -25,7 +25,7 @@ def test_every_command_has_help_that_fits_a_terminal():
 def test_help_lists_the_rule_first_and_true_ranges():
     text = " ".join(run("replay", "--help").stdout.split())
     groups = re.findall(r"Settings for (.*?):", text)
-    assert groups == ["the rule", "lists", "blobs", "geometry", "back ends and memory"]
+    assert groups == ["the rule", "lists", "blobs", "geometry", "camera", "back ends and memory"]
     assert "reference=average. From 1.52588e-05 to 1." in text
     assert "--min-area" not in run("plan", "--help").stdout
 

@@ -45,6 +45,14 @@ def test_no_block_is_overlooked(page):
         assert f'"{page}"' in read("tests/python/test_manual.py")
 
 
+@pytest.mark.parametrize("page", PAGES)
+def test_no_live_pipeline_has_records_held_back_by_its_filesink(page):
+    for block in blocks(page):
+        for line in block.text.replace("\\\n", " ").splitlines():
+            if "filesink" in line and re.search(r"(v4l2|camera|rtsp|udp|client)src|is-live", line):
+                assert "buffer-mode=unbuffered" in line
+
+
 def test_quoted_messages_are_in_the_source():
     files = [path for folder in ("src", "plugins") for path in (ROOT / folder).glob("**/*.[ch]")]
     source = re.sub(r'"\s+"', "", "".join(map(read, files)))

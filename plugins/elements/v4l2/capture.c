@@ -1,5 +1,6 @@
 #include "plugins/elements/v4l2/capture.h"
 
+#include "camera/controls.h"
 #include "plugins/memory/messages.h"
 
 #include <poll.h>
@@ -59,6 +60,7 @@ static gboolean open_camera(GstNzCapture *capture, GError **error)
 {
     GstNzFeed *feed = &capture->feed;
 
+    capture->lacks_controls = TRUE;
     feed->camera = nz_camera_open(capture->options.device, error);
     if (feed->camera && feed->layout.mode.format && !restore_mode(feed, error))
         g_clear_pointer(&feed->camera, nz_camera_close);
@@ -239,6 +241,15 @@ static void watch_silence(GstNzCapture *capture, gint64 since_us)
                 (guint64)capture->counters[GST_NZ_DAMAGED]);
 }
 
+static gboolean set_controls(GstNzCapture *capture, GError **error)
+{
+    g_autofree char *controls = NULL;
+
+    g_object_get(capture->element, "controls", &controls, NULL);
+    capture->lacks_controls = !nz_camera_controls_set(capture->feed.camera, controls, error);
+    return !capture->lacks_controls;
+}
+
 GstFlowReturn gst_nz_capture_next(GstNzCapture *capture, GstBuffer **buffer, int64_t *capture_ns)
 {
     gint64 since_us = g_get_monotonic_time();
@@ -247,12 +258,18 @@ GstFlowReturn gst_nz_capture_next(GstNzCapture *capture, GstBuffer **buffer, int
     while ((flow = gst_nz_capture_await_camera(capture)) == GST_FLOW_OK) {
         g_autoptr(GError) error = NULL;
         nz_camera_frame frame = {0};
-        nz_camera_outcome outcome = gst_nz_feed_next(
-            &capture->feed, capture->wake_fd, SILENCE_SECONDS * 1000, &frame, buffer, &error);
+        nz_camera_outcome outcome = NZ_CAMERA_FAILED;
 
+        if (!capture->lacks_controls || set_controls(capture, &error))
+            outcome = gst_nz_feed_next(&capture->feed, capture->wake_fd, SILENCE_SECONDS * 1000,
+                                       &frame, buffer, &error);
         count_missing(capture, GST_NZ_LOST, frame.lost);
         count_missing(capture, GST_NZ_DAMAGED, outcome == NZ_CAMERA_DAMAGED);
-        capture->is_fresh |= outcome == NZ_CAMERA_STARTED;
+        if (outcome == NZ_CAMERA_STARTED) {
+            capture->is_fresh = TRUE;
+            /* Starting a CSI sensor resets its gain and exposure. */
+            capture->lacks_controls = capture->feed.camera->is_tegra;
+        }
         if (outcome == NZ_CAMERA_FRAME) {
             count_downtime(capture, frame.capture_ns);
             count_frame(capture, *buffer);

@@ -37,6 +37,7 @@ typedef struct {
     guint failures; /**< Since the latest frame. */
     char *refusal;  /**< Why lending failed, until copying is seen to work. */
     gboolean in_outage;
+    gboolean lacks_controls; /**< The element's `controls` are yet to be set on this camera. */
     gboolean has_been_silent;
     gboolean after_gap; /**< Frames are missing before the next one. */
     gboolean is_fresh;  /**< The stream has given no whole frame since it started. */

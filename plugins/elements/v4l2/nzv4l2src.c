@@ -1,4 +1,6 @@
 /* nzv4l2src: captures through libv4l2 straight into downstream's buffers. */
+#include "camera/controls.h"
+#include "plugins/base/setting_properties.h"
 #include "plugins/elements/elements.h"
 #include "plugins/elements/v4l2/caps.h"
 #include "plugins/elements/v4l2/capture.h"
@@ -24,12 +26,13 @@ struct _GstNzV4l2Src {
     /* Under the object lock. */
     GstNzCaptureOptions options;
     char *pixel_format;
+    GstNzValues values; /* Only the camera's settings are read. */
 
     _Atomic GstClockTime period;
     GstNzCapture capture;
     const nz_camera_format *only_format;
     GstClockTime latest_time;
-    atomic_bool was_paused;
+    atomic_bool was_paused, is_ending;
 };
 
 G_DEFINE_TYPE(GstNzV4l2Src, gst_nz_v4l2_src, GST_TYPE_PUSH_SRC)
@@ -40,6 +43,8 @@ enum {
     PROP_IO_MODE,
     PROP_BUFFERS,
     PROP_RECONNECT,
+    PROP_CONTROLS,
+    PROP_PRESET_FILE,
     PROP_FIRST_COUNTER,
 };
 
@@ -51,8 +56,13 @@ static gboolean start(GstBaseSrc *source)
     GstNzCaptureOptions options = self->options;
     g_autofree char *device = options.device = g_strdup(options.device);
     g_autofree char *code = g_strdup(self->pixel_format);
+    g_autofree char *refusal = g_strdup(gst_nz_values_refusal(&self->values));
     GST_OBJECT_UNLOCK(self);
 
+    if (refusal) {
+        GST_NZ_FAIL(self, RESOURCE, SETTINGS, "%s", refusal);
+        return FALSE;
+    }
     self->only_format = code ? nz_camera_format_find(code) : NULL;
     if (code && !self->only_format) {
         GST_NZ_FAIL(self, RESOURCE, SETTINGS,
@@ -69,6 +79,7 @@ static gboolean start(GstBaseSrc *source)
         return FALSE;
     self->latest_time = 0;
     self->was_paused = false;
+    self->is_ending = false;
     return TRUE;
 }
 
@@ -90,8 +101,9 @@ static gboolean negotiate(GstBaseSrc *source)
         return TRUE;
     gst_nz_feed_stop(feed);
     feed->layout.mode.format = NULL;
-    if (gst_nz_capture_await_camera(&self->capture) != GST_FLOW_OK)
-        return FALSE;
+    /* The base class sends an EOS only once negotiation has succeeded, so that needs no camera. */
+    if (self->is_ending || gst_nz_capture_await_camera(&self->capture) != GST_FLOW_OK)
+        return self->is_ending;
 
     nz_camera_layout layout;
     g_autoptr(GstCaps) caps =
@@ -114,6 +126,8 @@ static gboolean decide_allocation(GstBaseSrc *source, GstQuery *query)
 {
     GstNzCapture *capture = &GST_NZ_V4L2_SRC(source)->capture;
 
+    if (!capture->feed.layout.mode.format)
+        return TRUE;
     if (!gst_nz_feed_choose_pool(&capture->feed, query))
         return FALSE;
     if (capture->options.io_mode != GST_NZ_IO_USERPTR || gst_nz_feed_can_lend(&capture->feed))
@@ -161,6 +175,8 @@ static GstFlowReturn create(GstPushSrc *source, GstBuffer **buffer)
     GstNzV4l2Src *self = GST_NZ_V4L2_SRC(source);
     int64_t capture_ns = 0;
 
+    if (!self->capture.feed.layout.mode.format) /* No camera came, and an EOS is on its way. */
+        return GST_FLOW_FLUSHING;
     /* What the driver filled during a pause is stale. */
     if (atomic_exchange(&self->was_paused, false)) {
         gst_nz_feed_stop(&self->capture.feed);
@@ -201,6 +217,13 @@ static gboolean query(GstBaseSrc *source, GstQuery *question)
     return TRUE;
 }
 
+static gboolean send_event(GstElement *element, GstEvent *event)
+{
+    if (GST_EVENT_TYPE(event) == GST_EVENT_EOS || GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP)
+        GST_NZ_V4L2_SRC(element)->is_ending = GST_EVENT_TYPE(event) == GST_EVENT_EOS;
+    return GST_ELEMENT_CLASS(gst_nz_v4l2_src_parent_class)->send_event(element, event);
+}
+
 static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition)
 {
     if (transition == GST_STATE_CHANGE_PLAYING_TO_PAUSED)
@@ -208,12 +231,27 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
     return GST_ELEMENT_CLASS(gst_nz_v4l2_src_parent_class)->change_state(element, transition);
 }
 
-static void set_property(GObject *object, guint id, const GValue *value,
-                         G_GNUC_UNUSED GParamSpec *spec)
+/* By a handle of its own, since the streaming thread may be waiting for a frame. */
+static gboolean try_controls(GstNzV4l2Src *self, const char *controls)
+{
+    g_autofree char *device = NULL;
+    g_autoptr(GError) error = NULL;
+
+    g_object_get(self, "device", &device, NULL);
+    g_autoptr(nz_camera) camera = nz_camera_open(device, NULL);
+    /* An absent camera gets them when it is back. */
+    if (camera && !nz_camera_controls_set(camera, controls, &error))
+        GST_NZ_WARN(self, RESOURCE, SETTINGS, "keeping the last good controls: %s", error->message);
+    return !error;
+}
+
+static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
 {
     GstNzV4l2Src *self = GST_NZ_V4L2_SRC(object);
     const char *text = G_VALUE_HOLDS_STRING(value) ? g_value_get_string(value) : NULL;
 
+    if (id == PROP_CONTROLS && GST_BASE_SRC_IS_STARTED(self) && !try_controls(self, text))
+        return;
     GST_OBJECT_LOCK(self);
     if (id == PROP_DEVICE) {
         g_free(self->options.device);
@@ -221,6 +259,8 @@ static void set_property(GObject *object, guint id, const GValue *value,
     } else if (id == PROP_PIXEL_FORMAT) {
         g_free(self->pixel_format);
         self->pixel_format = text && *text ? g_strdup(text) : NULL;
+    } else if (id == PROP_CONTROLS || id == PROP_PRESET_FILE) {
+        gst_nz_values_set(&self->values, spec->name, value);
     } else if (id == PROP_IO_MODE) {
         self->options.io_mode = g_value_get_enum(value);
     } else if (id == PROP_BUFFERS) {
@@ -231,7 +271,7 @@ static void set_property(GObject *object, guint id, const GValue *value,
     GST_OBJECT_UNLOCK(self);
 }
 
-static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec)
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
     GstNzV4l2Src *self = GST_NZ_V4L2_SRC(object);
 
@@ -240,6 +280,8 @@ static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED
         g_value_set_string(value, self->options.device);
     else if (id == PROP_PIXEL_FORMAT)
         g_value_set_string(value, self->pixel_format);
+    else if (id == PROP_CONTROLS || id == PROP_PRESET_FILE)
+        gst_nz_values_get(&self->values, spec->name, value);
     else if (id == PROP_IO_MODE)
         g_value_set_enum(value, self->options.io_mode);
     else if (id == PROP_BUFFERS)
@@ -275,6 +317,10 @@ static void install_options(GObjectClass *klass)
         [PROP_RECONNECT] = g_param_spec_boolean(
             "reconnect", "reconnect", "Wait for a camera that is absent or unplugged, and resume",
             FALSE, flags),
+        [PROP_CONTROLS] = gst_nz_setting_property(nz_group_setting_at("camera", 0), TRUE),
+        [PROP_PRESET_FILE] =
+            g_param_spec_string("preset-file", "preset-file",
+                                "Read controls from this file, unless they are given", NULL, flags),
     };
 
     g_object_class_install_properties(klass, G_N_ELEMENTS(specs), specs);
@@ -305,6 +351,7 @@ static void finalize(GObject *object)
         close(self->capture.wake_fd);
     g_free(self->options.device);
     g_free(self->pixel_format);
+    gst_nz_values_clear(&self->values);
     G_OBJECT_CLASS(gst_nz_v4l2_src_parent_class)->finalize(object);
 }
 
@@ -324,6 +371,7 @@ static void gst_nz_v4l2_src_class_init(GstNzV4l2SrcClass *klass)
         element_class, "V4L2 camera", "Source/Video/Hardware",
         "Captures through libv4l2 straight into downstream's buffers", GST_NZ_AUTHOR);
     gst_nz_add_pad_template(element_class, GST_PAD_SRC, gst_nz_camera_template_caps());
+    element_class->send_event = send_event;
     element_class->change_state = change_state;
 
     source_class->start = start;
@@ -340,6 +388,7 @@ static void gst_nz_v4l2_src_init(GstNzV4l2Src *self)
 {
     self->options = (GstNzCaptureOptions){g_strdup(DEFAULT_DEVICE), .depth = DEFAULT_BUFFERS};
     self->period = GST_CLOCK_TIME_NONE;
+    gst_nz_values_init(&self->values);
     self->capture.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     gst_base_src_set_live(GST_BASE_SRC(self), TRUE);
     gst_base_src_set_format(GST_BASE_SRC(self), GST_FORMAT_TIME);

@@ -35,6 +35,6 @@ const cli_command cli_inspect = {
                 CLI_PREVIEW_OPTION,
                 {"format", "F", "A camera's format, such as GRAY8, Y10 or YUYV"},
                 REPLAY_SOURCE_OPTIONS},
-    .stages = CLI_COMPACTOR | CLI_BLOBS,
+    .stages = CLI_COMPACTOR | CLI_BLOBS | CLI_CAMERA,
     .run = run_inspect,
 };

@@ -178,6 +178,6 @@ const cli_command cli_replay = {
                  "YUYV. Give it twice for both",
                  .names_output_format = true, .takes_other_formats = true},
                 REPLAY_SOURCE_OPTIONS},
-    .stages = CLI_COMPACTOR | CLI_BLOBS | CLI_GEOMETRY,
+    .stages = CLI_COMPACTOR | CLI_BLOBS | CLI_GEOMETRY | CLI_CAMERA,
     .run = run_replay,
 };

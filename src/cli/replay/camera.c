@@ -33,10 +33,11 @@ static bool parse_format(replay_camera *camera, const char *text, GError **error
 
 static bool parse_flags(replay_camera *camera, const cli_args *args, GError **error)
 {
+    const char *flag =
+        cli_value(args, "reconnect") ? "reconnect" : cli_flag_of_stage(args, NZ_STAGE_CAMERA);
     if (!replay_is_camera(args->operands[0]))
-        return !cli_value(args, "reconnect") ||
-               CLI_WRONG_USAGE(error,
-                               "--reconnect is for a camera, such as /dev/video0, not for %s",
+        return !flag ||
+               CLI_WRONG_USAGE(error, "--%s is for a camera, such as /dev/video0, not for %s", flag,
                                args->operands[0]);
     const char *format = cli_value(args, "format");
     const char *rate = cli_value(args, "rate");
@@ -118,6 +119,7 @@ bool replay_live(replay_run *run, const cli_args *args, GError **error)
     g_object_set(source, "device", run->input.path, "reconnect",
                  cli_value(args, "reconnect") != NULL, "pixel-format",
                  camera.by_code ? camera.format->code : NULL, NULL);
+    g_object_set(source, "controls", nz_settings_get(args->settings, "controls"), NULL);
     g_object_set(filter, "caps", wanted, NULL);
     g_signal_connect(pad, "notify::caps", G_CALLBACK(remember_caps), &given);
     gst_element_link(source, filter);

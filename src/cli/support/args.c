@@ -41,7 +41,7 @@ static bool takes(const cli_command *command, const nz_setting *setting)
 
 const nz_setting *cli_setting_at(const cli_command *command, size_t index)
 {
-    static const char *const groups[] = {"rule", "lists", "blobs", "geometry", "memory"};
+    static const char *const groups[] = {"rule", "lists", "blobs", "geometry", "camera", "memory"};
     const nz_setting *setting;
     for (size_t group = 0; group < G_N_ELEMENTS(groups); group++)
         for (size_t i = 0; (setting = nz_group_setting_at(groups[group], i)); i++)

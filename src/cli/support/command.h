@@ -13,6 +13,7 @@ enum {
     CLI_COMPACTOR = 1 << NZ_STAGE_COMPACTOR,
     CLI_BLOBS = 1 << NZ_STAGE_BLOBS,
     CLI_GEOMETRY = 1 << NZ_STAGE_GEOMETRY,
+    CLI_CAMERA = 1 << NZ_STAGE_CAMERA,
 };
 
 typedef struct cli_option {

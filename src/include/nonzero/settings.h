@@ -24,6 +24,7 @@ typedef enum nz_stage {
     NZ_STAGE_COMPACTOR = 1,
     NZ_STAGE_BLOBS = 2,
     NZ_STAGE_GEOMETRY = 3,
+    NZ_STAGE_CAMERA = 4, /**< The element nzv4l2src, and nothing in the library. */
 } nz_stage;
 
 /** A setting's description. The library owns it, and later releases may append fields. */
@@ -36,7 +37,7 @@ typedef struct nz_setting {
     const char *default_text;   /**< NULL if it is unset by default. */
     const char *placeholder;    /**< For usage lines: "N", "X,Y,W,H", "FILE". */
     const char *help;
-    const char *group; /**< "rule", "lists", "blobs", "geometry" or "memory". */
+    const char *group; /**< "rule", "lists", "blobs", "geometry", "camera" or "memory". */
     nz_stage stage;
 } nz_setting;
 

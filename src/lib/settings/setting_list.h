@@ -166,4 +166,6 @@ NZ_DECLARE(DISTORTION, geometry, "distortion", NZ_SETTING_TEXT, .minimum = -INFI
     .help = "The lens's distortion, as OpenCV and ROS define it")
 NZ_DECLARE(DEPTH_SCALE, geometry, "depth-scale", NUMBER(0, INFINITY), .placeholder = "METRES",
     .help = "Metres in one unit of a value. With intrinsics, a point becomes x, y and z in metres")
+NZ_DECLARE(CONTROLS, camera, "controls", NZ_SETTING_TEXT, .live = true, .placeholder = "NAME=VALUE,...",
+    .help = "The camera's V4L2 controls, named as v4l2-ctl names them, such as gain=20")
 // clang-format on

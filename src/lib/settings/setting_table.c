@@ -17,6 +17,7 @@
 #define STAGE_OF_memory NZ_STAGE_COMPACTOR
 #define STAGE_OF_blobs NZ_STAGE_BLOBS
 #define STAGE_OF_geometry NZ_STAGE_GEOMETRY
+#define STAGE_OF_camera NZ_STAGE_CAMERA
 
 static const nz_setting table[NZ_KEY_COUNT] = {
 #define NZ_DECLARE(key, group_name, ...)                                                           \

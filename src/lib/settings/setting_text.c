@@ -175,7 +175,8 @@ nz_status nz_setting_parse(const nz_setting *setting, const char *text, double *
     case NZ_SETTING_TEXT:
         if (strcmp(setting->name, "classes") == 0)
             return nz_classes_parse(text, (nz_class[NZ_MAX_CLASSES]){{{0}}}, &(size_t){0});
-        return parse_pattern(setting, text, parts);
+        /* Only the camera knows its controls. */
+        return setting->stage == NZ_STAGE_CAMERA ? NZ_OK : parse_pattern(setting, text, parts);
     case NZ_SETTING_PATH:
     case NZ_SETTING_TABLE:
         break;
