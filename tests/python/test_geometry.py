@@ -30,7 +30,7 @@ def millimetres_apart(got, wanted):
 @pytest.mark.parametrize("coords", ["xy", "index"])
 @pytest.mark.parametrize("dtype", ["uint16", "int32", "float32", "float64"])
 def test_depths_follow_the_pinhole_model(side, coords, dtype):
-    depth = (sparse((48, 640), "int32") * 661).astype(dtype)
+    depth = (sparse((260, 320), "int32") * 661).astype(dtype)
     where = "host" if dtype == "float64" else side
     xyz = nonzero.Geometry(**METRES).convert(compact(put(depth, where), coords=coords))
     assert millimetres_apart(xyz, pinhole(depth.astype(float))) < 0.01
@@ -65,7 +65,7 @@ def test_bearings_are_those_of_opencv(lens):
 
 
 def test_a_blob_is_the_mean_of_its_points():
-    depth = np.zeros((60, 80), "uint16")
+    depth = np.zeros((260, 320), "uint16")
     depth[10:20, 30:45] = np.random.RandomState(0).randint(4000, 9000, (10, 15))
     xyz = nonzero.Geometry(**METRES).convert(nonzero.blobs(depth))
     assert millimetres_apart(xyz, pinhole(depth).mean(0, keepdims=True)) < 0.01
@@ -81,7 +81,7 @@ def test_a_preset_gives_what_keywords_do_not():
 
 
 def test_out_is_filled_in_place():
-    depth = sparse((9, 9), "uint16")
+    depth = sparse((260, 320), "uint16")
     geometry, points = nonzero.Geometry(**METRES), compact(depth, coords="xy")
     cloud = np.full((depth.size, 4), 7, "float32")
     xyz = geometry.convert(points, out=cloud[:, :3])
@@ -91,7 +91,7 @@ def test_out_is_filled_in_place():
 
 
 def test_empty_lists():
-    black = np.zeros((4, 4), "uint8")
+    black = np.zeros((260, 320), "uint8")
     for items in (compact(black, coords="xy"), nonzero.blobs(black)):
         assert nonzero.Geometry(**METRES).convert(items).shape == (0, 3)
 
@@ -129,13 +129,13 @@ def test_bad_arguments():
 
 
 def test_the_benchmark_runs_and_its_peers_agree():
-    np.save("depth.npy", sparse((48, 64), "uint16") * 300)
+    np.save("depth.npy", sparse((240, 320), "uint16") * 300)
     words = [sys.executable, str(ROOT / "tests/bench/geometry.py"), "depth.npy", "--rounds", "1"]
     assert b"Times faster" in subprocess.check_output(words)
 
 
 def test_a_principal_point_outside_the_frame_is_refused():
-    points = nonzero.compact(np.ones((144, 256), "uint16"), coords="xy")
+    points = compact(sparse((144, 256), "uint16"), coords="xy")
     for items in (points, nonzero.blobs(points)):
         with pytest.raises(ValueError, match="outside the 256x144 frame"):
             nonzero.Geometry(**METRES).convert(items)
