@@ -65,9 +65,10 @@ def test_recorded_points_give_the_ids_of_the_live_run():
 def test_gaps_restarts_and_joins_in_a_recording():
     stamps = [(0, 0), (3, 0), (7, 0), (8, 32), (9, 0), (0, 0)]
     points = b"".join(encode(np.ones(1, "u1"), [(5, 5)], frame=n, flags=f) for n, f in stamps)
+    points += encode(np.ones(1, "<u2"), [(5, 5)], frame=1)
     words = ["--blobs", "--ids", "--id-confirm=1", "--id-memory=2", "--max-step=auto"]
     found = rows(run("convert", "-", *words, "-o", "-", input=points).stdout)
-    assert [row[-4:-2] for row in found] == [(1, 0), (1, 3), (2, 0), (3, 0), (3, 1), (4, 0)]
+    assert [row[-4:-2] for row in found] == [(1, 0), (1, 3), (2, 0), (3, 0), (3, 1), (4, 0), (5, 0)]
 
 
 def test_a_recording_of_classes_may_change_class_at_every_pixel():

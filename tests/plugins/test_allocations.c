@@ -99,12 +99,17 @@ TEST(video_allocates_nothing)
 
 TEST(blobs_allocate_nothing)
 {
+    assert_int_equal(
+        count_allocations(
+            "nzcompact name=nz ! nzblobs ids=true by-value=true gap=2 order=largest ! fakesink"),
+        0);
     assert_int_equal(count_allocations("nzcompact name=nz ! nzblobs ! filesink location=/dev/null"),
                      0);
     assert_int_equal(
         count_allocations("nzcompact name=nz ! nzblobs shapes=true rows=true ! fakesink"), 0);
-    assert_int_equal(
-        count_allocations("nzannotate name=nz ! nzoverlay blobs=true qos=false ! fakesink"), 0);
+    assert_int_equal(count_allocations(
+                         "nzannotate name=nz ! nzoverlay blobs=true ids=true qos=false ! fakesink"),
+                     0);
 }
 
 TEST(nvmm_allocates_nothing)

@@ -1,9 +1,9 @@
 /* nzrossink over a fake node. test_topics.py has the real one. */
-#include "support/allocations.h"
 #include "fake_node.h"
 #include "plugins/ros/nzrossink.h"
 #include "plugins/ros/outbox.h"
 #include "plugins/support.h"
+#include "support/allocations.h"
 
 #include <string.h>
 
@@ -122,6 +122,42 @@ TEST(every_type_of_value_is_an_intensity_and_a_depth)
     assert_false(fake.messages[4].is_dense);
     assert_int_equal(counter(rig.sink, "published"), 5);
     rig_close(&rig);
+}
+
+static const void *field_of(const GstNzCloud *cloud, guint item, const char *name, const char *type)
+{
+    const nz_field *field = cloud->fields;
+
+    while (field->name && strcmp(field->name, name) != 0)
+        field++;
+    assert_non_null(field->name);
+    assert_string_equal(field->type, type);
+    return cloud->data + (gsize)item * cloud->item_bytes + field->offset;
+}
+
+TEST(a_blob_carries_its_class_and_id)
+{
+    const nz_blob items[2] = {{.area = 1}, {.x = 7, .area = 2}};
+    const nz_blob_shape shapes[2] = {{0}, {.angle = 30}};
+    const int32_t classes[2] = {1, -3};
+    const nz_blob_id ids[2] = {{0}, {5, 6, 0.5F, -2}};
+    nz_record record = {NZ_RECORD_BLOBS, .blobs = {classes, items, 2, 2, 9, 9, .ids = ids}};
+    nz_geometry *geometry = NULL;
+    GstNzCloud cloud = {0};
+
+    assert_int_equal(nz_geometry_create(NULL, &geometry), NZ_OK);
+    for (int has_shapes = 0; has_shapes < 2; has_shapes++) {
+        record.blobs.shapes = has_shapes ? shapes : NULL;
+        assert_null(gst_nz_cloud_fill(&cloud, geometry, &record));
+        assert_int_equal(cloud.item_bytes, has_shapes ? 156 : 100);
+        assert_memory_equal(field_of(&cloud, 1, "pixel_x", "float64"), &items[1].x, 8);
+        assert_memory_equal(field_of(&cloud, 1, "class", "int32"), &classes[1], 4);
+        assert_memory_equal(field_of(&cloud, 1, "id", "uint32"), &ids[1].id, 4);
+        assert_memory_equal(field_of(&cloud, 1, "vy", "float32"), &ids[1].vy, 4);
+    }
+    assert_memory_equal(field_of(&cloud, 1, "angle", "float64"), &shapes[1].angle, 8);
+    gst_nz_cloud_clear(&cloud);
+    nz_geometry_destroy(geometry);
 }
 
 static void stall_under_a_camera(guint side, const char *properties, guint kept)
@@ -340,6 +376,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_type_of_value_is_an_intensity_and_a_depth),
+        cmocka_unit_test(a_blob_carries_its_class_and_id),
         cmocka_unit_test(a_blocked_middleware_stalls_no_camera_and_the_newest_lists_survive),
         cmocka_unit_test(a_file_waits_and_loses_nothing_across_a_pause),
         cmocka_unit_test(a_flush_ends_the_wait),

@@ -42,12 +42,16 @@ static nz_status find(nz_blob_stages *stages, const nz_settings *settings, const
     else if (stages->has_live_change)
         NZ_TRY(nz_blobs_update(stages->finder, settings));
     stages->has_live_change = false;
+    const nz_sample_type last_type = stages->record.blobs.sample_type;
     stages->record = (nz_record){NZ_RECORD_BLOBS, list->flags, .stamp = list->stamp};
     NZ_TRY(nz_blobs_find(stages->finder, &list->points, &stages->record.blobs));
 
     nz_tracker *tracker = nz_blobs_tracker(stages->finder);
     if (!tracker)
         return NZ_OK;
+    /* A recording need not flag a change of type as a restart. */
+    if (last_type && last_type != list->points.sample_type)
+        tracker->track_count = 0;
     tracker->last_id = stages->last_id;
     NZ_TRY(nz_tracker_follow(tracker, settings, &stages->record));
     stages->last_id = tracker->last_id;
