@@ -9,6 +9,7 @@
 #include "lib/blobs/runs.h"
 #include "lib/blobs/shapes.h"
 #include "lib/blobs/strongest_runs.h"
+#include "lib/blobs/weights.h"
 #include "lib/memory/arena.h"
 #include "lib/settings/settings.h"
 
@@ -175,7 +176,7 @@ const nz_plan *nz_blobs_plan(const nz_blobs *blobs)
 }
 
 /* Halves the path on the way. */
-static int32_t root_of(nz_node *nodes, int32_t index)
+NZ_INLINE int32_t root_of(nz_node *nodes, int32_t index)
 {
     for (int32_t above; (above = nodes[index].link) >= 0; index = nodes[index].link)
         if (nodes[above].link >= 0)
@@ -183,15 +184,16 @@ static int32_t root_of(nz_node *nodes, int32_t index)
     return index;
 }
 
-static void join(nz_node *nodes, int32_t a, int32_t b)
+/* Joins the blob of `other` to the one whose root is `root`, and returns the root of both. */
+NZ_INLINE int32_t join(nz_node *nodes, int32_t other, int32_t root)
 {
-    a = root_of(nodes, a);
-    b = root_of(nodes, b);
-    if (a == b)
-        return;
-    int32_t earlier = a < b ? a : b, later = a < b ? b : a;
+    other = root_of(nodes, other);
+    if (other == root)
+        return root;
+    int32_t earlier = other < root ? other : root, later = other < root ? root : other;
     nodes[earlier].link += nodes[later].link;
     nodes[later].link = earlier;
+    return earlier;
 }
 
 /* Rises in row-major order, and leaves a gap between rows that no reach spans. */
@@ -211,108 +213,80 @@ NZ_INLINE void join_upwards(nz_node *nodes, int32_t newest, uint32_t up, uint32_
     const nz_node *run = &nodes[newest];
     int64_t first = place(run->y, run->left) - place(up, reach);
     int64_t last = place(run->y, run->right + reach) - place(up, 0);
-    int32_t other = *from;
+    int32_t other = *from, root = root_of(nodes, newest);
     while (place(nodes[other].y, nodes[other].right) < first)
         other++;
     *from = other;
     for (; other < newest && place(nodes[other].y, nodes[other].left) <= last; other++)
         if (nodes[other].value == run->value)
-            join(nodes, other, newest);
+            root = join(nodes, other, root);
 }
 
-/* The runs so far, as they are being joined. */
-typedef struct forest {
-    nz_node *nodes;
-    int32_t count;
-    int32_t cursors[NZ_MOST_GAP + 2]; /* for each number of rows up */
-} forest;
-
-/* False if the plan has no room for it. */
-NZ_INLINE bool plant(const nz_blobs *blobs, forest *runs, nz_run run, int32_t value)
+/* `cursors` has join_upwards()'s place for each number of rows up. */
+NZ_INLINE void join_runs(nz_node *nodes, int32_t first, int32_t end, uint32_t gap,
+                         bool joins_corners, int32_t *cursors)
 {
-    const uint32_t gap = blobs->gap;
-    if ((uint32_t)runs->count == blobs->max_runs)
-        return false;
-    const int32_t newest = runs->count++;
-    runs->nodes[newest] =
-        (nz_node){{-(int32_t)(run.right - run.left + 1)}, {value}, run.y, run.left, run.right};
-    for (uint32_t up = 0; gap > 0 && up <= gap; up++)
-        join_upwards(runs->nodes, newest, up, gap + 1, &runs->cursors[up]);
-    if (!blobs->is_by_row)
-        join_upwards(runs->nodes, newest, gap + 1, gap + blobs->joins_corners,
-                     &runs->cursors[gap + 1]);
-    return true;
-}
-
-/* Plants each stretch of equal values as a run of its own. */
-NZ_INLINE bool plant_by_value(const nz_blobs *blobs, forest *runs, nz_run run,
-                              const uint8_t *values, ptrdiff_t step, nz_sample_type type)
-{
-    const size_t size = type == NZ_SAMPLE_UINT8 ? 1 : nz_sample_size(type);
-    for (uint32_t x = run.left; x <= run.right;) {
-        const uint32_t left = x;
-        const uint8_t *first = values;
-        do
-            values += step;
-        while (++x <= run.right && memcmp(values, first, size) == 0);
-        if (!plant(blobs, runs, (nz_run){run.y, left, x - 1}, (int32_t)nz_value_at(first, type)))
-            return false;
+    int32_t highest = cursors[gap + 1];
+    for (int32_t newest = first; newest < end; newest++) {
+        for (uint32_t up = 0; gap > 0 && up <= gap; up++)
+            join_upwards(nodes, newest, up, gap + 1, &cursors[up]);
+        join_upwards(nodes, newest, gap + 1, gap + joins_corners, &highest);
     }
-    return true;
+    cursors[gap + 1] = highest;
 }
 
-static nz_status connect_runs(const nz_blobs *blobs, nz_run_reader *reader, bool is_by_value,
-                              uint32_t *node_count)
+static nz_status connect_runs(const nz_blobs *blobs, nz_run_reader *reader, uint32_t *node_count)
 {
-    const nz_sample_type type = reader->list.sample_type;
-    forest runs = {part_of(blobs, PART_RUNS)};
+    nz_node *nodes = part_of(blobs, PART_RUNS);
+    int32_t cursors[NZ_MOST_GAP + 2] = {0}, made = 0;
     uint32_t count, points = 0;
-    bool fits = true;
     do {
-        nz_run batch[BATCH_RUNS];
-        NZ_TRY(nz_runs_read(reader, batch, BATCH_RUNS, &count));
-        for (const nz_run *run = batch; fits && run < batch + count; run++) {
-            const uint8_t *values = nz_run_values(reader, *run, points);
-            points += run->right - run->left + 1;
-            if (!is_by_value)
-                fits = plant(blobs, &runs, *run, 0);
-            else if (type == NZ_SAMPLE_UINT8)
-                fits = plant_by_value(blobs, &runs, *run, values, reader->step, NZ_SAMPLE_UINT8);
-            else
-                fits = plant_by_value(blobs, &runs, *run, values, reader->step, type);
+        nz_run runs[BATCH_RUNS];
+        const int32_t first = made;
+        NZ_TRY(nz_runs_read(reader, runs, BATCH_RUNS, &count));
+        if (count > blobs->max_runs - (uint32_t)made)
+            return nz_fail(
+                NZ_ERROR_LIMIT,
+                "the frame has more than the %u points planned for; raise capacity%s",
+                blobs->max_runs,
+                reader->is_by_value && !blobs->splits_runs ? ", or plan with by-value=true" : "");
+        for (const nz_run *run = runs; run < runs + count; run++) {
+            const uint32_t length = run->right - run->left + 1;
+            const double value =
+                reader->is_by_value
+                    ? nz_value_at(nz_run_values(reader, *run, points), reader->list.sample_type)
+                    : 0;
+            nodes[made++] =
+                (nz_node){{-(int32_t)length}, {(int32_t)value}, run->y, run->left, run->right};
+            points += length;
         }
-    } while (fits && count);
-    if (!fits)
-        return nz_fail(NZ_ERROR_LIMIT,
-                       "the frame has more than the %u points planned for; raise capacity%s",
-                       blobs->max_runs,
-                       is_by_value && !blobs->splits_runs ? ", or plan with by-value=true" : "");
-    *node_count = (uint32_t)runs.count;
+        if (blobs->gap > 0)
+            join_runs(nodes, first, made, blobs->gap, blobs->joins_corners, cursors);
+        else if (!blobs->is_by_row)
+            join_runs(nodes, first, made, 0, blobs->joins_corners, cursors);
+    } while (count);
+    *node_count = (uint32_t)made;
     return NZ_OK;
 }
 
 /* Until finish(), a blob's centroids hold moments. */
-NZ_INLINE void add_run(nz_blob *blob, const nz_node *run, const uint8_t *values, ptrdiff_t step,
-                       nz_sample_type type, bool is_by_value)
+NZ_INLINE void add_values(nz_blob *blob, const nz_node *run, nz_weights added, nz_sample_type type)
+{
+    const bool is_higher = nz_is_higher(added.peak, blob->peak, type);
+    const uint16_t stays = (uint16_t)(is_higher - 1); /* A branch would often be mispredicted. */
+    blob->peak_x = (uint16_t)((blob->peak_x & stays) | (added.peak_x & ~stays));
+    blob->peak_y = (uint16_t)((blob->peak_y & stays) | (run->y & ~stays));
+    blob->peak = is_higher ? added.peak : blob->peak;
+    blob->x += added.moment;
+    blob->y += added.sum * run->y;
+    blob->sum += added.sum;
+}
+
+NZ_INLINE void add_places(nz_blob *blob, const nz_node *run)
 {
     const uint32_t length = nz_node_length(run);
-    double sum = 0, moment = 0, peak = blob->peak;
-    for (uint32_t i = 0; !is_by_value && i < length; i++) {
-        double value = nz_value_at(values + i * step, type);
-        sum += value;
-        moment += value * (run->left + i);
-        if (value > peak || (type == NZ_SAMPLE_FLOAT32 && isnan(peak) && !isnan(value))) {
-            peak = value;
-            blob->peak_x = (uint16_t)(run->left + i);
-            blob->peak_y = run->y;
-        }
-    }
-    blob->x += moment;
-    blob->y += sum * run->y;
     blob->plain_x += 0.5 * length * (run->left + run->right);
     blob->plain_y += (double)length * run->y;
-    blob->sum += sum;
-    blob->peak = peak;
     blob->left = run->left < blob->left ? run->left : blob->left;
     blob->right = run->right > blob->right ? run->right : blob->right;
     blob->bottom = run->y;
@@ -355,8 +329,18 @@ NZ_INLINE uint32_t measure(const nz_blobs *blobs, const nz_run_reader *reader, n
                                              .peak_x = run->left,
                                              .peak_y = run->y};
         }
-        if (run->slot < blobs->max_blobs)
-            add_run(&found[run->slot], run, values, reader->step, type, is_by_value);
+        if (run->slot >= blobs->max_blobs)
+            continue;
+        nz_blob *blob = &found[run->slot];
+        add_places(blob, run);
+        if (is_by_value)
+            continue;
+        /* An image's reader counts no points, so its bytes too go one at a time. */
+        if (type == NZ_SAMPLE_UINT8 && run->left != run->right &&
+            points + NZ_VECTOR_BYTES <= reader->list.count)
+            add_values(blob, run, nz_weigh_bytes(run, values), type);
+        else
+            add_values(blob, run, nz_weigh_samples(run, values, reader->step, type), type);
     }
     return total;
 }
@@ -388,7 +372,8 @@ static nz_status find(nz_blobs *blobs, nz_run_reader *reader, nz_blob_list *foun
     if (is_by_value && list->sample_type == NZ_SAMPLE_FLOAT32)
         return nz_fail(NZ_ERROR_ARGUMENT, "by-value needs whole numbers, but the values are "
                                           "float32; store the labels as integers");
-    NZ_TRY(connect_runs(blobs, reader, is_by_value, &blobs->searched_runs));
+    reader->is_by_value = is_by_value;
+    NZ_TRY(connect_runs(blobs, reader, &blobs->searched_runs));
 
     nz_node *nodes = part_of(blobs, PART_RUNS);
     nz_blob *items = part_of(blobs, PART_BLOBS);

@@ -3,6 +3,8 @@
 #include "lib/base/error.h"
 #include "lib/base/view.h"
 
+#define BLOCK 64
+
 nz_status nz_list_check(const nz_points *list)
 {
     if (list->coords_type != NZ_COORDS_XY && list->coords_type != NZ_COORDS_INDEX)
@@ -56,24 +58,58 @@ nz_status nz_runs_of_image(const nz_image *image, nz_run_reader *reader)
     return NZ_OK;
 }
 
-/* A number that rises in row-major order, by one along a row. */
-NZ_INLINE uint32_t key_at(const uint8_t *coords, uint32_t index, bool is_xy)
+/* An index, or x and y as one little-endian word: it rises in row-major order, by 1 along a row. */
+NZ_INLINE uint32_t key_at(const uint8_t *coords, size_t point)
 {
-    nz_xy xy;
     uint32_t key;
-    memcpy(is_xy ? (void *)&xy : &key, coords + index * sizeof key, sizeof key);
-    return is_xy ? (uint32_t)xy.y << 16 | xy.x : key;
+    memcpy(&key, coords + point * sizeof key, sizeof key);
+    return key;
 }
 
-NZ_INLINE nz_status read_list(nz_run_reader *reader, nz_run *runs, uint32_t room, uint32_t *count,
-                              bool is_xy)
+/* Sets a byte for each of so many points that its successor does not carry on from. */
+NZ_INLINE void mark_ends(const nz_run_reader *reader, size_t first, size_t count,
+                         uint8_t *restrict ends)
+{
+    const uint8_t *coords = (const uint8_t *)reader->list.coords + first * sizeof(uint32_t);
+    const uint8_t *values = (const uint8_t *)reader->list.values + first * reader->step;
+    for (size_t i = 0; i < count; i++)
+        ends[i] = key_at(coords, i + 1) != key_at(coords, i) + 1;
+#define MARK_CHANGES(size)                                                                         \
+    for (size_t i = 0; reader->step == (size) && i < count; i++)                                   \
+        ends[i] |= memcmp(values + i * (size), values + (i + 1) * (size), size) != 0;
+    if (reader->is_by_value) {
+        MARK_CHANGES(1)
+        MARK_CHANGES(2)
+        MARK_CHANGES(4)
+    }
+}
+
+/* A bit for each of a block's points that ends a run. A whole block's loops are vectorised. */
+static uint64_t find_ends(const nz_run_reader *reader, uint32_t first)
+{
+    const uint32_t left = reader->list.count - first;
+    uint8_t ends[BLOCK];
+    uint64_t bits = 0, eight;
+    if (left > BLOCK) {
+        mark_ends(reader, first, BLOCK, ends);
+    } else {
+        memset(ends, 1, sizeof ends);
+        mark_ends(reader, first, left - 1, ends);
+    }
+    for (int i = 0; i < BLOCK; i += 8) {
+        memcpy(&eight, ends + i, sizeof eight);
+        bits |= eight * 0x0102040810204080 >> 56 << i; /* gathers the bytes' lowest bits */
+    }
+    return bits;
+}
+
+static nz_status read_list(nz_run_reader *reader, nz_run *runs, uint32_t room, uint32_t *count)
 {
     const nz_points list = reader->list;
     uint32_t next = reader->next, made = 0;
-    uint64_t least_key = reader->least_key;
+    uint64_t least_key = reader->least_key, ends = reader->ends;
     while (next < list.count && made < room) {
-        uint32_t key = key_at(list.coords, next, is_xy);
-        uint32_t x, y;
+        uint32_t key = key_at(list.coords, next), x, y;
         nz_list_position(&list, next, &x, &y);
         if (x >= list.width || y >= list.height)
             return nz_fail(NZ_ERROR_ARGUMENT, "point %u, at %u,%u, is outside the %ux%u frame",
@@ -81,16 +117,20 @@ NZ_INLINE nz_status read_list(nz_run_reader *reader, nz_run *runs, uint32_t room
         if (key < least_key)
             return nz_fail(NZ_ERROR_ARGUMENT,
                            "point %u, at %u,%u, is repeated or out of row-major order", next, x, y);
-        uint32_t left = list.count - next, in_row = list.width - x;
-        uint32_t most = left < in_row ? left : in_row, length = 1;
-        while (length < most && key_at(list.coords, next + length, is_xy) == (uint64_t)key + length)
-            length++;
+        for (; !ends; reader->scanned += BLOCK)
+            ends = find_ends(reader, reader->scanned);
+        uint32_t length = reader->scanned - BLOCK + (uint32_t)__builtin_ctzll(ends) + 1 - next;
+        if (length > list.width - x)
+            length = list.width - x; /* Indices go on into the next row. */
+        else
+            ends &= ends - 1;
         runs[made++] = (nz_run){y, x, x + length - 1};
         next += length;
         least_key = (uint64_t)key + length;
     }
     reader->next = next;
     reader->least_key = least_key;
+    reader->ends = ends;
     *count = made;
     return NZ_OK;
 }
@@ -122,8 +162,12 @@ static uint32_t read_image(nz_run_reader *reader, nz_run *runs, uint32_t room)
     while (reader->row < frame->height && made < room) {
         const uint8_t *row = nz_run_values(reader, (nz_run){reader->row}, 0);
         uint32_t left = skip_zeros(reader, row, reader->next), end = left;
-        while (end < frame->width && nz_value_at(row + end * reader->step, frame->sample_type) != 0)
-            end++;
+        for (double first = 0; end < frame->width; end++) {
+            const double value = nz_value_at(row + end * reader->step, frame->sample_type);
+            first = end == left ? value : first;
+            if (value == 0 || (reader->is_by_value && value != first))
+                break;
+        }
         if (end > left)
             runs[made++] = (nz_run){reader->row, left, end - 1};
         reader->row += end == frame->width;
@@ -134,11 +178,8 @@ static uint32_t read_image(nz_run_reader *reader, nz_run *runs, uint32_t room)
 
 nz_status nz_runs_read(nz_run_reader *reader, nz_run *runs, uint32_t room, uint32_t *count)
 {
-    if (reader->is_image) {
-        *count = read_image(reader, runs, room);
-        return NZ_OK;
-    }
-    if (reader->list.coords_type == NZ_COORDS_XY)
-        return read_list(reader, runs, room, count, true);
-    return read_list(reader, runs, room, count, false);
+    if (!reader->is_image)
+        return read_list(reader, runs, room, count);
+    *count = read_image(reader, runs, room);
+    return NZ_OK;
 }

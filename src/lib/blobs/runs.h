@@ -12,10 +12,13 @@ typedef struct nz_run {
 typedef struct nz_run_reader {
     nz_points list; /* of an image: its size and type, with `values` at its first sample */
     bool is_image;
+    bool is_by_value;       /* a run then ends where the value changes; set it before reading */
     ptrdiff_t stride, step; /* in bytes; a list has no stride */
     uint32_t next;          /* the list's next point, or the image's next column */
     uint32_t row;           /* the image's current one */
     uint64_t least_key;     /* the earliest place that the list's next point may have */
+    uint32_t scanned;       /* how many of its points have been searched for the ends of runs */
+    uint64_t ends;          /* a bit for each of the last 64 of those that ends a run yet to come */
 } nz_run_reader;
 
 /* Refuses a list with no coordinates, or with types that are unknown. */

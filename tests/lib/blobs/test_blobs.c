@@ -126,6 +126,36 @@ TEST(random_frames_match_a_flood_fill)
     }
 }
 
+/* A list is read in vectors, and an image a sample at a time. */
+TEST(long_runs_of_a_list_equal_those_of_its_image)
+{
+    static const char *const types[] = {"uint8", "uint16", "int32"};
+    static uint8_t pixels[2 * 65535 * 4];
+    for (int trial = 0; trial < 36; trial++) {
+        const uint32_t width = trial < 6 ? 65535 : 700, size = 1U << trial % 3;
+        const double chance = trial < 3 ? 0 : pow(uniform(), 4);
+        memset(pixels, trial % 2 ? 255 : 1, sizeof pixels);
+        for (uint32_t i = 0; i < 2 * width; i++) {
+            if (uniform() < chance)
+                pixels[i * size + size - 1] = (uint8_t)(256 * uniform());
+            if (uniform() < chance / 50)
+                memset(pixels + (size_t)i * size, 0, size);
+        }
+        nz_image image = image_of(types[trial % 3], width, 2, pixels);
+        rig r = rig_for(image.shape, trial % 4 < 2 ? "coords=xy" : "coords=index");
+        const char *words = trial % 5 < 3 ? "" : "by-value=true";
+        nz_blobs *of_list = finder_for(width, 2, words), *of_image = finder_for(width, 2, words);
+        nz_blob_list found, expected;
+        assert_ok(nz_blobs_find(of_list, rig_run(r, &image), &found));
+        assert_ok(nz_blobs_find_in_image(of_image, &image, &expected));
+        assert_true(found.count > 0 && found.total == expected.total);
+        assert_memory_equal(found.items, expected.items, found.count * sizeof(nz_blob));
+        nz_blobs_destroy(of_list);
+        nz_blobs_destroy(of_image);
+        rig_close(r);
+    }
+}
+
 TEST(a_label_map_splits_by_any_whole_value)
 {
     nz_image image =
@@ -325,6 +355,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_frames_match_a_flood_fill),
+        cmocka_unit_test(long_runs_of_a_list_equal_those_of_its_image),
         cmocka_unit_test(a_label_map_splits_by_any_whole_value),
         cmocka_unit_test(a_list_of_classes_goes_by_value_unless_told_not_to),
         cmocka_unit_test(a_chessboard_fills_the_plan),
