@@ -206,7 +206,7 @@ def real_blobs(bench: Bench) -> str:
     cases = [("Motion", change, 1.5, 1.6), ("Bright luma", luma, 10, 3.5)]
     cases += [("Half the luma", luma, 50, 8), ("Speckle", change, 11, 11)]
     note = (
-        "Real GRAY8 frames mirrored out to 1920x1080, in multiples of a plain read of a cold frame. "
+        "Real GRAY8 frames mirrored out to 1920x1080, as multiples of a cold plain read. "
         "Motion and speckle are two thresholds on differences that were worked out beforehand."
     )
     header = ["Mask", "Kept", "Blobs", "To the list", "To blobs", "OpenCV's components"]
