@@ -24,6 +24,10 @@ LAYERS = [
 ]
 # Where the compiler looks.
 SEARCHED = ["", "src", "src/include", "plugins/include"]
+# These go by the layout that clang-format keeps: a function's braces start their lines.
+NOT_CODE = r"""(?s)/\*.*?\*/|'(?:\\.|[^'\\])'|"(?:\\.|[^"\\])*\""""
+DEFINITION = r"(?m)^(?!static|NZ_INLINE)\w[\w *]*?\b(\w+)\([^;{]*\)\n\{"
+BODY = r"(?ms)^\{.*?^\}|= \{.*?\};"
 
 
 def sources(root):
@@ -40,14 +44,55 @@ def layer_of(path, root):
     return LAYERS.index(layers[0])
 
 
+def includes_of(path, root):
+    """Each of the project's own headers that a file includes: its name there, and its path."""
+    for name in re.findall(r'(?m)^\s*#\s*include\s*["<](.*)[">]', path.read_text("utf-8")):
+        folders = [root / folder for folder in SEARCHED] + [path.parent]
+        found = [folder / name for folder in folders if (folder / name).is_file()]
+        if found:
+            yield name, found[0].resolve()
+
+
 def upward_includes(root):
     for path in sources(root):
         layer = layer_of(path, root)
-        for name in re.findall(r'(?m)^\s*#\s*include\s*["<](.*)[">]', path.read_text("utf-8")):
-            folders = [root / folder for folder in SEARCHED] + [path.parent]
-            found = [folder / name for folder in folders if (folder / name).is_file()]
-            if found and layer_of(found[0], root) > layer:
+        for name, header in includes_of(path, root):
+            if layer_of(header, root) > layer:
                 yield f"{path.relative_to(root)} includes {name}"
+
+
+def uses(root):
+    """For each file, those that it includes, and those whose functions it calls or points to."""
+    code = {path.resolve(): re.sub(NOT_CODE, "", path.read_text("utf-8")) for path in sources(root)}
+    homes = {
+        name: path
+        for path in code
+        if path.suffix == ".c"
+        for name in re.findall(DEFINITION, code[path])
+    }
+    used = {}
+    for path, text in code.items():
+        words = re.findall(r"\w+", " ".join(re.findall(BODY, text)))
+        callees = {homes[word] for word in words if word in homes}
+        # A header's inline functions may call its own source file.
+        callees -= {path, path.with_suffix(".c")}
+        used[path] = callees | {header for _, header in includes_of(path, root)}
+    return used
+
+
+def circles(root):
+    """Each group of files that all reach each other."""
+    used, reached = uses(root), {}
+    for path in used:
+        reached[path], new = set(), used[path]
+        while new:
+            reached[path] |= new
+            new = set().union(*(used.get(other, ()) for other in new)) - reached[path]
+    groups = {
+        tuple(sorted(other.name for other in reached[path] if path in reached.get(other, ())))
+        for path in used
+    }
+    return sorted(groups - {()})
 
 
 def test_no_folder_includes_a_later_one():
@@ -59,6 +104,26 @@ def test_a_planted_include_is_found(tmpdir, name):
     tmpdir.ensure("src/lib/cuda/b.h").write('#include "lib/base/a.h"')
     tmpdir.ensure("src/lib/base/a.h").write(f'#include "{name}"')
     assert list(upward_includes(Path(str(tmpdir)))) == [f"src/lib/base/a.h includes {name}"]
+
+
+def test_no_files_call_or_include_each_other_in_a_circle():
+    assert circles(ROOT) == []
+
+
+@pytest.mark.parametrize(
+    ("last", "found"),
+    [
+        ("void c(void)\n{\n    a();\n}", [("a.c", "b.c", "c.c")]),
+        ("void c(void)\n{\n}\nconst table t = {a};", [("a.c", "b.c", "c.c")]),
+        ('#include "a.c"\nvoid c(void)\n{\n}', [("a.c", "b.c", "c.c")]),
+        ('void a(void);\nvoid c(void)\n{\n    f("a()"); /* a() */\n}', []),
+    ],
+)
+def test_a_planted_circle_is_found(tmpdir, last, found):
+    tmpdir.ensure("src/a.c").write("void a(void)\n{\n    b();\n}")
+    tmpdir.ensure("src/b.c").write("int *b(int x,\n       int y)\n{\n    c();\n}")
+    tmpdir.ensure("src/c.c").write(last)
+    assert circles(Path(str(tmpdir))) == found
 
 
 def test_the_camera_code_knows_nothing_of_gstreamer():
