@@ -68,7 +68,7 @@ static void assert_as_flooded(flood f, uint32_t min_area, uint32_t max_area,
                               const nz_blob_list *found)
 {
     static nz_blob blobs[MOST_PIXELS + 1];
-    const void *order[MOST_PIXELS];
+    static const void *order[MOST_PIXELS];
     uint32_t total = 0;
     for (int i = 0; i < f.width * f.height; i++) {
         nz_blob *blob = &blobs[total];

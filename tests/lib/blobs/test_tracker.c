@@ -169,7 +169,7 @@ static bool take_cheapest_pair(plain_tracker *p, plain_track *seen, uint32_t cou
 static const plain_track *follow_plainly(plain_tracker *p, const nz_blob_list *blobs,
                                          uint64_t frame)
 {
-    plain_track seen[MOST_BLOBS];
+    static plain_track seen[MOST_BLOBS];
     uint32_t kept = 0;
     for (uint32_t i = 0; i < p->count; i++)
         if (frame - p->tracks[i].seen_at - 1 <= (p->tracks[i].told.id ? p->memory : 0))
