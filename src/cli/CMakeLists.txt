@@ -3,8 +3,9 @@ add_library(nonzero_commands STATIC
   ../lib/base/format.c ../lib/base/suggestion.c
   support/args.c support/compactor.c support/each_record.c support/file_flags.c
   support/geometry_flags.c support/gstreamer.c support/help.c
-  support/noise.c support/processing.c support/progress.c support/reals.c support/reduction.c support/report.c
-  support/nvmm_check.c support/needs.c support/samples.c support/self_check.c support/timing.c
+  support/needs.c support/noise.c support/nvmm_check.c support/pick.c support/processing.c
+  support/progress.c support/reals.c support/reduction.c support/report.c support/samples.c
+  support/self_check.c support/timing.c
   replay/camera.c replay/decodebin.c replay/dump.c replay/feed.c
   replay/images.c replay/input.c replay/run.c replay/pipeline.c
   replay/sink.c replay/quirks.c replay/sources.c replay/video.c
@@ -13,6 +14,7 @@ add_library(nonzero_commands STATIC
   commands/bench.c commands/commands.c commands/compact.c commands/convert.c commands/doctor.c
   commands/doctor/findings.c commands/doctor/machine.c commands/doctor/routes.c
   commands/inspect.c commands/inspect/advice.c commands/inspect/survey.c commands/inspect/tally.c
+  commands/inspect/picking.c
   commands/info.c commands/lattice.c commands/pairsum.c commands/plan.c commands/replay.c
 )
 target_link_libraries(nonzero_commands PUBLIC gstnonzero_static nzio_write)

@@ -116,7 +116,7 @@ static bool run_convert(const cli_args *args, GError **error)
         cli_say("truncated: %s", shortfall);
     const cli_walk walk = run.walk;
     if (finder)
-        cli_print_blobs(finder, walk.records);
+        cli_print_blobs(finder, walk.records, stderr);
     uint64_t lost = walk.gap_bytes + walk.tail_bytes;
     const char *plural = walk.records == 1 ? "" : "s";
     if (lost > 0)

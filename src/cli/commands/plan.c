@@ -1,15 +1,12 @@
 /* nonzero plan: the memory that a job would take. */
 #include "cli/support/file_flags.h"
+#include "cli/support/processing.h"
 
-#include <nonzero/plan.h>
+#include <nonzero/blobs.h>
 #include <stdio.h>
 
-static void print_plan(const nz_shape *shape, const nz_plan *plan)
+static void print_items(const nz_plan *plan)
 {
-    printf("%" G_GUINT64_FORMAT "x%" G_GUINT64_FORMAT " %s on %s, in %s memory\n\n", shape->width,
-           shape->height, shape->format, plan->backend, plan->memory);
-    printf("%-24s %-8s %5s %15s %15s %11s\n", "item", "memory", "count", "bytes each", "bytes",
-           "size");
     for (size_t i = 0; i < plan->item_count; i++) {
         const nz_plan_item *item = &plan->items[i];
         uint64_t bytes = item->count * item->bytes_each;
@@ -17,8 +14,18 @@ static void print_plan(const nz_shape *shape, const nz_plan *plan)
                cli_count(item->count).text, cli_count(item->bytes_each).text, cli_count(bytes).text,
                cli_size(bytes).text);
     }
-    printf("%-55s %15s %11s\n", "total", cli_count(plan->total_bytes).text,
-           cli_size(plan->total_bytes).text);
+}
+
+static void print_plan(const nz_shape *shape, const nz_plan *plan, const nz_plan *blobs)
+{
+    uint64_t total = plan->total_bytes + blobs->total_bytes;
+    printf("%" G_GUINT64_FORMAT "x%" G_GUINT64_FORMAT " %s on %s, in %s memory\n\n", shape->width,
+           shape->height, shape->format, plan->backend, plan->memory);
+    printf("%-24s %-8s %5s %15s %15s %11s\n", "item", "memory", "count", "bytes each", "bytes",
+           "size");
+    print_items(plan);
+    print_items(blobs);
+    printf("%-55s %15s %11s\n", "total", cli_count(total).text, cli_size(total).text);
 }
 
 static bool run_plan(const cli_args *args, GError **error)
@@ -31,13 +38,16 @@ static bool run_plan(const cli_args *args, GError **error)
         return false;
     g_auto(cli_files) files;
     cli_files_init(&files, args);
-    if (!cli_files_load_tables(&files, NULL, error))
+    nz_record_kind kind;
+    if (!cli_choose_kind(args, &kind, error) || !cli_files_load_tables(&files, NULL, error))
         return false;
 
-    nz_plan plan = {0};
+    nz_plan plan = {0}, blobs = {0};
     nz_status status = nz_plan_compactor(&shape, args->settings, &plan);
+    if (status == NZ_OK && kind == NZ_RECORD_BLOBS)
+        status = nz_plan_blobs(shape.width, shape.height, args->settings, &blobs);
     if (status == NZ_OK || (status == NZ_ERROR_LIMIT && plan.item_count > 0))
-        print_plan(&shape, &plan);
+        print_plan(&shape, &plan, &blobs);
     return cli_check(status, error);
 }
 
@@ -53,8 +63,10 @@ const cli_command cli_plan = {
                 {"format", "F",
                  "A GStreamer format such as GRAY8 (the default), NV12 or rggb, or one of uint8, "
                  "uint16, int32 and float32"},
+                {"blobs", NULL, "Add the memory for finding blobs"},
                 CLI_READING_OPTIONS,
                 CLI_PRESET_OPTION},
-    .stages = CLI_COMPACTOR,
+    .stages = CLI_COMPACTOR | CLI_BLOBS,
+    .only_plans = true,
     .run = run_plan,
 };

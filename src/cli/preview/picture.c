@@ -1,19 +1,11 @@
 #include "cli/preview/picture.h"
 
+#include "io/write/marks.h"
 #include "lib/record/items.h"
 
 #define POINT_COLOUR 0xff00ffU /* Few scenes are magenta. */
-#define BOX_MARGIN 2.5
-
-static bool has_colour(const nz_shape *shape)
-{
-    g_autoptr(nz_settings) settings = NULL;
-    nz_plan plan;
-    return nz_settings_create(&settings) == NZ_OK &&
-           nz_settings_set(settings, "backend", "cpu") == NZ_OK &&
-           nz_settings_set(settings, "channel", "green") == NZ_OK &&
-           nz_plan_compactor(shape, settings, &plan) == NZ_OK;
-}
+#define BOX_COLOUR 0x00ff00U
+#define BOX_MARGIN 3
 
 /* 8-bit frames are shown as they are. */
 static nzio_contrast choose_contrast(const cli_samples *channel)
@@ -35,14 +27,12 @@ static uint32_t *pixels_of(const cli_picture *picture)
 
 bool cli_picture_show(cli_picture *picture, const nz_image *frame, GError **error)
 {
-    static const char *const colours[][3] = {
-        {"channel", "red"}, {"channel", "green"}, {"channel", "blue"}, {NULL}};
+    const cli_channels *channels = &picture->channels;
     const nz_shape *shape = &frame->shape;
-    bool is_new = !picture->surface || !nz_same_shape(&picture->channels[0].shape, shape);
+    bool is_new = !picture->surface || !nz_same_shape(&channels->each[0].shape, shape);
 
     if (is_new) {
         cli_picture_clear(picture);
-        picture->is_colour = has_colour(shape);
         picture->surface =
             cairo_image_surface_create(CAIRO_FORMAT_RGB24, (int)shape->width, (int)shape->height);
     }
@@ -51,18 +41,16 @@ bool cli_picture_show(cli_picture *picture, const nz_image *frame, GError **erro
         return NZIO_FAIL(error, NZ_ERROR_LIMIT, "cannot draw a preview of %ux%u: %s",
                          (unsigned)shape->width, (unsigned)shape->height,
                          cairo_status_to_string(status));
-    for (int i = 0; i < (picture->is_colour ? 3 : 1); i++)
-        if (!cli_samples_read(&picture->channels[i], frame, NULL,
-                              colours[picture->is_colour ? i : 3], error))
-            return false;
+    if (!cli_channels_read(&picture->channels, frame, picture->settings, error))
+        return false;
     if (is_new)
-        picture->contrast = choose_contrast(&picture->channels[picture->is_colour]);
+        picture->contrast = choose_contrast(&channels->each[channels->is_colour]);
 
     uint32_t *pixels = pixels_of(picture);
     for (size_t at = 0; at < shape->width * shape->height; at++) {
         uint32_t pixel = 0;
         for (int i = 0; i < 3; i++) {
-            float value = picture->channels[picture->is_colour ? i : 0].values[at];
+            float value = channels->each[channels->is_colour ? i : 0].values[at];
             pixel = pixel << 8 |
                     (uint8_t)lrint(nzio_contrast_apply(picture->contrast, value) * UINT8_MAX);
         }
@@ -71,37 +59,62 @@ bool cli_picture_show(cli_picture *picture, const nz_image *frame, GError **erro
     return true;
 }
 
+typedef struct pen {
+    const cli_picture *picture;
+    uint32_t colour;
+} pen;
+
+static void fill(const void *ink, int left, int top, int right, int bottom)
+{
+    const pen *with = ink;
+    const nz_shape *shape = &with->picture->channels.each[0].shape;
+    uint32_t *pixels = pixels_of(with->picture);
+    for (int y = MAX(top, 0); y <= MIN(bottom, (int)shape->height - 1); y++)
+        for (int x = MAX(left, 0); x <= MIN(right, (int)shape->width - 1); x++)
+            pixels[y * shape->width + x] = with->colour;
+}
+
+static void draw_box(const pen *ink, const nz_blob *blob)
+{
+    int left = blob->left - BOX_MARGIN, right = blob->right + BOX_MARGIN;
+    int top = blob->top - BOX_MARGIN, bottom = blob->bottom + BOX_MARGIN;
+    fill(ink, left, top, right, top);
+    fill(ink, left, bottom, right, bottom);
+    fill(ink, left, top, left, bottom);
+    fill(ink, right, top, right, bottom);
+}
+
+static void mark_blobs(const cli_picture *picture, const nz_blob_list *blobs)
+{
+    /* The centres of a laser line get a dot in place of a box. */
+    bool is_line = nz_settings_get_number(picture->settings, "rows") != 0;
+    for (uint32_t i = 0; i < blobs->count; i++) {
+        const nz_blob *blob = &blobs->items[i];
+        pen ink = {picture,
+                   blobs->classes && !is_line ? nzio_class_colour(blobs->classes[i]) : BOX_COLOUR};
+        if (is_line)
+            fill(&ink, (int)round(blob->x), blob->top, (int)round(blob->x), blob->top);
+        else
+            draw_box(&ink, blob);
+        nzio_draw_id(blobs, i, fill, &ink, &(pen){picture, 0});
+    }
+}
+
 void cli_picture_mark(cli_picture *picture, const nz_points *points, const nz_record *result)
 {
     uint32_t *pixels = pixels_of(picture);
     for (uint32_t i = 0, x, y; i < points->count; i++) {
         nz_list_position(points, i, &x, &y);
-        pixels[(size_t)y * points->width + x] = POINT_COLOUR;
+        pixels[(size_t)y * points->width + x] =
+            points->flags & NZ_POINTS_CLASSES ? nzio_class_colour((int32_t)nz_list_value(points, i))
+                                              : POINT_COLOUR;
     }
-    cairo_surface_mark_dirty(picture->surface);
-
-    cairo_t *cairo = cairo_create(picture->surface);
-    cairo_set_source_rgb(cairo, 0, 1, 0);
-    cairo_set_line_width(cairo, 1);
-    for (uint32_t i = 0; result->kind == NZ_RECORD_BLOBS && i < result->blobs.count; i++) {
-        const nz_blob *blob = &result->blobs.items[i];
-        if (picture->shows_rows) {
-            cairo_rectangle(cairo, round(blob->x), blob->y, 1, 1);
-            cairo_fill(cairo);
-            continue;
-        }
-        cairo_rectangle(cairo, blob->left - BOX_MARGIN, blob->top - BOX_MARGIN,
-                        blob->right - blob->left + 1 + 2 * BOX_MARGIN,
-                        blob->bottom - blob->top + 1 + 2 * BOX_MARGIN);
-        cairo_stroke(cairo);
-    }
-    cairo_destroy(cairo);
-    cairo_surface_flush(picture->surface);
+    if (result->kind == NZ_RECORD_BLOBS)
+        mark_blobs(picture, &result->blobs);
 }
 
 void cli_picture_clear(cli_picture *picture)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(picture->channels); i++)
-        cli_samples_clear(&picture->channels[i]);
+    cli_channels_clear(&picture->channels);
     g_clear_pointer(&picture->surface, cairo_surface_destroy);
 }

@@ -7,11 +7,10 @@
 #include <cairo.h>
 #include <nonzero/record.h>
 
-/** Start it zeroed, but for `shows_rows`. */
+/** Start it zeroed, but for `settings`. */
 typedef struct cli_picture {
-    cli_samples channels[3]; /**< Red, green and blue; or only the first, for a grey frame. */
-    bool is_colour;
-    bool shows_rows; /**< Blobs are the centres of a laser line, and get a dot in place of a box. */
+    const nz_settings *settings;
+    cli_channels channels;
     nzio_contrast contrast; /**< Chosen once for each shape, so that a video does not flicker. */
     cairo_surface_t *surface;
 } cli_picture;

@@ -47,11 +47,9 @@ bool cli_preview_open(cli_preview *preview, const cli_args *args, replay_run *ru
     if (!preview->output ||
         (cli_film_knows(path) && !(preview->film = cli_film_start(path, preview->output, error))))
         return false;
-    preview->picture.shows_rows = nz_settings_get_number(args->settings, "rows") != 0;
-    preview->is_first_look = run->is_first_look;
-    run->shows_pixels = true;
-    preview->viewer = (replay_viewer){see, run->viewers};
-    run->viewers = &preview->viewer;
+    preview->picture.settings = args->settings;
+    preview->is_first_look = run->is_first_look && !nz_settings_get(args->settings, "classes");
+    replay_add_viewer(run, &preview->viewer, see);
     return true;
 }
 

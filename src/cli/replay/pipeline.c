@@ -51,9 +51,8 @@ typedef struct stall_timer {
 
 static bool has_stalled(const replay_pipeline *pipeline, stall_timer *timer)
 {
-    uint64_t activity = pipeline->blocks_read + pipeline->sink.frames_begun;
-    bool idle = pipeline->watched && activity == timer->activity &&
-                pipeline->sink.frames_begun == pipeline->sink.run->frames;
+    uint64_t activity = pipeline->blocks_read + pipeline->sink.run->frames;
+    bool idle = pipeline->watched && activity == timer->activity && !pipeline->sink.is_busy;
     *timer = (stall_timer){activity, idle ? timer->idle_polls + 1 : 0};
     return timer->idle_polls * POLL_NS >= STALL_SECONDS * GST_SECOND;
 }
@@ -95,7 +94,7 @@ static GError *read_report(const replay_pipeline *pipeline, GstMessage *message)
 static void note_progress(const replay_sink *sink)
 {
     gint64 duration_ns = 0;
-    if (sink->time_ns > 0 &&
+    if (sink->run->input.kind != REPLAY_CAMERA && sink->time_ns > 0 &&
         gst_pad_peer_query_duration(sink->pad, GST_FORMAT_TIME, &duration_ns) && duration_ns > 0)
         sink->run->permille = (int)(1000.0 * (double)sink->time_ns / (double)duration_ns);
 }

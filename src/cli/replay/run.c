@@ -1,9 +1,30 @@
 #include "cli/replay/run.h"
 
 #include "cli/support/progress.h"
+#include "lib/record/items.h"
 
-#include <stdio.h>
 #include <sys/resource.h>
+
+void replay_add_viewer(replay_run *run, replay_viewer *viewer, replay_see *see)
+{
+    *viewer = (replay_viewer){see, run->viewers};
+    run->viewers = viewer;
+    run->shows_pixels = true;
+}
+
+static void count_targets(replay_run *run, const nz_points *points, const nz_record *record)
+{
+    const nz_blob_list *blobs = record->kind == NZ_RECORD_BLOBS ? &record->blobs : NULL;
+    bool has_classes = points->flags & NZ_POINTS_CLASSES;
+    for (uint32_t i = 0; has_classes && i < points->count; i++)
+        run->class_points[(size_t)nz_list_value(points, i)]++;
+    for (uint32_t i = 0; blobs && i < blobs->count; i++) {
+        if (has_classes && blobs->classes)
+            run->class_blobs[blobs->classes[i]]++;
+        if (blobs->ids)
+            run->last_id = MAX(run->last_id, blobs->ids[i].id);
+    }
+}
 
 bool replay_take(replay_run *run, const nz_image *frame, const nz_record *record, GError **error)
 {
@@ -17,6 +38,7 @@ bool replay_take(replay_run *run, const nz_image *frame, const nz_record *record
             return false;
 
     const nz_points *points = &list->points;
+    count_targets(run, points, record);
     run->size_changed |=
         run->frames > 0 && (points->width != run->width || points->height != run->height);
     run->width = points->width;
@@ -67,6 +89,27 @@ static void print_counts(const replay_run *run)
                 cli_count(counter(run, "truncated")).text, cli_count(lost).text);
 }
 
+void replay_print_targets(const replay_run *run, FILE *stream)
+{
+    const nz_settings *settings = run->files.settings;
+    const double frames = (double)run->frames;
+    bool has_blobs = run->kind == NZ_RECORD_BLOBS;
+    nz_class classes[NZ_MAX_CLASSES];
+    size_t count = nz_settings_get_classes(settings, classes);
+    if (has_blobs)
+        cli_print_blobs(run->processor, run->frames, stream);
+    if (has_blobs && nz_settings_get_number(settings, "ids") != 0)
+        fprintf(stream, "ids        %s given\n", cli_count(run->last_id).text);
+    for (size_t number = 1; number <= count; number++) {
+        const char *name = classes[number - 1].name;
+        fprintf(stream, "class %zu    %.1f points", number,
+                (double)run->class_points[number] / frames);
+        if (has_blobs && !cli_setting_is(settings, "by-value", "false"))
+            fprintf(stream, " and %.1f blobs", (double)run->class_blobs[number] / frames);
+        fprintf(stream, " a frame%s%s\n", *name ? ": " : "", name);
+    }
+}
+
 static void print_costs(const replay_run *run)
 {
     double seconds = seconds_until(run, run->ended_us);
@@ -100,7 +143,6 @@ void replay_print_summary(const replay_run *run)
     if (run->camera_summary)
         fprintf(stderr, "camera     %s\n", run->camera_summary);
     print_counts(run);
-    if (run->kind == NZ_RECORD_BLOBS)
-        cli_print_blobs(run->processor, run->frames);
+    replay_print_targets(run, stderr);
     print_costs(run);
 }

@@ -6,12 +6,18 @@
 #include "cli/support/processing.h"
 #include "io/write/writer.h"
 
+#include <stdio.h>
+
+typedef struct replay_viewer replay_viewer;
+
 /** Looks at a frame, its list, and the record that is written for it. */
-typedef struct replay_viewer {
-    bool (*see)(struct replay_viewer *self, const nz_image *frame, const nz_record *list,
-                const nz_record *result, GError **error);
-    struct replay_viewer *next;
-} replay_viewer;
+typedef bool replay_see(replay_viewer *self, const nz_image *frame, const nz_record *list,
+                        const nz_record *result, GError **error);
+
+struct replay_viewer {
+    replay_see *see;
+    replay_viewer *next;
+};
 
 typedef struct replay_run {
     replay_input input;
@@ -35,11 +41,16 @@ typedef struct replay_run {
     _Atomic int permille; /**< The part done; negative if that is unknown. */
 
     uint64_t pixels;
+    uint64_t class_points[NZ_MAX_CLASSES + 1], class_blobs[NZ_MAX_CLASSES + 1]; /**< By number. */
+    uint32_t last_id;
     uint32_t width, height;
     bool size_changed;
     gint64 started_us, ended_us;
     char *camera_summary; /**< Its mode and its counters. */
 } replay_run;
+
+/** For a viewer that reads the pixels. */
+void replay_add_viewer(replay_run *run, replay_viewer *viewer, replay_see *see);
 
 /** Writes and shows the record that the processor has just made of `frame`. */
 bool replay_take(replay_run *run, const nz_image *frame, const nz_record *record, GError **error);
@@ -48,4 +59,6 @@ bool replay_take(replay_run *run, const nz_image *frame, const nz_record *record
 bool replay_has_enough(const replay_run *run);
 
 void replay_show_progress(const replay_run *run);
+/** The lines on blobs, ids and classes, as far as the run has any. */
+void replay_print_targets(const replay_run *run, FILE *stream);
 void replay_print_summary(const replay_run *run);

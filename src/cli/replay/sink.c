@@ -49,8 +49,10 @@ static gboolean on_event(GstPad *pad, G_GNUC_UNUSED GstObject *parent, GstEvent 
 {
     replay_sink *sink = pad->element_private;
     g_autoptr(GError) error = NULL;
-    if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT)
+    if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) {
         gst_event_copy_segment(event, &sink->segment);
+        sink->next_offset = GST_BUFFER_OFFSET_NONE;
+    }
     if (GST_EVENT_TYPE(event) == GST_EVENT_EOS ||
         (GST_EVENT_TYPE(event) == GST_EVENT_CAPS && !sink->has_ended &&
          !follow_caps(sink, event, &error))) {
@@ -97,13 +99,20 @@ static gboolean on_query(GstPad *pad, GstObject *parent, GstQuery *query)
 static nz_stamp stamp_frame(replay_sink *sink, GstBuffer *frame)
 {
     GstClockTime duration = GST_BUFFER_DURATION(frame);
-    guint64 time = 0;
+    guint64 offset = GST_BUFFER_OFFSET(frame), time = 0;
+    /* Offsets that count frames show which a camera has lost. Others count bytes. */
+    bool is_numbered =
+        GST_BUFFER_OFFSET_IS_VALID(frame) && GST_BUFFER_OFFSET_END(frame) == offset + 1;
+    if (is_numbered && offset > sink->next_offset)
+        sink->next_frame += offset - sink->next_offset;
+    sink->next_offset = is_numbered ? offset + 1 : GST_BUFFER_OFFSET_NONE;
+
     gint sign = sink->segment.format == GST_FORMAT_TIME && GST_BUFFER_PTS_IS_VALID(frame)
                     ? gst_segment_to_stream_time_full(&sink->segment, GST_FORMAT_TIME,
                                                       GST_BUFFER_PTS(frame), &time)
                     : 0;
     sink->time_ns = sign ? sign * (int64_t)time : NZ_TIME_NONE;
-    return (nz_stamp){sink->frames_begun++, sink->time_ns,
+    return (nz_stamp){sink->next_frame++, sink->time_ns,
                       GST_CLOCK_TIME_IS_VALID(duration) ? (int64_t)duration : NZ_TIME_NONE,
                       gst_nz_capture_time(frame)};
 }
@@ -140,12 +149,14 @@ static GstFlowReturn on_frame(GstPad *pad, G_GNUC_UNUSED GstObject *parent, GstB
 {
     replay_sink *sink = pad->element_private;
     g_autoptr(GError) error = NULL;
+    sink->is_busy = true;
     if (!sink->has_ended && sink->importer &&
         (!take_frame(sink, frame, stamp_frame(sink, frame), &error) ||
          replay_has_enough(sink->run))) {
         sink->has_ended = true;
         replay_sink_end(sink, error);
     }
+    sink->is_busy = false;
     gst_buffer_unref(frame);
     return sink->has_ended  ? GST_FLOW_FLUSHING
            : sink->importer ? GST_FLOW_OK

@@ -8,8 +8,8 @@
 typedef struct replay_sink {
     replay_run *run;
     GstElement *pipeline;
-    GstPad *pad; /**< The caller links it, and frees it. */
-    _Atomic uint64_t frames_begun;
+    GstPad *pad;             /**< The caller links it, and frees it. */
+    atomic_bool is_busy;     /**< With a frame. */
     _Atomic int64_t time_ns; /**< Of the latest frame. */
 
     /* The streaming thread's. */
@@ -17,7 +17,9 @@ typedef struct replay_sink {
     GstNzFrameAllocator *slots;
     nz_list *list;
     GstSegment segment;
-    const char *detour; /**< The latest that has been said. */
+    guint64 next_frame;
+    guint64 next_offset; /**< Where the source numbers its frames; otherwise none. */
+    const char *detour;  /**< The latest that has been said. */
     bool has_ended;
 } replay_sink;
 

@@ -1,7 +1,5 @@
 #include "cli/support/processing.h"
 
-#include <stdio.h>
-
 bool cli_choose_kind(const cli_args *args, nz_record_kind *kind, GError **error)
 {
     /* A preset alone never turns points into blobs, but --rows and --ids do. */
@@ -26,14 +24,14 @@ void cli_say_hints(nz_processor *processor, bool is_first_look)
     }
 }
 
-void cli_print_blobs(nz_processor *processor, uint64_t frames)
+void cli_print_blobs(nz_processor *processor, uint64_t frames, FILE *stream)
 {
     uint64_t found = nz_processor_counter(processor, "blobs");
     uint64_t lost = nz_processor_counter(processor, "blobs-lost");
-    fprintf(stderr, "blobs      %s (%.1f a frame), in a plan of %s", cli_count(found).text,
+    fprintf(stream, "blobs      %s (%.1f a frame), in a plan of %s", cli_count(found).text,
             (double)found / (double)frames,
             cli_size(nz_processor_counter(processor, "blobs-bytes")).text);
     if (lost)
-        fprintf(stderr, "; %s more did not fit, so raise --max-blobs", cli_count(lost).text);
-    fputc('\n', stderr);
+        fprintf(stream, "; %s more did not fit, so raise --max-blobs", cli_count(lost).text);
+    fputc('\n', stream);
 }

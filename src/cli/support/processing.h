@@ -4,6 +4,7 @@
 #include "cli/support/command.h"
 
 #include <nonzero/processor.h>
+#include <stdio.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(nz_processor, nz_processor_destroy)
 
@@ -14,4 +15,4 @@ bool cli_choose_kind(const cli_args *args, nz_record_kind *kind, GError **error)
 void cli_say_hints(nz_processor *processor, bool is_first_look);
 
 /** The summary's line. */
-void cli_print_blobs(nz_processor *processor, uint64_t frames);
+void cli_print_blobs(nz_processor *processor, uint64_t frames, FILE *stream);

@@ -1,5 +1,6 @@
 #include "cli/support/samples.h"
 
+#include "lib/base/format.h"
 #include "lib/record/items.h"
 
 #include <math.h>
@@ -41,12 +42,17 @@ static bool start(cli_samples *samples, const nz_settings *rule, const char *con
         "min", "-3.4e38", "max", NULL, "sigma", NULL, "invert", "false", "hue", NULL,
         "saturation", NULL, "min-map", NULL, "value", "signal", "coords", "index",
         "capacity", "auto", "overflow", "first", "backend", "cpu", "frame-slots", "0",
-        "list-slots", "1", "record-reserve", "0", "memory-limit", NULL, NULL};
+        "list-slots", "1", "record-reserve", "0", "memory-limit", NULL, "classes", NULL, NULL};
     // clang-format on
     g_autoptr(nz_settings) settings = NULL;
 
-    return copy_rule(rule, &settings, error) && change(settings, keep_all, error) &&
-           change(settings, changes, error) && drop_unnamed(settings, "min-map", error) &&
+    /* Beside these, which are about to go, auto means OpenCV's V. */
+    bool tests_v = rule && cli_setting_is(rule, "channel", "auto") &&
+                   (nz_settings_get(rule, "hue") || nz_settings_get(rule, "saturation"));
+    return copy_rule(rule, &settings, error) &&
+           (!tests_v || cli_check(nz_settings_set(settings, "channel", "max"), error)) &&
+           change(settings, keep_all, error) && change(settings, changes, error) &&
+           drop_unnamed(settings, "min-map", error) &&
            drop_unnamed(settings, "reference-image", error) &&
            cli_check(nz_processor_create(settings, NZ_RECORD_POINTS, &samples->processor), error);
 }
@@ -78,4 +84,27 @@ void cli_samples_clear(cli_samples *samples)
     nz_processor_destroy(samples->processor);
     g_free(samples->values);
     *samples = (cli_samples){0};
+}
+
+bool cli_channels_read(cli_channels *channels, const nz_image *frame, const nz_settings *settings,
+                       GError **error)
+{
+    static const char *const names[] = {"red", "green", "blue"};
+    bool is_colour = nz_format_find(frame->shape.format)->family != NZ_FAMILY_GREY;
+    if (is_colour != channels->is_colour)
+        cli_channels_clear(channels);
+    channels->is_colour = is_colour;
+    for (int i = 0; i < (is_colour ? 3 : 1); i++) {
+        const char *const changes[] = {"channel", is_colour ? names[i] : "auto", "colorimetry",
+                                       nz_settings_get(settings, "colorimetry"), NULL};
+        if (!cli_samples_read(&channels->each[i], frame, NULL, changes, error))
+            return false;
+    }
+    return true;
+}
+
+void cli_channels_clear(cli_channels *channels)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(channels->each); i++)
+        cli_samples_clear(&channels->each[i]);
 }

@@ -18,3 +18,14 @@ typedef struct cli_samples {
 bool cli_samples_read(cli_samples *samples, const nz_image *frame, const nz_settings *rule,
                       const char *const *changes, GError **error);
 void cli_samples_clear(cli_samples *samples);
+
+/** Red, green and blue; or only the first, for a grey frame. Start it zeroed. */
+typedef struct cli_channels {
+    cli_samples each[3];
+    bool is_colour;
+} cli_channels;
+
+/** Of `settings`, only `colorimetry` is read. */
+bool cli_channels_read(cli_channels *channels, const nz_image *frame, const nz_settings *settings,
+                       GError **error);
+void cli_channels_clear(cli_channels *channels);

@@ -1,5 +1,6 @@
 /* Prints a survey: its figures, a few thresholds, and a command to start from. */
 #include "cli/commands/inspect/survey.h"
+#include "lib/base/format.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -145,6 +146,8 @@ static void print_advice(const cli_survey *survey, const tested *values, const c
 
     puts("\nStart from:");
     print_command(args, has_own_bound(args) ? "" : flags);
+    if (nz_format_find(survey->samples.shape.format)->family != NZ_FAMILY_GREY)
+        puts("For a colour, give inspect --pick X,Y,W,H: a rectangle on the thing.");
     if (!is_plain || survey->samples.type > NZ_SAMPLE_UINT16)
         return;
     if (noise > 0 && spread > 1.25 * noise) {
@@ -161,7 +164,6 @@ static void print_advice(const cli_survey *survey, const tested *values, const c
 
 void cli_survey_print(cli_survey *survey, const replay_run *run, const cli_args *args)
 {
-    static const char *const types[] = {"", "uint8", "uint16", "int32", "float32"};
     const nz_shape *shape = &survey->samples.shape;
     const cli_tally *samples = &survey->sample_tally;
     tested values = {survey->has_reference ? &survey->signal_tally : samples,
@@ -181,7 +183,7 @@ void cli_survey_print(cli_survey *survey, const replay_run *run, const cli_args 
         return;
     }
     double noise = cli_tally_deviation(&survey->step_tally, 0, values.step) / G_SQRT2;
-    printf("\nsamples    %s, from %.7g to %.7g\n", types[survey->samples.type],
+    printf("\nsamples    %s, from %.7g to %.7g\n", nz_sample_name(survey->samples.type),
            cli_tally_quantile(samples, 0), cli_tally_quantile(samples, 1));
     printf("level      %.7g, the median\n", cli_tally_quantile(samples, 0.5));
     printf("noise      %.3g, as a standard deviation, between nearby pixels\n", noise);
@@ -189,6 +191,13 @@ void cli_survey_print(cli_survey *survey, const replay_run *run, const cli_args 
                            nz_processor_counter(run->processor, "points-lost"));
     printf("kept       %.3g%% with these settings, or %.1f points a frame\n",
            fmin(100 * kept / values.pixels, 100), kept / values.frames);
+    replay_print_targets(run, stdout);
+    /* A class number has no use for a threshold. */
+    if (nz_settings_get(args->settings, "classes")) {
+        puts("\nStart from:");
+        print_command(args, "");
+        return;
+    }
     if (values.tally->count == 0)
         return;
     print_histogram(&values, survey->has_reference ? "signal" : "sample");

@@ -6,7 +6,8 @@
 static bool see(replay_viewer *viewer, const nz_image *frame, const nz_record *list,
                 G_GNUC_UNUSED const nz_record *result, GError **error)
 {
-    static const char *const unreferenced[] = {"reference", "none", "reference-image", NULL, NULL};
+    static const char *const unreferenced[] = {
+        "reference", "none", "reference-image", NULL, "follow-exposure", "false", NULL};
     static const char *const unchanged[] = {NULL};
     cli_survey *survey = (cli_survey *)viewer;
     size_t width = frame->shape.width, pixels = width * frame->shape.height;
@@ -30,11 +31,9 @@ static bool see(replay_viewer *viewer, const nz_image *frame, const nz_record *l
 cli_survey *cli_survey_new(replay_run *run)
 {
     cli_survey *survey = g_new0(cli_survey, 1);
-    survey->viewer = (replay_viewer){see, run->viewers};
     survey->rule = run->files.settings;
     survey->has_reference = !g_str_equal(nz_settings_get(run->files.settings, "reference"), "none");
-    run->shows_pixels = true;
-    run->viewers = &survey->viewer;
+    replay_add_viewer(run, &survey->viewer, see);
     return survey;
 }
 
