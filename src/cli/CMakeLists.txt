@@ -1,7 +1,7 @@
 # Everything but main(), which the generator of the man page links too.
 add_library(nonzero_commands STATIC
   ../lib/base/format.c ../lib/base/suggestion.c
-  support/args.c support/compactor.c support/each_record.c support/file_flags.c
+  support/args.c support/command.c support/compactor.c support/each_record.c support/file_flags.c
   support/geometry_flags.c support/gstreamer.c support/help.c
   support/needs.c support/noise.c support/nvmm_check.c support/pick.c support/processing.c
   support/progress.c support/reals.c support/reduction.c support/report.c support/samples.c

@@ -4,8 +4,6 @@
 #include "cli/support/needs.h"
 #include "lib/base/suggestion.h"
 
-#include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 const cli_command *cli_find_command(const char *name, GError **error)
@@ -21,42 +19,6 @@ const cli_command *cli_find_command(const char *name, GError **error)
     else
         (void)CLI_WRONG_USAGE(error, "unknown command '%s'; see nonzero --help", name);
     return NULL;
-}
-
-/* Its index, or -1. */
-static int find_option(const cli_command *command, const char *name)
-{
-    for (int i = 0; command->options[i].name; i++)
-        if (strcmp(command->options[i].name, name) == 0)
-            return i;
-    return -1;
-}
-
-static bool takes(const cli_command *command, const nz_setting *setting)
-{
-    return !command ||
-           (command->stages & 1U << setting->stage &&
-            !(command->only_plans && setting->stage == NZ_STAGE_BLOBS && setting->live));
-}
-
-const nz_setting *cli_setting_at(const cli_command *command, size_t index)
-{
-    static const char *const groups[] = {"rule", "lists", "blobs", "geometry", "camera", "memory"};
-    const nz_setting *setting;
-    for (size_t group = 0; group < G_N_ELEMENTS(groups); group++)
-        for (size_t i = 0; (setting = nz_group_setting_at(groups[group], i)); i++)
-            if (takes(command, setting) && index-- == 0)
-                return setting;
-    return NULL;
-}
-
-const nz_setting *cli_find_setting(const cli_command *command, const char *name)
-{
-    const nz_setting *setting;
-    for (size_t i = 0; (setting = cli_setting_at(command, i)) && strcmp(setting->name, name) != 0;
-         i++)
-        continue;
-    return setting;
 }
 
 static bool refuse_flag(const cli_command *command, const char *flag, GError **error)
@@ -80,13 +42,6 @@ static bool take_value(const char *flag, const char *placeholder, char *const **
         *value = *(*words)++;
     return (*value && **value) ||
            CLI_WRONG_USAGE(error, "%s needs a value: %s %s", flag, flag, placeholder);
-}
-
-bool cli_check_settings(nz_status status, GError **error)
-{
-    if (status == NZ_ERROR_ARGUMENT || status == NZ_ERROR_LIMIT)
-        return CLI_WRONG_USAGE(error, "%s", nz_last_error());
-    return cli_check(status, error);
 }
 
 static const char *long_name(const cli_command *command, const char *flag)
@@ -160,9 +115,8 @@ static bool parse_flag(cli_args *args, char *const **words, GError **error)
     const char *value = word[length] ? word + length + 1 : NULL;
     const char *name = length > 1 ? long_name(args->command, flag) : "";
 
-    int index = find_option(args->command, name);
-    if (index >= 0) {
-        const cli_option *option = &args->command->options[index];
+    const cli_option *option = cli_find_option(args->command, name);
+    if (option) {
         if (!option->placeholder && value)
             return CLI_WRONG_USAGE(error, "%s takes no value", flag);
         bool is_bare = !option->placeholder ||
@@ -254,54 +208,5 @@ bool cli_parse(cli_args *args, char *const *words, GError **error)
     if (!check_complete(args, operand_count, error))
         return false;
     list_inputs(args);
-    return true;
-}
-
-const char *cli_value(const cli_args *args, const char *name)
-{
-    int index = find_option(args->command, name);
-    return index >= 0 ? args->values[index] : NULL;
-}
-
-const char *cli_flag_of_stage(const cli_args *args, nz_stage stage)
-{
-    for (guint i = 0; i < args->flags->len; i++) {
-        const nz_setting *setting = g_array_index(args->flags, cli_flag, i).setting;
-        if (setting && setting->stage == stage)
-            return setting->name;
-    }
-    return NULL;
-}
-
-bool cli_setting_is(const nz_settings *settings, const char *name, const char *text)
-{
-    return g_strcmp0(nz_settings_get(settings, name), text) == 0;
-}
-
-bool cli_integer(const cli_args *args, const char *name, uint64_t minimum, uint64_t maximum,
-                 uint64_t *value, GError **error)
-{
-    const char *text = cli_value(args, name);
-    if (!text)
-        return true;
-    guint64 number = 0;
-    if (!g_ascii_string_to_unsigned(text, 10, minimum, maximum, &number, NULL))
-        return CLI_WRONG_USAGE(error,
-                               "--%s is '%s' but must be a whole number from %" PRIu64 " to %s",
-                               name, text, minimum, cli_count(maximum).text);
-    *value = number;
-    return true;
-}
-
-bool cli_number(const cli_args *args, const char *name, double *value, GError **error)
-{
-    const char *text = cli_value(args, name);
-    if (!text)
-        return true;
-    char *end = NULL;
-    double number = g_ascii_strtod(text, &end);
-    if (end == text || *end || !isfinite(number))
-        return CLI_WRONG_USAGE(error, "--%s is '%s' but must be a finite number", name, text);
-    *value = number;
     return true;
 }

@@ -75,6 +75,9 @@ const nz_setting *cli_setting_at(const cli_command *command, size_t index);
 /** The one of those that has this name, or NULL. */
 const nz_setting *cli_find_setting(const cli_command *command, const char *name);
 
+/** The same among the command's own options. */
+const cli_option *cli_find_option(const cli_command *command, const char *name);
+
 /** An option's text: "" if it takes no value, NULL if it was not given. */
 const char *cli_value(const cli_args *args, const char *name);
 
