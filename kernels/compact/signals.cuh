@@ -66,15 +66,28 @@ template <uint32_t SIZE> struct signals {
             for (uint32_t &word : samples.at)
                 word = scaled(word, gain);
         } else if (gain < NZ_UNIT_GAIN) {
-            using lanes = packed<SIZE>;
-            const nz_packed_bound clipping = nz_packed_bound_of(nz_clipping_level(SIZE), SIZE);
+            dim(samples, references, gain);
+        }
+    }
+
+    NZ_INLINE void dim(span<SIZE> &samples, const span<SIZE> &references, uint32_t gain)
+    {
+        using lanes = packed<SIZE>;
+        const nz_packed_bound clipping = nz_packed_bound_of(nz_clipping_level(SIZE), SIZE);
+        const span<SIZE> raw = samples;
+        uint32_t any_clipped = 0;
 #pragma unroll
-            for (uint32_t i = 0; i < SPAN_WORDS; i++) {
-                const uint32_t word = samples.at[i];
-                const uint32_t least = lanes::filled(lanes::at_least(word, clipping)) &
-                                       lanes::smaller_of(word, references.at[i]);
-                samples.at[i] = lanes::larger_of(dimmed(word, gain), least);
-            }
+        for (uint32_t &word : samples.at) {
+            any_clipped |= lanes::at_least(word, clipping);
+            word = dimmed(word, gain);
+        }
+        if (!(any_clipped & lanes::FLAGS))
+            return;
+#pragma unroll
+        for (uint32_t i = 0; i < SPAN_WORDS; i++) {
+            const uint32_t least = lanes::filled(lanes::at_least(raw.at[i], clipping)) &
+                                   lanes::smaller_of(raw.at[i], references.at[i]);
+            samples.at[i] = lanes::larger_of(samples.at[i], least);
         }
     }
 

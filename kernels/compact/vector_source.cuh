@@ -49,18 +49,31 @@ NZ_INLINE void strike_gaps(const nz_compact_args &args, uint32_t position, uint3
 }
 
 /* Strikes out what a mask of bytes with the positions' pitch does. It is read only under marks. */
-NZ_INLINE uint32_t strike_masked(const uint8_t *mask, bool is_inner, uint32_t bits)
+template <uint32_t WORDS>
+NZ_INLINE void strike_masked(const uint8_t *mask, bool is_inner, uint32_t (&bits)[WORDS])
 {
-    constexpr int MOST_READ_SINGLY = 4;
-    if (__popc(bits) > (is_inner ? MOST_READ_SINGLY : 32))
-        return bits & marks_not_zero(load_words<NZ_SPAN_PIXELS / 4>(mask));
-#pragma unroll 1
-    for (uint32_t left = bits; left;) {
-        const uint32_t top = top_bit(left), bit = 1U << top;
-        left ^= bit;
-        bits ^= mask[top] ? 0 : bit;
+    constexpr int MOST_READ_SINGLY = 2 + 2 * WORDS;
+    uint32_t any = 0;
+#pragma unroll
+    for (uint32_t word : bits)
+        any |= word;
+    if (__popc(any) > MOST_READ_SINGLY && is_inner) {
+#pragma unroll
+        for (uint32_t round = 0; round < WORDS; round++)
+            if (bits[round])
+                bits[round] &=
+                    marks_not_zero(load_words<NZ_SPAN_PIXELS / 4>(mask + round * ROUND_POSITIONS));
+        return;
     }
-    return bits;
+#pragma unroll
+    for (uint32_t round = 0; round < WORDS; round++) {
+#pragma unroll 1
+        for (uint32_t left = bits[round]; left;) {
+            const uint32_t top = top_bit(left), bit = 1U << top;
+            left ^= bit;
+            bits[round] ^= __ldg(mask + top + round * ROUND_POSITIONS) ? 0 : bit;
+        }
+    }
 }
 
 /* SIZE is the bytes in a sample, and STEP the bytes from one to the next. */
@@ -186,10 +199,7 @@ template <uint32_t SIZE, uint32_t STEP, uint32_t LOAD> struct vector_source : st
         /* Whole chunks of the mask reach beyond the positions that they are read for. */
         const bool is_inner =
             first >= args.lead + NZ_CHUNK_BYTES && beyond + NZ_CHUNK_BYTES <= args.lead + args.span;
-        const uint8_t *mask = args.vector.mask + (first + lane_id() * 32);
-#pragma unroll
-        for (uint32_t round = 0; round < WORDS; round++, mask += ROUND_POSITIONS)
-            bits[round] = strike_masked(mask, is_inner, bits[round]);
+        strike_masked(args.vector.mask + (first + lane_id() * 32), is_inner, bits);
     }
 
     /* Read again from the cache: keeping a tile in shared memory would cost most of the warps. */

@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import math
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,21 @@ from methods import HERE, Build, Numpy, check_answers, compile_peer, summarise
 from report import Target, micros, percent, spread, table, times
 
 LEAST_OVER_CUB = {0.001: 4.5, 0.01: 4.5, 0.1: 4, 0.5: 2}
+SHORT_LIST_BYTES, PIECE_BYTES = 48 << 10, 256 << 10  # as src/lib/cuda/transit.c hands lists over
+ESTIMATE = (
+    "The whole frame is an **estimate** from figures that others report for a Nano: it adds 33 µs "
+    "to launch, 0.4 ms/MB to attach the frame and the list, and the list's copies."
+)
+
+
+def whole_frame_us(kernel_us: float, frame_bytes: float, list_bytes: float) -> float:
+    """Rates are in bytes a microsecond. What each call to the driver costs is not known."""
+    attaching, uncached, on_device, by_cpu = 2500, 700, 25600 / 2, 3700
+    frame_us = 33 + kernel_us + frame_bytes / attaching
+    if list_bytes <= SHORT_LIST_BYTES:
+        return frame_us + list_bytes / uncached
+    attached = math.ceil(list_bytes / PIECE_BYTES) * PIECE_BYTES
+    return frame_us + list_bytes / on_device + attached / attaching + list_bytes / by_cpu
 
 
 def find_nvcc() -> Optional[str]:
@@ -92,16 +108,19 @@ def in_model(build: Build, size: Tuple[int, int], gpusim: Path, targets: List[Ta
     rows = []
     with ThreadPoolExecutor(len(LEAST_OVER_CUB)) as pool:
         for density, (ours, theirs) in zip(LEAST_OVER_CUB, pool.map(both, LEAST_OVER_CUB)):
-            rows.append([percent(density), micros(ours), micros(theirs), times(theirs / ours)])
+            whole = micros(whole_frame_us(ours, size[0] * size[1], 5 * density * size[0] * size[1]))
+            rows.append(
+                [percent(density), micros(ours), micros(theirs), times(theirs / ours), whole]
+            )
             what = f"CUB ÷ nonzero in the Nano model, {percent(density)}"
             targets.append(Target(what, LEAST_OVER_CUB[density], False, theirs / ours))
     return table(
         "The CUDA kernel, modelled",
         "**Modelled, not measured**: gpusim's Jetson Nano, on random {}x{} GRAY8. nonzero writes "
-        "`xy` and values; {}'s `DeviceSelect::If` writes indices and values.".format(
-            *size, cub_name()
+        "`xy` and values; {}'s `DeviceSelect::If` writes indices and values. {}".format(
+            *size, cub_name(), ESTIMATE
         ),
-        ["Kept", "nonzero µs", "CUB µs", "CUB ÷"],
+        ["Kept", "nonzero µs", "CUB µs", "CUB ÷", "Frame, estimated µs"],
         rows,
     )
 

@@ -13,8 +13,10 @@ from pathlib import Path
 from typing import Any, Dict, List, NamedTuple, Optional, Sequence, Tuple
 
 import numpy as np
+from colours import CLASSES
 from frames import decode_nv12
 from methods import HERE, BenchError
+from on_gpu import ESTIMATE, whole_frame_us
 from report import ABSENT, micros, percent, table
 
 HEIGHT, WIDTH = 1080, 1920
@@ -26,11 +28,6 @@ PIXEL_BYTES = {"GRAY8": 1, "GRAY16_LE": 2, "NV12": 1, "YUY2": 2, "RGB": 3, "BGRx
 REFERENCE_BYTES = {"image": 1, "previous": 2, "adaptive": 4}
 HISTORIES = ("previous", "adaptive", "average")
 VIDEO = Path(os.environ.get("NZ_SHARED", HERE.parents[2] / "shared")) / "data/pedestrians.avi"
-SEVEN = (
-    "170:8/100:255/60:255,5:18/110:255/100:255,15:28/110:255/140:255,55:90/100:255/60:255,"
-    "85:110/90:255/60:255,100:130/80:255/50:255,125:175/80:255/60:255"
-)
-CLASSES = {"few": SEVEN + ",12:31/95:255/60:255", "most": SEVEN + ",26:60/80:255/40:255"}
 
 Settings = Dict[str, Any]
 
@@ -43,6 +40,7 @@ class Row(NamedTuple):
     width: int = WIDTH
     padding: int = 0  # pixels after each row
     is_colourful: bool = False
+    clips: bool = False  # the dots are so bright that follow-exposure must allow for clipping
     is_real: bool = False  # VIDEO's first frame, where the others have scattered dots
 
 
@@ -78,6 +76,7 @@ def rows() -> List[Row]:
     for reference, plain_us in ("previous", 250), ("adaptive", 444), ("average", 745):
         settings = {"reference": reference, "min": 100, "follow_exposure": True}
         listed.append(Row(f"follow-exposure, {reference}", "GRAY8", settings, 1.25 * plain_us))
+        listed.append(Row(f"follow-exposure, {reference}, clipped", "GRAY8", settings, clips=True))
     for format in ("NV12", "YUY2", "BGRx") if VIDEO.exists() else ():
         goal = 400 if format == "NV12" else None
         listed.append(
@@ -117,7 +116,7 @@ def floor_us(row: Row, points: int) -> float:
 
 
 def target_us(row: Row, floor: float) -> Optional[float]:
-    if row.target or row.is_real or row.settings.get("reference") == "local":
+    if row.target or row.is_real or row.clips or row.settings.get("reference") == "local":
         return row.target
     return floor * (3 if converts_yuv(row) else 1.25)
 
@@ -194,12 +193,15 @@ def scene(row: Row) -> Tuple[np.ndarray, np.ndarray]:
     if row.settings.get("follow_exposure"):  # a brighter frame, which is the dearer way
         planes, dotted = planes + 50, dotted + 60
     dotted[lit, dots] = 100 if is_dip else 5000 if is_deep else 240
+    if row.settings.get("follow_exposure") and not row.clips:
+        dotted[lit, dots] = 200
     return planes, dotted
 
 
 def needs_lead(row: Row) -> bool:
     """A history needs a frame, and the screens for strong colours come with the second."""
-    return row.settings.get("reference") in HISTORIES or (row.is_colourful and converts_yuv(row))
+    is_green_yuv = "hue" in row.settings and converts_yuv(row) and not row.is_real
+    return row.settings.get("reference") in HISTORIES or is_green_yuv
 
 
 def run_frames(row: Row, count: int) -> None:
@@ -253,8 +255,11 @@ def cells(build: Path, gpusim: Path, row: Row) -> Sequence[str]:
     floor = floor_us(row, points)
     target = target_us(row, floor)
     kept = percent(points / (row.width * HEIGHT))
+    size = 2 if row.format == "GRAY16_LE" else 1
+    frame_bytes = row.width * HEIGHT * (1.5 if row.format == "NV12" else PIXEL_BYTES[row.format])
+    whole = whole_frame_us(time, frame_bytes, points * (4 + size))
     optional = (micros(us) if us else ABSENT for us in (target, making and first + making))
-    return [title(row), kept, micros(floor), micros(time), *optional]
+    return [title(row), kept, micros(floor), micros(time), *optional, micros(whole)]
 
 
 def rules_in_model(build: Path, gpusim: Path, words: Sequence[str]) -> str:
@@ -263,8 +268,17 @@ def rules_in_model(build: Path, gpusim: Path, words: Sequence[str]) -> str:
         "Each rule, modelled",
         f"**Modelled, not measured**: gpusim's Jetson Nano, on a {WIDTH}x{HEIGHT} frame with "
         "scattered points, or a real one for classes. All bytes is the time to touch the frame and "
-        "its tables once. The frame after a change of classes has a target of 10,000 µs.",
-        ["Rule", "Kept", "All bytes µs", "nonzero µs", "Target µs", "At a change µs"],
+        "its tables once. The frame after a change of classes has a target of 10,000 µs. "
+        + ESTIMATE,
+        [
+            "Rule",
+            "Kept",
+            "All bytes µs",
+            "nonzero µs",
+            "Target µs",
+            "At a change µs",
+            "Frame, estimated µs",
+        ],
         [cells(build, gpusim, row) for row in chosen],
     )
 

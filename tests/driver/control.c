@@ -22,6 +22,7 @@ static const device_model models[] = {
 
 const device_model *model = models;
 long live_objects;
+stand_in_costs costs;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -123,6 +124,12 @@ void stand_in_reset(void)
     stand_in_fail(NULL, 0, CUDA_SUCCESS, false);
     for (size_t i = 0; i < COUNT(counters); i++)
         counters[i].calls = 0;
+    costs = (stand_in_costs){0};
+}
+
+stand_in_costs stand_in_cost(void)
+{
+    return costs;
 }
 
 long stand_in_calls(const char *function)

@@ -63,7 +63,7 @@ inline int __all_sync(unsigned mask, int predicate)
 }
 
 /* A source outside the warp gives the caller's own value. */
-template <class T> T shuffle_from(unsigned mask, T value, unsigned source)
+template <class T> inline T shuffle_from(unsigned mask, T value, unsigned source)
 {
     uint64_t bits = 0;
     memcpy(&bits, &value, sizeof value);
@@ -73,45 +73,45 @@ template <class T> T shuffle_from(unsigned mask, T value, unsigned source)
     return value;
 }
 
-template <class T> T __shfl_sync(unsigned mask, T value, unsigned source)
+template <class T> inline T __shfl_sync(unsigned mask, T value, unsigned source)
 {
     return shuffle_from(mask, value, source % WARP_LANES);
 }
 
-template <class T> T __shfl_up_sync(unsigned mask, T value, unsigned distance)
+template <class T> inline T __shfl_up_sync(unsigned mask, T value, unsigned distance)
 {
     return shuffle_from(mask, value, threadIdx.x % WARP_LANES - distance);
 }
 
-template <class T> T __shfl_down_sync(unsigned mask, T value, unsigned distance)
+template <class T> inline T __shfl_down_sync(unsigned mask, T value, unsigned distance)
 {
     return shuffle_from(mask, value, threadIdx.x % WARP_LANES + distance);
 }
 
-template <class T> T __shfl_xor_sync(unsigned mask, T value, unsigned lane_bits)
+template <class T> inline T __shfl_xor_sync(unsigned mask, T value, unsigned lane_bits)
 {
     return shuffle_from(mask, value, (threadIdx.x % WARP_LANES) ^ lane_bits);
 }
 
-template <class T> T __ldg(const T *address)
+template <class T> inline T __ldg(const T *address)
 {
     return *address;
 }
 
 /* No other thread runs between two waits, so plain operations are atomic. */
-template <class T, class Value> T atomicExch(T *address, Value value)
+template <class T, class Value> inline T atomicExch(T *address, Value value)
 {
     T old = *address;
     *address = value;
     return old;
 }
 
-template <class T, class Value> T atomicAdd(T *address, Value value)
+template <class T, class Value> inline T atomicAdd(T *address, Value value)
 {
     return atomicExch(address, *address + value);
 }
 
-template <class T, class Value> T atomicAnd(T *address, Value value)
+template <class T, class Value> inline T atomicAnd(T *address, Value value)
 {
     return atomicExch(address, *address & value);
 }
@@ -166,13 +166,13 @@ inline float __int_as_float(int bits)
     return value;
 }
 
-template <class A, class B> auto min(A a, B b) -> decltype(a + b)
+template <class A, class B> inline auto min(A a, B b) -> decltype(a + b)
 {
     using Common = decltype(a + b);
     return Common(a) < Common(b) ? Common(a) : Common(b);
 }
 
-template <class A, class B> auto max(A a, B b) -> decltype(a + b)
+template <class A, class B> inline auto max(A a, B b) -> decltype(a + b)
 {
     using Common = decltype(a + b);
     return Common(a) > Common(b) ? Common(a) : Common(b);

@@ -125,7 +125,7 @@ static void *open_range(CUdeviceptr address, size_t bytes, CUstream stream)
     allocation *at = holder_of(address);
     if (!at || bytes > (uintptr_t)at->start + at->bytes - address)
         finding("memory", "%zu bytes at %#llx are not inside one allocation", bytes, address);
-    set_busy(stream, true);
+    give_work(stream);
     set_poison(at, false);
     return (void *)(uintptr_t)address;
 }
@@ -156,6 +156,7 @@ CUresult cuMemHostAlloc(void **address, size_t bytes, unsigned flags)
 {
     ENTER(NEEDS_CONTEXT);
     (void)flags;
+    costs.pinned_bytes += (long)bytes;
     return allocate(address, bytes, PINNED);
 }
 
@@ -210,6 +211,15 @@ CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream st
     return CUDA_SUCCESS;
 }
 
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream)
+{
+    ENTER(NEEDS_CONTEXT);
+    if (bytes)
+        memcpy(open_range(to, bytes, stream), open_range(from, bytes, stream), bytes);
+    memory_guard();
+    return CUDA_SUCCESS;
+}
+
 CUresult cuMemcpy2DAsync(const nz_copy_2d *copy, CUstream stream)
 {
     ENTER(NEEDS_CONTEXT);
@@ -244,6 +254,7 @@ CUresult cuStreamAttachMemAsync(CUstream stream, CUdeviceptr address, size_t byt
     if (!at || at->kind != MANAGED || (uintptr_t)at->start != address ||
         (bytes && bytes != at->bytes) || (flags == CU_MEM_ATTACH_SINGLE && !stream))
         finding("managed-attach", "only a whole managed allocation attaches, to a real stream");
+    costs.attached_bytes += flags == CU_MEM_ATTACH_SINGLE ? (long)at->bytes : 0;
     at->stream = flags == CU_MEM_ATTACH_SINGLE ? stream : NULL;
     memory_guard();
     return CUDA_SUCCESS;

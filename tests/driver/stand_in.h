@@ -29,4 +29,13 @@ NZ_API long stand_in_calls(const char *function);
 /* Allocations, streams, events, modules, and context references beyond the first, still held. */
 NZ_API long stand_in_live(void);
 
+/* What a Jetson would charge for, since stand_in_reset(). */
+typedef struct stand_in_costs {
+    long attached_bytes; /* handed to the GPU */
+    long pinned_bytes;   /* allocated; a Nano's CPU reads them uncached */
+    long spinning_waits; /* for a launch or a copy, other than by a blocking event */
+} stand_in_costs;
+
+NZ_API stand_in_costs stand_in_cost(void);
+
 #endif

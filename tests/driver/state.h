@@ -3,6 +3,7 @@
 #define NZ_TESTS_DRIVER_STATE_H
 
 #include "lib/gpu/driver.h"
+#include "stand_in.h"
 
 /* The library's own table gives each function its signature and its exported name. */
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are a name and a parameter list
@@ -37,8 +38,12 @@ static inline void set_busy(CUstream stream, bool busy)
         stream->busy = busy;
 }
 
+/* Notes a launch or a copy. */
+void give_work(CUstream stream);
+
 extern const device_model *model;
 extern long live_objects;
+extern stand_in_costs costs;
 
 typedef enum call_kind {
     NEEDS_NOTHING,

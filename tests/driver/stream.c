@@ -6,7 +6,8 @@
 #include <string.h>
 
 struct CUevent_st {
-    bool recorded;
+    bool recorded, blocks;
+    long work; /* queued before it */
 };
 
 struct CUmod_st {
@@ -14,6 +15,13 @@ struct CUmod_st {
 };
 
 static kernel_entry *kernels;
+static long work_queued, work_awaited; /* launches and copies, on any stream */
+
+void give_work(CUstream stream)
+{
+    set_busy(stream, true);
+    work_queued++;
+}
 
 void register_kernel(kernel_entry *kernel)
 {
@@ -58,6 +66,8 @@ CUresult cuStreamDestroy(CUstream stream)
 CUresult cuStreamSynchronize(CUstream stream)
 {
     ENTER(NEEDS_CONTEXT);
+    costs.spinning_waits += work_awaited < work_queued;
+    work_awaited = work_queued;
     set_busy(stream, false);
     memory_guard();
     return CUDA_SUCCESS;
@@ -83,8 +93,10 @@ CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
 CUresult cuEventCreate(CUevent *event, unsigned flags)
 {
     ENTER(NEEDS_CONTEXT);
-    (void)flags;
-    return create(event, sizeof **event);
+    CUresult made = create(event, sizeof **event);
+    if (made == CUDA_SUCCESS)
+        (*event)->blocks = flags & CU_EVENT_BLOCKING_SYNC;
+    return made;
 }
 
 CUresult cuEventDestroy(CUevent event)
@@ -97,15 +109,20 @@ CUresult cuEventDestroy(CUevent event)
 CUresult cuEventRecord(CUevent event, CUstream stream)
 {
     ENTER(NEEDS_CONTEXT);
-    (void)stream;
     event->recorded = true;
+    (void)stream;
+    event->work = work_queued;
     return CUDA_SUCCESS;
 }
 
 CUresult cuEventSynchronize(CUevent event)
 {
     ENTER(NEEDS_CONTEXT);
-    return event ? CUDA_SUCCESS : INVALID_VALUE;
+    if (!event)
+        return INVALID_VALUE;
+    costs.spinning_waits += !event->blocks;
+    work_awaited = event->work;
+    return CUDA_SUCCESS;
 }
 
 /* The image is ignored: every kernel's source is compiled into this library. */
@@ -143,7 +160,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
         finding("unsupported", "%s needs more than a 1-D launch", function->name);
     if (!grid_x || grid_x > INT32_MAX || !block_x || block_x > function->max_threads)
         return INVALID_VALUE;
-    set_busy(stream, true);
+    give_work(stream);
     memory_begin_kernel(stream, arguments[0], function->argument_bytes);
     run_grid(function, arguments[0], grid_x, block_x);
     memory_guard();

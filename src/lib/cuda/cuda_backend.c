@@ -24,11 +24,8 @@ typedef struct nz_cuda {
 
 static nz_status start_in_context(nz_cuda *cuda)
 {
-    CUevent event = NULL;
-    NZ_TRY(NZ_CU(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING));
-    cuda->queued = event;
-    NZ_TRY(NZ_CU(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING));
-    cuda->produced = event;
+    NZ_TRY(nz_gpu_make_event(&cuda->queued));
+    NZ_TRY(nz_gpu_make_event(&cuda->produced));
     return nz_launcher_start(&cuda->launcher, cuda->gpu);
 }
 
@@ -93,6 +90,15 @@ static nz_status follow_producer(const nz_cuda *cuda, CUstream producer, CUstrea
     return NZ_CU(cuStreamWaitEvent, stream, cuda->produced, 0);
 }
 
+static nz_status launch_job(nz_cuda *cuda)
+{
+    nz_job job = nz_transit_aim(&cuda->transit, &cuda->job);
+    nz_counts *counts = (void *)cuda->counts->device;
+    nz_device_points results = {
+        .count = &counts->count, .total = &counts->outcome.total, .bound = &counts->outcome.bound};
+    return nz_launcher_run(&cuda->launcher, &job, &results, cuda->gpu->stream);
+}
+
 static nz_status submit_in_context(nz_cuda *cuda, const nz_image *image)
 {
     CUstream stream = cuda->gpu->stream;
@@ -107,10 +113,7 @@ static nz_status submit_in_context(nz_cuda *cuda, const nz_image *image)
     if (follows_default)
         NZ_TRY(follow_producer(cuda, NULL, stream));
     NZ_TRY(nz_transit_send(&cuda->transit));
-    nz_counts *counts = (void *)cuda->counts->device;
-    nz_device_points results = {
-        .count = &counts->count, .total = &counts->outcome.total, .bound = &counts->outcome.bound};
-    return nz_launcher_run(&cuda->launcher, &cuda->job, &results, stream);
+    return launch_job(cuda);
 }
 
 static nz_status submit_to_gpu(void *self, const nz_job *job, nz_job_buffers *buffers)
@@ -123,9 +126,14 @@ static nz_status submit_to_gpu(void *self, const nz_job *job, nz_job_buffers *bu
 
 static nz_status finish_in_context(nz_cuda *cuda, nz_outcome *outcome)
 {
-    NZ_TRY(NZ_CU(cuStreamSynchronize, cuda->gpu->stream));
+    NZ_TRY(nz_gpu_wait(cuda->gpu));
     cuda->has_queued = false;
     const nz_counts *counts = (void *)cuda->counts->host;
+    /* The job leaves the old history as it was, so it can run again. */
+    if (nz_transit_outgrows(&cuda->transit, &cuda->job, counts->outcome.total)) {
+        NZ_TRY(launch_job(cuda));
+        NZ_TRY(nz_gpu_wait(cuda->gpu));
+    }
     *outcome = counts->outcome;
     return nz_transit_receive(&cuda->transit, &cuda->job, counts->count);
 }

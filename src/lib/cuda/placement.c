@@ -21,6 +21,24 @@ static nz_memory choose_memory(const nz_spec *spec, const nz_gpu *gpu)
     }
 }
 
+static void place_working_list(const nz_spec *spec, bool is_managed, nz_part *parts)
+{
+    uint64_t bytes = parts[NZ_PART_LISTS].bytes;
+    if (is_managed && bytes <= NZ_SHORT_LIST_BYTES) {
+        parts[NZ_PART_WORKING_LIST] = (nz_part){"working list", NZ_MEMORY_PINNED, 1, bytes};
+        return;
+    }
+    uint32_t room =
+        nz_points_in(NZ_LIST_PIECE_BYTES, spec->coords != NZ_COORDS_NONE, &spec->host_rule.rule);
+    uint32_t pieces = is_managed ? (uint32_t)nz_divide_up(spec->capacity, room) : 0;
+    pieces = pieces < NZ_MOST_LIST_PIECES ? pieces : NZ_MOST_LIST_PIECES;
+    parts[NZ_PART_WORKING_LIST] = (nz_part){"device list", NZ_MEMORY_DEVICE, 1, bytes};
+    parts[NZ_PART_SHORT_LIST] =
+        (nz_part){"short list", NZ_MEMORY_PINNED, is_managed, NZ_SHORT_LIST_BYTES};
+    parts[NZ_PART_LIST_PIECES] =
+        (nz_part){"list pieces", NZ_MEMORY_MANAGED, pieces, NZ_LIST_PIECE_BYTES};
+}
+
 nz_status nz_place_on_gpu(const nz_spec *spec, nz_arena *arena)
 {
     NZ_TRY(nz_gpu_open(nz_compact_kernels, &arena->gpu));
@@ -28,10 +46,6 @@ nz_status nz_place_on_gpu(const nz_spec *spec, nz_arena *arena)
     bool has_twins = arena->memory == NZ_MEMORY_DEVICE;
     nz_memory slots = has_twins ? NZ_MEMORY_PINNED : arena->memory;
     nz_part *parts = arena->parts;
-    /*
-     * Attaching a managed list would cost cache maintenance on all of it, however few points it
-     * got. So kernels write to pinned memory, and the CPU copies the used part to a plain slot.
-     */
     bool is_managed = arena->memory == NZ_MEMORY_MANAGED;
     parts[NZ_PART_FRAMES].memory = slots;
     parts[NZ_PART_LISTS].memory = is_managed ? NZ_MEMORY_HOST : slots;
@@ -56,10 +70,8 @@ nz_status nz_place_on_gpu(const nz_spec *spec, nz_arena *arena)
     parts[NZ_PART_DEVICE_FRAME] =
         (nz_part){"device frame", NZ_MEMORY_DEVICE,
                   (has_twins && takes_host_pixels) || takes_arrays, frame_bytes};
-    parts[NZ_PART_WORKING_LIST] =
-        has_twins ? (nz_part){"device list", NZ_MEMORY_DEVICE, has_lists}
-                  : (nz_part){"working list", NZ_MEMORY_PINNED, is_managed && has_lists};
-    parts[NZ_PART_WORKING_LIST].bytes = parts[NZ_PART_LISTS].bytes;
+    if (has_lists && (has_twins || is_managed))
+        place_working_list(spec, is_managed, parts);
     parts[NZ_PART_SCRATCH] =
         (nz_part){"scratch", NZ_MEMORY_DEVICE, 1, nz_launch_scratch_bytes(rule)};
     parts[NZ_PART_COUNTS] = (nz_part){"counts", NZ_MEMORY_PINNED, has_lists, sizeof(nz_counts)};

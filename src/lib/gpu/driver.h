@@ -55,6 +55,7 @@ enum {
 
     CU_POINTER_ATTRIBUTE_DEVICE_POINTER = 3,
     CU_STREAM_NON_BLOCKING = 1,
+    CU_EVENT_BLOCKING_SYNC = 1,
     CU_EVENT_DISABLE_TIMING = 2,
     CU_MEM_ATTACH_HOST = 2,
     CU_MEM_ATTACH_SINGLE = 4,
@@ -89,6 +90,7 @@ enum {
     X(cuPointerGetAttribute, "", (void *value, int attribute, CUdeviceptr address))                \
     X(cuMemcpyHtoDAsync, "_v2", (CUdeviceptr to, const void *from, size_t bytes, CUstream stream)) \
     X(cuMemcpyDtoHAsync, "_v2", (void *to, CUdeviceptr from, size_t bytes, CUstream stream))       \
+    X(cuMemcpyDtoDAsync, "_v2", (CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream)) \
     X(cuMemcpy2DAsync, "_v2", (const nz_copy_2d *copy, CUstream stream))                           \
     X(cuMemsetD8Async, "", (CUdeviceptr to, unsigned char value, size_t bytes, CUstream stream))   \
     X(cuStreamCreate, "", (CUstream * stream, unsigned flags))                                     \

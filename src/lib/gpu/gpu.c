@@ -58,7 +58,7 @@ static nz_status load_kernels(const unsigned char *kernels, nz_gpu *gpu)
     CUstream stream = NULL;
     NZ_TRY(NZ_CU(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING));
     gpu->stream = stream;
-    return NZ_OK;
+    return nz_gpu_make_event(&gpu->done);
 }
 
 static nz_status open_gpu(const unsigned char *kernels, nz_gpu *gpu)
@@ -85,6 +85,8 @@ void nz_gpu_close(nz_gpu *gpu)
     if (!gpu->context)
         return;
     if (nz_gpu_enter_quietly(gpu)) {
+        if (gpu->done)
+            nz_cu.cuEventDestroy(gpu->done);
         if (gpu->stream)
             nz_cu.cuStreamDestroy(gpu->stream);
         if (gpu->module)
@@ -105,6 +107,22 @@ nz_status nz_gpu_launch(CUfunction kernel, uint32_t blocks, uint32_t threads, vo
                         CUstream stream)
 {
     return NZ_CU(cuLaunchKernel, kernel, blocks, 1, 1, threads, 1, 1, 0, stream, &argument, NULL);
+}
+
+nz_status nz_gpu_make_event(CUevent *event)
+{
+    CUevent made = NULL;
+    NZ_TRY(NZ_CU(cuEventCreate, &made, CU_EVENT_DISABLE_TIMING | CU_EVENT_BLOCKING_SYNC));
+    *event = made;
+    return NZ_OK;
+}
+
+nz_status nz_gpu_wait(const nz_gpu *gpu)
+{
+    NZ_TRY(NZ_CU(cuEventRecord, gpu->done, gpu->stream));
+    NZ_TRY(NZ_CU(cuEventSynchronize, gpu->done));
+    /* This returns at once, and only it tells a Jetson that the stream's memory is free. */
+    return NZ_CU(cuStreamSynchronize, gpu->stream);
 }
 
 nz_status nz_gpu_upload(const nz_gpu *gpu, uint8_t *to, const void *from, size_t bytes)

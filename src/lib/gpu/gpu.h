@@ -8,6 +8,7 @@ typedef struct nz_gpu {
     CUcontext context; /* the primary one, shared with TensorRT and the runtime API */
     CUmodule module;
     CUstream stream; /* does not synchronise with the NULL stream */
+    CUevent done;    /* for nz_gpu_wait() */
     char name[96];
     int capability; /* 53 for sm_53 */
     int multiprocessors;
@@ -37,6 +38,14 @@ void nz_gpu_leave_quietly(void);
 /* Every kernel takes one struct by value. Needs the context. */
 nz_status nz_gpu_launch(CUfunction kernel, uint32_t blocks, uint32_t threads, void *argument,
                         CUstream stream);
+
+/* An event for which a thread waits asleep. Sets `*event` only if it succeeds. Needs the context.
+ */
+nz_status nz_gpu_make_event(CUevent *event);
+
+/* Waits for the stream asleep, where a plain wait may spin. One thread at a time, in the context.
+ */
+nz_status nz_gpu_wait(const nz_gpu *gpu);
 
 /* Copies to device memory, and waits. Takes the context itself. */
 nz_status nz_gpu_upload(const nz_gpu *gpu, uint8_t *to, const void *from, size_t bytes);

@@ -5,7 +5,7 @@
 
 #include <nonzero/plan.h>
 
-#define NZ_ARENA_PARTS 16
+#define NZ_ARENA_PARTS 20
 
 /* A part with no count or no bytes is left out of the plan. */
 typedef struct nz_part {

@@ -39,7 +39,7 @@ static nz_status launch_batch(nz_runner *runner, CUfunction kernel, nz_lattice_j
             bool is_last = matrix + most_matrices >= count && point + most_points >= point_count;
             if (++launches % STEP_LAUNCHES && !is_last)
                 continue;
-            NZ_TRY(NZ_CU(cuStreamSynchronize, stream));
+            NZ_TRY(nz_gpu_wait(&runner->arena.gpu));
             NZ_TRY(nz_meter_add(&job->meter, work, (double)job->count * point_count));
             work = 0;
         }

@@ -35,7 +35,7 @@ static nz_status launch_all(nz_runner *runner, CUfunction kernel, void *context)
             };
             uint32_t grid = (uint32_t)nz_divide_up(args.row_count, NZ_PAIR_BLOCK_THREADS);
             NZ_TRY(nz_gpu_launch(kernel, grid, NZ_PAIR_BLOCK_THREADS, &args, stream));
-            NZ_TRY(NZ_CU(cuStreamSynchronize, stream));
+            NZ_TRY(nz_gpu_wait(&runner->arena.gpu));
             NZ_TRY(nz_meter_add(&job->meter, (double)args.row_count * args.column_count,
                                 (double)count * count));
         }

@@ -10,7 +10,7 @@ import pytest
 SHARED = Path(os.environ["NZ_SHARED"])
 FULL_HD = "video/x-raw,width=1920,height=1080"
 LUMA_BYTES = 1920 * 1080
-WAITS = ("cuStreamSynchronize", "cuEventSynchronize", "cuCtxSynchronize", "cuMemcpyDtoH")
+WAITS = ("cuStreamSynchronize", "cuCtxSynchronize", "cuMemcpyDtoH")
 
 
 def totals(folder, frames, source):
@@ -26,6 +26,7 @@ def totals(folder, frames, source):
         counts["attached_bytes"] + counts["memcpy_bytes"]["total"],
         sum(counts["api_calls"].get(call, 0) for call in WAITS),
         counts["registrations"]["count"] + counts["allocations"]["count"],
+        counts["api_calls"]["cuEventSynchronize"],
     )
 
 
@@ -42,3 +43,4 @@ def test_a_sparse_frame_hands_over_little_more_than_itself(tmp_path, source, lea
     assert least <= more[0] - fewer[0] <= most
     assert more[1] - fewer[1] == waits
     assert more[2] == fewer[2]
+    assert more[3] - fewer[3] == 1  # the first wait sleeps on an event
