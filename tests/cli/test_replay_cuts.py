@@ -104,3 +104,14 @@ def test_frames_that_a_decoder_would_patch_are_left_out():
     assert 0 < first < 10
     wanted = [(f - left_out * (f >= 10), *p) for f, *p in whole if not first <= f < 10]
     assert rows(result.stdout) == wanted
+
+
+def test_frames_that_follow_a_lost_one_are_left_out():
+    name = clip("a.hevc", "-g", 10, "-x265-params", "log-level=0:bframes=0")
+    whole = rows(run("replay", name, "--min=200", "-o", "-").stdout)
+    frames = Path(name).read_bytes().split(b"\0\0\1\2\1")  # How all but key frames start.
+    result = run(
+        "replay", save(name, b"\0\0\1\2\1".join(frames[:4] + frames[5:])), "--min=200", "-o", "-"
+    )
+    assert rows(result.stdout) == [(f - 6 * (f >= 10), *p) for f, *p in whole if not 4 <= f < 10]
+    assert "damage near frame" in result.stderr

@@ -5,9 +5,11 @@
 
 #include <inttypes.h>
 #include <libavutil/avstring.h>
+#include <libavutil/intreadwrite.h>
 #include <string.h>
 
 #define PICTURE_SIGNATURE_BYTES 16
+#define IVF_HEADER_BYTES 12
 #define MOST_RETRIES_AT_END 4
 
 bool nzio_demuxer_open(nzio_container *container, nzio_source *source, const nzio_reading *reading,
@@ -104,6 +106,24 @@ static bool runs_into_zeros(const nzio_container *container, const AVPacket *pac
            memcmp(after, zeros, sizeof after) == 0;
 }
 
+/* FFmpeg 3 forgets that a packet is short when it parses it, so this reads its stated length. */
+static bool is_short(const nzio_container *container, const AVPacket *packet)
+{
+    uint8_t length[4];
+    if (!container->io->eof_reached || nzio_container_lacks_lengths(container))
+        return false;
+    if (packet->flags & AV_PKT_FLAG_CORRUPT || !nzio_container_is(container, "avi,ivf") ||
+        packet->pos < 4)
+        return packet->flags & AV_PKT_FLAG_CORRUPT;
+    /* A packet's position is that of its data in AVI, and of its header in IVF. */
+    bool is_avi = nzio_container_is(container, "avi");
+    uint64_t data = (uint64_t)packet->pos + (is_avi ? 0 : IVF_HEADER_BYTES);
+    return data + (uint64_t)packet->size == container->source->size &&
+           nzio_source_read(container->source, (uint64_t)packet->pos - (is_avi ? 4 : 0), length, 4,
+                            4) == 4 &&
+           AV_RL32(length) > (uint32_t)packet->size;
+}
+
 /* Before its first key frame, a decoder predicts from a grey one. H.264's waits by itself. */
 static bool lacks_key_frame(const nzio_container *container, const AVPacket *packet)
 {
@@ -130,10 +150,8 @@ static bool read_packet(nzio_container *container, AVPacket *packet)
             continue;
         uint64_t end = packet->pos < 0 ? 0 : (uint64_t)packet->pos + (uint64_t)packet->size;
         bool is_ours = packet->stream_index == container->track->index;
-        /* A transport stream flags lost packets too, and what is left may well decode. */
-        bool is_fragment = (packet->flags & AV_PKT_FLAG_CORRUPT && container->io->eof_reached &&
-                            !nzio_container_lacks_lengths(container)) ||
-                           (is_ours && runs_into_zeros(container, packet, end));
+        bool is_fragment =
+            is_short(container, packet) || (is_ours && runs_into_zeros(container, packet, end));
         container->is_short |=
             is_fragment || (packet->flags & AV_PKT_FLAG_CORRUPT && container->io->eof_reached);
         /* To a decoder, an empty packet means the end. In Theora it repeats a frame. */

@@ -176,6 +176,7 @@ static void feed_decoder(nzio_movie *movie)
         movie->failure || !nzio_demuxer_next(&movie->container, movie->packet, &movie->failure);
     bool is_corrupt = movie->packet->flags & AV_PKT_FLAG_CORRUPT;
     movie->repeats = !movie->is_drained && movie->packet->size == 0;
+    nzio_complaints_number_packet(movie->decoder);
     if (!movie->is_drained)
         doubt_if_last(movie);
     int code = movie->repeats
@@ -224,7 +225,8 @@ static bool decode_sound_frame(nzio_movie *movie, AVFrame *frame)
     for (;; movie->left_out++) {
         bool decoded = decode_frame(movie, frame);
         bool is_patched =
-            decoded && (frame->decode_error_flags || frame->flags & AV_FRAME_FLAG_CORRUPT);
+            decoded && (frame->decode_error_flags || frame->flags & AV_FRAME_FLAG_CORRUPT ||
+                        nzio_complaints_name_frame(frame));
         if (nzio_container_complaints(&movie->container).from_decoder || is_patched)
             see_damage(movie, AVERROR_INVALIDDATA);
         if (!decoded || (movie->container.is_picture && movie->damage))
