@@ -48,6 +48,15 @@ def test_luma(pixel_format, bits, chroma):
     np.testing.assert_array_equal(found.ravel(), samples[: HEIGHT * WIDTH])
 
 
+@pytest.mark.parametrize("bits", [9, 14])
+def test_grey_is_grey_at_any_depth(bits):
+    planes = np.full((3, HEIGHT, WIDTH), 1 << bits - 1, "<u2")
+    name = raw_video(f"yuv444p{bits}le", planes.tobytes())
+    wanted = (128 - 16) / 219 * ((1 << bits) - 1)
+    for channel in "red", "green", "blue":
+        assert values(name, "--channel", channel)[0, 0] == pytest.approx(wanted, rel=0.005)
+
+
 def test_repacked_chroma_is_the_nearest():
     luma, chroma = noise(8, HEIGHT, WIDTH), noise(7, 2, HEIGHT // 2, WIDTH) + 64
     full = luma.tobytes() + chroma.repeat(2, 1).tobytes()

@@ -49,6 +49,8 @@ static const nz_format formats[] = {
     WORDS("I420_12", 12, PLANAR(1, 2, 1, 1)),
     WORDS("I422_10", 10, PLANAR(1, 2, 1, 0)),
     WORDS("I422_12", 12, PLANAR(1, 2, 1, 0)),
+    FORMAT("Y444_9LE", UINT16, 9, PLANAR(1, 2, 0, 0)),
+    FORMAT("Y444_14LE", UINT16, 14, PLANAR(1, 2, 0, 0)),
     WORDS("Y444_10", 10, PLANAR(1, 2, 0, 0)),
     WORDS("Y444_12", 12, PLANAR(1, 2, 0, 0)),
     WORDS("Y444_16", 16, PLANAR(1, 2, 0, 0)),

@@ -137,7 +137,7 @@ static void copy_component(const AVFrame *frame, const AVPixFmtDescriptor *forma
     int across = is_chroma ? format->log2_chroma_w : 0,
         down = is_chroma ? format->log2_chroma_h : 0;
     int depth = format->comp[component].depth;
-    bool widens = depth < 8 && format->nb_components >= 3 && !is_yuv(format);
+    bool widens = depth < 8 && format->nb_components >= 3;
     uint16_t *row = g_new(uint16_t, page->width);
 
     for (int y = 0; y < frame->height; y++) {
@@ -164,8 +164,10 @@ static bool repack_yuv(const AVFrame *frame, const AVPixFmtDescriptor *format,
                        const nzio_reading *reading, nzio_page *page, GError **error)
 {
     int depth = format->comp[0].depth;
-    int held = depth <= 8 ? 8 : depth <= 10 ? 10 : depth <= 12 ? 12 : 16;
-    bool has_alpha = format->nb_components == 4 && (held == 8 || held == 16);
+    bool has_alpha = format->nb_components == 4 && (depth == 8 || depth == 16);
+    if (depth < 8 || (depth > 10 && depth % 2))
+        return NZIO_FAIL(error, NZ_ERROR_DATA,
+                         "YUV of %d bits is not read; save it with 8, 10, 12 or 16", depth);
     if (!allocate_like(frame, has_alpha ? 4 : 3, depth, page, error))
         return false;
     size_t pixels = (size_t)page->width * page->height;
@@ -173,11 +175,10 @@ static bool repack_yuv(const AVFrame *frame, const AVPixFmtDescriptor *format,
         copy_component(frame, format, (int)i, page, has_alpha ? (i + 1) % 4 : i * pixels,
                        has_alpha ? 4 : 1);
 
-    const char *planar = held == 8    ? "Y444"
-                         : held == 10 ? "Y444_10LE"
-                         : held == 12 ? "Y444_12LE"
-                                      : "Y444_16LE";
-    const char *packed = held == 8 ? "AYUV" : "AYUV64";
+    char deep[sizeof "Y444_16LE"];
+    g_snprintf(deep, sizeof deep, "Y444_%dLE", depth);
+    const char *planar = depth == 8 ? "Y444" : g_intern_string(deep);
+    const char *packed = depth == 8 ? "AYUV" : "AYUV64";
     page->image.shape = (nz_shape){has_alpha ? packed : planar, page->width, page->height,
                                    colour_flags(frame, format)};
     for (size_t plane = 0; plane < (has_alpha ? 1 : 3); plane++) {
@@ -186,11 +187,6 @@ static bool repack_yuv(const AVFrame *frame, const AVPixFmtDescriptor *format,
     }
     if (format->nb_components == 4 && !has_alpha)
         nzio_note(reading, "holds %s frames, whose alpha is left out", format->name);
-    if (held != depth)
-        nzio_note(reading,
-                  "holds %s frames: luma is as stored, but rules on colour would take them for %d "
-                  "bits, and be wrong",
-                  format->name, held);
     if (depth < 16)
         nzio_note_depth(reading, (1U << depth) - 1);
     return true;
