@@ -4,7 +4,7 @@ set(sources
   gpu/driver.c gpu/egl.c gpu/gpu.c
   memory/arena.c memory/block.c
   settings/layer.c settings/preset.c settings/setting_table.c settings/setting_text.c
-  settings/classes.c settings/settings.c
+  settings/classes.c settings/effect.c settings/settings.c
   record/crc32c.c record/header.c record/kinds.c record/record.c record/splitter.c
   rule/rule.c rule/spec.c rule/table.c
   cpu/cpu.c cpu/governor.c cpu/passes.c cpu/scalar.c
@@ -15,7 +15,7 @@ set(sources
   ids/spots.c ids/tracker.c
   blobs/blobs.c blobs/largest.c blobs/rows.c blobs/runs.c blobs/shapes.c blobs/strongest_runs.c
   processor/blob_stages.c processor/change.c processor/planning.c processor/process.c
-  processor/label.c processor/processor.c
+  processor/processor.c
   geometry/geometry.c
   reductions/cloud.c reductions/lattice.c reductions/lattice_cpu.c reductions/lattice_cuda.c
   reductions/pairsum.c reductions/pairsum_cpu.c reductions/pairsum_cuda.c reductions/runner.c

@@ -17,6 +17,7 @@ function(nz_python_test)
 endfunction()
 
 nz_python_test(test_processor.py ONLY cpu stand-in real)
+nz_python_test(test_targets.py ONLY cpu stand-in real)
 nz_python_test(test_rule.py BACKENDS)
 nz_python_test(test_lifetime.py BACKENDS)
 nz_python_test(test_analysis.py BACKENDS)

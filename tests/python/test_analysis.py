@@ -9,7 +9,7 @@ from functools import partial
 import nonzero
 import numpy as np
 import pytest
-from support import BACKEND, DRIVER, compact, put, same
+from support import BACKEND, DRIVER, compact, needs_stand_in, put, run_python, same
 
 IMAGE = np.uint8([[1, 3, 0, 0, 0], [0, 0, 4, 0, 9], [0, 0, 0, 0, 0]])
 LAW = {"scale": 2, "offset": 0.5, "power": 1.5, "backend": BACKEND}
@@ -123,6 +123,41 @@ def test_blobs_serve_as_points():
     assert nonzero.pair_sum(found, **LAW) == pytest.approx(wanted, rel=1e-6)
     matrices = [np.eye(3), np.diag([8, 2, 0])]
     same(nonzero.lattice_scores(found, matrices, tolerance=0.01, backend=BACKEND), [1, 2])
+
+
+def test_a_result_of_a_truncated_list_says_so():
+    points = compact(IMAGE, coords="xy", capacity=2)
+    for run in (nonzero.row_centroids, partial(nonzero.pair_sum, **LAW)):
+        with pytest.warns(UserWarning, match="truncated list.*2 of 4"):
+            run(points)
+
+
+FALLING_BACK = """
+import os, warnings
+os.environ["{}"] = "{}"
+import nonzero
+with warnings.catch_warnings(record=True) as caught:
+    warnings.simplefilter("always")
+    print(round(nonzero.pair_sum([[0, 0], [3, 4]], scale=6, offset=1, power=1), 4))
+    print(nonzero.lattice_scores([[1, 2, 3]], [[1, 0, 0]] * 3, tolerance=0.1))
+    print(nonzero.compact([0, 7]).values)
+print(sum(str(warning.message).endswith("; going on with the CPU") for warning in caught))
+"""
+
+
+@needs_stand_in
+def test_a_fallback_to_the_cpu_is_a_warning():
+    full = FALLING_BACK.format("NZ_STAND_IN_FAIL", "cuModuleLoadData:1+:2")
+    assert run_python(full).split() == ["14.0", "1", "[7]", "3"]
+    assert run_python(FALLING_BACK.format("NZ_STAND_IN_DEVICE", "nano")).split()[-1] == "0"
+
+
+def test_a_machine_with_no_driver_gets_no_warning():
+    stream = nonzero.Processor()
+    stream.process(IMAGE)
+    if stream.backend.fallback != nonzero.Fallback.NO_DRIVER:
+        pytest.skip("there is a driver, or this build has no kernels")
+    assert run_python(FALLING_BACK.format("UNUSED", "")).split() == ["14.0", "1", "[7]", "0"]
 
 
 def test_a_plan_is_the_least_memory_limit_that_works():

@@ -1,6 +1,7 @@
 """Settings, tables, plans and counters."""
 
 import os
+import shutil
 from pathlib import Path
 
 import nonzero
@@ -14,6 +15,7 @@ from support import (
     device_allocations,
     needs_stand_in,
     put,
+    run_python,
     same,
     sparse,
 )
@@ -42,6 +44,14 @@ def test_values_of_any_python_type():
         ({"min_map": RAMP / 10}, ValueError, "min_map is float64"),
         ({"mask": "mask.png"}, ValueError, "pass the array as mask="),
         ({"preset_file": "absent.conf"}, OSError, "absent.conf"),
+        ({"window": 9}, ValueError, "window=9 needs reference=local"),
+        ({"reference": "adaptive", "adapt_rate": 0.5}, ValueError, "needs reference=average"),
+        ({"value": "signal"}, ValueError, "value=signal needs reference"),
+        ({"stretch_mask": True}, ValueError, "stretch_mask=true needs mask"),
+        ({"colorimetry": "bt709"}, ValueError, "only on YUV"),
+        ({"frame_slots": 2}, TypeError, "'frame_slots' is not a setting of this call"),
+        ({"record_reserve": 64}, TypeError, "'record_reserve' is not a setting of this call"),
+        ({"list_slots": 2}, TypeError, "'list_slots' is not a setting of this call"),
         ({"memory_limit": 100}, ValueError, "the plan needs"),
     ],
 )
@@ -63,7 +73,9 @@ def test_live_updates_apply_together_or_not_at_all(side):
     job.update(min=9, max=10)
     with pytest.raises(ValueError, match="inside"):
         job.update(min=0, roi=(0, 0, 5, 5))
-    with pytest.raises(TypeError, match="takes min, max, sigma, invert, hue, saturation, roi"):
+    with pytest.raises(
+        TypeError, match="takes min, max, sigma, invert, classes, hue, saturation, roi"
+    ):
         job.update(capacity=3)
     same(job.compact(ramp), [9, 10])
     job.update(max=None)
@@ -116,6 +128,41 @@ def test_a_shipped_preset():
     assert (points.coords.tolist(), points.values.tolist(), points.signals) == ([[2, 1]], [100], 1)
 
 
+def test_the_package_alone_has_every_preset():
+    shutil.copytree(os.path.dirname(nonzero.__file__), "site/nonzero")
+    names = sorted(path.stem for path in (ROOT / "config").glob("*.conf"))
+    assert "moving-objects" in names
+    program = """if True:
+        import os, sys
+        sys.path.insert(0, "site")
+        import nonzero
+        assert os.path.abspath(nonzero.__file__).startswith(os.getcwd())
+        for preset in {}:
+            settings = nonzero.Processor(blobs=True, preset_file=preset).settings
+            print(sorted(dict(settings, preset_file="").items()))
+    """
+    paths = [str(ROOT / "config" / f"{name}.conf") for name in names]
+    assert run_python(program.format(names)) == run_python(program.format(paths))
+    assert nonzero.Processor(preset_file="moving-objects").settings["reference"] == "adaptive"
+    with pytest.raises(OSError, match="moving-objects"):
+        compact(RAMP, preset_file="moving")
+
+
+def test_colorimetry_holds_for_a_preset_and_a_background():
+    frame = np.uint8([[100, 100], [100, 100], [90, 200]])
+    Path("job.conf").write_text("colorimetry = bt709\n")
+    rule = {"format": "NV12", "channel": "red"}
+    same(compact(frame, **rule), [213] * 4)
+    for choice in ({"colorimetry": "bt709"}, {"preset_file": "job.conf"}):
+        same(compact(frame, **rule, **choice), [227] * 4)
+        assert not len(compact(frame, reference="image", reference_image=frame, **rule, **choice))
+
+
+def test_lists_are_lent_only_on_the_device():
+    with pytest.raises(TypeError, match="'list_slots' is not a setting of this call"):
+        compactor(RAMP, list_slots=3)
+
+
 def test_the_plan_is_what_is_taken(side):
     settings = {"device": side == "device", "backend": BACKEND, "coords": "xy", "capacity": 10}
     plan = nonzero.plan((3, 4), "uint8", **settings)
@@ -128,6 +175,7 @@ def test_the_plan_is_what_is_taken(side):
     job.compact(put(RAMP // 9, side))
     counters = job.counters
     assert (counters["frames"], counters["points"], counters["truncated"]) == (2, 13, 1)
+    assert counters["points_lost"] == 1
     assert (counters["arena_bytes"], counters["extra_bytes"]) == (plan.total_bytes, 0)
 
 

@@ -65,11 +65,11 @@ def test_a_history_rule_on_one_array_gets_a_hint(side):
 def test_a_colour_picture_with_no_format_gets_a_hint():
     picture = sparse((9, 9, 3))
     with pytest.warns(UserWarning) as caught:
-        compact(picture, coords="xy", value="signal")
+        compact(picture, coords="xy", min=300)
         compact(picture, coords="xy", format="RGB")
         compact(picture, coords="index")
     first, second = (str(warning.message) for warning in caught)
-    assert "format='RGB'" in first and "value=signal" in second
+    assert "format='RGB'" in first and "no sample" in second
 
 
 def test_results_of_repeated_calls_share_no_memory():

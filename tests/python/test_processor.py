@@ -104,6 +104,20 @@ def test_a_setting_for_blobs_needs_them():
         processor(min_area=2)
 
 
+def test_a_keyword_that_cannot_act_is_refused_by_every_call():
+    stream = processor(blobs=True, reference="local", window=3)
+    for need, attempt in [
+        ("reference=local", lambda: stream.update(reference="previous", window=5)),
+        ("ids", lambda: stream.update(max_step=5)),
+        ("rows=false", lambda: nonzero.blobs(RAMP, rows=True, connectivity=4)),
+        ("capacity", lambda: nonzero.plan((3, 4), "uint8", overflow="strongest")),
+        ("backend=cpu", lambda: nonzero.plan_pair_sum(9, backend="cuda", threads=2)),
+    ]:
+        with pytest.raises(ValueError, match="needs " + need):
+            attempt()
+    stream.update(reference="none", window=None, value="sample", follow_exposure=False)
+
+
 def test_a_table_is_as_it_was_given_whatever_becomes_of_its_array():
     mask = (RAMP > 9).astype("uint8")
     stream = processor(mask=mask)
@@ -151,7 +165,7 @@ def test_a_presets_tables_come_and_go_with_it():
 
 def test_lists_keep_their_stamps():
     (recorded,) = nonzero.read(sample_record(4))
-    stream = processor(blobs=True)
+    stream = nonzero.Processor(blobs=True)
     record = stream.process(recorded)
     assert (record.frame, record.time_ns, record.points) == (4, recorded.time_ns, None)
     same(record.blobs["sum"], [recorded.points.values.sum()])
@@ -161,6 +175,12 @@ def test_lists_keep_their_stamps():
             ValueError, match="must hold points, and its processor needs blobs=True"
         ):
             owner.process(source)
+
+
+@pytest.mark.parametrize("keywords", [{"min": 5}, {"format": "BGR"}, {"mask": RAMP}])
+def test_a_rule_cannot_act_on_a_list(keywords):
+    with pytest.raises(ValueError, match=f"{next(iter(keywords))} acts on frames"):
+        nonzero.Processor(blobs=True, **keywords).process(compact(RAMP, coords="xy"))
 
 
 def test_blobs_applies_a_presets_rule_to_an_array_and_not_to_a_list(side):

@@ -4,7 +4,7 @@ import nonzero
 import numpy as np
 import pytest
 from rule import expected_lists
-from support import DRIVER, compactor, put, same
+from support import BACKEND, DRIVER, compactor, put, same
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # random settings prompt hints
 CASES = {"none": 800, "gpusim": 16}.get(DRIVER, 200)
@@ -72,6 +72,16 @@ def random_case(seed):
         settings.update(mask=mask, stretch_mask=True)
     if settings.get("reference") == "image":
         settings["reference_image"] = dice.samples(shape, dtype)
+    reference = settings.get("reference")
+    acts = {
+        "window": reference == "local",
+        "adapt_rate": reference == "average",
+        "polarity": reference,
+        "value": reference,
+        "simd": BACKEND == "cpu",
+        "threads": BACKEND == "cpu" and "simd" not in settings,
+    }
+    settings = {name: value for name, value in settings.items() if acts.get(name, True)}
     return [dice.samples(shape, dtype) for _ in range(4)], settings
 
 

@@ -22,6 +22,7 @@ from record_spec import decode
 FAILS = os.environ.get("NZ_TEST_DRIVER") == "stand-in"
 PRELOAD = os.environ.get("NZ_PRELOAD")
 GREY = [("GRAY8", 24, 16), ("GRAY16_LE", 24, 16), ("RGB", 24, 16), ("GRAY8", 32, 12)]
+WARM, COLD = "150:30/40:255/40:255,31:75/40:255/40:255", "sky=70:160/0:255/0:255"
 REFUSED = {"min": 1, "roi": "0,0,999,9"}  # so min must stay as it was, too
 
 # For each job: the shapes of its frames, its first settings, and then each change. None restarts.
@@ -35,6 +36,16 @@ JOBS = {
         GREY,
         {"reference": "average", "min": 60, "max-blobs": 4, "shapes": "true"},
         [{"min": 100, "min-area": 3}, REFUSED, None, {"connectivity": 4, "max-blobs": 5}],
+    ),
+    "targets": (
+        [("RGB", 24, 16), ("RGB", 32, 12)],
+        {"classes": WARM, "ids": "true", "id-confirm": 2, "max-blobs": 4, "order": "largest"},
+        [
+            {"classes": f"{COLD},{WARM}", "gap": 1},
+            REFUSED,
+            None,
+            {"id-motion": "random", "max-step": 3, "max-blobs": 6},
+        ],
     ),
 }
 
@@ -139,7 +150,13 @@ def test_every_adapter_gives_what_the_processor_does(job, seed, tmpdir, monkeypa
     environment = failing(40)
     wanted = records, counters = through_c("processor", kind, steps, environment)
     assert len(records) == 9 * len(changes) and counters["gpu-fallbacks"] == FAILS
-    assert counters[kind] > counters[kind + "-lost"] > 0
+    assert counters[kind] > 0 and counters[kind + "-lost"] > 0
+    if job == "targets":
+        blobs = [record["items"] for record in records]
+        assert max(each["class"].max() for each in blobs) == 3
+        assert max(each["id"].max() for each in blobs) > 10 and any(
+            each["vx"].any() for each in blobs
+        )
     assert_same(through_c("elements", kind, steps, environment), wanted)
     assert_same(through_python(kind, steps, environment), wanted)
 

@@ -98,6 +98,12 @@ NZ_API nz_status nz_settings_set_table(nz_settings *settings, const char *name,
 /** Finds the contradictions that need no frame to show, such as `min` above `max`. */
 NZ_API nz_status nz_settings_check(const nz_settings *settings);
 
+/**
+ * What the setting `name` needs if its value is to have any effect, in words that begin with a
+ * setting's name, such as "reference=local". NULL if it lacks nothing, or asks for nothing.
+ */
+NZ_API const char *nz_settings_unmet_need(const nz_settings *settings, const char *name);
+
 NZ_END_DECLS
 
 #endif

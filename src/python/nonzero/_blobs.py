@@ -7,16 +7,15 @@ import numpy as np
 from ._compactor import compact
 from ._device import DeviceArray, as_array
 from ._images import Layout
-from ._library import lib, whole
+from ._library import lib, warn, whole
 from ._memory import HostArray, address_of, as_shape, product
 from ._plan import Plan, ask_plan
 from ._processor import Processor
 from ._results import Blobs, Points
 from ._settings import LIST_STAGE, SEARCH, Settings, check_names
 
-_SHARED = ("memory_limit", "preset_file")  # by the list and the search
-_FOR_SEARCH = (*SEARCH, *_SHARED)
-_FOR_LIST = (*LIST_STAGE, "format", "colorimetry")
+_FOR_SEARCH = (*SEARCH, "memory_limit", "preset_file")
+_FOR_LIST = (*LIST_STAGE, "format")
 
 
 def _picture(source: Any, format: Optional[str] = None) -> Any:
@@ -36,10 +35,11 @@ def _plain_rule(array: HostArray) -> Dict[str, Any]:
 
 
 def _sized(keywords: Dict[str, Any], count: int) -> Settings:
-    """Settings with room for `count` points and, unless there is a max_blobs, all their blobs."""
+    """Settings with room for `count` points and, without max_blobs or ids, all their blobs."""
     settings = Settings(keywords, _FOR_SEARCH)
+    settings.check_effect(keywords)
     most = count // max(settings.integer("min_area", 1), 1)
-    if lib.nz_settings_is_set(settings.handle, b"max-blobs"):
+    if lib.nz_settings_is_set(settings.handle, b"max-blobs") or settings.value("ids"):
         most = min(most, settings.integer("max_blobs", most))
     settings.set("capacity", count)
     settings.set("max_blobs", most)
@@ -59,8 +59,8 @@ def plan_blobs(shape: Sequence[int], count: Optional[int] = None, **settings: An
 def blobs(points: Any, *, labels: bool = False, **settings: Any) -> Blobs:
     """The connected groups of some Points, or of what compact() would keep of a picture.
 
-    Every blob is kept unless `max_blobs` is given. With `labels`, the result also says which blob
-    each point is in.
+    Every blob is kept unless `max_blobs` or `ids` is given. With `labels`, the result also says
+    which blob each point is in.
     """
     if not isinstance(points, Points):
         check_names(settings, _FOR_LIST + SEARCH)
@@ -73,6 +73,8 @@ def blobs(points: Any, *, labels: bool = False, **settings: Any) -> Blobs:
     processor = Processor(blobs=True)
     processor._adopt(_sized(settings, len(points)), None)
     found = cast(Blobs, processor.process(points).blobs)
+    if "ids" in settings and processor.settings["ids"] and not found["id"].all():
+        warn("one call sees one frame, so its blobs have no ids yet; use a Processor for a stream")
     if labels:
         found.labels = np.empty(len(points), "int32")
         lib.nz_processor_label(processor._handle, address_of(found.labels), len(points))
@@ -82,7 +84,9 @@ def blobs(points: Any, *, labels: bool = False, **settings: Any) -> Blobs:
 def row_centroids(points: Any) -> Tuple[HostArray, HostArray]:
     """For each row of some Points or of a 2-D array: the value-weighted x (or NaN), and the sum."""
     source: Any = points if isinstance(points, Points) else _picture(points)
-    if isinstance(source, DeviceArray):  # Only its list comes to the host.
+    if isinstance(source, Points):
+        source._warn_if_truncated()
+    elif isinstance(source, DeviceArray):  # Only its list comes to the host.
         source = compact(source, coords="index")
     height, width = (source.height, source.width) if isinstance(source, Points) else source.shape
     centroids, sums = np.full(height, np.nan), np.zeros(height)

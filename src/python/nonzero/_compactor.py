@@ -5,7 +5,7 @@ from typing import Any, Dict, Mapping, Optional
 
 from ._device import AnyArray, DeviceArray, ShapeLike, as_array
 from ._images import Stencil
-from ._library import Handle, counters, lib, warn
+from ._library import Handle, counters, lib, warn, warn_of_fallback
 from ._lists import DeviceLists, HostLists, Lists
 from ._plan import Job, Plan
 from ._results import Points
@@ -17,8 +17,8 @@ class Compactor:
     """Compacts arrays of one shape and type, in memory taken here. Safe from any thread.
 
     `device` says that the arrays will be in CUDA memory. `format`, such as "BGR" or "NV12", says
-    that they are frames, and `colorimetry` how their YUV is coded. The other keywords are the
-    library's settings, with underscores for hyphens.
+    that they are frames. The other keywords are the library's settings, with underscores for
+    hyphens.
     """
 
     def __init__(self, shape: ShapeLike, dtype: Any, **settings: Any) -> None:
@@ -30,6 +30,8 @@ class Compactor:
             job.layout.c_shape,
             job.settings.handle,
         )
+        if lib.nz_compactor_counter(self._handle, b"gpu-fallbacks"):
+            warn_of_fallback(lib.nz_compactor_fallback(self._handle))
         self._pointer = self._handle.pointer
         self._plan = job.plan(lib.nz_compactor_plan(self._handle).contents)
         self._lists: Lists = (DeviceLists if job.layout.on_device else HostLists)(job, self._handle)
@@ -95,10 +97,8 @@ class Compactor:
     def counters(self) -> Dict[str, int]:
         """Frames, copies, points, truncated lists, and bytes in the plan and beyond it."""
         with self._handle.turn():
-            counted, more = (
-                counters(lib.nz_compactor_counter, self._handle, False),
-                self._lists.counts(),
-            )
+            counted = counters(lib.nz_compactor_counter, self._handle, False)
+            more = self._lists.counts()
         return {name: count + more.get(name, 0) for name, count in counted.items()}
 
     def _borrows(self, name: str, table: AnyArray) -> bool:
@@ -135,6 +135,8 @@ _NEVER_KEPT = frozenset((*TABLES, "preset_file", "reference"))
 
 
 def _is_literal(value: object) -> bool:
+    if isinstance(value, dict):
+        value = list(value.items())
     if isinstance(value, (tuple, list)):
         return all(map(_is_literal, value))
     return value is None or isinstance(value, (int, float, str))
@@ -168,9 +170,14 @@ def compact(array: Any, **settings: Any) -> Points:
     call = _describe_call(array, settings)
     kept = _kept.pop(call, None)  # Taken out, so that threads never wait for each other.
     _kept.clear()
-    if call and not kept and array.size < _SMALL_PIXELS * (3 if settings.get("format") else 1):
-        settings.setdefault("threads", 1)
-    compactor = kept or Compactor.like(array, **dict(settings, list_slots=0))
+    is_small = call and array.size < _SMALL_PIXELS * (3 if settings.get("format") else 1)
+    if is_small and not settings.keys() & {"threads", "simd"} and settings.get("backend") != "cuda":
+        settings["threads"] = 1
+    if "list_slots" in settings:
+        raise TypeError("'list_slots' is not a setting of this call, which lends no lists")
+    if isinstance(array, DeviceArray):
+        settings["list_slots"] = 0
+    compactor = kept or Compactor.like(array, **settings)
     points = compactor._compact(array, is_last=True)
     # A compactor gives each hint once. Only the cost of loading kernels is worth losing a repeat.
     owes_hints = compactor._has_hinted and not lib.nz_compactor_uses_gpu(compactor._handle)

@@ -8,13 +8,6 @@ from . import _structs as c
 from ._device import AnyArray, DeviceArray
 from ._memory import DType, HostArray, Sizes, address_of, as_shape, merged_stride, product
 
-_COLORIMETRY = {
-    "bt601": 0,
-    "bt709": c.SHAPE_BT709,
-    "bt2020": c.SHAPE_BT2020,
-    "jpeg": c.SHAPE_FULL_RANGE,
-}
-
 SAMPLE_TYPES = {np.dtype(name): number for number, name in enumerate(c.SAMPLE_TYPES) if name}
 
 # An arrangement is the array's shape in words; a number stands for (H, W, that number).
@@ -40,6 +33,10 @@ _FORMATS = {
 def stacks_chroma(format: Optional[str]) -> bool:
     """Whether its frames are 2-D arrays with more rows than the picture."""
     return format in _FORMATS and _FORMATS[format][0] == _420
+
+
+def is_yuv(format: Optional[str]) -> bool:
+    return format in _FORMATS and _FORMATS[format][0] != _GREY and not set("RGB") <= set(format)
 
 
 def sample_type(dtype: DType, on_device: bool, what: str = "the array") -> DType:
@@ -104,23 +101,19 @@ class Layout:
         dtype: Any,
         on_device: bool,
         format: Optional[str] = None,
-        colorimetry: str = "bt601",
         what: str = "the array",
     ) -> None:
         self.shape, self.dtype = as_shape(shape), np.dtype(dtype).newbyteorder("=")
-        self.on_device, self.format, self.colorimetry = on_device, format, colorimetry
-        self.what = what
+        self.on_device, self.format, self.what = on_device, format, what
         self.sample = sample_type(self.dtype, on_device, what)
         self.width, self.height = product(self.shape[-1:]), product(self.shape[:-1])
         self._arrangement = _GREY
         if format is not None:
             self._take_format(format)
-        if colorimetry not in _COLORIMETRY:
-            raise ValueError(f"colorimetry is {colorimetry!r}; use {', '.join(_COLORIMETRY)}")
         self.is_empty = self.width * self.height == 0
         # The library has no empty images, so one sample stands in while it checks the settings.
         size = (1, 1) if self.is_empty else (self.width, min(self.height, 2**63))
-        flags = c.SHAPE_ARRAY | _COLORIMETRY[colorimetry] | (c.SHAPE_ON_DEVICE if on_device else 0)
+        flags = c.SHAPE_ARRAY | (c.SHAPE_ON_DEVICE if on_device else 0)
         self.c_shape = c.Shape((format or self.sample.name).encode(), *size, flags)
 
     def _take_format(self, name: str) -> None:

@@ -66,6 +66,7 @@ _checked("settings_set", address, c_char_p, c_char_p)
 _declare("settings_get", c_char_p, address, c_char_p)
 _declare("settings_get_number", c_double, address, c_char_p)
 _declare("settings_is_set", ctypes.c_bool, address, c_char_p)
+_declare("settings_unmet_need", c_char_p, address, c_char_p)
 _checked("settings_set_table", address, c_char_p, _image)
 
 _record = POINTER(c.Record)
@@ -134,6 +135,7 @@ for _kind in ("pairsum", "lattice"):
     _checked("plan_" + _kind, c_size_t, address, POINTER(c.Plan))
     _checked(_kind + "_create", c_size_t, address, address)
     _declare(_kind + "_destroy", None, address)
+    _declare(_kind + "_fallback", c_char_p, address)
     _checked(_kind + "_set_points", address, address, c_int, c_size_t, c_uint32, c_ssize_t)
     _checked(_kind + "_set_list", address, _points)
 _checked("pairsum_run", address, c_double, c_double, c_double, address, address, Progress, address)
@@ -160,6 +162,10 @@ def warn(message: Any) -> None:
     while frame.f_back and frame.f_globals.get("__package__") == __package__:
         level, frame = level + 1, frame.f_back
     warnings.warn(message, stacklevel=level)
+
+
+def warn_of_fallback(cause: bytes) -> None:
+    warn(f"{cause.decode(errors='replace')}; {lib.nz_hint_text(c.HINT_LEFT_GPU).decode()}")
 
 
 def whole(name: str, value: Any, least: int, most: int) -> int:

@@ -162,5 +162,6 @@ class DeviceLists(Lists):
         finally:  # Even after Ctrl-C, the GPU must be done with the slot and the caller's array.
             lib.nz_device_array_read(totals._handle, found, 3, array._queue)
         self._counts["points"] += found[0]
+        self._counts["points_lost"] += found[1] - found[0]
         self._counts["truncated"] += found[0] < found[1]
         return job.header(found[0], found[1], c_float.from_buffer(found, 8).value)

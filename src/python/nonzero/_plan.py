@@ -5,9 +5,9 @@ from typing import Any, Callable, Dict, List, NamedTuple, Optional, Tuple
 
 from . import _structs as c
 from ._device import ShapeLike
-from ._images import SAMPLE_TYPES, Layout
+from ._images import SAMPLE_TYPES, Layout, is_yuv
 from ._library import lib
-from ._settings import Settings
+from ._settings import LIST_STAGE, Settings
 from ._tables import array_table
 
 _ALIGNMENT = 256  # as CUDA aligns an allocation
@@ -46,15 +46,20 @@ class Job:
     """A layout and its settings, with every `auto` that Python needs to know worked out."""
 
     def __init__(self, shape: ShapeLike, dtype: Any, keywords: Dict[str, Any]) -> None:
-        described = keywords.pop("format", None), keywords.pop("colorimetry", "bt601")
-        layout = Layout(shape, dtype, bool(keywords.pop("device", False)), *described)
-        settings = Settings(keywords)
+        on_device = bool(keywords.pop("device", False))
+        layout = Layout(shape, dtype, on_device, keywords.pop("format", None))
+        settings = Settings(keywords, (*LIST_STAGE, "list_slots") if on_device else LIST_STAGE)
+        if keywords.get("colorimetry") not in (None, "auto") and not is_yuv(layout.format):
+            raise ValueError(
+                "colorimetry acts only on YUV; pass a format such as 'NV12', or leave it out"
+            )
         self.stretches_mask = bool(settings.value("stretch_mask"))
         self.tables = {}
         for name, source in settings.take_table_sources().items():
             if source is not None:
                 self.tables[name] = array_table(name, source, layout, self.stretches_mask)
                 settings.set_table(name, self.tables[name])
+        settings.check_effect(keywords)
         settings = settings.fitted_to(layout.dtype)
         self.layout, self.settings = layout, settings
         if settings.text("coords") == "auto":
@@ -71,6 +76,8 @@ class Job:
         # Two, since in `points = compactor.compact(array)` the last result outlives the call.
         self.list_slots = settings.integer("list_slots", 2)
         settings.set("list_slots", 0 if layout.on_device else 1)
+        settings.set("frame_slots", 0)
+        settings.set("record_reserve", 0)
 
     def hints(self) -> List[str]:
         """Advice that needs the array's shape, which the library does not see."""
@@ -90,6 +97,7 @@ class Job:
 
     def header(self, count: int, total: int, bound: float = math.nan) -> c.Items:
         flags = (count < total) * c.POINTS_TRUNCATED | self._signals * c.POINTS_SIGNALS
+        flags |= bool(self.settings.text("classes")) * c.POINTS_CLASSES
         return c.Items(
             count=count,
             total=total,

@@ -8,10 +8,10 @@ from typing import Any, Dict, NamedTuple, Optional, Sequence
 from . import _structs as c
 from ._device import DeviceArray, as_array
 from ._images import Layout
-from ._library import Handle, counters, lib, warn, whole
+from ._library import Handle, counters, lib, warn, warn_of_fallback, whole
 from ._memory import DType
 from ._results import Points, Record
-from ._settings import LIST_STAGE, SEARCH, TABLES, Settings, c_name
+from ._settings import LIST_STAGE, SEARCH, SHARED, TABLES, Settings, c_name
 from ._tables import Table, frame_table
 
 
@@ -50,21 +50,17 @@ class Processor:
     """
 
     def __init__(
-        self,
-        *,
-        blobs: bool = False,
-        format: Optional[str] = None,
-        colorimetry: str = "bt601",
-        **settings: Any,
+        self, *, blobs: bool = False, format: Optional[str] = None, **settings: Any
     ) -> None:
         self._kind = c.RECORD_BLOBS if blobs else c.RECORD_POINTS
-        self._format, self._colorimetry = format, colorimetry
+        self._format = format
         self._handle = Handle.create(
             lib.nz_processor_create, lib.nz_processor_destroy, None, self._kind
         )
         self._is_closed = False
         self._tables: Dict[str, Optional[Table]] = {}  # which the library borrows
         self._dtype: Optional[DType] = None  # to which the bounds are fitted
+        self._keywords = {"format": bool(format)}  # and whether each has a value
         self._settings = Settings({})
         if settings:
             self.update(**settings)
@@ -88,7 +84,7 @@ class Processor:
             if self._is_closed:
                 raise ValueError("the processor is closed")
             if isinstance(source, (Points, Record)):
-                record = self._process_list(source, stamp)
+                record = self._process_list(source, format, stamp)
             else:
                 record = self._process_frame(source, format or self._format, stamp)
         self._warn()
@@ -104,10 +100,12 @@ class Processor:
             sources, tables = changed.take_table_sources(), {}
             for name in TABLES:
                 if name in settings or changed.text(name) != self._settings.text(name):
-                    tables[name] = frame_table(name, sources[name], self._format, self._colorimetry)
+                    tables[name] = frame_table(name, sources[name], self._format)
                     changed.set_table(name, tables[name])
+            changed.check_effect(settings)
             self._adopt(changed, self._dtype)
             self._tables.update(tables)
+            self._keywords.update({name: value is not None for name, value in settings.items()})
             for name, table in tables.items():
                 if table and isinstance(table[1], DeviceArray):  # It may lie where the last did.
                     lib.nz_processor_set_table(self._handle, c_name(name), table[0])
@@ -167,7 +165,7 @@ class Processor:
     def _process_frame(self, source: Any, format: Any, stamp: Sequence[Any]) -> Record:
         array = as_array(source)
         on_device = isinstance(array, DeviceArray)
-        layout = _frame_layout(array.shape, array.dtype, on_device, format, self._colorimetry)
+        layout = _frame_layout(array.shape, array.dtype, on_device, format)
         if layout.dtype is not self._dtype:
             self._adopt(self._settings, layout.dtype)
         image, _borrowed = layout.view(array)
@@ -175,10 +173,13 @@ class Processor:
         lib.nz_process(self._handle, image, self._stamp(stamp), record)
         return Record(record.contents, layout.dtype)
 
-    def _process_list(self, source: Any, stamp: Sequence[Any]) -> Record:
+    def _process_list(self, source: Any, format: Any, stamp: Sequence[Any]) -> Record:
         points = source if isinstance(source, Points) else source.points
         if points is None or self._kind != c.RECORD_BLOBS:
             raise ValueError("a list must hold points, and its processor needs blobs=True")
+        for name, has_value in (*self._keywords.items(), ("format", format)):
+            if has_value and name not in SEARCH + SHARED:
+                raise ValueError(f"{name} acts on frames, but this is a list; leave it out")
         items, _borrowed = points._as_list()
         flags = getattr(source, "restart", False) * c.RECORD_RESTART
         given = c.Record(c.RECORD_POINTS, flags, stamp=self._stamp(stamp, source), items=items)
@@ -188,8 +189,10 @@ class Processor:
 
     def _warn(self) -> None:
         for hint in iter(lambda: lib.nz_processor_take_hint(self._handle), c.HINT_NONE):
-            cause = f"{self.backend.cause}; " if hint == c.HINT_LEFT_GPU else ""
-            warn(cause + lib.nz_hint_text(hint).decode())
+            if hint == c.HINT_LEFT_GPU:
+                warn_of_fallback(self.backend.cause.encode())
+            else:
+                warn(lib.nz_hint_text(hint).decode())
 
     def __enter__(self) -> "Processor":
         return self

@@ -1,6 +1,8 @@
 """Pair sums and lattice scores."""
 
+import contextlib
 import ctypes
+import os
 import queue
 import re
 import threading
@@ -9,7 +11,7 @@ from typing import Any, Callable, Iterator, Mapping, Optional, Union
 import numpy as np
 
 from ._device import AnyArray, DeviceArray, as_array, on_host
-from ._library import Handle, Progress, lib, whole
+from ._library import Handle, Progress, lib, warn_of_fallback, whole
 from ._memory import HostArray, address_of, product
 from ._plan import Plan, ask_plan
 from ._results import Blobs, Points
@@ -17,7 +19,6 @@ from ._settings import Settings
 
 Listener = Optional[Callable[[float], object]]
 
-_SETTINGS = ("backend", "threads", "simd", "memory_limit")
 _CHUNK_MATRICES = 1 << 16  # converted or fetched from the device at a time
 
 
@@ -68,6 +69,12 @@ def _numbers(what: str, source: Any) -> AnyArray:
     return array
 
 
+def _settings(keywords: Mapping[str, Any]) -> Settings:
+    settings = Settings(keywords, ("backend", "threads", "simd", "memory_limit"))
+    settings.check_effect(keywords)
+    return settings
+
+
 def _reals(array: HostArray) -> HostArray:
     return np.require(array, "float32" if array.dtype == np.float32 else "float64", ["C", "A"])
 
@@ -76,7 +83,9 @@ class _Cloud:
     """An nz_pairsum or an nz_lattice, with its points."""
 
     def __init__(self, kind: str, points: Any, keywords: Mapping[str, Any]) -> None:
-        settings = Settings(keywords, _SETTINGS)
+        settings = _settings(keywords)
+        if isinstance(points, (Points, Blobs)):
+            points._warn_if_truncated()
         if isinstance(points, Blobs):
             points = np.column_stack([points["x"], points["y"]])
         if not isinstance(points, Points):
@@ -86,6 +95,11 @@ class _Cloud:
         self.count = len(points)
         create, destroy = _function(kind, "create"), _function(kind, "destroy")
         self.handle = Handle.create(create, destroy, self.count, settings.handle)
+        cause = _function(kind, "fallback")(self.handle)
+        if cause:
+            with contextlib.suppress(OSError):  # With no driver, there was no GPU to expect.
+                ctypes.CDLL("libcuda.so.1", os.RTLD_NOLOAD)
+                warn_of_fallback(cause)
         if isinstance(points, Points):
             view, _borrowed = points._as_list()
             _function(kind, "set_list")(self.handle, view)
@@ -179,9 +193,8 @@ def lattice_scores(
 
 
 def _plan(kind: str, count: int, keywords: Mapping[str, Any]) -> Plan:
-    settings = Settings(keywords, _SETTINGS)
     query = getattr(lib, "nz_plan_" + kind)
-    return ask_plan(query, whole("count", count, 0, 2**63), settings.handle)
+    return ask_plan(query, whole("count", count, 0, 2**63), _settings(keywords).handle)
 
 
 def plan_pair_sum(count: int, **settings: Any) -> Plan:

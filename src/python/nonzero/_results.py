@@ -11,7 +11,7 @@ from . import _dlpack
 from . import _structs as c
 from ._device import AnyArray, DeviceArray, on_host
 from ._images import SAMPLE_TYPES, exactly, sample_type
-from ._library import lib
+from ._library import lib, warn
 from ._memory import DType, HostArray, Memory, Sizes, address_of, packed_view
 
 
@@ -32,6 +32,8 @@ def _joined(*types: DType) -> DType:
 class _List:
     """What points and blobs both know of their frame."""
 
+    values: Any
+
     def __init__(self, header: c.Items) -> None:
         self.total: int = header.total
         """How many there were, whether or not they fitted."""
@@ -45,9 +47,30 @@ class _List:
         self.classes: bool = bool(header.flags & c.POINTS_CLASSES)
         """Whether the values are the numbers of colour classes."""
 
-    def _describe(self, count: int, items: str) -> str:
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def _header(self) -> c.Items:
+        flags = self.truncated * c.POINTS_TRUNCATED | self.signals * c.POINTS_SIGNALS
+        flags |= self.classes * c.POINTS_CLASSES
+        return c.Items(
+            count=len(self),
+            total=self.total,
+            width=self.width,
+            height=self.height,
+            flags=flags | (self.bound is not None) * c.POINTS_BOUND,
+            bound=self.bound or 0,
+        )
+
+    def _warn_if_truncated(self) -> None:
+        """For a result that cannot say so itself."""
+        if self.truncated:
+            warn(f"the result is of a truncated list, {self!r}; raise capacity or max_blobs")
+
+    def _describe(self, items: str) -> str:
         of = f" of {self.total} (truncated)" if self.truncated else ""
-        return f"<nonzero.{type(self).__name__}: {count}{of} {items} in {self.width}x{self.height}>"
+        size = f"{self.width}x{self.height}"
+        return f"<nonzero.{type(self).__name__}: {len(self)}{of} {items} in {size}>"
 
 
 class Points(_List):
@@ -80,18 +103,6 @@ class Points(_List):
             raise AttributeError("these points have no x and y; compact with coords='xy'")
         return self.coords
 
-    def _header(self) -> c.Items:
-        flags = self.truncated * c.POINTS_TRUNCATED | self.signals * c.POINTS_SIGNALS
-        flags |= self.classes * c.POINTS_CLASSES
-        return c.Items(
-            count=len(self),
-            total=self.total,
-            width=self.width,
-            height=self.height,
-            flags=flags | (self.bound is not None) * c.POINTS_BOUND,
-            bound=self.bound or 0,
-        )
-
     def _as_list(self) -> Tuple[c.Items, object]:
         """An nz_points on the host, and what it borrows."""
         points, header = self.to_host(), self._header()
@@ -106,9 +117,6 @@ class Points(_List):
         header.coords, header.values = address_of(coords), address_of(values)
         header.sample_type = SAMPLE_TYPES[values.dtype]
         return header, (coords, values)
-
-    def __len__(self) -> int:
-        return len(self.values)
 
     def __array__(self, dtype: Any = None, copy: Optional[bool] = None) -> HostArray:
         values = np.asarray(self.values, dtype)
@@ -136,11 +144,11 @@ class Points(_List):
         return _dlpack.CUDA if isinstance(self.values, DeviceArray) else _dlpack.CPU, 0
 
     def __repr__(self) -> str:
-        return self._describe(len(self), str(self.values.dtype))
+        return self._describe(str(self.values.dtype))
 
 
 class Blobs(_List):
-    """Connected groups, in the order of their first pixels. It indexes as its `values` do."""
+    """Connected groups, in the order that `order` sets. It indexes as its `values` do."""
 
     def __init__(self, record: c.Record) -> None:
         super().__init__(record.items)
@@ -154,7 +162,8 @@ class Blobs(_List):
         self.values: HostArray = np.concatenate(parts, axis=1).reshape(-1).view(_joined(*types))
         """x, y, plain_x, plain_y, sum, peak, area, left, top, right, bottom, peak_x, peak_y.
 
-        With `shapes`, then angle, major, minor, and the extreme pixels from left_x on.
+        With `shapes`, then angle, major, minor, and the extreme pixels from left_x on. With
+        `by_value` or classes, then class. With `ids`, then id, age, vx and vy.
         """
         self.labels: Optional[HostArray] = None
         """If they were asked for, the index of each point's blob, or -1 if that was left out."""
@@ -164,11 +173,9 @@ class Blobs(_List):
         items = np.empty(len(self), self._plain_type)
         for name in self._plain_type.names or ():
             items[name] = self.values[name]
-        flags = self.signals * c.POINTS_SIGNALS
-        return c.Items(values=address_of(items), count=len(items), flags=flags), items
-
-    def __len__(self) -> int:
-        return len(self.values)
+        header = self._header()
+        header.values = address_of(items)
+        return header, items
 
     def __getitem__(self, key: Any) -> Any:
         return self.values[key]
@@ -180,7 +187,7 @@ class Blobs(_List):
         return np.array(self.values, dtype)
 
     def __repr__(self) -> str:
-        return self._describe(len(self), "blobs")
+        return self._describe("blobs")
 
 
 class Record:

@@ -3,6 +3,7 @@
 import difflib
 import numbers
 import os
+from itertools import repeat
 from typing import Any, Collection, Dict, Iterable, Mapping, Optional, Tuple
 
 import numpy as np
@@ -18,8 +19,11 @@ def _read_by(stage: int) -> Tuple[str, ...]:
     return tuple(name for name, setting in _SETTINGS.items() if setting.stage == stage)
 
 
-LIST_STAGE, SEARCH = _read_by(c.STAGE_COMPACTOR), _read_by(c.STAGE_BLOBS)
-GEOMETRY = _read_by(c.STAGE_GEOMETRY)
+# Python lends no frames and keeps no records, and it lends lists only on the device.
+_SLOTS = ("frame_slots", "list_slots", "record_reserve")
+LIST_STAGE = tuple(name for name in _read_by(c.STAGE_COMPACTOR) if name not in _SLOTS)
+SEARCH, GEOMETRY = _read_by(c.STAGE_BLOBS), _read_by(c.STAGE_GEOMETRY)
+SHARED = ("capacity", "memory_limit", "preset_file")  # by the list and the search
 LIVE = tuple(name for name in LIST_STAGE if _SETTINGS[name].live)
 TABLES = tuple(name for name in LIST_STAGE if _SETTINGS[name].type == c.SETTING_TABLE)
 _INWARDS = {"min": 1.0, "max": -1.0}
@@ -37,9 +41,33 @@ def check_names(names: Iterable[str], allowed: Collection[str]) -> None:
             raise TypeError(f"'{name}' is not a setting of this call; {remedy}")
 
 
+def _class_text(name: Any, bounds: Any) -> str:
+    if not isinstance(bounds, str):
+        bounds = "/".join(_text("hue", pair).decode() for pair in bounds)
+    text = bounds if name is None else f"{name}={bounds}"
+    if "," in text:
+        raise ValueError(f"the class {text!r} has a comma; give each class as an item of its own")
+    return text
+
+
+def _classes_text(classes: Any) -> str:
+    """Of a list of ranges, or a dict of them by name. A range is text, or three pairs."""
+    try:  # A set would number them at random, and it has no slices.
+        named = classes.items() if isinstance(classes, Mapping) else zip(repeat(None), classes[:])
+        return ",".join(_class_text(name, bounds) for name, bounds in named)
+    except TypeError:
+        raise TypeError(
+            f"classes is {classes!r}, but must be text, or a list or dict of ranges such as "
+            "((5, 15), (130, 255), (120, 255))"
+        ) from None
+
+
 def _text(name: str, value: Any) -> bytes:
     setting = _SETTINGS[name]
+    if name == "classes" and not isinstance(value, (str, bytes)):
+        value = _classes_text(value)
     if isinstance(value, (str, bytes, os.PathLike)):
+        value = "bt601-full" if (name, value) == ("colorimetry", "jpeg") else value
         text = os.fsencode(value)
         if b"\0" in text:
             raise ValueError(f"{name} is {value!r}, but may not hold a null character")
@@ -92,6 +120,13 @@ class Settings:
 
     def set_table(self, name: str, table: Optional[Tuple[c.Image, object]]) -> None:
         lib.nz_settings_set_table(self.handle, c_name(name), table[0] if table else None)
+
+    def check_effect(self, names: Iterable[str]) -> None:
+        """Refuses a keyword that cannot act beside the other settings, tables included."""
+        for name in names:
+            need = lib.nz_settings_unmet_need(self.handle, c_name(name))
+            if need:
+                raise ValueError(f"{name}={self.text(name)} needs {need.decode()}")
 
     def text(self, name: str) -> str:
         return os.fsdecode(lib.nz_settings_get(self.handle, c_name(name)) or b"")

@@ -30,13 +30,13 @@ def _is_one_picture(array: AnyArray) -> bool:
     return array.ndim >= 2 and product(array.shape[:-2]) == 1 and array.size > 0
 
 
-def _view(name: str, array: AnyArray, format: Optional[str], colorimetry: str) -> Table:
+def _view(name: str, array: AnyArray, format: Optional[str]) -> Table:
     on_device = isinstance(array, DeviceArray)
-    layout = Layout(array.shape, array.dtype, on_device, format, colorimetry, name)
+    layout = Layout(array.shape, array.dtype, on_device, format, name)
     if isinstance(array, DeviceArray):
         array._wait()
     elif name == "mask" and not format and array.dtype not in (layout.sample, bool):
-        return _view(name, np.asarray(array != 0), None, colorimetry)
+        return _view(name, np.asarray(array != 0), None)
     image, borrowed = layout.view(array)
     image.stream = None  # The table may outlast it.
     return image, borrowed
@@ -54,10 +54,10 @@ def array_table(name: str, source: Any, frame: Layout, stretches_mask: bool) -> 
     if frame.is_empty:
         array = np.zeros((1, 1), frame.sample)
     format = frame.format if array.shape == frame.shape != size else None
-    return _view(name, array, format, frame.colorimetry)
+    return _view(name, array, format)
 
 
-def frame_table(name: str, source: Any, format: Optional[str], colorimetry: str) -> Optional[Table]:
+def frame_table(name: str, source: Any, format: Optional[str]) -> Optional[Table]:
     """For a processor. Each new plan reads it again, so a table on the host is copied."""
     if source is None:
         return None
@@ -72,4 +72,4 @@ def frame_table(name: str, source: Any, format: Optional[str], colorimetry: str)
     if not isinstance(array, DeviceArray):
         array = array.copy()
         array.flags.writeable = False
-    return _view(name, array, format, colorimetry)
+    return _view(name, array, format)
