@@ -42,10 +42,6 @@ def test_the_build_packages_include_nvccs_host_compiler(tmp_path):
     assert "g++" in installed_on_a_bare_board(tmp_path, "build")
 
 
-@pytest.mark.skipif(
-    bool(os.environ["NZ_SANITIZE"] or os.environ["NZ_EMULATOR"]),
-    reason="it makes a plain build of its own",
-)
 @pytest.mark.skipif(not shutil.which("cmake"), reason="it needs cmake")
 def test_an_nvcc_that_rejects_the_host_compiler_gives_a_cpu_build_and_says_why(tmp_path):
     mock(
@@ -59,9 +55,10 @@ def test_an_nvcc_that_rejects_the_host_compiler_gives_a_cpu_build_and_says_why(t
     )
     assert b"CPU-only" in said
     assert b"unsupported GNU" in said
-    subprocess.check_call(
-        ["cmake", "--build", ".", "--target", "nonzero", "--", "-j2"], cwd=tmp_path
-    )
+    if os.environ["NZ_KERNEL_FORM"]:  # Otherwise the build under test is itself such a one.
+        subprocess.check_call(
+            ["cmake", "--build", ".", "--target", "nonzero", "--", "-j2"], cwd=tmp_path
+        )
 
 
 def test_a_desktops_kernels_suit_a_driver_older_than_the_toolkit():
