@@ -155,7 +155,7 @@ def test_format_wins_over_the_name(words, name):
 
 def test_wrong_formats():
     assert "csv, jsonl or nz" in refusal("convert", "a.nz", "-o", "-", "--format=xml", status=2)
-    assert "csv, jsonl or nz" in refusal("replay", "a.pgm", "--format=GRAY8", status=2)
+    assert "csv, jsonl or nz" in refusal("replay", "a.pgm", "--format=xml", status=2)
     assert "needs --output" in refusal("replay", "a.pgm", "--format=csv", status=2)
     both = ["--format=GRAY8", "--format=jsonl", "-o", "-"]
     assert "no camera" in refusal("replay", "/dev/video-absent", *both)

@@ -34,8 +34,9 @@ def assert_holds_all_of(path, name):
 
 
 @pytest.mark.parametrize("name", ["colour", "line", "spots"])
-def test_recordings(name, tmp_path):
-    nonzero("convert", STORED / f"{name}.nz", "--strict", "-o", tmp_path / "now.jsonl")
+def test_recordings(name, tmp_path, capfd):
+    nonzero("convert", STORED / f"{name}.nz", "-o", tmp_path / "now.jsonl")
+    assert "converted 3 records" in capfd.readouterr()[1]
     assert_holds_all_of(tmp_path / "now.jsonl", name)
 
 
@@ -51,7 +52,8 @@ def test_presets(name, tmp_path):
     bool(EMULATOR or os.environ["NZ_SANITIZE"]),
     reason="this machine's gst-launch-1.0 cannot load this build's plugin",
 )
-def test_the_recorders_configuration(tmp_path):
+def test_the_recorders_configuration(tmp_path, capfd):
     subprocess.check_call([COMMAND + "-record", str(STORED / "record.conf")], cwd=str(tmp_path))
-    nonzero("convert", tmp_path / "camera-00000001.nz", "--strict", "-o", tmp_path / "now.jsonl")
+    nonzero("convert", tmp_path / "camera-00000001.nz", "-o", tmp_path / "now.jsonl")
+    assert "converted 3 records" in capfd.readouterr()[1]
     assert [record["count"] for record in records(tmp_path / "now.jsonl")] == [8, 8, 8]
