@@ -85,18 +85,6 @@ const uint8_t *nz_load_samples(const nz_job *job, nz_rect strip, nz_colors *colo
 void nz_classify(const nz_job *job, nz_rect strip, nz_colors *colors, const uint8_t *wanted,
                  uint8_t *labels);
 
-/* What a back end has learnt of the classes of 8-bit colours. All its threads share one. */
-typedef struct nz_class_table nz_class_table;
-
-size_t nz_class_table_bytes(void);
-/* `memory` is aligned to 64. Most of it stays untouched until a job has classes. */
-nz_class_table *nz_class_table_init(void *memory);
-/* Before each such job, on one thread. */
-void nz_class_table_prepare(nz_class_table *table, const nz_job *job);
-/* As nz_classify(), or false for a strip that is too narrow. `buffers` are three. */
-bool nz_look_up_classes(nz_class_table *table, const nz_job *job, nz_rect strip,
-                        nz_strip_buffer *buffers, uint8_t *labels);
-
 /* Measure. `buffers` are a workspace's. */
 
 /* So many columns, and a window more, fit a strip buffer as 32-bit sums. */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/cpu/stages.h"
+#include "lib/cpu/class_table.h"
 
 /* Bytes of samples in a tile: L1-sized for one thread, and larger where threads must take turns. */
 #define NZ_SOLO_TILE_BYTES 8192

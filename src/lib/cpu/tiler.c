@@ -23,7 +23,7 @@ static nz_workspace *workspace_of(const nz_tiler *tiler, uint32_t member)
 size_t nz_tiler_bytes(uint32_t threads, bool has_table)
 {
     return threads * nz_workspace_bytes(tile_bytes_for(threads)) +
-           (has_table ? nz_class_table_bytes() : 0);
+           (has_table ? sizeof(nz_class_table) : 0);
 }
 
 void nz_tiler_init(nz_tiler *tiler, uint8_t *memory, uint32_t threads, bool has_table)
