@@ -137,13 +137,27 @@ bool nz_count_byte_ratios(const nz_job *job, uint32_t *bins)
         return false;
     const nz_gauge gauge = {{0}};
     const nz_pass pass = {NZ_SEEK_RATIO, 0, true};
-    const size_t spacing = (size_t)1 << nz_gain_probe_shift(rule), width = rule->width;
-    const ptrdiff_t step = job->stored.step;
-    for (uint32_t y = 0; y < rule->height; y += spacing) {
-        const uint8_t *samples = nz_plane_address(&job->stored, 0, y);
-        const uint8_t *references = job->history + y * width;
-        for (size_t x = 0; x < width; x += spacing)
-            bins[nz_ratio_bin(NZ_U8, &gauge, pass, samples[(ptrdiff_t)x * step], references[x])]++;
+    const uint32_t shift = nz_gain_probe_shift(rule), across = ((rule->width - 1) >> shift) + 1;
+    const nz_plane planes[2] = {job->stored, history_plane(job)};
+    uint8_t probes[2][RUN_PROBES];
+    uint16_t found[RUN_PROBES];
+    for (uint32_t y = 0; y < rule->height; y += 1U << shift) {
+        for (uint32_t done = 0; done < across; done += RUN_PROBES) {
+            size_t count = nz_least(across - done, RUN_PROBES);
+            for (size_t p = 0; p < 2; p++) {
+                const uint8_t *at = nz_plane_address(&planes[p], done << shift, y);
+                ptrdiff_t step = planes[p].step * ((ptrdiff_t)1 << shift);
+                ptrdiff_t next_row = planes[p].stride * ((ptrdiff_t)1 << shift);
+                for (size_t i = 0; i < count; i++, at += step) {
+                    __builtin_prefetch(at + next_row);
+                    probes[p][i] = *at;
+                }
+            }
+            for (size_t i = 0; i < count; i++)
+                found[i] = (uint16_t)nz_ratio_bin(NZ_U8, &gauge, pass, probes[0][i], probes[1][i]);
+            for (size_t i = 0; i < count; i++)
+                bins[found[i]]++;
+        }
     }
     return true;
 }
