@@ -20,7 +20,9 @@ typedef unsigned long uintptr_t;
 #ifdef __CUDACC__
 #define NZ_INLINE static __device__ __forceinline__
 #define NZ_ROLLED _Pragma("unroll 1") /* before a loop that is not worth its copies */
+#define NZ_UNROLLED _Pragma("unroll") /* or whose index would move an array out of registers */
 #else
 #define NZ_INLINE static inline __attribute__((always_inline, unused))
 #define NZ_ROLLED
+#define NZ_UNROLLED
 #endif

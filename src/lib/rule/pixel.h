@@ -174,6 +174,7 @@ NZ_INLINE bool nz_class_holds(nz_color_range range, nz_hsv hsv)
 NZ_INLINE uint32_t nz_class_of(const nz_rule *rule, nz_rgb rgb)
 {
     nz_hsv hsv = nz_hsv_of(rule, rgb);
+    NZ_UNROLLED
     for (uint32_t i = 0; i < NZ_MOST_CLASSES; i++)
         if (i < rule->class_count && nz_class_holds(rule->classes[i], hsv))
             return i + 1;
