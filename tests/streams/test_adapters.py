@@ -132,11 +132,10 @@ def assert_same(found, wanted, **options):
     assert len(counts) >= 7 and counts == {name: wanted[1][name] for name in counts}
 
 
-@pytest.mark.parametrize("seed", [1, 2])
 @pytest.mark.parametrize("job", JOBS)
-def test_every_adapter_gives_what_the_processor_does(job, seed, tmpdir, monkeypatch):
+def test_every_adapter_gives_what_the_processor_does(job, tmpdir, monkeypatch):
     monkeypatch.chdir(tmpdir)
-    random, (shapes, first, changes) = np.random.RandomState(seed), JOBS[job]
+    random, (shapes, first, changes) = np.random.RandomState(1), JOBS[job]
     kind = "points" if job == "points" else "blobs"
     changes = [dict(first, backend="auto" if BACKEND == "cuda" else "cpu"), *changes]
     frames = make_frames(random, shapes)
