@@ -17,7 +17,8 @@ typedef struct {
     /* Under the object lock. */
     gboolean checksum;
     gboolean registers_each_frame;
-    const char *route;
+
+    const char *_Atomic route; /* Of the latest frame. */
 
     /* The streaming thread's. */
     GstNzImporter *importer;     /* NULL until caps have come. */

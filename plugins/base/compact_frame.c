@@ -100,9 +100,7 @@ static nz_status read_into(GstNzCompactBase *self, GstBuffer *frame, const nz_st
         fail(self, status);
     importer->close(importer);
 
-    GST_OBJECT_LOCK(self);
     self->route = importer->route;
-    GST_OBJECT_UNLOCK(self);
     if (importer->detour && importer->detour != self->detour) {
         self->detour = importer->detour;
         GST_NZ_WARN(self, STREAM, FORMAT, "%s", self->detour);

@@ -3,49 +3,25 @@
 #include "plugins/base/element_class.h"
 
 #define READABLE (G_PARAM_READABLE | G_PARAM_STATIC_STRINGS)
-#define SETTABLE (G_PARAM_READWRITE | G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS)
 
 enum {
     PROP_SETTINGS = 1,
-    PROP_CHECKSUM,
-    PROP_NVMM_REGISTER,
     PROP_ROUTE_IN_USE,
     PROP_BACKEND_IN_USE,
     PROP_BACKEND_FALLBACK,
     PROP_FIRST_COUNTER = 100,
 };
 
-static void set_property(GObject *object, guint id, const GValue *value,
-                         G_GNUC_UNUSED GParamSpec *spec)
+static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
 {
-    GstNzCompactBase *self = GST_NZ_COMPACT_BASE(object);
+    GstNzProcessing *processing = &GST_NZ_RECORD_BASE(object)->processing;
 
-    if (id >= GST_NZ_FIRST_SETTING) {
-        gst_nz_processing_set(&self->parent.processing, id, value);
-        return;
-    }
-    if (id == PROP_SETTINGS) {
-        gst_nz_processing_replace(&self->parent.processing, g_value_get_pointer(value));
-        return;
-    }
-    GST_OBJECT_LOCK(self);
-    if (id == PROP_CHECKSUM)
-        self->checksum = g_value_get_boolean(value);
+    if (id >= GST_NZ_FIRST_FIELD)
+        gst_nz_set_field(object, id, value, spec);
+    else if (id >= GST_NZ_FIRST_SETTING)
+        gst_nz_processing_set(processing, id, value);
     else
-        self->registers_each_frame = g_value_get_enum(value);
-    GST_OBJECT_UNLOCK(self);
-}
-
-static void get_own_property(GstNzCompactBase *self, guint id, GValue *value)
-{
-    GST_OBJECT_LOCK(self);
-    if (id == PROP_CHECKSUM)
-        g_value_set_boolean(value, self->checksum);
-    else if (id == PROP_NVMM_REGISTER)
-        g_value_set_enum(value, self->registers_each_frame);
-    else
-        g_value_set_string(value, self->route);
-    GST_OBJECT_UNLOCK(self);
+        gst_nz_processing_replace(processing, g_value_get_pointer(value));
 }
 
 static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
@@ -54,7 +30,9 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
     GstNzProcessing *processing = &self->parent.processing;
     nz_backend_report backend;
 
-    if (id >= GST_NZ_FIRST_SETTING) {
+    if (id >= GST_NZ_FIRST_FIELD) {
+        gst_nz_get_field(object, id, value, spec);
+    } else if (id >= GST_NZ_FIRST_SETTING) {
         gst_nz_processing_get(processing, id, value);
     } else if (id >= PROP_FIRST_COUNTER) {
         g_value_set_uint64(value, gst_nz_processing_counter(processing, spec->name));
@@ -63,7 +41,7 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
         const char *text = id == PROP_BACKEND_IN_USE ? backend.name : backend.cause;
         g_value_set_string(value, *text ? text : NULL);
     } else {
-        get_own_property(self, id, value);
+        g_value_set_string(value, self->route);
     }
 }
 
@@ -74,19 +52,19 @@ static void install_own_properties(GObjectClass *object_class)
         {TRUE, "Anew for each frame, which is slow", "frame"},
         {0},
     };
+    const GstNzField fields[] = {
+        {"checksum", G_TYPE_BOOLEAN, offsetof(GstNzCompactBase, checksum),
+         "Give each record's points a CRC", TRUE},
+        {"nvmm-register", g_enum_register_static("GstNzNvmmRegister", registrations),
+         offsetof(GstNzCompactBase, registers_each_frame),
+         "How often NVMM is registered with CUDA, or mapped. Try frame if lists look stale"},
+        {NULL},
+    };
     GParamSpec *specs[] = {
         [PROP_SETTINGS] = g_param_spec_pointer(
             "settings", "settings",
             "An nz_settings to copy, in place of every setting. Its tables' pixels stay borrowed",
             G_PARAM_WRITABLE | G_PARAM_STATIC_STRINGS),
-        [PROP_CHECKSUM] =
-            g_param_spec_boolean("checksum", "checksum", "Give each record's points a CRC", TRUE,
-                                 SETTABLE | GST_PARAM_MUTABLE_PLAYING),
-        [PROP_NVMM_REGISTER] = g_param_spec_enum(
-            "nvmm-register", "nvmm-register",
-            "How often NVMM is registered with CUDA, or mapped. Try frame if lists look stale",
-            g_enum_register_static("GstNzNvmmRegister", registrations), FALSE,
-            SETTABLE | GST_PARAM_MUTABLE_PLAYING),
         [PROP_ROUTE_IN_USE] =
             g_param_spec_string("route-in-use", "route-in-use",
                                 "How the latest frame's pixels were reached", NULL, READABLE),
@@ -98,6 +76,7 @@ static void install_own_properties(GObjectClass *object_class)
                                 "Why backend=auto did not take CUDA, or left it", NULL, READABLE),
     };
 
+    gst_nz_install_fields(object_class, fields, GST_PARAM_MUTABLE_PLAYING);
     for (guint id = PROP_SETTINGS; id < G_N_ELEMENTS(specs); id++)
         g_object_class_install_property(object_class, id, specs[id]);
 }

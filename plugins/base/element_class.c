@@ -1,5 +1,62 @@
 #include "plugins/base/element_class.h"
 
+static GParamSpec *spec_of(const GstNzField *field, GParamFlags flags)
+{
+    const char *name = field->name, *help = field->help;
+
+    if (field->type == G_TYPE_STRING)
+        return g_param_spec_string(name, name, help, field->usual_text, flags);
+    if (field->type == G_TYPE_BOOLEAN)
+        return g_param_spec_boolean(name, name, help, field->usual != 0, flags);
+    if (field->type == G_TYPE_UINT)
+        return g_param_spec_uint(name, name, help, field->least, field->most, field->usual, flags);
+    return g_param_spec_enum(name, name, help, field->type, (gint)field->usual, flags);
+}
+
+void gst_nz_install_fields(GObjectClass *object_class, const GstNzField *fields,
+                           GParamFlags mutability)
+{
+    GParamFlags flags = G_PARAM_READWRITE | G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS | mutability;
+
+    for (; fields->name; fields++)
+        g_object_class_install_property(object_class, GST_NZ_FIRST_FIELD + fields->offset,
+                                        spec_of(fields, flags));
+}
+
+void gst_nz_set_field(GObject *object, guint id, const GValue *value, GParamSpec *spec)
+{
+    gpointer member = G_STRUCT_MEMBER_P(object, id - GST_NZ_FIRST_FIELD);
+
+    GST_OBJECT_LOCK(object);
+    if (spec->value_type == G_TYPE_STRING) {
+        g_free(*(char **)member);
+        *(char **)member = g_value_dup_string(value);
+    } else if (spec->value_type == G_TYPE_BOOLEAN) {
+        *(gboolean *)member = g_value_get_boolean(value);
+    } else if (spec->value_type == G_TYPE_UINT) {
+        *(guint *)member = g_value_get_uint(value);
+    } else {
+        *(gint *)member = g_value_get_enum(value);
+    }
+    GST_OBJECT_UNLOCK(object);
+}
+
+void gst_nz_get_field(GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+    gpointer member = G_STRUCT_MEMBER_P(object, id - GST_NZ_FIRST_FIELD);
+
+    GST_OBJECT_LOCK(object);
+    if (spec->value_type == G_TYPE_STRING)
+        g_value_set_string(value, *(char **)member);
+    else if (spec->value_type == G_TYPE_BOOLEAN)
+        g_value_set_boolean(value, *(gboolean *)member);
+    else if (spec->value_type == G_TYPE_UINT)
+        g_value_set_uint(value, *(guint *)member);
+    else
+        g_value_set_enum(value, *(gint *)member);
+    GST_OBJECT_UNLOCK(object);
+}
+
 void gst_nz_install_counter(GObjectClass *object_class, guint id, const char *name,
                             const char *help)
 {

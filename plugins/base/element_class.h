@@ -12,6 +12,25 @@
 void gst_nz_add_pad_template(GstElementClass *element_class, GstPadDirection direction,
                              GstCaps *caps);
 
+/** A property that is a plain member of its element, under the object lock. */
+typedef struct {
+    const char *name;
+    GType type; /**< A boolean, a guint, an enum, or a string that the element must free. */
+    gsize offset;
+    const char *help;
+    guint usual, least, most; /**< The default of all but a string, and the range of a guint. */
+    const char *usual_text;
+} GstNzField;
+
+/** The numbers of fields start here. An element's other properties have lower ones. */
+#define GST_NZ_FIRST_FIELD 0x10000
+
+/** A NULL name ends `fields`. `mutability` is GST_PARAM_MUTABLE_READY or _PLAYING. */
+void gst_nz_install_fields(GObjectClass *object_class, const GstNzField *fields,
+                           GParamFlags mutability);
+void gst_nz_set_field(GObject *object, guint id, const GValue *value, GParamSpec *spec);
+void gst_nz_get_field(GObject *object, guint id, GValue *value, GParamSpec *spec);
+
 /** Installs a read-only guint64 property. Its name and help must last for good. */
 void gst_nz_install_counter(GObjectClass *object_class, guint id, const char *name,
                             const char *help);

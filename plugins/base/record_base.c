@@ -9,9 +9,7 @@ G_DEFINE_ABSTRACT_TYPE(GstNzRecordBase, gst_nz_record_base, GST_TYPE_BASE_TRANSF
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS(gst_nz_record_base_parent_class)
 
 enum {
-    PROP_WHEN_FULL = 1,
-    PROP_SPILL_WAIT,
-    PROP_DROPPED,
+    PROP_DROPPED = 1,
     PROP_SPILLED,
 };
 
@@ -145,30 +143,16 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
     return GST_ELEMENT_CLASS(PARENT_CLASS)->change_state(element, transition);
 }
 
-static void set_property(GObject *object, guint id, const GValue *value,
-                         G_GNUC_UNUSED GParamSpec *spec)
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
     GstNzRecordBase *self = GST_NZ_RECORD_BASE(object);
 
+    if (id >= GST_NZ_FIRST_FIELD) {
+        gst_nz_get_field(object, id, value, spec);
+        return;
+    }
     GST_OBJECT_LOCK(self);
-    if (id == PROP_WHEN_FULL)
-        self->when_full = g_value_get_enum(value);
-    else
-        self->spill_wait_ms = g_value_get_uint(value);
-    GST_OBJECT_UNLOCK(self);
-}
-
-static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec)
-{
-    GstNzRecordBase *self = GST_NZ_RECORD_BASE(object);
-
-    GST_OBJECT_LOCK(self);
-    if (id == PROP_WHEN_FULL)
-        g_value_set_enum(value, (gint)self->when_full);
-    else if (id == PROP_SPILL_WAIT)
-        g_value_set_uint(value, self->spill_wait_ms);
-    else
-        g_value_set_uint64(value, id == PROP_DROPPED ? self->tally->dropped : self->tally->spilled);
+    g_value_set_uint64(value, id == PROP_DROPPED ? self->tally->dropped : self->tally->spilled);
     GST_OBJECT_UNLOCK(self);
 }
 
@@ -180,20 +164,18 @@ static void install_properties(GObjectClass *object_class)
         {GST_NZ_WHEN_FULL_DROP, "Drop the frame", "drop"},
         {0},
     };
-    GParamFlags flags =
-        G_PARAM_READWRITE | G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING;
+    const GstNzField fields[] = {
+        {"when-full", g_enum_register_static("GstNzWhenFull", policies),
+         offsetof(GstNzRecordBase, when_full),
+         "What to do when downstream holds all the memory for records", GST_NZ_WHEN_FULL_SPILL},
+        {"spill-wait", G_TYPE_UINT, offsetof(GstNzRecordBase, spill_wait_ms),
+         "Milliseconds to wait for room before a record spills. A live source waits only once, "
+         "until there is room again",
+         DEFAULT_SPILL_WAIT_MS, 0, G_MAXUINT},
+        {NULL},
+    };
 
-    g_object_class_install_property(
-        object_class, PROP_WHEN_FULL,
-        g_param_spec_enum(
-            "when-full", "when-full", "What to do when downstream holds all the memory for records",
-            g_enum_register_static("GstNzWhenFull", policies), GST_NZ_WHEN_FULL_SPILL, flags));
-    g_object_class_install_property(
-        object_class, PROP_SPILL_WAIT,
-        g_param_spec_uint("spill-wait", "spill-wait",
-                          "Milliseconds to wait for room before a record spills. A live source "
-                          "waits only once, until there is room again",
-                          0, G_MAXUINT, DEFAULT_SPILL_WAIT_MS, flags));
+    gst_nz_install_fields(object_class, fields, GST_PARAM_MUTABLE_PLAYING);
     gst_nz_install_counter(object_class, PROP_DROPPED, "dropped",
                            "Frames dropped by when-full=drop");
     gst_nz_install_counter(object_class, PROP_SPILLED, "spilled", "Records taken from the heap");
@@ -217,7 +199,7 @@ static void gst_nz_record_base_class_init(GstNzRecordBaseClass *klass)
 {
     GObjectClass *object_class = G_OBJECT_CLASS(klass);
 
-    object_class->set_property = set_property;
+    object_class->set_property = gst_nz_set_field;
     object_class->get_property = get_property;
     object_class->dispatch_properties_changed = dispatch_properties_changed;
     object_class->finalize = finalize;

@@ -38,6 +38,7 @@ typedef struct {
 } GstNzRecordBaseClass;
 
 GType gst_nz_record_base_get_type(void);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstNzRecordBase, gst_object_unref)
 
 /** Takes over `records`, which may be NULL, and closes the earlier one. Under the object lock. */
 void gst_nz_record_base_set_records(GstNzRecordBase *record_base, GstNzRecordAllocator *records);

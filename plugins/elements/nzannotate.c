@@ -1,10 +1,9 @@
 /* nzannotate: passes the video on, with each frame's list attached as a meta. */
 #include "plugins/base/compact_base.h"
-#include "plugins/elements/elements.h"
+#include "plugins/base/element_class.h"
 #include "plugins/memory/list_meta.h"
 #include "plugins/memory/wrapper_pool.h"
 
-#define GST_TYPE_NZ_ANNOTATE (gst_nz_annotate_get_type())
 G_DECLARE_FINAL_TYPE(GstNzAnnotate, gst_nz_annotate, GST, NZ_ANNOTATE, GstNzCompactBase)
 
 struct _GstNzAnnotate {
@@ -68,9 +67,4 @@ static void gst_nz_annotate_class_init(GstNzAnnotateClass *klass)
 
 static void gst_nz_annotate_init(G_GNUC_UNUSED GstNzAnnotate *self)
 {
-}
-
-gboolean gst_nz_annotate_register(GstPlugin *plugin)
-{
-    return gst_element_register(plugin, "nzannotate", GST_RANK_NONE, GST_TYPE_NZ_ANNOTATE);
 }

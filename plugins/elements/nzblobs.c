@@ -1,24 +1,17 @@
 /* nzblobs: lists in, records of their blobs out. */
 #include "plugins/base/element_class.h"
 #include "plugins/base/record_base.h"
-#include "plugins/elements/elements.h"
 
 #define SLOTS 3
 #define RESERVE_BYTES ((gsize)1024 * 1024)
 
-#define GST_TYPE_NZ_BLOBS (gst_nz_blobs_get_type())
-#define GST_NZ_BLOBS(object) G_TYPE_CHECK_INSTANCE_CAST(object, GST_TYPE_NZ_BLOBS, GstNzBlobs)
+G_DECLARE_FINAL_TYPE(GstNzBlobs, gst_nz_blobs, GST, NZ_BLOBS, GstNzRecordBase)
 
-typedef struct {
+struct _GstNzBlobs {
     GstNzRecordBase parent;
     gsize slot_bytes; /* Under the object lock. Only the streaming thread changes it. */
-} GstNzBlobs;
+};
 
-typedef struct {
-    GstNzRecordBaseClass parent_class;
-} GstNzBlobsClass;
-
-GType gst_nz_blobs_get_type(void);
 G_DEFINE_TYPE(GstNzBlobs, gst_nz_blobs, GST_TYPE_NZ_RECORD_BASE)
 
 enum {
@@ -169,9 +162,4 @@ static void gst_nz_blobs_class_init(GstNzBlobsClass *klass)
 static void gst_nz_blobs_init(GstNzBlobs *self)
 {
     gst_nz_processing_init(&self->parent.processing, GST_ELEMENT(self), NZ_RECORD_BLOBS);
-}
-
-gboolean gst_nz_blobs_register(GstPlugin *plugin)
-{
-    return gst_element_register(plugin, "nzblobs", GST_RANK_NONE, GST_TYPE_NZ_BLOBS);
 }

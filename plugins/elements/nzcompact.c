@@ -1,8 +1,7 @@
 /* nzcompact: frames in, list records out. */
 #include "plugins/base/compact_base.h"
-#include "plugins/elements/elements.h"
+#include "plugins/base/element_class.h"
 
-#define GST_TYPE_NZ_COMPACT (gst_nz_compact_get_type())
 G_DECLARE_FINAL_TYPE(GstNzCompact, gst_nz_compact, GST, NZ_COMPACT, GstNzCompactBase)
 
 struct _GstNzCompact {
@@ -65,9 +64,4 @@ static void gst_nz_compact_class_init(GstNzCompactClass *klass)
 
 static void gst_nz_compact_init(G_GNUC_UNUSED GstNzCompact *self)
 {
-}
-
-gboolean gst_nz_compact_register(GstPlugin *plugin)
-{
-    return gst_element_register(plugin, "nzcompact", GST_RANK_NONE, GST_TYPE_NZ_COMPACT);
 }

@@ -1,6 +1,6 @@
 /* nzexpand: lists back into grey video. Each record's header decides the frame's size and depth. */
 #include "lib/record/items.h"
-#include "plugins/elements/elements.h"
+#include "plugins/base/element_class.h"
 
 #include <gst/video/video.h>
 
@@ -8,14 +8,13 @@
 #define MAX_PIXELS (G_GUINT64_CONSTANT(16384) * 16384)
 #define OUTPUT_CAPS GST_VIDEO_CAPS_MAKE("{ GRAY8, " GST_VIDEO_NE(GRAY16) " }")
 
-#define GST_TYPE_NZ_EXPAND (gst_nz_expand_get_type())
 G_DECLARE_FINAL_TYPE(GstNzExpand, gst_nz_expand, GST, NZ_EXPAND, GstElement)
 
 struct _GstNzExpand {
     GstElement parent;
     GstPad *sinkpad;
     GstPad *srcpad;
-    gint binary; /* Atomic. */
+    gboolean binary; /* Under the object lock. */
 
     /* The streaming thread's. */
     gint fps_n, fps_d;
@@ -24,10 +23,6 @@ struct _GstNzExpand {
 };
 
 G_DEFINE_TYPE(GstNzExpand, gst_nz_expand, GST_TYPE_ELEMENT)
-
-enum {
-    PROP_BINARY = 1
-};
 
 static void close_pool(GstNzExpand *self)
 {
@@ -128,7 +123,9 @@ static void draw(const GstVideoInfo *info, const nz_points *points, gboolean bin
 
 static GstFlowReturn expand(GstNzExpand *self, const GstMapInfo *list, GstBuffer **frame)
 {
-    gboolean binary = g_atomic_int_get(&self->binary);
+    GST_OBJECT_LOCK(self);
+    gboolean binary = self->binary;
+    GST_OBJECT_UNLOCK(self);
     nz_record record;
     GstVideoInfo info;
     GstMapInfo pixels;
@@ -208,30 +205,19 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
     return result;
 }
 
-static void set_property(GObject *object, G_GNUC_UNUSED guint id, const GValue *value,
-                         G_GNUC_UNUSED GParamSpec *spec)
-{
-    g_atomic_int_set(&GST_NZ_EXPAND(object)->binary, g_value_get_boolean(value));
-}
-
-static void get_property(GObject *object, G_GNUC_UNUSED guint id, GValue *value,
-                         G_GNUC_UNUSED GParamSpec *spec)
-{
-    g_value_set_boolean(value, g_atomic_int_get(&GST_NZ_EXPAND(object)->binary));
-}
-
 static void gst_nz_expand_class_init(GstNzExpandClass *klass)
 {
+    static const GstNzField fields[] = {
+        {"binary", G_TYPE_BOOLEAN, offsetof(GstNzExpand, binary),
+         "Draw every point as 255, whatever its value"},
+        {NULL},
+    };
     GObjectClass *object_class = G_OBJECT_CLASS(klass);
     GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
 
-    object_class->set_property = set_property;
-    object_class->get_property = get_property;
-    g_object_class_install_property(
-        object_class, PROP_BINARY,
-        g_param_spec_boolean(
-            "binary", "binary", "Draw every point as 255, whatever its value", FALSE,
-            G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING));
+    object_class->set_property = gst_nz_set_field;
+    object_class->get_property = gst_nz_get_field;
+    gst_nz_install_fields(object_class, fields, GST_PARAM_MUTABLE_PLAYING);
     gst_element_class_set_static_metadata(element_class, "Expand lists", "Decoder/Video",
                                           "Turns lists back into frames of the kept pixels",
                                           GST_NZ_AUTHOR);
@@ -256,9 +242,4 @@ static void gst_nz_expand_init(GstNzExpand *self)
     self->srcpad = new_pad(self, "src");
     gst_pad_use_fixed_caps(self->srcpad);
     gst_element_add_pad(GST_ELEMENT(self), self->srcpad);
-}
-
-gboolean gst_nz_expand_register(GstPlugin *plugin)
-{
-    return gst_element_register(plugin, "nzexpand", GST_RANK_NONE, GST_TYPE_NZ_EXPAND);
 }

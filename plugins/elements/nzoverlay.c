@@ -1,7 +1,7 @@
 /* nzoverlay: draws the points of an annotated frame, and their blobs, on that frame. */
 #include "plugins/base/canvas.h"
+#include "plugins/base/element_class.h"
 #include "plugins/base/processing.h"
-#include "plugins/elements/elements.h"
 #include "plugins/memory/frame_info.h"
 
 #include <gst/video/gstvideofilter.h>
@@ -13,8 +13,7 @@
 #define MAX_RADIUS 64
 #define CROSS_ARM 3
 
-#define GST_TYPE_NZ_OVERLAY (gst_nz_overlay_get_type())
-#define GST_NZ_OVERLAY(object) G_TYPE_CHECK_INSTANCE_CAST(object, GST_TYPE_NZ_OVERLAY, GstNzOverlay)
+G_DECLARE_FINAL_TYPE(GstNzOverlay, gst_nz_overlay, GST, NZ_OVERLAY, GstVideoFilter)
 
 typedef struct {
     guint color;
@@ -24,29 +23,16 @@ typedef struct {
     gboolean stretch;
 } Style;
 
-typedef struct {
+struct _GstNzOverlay {
     GstVideoFilter parent;
     Style style; /* Under the object lock. */
     GstNzProcessing processing;
     gboolean has_warned;
-} GstNzOverlay;
+};
 
-typedef struct {
-    GstVideoFilterClass parent_class;
-} GstNzOverlayClass;
-
-GType gst_nz_overlay_get_type(void);
 G_DEFINE_TYPE(GstNzOverlay, gst_nz_overlay, GST_TYPE_VIDEO_FILTER)
 
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS(gst_nz_overlay_parent_class)
-
-enum {
-    PROP_COLOR = 1,
-    PROP_RADIUS,
-    PROP_BLOBS,
-    PROP_BLOB_COLOR,
-    PROP_STRETCH
-};
 
 static void draw_points(GstVideoFrame *frame, const nz_points *points, const Style *style)
 {
@@ -151,46 +137,20 @@ static gboolean stop(GstBaseTransform *transform)
     return TRUE;
 }
 
-static guint *style_field(GObject *object, guint id)
+static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
 {
-    Style *style = &GST_NZ_OVERLAY(object)->style;
-
-    return id == PROP_COLOR    ? &style->color
-           : id == PROP_RADIUS ? &style->radius
-                               : &style->blob_color;
-}
-
-static void set_property(GObject *object, guint id, const GValue *value,
-                         G_GNUC_UNUSED GParamSpec *spec)
-{
-    if (id >= GST_NZ_FIRST_SETTING) {
+    if (id >= GST_NZ_FIRST_FIELD)
+        gst_nz_set_field(object, id, value, spec);
+    else
         gst_nz_processing_set(processing_of(object), id, value);
-        return;
-    }
-    GST_OBJECT_LOCK(object);
-    if (id == PROP_BLOBS)
-        GST_NZ_OVERLAY(object)->style.blobs = g_value_get_boolean(value);
-    else if (id == PROP_STRETCH)
-        GST_NZ_OVERLAY(object)->style.stretch = g_value_get_boolean(value);
-    else
-        *style_field(object, id) = g_value_get_uint(value);
-    GST_OBJECT_UNLOCK(object);
 }
 
-static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec)
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
-    if (id >= GST_NZ_FIRST_SETTING) {
-        gst_nz_processing_get(processing_of(object), id, value);
-        return;
-    }
-    GST_OBJECT_LOCK(object);
-    if (id == PROP_BLOBS)
-        g_value_set_boolean(value, GST_NZ_OVERLAY(object)->style.blobs);
-    else if (id == PROP_STRETCH)
-        g_value_set_boolean(value, GST_NZ_OVERLAY(object)->style.stretch);
+    if (id >= GST_NZ_FIRST_FIELD)
+        gst_nz_get_field(object, id, value, spec);
     else
-        g_value_set_uint(value, *style_field(object, id));
-    GST_OBJECT_UNLOCK(object);
+        gst_nz_processing_get(processing_of(object), id, value);
 }
 
 static void dispatch_properties_changed(GObject *object, guint count, GParamSpec **specs)
@@ -205,38 +165,30 @@ static void finalize(GObject *object)
     G_OBJECT_CLASS(gst_nz_overlay_parent_class)->finalize(object);
 }
 
+#define AT(member) offsetof(GstNzOverlay, style.member)
+
+static const GstNzField fields[] = {
+    {"color", G_TYPE_UINT, AT(color), "The colour of points, as 0xRRGGBB", DEFAULT_COLOR, 0,
+     G_MAXUINT32},
+    {"radius", G_TYPE_UINT, AT(radius), "Pixels to add on each side of a point", 0, 0, MAX_RADIUS},
+    {"blobs", G_TYPE_BOOLEAN, AT(blobs), "Also draw each blob's box and centroid"},
+    {"blob-color", G_TYPE_UINT, AT(blob_color), "The colour of blobs, as 0xRRGGBB",
+     DEFAULT_BLOB_COLOR, 0, G_MAXUINT32},
+    {"stretch", G_TYPE_BOOLEAN, AT(stretch),
+     "Stretch a grey frame so that it can be seen, and draw in white"},
+    {NULL},
+};
+
 static void gst_nz_overlay_class_init(GstNzOverlayClass *klass)
 {
     GObjectClass *object_class = G_OBJECT_CLASS(klass);
     GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
-    GParamFlags flags =
-        G_PARAM_READWRITE | G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING;
 
     object_class->set_property = set_property;
     object_class->get_property = get_property;
     object_class->dispatch_properties_changed = dispatch_properties_changed;
     object_class->finalize = finalize;
-    g_object_class_install_property(object_class, PROP_COLOR,
-                                    g_param_spec_uint("color", "color",
-                                                      "The colour of points, as 0xRRGGBB", 0,
-                                                      G_MAXUINT32, DEFAULT_COLOR, flags));
-    g_object_class_install_property(object_class, PROP_RADIUS,
-                                    g_param_spec_uint("radius", "radius",
-                                                      "Pixels to add on each side of a point", 0,
-                                                      MAX_RADIUS, 0, flags));
-    g_object_class_install_property(object_class, PROP_BLOBS,
-                                    g_param_spec_boolean("blobs", "blobs",
-                                                         "Also draw each blob's box and centroid",
-                                                         FALSE, flags));
-    g_object_class_install_property(object_class, PROP_BLOB_COLOR,
-                                    g_param_spec_uint("blob-color", "blob-color",
-                                                      "The colour of blobs, as 0xRRGGBB", 0,
-                                                      G_MAXUINT32, DEFAULT_BLOB_COLOR, flags));
-    g_object_class_install_property(
-        object_class, PROP_STRETCH,
-        g_param_spec_boolean("stretch", "stretch",
-                             "Stretch a grey frame so that it can be seen, and draw in white",
-                             FALSE, flags));
+    gst_nz_install_fields(object_class, fields, GST_PARAM_MUTABLE_PLAYING);
     gst_nz_processing_install(object_class, NZ_RECORD_BLOBS);
     gst_element_class_set_static_metadata(
         element_class, "Draw lists", "Filter/Effect/Video",
@@ -251,9 +203,4 @@ static void gst_nz_overlay_class_init(GstNzOverlayClass *klass)
 static void gst_nz_overlay_init(GstNzOverlay *self)
 {
     gst_nz_processing_init(&self->processing, GST_ELEMENT(self), NZ_RECORD_BLOBS);
-}
-
-gboolean gst_nz_overlay_register(GstPlugin *plugin)
-{
-    return gst_element_register(plugin, "nzoverlay", GST_RANK_NONE, GST_TYPE_NZ_OVERLAY);
 }

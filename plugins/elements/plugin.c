@@ -1,16 +1,28 @@
 /* The plugin's entry. It leaves CUDA alone: the registry scans plugins in a forked child. */
-#include "plugins/elements/elements.h"
+#include "plugins/elements/parse/typefind.h"
+#include "plugins/memory/messages.h"
+
+GType gst_nz_compact_get_type(void);
+GType gst_nz_annotate_get_type(void);
+GType gst_nz_overlay_get_type(void);
+GType gst_nz_blobs_get_type(void);
+GType gst_nz_expand_get_type(void);
+GType gst_nz_v4l2_src_get_type(void);
+GType gst_nz_parse_get_type(void);
 
 GST_DEBUG_CATEGORY(gst_nz_debug);
 
 static gboolean register_elements(GstPlugin *plugin)
 {
-    gboolean registered = TRUE;
-
     GST_DEBUG_CATEGORY_INIT(gst_nz_debug, "nonzero", 0, "The nonzero elements");
-#define REGISTER(name) registered &= gst_nz_##name##_register(plugin);
-    GST_NZ_ELEMENTS(REGISTER)
-    return registered;
+    return gst_element_register(plugin, "nzcompact", GST_RANK_NONE, gst_nz_compact_get_type()) &&
+           gst_element_register(plugin, "nzannotate", GST_RANK_NONE, gst_nz_annotate_get_type()) &&
+           gst_element_register(plugin, "nzoverlay", GST_RANK_NONE, gst_nz_overlay_get_type()) &&
+           gst_element_register(plugin, "nzblobs", GST_RANK_NONE, gst_nz_blobs_get_type()) &&
+           gst_element_register(plugin, "nzexpand", GST_RANK_NONE, gst_nz_expand_get_type()) &&
+           gst_element_register(plugin, "nzv4l2src", GST_RANK_NONE, gst_nz_v4l2_src_get_type()) &&
+           gst_element_register(plugin, "nzparse", GST_RANK_PRIMARY, gst_nz_parse_get_type()) &&
+           gst_nz_recording_type_register(plugin);
 }
 
 #define PACKAGE "nonzero"

@@ -1,6 +1,5 @@
 # All of nzrossink but its ROS node. The tests give it a fake one, and so run without ROS.
-add_library(nzrossink_core STATIC EXCLUDE_FROM_ALL
-  cloud.c nzrossink.c outbox.c sink_properties.c stamp.c)
+add_library(nzrossink_core STATIC EXCLUDE_FROM_ALL cloud.c nzrossink.c outbox.c stamp.c)
 target_link_libraries(nzrossink_core PUBLIC nonzero)
 target_include_directories(nzrossink_core PUBLIC ../include)
 nz_use_packages(nzrossink_core gstreamer-1.0 gstreamer-base-1.0)

@@ -1,19 +1,22 @@
 #include "plugins/ros/nzrossink.h"
 
 #include "plugins/base/element_class.h"
+#include "plugins/base/setting_properties.h"
 #include "plugins/ros/outbox.h"
-#include "plugins/ros/sink_properties.h"
 #include "plugins/ros/stamp.h"
 
 #define POLL_MS 50
+#define MOST_HISTORY 5000 /* Fast DDS keeps no more samples unless it is configured to. */
 
-#define GST_TYPE_NZ_ROS_SINK (gst_nz_ros_sink_get_type())
-#define GST_NZ_ROS_SINK(object)                                                                    \
-    G_TYPE_CHECK_INSTANCE_CAST(object, GST_TYPE_NZ_ROS_SINK, GstNzRosSink)
+G_DECLARE_FINAL_TYPE(GstNzRosSink, gst_nz_ros_sink, GST, NZ_ROS_SINK, GstBaseSink)
 
-typedef struct {
+struct _GstNzRosSink {
     GstBaseSink parent;
-    GstNzRosProperties properties; /* Under the object lock. */
+
+    /* Under the object lock. */
+    GstNzNodeOptions options;
+    guint subscriber_wait_ms, next_linger_ms;
+    GstNzValues values; /* Only the settings of geometry are read. */
 
     /* From start() to stop(). */
     GstNzOutbox outbox;
@@ -24,13 +27,8 @@ typedef struct {
 
     /* The streaming thread's. */
     gboolean is_live, has_warned;
-} GstNzRosSink;
+};
 
-typedef struct {
-    GstBaseSinkClass parent_class;
-} GstNzRosSinkClass;
-
-GType gst_nz_ros_sink_get_type(void);
 G_DEFINE_TYPE(GstNzRosSink, gst_nz_ros_sink, GST_TYPE_BASE_SINK)
 
 #define PARENT_CLASS GST_BASE_SINK_CLASS(gst_nz_ros_sink_parent_class)
@@ -38,7 +36,57 @@ G_DEFINE_TYPE(GstNzRosSink, gst_nz_ros_sink, GST_TYPE_BASE_SINK)
 enum {
     PROP_PUBLISHED = 1,
     PROP_DROPPED,
+    PROP_PRESET_FILE,
+    PROP_FIRST_GEOMETRY,
 };
+
+#define AT(member) offsetof(GstNzRosSink, member)
+
+static const GstNzField fields[] = {
+    {"topic", G_TYPE_STRING, AT(options.topic), "The topic to publish on", .usual_text = "points"},
+    {"frame-id", G_TYPE_STRING, AT(options.frame_id),
+     "The camera's optical frame: x right, y down and z forward", .usual_text = "camera"},
+    {"node-name", G_TYPE_STRING, AT(options.name), "The name of the ROS node",
+     .usual_text = "nonzero"},
+    {"namespace", G_TYPE_STRING, AT(options.name_space), "The node's namespace", .usual_text = "/"},
+    {"ros-args", G_TYPE_STRING, AT(options.arguments),
+     "What would follow --ros-args, such as -r points:=markers"},
+    {"reliable", G_TYPE_BOOLEAN, AT(options.is_reliable),
+     "Send lost messages again. Otherwise the QoS is the sensor-data profile"},
+    {"history", G_TYPE_UINT, AT(options.history),
+     "The messages that ROS keeps for a subscriber that is behind: the depth of the QoS", 5, 1,
+     MOST_HISTORY},
+    {"use-sim-time", G_TYPE_BOOLEAN, AT(options.uses_sim_time),
+     "Stamp each message with the latest time on /clock"},
+    {"subscriber-wait", G_TYPE_UINT, AT(subscriber_wait_ms),
+     "Milliseconds to wait for a subscriber before the stream starts", 0, 0, G_MAXINT},
+    {"linger", G_TYPE_UINT, AT(next_linger_ms),
+     "Milliseconds to wait at the end of the stream for the last messages to arrive", 5000, 0,
+     G_MAXINT},
+    {NULL},
+};
+
+/* The copy has text of its own, so it can be used without the lock. */
+static GstNzNodeOptions copy_options(const GstNzNodeOptions *options)
+{
+    GstNzNodeOptions copy = *options;
+
+    copy.name = g_strdup(options->name);
+    copy.name_space = g_strdup(options->name_space);
+    copy.topic = g_strdup(options->topic);
+    copy.frame_id = g_strdup(options->frame_id);
+    copy.arguments = g_strdup(options->arguments);
+    return copy;
+}
+
+static void clear_options(GstNzNodeOptions *options)
+{
+    g_free(options->name);
+    g_free(options->name_space);
+    g_free(options->topic);
+    g_free(options->frame_id);
+    g_free(options->arguments);
+}
 
 static void stop(GstNzRosSink *self)
 {
@@ -64,15 +112,13 @@ static void await_subscriber(GstNzRosSink *self, guint wait_ms)
 
 static gboolean start(GstNzRosSink *self)
 {
-    const GstNzRosProperties *properties = &self->properties;
-
     GST_OBJECT_LOCK(self);
-    g_autofree char *fault = g_strdup(gst_nz_values_refusal(&properties->geometry));
-    if (!fault && nz_geometry_create(properties->geometry.settings, &self->geometry) != NZ_OK)
+    g_autofree char *fault = g_strdup(gst_nz_values_refusal(&self->values));
+    if (!fault && nz_geometry_create(self->values.settings, &self->geometry) != NZ_OK)
         fault = g_strdup(nz_last_error());
-    GstNzNodeOptions options = gst_nz_node_options_copy(&properties->node);
-    guint wait_ms = properties->subscriber_wait_ms;
-    self->linger_ms = properties->linger_ms;
+    GstNzNodeOptions options = copy_options(&self->options);
+    guint wait_ms = self->subscriber_wait_ms;
+    self->linger_ms = self->next_linger_ms;
     GST_OBJECT_UNLOCK(self);
 
     self->is_reliable = options.is_reliable;
@@ -81,7 +127,7 @@ static gboolean start(GstNzRosSink *self)
         fault = gst_nz_node_open(&options, &self->node);
     if (!fault)
         fault = gst_nz_outbox_start(&self->outbox, self->node, self->geometry, options.history);
-    gst_nz_node_options_clear(&options);
+    clear_options(&options);
     if (fault) {
         GST_NZ_FAIL(self, LIBRARY, SETTINGS, "%s", fault);
         stop(self);
@@ -203,8 +249,12 @@ static gboolean unlock_stop(GstBaseSink *sink)
 
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
 {
+    if (id >= GST_NZ_FIRST_FIELD) {
+        gst_nz_set_field(object, id, value, spec);
+        return;
+    }
     GST_OBJECT_LOCK(object);
-    gst_nz_ros_properties_set(&GST_NZ_ROS_SINK(object)->properties, id, value, spec);
+    gst_nz_values_set(&GST_NZ_ROS_SINK(object)->values, spec->name, value);
     GST_OBJECT_UNLOCK(object);
 }
 
@@ -213,14 +263,16 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
     GstNzRosSink *self = GST_NZ_ROS_SINK(object);
     guint64 published, dropped;
 
-    if (id < GST_NZ_ROS_FIRST_PROPERTY) {
+    if (id >= GST_NZ_FIRST_FIELD) {
+        gst_nz_get_field(object, id, value, spec);
+    } else if (id >= PROP_PRESET_FILE) {
+        GST_OBJECT_LOCK(self);
+        gst_nz_values_get(&self->values, spec->name, value);
+        GST_OBJECT_UNLOCK(self);
+    } else {
         gst_nz_outbox_count(&self->outbox, &published, &dropped);
         g_value_set_uint64(value, id == PROP_PUBLISHED ? published : dropped);
-        return;
     }
-    GST_OBJECT_LOCK(self);
-    gst_nz_ros_properties_get(&self->properties, id, value, spec);
-    GST_OBJECT_UNLOCK(self);
 }
 
 static void finalize(GObject *object)
@@ -228,7 +280,8 @@ static void finalize(GObject *object)
     GstNzRosSink *self = GST_NZ_ROS_SINK(object);
 
     gst_nz_outbox_clear(&self->outbox);
-    gst_nz_ros_properties_clear(&self->properties);
+    clear_options(&self->options);
+    gst_nz_values_clear(&self->values);
     G_OBJECT_CLASS(PARENT_CLASS)->finalize(object);
 }
 
@@ -237,11 +290,20 @@ static void gst_nz_ros_sink_class_init(GstNzRosSinkClass *klass)
     GObjectClass *object_class = G_OBJECT_CLASS(klass);
     GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
     GstBaseSinkClass *sink_class = GST_BASE_SINK_CLASS(klass);
+    const nz_setting *setting;
 
     object_class->set_property = set_property;
     object_class->get_property = get_property;
     object_class->finalize = finalize;
-    gst_nz_ros_properties_install(object_class);
+    gst_nz_install_fields(object_class, fields, GST_PARAM_MUTABLE_READY);
+    for (guint i = 0; (setting = nz_group_setting_at("geometry", i)); i++)
+        g_object_class_install_property(object_class, PROP_FIRST_GEOMETRY + i,
+                                        gst_nz_setting_property(setting, FALSE));
+    g_object_class_install_property(
+        object_class, PROP_PRESET_FILE,
+        g_param_spec_string("preset-file", "preset-file",
+                            "Read geometry settings from this file. Those given explicitly win",
+                            NULL, G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS));
     gst_nz_install_counter(object_class, PROP_PUBLISHED, "published", "Messages given to ROS");
     gst_nz_install_counter(object_class, PROP_DROPPED, "dropped",
                            "Lists that were never given to ROS, because it was behind");
@@ -262,12 +324,12 @@ static void gst_nz_ros_sink_class_init(GstNzRosSinkClass *klass)
 
 static void gst_nz_ros_sink_init(GstNzRosSink *self)
 {
-    gst_nz_ros_properties_init(&self->properties);
+    gst_nz_values_init(&self->values);
     gst_nz_outbox_init(&self->outbox, GST_ELEMENT(self));
     gst_base_sink_set_last_sample_enabled(&self->parent, FALSE); /* It would tie up a slot. */
 }
 
 gboolean gst_nz_rossink_register(GstPlugin *plugin)
 {
-    return gst_element_register(plugin, "nzrossink", GST_RANK_NONE, GST_TYPE_NZ_ROS_SINK);
+    return gst_element_register(plugin, "nzrossink", GST_RANK_NONE, gst_nz_ros_sink_get_type());
 }

@@ -4,7 +4,7 @@
  *
  * It is no GstBaseParse, which allocates for each frame and seeks by estimating a bit rate. */
 #include "io/read/recording.h"
-#include "plugins/elements/elements.h"
+#include "plugins/base/element_class.h"
 #include "plugins/elements/parse/parse_output.h"
 #include "plugins/elements/parse/parse_seek.h"
 #include "plugins/elements/parse/typefind.h"
@@ -394,10 +394,4 @@ static void gst_nz_parse_init(GstNzParse *self)
 
     self->values[PROP_MAX_RECORD_BYTES] = DEFAULT_MAX_RECORD_BYTES;
     release(self);
-}
-
-gboolean gst_nz_parse_register(GstPlugin *plugin)
-{
-    return gst_nz_recording_type_register(plugin) &&
-           gst_element_register(plugin, "nzparse", GST_RANK_PRIMARY, gst_nz_parse_get_type());
 }

@@ -1,5 +1,5 @@
 /* nzv4l2src: captures through libv4l2 straight into downstream's buffers. */
-#include "plugins/elements/elements.h"
+#include "plugins/base/element_class.h"
 #include "plugins/elements/v4l2/caps.h"
 #include "plugins/elements/v4l2/capture.h"
 #include "plugins/memory/list_meta.h"
@@ -15,7 +15,6 @@
 /* The latency of a camera that states no rate. */
 #define USUAL_PERIOD (GST_SECOND / 30)
 
-#define GST_TYPE_NZ_V4L2_SRC (gst_nz_v4l2_src_get_type())
 G_DECLARE_FINAL_TYPE(GstNzV4l2Src, gst_nz_v4l2_src, GST, NZ_V4L2_SRC, GstPushSrc)
 
 struct _GstNzV4l2Src {
@@ -35,12 +34,7 @@ struct _GstNzV4l2Src {
 G_DEFINE_TYPE(GstNzV4l2Src, gst_nz_v4l2_src, GST_TYPE_PUSH_SRC)
 
 enum {
-    PROP_DEVICE = 1,
-    PROP_PIXEL_FORMAT,
-    PROP_IO_MODE,
-    PROP_BUFFERS,
-    PROP_RECONNECT,
-    PROP_FIRST_COUNTER,
+    PROP_FIRST_COUNTER = 1,
 };
 
 static gboolean start(GstBaseSrc *source)
@@ -49,12 +43,13 @@ static gboolean start(GstBaseSrc *source)
 
     GST_OBJECT_LOCK(self);
     GstNzCaptureOptions options = self->options;
-    g_autofree char *device = options.device = g_strdup(options.device);
+    g_autofree char *device = options.device =
+        g_strdup(options.device ? options.device : DEFAULT_DEVICE);
     g_autofree char *code = g_strdup(self->pixel_format);
     GST_OBJECT_UNLOCK(self);
 
     self->only_format = code ? nz_camera_format_find(code) : NULL;
-    if (code && !self->only_format) {
+    if (code && *code && !self->only_format) {
         GST_NZ_FAIL(self, RESOURCE, SETTINGS,
                     "pixel-format is '%s' but must be an uncompressed V4L2 code such as GREY, Y10 "
                     "or YUYV; 'nonzero doctor' lists each camera's",
@@ -207,48 +202,17 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
     return GST_ELEMENT_CLASS(gst_nz_v4l2_src_parent_class)->change_state(element, transition);
 }
 
-static void set_property(GObject *object, guint id, const GValue *value,
-                         G_GNUC_UNUSED GParamSpec *spec)
-{
-    GstNzV4l2Src *self = GST_NZ_V4L2_SRC(object);
-    const char *text = G_VALUE_HOLDS_STRING(value) ? g_value_get_string(value) : NULL;
-
-    GST_OBJECT_LOCK(self);
-    if (id == PROP_DEVICE) {
-        g_free(self->options.device);
-        self->options.device = g_strdup(text ? text : DEFAULT_DEVICE);
-    } else if (id == PROP_PIXEL_FORMAT) {
-        g_free(self->pixel_format);
-        self->pixel_format = text && *text ? g_strdup(text) : NULL;
-    } else if (id == PROP_IO_MODE) {
-        self->options.io_mode = g_value_get_enum(value);
-    } else if (id == PROP_BUFFERS) {
-        self->options.depth = g_value_get_uint(value);
-    } else {
-        self->options.reconnect = g_value_get_boolean(value);
-    }
-    GST_OBJECT_UNLOCK(self);
-}
-
-static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec)
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
     GstNzV4l2Src *self = GST_NZ_V4L2_SRC(object);
 
-    GST_OBJECT_LOCK(self);
-    if (id == PROP_DEVICE)
-        g_value_set_string(value, self->options.device);
-    else if (id == PROP_PIXEL_FORMAT)
-        g_value_set_string(value, self->pixel_format);
-    else if (id == PROP_IO_MODE)
-        g_value_set_enum(value, self->options.io_mode);
-    else if (id == PROP_BUFFERS)
-        g_value_set_uint(value, self->options.depth);
-    else if (id == PROP_RECONNECT)
-        g_value_set_boolean(value, self->options.reconnect);
+    if (id >= GST_NZ_FIRST_FIELD)
+        gst_nz_get_field(object, id, value, spec);
     else
         g_value_set_uint64(value, self->capture.counters[id - PROP_FIRST_COUNTER]);
-    GST_OBJECT_UNLOCK(self);
 }
+
+#define AT(member) offsetof(GstNzV4l2Src, member)
 
 static void install_options(GObjectClass *klass)
 {
@@ -257,26 +221,21 @@ static void install_options(GObjectClass *klass)
         {GST_NZ_IO_USERPTR, "Write into downstream's buffers, or fail", "userptr"},
         {GST_NZ_IO_MMAP, "Copy each frame out of the driver's buffers", "mmap"},
         {0}};
-    GParamFlags flags = G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY;
-    GParamSpec *specs[] = {
-        [PROP_DEVICE] = g_param_spec_string("device", "device", "The camera's device node",
-                                            DEFAULT_DEVICE, flags),
-        [PROP_PIXEL_FORMAT] = g_param_spec_string(
-            "pixel-format", "pixel-format",
-            "A V4L2 code, to choose among formats with the same caps, such as Y10, Y16 and Z16",
-            NULL, flags),
-        [PROP_IO_MODE] = g_param_spec_enum(
-            "io-mode", "io-mode", "How frames reach downstream's buffers",
-            g_enum_register_static("GstNzIoMode", io_modes), GST_NZ_IO_AUTO, flags),
-        [PROP_BUFFERS] =
-            g_param_spec_uint("buffers", "buffers", "Buffers kept with the driver", MIN_BUFFERS,
-                              GST_NZ_FEED_MAX_DEPTH, DEFAULT_BUFFERS, flags),
-        [PROP_RECONNECT] = g_param_spec_boolean(
-            "reconnect", "reconnect", "Wait for a camera that is absent or unplugged, and resume",
-            FALSE, flags),
+    const GstNzField fields[] = {
+        {"device", G_TYPE_STRING, AT(options.device), "The camera's device node",
+         .usual_text = DEFAULT_DEVICE},
+        {"pixel-format", G_TYPE_STRING, AT(pixel_format),
+         "A V4L2 code, to choose among formats with the same caps, such as Y10, Y16 and Z16"},
+        {"io-mode", g_enum_register_static("GstNzIoMode", io_modes), AT(options.io_mode),
+         "How frames reach downstream's buffers", GST_NZ_IO_AUTO},
+        {"buffers", G_TYPE_UINT, AT(options.depth), "Buffers kept with the driver", DEFAULT_BUFFERS,
+         MIN_BUFFERS, GST_NZ_FEED_MAX_DEPTH},
+        {"reconnect", G_TYPE_BOOLEAN, AT(options.reconnect),
+         "Wait for a camera that is absent or unplugged, and resume"},
+        {NULL},
     };
 
-    g_object_class_install_properties(klass, G_N_ELEMENTS(specs), specs);
+    gst_nz_install_fields(klass, fields, GST_PARAM_MUTABLE_READY);
 }
 
 static void install_counters(GObjectClass *klass)
@@ -313,7 +272,7 @@ static void gst_nz_v4l2_src_class_init(GstNzV4l2SrcClass *klass)
     GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
     GstBaseSrcClass *source_class = GST_BASE_SRC_CLASS(klass);
 
-    object_class->set_property = set_property;
+    object_class->set_property = gst_nz_set_field;
     object_class->get_property = get_property;
     object_class->finalize = finalize;
     install_options(object_class);
@@ -337,14 +296,8 @@ static void gst_nz_v4l2_src_class_init(GstNzV4l2SrcClass *klass)
 
 static void gst_nz_v4l2_src_init(GstNzV4l2Src *self)
 {
-    self->options = (GstNzCaptureOptions){g_strdup(DEFAULT_DEVICE), .depth = DEFAULT_BUFFERS};
     self->period = GST_CLOCK_TIME_NONE;
     self->capture.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     gst_base_src_set_live(GST_BASE_SRC(self), TRUE);
     gst_base_src_set_format(GST_BASE_SRC(self), GST_FORMAT_TIME);
-}
-
-gboolean gst_nz_v4l2src_register(GstPlugin *plugin)
-{
-    return gst_element_register(plugin, "nzv4l2src", GST_RANK_NONE, GST_TYPE_NZ_V4L2_SRC);
 }
