@@ -59,6 +59,22 @@ def laser(dice, power):
     return [frame]
 
 
+def pitch(dice):
+    turf = np.dstack([38 + 0 * X, 104 + 10 * (X // 40 % 2) - Y / 9, 52 + 0 * X])
+    turf[(abs(X - 160) < 1.5) | (abs(np.hypot(X - 160, Y - 90) - 40) < 1.2)] = 215
+    for time in range(12):
+        frame = turf + dice.normal(0, 0.3, (*X.shape, 1))
+        for x, y, marker in (
+            (125 - 3 * time, 45, (30, 90, 225)),
+            (215 + 3 * time, 150 - 2 * time, (30, 90, 225)),
+            (270, 35 + time, (235, 220, 40)),
+        ):
+            frame[np.hypot(X - x, Y - y) < 26] = 28, 28, 32
+            frame[np.hypot(X - x, Y - y) < 8.5] = marker
+        frame[np.hypot(X - 30 - 4 * time, Y - 140 + time) < 9.5] = 250, 120, 20
+        yield frame
+
+
 def save(path, frames):
     frames = np.array(list(frames)).round()
     is_deep = frames.max() > 1000
@@ -77,3 +93,4 @@ def write_all(folder):
     save(folder / "target.png", target(dice))
     save(folder / "on.png", laser(dice, 120))
     save(folder / "off.png", laser(dice, 0))
+    save(folder / "pitch.mkv", pitch(dice))

@@ -63,6 +63,15 @@ def test_library(libdir, tmp_path, cc):
     ]
 
 
+def test_the_c_page_opens_with_a_whole_program(libdir, tmp_path, cc):
+    page = (EXAMPLES.parent / "reference" / "c-api.md").read_text("utf-8")
+    command, program = re.search(r"(?s)`(cc .*?)`.*?```c\n(.*?)```", page).groups()
+    (tmp_path / "targets.c").write_text(f"/* {command} */\n{program}")
+    assert run_example(tmp_path / "targets.c", libdir, tmp_path, cc) == [
+        f"class 1, id {int(frame >= 2)} at ({4 * frame + 4}, 104)" for frame in range(4)
+    ]
+
+
 def test_appsink(libdir, tmp_path, cc):
     lines = run_example("appsink.c", libdir, tmp_path, cc, libdir / "gstreamer-1.0")
     assert lines == [f"frame {frame}: 8 points from (10, 20)" for frame in range(3)]
