@@ -161,6 +161,17 @@ def _is_worth_keeping(compactor: Compactor) -> bool:
     return size <= _MOST_KEPT_ON_CPU and is_alone and not has_failed
 
 
+def _for_one_call(array: AnyArray, settings: Dict[str, Any], may_be_kept: bool) -> Compactor:
+    if "list_slots" in settings:
+        raise TypeError("'list_slots' is not a setting of this call, which lends no lists")
+    if isinstance(array, DeviceArray):
+        settings["list_slots"] = 0
+    is_small = may_be_kept and array.size < _SMALL_PIXELS * (3 if settings.get("format") else 1)
+    if is_small and not settings.keys() & {"threads", "simd"} and settings.get("backend") != "cuda":
+        settings["threads"] = 1
+    return Compactor.like(array, **settings)
+
+
 def compact(array: Any, **settings: Any) -> Points:
     """The non-zero samples, or those that pass the settings, in C order and on the array's side.
 
@@ -170,14 +181,7 @@ def compact(array: Any, **settings: Any) -> Points:
     call = _describe_call(array, settings)
     kept = _kept.pop(call, None)  # Taken out, so that threads never wait for each other.
     _kept.clear()
-    is_small = call and array.size < _SMALL_PIXELS * (3 if settings.get("format") else 1)
-    if is_small and not settings.keys() & {"threads", "simd"} and settings.get("backend") != "cuda":
-        settings["threads"] = 1
-    if "list_slots" in settings:
-        raise TypeError("'list_slots' is not a setting of this call, which lends no lists")
-    if isinstance(array, DeviceArray):
-        settings["list_slots"] = 0
-    compactor = kept or Compactor.like(array, **settings)
+    compactor = kept or _for_one_call(array, settings, bool(call))
     points = compactor._compact(array, is_last=True)
     # A compactor gives each hint once. Only the cost of loading kernels is worth losing a repeat.
     owes_hints = compactor._has_hinted and not lib.nz_compactor_uses_gpu(compactor._handle)
