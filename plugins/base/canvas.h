@@ -1,8 +1,6 @@
 /* Paints pixels of one colour on a mapped frame, in any format that the library reads. */
 #pragma once
 
-#include "lib/record/items.h"
-
 #include <gst/video/video.h>
 
 typedef struct {
@@ -17,10 +15,6 @@ GstNzCanvas gst_nz_canvas_new(GstVideoFrame *frame, guint32 rgb);
 
 /** Fills the part of a rectangle that lies in the frame. The edges are inclusive. */
 void gst_nz_canvas_fill(const GstNzCanvas *canvas, gint left, gint top, gint right, gint bottom);
-
-/** Where the point at `index` lies, in a list that has coordinates. */
-#define gst_nz_locate_point(points, index, x, y)                                                   \
-    nz_list_position(points, index, (guint *)(x), (guint *)(y))
 
 /** Raises a grey frame's contrast, and leaves the lightest greys free for what is drawn. */
 void gst_nz_canvas_stretch_grey(GstVideoFrame *frame);

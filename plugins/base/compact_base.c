@@ -53,7 +53,6 @@ static guint ask_downstream(GstNzCompactBase *self, GstQuery *query, gboolean ke
     return most_held;
 }
 
-/* There is no maximum: decoders hang on one, or silently decline the pool. */
 static gboolean propose_allocation(GstBaseTransform *transform, G_GNUC_UNUSED GstQuery *decided,
                                    GstQuery *query)
 {
@@ -71,16 +70,9 @@ static gboolean propose_allocation(GstBaseTransform *transform, G_GNUC_UNUSED Gs
     else if (!layout.nvmm)
         gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
     gst_nz_record_allocator_expect_held(self->parent.records, held);
-    if (layout.nvmm)
-        return TRUE; /* Its producers keep pools of their own, and downstream's needs stand. */
-
-    GstBufferPool *pool = gst_nz_frame_pool_new(self->frames, passes_frames);
-    GstStructure *config = gst_buffer_pool_get_config(pool);
-    gst_buffer_pool_config_set_params(config, caps, layout.info.size, held + 1, 0);
-    gst_buffer_pool_set_config(pool, config);
-    gst_query_add_allocation_pool(query, pool, layout.info.size, held + 1, 0);
-    gst_query_add_allocation_param(query, GST_ALLOCATOR(self->frames), NULL);
-    gst_object_unref(pool);
+    /* NVMM's producers keep pools of their own, and downstream's needs stand. */
+    if (!layout.nvmm)
+        gst_nz_frame_pool_propose(self->frames, query, layout.info.size, held, passes_frames);
     return TRUE;
 }
 

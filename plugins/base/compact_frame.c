@@ -43,28 +43,6 @@ gboolean gst_nz_compact_base_plan(GstNzCompactBase *self)
     return status == NZ_OK;
 }
 
-static int64_t stream_time(const GstSegment *segment, GstClockTime position)
-{
-    guint64 magnitude = 0;
-
-    if (segment->format != GST_FORMAT_TIME || !GST_CLOCK_TIME_IS_VALID(position))
-        return NZ_TIME_NONE;
-    gint sign = gst_segment_to_stream_time_full(segment, GST_FORMAT_TIME, position, &magnitude);
-    return sign ? sign * (int64_t)magnitude : NZ_TIME_NONE;
-}
-
-static nz_stamp stamp_frame(GstNzCompactBase *self, GstBuffer *frame)
-{
-    GstClockTime duration = GST_BUFFER_DURATION(frame);
-
-    return (nz_stamp){
-        .frame = self->next_frame++,
-        .time_ns = stream_time(&GST_BASE_TRANSFORM_CAST(self)->segment, GST_BUFFER_PTS(frame)),
-        .duration_ns = GST_CLOCK_TIME_IS_VALID(duration) ? (int64_t)duration : NZ_TIME_NONE,
-        .capture_ns = gst_nz_capture_time(frame),
-    };
-}
-
 /* The list's points, where they lie in its record. Reading that would check it all again. */
 static nz_points points_in_record(const nz_list *list, GstBuffer *record)
 {
@@ -93,7 +71,6 @@ static nz_status read_into(GstNzCompactBase *self, GstBuffer *frame, const nz_st
         gst_nz_post_error(GST_ELEMENT(self), (nz_status)error->code, error->message);
         return (nz_status)error->code;
     }
-    importer->image.flags |= importer->copied ? NZ_IMAGE_COPIED : 0;
     nz_status status =
         nz_process_into(self->parent.processing.processor, &importer->image, stamp, list, record);
     if (status != NZ_OK && status != NZ_ERROR_NEW_PLAN)
@@ -172,7 +149,8 @@ GstFlowReturn gst_nz_compact_base_generate(GstBaseTransform *transform, GstBuffe
     *output = NULL;
     if (!frame)
         return GST_FLOW_OK;
-    nz_record decoded = {NZ_RECORD_POINTS, .stamp = stamp_frame(self, frame)};
+    nz_record decoded = {NZ_RECORD_POINTS,
+                         .stamp = gst_nz_stamp_of(frame, self->next_frame++, &transform->segment)};
     if (!self->importer)
         return GST_FLOW_NOT_NEGOTIATED;
     if (self->refuses_next_frame) {

@@ -13,17 +13,6 @@ static GType choice_type(const nz_setting *setting)
     return g_enum_register_static(name, values); // NOLINT(clang-analyzer-unix.Malloc)
 }
 
-static double default_number(const nz_setting *setting)
-{
-    nz_settings *defaults = NULL;
-
-    if (nz_settings_create(&defaults) != NZ_OK)
-        g_error("%s", nz_last_error()); /* Out of memory, which GLib never survives. */
-    double number = nz_settings_get_number(defaults, setting->name);
-    nz_settings_destroy(defaults);
-    return number;
-}
-
 static void drop_validation(gpointer klass, G_GNUC_UNUSED gpointer data)
 {
     G_PARAM_SPEC_CLASS(klass)->value_validate = NULL;
@@ -54,7 +43,7 @@ GParamSpec *gst_nz_setting_property(const nz_setting *setting, gboolean is_live)
 {
     GParamFlags flags = G_PARAM_READWRITE | (is_live ? GST_PARAM_MUTABLE_PLAYING : 0);
     const char *name = setting->name;
-    double number = default_number(setting);
+    double number = nz_settings_get_number(NULL, name);
     /* Sizes are text, so that "64M" can be written. */
     gboolean is_count = setting->type == NZ_SETTING_INTEGER && setting->maximum <= G_MAXUINT;
     const char *spelling = setting->type == NZ_SETTING_NUMBER ? " (write a fraction as a decimal)"
@@ -84,21 +73,13 @@ void gst_nz_values_init(GstNzValues *values)
 {
     values->refusals = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     if (nz_settings_create(&values->settings) != NZ_OK)
-        g_error("%s", nz_last_error());
+        g_error("%s", nz_last_error()); /* Out of memory, which GLib never survives. */
 }
 
 void gst_nz_values_clear(GstNzValues *values)
 {
     nz_settings_destroy(values->settings);
     g_hash_table_unref(values->refusals);
-}
-
-void gst_nz_values_note(GstNzValues *values, const char *name, nz_status status)
-{
-    if (status == NZ_OK)
-        g_hash_table_remove(values->refusals, name);
-    else
-        g_hash_table_replace(values->refusals, (gpointer)name, g_strdup(nz_last_error()));
 }
 
 static double number_in(const GValue *value)
@@ -116,11 +97,14 @@ static double number_in(const GValue *value)
 void gst_nz_values_set(GstNzValues *values, const char *name, const GValue *value)
 {
     const char *text = G_VALUE_HOLDS_STRING(value) ? g_value_get_string(value) : NULL;
-
-    gst_nz_values_note(values, name,
-                       G_VALUE_HOLDS_STRING(value)
+    nz_status status = G_VALUE_HOLDS_STRING(value)
                            ? nz_settings_set(values->settings, name, text && *text ? text : NULL)
-                           : nz_settings_set_number(values->settings, name, number_in(value)));
+                           : nz_settings_set_number(values->settings, name, number_in(value));
+
+    if (status == NZ_OK)
+        g_hash_table_remove(values->refusals, name);
+    else
+        g_hash_table_replace(values->refusals, (gpointer)name, g_strdup(nz_last_error()));
 }
 
 void gst_nz_values_get(const GstNzValues *values, const char *name, GValue *value)

@@ -18,7 +18,6 @@ void gst_nz_values_clear(GstNzValues *values);
 
 /** `name` must last for good. A refusal stands until a good value replaces it. */
 void gst_nz_values_set(GstNzValues *values, const char *name, const GValue *value);
-void gst_nz_values_note(GstNzValues *values, const char *name, nz_status status);
 void gst_nz_values_get(const GstNzValues *values, const char *name, GValue *value);
 
 /** Any one of the refusals, or NULL. */

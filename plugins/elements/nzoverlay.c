@@ -1,4 +1,5 @@
 /* nzoverlay: draws the points of an annotated frame, and their blobs, on that frame. */
+#include "lib/record/items.h"
 #include "plugins/base/canvas.h"
 #include "plugins/base/element_class.h"
 #include "plugins/base/processing.h"
@@ -40,11 +41,11 @@ static void draw_points(GstVideoFrame *frame, const nz_points *points, const Sty
     gint radius = (gint)style->radius;
 
     for (uint32_t i = 0; i < points->count; i++) {
-        gint x = 0;
-        gint y = 0;
+        uint32_t x, y;
 
-        gst_nz_locate_point(points, i, &x, &y);
-        gst_nz_canvas_fill(&canvas, x - radius, y - radius, x + radius, y + radius);
+        nz_list_position(points, i, &x, &y);
+        gst_nz_canvas_fill(&canvas, (gint)x - radius, (gint)y - radius, (gint)x + radius,
+                           (gint)y + radius);
     }
 }
 

@@ -110,12 +110,6 @@ gboolean gst_nz_frame_info_from_caps(GstNzFrameInfo *layout, const GstCaps *caps
     return TRUE;
 }
 
-gboolean gst_nz_frame_info_same_shape(const GstNzFrameInfo *a, const GstNzFrameInfo *b)
-{
-    return g_strcmp0(a->shape.format, b->shape.format) == 0 && a->shape.width == b->shape.width &&
-           a->shape.height == b->shape.height && a->shape.flags == b->shape.flags;
-}
-
 GstVideoMeta *gst_nz_frame_info_add_meta(const GstNzFrameInfo *layout, GstBuffer *buffer)
 {
     GstVideoInfo info = layout->info; /* Older GStreamers take no const arrays. */

@@ -20,9 +20,6 @@ GstCaps *gst_nz_frame_caps(void);
 
 gboolean gst_nz_frame_info_from_caps(GstNzFrameInfo *layout, const GstCaps *caps);
 
-/** Whether one compactor serves both. */
-gboolean gst_nz_frame_info_same_shape(const GstNzFrameInfo *a, const GstNzFrameInfo *b);
-
 /** Adds a video meta that describes the default layout. */
 GstVideoMeta *gst_nz_frame_info_add_meta(const GstNzFrameInfo *layout, GstBuffer *buffer);
 

@@ -118,11 +118,20 @@ static void gst_nz_frame_pool_init(G_GNUC_UNUSED GstNzFramePool *self)
 {
 }
 
-GstBufferPool *gst_nz_frame_pool_new(GstNzFrameAllocator *frames, gboolean annotated)
+/* There is no maximum: decoders hang on one, or silently decline the pool. */
+void gst_nz_frame_pool_propose(GstNzFrameAllocator *frames, GstQuery *query, gsize bytes,
+                               guint held, gboolean annotated)
 {
-    GstNzFramePool *self = gst_object_ref_sink(g_object_new(GST_TYPE_NZ_FRAME_POOL, NULL));
+    g_autoptr(GstNzFramePool) self =
+        gst_object_ref_sink(g_object_new(GST_TYPE_NZ_FRAME_POOL, NULL));
+    GstStructure *config = gst_buffer_pool_get_config(&self->parent);
+    GstCaps *caps = NULL;
 
     self->frames = gst_object_ref(frames);
     self->annotated = annotated;
-    return GST_BUFFER_POOL(self);
+    gst_query_parse_allocation(query, &caps, NULL);
+    gst_buffer_pool_config_set_params(config, caps, bytes, held + 1, 0);
+    gst_buffer_pool_set_config(&self->parent, config);
+    gst_query_add_allocation_pool(query, &self->parent, bytes, held + 1, 0);
+    gst_query_add_allocation_param(query, GST_ALLOCATOR(frames), NULL);
 }

@@ -6,5 +6,9 @@
 #define GST_TYPE_NZ_FRAME_POOL (gst_nz_frame_pool_get_type())
 G_DECLARE_FINAL_TYPE(GstNzFramePool, gst_nz_frame_pool, GST, NZ_FRAME_POOL, GstBufferPool)
 
-/** With `annotated`, each buffer comes with an empty list meta. */
-GstBufferPool *gst_nz_frame_pool_new(GstNzFrameAllocator *frames, gboolean annotated);
+/**
+ * Adds a pool of `frames` to an allocation query, whose caps have frames of `bytes`. Downstream
+ * will hold `held` of them. With `annotated`, each buffer comes with an empty list meta.
+ */
+void gst_nz_frame_pool_propose(GstNzFrameAllocator *frames, GstQuery *query, gsize bytes,
+                               guint held, gboolean annotated);

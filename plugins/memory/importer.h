@@ -27,7 +27,6 @@ struct GstNzImporter {
     nz_image image;
     const char *route;
     const char *detour; /**< Why it was not the fastest route, or NULL. */
-    gboolean copied;    /**< The importer itself copied the pixels. */
 };
 
 GstNzImporter *gst_nz_system_importer_new(const GstNzFrameInfo *layout);

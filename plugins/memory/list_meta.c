@@ -96,10 +96,26 @@ GstCaps *gst_nz_capture_time_caps(void)
     return g_once(&once, new_capture_time_caps, NULL);
 }
 
-int64_t gst_nz_capture_time(GstBuffer *frame)
+static int64_t stream_time(const GstSegment *segment, GstClockTime position)
 {
-    const GstReferenceTimestampMeta *meta =
+    guint64 magnitude = 0;
+
+    if (segment->format != GST_FORMAT_TIME || !GST_CLOCK_TIME_IS_VALID(position))
+        return NZ_TIME_NONE;
+    gint sign = gst_segment_to_stream_time_full(segment, GST_FORMAT_TIME, position, &magnitude);
+    return sign ? sign * (int64_t)magnitude : NZ_TIME_NONE;
+}
+
+nz_stamp gst_nz_stamp_of(GstBuffer *frame, guint64 number, const GstSegment *segment)
+{
+    GstClockTime duration = GST_BUFFER_DURATION(frame);
+    const GstReferenceTimestampMeta *capture =
         gst_buffer_get_reference_timestamp_meta(frame, gst_nz_capture_time_caps());
 
-    return meta && meta->timestamp ? (int64_t)meta->timestamp : NZ_TIME_NONE;
+    return (nz_stamp){
+        .frame = number,
+        .time_ns = stream_time(segment, GST_BUFFER_PTS(frame)),
+        .duration_ns = GST_CLOCK_TIME_IS_VALID(duration) ? (int64_t)duration : NZ_TIME_NONE,
+        .capture_ns = capture && capture->timestamp ? (int64_t)capture->timestamp : NZ_TIME_NONE,
+    };
 }

@@ -1,4 +1,4 @@
-/* The writing side of the list meta, and the capture time. */
+/* The writing side of the list meta, and a frame's times. */
 #pragma once
 
 #include <nonzero/gst.h>
@@ -18,5 +18,5 @@ void gst_nz_list_meta_empty(GstBuffer *buffer);
 /** GST_NZ_CAPTURE_TIME_CAPS. The caller gets no reference. */
 GstCaps *gst_nz_capture_time_caps(void);
 
-/** The capture time that a source gave `frame`, or NZ_TIME_NONE. */
-int64_t gst_nz_capture_time(GstBuffer *frame);
+/** The stamp of a frame that has that number, and lies in `segment`. */
+nz_stamp gst_nz_stamp_of(GstBuffer *frame, guint64 number, const GstSegment *segment);

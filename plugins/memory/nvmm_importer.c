@@ -138,10 +138,10 @@ static gboolean read_surface_array(NvmmImporter *self, const GstNzNvmmBuffer *bu
     }
     base->route = buffer->block_linear ? "NVMM, copied and mapped" : "NVMM, mapped";
     base->detour = on_gpu ? self->egl_fault : MAPPED_FOR_CPU;
-    base->copied = buffer->block_linear;
+    base->image.flags |= buffer->block_linear ? NZ_IMAGE_COPIED : 0;
     if (buffer->block_linear && !make_linear(self, buffer, error))
         return FALSE;
-    return gst_nz_nvmm_access_by_cpu(base->copied ? self->linear_access : self->access,
+    return gst_nz_nvmm_access_by_cpu(buffer->block_linear ? self->linear_access : self->access,
                                      &base->image) ||
            NZIO_FAIL(error, NZ_ERROR_DATA,
                      "NVIDIA's library cannot map an NVMM frame; put nvvidconv ! video/x-raw "
@@ -168,7 +168,6 @@ static gboolean read_frame(NvmmImporter *self, gboolean on_gpu, GError **error)
     base->image = (nz_image){.shape = base->layout.shape};
     base->image.shape.flags &= ~(uint32_t)NZ_SHAPE_CUDA_ARRAYS;
     base->detour = NULL;
-    base->copied = FALSE;
     for (guint plane = 0; plane < buffer.planes.count; plane++)
         base->image.strides[plane] = buffer.planes.pitch[plane];
     return buffer.memory == NVMM_MEMORY_SURFACE_ARRAY

@@ -182,13 +182,11 @@ static GstFlowReturn render(GstBaseSink *sink, GstBuffer *record)
     GstNzRosSink *self = GST_NZ_ROS_SINK(sink);
     GstNzLetter letter = {record, gst_nz_ros_stamp(sink, record, self->is_live)};
     GstFlowReturn flow;
-    guint64 published, dropped;
 
     do
         flow = gst_nz_outbox_put(&self->outbox, letter, self->is_live);
     while (resumes(self, &flow));
-    gst_nz_outbox_count(&self->outbox, &published, &dropped);
-    if (dropped && !self->has_warned) {
+    if (self->outbox.dropped && !self->has_warned) {
         self->has_warned = TRUE;
         GST_NZ_WARN(self, RESOURCE, BUSY,
                     "ROS takes messages more slowly than the camera gives frames, so the oldest "
@@ -261,7 +259,6 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
 static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
     GstNzRosSink *self = GST_NZ_ROS_SINK(object);
-    guint64 published, dropped;
 
     if (id >= GST_NZ_FIRST_FIELD) {
         gst_nz_get_field(object, id, value, spec);
@@ -270,8 +267,8 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
         gst_nz_values_get(&self->values, spec->name, value);
         GST_OBJECT_UNLOCK(self);
     } else {
-        gst_nz_outbox_count(&self->outbox, &published, &dropped);
-        g_value_set_uint64(value, id == PROP_PUBLISHED ? published : dropped);
+        g_value_set_uint64(value,
+                           id == PROP_PUBLISHED ? self->outbox.published : self->outbox.dropped);
     }
 }
 

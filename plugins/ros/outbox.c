@@ -179,11 +179,3 @@ void gst_nz_outbox_interrupt(GstNzOutbox *outbox, gboolean is_interrupted)
     g_cond_broadcast(&outbox->changed);
     g_mutex_unlock(&outbox->lock);
 }
-
-void gst_nz_outbox_count(GstNzOutbox *outbox, guint64 *published, guint64 *dropped)
-{
-    g_mutex_lock(&outbox->lock);
-    *published = outbox->published;
-    *dropped = outbox->dropped;
-    g_mutex_unlock(&outbox->lock);
-}

@@ -25,7 +25,7 @@ typedef struct {
     GstNzLetter waiting[GST_NZ_OUTBOX_RECORDS]; /**< The oldest is first. */
     guint count, most;
     gboolean is_sending, has_failed, is_interrupted, is_stopping;
-    guint64 published, dropped;
+    _Atomic guint64 published, dropped; /**< These can be read without it. */
 } GstNzOutbox;
 
 void gst_nz_outbox_init(GstNzOutbox *outbox, GstElement *element);
@@ -46,5 +46,3 @@ GstFlowReturn gst_nz_outbox_put(GstNzOutbox *outbox, GstNzLetter letter, gboolea
 GstFlowReturn gst_nz_outbox_drain(GstNzOutbox *outbox);
 /** While this is set, those two give GST_FLOW_FLUSHING. */
 void gst_nz_outbox_interrupt(GstNzOutbox *outbox, gboolean is_interrupted);
-
-void gst_nz_outbox_count(GstNzOutbox *outbox, guint64 *published, guint64 *dropped);

@@ -61,7 +61,7 @@ static gboolean on_event(GstPad *pad, G_GNUC_UNUSED GstObject *parent, GstEvent 
     return TRUE;
 }
 
-/* The pool has no maximum: decoders hang on one. NVMM's producers keep pools of their own. */
+/* NVMM's producers keep pools of their own. */
 static gboolean propose_pool(const replay_sink *sink, GstQuery *query)
 {
     GstCaps *caps = NULL;
@@ -71,14 +71,8 @@ static gboolean propose_pool(const replay_sink *sink, GstQuery *query)
         return FALSE;
     if (layout.nvmm)
         return TRUE;
-    GstBufferPool *pool = gst_nz_frame_pool_new(sink->slots, FALSE);
-    GstStructure *config = gst_buffer_pool_get_config(pool);
-    gst_buffer_pool_config_set_params(config, caps, layout.info.size, 1, 0);
-    gst_buffer_pool_set_config(pool, config);
     gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
-    gst_query_add_allocation_pool(query, pool, layout.info.size, 1, 0);
-    gst_query_add_allocation_param(query, GST_ALLOCATOR(sink->slots), NULL);
-    gst_object_unref(pool);
+    gst_nz_frame_pool_propose(sink->slots, query, layout.info.size, 0, FALSE);
     return TRUE;
 }
 
@@ -94,25 +88,13 @@ static gboolean on_query(GstPad *pad, GstObject *parent, GstQuery *query)
     return is_drain || propose_pool(sink, query);
 }
 
-static nz_stamp stamp_frame(replay_sink *sink, GstBuffer *frame)
-{
-    GstClockTime duration = GST_BUFFER_DURATION(frame);
-    guint64 time = 0;
-    gint sign = sink->segment.format == GST_FORMAT_TIME && GST_BUFFER_PTS_IS_VALID(frame)
-                    ? gst_segment_to_stream_time_full(&sink->segment, GST_FORMAT_TIME,
-                                                      GST_BUFFER_PTS(frame), &time)
-                    : 0;
-    sink->time_ns = sign ? sign * (int64_t)time : NZ_TIME_NONE;
-    return (nz_stamp){sink->frames_begun++, sink->time_ns,
-                      GST_CLOCK_TIME_IS_VALID(duration) ? (int64_t)duration : NZ_TIME_NONE,
-                      gst_nz_capture_time(frame)};
-}
-
-static bool take_frame(replay_sink *sink, GstBuffer *frame, nz_stamp stamp, GError **error)
+static bool take_frame(replay_sink *sink, GstBuffer *frame, GError **error)
 {
     replay_run *run = sink->run;
     GstNzImporter *importer = sink->importer;
+    nz_stamp stamp = gst_nz_stamp_of(frame, sink->frames_begun++, &sink->segment);
     nz_status status = NZ_ERROR_NEW_PLAN;
+    sink->time_ns = stamp.time_ns;
     while (status == NZ_ERROR_NEW_PLAN) {
         const nz_record *record = NULL;
         bool uses_gpu = nz_compactor_uses_gpu(gst_nz_frame_allocator_compactor(sink->slots));
@@ -121,7 +103,6 @@ static bool take_frame(replay_sink *sink, GstBuffer *frame, nz_stamp stamp, GErr
             return false;
         if (importer->detour && importer->detour != sink->detour)
             cli_say("%s", sink->detour = importer->detour);
-        importer->image.flags |= importer->copied ? NZ_IMAGE_COPIED : 0;
         status = nz_process_into(run->processor, &importer->image, &stamp, sink->list, &record);
         bool goes_on = record ? replay_take(run, &importer->image, record, error)
                               : status == NZ_ERROR_NEW_PLAN || cli_check(status, error);
@@ -141,8 +122,7 @@ static GstFlowReturn on_frame(GstPad *pad, G_GNUC_UNUSED GstObject *parent, GstB
     replay_sink *sink = pad->element_private;
     g_autoptr(GError) error = NULL;
     if (!sink->has_ended && sink->importer &&
-        (!take_frame(sink, frame, stamp_frame(sink, frame), &error) ||
-         replay_has_enough(sink->run))) {
+        (!take_frame(sink, frame, &error) || replay_has_enough(sink->run))) {
         sink->has_ended = true;
         replay_sink_end(sink, error);
     }
