@@ -1,7 +1,7 @@
 # Everything but main(), which the generator of the man page links too.
 add_library(nonzero_commands STATIC
   ../lib/base/suggestion.c
-  support/args.c support/compactor.c support/each_record.c support/file_flags.c
+  support/args.c support/each_record.c support/file_flags.c
   support/geometry_flags.c support/gstreamer.c support/help.c
   support/noise.c support/processing.c support/progress.c support/reals.c support/reduction.c support/report.c
   support/nvmm_check.c support/presets.c support/samples.c support/self_check.c support/timing.c

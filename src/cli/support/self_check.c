@@ -1,6 +1,5 @@
 #include "cli/support/self_check.h"
 
-#include "cli/support/compactor.h"
 #include "cli/support/noise.h"
 
 #include <string.h>
@@ -24,6 +23,18 @@ static const check checks[] = {
 
 static const double densities[] = {0.002, 0.6, 0, 0.05};
 
+nz_processor *cli_start_processor(const nz_shape *shape, const char *settings, GError **error)
+{
+    g_autoptr(nz_processor) processor = NULL;
+    g_auto(GStrv) words = g_strsplit_set(settings, " =", -1);
+    bool set = cli_check(nz_processor_create(NULL, NZ_RECORD_POINTS, &processor), error);
+    for (char **word = words; set && word[0] && word[1]; word += 2)
+        set = cli_check(nz_processor_set(processor, word[0], word[1]), error);
+    return set && cli_check(nz_processor_prepare(processor, shape), error)
+               ? g_steal_pointer(&processor)
+               : NULL;
+}
+
 static bool same_points(const nz_points *left, const nz_points *right)
 {
     return left->count == right->count && left->total == right->total &&
@@ -33,23 +44,22 @@ static bool same_points(const nz_points *left, const nz_points *right)
                0;
 }
 
-static bool compare_frames(cli_compactor *tested, cli_compactor *reference, nz_frame *frame,
+static bool compare_frames(nz_processor *tested, nz_processor *reference, nz_frame *frame,
                            uint64_t *points, GError **error)
 {
     size_t size = 0;
     uint8_t *pixels = nz_frame_data(frame, &size);
     for (uint32_t i = 0; i < G_N_ELEMENTS(densities); i++) {
         cli_fill_noise(pixels, size, densities[i], i);
-        const nz_points *right = cli_compactor_run(reference, nz_frame_image(frame), error);
-        const nz_points *got =
-            right ? cli_compactor_run(tested, nz_frame_image(frame), error) : NULL;
-        if (!got)
+        const nz_record *right, *got;
+        if (!cli_check(nz_process(reference, nz_frame_image(frame), NULL, &right), error) ||
+            !cli_check(nz_process(tested, nz_frame_image(frame), NULL, &got), error))
             return false;
-        if (!same_points(got, right))
+        if (!same_points(&got->points, &right->points))
             return NZIO_FAIL(error, NZ_ERROR_DATA,
                              "frame %u gives %u points that differ from the reference's %u", i,
-                             got->total, right->total);
-        *points += got->count;
+                             got->points.total, right->points.total);
+        *points += got->points.count;
     }
     return true;
 }
@@ -58,14 +68,15 @@ static bool run_check(const check *trial, const char *backend, uint64_t *points,
 {
     g_autofree char *fast = g_strdup_printf("%s frame-slots=1 %s", backend, trial->rule);
     g_autofree char *plain = g_strdup_printf("backend=cpu simd=none %s", trial->rule);
-    g_auto(cli_compactor) tested = {0};
-    g_auto(cli_compactor) reference = {0};
+    g_autoptr(nz_processor) tested = cli_start_processor(&trial->shape, fast, error);
+    g_autoptr(nz_processor) reference =
+        tested ? cli_start_processor(&trial->shape, plain, error) : NULL;
+    nz_compactor *slots = reference ? nz_processor_compactor(tested) : NULL;
     nz_frame *frame = NULL;
-    bool agrees = cli_compactor_start_with(&tested, &trial->shape, fast, error) &&
-                  cli_compactor_start_with(&reference, &trial->shape, plain, error) &&
-                  cli_check(nz_frame_acquire(tested.compactor, &frame), error) &&
-                  compare_frames(&tested, &reference, frame, points, error);
+    bool agrees = slots && cli_check(nz_frame_acquire(slots, &frame), error) &&
+                  compare_frames(tested, reference, frame, points, error);
     nz_frame_release(frame);
+    nz_compactor_destroy(slots);
     if (!agrees)
         g_prefix_error(error, "%s with %s: ", trial->shape.format, trial->rule);
     return agrees;

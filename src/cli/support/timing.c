@@ -1,11 +1,11 @@
 #include "cli/support/timing.h"
 
 #include "cli/support/command.h"
-#include "cli/support/compactor.h"
 #include "cli/support/noise.h"
 #include "cli/support/progress.h"
 #include "lib/base/clock.h"
 
+#include <nonzero/compactor.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,7 +25,8 @@ static const char *const contenders[][2][2] = {
 #define DENSITIES G_N_ELEMENTS(densities)
 
 typedef struct entrant {
-    cli_compactor worker; /**< Not started for the plain read. */
+    nz_compactor *compactor; /**< NULL for the plain read. */
+    nz_list *list;
     nz_frame *frame;
     const char *name;
     char *settings;
@@ -46,7 +47,8 @@ typedef struct timing {
 static void clear_entrant(entrant *one)
 {
     nz_frame_release(one->frame);
-    cli_compactor_stop(&one->worker);
+    nz_list_release(one->list);
+    nz_compactor_destroy(one->compactor);
     g_free(one->settings);
     *one = (entrant){0};
 }
@@ -79,8 +81,9 @@ static bool start_entrant(entrant *one, const nz_shape *shape, const nz_settings
            cli_check(nz_settings_set(settings, name, value), error) &&
            cli_check(nz_settings_set(settings, "frame-slots", "1"), error) &&
            cli_check(nz_settings_set(settings, "list-slots", "1"), error) &&
-           cli_compactor_start(&one->worker, shape, settings, error) &&
-           cli_check(nz_frame_acquire(one->worker.compactor, &one->frame), error);
+           cli_check(nz_compactor_create(shape, settings, &one->compactor), error) &&
+           cli_check(nz_list_acquire(one->compactor, &one->list), error) &&
+           cli_check(nz_frame_acquire(one->compactor, &one->frame), error);
 }
 
 static bool add_entrants(timing *run, const nz_shape *shape, const nz_settings *settings,
@@ -94,7 +97,7 @@ static bool add_entrants(timing *run, const nz_shape *shape, const nz_settings *
         if (!any_backend && strcmp(nz_settings_get(settings, "backend"), contenders[i][0][1]) != 0)
             continue;
         if (start_entrant(one, shape, settings, contenders[i], &failure))
-            one->name = nz_compactor_backend(one->worker.compactor);
+            one->name = nz_compactor_backend(one->compactor);
         else if (any_backend && failure->code == NZ_ERROR_UNAVAILABLE)
             run->no_cuda = g_strdup(failure->message);
         else
@@ -118,8 +121,8 @@ static bool run_frame(const timing *run, entrant *one, const uint8_t *pixels, GE
         return !memchr(pixels, CLI_NOISE_ABSENT, run->frame_bytes) ||
                NZIO_FAIL(error, NZ_ERROR_DATA, "a frame changed in memory");
     memcpy(nz_frame_data(one->frame, NULL), pixels, run->frame_bytes);
-    return cli_compactor_run(&one->worker, nz_frame_image(one->frame), error) &&
-           cli_check(nz_list_seal(one->worker.list, &(nz_stamp){0}, 0, &size), error);
+    return cli_check(nz_compact(one->compactor, nz_frame_image(one->frame), one->list), error) &&
+           cli_check(nz_list_seal(one->list, &(nz_stamp){0}, 0, &size), error);
 }
 
 static int compare_times(const void *left, const void *right)
@@ -157,7 +160,7 @@ static bool time_column(timing *run, size_t column, GError **error)
         if (!time_entrant(run, &run->entrants[i], column, error))
             return false;
     }
-    const nz_points *points = nz_list_points(run->entrants[1].worker.list);
+    const nz_points *points = nz_list_points(run->entrants[1].list);
     run->kept[column] = 100.0 * points->total / points->width / points->height;
     return true;
 }

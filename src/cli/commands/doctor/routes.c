@@ -1,7 +1,5 @@
 /* Checks each way by which a frame can reach a back end, and times them for a report. */
 #include "cli/commands/doctor/findings.h"
-#include "cli/support/command.h"
-#include "cli/support/compactor.h"
 #include "cli/support/nvmm_check.h"
 #include "cli/support/self_check.h"
 #include "cli/support/timing.h"
@@ -28,12 +26,13 @@ static bool examine_backend(cli_findings *found, const char *backend, const char
     static const nz_shape typical = {"GRAY8", 1920, 1080};
     g_autofree char *settings = g_strdup_printf("%s capacity=1", backend);
     g_autoptr(GError) error = NULL;
-    g_auto(cli_compactor) worker = {0};
-    if (cli_compactor_start_with(&worker, &typical, settings, &error)) {
-        cli_doctor_line(found, label, "%s", nz_compactor_backend(worker.compactor));
-        bool uses_gpu = nz_compactor_uses_gpu(worker.compactor);
-        cli_compactor_stop(&worker);
-        check_backend(found, backend, uses_gpu);
+    nz_processor *processor = cli_start_processor(&typical, settings, &error);
+    if (processor) {
+        nz_backend_report report;
+        nz_processor_backend(processor, &report);
+        nz_processor_destroy(processor);
+        cli_doctor_line(found, label, "%s", report.name);
+        check_backend(found, backend, report.uses_gpu);
     } else if (error->code == NZ_ERROR_UNAVAILABLE) {
         cli_doctor_line(found, label, "not available: %s", cli_cuda_cause(error->message));
     } else {
@@ -108,11 +107,9 @@ void cli_examine_nvmm(cli_findings *found)
 void cli_examine_speed(cli_findings *found)
 {
     g_autoptr(GString) text = g_string_new("\n");
-    g_autoptr(nz_settings) settings = NULL;
     g_autoptr(GError) error = NULL;
 
-    if (cli_check(nz_settings_create(&settings), &error) &&
-        cli_time_backends(&(nz_shape){"GRAY8", 1920, 1080}, settings, 0, text, &error)) {
+    if (cli_time_backends(&(nz_shape){"GRAY8", 1920, 1080}, NULL, 0, text, &error)) {
         cli_doctor_print(found, text->str);
     } else {
         cli_doctor_line(found, "timings", "FAILED: %s", error->message);
