@@ -21,8 +21,8 @@ static bool write_points(const cli_args *args, const nz_points *points, GError *
     nz_record record = {.kind = NZ_RECORD_POINTS,
                         .stamp = {0, NZ_TIME_NONE, NZ_TIME_NONE, NZ_TIME_NONE},
                         .points = *points};
-    nzio_writer *writer = nzio_writer_open(cli_value(args, "output"), args->output_format,
-                                           args->inputs, &record, error);
+    nzio_writer *writer =
+        nzio_writer_open(cli_value(args, "output"), args->output_format, args->inputs, error);
     if (!writer)
         return false;
     if (nzio_writer_add(writer, &record, error))

@@ -44,17 +44,16 @@ static nz_status score_slices(nz_lattice *lattice, const cli_reals *matrices, do
     return status;
 }
 
-static char *describe_scores(const cli_column *scores, uint64_t point_count)
+static char *describe_scores(const uint32_t *scores, uint64_t count, uint64_t point_count)
 {
-    if (scores->length == 0)
+    if (count == 0)
         return g_strdup("scored no matrices");
     uint64_t best = 0;
-    for (uint64_t i = 1; i < scores->length; i++)
-        best = scores->counts[i] > scores->counts[best] ? i : best;
-    return g_strdup_printf("scored %s matrices by %s points (the best is matrix %" G_GUINT64_FORMAT
-                           ", with %s)",
-                           cli_count(scores->length).text, cli_count(point_count).text, best,
-                           cli_count(scores->counts[best]).text);
+    for (uint64_t i = 1; i < count; i++)
+        best = scores[i] > scores[best] ? i : best;
+    return g_strdup_printf(
+        "scored %s matrices by %s points (the best is matrix %" G_GUINT64_FORMAT ", with %s)",
+        cli_count(count).text, cli_count(point_count).text, best, cli_count(scores[best]).text);
 }
 
 static bool score_matrices(const cli_args *args, nz_lattice *lattice, uint64_t point_count,
@@ -73,10 +72,10 @@ static bool score_matrices(const cli_args *args, nz_lattice *lattice, uint64_t p
     nz_status status = score_slices(lattice, &matrices, tolerance, scores);
     if (status == NZ_ERROR_ARGUMENT)
         return cli_check_file(args->inputs[1], status, error);
-    cli_column column = {"matrix", "score", .counts = scores, .length = count};
+    cli_column column = {"matrix", "score", NZIO_CELL_UINT32, scores, count};
     if (!cli_check(status, error) || !cli_column_save(args, args->inputs, &column, error))
         return false;
-    g_autofree char *work = describe_scores(&column, point_count);
+    g_autofree char *work = describe_scores(scores, count, point_count);
     cli_say_reduced(work, start_us, nz_lattice_backend(lattice), nz_lattice_fallback(lattice),
                     nz_lattice_plan(lattice));
     return true;

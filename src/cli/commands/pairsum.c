@@ -27,7 +27,7 @@ static bool sum_pairs(const cli_args *args, question q, nz_pairsum *pairsum, uin
     nz_status status = nz_pairsum_run(pairsum, q.scale, q.offset, q.power, &sum, sums,
                                       cli_follow_stretch, &(cli_stretch){0, 1});
     cli_progress_erase();
-    cli_column column = {"point", "sum", .reals = sums, .length = count};
+    cli_column column = {"point", "sum", NZIO_CELL_FLOAT64, sums, count};
     if (!cli_check(status, error) ||
         (output && !cli_column_save(args, args->inputs, &column, error)))
         return false;

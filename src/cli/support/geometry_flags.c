@@ -30,7 +30,7 @@ bool cli_check_geometry(const cli_args *args, GError **error)
 nzio_writer *cli_open_writer(const cli_args *args, GError **error)
 {
     nzio_writer *writer =
-        nzio_writer_open(cli_value(args, "output"), args->output_format, args->inputs, NULL, error);
+        nzio_writer_open(cli_value(args, "output"), args->output_format, args->inputs, error);
     if (!writer || nzio_writer_set_geometry(writer, args->settings, error))
         return writer;
     g_free(nzio_writer_abandon(writer));

@@ -2,7 +2,7 @@
 
 #include "cli/support/file_flags.h"
 #include "io/write/decimal.h"
-#include "io/write/writer.h"
+#include "io/write/format.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -98,10 +98,10 @@ bool cli_column_check(const cli_args *args, const char *const *inputs, GError **
 static void append_row(GString *text, const cli_column *column, uint64_t index, bool as_json)
 {
     char number[NZIO_DECIMAL_BYTES + 1];
-    if (column->counts)
-        g_snprintf(number, sizeof number, "%" PRIu32, column->counts[index]);
+    if (column->type == NZIO_CELL_UINT32)
+        g_snprintf(number, sizeof number, "%" PRIu32, ((const uint32_t *)column->cells)[index]);
     else
-        *nzio_put_double(number, column->reals[index], 1) = '\0';
+        *nzio_put_double(number, ((const double *)column->cells)[index], 1) = '\0';
     if (as_json)
         g_string_append_printf(text, "{\"%s\":%" PRIu64 ",\"%s\":%s}\n", column->item, index,
                                column->name, number);
@@ -130,11 +130,11 @@ bool cli_column_save(const cli_args *args, const char *const *inputs, const cli_
 {
     const char *path = cli_value(args, "output"), *format = args->output_format;
     bool as_json = format ? strcmp(format, "jsonl") == 0 : nzio_has_extension(path, ".jsonl");
-    if (!format && nzio_has_extension(path, ".npy"))
-        return nzio_npy_save(path, inputs, column->counts ? "<u4" : "<f8", &column->length, 1,
-                             column->counts ? (const void *)column->counts : column->reals, error);
+    bool as_npy = !format && nzio_has_extension(path, ".npy");
     nzio_output *output = nzio_output_open(path, inputs, NZIO_OUTPUT_WHOLE, error);
-    if (output && write_text(output, column, as_json, error))
+    if (output &&
+        (as_npy ? nzio_npy_write(output, column->type, column->cells, column->length, error)
+                : write_text(output, column, as_json, error)))
         return nzio_output_close(output, error);
     g_free(nzio_output_abandon(output));
     return false;

@@ -3,6 +3,7 @@
 
 #include "cli/support/command.h"
 #include "io/read/arrays/array.h"
+#include "io/write/columns.h"
 
 #include <nonzero/reduction.h>
 
@@ -28,8 +29,8 @@ bool cli_reals_refuse(const char *path, const cli_reals *reals, const char *want
 
 typedef struct cli_column {
     const char *item, *name; /**< In text, the headings of the index and of the number. */
-    const uint32_t *counts;  /**< One of these two is NULL. */
-    const double *reals;
+    nzio_cell_type type;     /**< uint32 or float64. */
+    const void *cells;
     uint64_t length;
 } cli_column;
 

@@ -1,6 +1,4 @@
 /* .npz and .npy. An array's length precedes its data, so the columns wait in spools. */
-#include "io/write/numpy_formats.h"
-
 #include "io/write/format.h"
 #include "io/write/spool.h"
 #include "io/write/zip.h"
@@ -22,25 +20,23 @@ typedef struct arrays {
 } arrays;
 
 /* `descr` is a type such as "<u4", or a list of fields such as "[('x', '<u2')]". */
-static GString *npy_header(const char *descr, const uint64_t *shape, size_t rank)
+static GString *npy_header(const char *descr, uint64_t length)
 {
     /* The magic, version 1.0, and room for the length of the rest. */
     static const char prefix[10] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, 0, 0};
     const char *quote = descr[0] == '[' ? "" : "'";
     GString *header = g_string_new_len(prefix, sizeof prefix);
 
-    g_string_append_printf(header, "{'descr': %s%s%s, 'fortran_order': False, 'shape': (", quote,
-                           descr, quote);
-    for (size_t i = 0; i < rank; i++)
-        g_string_append_printf(header, "%s%" G_GUINT64_FORMAT, i > 0 ? ", " : "", shape[i]);
-    g_string_append(header, rank == 1 ? ",), }" : "), }");
+    g_string_append_printf(
+        header, "{'descr': %s%s%s, 'fortran_order': False, 'shape': (%" G_GUINT64_FORMAT ",), }",
+        quote, descr, quote, length);
     while ((header->len + 1) % DATA_ALIGNMENT != 0)
         g_string_append_c(header, ' ');
     g_string_append_c(header, '\n');
 
-    size_t length = header->len - sizeof prefix;
-    header->str[sizeof prefix - 2] = (char)(length & 0xff);
-    header->str[sizeof prefix - 1] = (char)(length >> 8);
+    size_t rest = header->len - sizeof prefix;
+    header->str[sizeof prefix - 2] = (char)(rest & 0xff);
+    header->str[sizeof prefix - 1] = (char)(rest >> 8);
     return header;
 }
 
@@ -107,7 +103,7 @@ static gboolean write_member(nzio_zip *zip, nzio_spool *spool, GError **error)
         return FALSE;
 
     g_autofree char *name = g_strconcat(spool->name, ".npy", NULL);
-    g_autoptr(GString) header = npy_header(nzio_cell_descr(spool->type), &spool->cells, 1);
+    g_autoptr(GString) header = npy_header(nzio_cell_descr(spool->type), spool->cells);
     uint64_t size = spool->cells * nzio_cell_size(spool->type);
     uLong header_crc = crc32(0, (const Bytef *)header->str, (uInt)header->len);
     uint32_t crc = (uint32_t)crc32_combine(header_crc, spool->crc, (z_off_t)size);
@@ -190,7 +186,7 @@ static gboolean end_npy(void *state, nzio_output *output, GError **error)
     const table *items = &((arrays *)state)->items;
     nzio_spool *first = items->spools[items->first];
     g_autofree char *descr = describe_fields(items);
-    g_autoptr(GString) header = npy_header(descr, &first->cells, 1);
+    g_autoptr(GString) header = npy_header(descr, first->cells);
 
     for (size_t i = items->first; i < items->end; i++)
         if (!nzio_spool_flush(items->spools[i], error))
@@ -223,21 +219,11 @@ const nzio_write_format nzio_format_npy = {
     .clear = clear,
 };
 
-gboolean nzio_npy_save(const char *path, const char *const *inputs, const char *descr,
-                       const uint64_t *shape, size_t rank, const void *data, GError **error)
+gboolean nzio_npy_write(nzio_output *output, nzio_cell_type type, const void *cells, uint64_t count,
+                        GError **error)
 {
-    nzio_output *output = nzio_output_open(path, inputs, NZIO_OUTPUT_WHOLE, error);
+    g_autoptr(GString) header = npy_header(nzio_cell_descr(type), count);
 
-    if (!output)
-        return FALSE;
-
-    g_autoptr(GString) header = npy_header(descr, shape, rank);
-    size_t size = g_ascii_strtoull(descr + strlen("<f"), NULL, 10);
-    for (size_t i = 0; i < rank; i++)
-        size *= shape[i];
-    if (nzio_output_write(output, header->str, header->len, error) &&
-        nzio_output_write(output, data, size, error))
-        return nzio_output_close(output, error);
-    g_free(nzio_output_abandon(output));
-    return FALSE;
+    return nzio_output_write(output, header->str, header->len, error) &&
+           nzio_output_write(output, cells, count * nzio_cell_size(type), error);
 }

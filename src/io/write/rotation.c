@@ -118,7 +118,7 @@ static gboolean next_file(nzio_rotation *rotation, uint64_t record_bytes, GError
         return FALSE;
 
     g_autofree char *path = part_path(rotation, ++rotation->number);
-    rotation->writer = nzio_writer_open(path, NULL, rotation->inputs, NULL, error);
+    rotation->writer = nzio_writer_open(path, NULL, rotation->inputs, error);
     rotation->room = room;
     return rotation->writer != NULL;
 }

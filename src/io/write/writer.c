@@ -15,7 +15,7 @@ struct nzio_writer {
     void *state;
     nzio_output *output;
     char *path;
-    nz_record layout; /* The expected record, then the first. Its arrays are never read. */
+    nz_record layout; /* The first record, or a plain one till then. Its arrays are never read. */
     gboolean begun;
     nz_geometry *geometry; /* Only if items need places. */
     nz_xyz *places;
@@ -63,7 +63,7 @@ gboolean nzio_writer_holds_file_names(const char *path, const char *format)
 }
 
 nzio_writer *nzio_writer_open(const char *path, const char *format_name, const char *const *inputs,
-                              const nz_record *expected, GError **error)
+                              GError **error)
 {
     const nzio_write_format *format = find_format(path, format_name, error);
     nzio_output *output = format ? nzio_output_open(path, inputs, format->mode, error) : NULL;
@@ -76,10 +76,8 @@ nzio_writer *nzio_writer_open(const char *path, const char *format_name, const c
     writer->state = g_malloc0(format->state_size);
     writer->output = output;
     writer->path = g_strdup(path);
-    writer->layout =
-        expected ? *expected : (nz_record){NZ_RECORD_POINTS, .points.coords_type = NZ_COORDS_XY};
-    if (writer->layout.kind == NZ_RECORD_POINTS && writer->layout.points.sample_type == 0)
-        writer->layout.points.sample_type = NZ_SAMPLE_UINT8;
+    writer->layout = (nz_record){NZ_RECORD_POINTS, .points.coords_type = NZ_COORDS_XY,
+                                 .points.sample_type = NZ_SAMPLE_UINT8};
     return writer;
 }
 

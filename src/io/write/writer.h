@@ -2,7 +2,6 @@
  * docs/reference/outputs.md describes the formats. Each error is one line that names the file. */
 #pragma once
 
-#include "io/write/numpy_formats.h"
 #include "io/write/output.h"
 
 #include <nonzero/record.h>
@@ -18,13 +17,9 @@ gboolean nzio_writer_check_name(const char *path, const char *format, GError **e
 gboolean nzio_writer_holds_geometry(const char *path, const char *format);
 gboolean nzio_writer_holds_file_names(const char *path, const char *format);
 
-/*
- * `format_name` may be NULL. `inputs` is as for nzio_output_open(). Of `expected`, only the kind
- * and the two types are read: they choose the columns if no record ever comes. NULL means uint8
- * points with x and y.
- */
+/* `format_name` may be NULL. `inputs` is as for nzio_output_open(). */
 nzio_writer *nzio_writer_open(const char *path, const char *format_name, const char *const *inputs,
-                              const nz_record *expected, GError **error);
+                              GError **error);
 
 /* Gives items their bearings or metres, if `settings` ask and the format can. Before any record. */
 gboolean nzio_writer_set_geometry(nzio_writer *writer, const nz_settings *settings, GError **error);
