@@ -53,11 +53,10 @@ static bool add_record(void *context, const nz_record *record, G_GNUC_UNUSED GEr
 
 static void print_layout(const char *label, const nz_record *record)
 {
-    static const char *const types[] = {"unknown", "uint8", "uint16", "int32", "float32"};
     const nz_summary list = nz_record_summary(record);
 
     printf("%-12s%" PRIu32 "x%" PRIu32 ", %s %s, as %s\n", label, list.width, list.height,
-           types[list.sample_type], list.flags & NZ_POINTS_SIGNALS ? "signals" : "samples",
+           nz_sample_name(list.sample_type), list.flags & NZ_POINTS_SIGNALS ? "signals" : "samples",
            nzio_describe_items(record));
 }
 

@@ -6,10 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-GQuark cli_usage_error_quark(void)
-{
-    return g_quark_from_static_string("nonzero-usage-error");
-}
+G_DEFINE_QUARK(cli_usage_error_quark, cli_usage_error)
 
 bool cli_check(nz_status status, GError **error)
 {

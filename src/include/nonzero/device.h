@@ -48,12 +48,6 @@ NZ_API void *nz_device_array_pointer(const nz_device_array *array);
 /** The library owns it, and later releases may append fields. */
 NZ_API const nz_array_layout *nz_device_array_layout(const nz_device_array *array);
 
-/**
- * Views an array as an image for a compactor: the last dimension is the width, and the others
- * make the height. Fails if two strides cannot describe it; nz_device_array_copy() mends that.
- */
-NZ_API nz_status nz_device_array_image(const nz_device_array *array, nz_image *image);
-
 /** Sets every item to `value`, which an integer type must be able to hold. */
 NZ_API nz_status nz_device_array_fill(nz_device_array *array, double value, void *stream);
 

@@ -76,6 +76,8 @@ NZ_API const char *nz_format_name(size_t index);
 
 /** Bytes in one sample; 0 for an unknown type. */
 NZ_API size_t nz_sample_size(nz_sample_type type);
+/** The format of bare samples of a type, such as "uint16"; "unknown" if there is none. */
+NZ_API const char *nz_sample_name(nz_sample_type type);
 
 NZ_END_DECLS
 

@@ -1,9 +1,6 @@
 #include "io/file/error.h"
 
-GQuark nzio_error_quark(void)
-{
-    return g_quark_from_static_string("nzio-error-quark");
-}
+G_DEFINE_QUARK(nzio_error_quark, nzio_error)
 
 void nzio_set_error(GError **error, nz_status code, const char *format, ...)
 {

@@ -12,10 +12,6 @@ typedef struct table {
     nzio_extent extent;
 } table;
 
-struct nzio_tables {
-    GHashTable *by_setting;
-};
-
 static void free_table(void *data)
 {
     table *loaded = data;
@@ -136,14 +132,13 @@ static void withdraw(nz_settings *settings)
 nzio_tables *nzio_tables_load_as(nz_settings *settings, const nzio_reading *reading,
                                  const nzio_array *array, GError **error)
 {
-    nzio_tables *tables = g_new(nzio_tables, 1);
-    tables->by_setting = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_table);
+    nzio_tables *tables = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_table);
     const nz_setting *setting;
     for (size_t i = 0; (setting = nz_setting_at(i)); i++) {
         if (!names_file(settings, setting))
             continue;
         table *loaded = g_new0(table, 1);
-        g_hash_table_insert(tables->by_setting, (char *)setting->name, loaded);
+        g_hash_table_insert(tables, (char *)setting->name, loaded);
         if (!load(loaded, settings, setting->name, reading, array, error)) {
             nzio_name_error(error, setting->name);
             withdraw(settings);
@@ -161,13 +156,12 @@ nzio_tables *nzio_tables_load(nz_settings *settings, GError **error)
 
 const nz_image *nzio_tables_find(const nzio_tables *tables, const char *name)
 {
-    const table *loaded = g_hash_table_lookup(tables->by_setting, name);
+    const table *loaded = g_hash_table_lookup((nzio_tables *)tables, name);
     return loaded && loaded->extent.count ? &loaded->image : NULL;
 }
 
 void nzio_tables_free(nzio_tables *tables)
 {
     if (tables)
-        g_hash_table_unref(tables->by_setting);
-    g_free(tables);
+        g_hash_table_unref(tables);
 }

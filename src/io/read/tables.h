@@ -5,8 +5,8 @@
 
 #include <nonzero/settings.h>
 
-/** Keeps the tables' pixels alive. */
-typedef struct nzio_tables nzio_tables;
+/** Keeps the tables' pixels alive, by the names of their settings. */
+typedef GHashTable nzio_tables;
 
 /**
  * Reads each table that `settings` names by a path (an image, .npy or CSV), and gives its pixels

@@ -145,7 +145,7 @@ size_t nz_sample_size(nz_sample_type type)
 
 const char *nz_sample_name(nz_sample_type type)
 {
-    return formats[type - NZ_SAMPLE_UINT8].name;
+    return nz_sample_size(type) ? formats[type - NZ_SAMPLE_UINT8].name : "unknown";
 }
 
 static uint64_t subsampled(uint64_t length, unsigned shift)

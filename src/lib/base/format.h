@@ -32,8 +32,6 @@ const nz_format *nz_format_find(const char *name);
 /* Whether the two store the same samples in the same places, as "GRAY8" and "uint8" do. */
 bool nz_format_matches(const nz_format *a, const nz_format *b);
 
-const char *nz_sample_name(nz_sample_type type);
-
 /* Both are 0 for a plane that the format lacks. */
 uint64_t nz_format_row_bytes(const nz_format *format, unsigned plane, uint64_t width);
 uint64_t nz_format_rows(const nz_format *format, unsigned plane, uint64_t height);

@@ -2,7 +2,6 @@
 #include "lib/device_array/array.h"
 
 #include "lib/base/error.h"
-#include "lib/base/format.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -192,52 +191,4 @@ void *nz_device_array_pointer(const nz_device_array *array)
 const nz_array_layout *nz_device_array_layout(const nz_device_array *array)
 {
     return &array->layout;
-}
-
-bool nz_array_merges(const nz_array_layout *layout, uint32_t first, uint32_t end, int64_t *stride)
-{
-    int64_t items = 1;
-    for (uint32_t i = end; i-- > first;) {
-        if (layout->shape[i] <= 1)
-            continue;
-        if (items == 1)
-            *stride = layout->strides[i];
-        else if (layout->strides[i] != *stride * items)
-            return false;
-        items *= layout->shape[i];
-    }
-    return true;
-}
-
-nz_status nz_device_array_image(const nz_device_array *array, nz_image *image)
-{
-    NZ_REQUIRE(array);
-    NZ_REQUIRE(image);
-    const nz_array_layout *layout = &array->layout;
-    if (array->count == 0)
-        return nz_fail(NZ_ERROR_LIMIT, "the array is empty, but an image has at least 1 sample");
-    const char *format = array->type->kind == NZ_ITEM_BOOL ? "uint8" : layout->type;
-    if (!nz_format_find(format))
-        return nz_fail(NZ_ERROR_ARGUMENT,
-                       "the array is %s, but samples are uint8, uint16, int32 or "
-                       "float32; convert it",
-                       format);
-
-    uint32_t last = layout->dimensions ? layout->dimensions - 1 : 0;
-    int64_t width = layout->dimensions ? layout->shape[last] : 1;
-    int64_t step = layout->dimensions ? layout->strides[last] : array->type->size;
-    int64_t stride = llabs(step) * width;
-    /* Only a view with gaps between its samples may have rows that overlap. */
-    if (!nz_array_merges(layout, 0, last, &stride) || step == 0 || stride == 0 ||
-        (step == array->type->size && llabs(stride) < step * width))
-        return nz_fail(NZ_ERROR_ARGUMENT, "the array's strides do not make rows and columns; copy "
-                                          "it to one in C order");
-    *image = (nz_image){
-        .shape = {format, (uint64_t)width, array->count / (uint64_t)width,
-                  NZ_SHAPE_ARRAY | NZ_SHAPE_ON_DEVICE},
-        .planes = {array->pointer},
-        .strides = {stride},
-        .step = step,
-    };
-    return NZ_OK;
 }

@@ -36,6 +36,3 @@ struct nz_device_array {
 
 /* Each type in turn, then NULL. */
 const nz_item_type *nz_item_type_at(size_t index);
-
-/* Whether dimensions [first, end) walk memory by one stride, which is then given. */
-bool nz_array_merges(const nz_array_layout *layout, uint32_t first, uint32_t end, int64_t *stride);

@@ -115,19 +115,26 @@ nz_status nz_device_array_copy(nz_device_array *to, const nz_device_array *from,
     return set_items(to, from, &(nz_array_args){.source = NZ_ITEMS_COPIED}, stream);
 }
 
+static bool is_in_c_order(const nz_device_array *array)
+{
+    int64_t stride = array->type->size;
+    for (uint32_t i = array->layout.dimensions; i-- > 0; stride *= array->layout.shape[i])
+        if (array->layout.strides[i] != stride)
+            return false;
+    return true;
+}
+
 /* Exactly one of `to_host` and `from_host` is used; neither if `count` is 0. */
 static nz_status transfer(const nz_device_array *array, void *to_host, const void *from_host,
                           size_t count, CUstream stream)
 {
     NZ_REQUIRE(array);
-    int64_t stride = array->type->size;
     if (count > array->count)
         return nz_fail(NZ_ERROR_ARGUMENT, "the count is %zu, but the array has %llu items", count,
                        (unsigned long long)array->count);
     if (count && !to_host && !from_host)
         return nz_fail(NZ_ERROR_ARGUMENT, "the count is %zu, but items is NULL", count);
-    if (count && (!nz_array_merges(&array->layout, 0, array->layout.dimensions, &stride) ||
-                  stride != array->type->size))
+    if (count && !is_in_c_order(array))
         return nz_fail(NZ_ERROR_ARGUMENT, "the array is not in C order; copy it to one that is");
 
     size_t bytes = count * array->type->size;

@@ -1,6 +1,7 @@
 #include "lib/record/crc32c.h"
 
 #include <pthread.h>
+#include <stdbool.h>
 #include <string.h>
 
 #define POLYNOMIAL 0x82f63b78U /* Bit-reversed. */
@@ -115,16 +116,4 @@ uint32_t nz_crc32c(const void *bytes, size_t size)
 {
     pthread_once(&prepared, prepare);
     return ~add_fastest(UINT32_MAX, bytes, size);
-}
-
-uint32_t nz_crc32c_portable(const void *bytes, size_t size)
-{
-    pthread_once(&prepared, prepare);
-    return ~add_by_table(UINT32_MAX, bytes, size);
-}
-
-bool nz_crc32c_uses_instruction(void)
-{
-    pthread_once(&prepared, prepare);
-    return add_fastest != add_by_table;
 }

@@ -1,13 +1,8 @@
 /* CRC-32C (Castagnoli), as in iSCSI and ext4. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 /* By the CPU's instruction where it has one. `bytes` needs no alignment. */
 uint32_t nz_crc32c(const void *bytes, size_t size);
-
-/* The fallback, and whether nz_crc32c() avoids it here. */
-uint32_t nz_crc32c_portable(const void *bytes, size_t size);
-bool nz_crc32c_uses_instruction(void);

@@ -274,13 +274,15 @@ TEST(a_strided_view_is_an_image_or_can_be_copied_to_one)
         items[i] = i;
     nz_device_array *whole = array_of("int32", 24, items), *view, *packed;
     int32_t *first = nz_device_array_pointer(whole);
-    nz_image image;
     int releases = 0;
 
     assert_ok(nz_device_array_wrap(first + 3, "int32", SHAPE(2, 2), (int64_t[]){48, -8},
                                    count_release, &releases, &view));
-    assert_ok(nz_device_array_image(view, &image));
-    assert_compacts(image, "", "3 1 15 13");
+    assert_compacts((nz_image){{"int32", 2, 2, NZ_SHAPE_ARRAY | NZ_SHAPE_ON_DEVICE},
+                               {nz_device_array_pointer(view)},
+                               {48},
+                               -8},
+                    "", "3 1 15 13");
     nz_device_array_release(nz_device_array_retain(view));
     assert_int_equal(releases, 0);
     nz_device_array_release(view);
@@ -288,12 +290,11 @@ TEST(a_strided_view_is_an_image_or_can_be_copied_to_one)
 
     assert_ok(nz_device_array_wrap(first + 1, "int32", SHAPE(2, 2, 2), (int64_t[]){48, 16, 4}, NULL,
                                    NULL, &view));
-    assert_refused(nz_device_array_image(view, &image), NZ_ERROR_ARGUMENT, "copy it");
     assert_refused(nz_device_array_read(view, items, 8, NULL), NZ_ERROR_ARGUMENT, "C order");
     assert_ok(nz_device_array_create("int32", SHAPE(2, 2, 2), &packed));
     assert_ok(nz_device_array_copy(packed, view, NULL));
-    assert_ok(nz_device_array_image(packed, &image));
-    assert_compacts(image, "", "1 2 5 6 13 14 17 18");
+    assert_ok(nz_device_array_read(packed, items, 8, NULL));
+    assert_memory_equal(items, ((int32_t[]){1, 2, 5, 6, 13, 14, 17, 18}), 8 * sizeof *items);
     nz_device_array_release(packed);
     nz_device_array_release(view);
 

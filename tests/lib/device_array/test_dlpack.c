@@ -32,9 +32,11 @@ TEST(a_tensor_shares_the_memory_and_keeps_it_alive)
 
     tensor->byte_offset = sizeof(uint16_t);
     tensor->shape[1] = 2;
-    nz_image image;
     assert_ok(nz_device_array_from_dlpack(managed, &array));
-    assert_ok(nz_device_array_image(array, &image));
+    const nz_array_layout *layout = nz_device_array_layout(array);
+    nz_image image = {{layout->type, layout->shape[1], layout->shape[0], NZ_SHAPE_ON_DEVICE},
+                      {nz_device_array_pointer(array)},
+                      {layout->strides[0]}};
     assert_compacts(image, "coords=xy", "(0,0,1) (1,0,2) (1,1,5)");
     nz_device_array_release(array);
 }

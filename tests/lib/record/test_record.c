@@ -29,29 +29,38 @@ static int write_some_record(void **state)
     return nz_record_write(&some_record, bytes, SOME_SIZE) != NZ_OK;
 }
 
+static uint32_t crc_bit_by_bit(const void *data, size_t size)
+{
+    uint32_t crc = UINT32_MAX;
+
+    for (size_t bit = 0; bit < 8 * size; bit++) {
+        crc ^= ((const uint8_t *)data)[bit / 8] >> bit % 8 & 1;
+        crc = crc >> 1 ^ (crc & 1 ? 0x82f63b78U : 0);
+    }
+    return ~crc;
+}
+
 static void crc_has_the_standard_values(void **state)
 {
     static const uint8_t zeros[32];
 
     (void)state;
     assert_int_equal(nz_crc32c("123456789", 9), 0xe3069283);
-    assert_int_equal(nz_crc32c_portable("123456789", 9), 0xe3069283);
+    assert_int_equal(crc_bit_by_bit("123456789", 9), 0xe3069283);
     assert_int_equal(nz_crc32c(zeros, sizeof zeros), 0x8a9136aa); /* RFC 3720, B.4 */
     assert_int_equal(nz_crc32c(zeros, 0), 0);
 }
 
-static void crc_instruction_equals_the_tables(void **state)
+static void crc_equals_its_definition(void **state)
 {
     static uint8_t noise[10000];
 
     (void)state;
-    if (!nz_crc32c_uses_instruction())
-        skip();
     for (uint32_t i = 0; i < sizeof noise; i++)
         noise[i] = (uint8_t)((i * i * 2654435761U) >> 24);
     for (size_t size = 0; size < sizeof noise - 16; size += size % 3072 < 20 ? 1 : 109)
         assert_int_equal(nz_crc32c(noise + size % 11, size),
-                         nz_crc32c_portable(noise + size % 11, size));
+                         crc_bit_by_bit(noise + size % 11, size));
 }
 
 static void reads_back_what_was_written(void **state)
@@ -228,7 +237,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(crc_has_the_standard_values),
-        cmocka_unit_test(crc_instruction_equals_the_tables),
+        cmocka_unit_test(crc_equals_its_definition),
         cmocka_unit_test_setup(reads_back_what_was_written, write_some_record),
         cmocka_unit_test_setup(writes_in_place, write_some_record),
         cmocka_unit_test(refuses_to_write_what_cannot_be_read),

@@ -159,7 +159,6 @@ static void print_advice(const cli_survey *survey, const tested *values, const c
 
 void cli_survey_print(cli_survey *survey, const replay_run *run, const cli_args *args)
 {
-    static const char *const types[] = {"", "uint8", "uint16", "int32", "float32"};
     const nz_shape *shape = &survey->samples.shape;
     const cli_tally *samples = &survey->sample_tally;
     tested values = {survey->has_reference ? &survey->signal_tally : samples,
@@ -179,7 +178,7 @@ void cli_survey_print(cli_survey *survey, const replay_run *run, const cli_args 
         return;
     }
     double noise = cli_tally_deviation(&survey->step_tally, 0, values.step) / G_SQRT2;
-    printf("\nsamples    %s, from %.7g to %.7g\n", types[survey->samples.type],
+    printf("\nsamples    %s, from %.7g to %.7g\n", nz_sample_name(survey->samples.type),
            cli_tally_quantile(samples, 0), cli_tally_quantile(samples, 1));
     printf("level      %.7g, the median\n", cli_tally_quantile(samples, 0.5));
     printf("noise      %.3g, as a standard deviation, between nearby pixels\n", noise);

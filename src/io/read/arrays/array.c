@@ -75,7 +75,7 @@ static nz_image view(const nzio_array *array, nz_sample_type type)
     const nzio_extent *extent = &array->extent;
     uint64_t width = extent->axes ? extent->lengths[extent->axes - 1] : 1;
     uint64_t height = width ? extent->count / width : 0;
-    nz_image image = {.shape = {nzio_sample_format(type), width, height, NZ_SHAPE_ARRAY},
+    nz_image image = {.shape = {nz_sample_name(type), width, height, NZ_SHAPE_ARRAY},
                       .planes = {g_bytes_get_data(array->storage, NULL)}};
     if (array->fortran_order && width > 1 && height > 1) {
         image.strides[0] = (ptrdiff_t)nz_sample_size(type);

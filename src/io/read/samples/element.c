@@ -23,17 +23,6 @@ bool nzio_element_is_sample(nzio_element element)
     return element.kind == NZIO_UNSIGNED ? element.size <= 2 : element.size == 4;
 }
 
-const char *nzio_sample_format(nz_sample_type type)
-{
-    static const char *const formats[] = {
-        [NZ_SAMPLE_UINT8] = "uint8",
-        [NZ_SAMPLE_UINT16] = "uint16",
-        [NZ_SAMPLE_INT32] = "int32",
-        [NZ_SAMPLE_FLOAT32] = "float32",
-    };
-    return formats[type];
-}
-
 bool nzio_fits_int32(double value)
 {
     return value >= INT32_MIN && value <= INT32_MAX && (double)(int32_t)value == value;
@@ -181,7 +170,7 @@ void *nzio_to_samples(const void *elements, uint64_t count, nzio_element *elemen
         fits = misfit == count;
     }
     if (!fits) {
-        refuse(load_bits(elements, misfit, *element), misfit, *element, nzio_sample_format(nearest),
+        refuse(load_bits(elements, misfit, *element), misfit, *element, nz_sample_name(nearest),
                reading->rounds ? "" : "give the command --round to round to float32, or ", error);
         return NULL;
     }

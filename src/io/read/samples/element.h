@@ -30,9 +30,6 @@ nz_sample_type nzio_element_type(nzio_element element);
 /** Whether the library reads such elements as they are. */
 bool nzio_element_is_sample(nzio_element element);
 
-/** The library's format for bare samples of `type`. */
-const char *nzio_sample_format(nz_sample_type type);
-
 bool nzio_fits_int32(double value);
 bool nzio_fits_float32(double value);
 

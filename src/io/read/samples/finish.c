@@ -171,7 +171,7 @@ static const char *format_name(const nzio_page *page)
         return page->channels == 1 ? "GRAY8" : "RGBA";
     if (type == NZ_SAMPLE_UINT16)
         return page->channels == 1 ? NZIO_NATIVE("GRAY16") : NZIO_NATIVE("RGBA64");
-    return nzio_sample_format(type);
+    return nz_sample_name(type);
 }
 
 bool nzio_page_finish(nzio_page *page, const nzio_reading *reading, GError **error)
