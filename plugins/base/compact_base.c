@@ -53,7 +53,6 @@ static guint ask_downstream(GstNzCompactBase *self, GstQuery *query, gboolean ke
     return most_held;
 }
 
-/* There is no maximum: decoders hang on one, or silently decline the pool. */
 static gboolean propose_allocation(GstBaseTransform *transform, G_GNUC_UNUSED GstQuery *decided,
                                    GstQuery *query)
 {
@@ -71,16 +70,9 @@ static gboolean propose_allocation(GstBaseTransform *transform, G_GNUC_UNUSED Gs
     else if (!layout.nvmm)
         gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
     gst_nz_record_allocator_expect_held(self->parent.records, held);
-    if (layout.nvmm)
-        return TRUE; /* Its producers keep pools of their own, and downstream's needs stand. */
-
-    GstBufferPool *pool = gst_nz_frame_pool_new(self->frames, passes_frames);
-    GstStructure *config = gst_buffer_pool_get_config(pool);
-    gst_buffer_pool_config_set_params(config, caps, layout.info.size, held + 1, 0);
-    gst_buffer_pool_set_config(pool, config);
-    gst_query_add_allocation_pool(query, pool, layout.info.size, held + 1, 0);
-    gst_query_add_allocation_param(query, GST_ALLOCATOR(self->frames), NULL);
-    gst_object_unref(pool);
+    /* NVMM's producers keep pools of their own, and downstream's needs stand. */
+    if (!layout.nvmm)
+        gst_nz_frame_pool_propose(self->frames, query, layout.info.size, held, passes_frames);
     return TRUE;
 }
 
@@ -107,7 +99,7 @@ static gboolean sink_event(GstBaseTransform *transform, GstEvent *event)
     if (GST_EVENT_TYPE(event) == GST_EVENT_EOS)
         release_upstream(self);
     if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT)
-        self->next_offset = GST_BUFFER_OFFSET_NONE;
+        self->numbering.next_offset = GST_BUFFER_OFFSET_NONE;
     return PARENT_CLASS->sink_event(transform, event);
 }
 
@@ -120,7 +112,7 @@ static gboolean stop(GstBaseTransform *transform)
     gst_nz_compact_base_drop_slots(self);
     drop_importer(self);
     GST_PAD_STREAM_UNLOCK(transform->sinkpad);
-    self->next_frame = 0;
+    self->numbering.next_frame = 0;
     self->detour = NULL;
     return PARENT_CLASS->stop(transform);
 }
@@ -145,5 +137,5 @@ static void gst_nz_compact_base_class_init(GstNzCompactBaseClass *klass)
 static void gst_nz_compact_base_init(GstNzCompactBase *self)
 {
     gst_nz_processing_init(&self->parent.processing, GST_ELEMENT(self), NZ_RECORD_POINTS);
-    self->next_offset = GST_BUFFER_OFFSET_NONE;
+    self->numbering.next_offset = GST_BUFFER_OFFSET_NONE;
 }

@@ -4,6 +4,7 @@
 
 #include "plugins/base/record_base.h"
 #include "plugins/memory/importer.h"
+#include "plugins/memory/list_meta.h"
 
 #define GST_TYPE_NZ_COMPACT_BASE (gst_nz_compact_base_get_type())
 #define GST_NZ_COMPACT_BASE(object)                                                                \
@@ -23,8 +24,7 @@ typedef struct {
     /* The streaming thread's. */
     GstNzImporter *importer;     /* NULL until caps have come. */
     GstNzFrameAllocator *frames; /* Lends the slots of the processor's plan. */
-    guint64 next_frame;
-    guint64 next_offset;         /* Where the source numbers its frames; otherwise none. */
+    GstNzNumbering numbering;
     gboolean refuses_next_frame; /* Its caps have already caused an error message. */
     const char *detour;          /* The importer's latest that has been posted. */
 } GstNzCompactBase;

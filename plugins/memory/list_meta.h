@@ -1,4 +1,4 @@
-/* The writing side of the list meta, and the capture time. */
+/* The writing side of the list meta, and a frame's times. */
 #pragma once
 
 #include <nonzero/gst.h>
@@ -18,5 +18,10 @@ void gst_nz_list_meta_empty(GstBuffer *buffer);
 /** GST_NZ_CAPTURE_TIME_CAPS. The caller gets no reference. */
 GstCaps *gst_nz_capture_time_caps(void);
 
-/** The capture time that a source gave `frame`, or NZ_TIME_NONE. */
-int64_t gst_nz_capture_time(GstBuffer *frame);
+typedef struct {
+    guint64 next_frame;
+    guint64 next_offset; /**< Where the source numbers its frames; otherwise none. */
+} GstNzNumbering;
+
+/** The stamp of a stream's next frame, whose number leaves a gap for any that were lost. */
+nz_stamp gst_nz_stamp_of(GstBuffer *frame, GstNzNumbering *numbering, const GstSegment *segment);

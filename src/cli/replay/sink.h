@@ -4,6 +4,7 @@
 #include "cli/replay/run.h"
 #include "plugins/memory/frame_allocator.h"
 #include "plugins/memory/importer.h"
+#include "plugins/memory/list_meta.h"
 
 typedef struct replay_sink {
     replay_run *run;
@@ -17,9 +18,8 @@ typedef struct replay_sink {
     GstNzFrameAllocator *slots;
     nz_list *list;
     GstSegment segment;
-    guint64 next_frame;
-    guint64 next_offset; /**< Where the source numbers its frames; otherwise none. */
-    const char *detour;  /**< The latest that has been said. */
+    GstNzNumbering numbering;
+    const char *detour; /**< The latest that has been said. */
     bool has_ended;
 } replay_sink;
 

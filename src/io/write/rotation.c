@@ -118,7 +118,7 @@ static gboolean next_file(nzio_rotation *rotation, uint64_t record_bytes, GError
 
     /* Nothing is deleted for a file that cannot be made. */
     g_autofree char *path = part_path(rotation, ++rotation->number);
-    rotation->writer = nzio_writer_open(path, NULL, NULL, NULL, error);
+    rotation->writer = nzio_writer_open(path, NULL, NULL, error);
     rotation->room = room;
     if (rotation->writer && make_room(rotation, parts, room, error))
         return TRUE;
