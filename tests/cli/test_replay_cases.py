@@ -88,3 +88,24 @@ def test_a_change_of_size(dtype):
     assert points("frames", "--reference", "previous") == []
     line = refusal("replay", "frames", "--mask", save("mask.pgm", pgm(np.ones((360, 640)))))
     assert all(word in line for word in ("1.tiff", "mask", "640", "1280"))
+
+
+def test_a_jpegs_classes_are_those_of_libjpegs_rgb(recordings):
+    classes = "5:15/130:255/120:255,20:35/110:255/170:255,105:125/110:255/90:255"
+    classes += ",170:8/80:175/170:255,62:85/110:255/90:255"
+    photo = recordings / "robot_soccer.jpg"
+    save("frames/1.jpg", photo.read_bytes())
+    for source in photo, "frames", "-":
+        result = run("replay", source, "--classes", classes, "-o", "-", input=photo.read_bytes())
+        found = [int(point[3]) for point in rows(result.stdout)]
+        assert list(np.bincount(found)[1:]) == [188, 111, 97, 415, 150]
+    text = run("replay", photo, "--classes", classes, "--blobs", "--min-area=12", "-o", "-").stdout
+    column = text.splitlines()[0].split(",").index("class")
+    assert list(np.bincount([int(blob[column]) for blob in rows(text)])[1:]) == [6, 3, 2, 6, 2]
+
+
+def test_a_jpegs_sample_is_its_value_beside_a_hue_unless_luma_is_asked_for():
+    red = np.tile(np.uint8([200, 0, 0]), (1, 16, 16, 1))
+    name = encode("a.jpg", red, "-q:v", 1, pixel_format="rgb24", codec="mjpeg")
+    assert points(name, "--hue=170:10")[0][3] == pytest.approx(200, abs=2)
+    assert points(name, "--hue=170:10", "--channel=luma")[0][3] == pytest.approx(60, abs=2)

@@ -102,8 +102,10 @@ static bool load(table *loaded, nz_settings *settings, const char *name,
 {
     const char *path = nz_settings_get(settings, name);
     /* The rule is about frames, and says nothing of a table's own values. */
-    nzio_reading reading = {of_frames->colours, of_frames->rounds,
-                            .is_mask = strcmp(name, "mask") == 0, .say = of_frames->say};
+    nzio_reading reading = {
+        of_frames->colours, of_frames->rounds, .is_mask = strcmp(name, "mask") == 0,
+        .wants_rgb = of_frames->wants_rgb && strcmp(name, "reference-image") == 0,
+        .say = of_frames->say};
     loaded->source = nzio_source_open(path, error);
     /* A pipeline may read its tables again days later, when a mapped file may have been rewritten.
      */

@@ -116,11 +116,12 @@ static nzio_array *read_array(nzio_source *source, const nzio_reading *as_sample
 {
     if (!nzio_source_load(source, true, error))
         return NULL;
-    g_autoptr(nzio_array) array = g_new0(nzio_array, 1);
+    nzio_array *array = g_new0(nzio_array, 1);
     array->headings = headings;
     if (parse(source, as_samples, array, error) &&
         (as_samples ? make_samples(array, as_samples, error) : make_reals(array, error)))
-        return g_steal_pointer(&array);
+        return array;
+    nzio_array_free(array);
     nzio_name_error(error, source->name);
     return NULL;
 }

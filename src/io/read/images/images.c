@@ -95,14 +95,17 @@ bool nzio_is_image(nzio_source *source)
 
 nzio_images *nzio_images_open(nzio_source *source, const nzio_reading *reading, GError **error)
 {
-    g_autoptr(nzio_images) images = g_new0(nzio_images, 1);
+    nzio_images *images = g_new0(nzio_images, 1);
     images->cursor = (nzio_cursor){source, .reading = nzio_reading_of(reading, source->name)};
     if (nzio_starts_image(source))
-        return g_steal_pointer(&images);
+        return images;
     images->movies = find_other_decoder(source, error);
     if (images->movies)
         images->movie = images->movies->open(source, &images->cursor.reading, -1, error);
-    return nzio_source_check(source, error) && images->movie ? g_steal_pointer(&images) : NULL;
+    if (nzio_source_check(source, error) && images->movie)
+        return images;
+    nzio_images_close(images);
+    return NULL;
 }
 
 /* A photograph may have previews after it, so only a stream's further JPEGs count wherever they

@@ -1,4 +1,4 @@
-/* JPEG through libjpeg, with no colour conversion and each pixel's nearest chroma sample. */
+/* JPEG through libjpeg: the stored luma with the nearest chroma sample, or else libjpeg's RGB. */
 #include "io/file/module.h"
 #include "io/read/samples/page.h"
 
@@ -191,13 +191,15 @@ static bool decode_jpeg(jpeg_decoder *self, nzio_page *page, GError **error)
     page->height = jpeg->image_height;
     page->channels = (size_t)jpeg->num_components;
     page->element.size = 1;
-    page->is_ycbcr = jpeg->jpeg_color_space == JCS_YCbCr;
+    page->is_ycbcr = jpeg->jpeg_color_space == JCS_YCbCr && !cursor->reading.wants_rgb;
     if (!nzio_page_allocate(page, cursor->source,
                             cursor->source->size * (uint64_t)MOST_PIXELS_PER_BYTE, error))
         return false;
 
-    jpeg->out_color_space = jpeg->jpeg_color_space;
-    jpeg->do_fancy_upsampling = FALSE;
+    if (!cursor->reading.wants_rgb) {
+        jpeg->out_color_space = jpeg->jpeg_color_space;
+        jpeg->do_fancy_upsampling = FALSE;
+    }
     jpeg_start_decompress(jpeg);
     read_rows(jpeg, page);
     self->scan_end = jpeg_has_multiple_scans(jpeg) ? 0 : position(self);

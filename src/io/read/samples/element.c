@@ -50,8 +50,10 @@ static uint64_t load_bits(const void *elements, uint64_t index, nzio_element ele
 
 static int64_t signed_value(uint64_t bits, size_t size)
 {
-    uint64_t sign = UINT64_C(1) << (8 * size - 1);
-    return (int64_t)((bits ^ sign) - sign);
+    return size == 1   ? (int8_t)bits
+           : size == 2 ? (int16_t)bits
+           : size == 4 ? (int32_t)bits
+                       : (int64_t)bits;
 }
 
 static double half_value(uint64_t bits)

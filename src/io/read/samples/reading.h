@@ -7,6 +7,7 @@ typedef struct nzio_reading {
     bool colours; /**< Give what a viewer shows, rather than indices or values of a few bits. */
     bool rounds;  /**< Round to float32 what no sample type holds. */
     bool is_mask;
+    bool wants_rgb; /**< The rule goes by colour, so a JPEG gives the RGB that OpenCV would. */
     double minimum; /**< The least stored value that the rule can keep, or 0. */
 
     /** NULL, or whether a pixel is left out both with its `value` and with `substitute`. */

@@ -46,7 +46,7 @@ bool nzio_complaints_name_frame(const AVFrame *frame)
 G_GNUC_PRINTF(3, 0) static void hear(void *sender, int level, const char *format, va_list arguments)
 {
     const AVClass *class = sender ? *(const AVClass **)sender : NULL;
-    if (class == avcodec_get_class())
+    if (sender && class == avcodec_get_class())
         hear_of_patch(sender, format);
     /* The higher bits are a colour. */
     if ((level & 0xff) > AV_LOG_ERROR)
