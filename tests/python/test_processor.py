@@ -163,6 +163,17 @@ def test_a_presets_tables_come_and_go_with_it():
     same(stream.process(RAMP).points, [8, 9, 10, 11])
 
 
+def test_a_table_that_was_given_wins_over_a_later_presets():
+    np.save("mask.npy", RAMP % 2)
+    Path("job.conf").write_text("mask = mask.npy\n")
+    stream = processor(mask=RAMP > 9)
+    for preset in ("job.conf", None, "job.conf"):
+        stream.update(preset_file=preset)
+        same(stream.process(RAMP).points, [10, 11])
+    stream.update(mask=None)
+    same(stream.process(RAMP).points, [1, 3, 5, 7, 9, 11])
+
+
 def test_lists_keep_their_stamps():
     (recorded,) = nonzero.read(sample_record(4))
     stream = nonzero.Processor(blobs=True)

@@ -99,7 +99,8 @@ class Processor:
             changed = Settings(settings, (*LIST_STAGE, *SEARCH), self._settings)
             sources, tables = changed.take_table_sources(), {}
             for name in TABLES:
-                if name in settings or changed.text(name) != self._settings.text(name):
+                has_new_file = changed.text(name) != self._settings.text(name)  # from a preset
+                if name in settings or (has_new_file and not self._keywords.get(name)):
                     tables[name] = frame_table(name, sources[name], self._format)
                     changed.set_table(name, tables[name])
             changed.check_effect(settings)
