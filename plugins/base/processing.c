@@ -92,7 +92,8 @@ static gboolean apply(GstNzProcessing *self, GError **error)
 {
     gboolean is_taken = offer_values(self, error);
 
-    self->is_edited = self->has_unread_files = self->drops_mask = FALSE;
+    self->is_edited = self->has_unread_files = FALSE;
+    self->drops_mask &= !self->accepted; /* A start that fails undoes nothing. */
     return is_taken;
 }
 

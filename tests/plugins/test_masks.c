@@ -92,6 +92,27 @@ TEST(a_mask_may_lie_on_the_device)
     nz_device_array_release(masks[1]);
 }
 
+TEST(a_removed_mask_stays_removed_after_a_start_that_fails)
+{
+    GstHarness *harness = harness_new("nzcompact min=7", RAW(GRAY8, 4, 2));
+    GstElement *element = harness->element;
+    gboolean taken = FALSE;
+
+    assert_true(set_mask(harness, CAPS(4, 2), BYTES(0, 0, 0, 0, 0, 0, 0, 1)));
+    expect_list(harness, frame(), "(3,1,8)");
+    gst_element_set_state(element, GST_STATE_NULL);
+    g_signal_emit_by_name(element, "set-mask", NULL, &taken);
+    g_object_set(element, "max", 1.0, NULL);
+    assert_int_equal(gst_element_set_state(element, GST_STATE_PLAYING), GST_STATE_CHANGE_FAILURE);
+    expect_message(element, GST_MESSAGE_ERROR, "above max");
+    g_object_set(element, "max", 9.0, NULL);
+    gst_harness_play(harness);
+    gst_harness_push_event(harness, gst_event_new_stream_start("again"));
+    gst_harness_set_src_caps_str(harness, RAW(GRAY8, 4, 2));
+    expect_list(harness, frame(), "(2,1,7) (3,1,8)");
+    harness_free(harness);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -99,6 +120,7 @@ int main(void)
         cmocka_unit_test(a_smaller_mask_is_stretched_when_asked),
         cmocka_unit_test(a_mask_that_does_not_fit_leaves_the_last_good_one),
         cmocka_unit_test(a_mask_may_lie_on_the_device),
+        cmocka_unit_test(a_removed_mask_stays_removed_after_a_start_that_fails),
     };
     return cmocka_run_group_tests(tests, start_gstreamer, NULL);
 }
