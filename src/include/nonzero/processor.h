@@ -11,7 +11,7 @@ NZ_BEGIN_DECLS
  * `backend=auto` it goes on with the CPU if the GPU fails. A new plan restarts the reference.
  *
  * One thread at a time gives it frames. Any thread may make the other calls, which wait for the
- * frame in hand. While the shape stays, frames and changes of live settings allocate nothing.
+ * frame in hand. Frames and changes allocate nothing, unless they need a new plan.
  */
 typedef struct nz_processor nz_processor;
 

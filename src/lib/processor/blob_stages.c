@@ -4,6 +4,10 @@
 
 nz_status nz_blob_stages_check(const nz_blob_stages *stages, const nz_settings *settings)
 {
+    if (stages->record.blobs.sample_type == NZ_SAMPLE_FLOAT32 &&
+        nz_settings_number(settings, NZ_KEY_BY_VALUE) == NZ_BY_VALUE_TRUE)
+        return nz_fail(NZ_ERROR_ARGUMENT,
+                       "by-value needs whole numbers, but the stream's values are float32");
     nz_plan items;
     return nz_plan_blobs(stages->width, stages->height, settings, &items);
 }

@@ -24,11 +24,31 @@ void nz_processor_retire(nz_processor *processor)
     processor->compactor = NULL;
 }
 
+void nz_processor_drop_list(nz_processor *processor)
+{
+    nz_list_release(processor->own_list);
+    processor->own_list = NULL;
+    processor->list.points = (nz_points){0};
+}
+
 static nz_status settle_auto(nz_settings *settings, nz_key_id key, const char *text)
 {
     const nz_setting *setting = nz_setting_of(key);
     bool is_auto = nz_settings_number(settings, key) == (setting->choices ? 0 : NZ_AUTO);
     return is_auto ? nz_layer_set(&settings->given, key, text) : NZ_OK;
+}
+
+/* A compactor would take these, and then every frame would fail. */
+static nz_status check_stream(const nz_processor *processor, const nz_settings *settings)
+{
+    if (nz_settings_number(settings, NZ_KEY_LIST_SLOTS) == 0)
+        return nz_fail(NZ_ERROR_ARGUMENT, "list-slots is 0, but a processor needs 1 or more");
+    if (processor->kind == NZ_RECORD_BLOBS &&
+        nz_settings_number(settings, NZ_KEY_COORDS) == NZ_WANT_NO_COORDS)
+        return nz_fail(NZ_ERROR_ARGUMENT,
+                       "with coords=none the list has no coordinates, but blobs need them; use "
+                       "coords=xy or coords=index");
+    return NZ_OK;
 }
 
 /* A stream knows more of what auto should be than a compactor does. */
@@ -65,13 +85,12 @@ static nz_fallback fallback_of(const nz_compactor *compactor)
 nz_status nz_processor_plan(nz_processor *processor, nz_shape shape, const nz_settings *settings)
 {
     nz_compactor *made;
+    NZ_TRY(check_stream(processor, settings));
     processor->adapted = *settings;
     NZ_TRY(adapt(processor, &processor->adapted));
     NZ_TRY(nz_compactor_create(&shape, &processor->adapted, &made));
     nz_processor_retire(processor);
     processor->compactor = made;
-    processor->has_restarted |=
-        processor->shape.format && !nz_same_shape(&shape, &processor->shape);
     processor->shape = shape;
     processor->shape.format = made->spec.shape.format; /* the caller's text need not last */
 
@@ -88,6 +107,8 @@ nz_status nz_processor_reshape(nz_processor *processor, nz_shape shape)
 {
     const nz_format *format;
     NZ_TRY(nz_shape_check(&shape, &format));
+    processor->has_restarted |=
+        processor->shape.format && !nz_same_shape(&shape, &processor->shape);
     nz_processor_retire(processor);
     return nz_processor_plan(processor, shape, &processor->settings);
 }
@@ -97,5 +118,6 @@ nz_status nz_processor_leave_gpu(nz_processor *processor)
     processor->has_left_gpu = true;
     processor->counters[NZ_COUNTER_GPU_FALLBACKS]++;
     note_fallback(processor, NZ_FALLBACK_FAULT, nz_last_error());
+    nz_processor_drop_list(processor);
     return nz_processor_reshape(processor, processor->shape);
 }

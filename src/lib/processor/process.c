@@ -4,14 +4,14 @@
 /* Each image says anew where it lies, so that is no change of shape. */
 static nz_status follow_shape(nz_processor *processor, const nz_shape *shape)
 {
-    if (!processor->compactor)
-        return nz_processor_reshape(processor, *shape);
     const nz_shape *planned = &processor->shape;
     nz_shape placed = *shape;
     placed.flags = (shape->flags & ~(uint32_t)NZ_SHAPE_ON_GPU) | (planned->flags & NZ_SHAPE_ON_GPU);
-    if (nz_same_shape(planned, &placed))
+    if (processor->compactor && nz_same_shape(planned, &placed))
         return NZ_OK;
-    return nz_processor_reshape(processor, processor->lends_slots ? placed : *shape);
+    nz_processor_drop_list(processor);
+    return nz_processor_reshape(processor,
+                                processor->compactor && processor->lends_slots ? placed : *shape);
 }
 
 static bool cpu_may_take_over(const nz_processor *processor, nz_status fault)
@@ -66,10 +66,8 @@ static nz_status compact(nz_processor *processor, const nz_image *frame, const n
 static nz_status compact_into_own_list(nz_processor *processor, const nz_image *frame,
                                        const nz_stamp *stamp, const nz_record **record)
 {
-    if (processor->own_list && processor->own_list->slot.owner != processor->compactor) {
-        nz_list_release(processor->own_list);
-        processor->own_list = NULL;
-    }
+    if (processor->own_list && processor->own_list->slot.owner != processor->compactor)
+        nz_processor_drop_list(processor);
     if (!processor->own_list)
         NZ_TRY(nz_list_acquire(processor->compactor, &processor->own_list));
     return compact(processor, frame, stamp, processor->own_list, record);

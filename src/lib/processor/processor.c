@@ -26,8 +26,7 @@ nz_status nz_processor_create(const nz_settings *settings, nz_record_kind kind,
 
 static void free_plans(nz_processor *processor)
 {
-    nz_list_release(processor->own_list);
-    processor->own_list = NULL;
+    nz_processor_drop_list(processor);
     processor->list = (nz_record){0};
     nz_processor_retire(processor);
     nz_blob_stages_free(&processor->blob_stages);
@@ -53,6 +52,8 @@ nz_status nz_processor_prepare(nz_processor *processor, const nz_shape *shape)
         free_plans(processor);
     else if (!has_slots || !nz_same_shape(shape, &processor->shape))
         status = nz_processor_reshape(processor, *shape);
+    if (status != NZ_OK && processor->compactor) /* The earlier plan stands. */
+        processor->lends_slots = has_slots;
     pthread_mutex_unlock(&processor->lock);
     return status;
 }

@@ -38,5 +38,7 @@ nz_status nz_processor_reshape(nz_processor *processor, nz_shape shape);
 /* Follows a fault of the GPU, whose message is the thread's last. */
 nz_status nz_processor_leave_gpu(nz_processor *processor);
 void nz_processor_retire(nz_processor *processor);
+/* Ends the latest record, whose list keeps the whole of its plan's memory. */
+void nz_processor_drop_list(nz_processor *processor);
 uint64_t nz_processor_count(const nz_processor *processor, nz_counter_id id);
 void nz_processor_gather_hints(nz_processor *processor);

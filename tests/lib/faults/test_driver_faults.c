@@ -158,12 +158,32 @@ static void auto_falls_back_and_says_why(void **state)
     }
 }
 
+/* Or a board would need room for both. The second plan is refused, to show what is held by then. */
+static void a_processor_frees_its_plan_before_one_for_another_shape(void **state)
+{
+    (void)state;
+    static const uint8_t pixels[2];
+    nz_image image = {{"GRAY8", 2, 1}, {pixels}};
+    nz_processor *processor;
+    const nz_record *record;
+    stand_in_pretend("nano");
+    assert_int_equal(nz_processor_create(NULL, NZ_RECORD_POINTS, &processor), NZ_OK);
+    assert_int_equal(nz_processor_set(processor, "backend", "cuda"), NZ_OK);
+    assert_int_equal(nz_processor_set(processor, "roi", "0,0,2,1"), NZ_OK);
+    assert_int_equal(nz_process(processor, &image, NULL, &record), NZ_OK);
+    image.shape.width = 1;
+    assert_int_equal(nz_process(processor, &image, NULL, &record), NZ_ERROR_ARGUMENT);
+    assert_int_equal(stand_in_live(), 0);
+    nz_processor_destroy(processor);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(set_up_names_the_failure_and_leaks_nothing),
         cmocka_unit_test(a_failure_in_mid_stream_spares_earlier_lists),
         cmocka_unit_test(auto_falls_back_and_says_why),
+        cmocka_unit_test(a_processor_frees_its_plan_before_one_for_another_shape),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

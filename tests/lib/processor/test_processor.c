@@ -194,6 +194,50 @@ TEST(another_thread_changes_the_settings_between_frames)
     nz_processor_destroy(processor);
 }
 
+TEST(a_change_that_would_fail_every_frame_is_refused)
+{
+    static const char *const changes[][2] = {
+        {"coords", "none"}, {"list-slots", "0"}, {"by-value", "true"}};
+    nz_processor *processor = processor_for(NZ_RECORD_BLOBS, "");
+    float pixels[] = {1, 0, 2};
+    process(processor, image_of("float32", 3, 1, pixels));
+    for (size_t i = 0; i < LENGTH(changes); i++) {
+        assert_refused(nz_processor_set(processor, changes[i][0], changes[i][1]), NZ_ERROR_ARGUMENT,
+                       changes[i][0]);
+        assert_int_equal(process(processor, image_of("float32", 3, 1, pixels))->blobs.count, 2);
+    }
+    nz_processor_destroy(processor);
+}
+
+TEST(a_restart_by_a_frame_that_did_not_fit_is_flagged)
+{
+    nz_processor *processor = processor_for(NZ_RECORD_POINTS, "reference=previous roi=0,0,2,1");
+    nz_image narrow = BYTES(1);
+    const nz_record *record;
+    process(processor, BYTES(1, 1));
+    assert_refused(nz_process(processor, &narrow, NULL, &record), NZ_ERROR_ARGUMENT, "roi");
+    record = process(processor, BYTES(9, 9));
+    assert_points(&record->points, "");
+    assert_true(record->flags & NZ_RECORD_RESTART);
+    nz_processor_destroy(processor);
+}
+
+TEST(slots_are_planned_after_a_shape_was_refused)
+{
+    nz_processor *processor = processor_for(NZ_RECORD_POINTS, "");
+    nz_image image = BYTES(1);
+    nz_frame *frame;
+    process(processor, image);
+    assert_refused(nz_processor_prepare(processor, &(nz_shape){"GREY9", 1, 1}), NZ_ERROR_ARGUMENT,
+                   "GREY9");
+    assert_ok(nz_processor_prepare(processor, &image.shape));
+    nz_compactor *compactor = nz_processor_compactor(processor);
+    assert_ok(nz_frame_acquire(compactor, &frame));
+    nz_frame_release(frame);
+    nz_compactor_destroy(compactor);
+    nz_processor_destroy(processor);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -205,6 +249,9 @@ int main(void)
         cmocka_unit_test(a_hint_comes_once_in_a_stream),
         cmocka_unit_test(a_list_of_an_earlier_plan_is_sent_back),
         cmocka_unit_test(another_thread_changes_the_settings_between_frames),
+        cmocka_unit_test(a_change_that_would_fail_every_frame_is_refused),
+        cmocka_unit_test(a_restart_by_a_frame_that_did_not_fit_is_flagged),
+        cmocka_unit_test(slots_are_planned_after_a_shape_was_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
