@@ -9,7 +9,6 @@ add_library(gstnonzero_static STATIC
   elements/nzannotate.c elements/nzblobs.c elements/nzcompact.c elements/nzexpand.c
   elements/nzoverlay.c elements/plugin.c
   elements/parse/nzparse.c elements/parse/parse_output.c elements/parse/parse_seek.c
-  elements/parse/typefind.c
   elements/v4l2/caps.c elements/v4l2/capture.c elements/v4l2/feed.c elements/v4l2/nzv4l2src.c
 )
 target_include_directories(gstnonzero_static PUBLIC include)

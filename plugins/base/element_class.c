@@ -75,6 +75,29 @@ void gst_nz_add_pad_template(GstElementClass *element_class, GstPadDirection dir
     gst_caps_unref(caps);
 }
 
+GstPad *gst_nz_add_pad(GstElement *element, const char *name)
+{
+    GstPad *pad = gst_pad_new_from_template(gst_element_get_pad_template(element, name), name);
+
+    gst_element_add_pad(element, pad);
+    return pad;
+}
+
+gboolean gst_nz_map_record(GstElement *element, GstBuffer *buffer, GstMapInfo *map,
+                           nz_record *record)
+{
+    if (!gst_buffer_map(buffer, map, GST_MAP_READ)) {
+        GST_NZ_FAIL(element, RESOURCE, READ, "a list's memory cannot be mapped");
+        return FALSE;
+    }
+    if (nz_record_read(map->data, map->size, record) == NZ_OK)
+        return TRUE;
+    GST_NZ_FAIL(element, STREAM, DECODE, "%s; a file or socket needs nzparse before %s",
+                nz_last_error(), GST_OBJECT_NAME(gst_element_get_factory(element)));
+    gst_buffer_unmap(buffer, map);
+    return FALSE;
+}
+
 GstFlowReturn gst_nz_post_error(GstElement *element, nz_status status, const char *message)
 {
     GQuark domain = GST_LIBRARY_ERROR;

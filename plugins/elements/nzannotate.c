@@ -4,6 +4,8 @@
 #include "plugins/memory/list_meta.h"
 #include "plugins/memory/wrapper_pool.h"
 
+#define FIRST_WRAPPERS 4
+
 G_DECLARE_FINAL_TYPE(GstNzAnnotate, gst_nz_annotate, GST, NZ_ANNOTATE, GstNzCompactBase)
 
 struct _GstNzAnnotate {
@@ -20,15 +22,15 @@ static gboolean set_caps(GstBaseTransform *transform, GstCaps *in, GstCaps *out)
     GstNzAnnotate *self = GST_NZ_ANNOTATE(transform);
     gboolean accepted = PARENT_CLASS->set_caps(transform, in, out);
 
-    g_clear_pointer(&self->wrappers, gst_nz_wrapper_pool_close);
+    g_clear_pointer(&self->wrappers, gst_nz_pool_close);
     if (accepted)
-        self->wrappers = gst_nz_wrapper_pool_new_for_frames(&self->parent.importer->layout);
+        self->wrappers = gst_nz_wrapper_pool_new(FIRST_WRAPPERS, &self->parent.importer->layout);
     return accepted;
 }
 
 static gboolean stop(GstBaseTransform *transform)
 {
-    g_clear_pointer(&GST_NZ_ANNOTATE(transform)->wrappers, gst_nz_wrapper_pool_close);
+    g_clear_pointer(&GST_NZ_ANNOTATE(transform)->wrappers, gst_nz_pool_close);
     return PARENT_CLASS->stop(transform);
 }
 

@@ -68,36 +68,28 @@ static GstFlowReturn publish(GstNzBlobs *self, const nz_record *record, GstBuffe
     return gst_nz_record_base_publish(&self->parent, nz_record_size(record), output);
 }
 
-static GstFlowReturn make_record(GstNzBlobs *self, const GstMapInfo *input, GstBuffer **output)
+static GstFlowReturn make_record(GstNzBlobs *self, const nz_record *list, GstBuffer **output)
 {
-    nz_record list;
-
-    if (nz_record_read(input->data, input->size, &list) != NZ_OK) {
-        GST_NZ_FAIL(self, STREAM, DECODE, "%s; a file or socket needs nzparse before nzblobs",
-                    nz_last_error());
-        return GST_FLOW_ERROR;
-    }
-    if (list.kind != NZ_RECORD_POINTS) {
+    if (list->kind != NZ_RECORD_POINTS) {
         GST_NZ_FAIL(self, STREAM, FORMAT, "the records already hold blobs; leave out nzblobs");
         return GST_FLOW_ERROR;
     }
-    const nz_record *blobs = gst_nz_processing_find_blobs(&self->parent.processing, &list);
+    const nz_record *blobs = gst_nz_processing_find_blobs(&self->parent.processing, list);
     return blobs ? publish(self, blobs, output) : GST_FLOW_ERROR;
 }
 
 static GstFlowReturn generate_output(GstBaseTransform *transform, GstBuffer **output)
 {
     g_autoptr(GstBuffer) list = g_steal_pointer(&transform->queued_buf);
+    nz_record record;
     GstMapInfo map;
 
     *output = NULL;
     if (!list)
         return GST_FLOW_OK;
-    if (!gst_buffer_map(list, &map, GST_MAP_READ)) {
-        GST_NZ_FAIL(transform, RESOURCE, READ, "a list's memory cannot be mapped");
+    if (!gst_nz_map_record(GST_ELEMENT(transform), list, &map, &record))
         return GST_FLOW_ERROR;
-    }
-    GstFlowReturn flow = make_record(GST_NZ_BLOBS(transform), &map, output);
+    GstFlowReturn flow = make_record(GST_NZ_BLOBS(transform), &record, output);
     gst_buffer_unmap(list, &map);
     if (flow == GST_FLOW_OK) {
         gst_buffer_copy_into(*output, list, GST_BUFFER_COPY_TIMESTAMPS, 0, (gsize)-1);

@@ -1,6 +1,7 @@
 /* nzexpand: lists back into grey video. Each record's header decides the frame's size and depth. */
 #include "lib/record/items.h"
 #include "plugins/base/element_class.h"
+#include "plugins/memory/wrapper_pool.h"
 
 #include <gst/video/video.h>
 
@@ -23,13 +24,6 @@ struct _GstNzExpand {
 };
 
 G_DEFINE_TYPE(GstNzExpand, gst_nz_expand, GST_TYPE_ELEMENT)
-
-static void close_pool(GstNzExpand *self)
-{
-    if (self->pool)
-        gst_buffer_pool_set_active(self->pool, FALSE);
-    g_clear_object(&self->pool);
-}
 
 static gboolean describe_frame(GstNzExpand *self, const nz_record *record, gboolean binary,
                                GstVideoInfo *info)
@@ -85,7 +79,7 @@ static GstFlowReturn negotiate(GstNzExpand *self, GstVideoInfo *info)
     g_autoptr(GstCaps) caps = gst_video_info_to_caps(info);
     gboolean is_first = !gst_pad_has_current_caps(self->srcpad);
 
-    close_pool(self);
+    g_clear_pointer(&self->pool, gst_nz_pool_close);
     /* A flush discards the caps. With no pool, the next record sends them again. */
     if (!gst_pad_push_event(self->srcpad, gst_event_new_caps(caps)) &&
         !has_caps_of(self->srcpad, caps))
@@ -95,13 +89,8 @@ static GstFlowReturn negotiate(GstNzExpand *self, GstVideoInfo *info)
 
     /* Drawing is scattered writes, which suit plain memory better than a sink's own. */
     self->info = *info;
-    self->pool = gst_video_buffer_pool_new();
-    GstStructure *config = gst_buffer_pool_get_config(self->pool);
-    gst_buffer_pool_config_set_params(config, caps, info->size, 0, 0);
-    if (gst_buffer_pool_set_config(self->pool, config) &&
-        gst_buffer_pool_set_active(self->pool, TRUE))
-        return GST_FLOW_OK;
-    return GST_FLOW_NOT_NEGOTIATED;
+    self->pool = gst_nz_pool_open(gst_video_buffer_pool_new(), caps, info->size, 0);
+    return gst_buffer_pool_is_active(self->pool) ? GST_FLOW_OK : GST_FLOW_NOT_NEGOTIATED;
 }
 
 static void draw(const GstVideoInfo *info, const nz_points *points, gboolean binary, guint8 *pixels)
@@ -121,21 +110,15 @@ static void draw(const GstVideoInfo *info, const nz_points *points, gboolean bin
     }
 }
 
-static GstFlowReturn expand(GstNzExpand *self, const GstMapInfo *list, GstBuffer **frame)
+static GstFlowReturn expand(GstNzExpand *self, const nz_record *record, GstBuffer **frame)
 {
     GST_OBJECT_LOCK(self);
     gboolean binary = self->binary;
     GST_OBJECT_UNLOCK(self);
-    nz_record record;
     GstVideoInfo info;
     GstMapInfo pixels;
 
-    if (nz_record_read(list->data, list->size, &record) != NZ_OK) {
-        GST_NZ_FAIL(self, STREAM, DECODE, "%s; a file or socket needs nzparse before nzexpand",
-                    nz_last_error());
-        return GST_FLOW_ERROR;
-    }
-    if (!describe_frame(self, &record, binary, &info))
+    if (!describe_frame(self, record, binary, &info))
         return GST_FLOW_ERROR;
 
     gboolean is_negotiated = self->pool && gst_video_info_is_equal(&info, &self->info);
@@ -143,7 +126,7 @@ static GstFlowReturn expand(GstNzExpand *self, const GstMapInfo *list, GstBuffer
     if (flow == GST_FLOW_OK)
         flow = gst_buffer_pool_acquire_buffer(self->pool, frame, NULL);
     if (flow == GST_FLOW_OK && gst_buffer_map(*frame, &pixels, GST_MAP_WRITE)) {
-        draw(&info, &record.points, binary, pixels.data);
+        draw(&info, &record->points, binary, pixels.data);
         gst_buffer_unmap(*frame, &pixels);
     }
     return flow;
@@ -154,13 +137,12 @@ static GstFlowReturn chain(G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuff
     GstNzExpand *self = GST_NZ_EXPAND(parent);
     GstFlowReturn flow = GST_FLOW_ERROR;
     GstBuffer *frame = NULL;
+    nz_record record;
     GstMapInfo map;
 
-    if (gst_buffer_map(list, &map, GST_MAP_READ)) {
-        flow = expand(self, &map, &frame);
+    if (gst_nz_map_record(GST_ELEMENT(self), list, &map, &record)) {
+        flow = expand(self, &record, &frame);
         gst_buffer_unmap(list, &map);
-    } else {
-        GST_NZ_FAIL(self, RESOURCE, READ, "cannot map a list for reading");
     }
     if (flow == GST_FLOW_OK)
         gst_buffer_copy_into(frame, list, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0,
@@ -201,7 +183,7 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
         GST_ELEMENT_CLASS(gst_nz_expand_parent_class)->change_state(element, transition);
 
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
-        close_pool(GST_NZ_EXPAND(element));
+        g_clear_pointer(&GST_NZ_EXPAND(element)->pool, gst_nz_pool_close);
     return result;
 }
 
@@ -227,19 +209,12 @@ static void gst_nz_expand_class_init(GstNzExpandClass *klass)
     element_class->change_state = change_state;
 }
 
-static GstPad *new_pad(GstNzExpand *self, const char *name)
-{
-    return gst_pad_new_from_template(gst_element_get_pad_template(GST_ELEMENT(self), name), name);
-}
-
 static void gst_nz_expand_init(GstNzExpand *self)
 {
     self->fps_d = 1;
-    self->sinkpad = new_pad(self, "sink");
+    self->sinkpad = gst_nz_add_pad(GST_ELEMENT(self), "sink");
     gst_pad_set_chain_function(self->sinkpad, chain);
     gst_pad_set_event_function(self->sinkpad, sink_event);
-    gst_element_add_pad(GST_ELEMENT(self), self->sinkpad);
-    self->srcpad = new_pad(self, "src");
+    self->srcpad = gst_nz_add_pad(GST_ELEMENT(self), "src");
     gst_pad_use_fixed_caps(self->srcpad);
-    gst_element_add_pad(GST_ELEMENT(self), self->srcpad);
 }

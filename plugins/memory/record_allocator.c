@@ -335,7 +335,7 @@ static void add_reserve(GstNzRecordAllocator *self, guint8 *reserve, size_t byte
     self->reserve_bytes = bytes;
     for (gsize i = 0; i < MIN(bytes / NZ_RECORD_HEADER_BYTES, MAX_RESERVE_RECORDS); i++)
         add_record(self, &self->free_in_reserve, IN_RESERVE);
-    self->wrappers = gst_nz_wrapper_pool_new(self->owned->len);
+    self->wrappers = gst_nz_wrapper_pool_new(self->owned->len, NULL);
 }
 
 GstNzRecordAllocator *gst_nz_record_allocator_new(GstNzFrameAllocator *frames,
@@ -377,6 +377,6 @@ GstNzRecordAllocator *gst_nz_record_allocator_new_plain(gsize slot_bytes, guint 
 
 void gst_nz_record_allocator_close(GstNzRecordAllocator *self)
 {
-    g_clear_pointer(&self->wrappers, gst_nz_wrapper_pool_close);
+    g_clear_pointer(&self->wrappers, gst_nz_pool_close);
     gst_object_unref(self);
 }

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define FIRST_FRAME_WRAPPERS 4
-
 struct _GstNzWrapperPool {
     GstBufferPool parent;
     gboolean for_frames;
@@ -69,32 +67,27 @@ static void gst_nz_wrapper_pool_init(G_GNUC_UNUSED GstNzWrapperPool *self)
 {
 }
 
-static GstBufferPool *open_pool(GstNzWrapperPool *self, guint count)
+GstBufferPool *gst_nz_pool_open(gpointer pool, GstCaps *caps, guint bytes, guint count)
 {
-    GstBufferPool *pool = gst_object_ref_sink(self);
     GstStructure *config = gst_buffer_pool_get_config(pool);
 
-    gst_buffer_pool_config_set_params(config, NULL, 0, count, 0);
+    gst_buffer_pool_config_set_params(config, caps, bytes, count, 0);
     gst_buffer_pool_set_config(pool, config);
     gst_buffer_pool_set_active(pool, TRUE);
     return pool;
 }
 
-GstBufferPool *gst_nz_wrapper_pool_new(guint count)
-{
-    return open_pool(g_object_new(GST_TYPE_NZ_WRAPPER_POOL, NULL), count);
-}
-
-GstBufferPool *gst_nz_wrapper_pool_new_for_frames(const GstNzFrameInfo *layout)
+GstBufferPool *gst_nz_wrapper_pool_new(guint count, const GstNzFrameInfo *layout)
 {
     GstNzWrapperPool *self = g_object_new(GST_TYPE_NZ_WRAPPER_POOL, NULL);
 
-    self->for_frames = TRUE;
-    self->layout = *layout;
-    return open_pool(self, FIRST_FRAME_WRAPPERS);
+    self->for_frames = layout != NULL;
+    if (layout)
+        self->layout = *layout;
+    return gst_nz_pool_open(gst_object_ref_sink(self), NULL, 0, count);
 }
 
-void gst_nz_wrapper_pool_close(GstBufferPool *pool)
+void gst_nz_pool_close(GstBufferPool *pool)
 {
     gst_buffer_pool_set_active(pool, FALSE);
     gst_object_unref(pool);

@@ -6,14 +6,16 @@
 #define GST_TYPE_NZ_WRAPPER_POOL (gst_nz_wrapper_pool_get_type())
 G_DECLARE_FINAL_TYPE(GstNzWrapperPool, gst_nz_wrapper_pool, GST, NZ_WRAPPER_POOL, GstBufferPool)
 
-/** An active pool that starts with `count` buffers, and grows rather than waits. */
-GstBufferPool *gst_nz_wrapper_pool_new(guint count);
+/**
+ * An active pool that starts with `count` buffers, and grows rather than waits. To wrap frames, it
+ * needs their `layout`, and then allocates no video meta and no list meta for each; else give NULL.
+ */
+GstBufferPool *gst_nz_wrapper_pool_new(guint count, const GstNzFrameInfo *layout);
 
-/** The same for gst_nz_wrapper_pool_wrap(), which then allocates no video meta and no list meta. */
-GstBufferPool *gst_nz_wrapper_pool_new_for_frames(const GstNzFrameInfo *layout);
-
-/** Deactivates and unreferences the pool. Its buffers stay valid. */
-void gst_nz_wrapper_pool_close(GstBufferPool *pool);
+/** Configures a new pool of any kind, with no maximum, and returns it active. */
+GstBufferPool *gst_nz_pool_open(gpointer pool, GstCaps *caps, guint bytes, guint count);
+/** Deactivates and unreferences a pool of any kind. Its buffers stay valid. */
+void gst_nz_pool_close(GstBufferPool *pool);
 
 /** A buffer that takes over `memory`. */
 GstBuffer *gst_nz_wrapper_pool_carry(GstBufferPool *pool, GstMemory *memory);

@@ -7,7 +7,6 @@
 #include "plugins/base/element_class.h"
 #include "plugins/elements/parse/parse_output.h"
 #include "plugins/elements/parse/parse_seek.h"
-#include "plugins/elements/parse/typefind.h"
 
 #include <stdatomic.h>
 
@@ -374,23 +373,16 @@ static void gst_nz_parse_class_init(GstNzParseClass *klass)
 
 static void gst_nz_parse_init(GstNzParse *self)
 {
-    GstElement *element = GST_ELEMENT(self);
-    GstElementClass *klass = GST_ELEMENT_GET_CLASS(self);
-
-    self->sink =
-        gst_pad_new_from_template(gst_element_class_get_pad_template(klass, "sink"), "sink");
+    self->sink = gst_nz_add_pad(GST_ELEMENT(self), "sink");
     gst_pad_set_activate_function(self->sink, activate);
     gst_pad_set_activatemode_function(self->sink, activate_mode);
     gst_pad_set_chain_function(self->sink, chain);
     gst_pad_set_event_function(self->sink, sink_event);
-    gst_element_add_pad(element, self->sink);
 
-    self->source =
-        gst_pad_new_from_template(gst_element_class_get_pad_template(klass, "src"), "src");
+    self->source = gst_nz_add_pad(GST_ELEMENT(self), "src");
     gst_pad_use_fixed_caps(self->source);
     gst_pad_set_event_function(self->source, source_event);
     gst_pad_set_query_function(self->source, source_query);
-    gst_element_add_pad(element, self->source);
 
     self->values[PROP_MAX_RECORD_BYTES] = DEFAULT_MAX_RECORD_BYTES;
     release(self);

@@ -1,18 +1,14 @@
 #include "plugins/elements/parse/parse_output.h"
 
 #include "plugins/memory/messages.h"
+#include "plugins/memory/wrapper_pool.h"
 
 #include <gst/video/video.h>
-#include <nonzero/gst.h>
 
 void gst_nz_parse_output_reset(GstNzParseOutput *output, GstPad *pad)
 {
-    for (int i = 0; i < GST_NZ_SIZE_CLASSES; i++) {
-        if (output->pools[i]) {
-            gst_buffer_pool_set_active(output->pools[i], FALSE);
-            gst_object_unref(output->pools[i]);
-        }
-    }
+    for (int i = 0; i < GST_NZ_SIZE_CLASSES; i++)
+        g_clear_pointer(&output->pools[i], gst_nz_pool_close);
     *output = (GstNzParseOutput){.pad = pad};
     gst_nz_parse_output_restart(output, NULL, gst_util_seqnum_next());
 }
@@ -97,13 +93,9 @@ static GstBuffer *take_buffer(GstNzParseOutput *output, gsize size)
 
     if (size_class >= GST_NZ_SIZE_CLASSES)
         return NULL;
-    if (!output->pools[size_class]) {
-        GstBufferPool *pool = output->pools[size_class] = gst_buffer_pool_new();
-        GstStructure *config = gst_buffer_pool_get_config(pool);
-        gst_buffer_pool_config_set_params(config, NULL, 1U << size_class, 0, 0);
-        gst_buffer_pool_set_config(pool, config);
-        gst_buffer_pool_set_active(pool, TRUE);
-    }
+    if (!output->pools[size_class])
+        output->pools[size_class] =
+            gst_nz_pool_open(gst_buffer_pool_new(), NULL, 1U << size_class, 0);
     if (gst_buffer_pool_acquire_buffer(output->pools[size_class], &buffer, NULL) != GST_FLOW_OK)
         return NULL;
     gst_buffer_set_size(buffer, (gssize)size);
