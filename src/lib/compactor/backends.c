@@ -1,8 +1,5 @@
 #include "lib/compactor/backends.h"
 
-#include "lib/cpu/cpu.h"
-#include "lib/cuda/cuda_backend.h"
-
 #include <stdio.h>
 
 /* By the choices of `backend`, which auto tries in order. */

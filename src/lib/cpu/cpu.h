@@ -3,8 +3,6 @@
 
 #include "lib/rule/backend.h"
 
-extern const nz_backend nz_cpu_backend;
-
 typedef struct nz_cpu nz_cpu;
 
 typedef struct nz_cpu_options {

@@ -1,5 +1,4 @@
-#include "lib/cuda/cuda_backend.h"
-
+/* The CUDA back end: brings a frame to the GPU, launches, and brings the list back. */
 #include "lib/base/error.h"
 #include "lib/cuda/device_checks.h"
 #include "lib/cuda/launch.h"

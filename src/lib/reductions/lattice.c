@@ -18,56 +18,7 @@ static void add_lattice_parts(nz_part *parts, uint32_t max_points, bool on_gpu)
 
 static const nz_reduction reduction = {nz_lattice_kernels, add_lattice_parts};
 
-struct nz_lattice {
-    nz_runner runner;
-};
-
-nz_status nz_plan_lattice(size_t max_points, const nz_settings *settings, nz_plan *plan)
-{
-    return nz_runner_plan(&reduction, max_points, settings, plan);
-}
-
-nz_status nz_lattice_create(size_t max_points, const nz_settings *settings, nz_lattice **lattice)
-{
-    NZ_REQUIRE(lattice);
-    nz_runner *runner;
-    nz_status status = nz_runner_create(&reduction, max_points, settings, &runner);
-    *lattice = (nz_lattice *)runner;
-    return status;
-}
-
-void nz_lattice_destroy(nz_lattice *lattice)
-{
-    nz_runner_destroy((nz_runner *)lattice);
-}
-
-nz_status nz_lattice_set_points(nz_lattice *lattice, const void *points, nz_real_type type,
-                                size_t count, uint32_t dimensions, ptrdiff_t stride)
-{
-    NZ_REQUIRE(lattice);
-    return nz_cloud_set_points(&lattice->runner.cloud, points, type, count, dimensions, stride);
-}
-
-nz_status nz_lattice_set_list(nz_lattice *lattice, const nz_points *list)
-{
-    NZ_REQUIRE(lattice);
-    return nz_cloud_set_list(&lattice->runner.cloud, list);
-}
-
-const nz_plan *nz_lattice_plan(const nz_lattice *lattice)
-{
-    return &lattice->runner.arena.plan;
-}
-
-const char *nz_lattice_backend(const nz_lattice *lattice)
-{
-    return lattice->runner.backend;
-}
-
-const char *nz_lattice_fallback(const nz_lattice *lattice)
-{
-    return nz_runner_fallback(&lattice->runner);
-}
+NZ_DEFINE_REDUCTION(lattice, &reduction)
 
 static nz_status check_matrices(const void *matrices, nz_real_type type, size_t count)
 {

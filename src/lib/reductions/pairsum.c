@@ -21,56 +21,7 @@ static void add_pair_parts(nz_part *parts, uint32_t max_points, bool on_gpu)
 
 static const nz_reduction reduction = {nz_pairsum_kernels, add_pair_parts};
 
-struct nz_pairsum {
-    nz_runner runner;
-};
-
-nz_status nz_plan_pairsum(size_t max_points, const nz_settings *settings, nz_plan *plan)
-{
-    return nz_runner_plan(&reduction, max_points, settings, plan);
-}
-
-nz_status nz_pairsum_create(size_t max_points, const nz_settings *settings, nz_pairsum **pairsum)
-{
-    NZ_REQUIRE(pairsum);
-    nz_runner *runner;
-    nz_status status = nz_runner_create(&reduction, max_points, settings, &runner);
-    *pairsum = (nz_pairsum *)runner;
-    return status;
-}
-
-void nz_pairsum_destroy(nz_pairsum *pairsum)
-{
-    nz_runner_destroy((nz_runner *)pairsum);
-}
-
-nz_status nz_pairsum_set_points(nz_pairsum *pairsum, const void *points, nz_real_type type,
-                                size_t count, uint32_t dimensions, ptrdiff_t stride)
-{
-    NZ_REQUIRE(pairsum);
-    return nz_cloud_set_points(&pairsum->runner.cloud, points, type, count, dimensions, stride);
-}
-
-nz_status nz_pairsum_set_list(nz_pairsum *pairsum, const nz_points *list)
-{
-    NZ_REQUIRE(pairsum);
-    return nz_cloud_set_list(&pairsum->runner.cloud, list);
-}
-
-const nz_plan *nz_pairsum_plan(const nz_pairsum *pairsum)
-{
-    return &pairsum->runner.arena.plan;
-}
-
-const char *nz_pairsum_backend(const nz_pairsum *pairsum)
-{
-    return pairsum->runner.backend;
-}
-
-const char *nz_pairsum_fallback(const nz_pairsum *pairsum)
-{
-    return nz_runner_fallback(&pairsum->runner);
-}
+NZ_DEFINE_REDUCTION(pairsum, &reduction)
 
 static nz_status check_question(double scale, double offset, double power)
 {

@@ -122,11 +122,6 @@ void nz_runner_destroy(nz_runner *runner)
     free(runner);
 }
 
-const char *nz_runner_fallback(const nz_runner *runner)
-{
-    return runner->fallback[0] ? runner->fallback : NULL;
-}
-
 void nz_runner_share(nz_runner *runner, nz_task *task, void *context, uint32_t piece_count)
 {
     if (piece_count > 1 && runner->team.size > 1 && runner->process == getpid()) {

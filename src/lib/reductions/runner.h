@@ -49,7 +49,52 @@ nz_status nz_runner_create(const nz_reduction *reduction, size_t max_points,
 /* Accepts NULL. */
 void nz_runner_destroy(nz_runner *runner);
 
-const char *nz_runner_fallback(const nz_runner *runner);
+/* Defines nz_pairsum or nz_lattice, and each of its public calls but the one that runs it. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `kind` is part of names
+#define NZ_DEFINE_REDUCTION(kind, reduction)                                                       \
+    struct nz_##kind {                                                                             \
+        nz_runner runner;                                                                          \
+    };                                                                                             \
+    nz_status nz_plan_##kind(size_t max_points, const nz_settings *settings, nz_plan *plan)        \
+    {                                                                                              \
+        return nz_runner_plan(reduction, max_points, settings, plan);                              \
+    }                                                                                              \
+    nz_status nz_##kind##_create(size_t max_points, const nz_settings *settings, nz_##kind **kind) \
+    {                                                                                              \
+        NZ_REQUIRE(kind);                                                                          \
+        nz_runner *runner;                                                                         \
+        nz_status status = nz_runner_create(reduction, max_points, settings, &runner);             \
+        *kind = (nz_##kind *)runner;                                                               \
+        return status;                                                                             \
+    }                                                                                              \
+    void nz_##kind##_destroy(nz_##kind *kind)                                                      \
+    {                                                                                              \
+        nz_runner_destroy((nz_runner *)kind);                                                      \
+    }                                                                                              \
+    nz_status nz_##kind##_set_points(nz_##kind *kind, const void *points, nz_real_type type,       \
+                                     size_t count, uint32_t dimensions, ptrdiff_t stride)          \
+    {                                                                                              \
+        NZ_REQUIRE(kind);                                                                          \
+        return nz_cloud_set_points(&kind->runner.cloud, points, type, count, dimensions, stride);  \
+    }                                                                                              \
+    nz_status nz_##kind##_set_list(nz_##kind *kind, const nz_points *list)                         \
+    {                                                                                              \
+        NZ_REQUIRE(kind);                                                                          \
+        return nz_cloud_set_list(&kind->runner.cloud, list);                                       \
+    }                                                                                              \
+    const nz_plan *nz_##kind##_plan(const nz_##kind *kind)                                         \
+    {                                                                                              \
+        return &kind->runner.arena.plan;                                                           \
+    }                                                                                              \
+    const char *nz_##kind##_backend(const nz_##kind *kind)                                         \
+    {                                                                                              \
+        return kind->runner.backend;                                                               \
+    }                                                                                              \
+    const char *nz_##kind##_fallback(const nz_##kind *kind)                                        \
+    {                                                                                              \
+        return kind->runner.fallback[0] ? kind->runner.fallback : NULL;                            \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Runs the pieces on the CPU's threads, in no order. */
 void nz_runner_share(nz_runner *runner, nz_task *task, void *context, uint32_t piece_count);

@@ -66,3 +66,5 @@ typedef struct nz_backend {
     /* Waits for what was queued. NULL if nothing ever is. */
     nz_status (*drain)(void *self);
 } nz_backend;
+
+extern const nz_backend nz_cpu_backend, nz_cuda_backend;

@@ -10,8 +10,6 @@ static nz_status check_parts(nz_key_id key, const char *text, const double *part
     if (key == NZ_KEY_ROI && (parts[2] == 0 || parts[3] == 0))
         return nz_fail(NZ_ERROR_ARGUMENT, "roi is %.80s, but its width and height must be above 0",
                        text);
-    if (key == NZ_KEY_CONNECTIVITY && parts[0] != 4 && parts[0] != 8)
-        return nz_fail(NZ_ERROR_ARGUMENT, "connectivity is %.80s, but must be 4 or 8", text);
     if (key == NZ_KEY_WINDOW && (int)parts[0] % 2 == 0)
         return nz_fail(NZ_ERROR_ARGUMENT,
                        "window is %.80s, but must be odd, to have a middle; use %d or %d", text,
