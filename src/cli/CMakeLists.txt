@@ -4,7 +4,7 @@ add_library(nonzero_commands STATIC
   support/args.c support/each_record.c support/file_flags.c
   support/geometry_flags.c support/gstreamer.c support/help.c
   support/noise.c support/processing.c support/progress.c support/reals.c support/reduction.c support/report.c
-  support/nvmm_check.c support/presets.c support/samples.c support/self_check.c support/timing.c
+  support/presets.c support/samples.c support/timing.c
   replay/camera.c replay/decodebin.c replay/feed.c
   replay/images.c replay/input.c replay/run.c replay/pipeline.c
   replay/sink.c replay/quirks.c replay/sources.c replay/video.c
@@ -12,6 +12,7 @@ add_library(nonzero_commands STATIC
   plot/chart.c plot/draw.c plot/plot.c
   commands/bench.c commands/commands.c commands/compact.c commands/convert.c commands/doctor.c
   commands/doctor/findings.c commands/doctor/machine.c commands/doctor/routes.c
+  commands/doctor/nvmm_check.c commands/doctor/self_check.c
   commands/inspect.c commands/inspect/advice.c commands/inspect/survey.c commands/inspect/tally.c
   commands/info.c commands/lattice.c commands/pairsum.c commands/plan.c commands/replay.c
 )

@@ -1,11 +1,16 @@
 #include "cli/support/each_record.h"
 
 #include "cli/support/progress.h"
+#include "io/file/source.h"
 #include "io/read/recording.h"
 
-#include <string.h>
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
 
 #define DEFAULT_MAX_RECORD_BYTES (UINT64_C(1) << 30)
+#define READ_BYTES ((size_t)256 * 1024)
+#define WAIT_MS 100
 #define MAX_GAPS_LISTED 10
 #define DRAIN_US ((gint64)2 * G_USEC_PER_SEC)
 
@@ -37,18 +42,47 @@ static bool has_drained(gint64 *deadline)
     return g_get_monotonic_time() > *deadline;
 }
 
-static bool walk_records(const cli_args *args, nzio_recording *recording, cli_record_visitor visit,
-                         void *context, cli_walk *walk, GError **error)
+/* It comes back often, with nothing if need be, so that the walk can be interrupted. */
+static bool read_more(const nzio_source *source, nz_splitter *splitter, uint64_t *left,
+                      GError **error)
 {
-    const char *name = strcmp(args->operands[0], "-") == 0 ? "standard input" : args->operands[0];
+    size_t size = MIN(READ_BYTES, *left);
+    void *room = nz_splitter_reserve(splitter, size);
+
+    if (!room)
+        return cli_check(NZ_ERROR_MEMORY, error);
+    if (poll(&(struct pollfd){.fd = source->fd, .events = POLLIN}, 1, WAIT_MS) <= 0)
+        return true;
+
+    ssize_t count = read(source->fd, room, size);
+    if (count < 0)
+        return errno == EINTR || errno == EAGAIN ||
+               NZIO_FAIL(error, NZ_ERROR_FILE, "cannot read %s: %s", source->name,
+                         g_strerror(errno));
+    nz_splitter_commit(splitter, (size_t)count);
+    if (count == 0)
+        *left = 0;
+    else if (!source->is_pipe)
+        *left -= (uint64_t)count;
+    return true;
+}
+
+/* A file that is still growing is read as far as it reached when it was opened. */
+static bool walk_records(const cli_args *args, const nzio_source *source, nz_splitter *splitter,
+                         cli_record_visitor visit, void *context, cli_walk *walk, GError **error)
+{
+    const char *name = source->name;
+    uint64_t left = source->is_pipe ? NZ_LEFT_UNKNOWN : source->size;
     gint64 deadline = 0;
     nz_piece piece = {0};
 
     while (piece.type != NZ_PIECE_END && !(cli_interrupted() && has_drained(&deadline))) {
-        double progress = nzio_recording_progress(recording);
-        if (cli_interrupted() && progress >= 0)
+        double progress = source->is_pipe ? CLI_PROGRESS_UNKNOWN
+                                          : 1 - (double)left / (double)MAX(source->size, 1);
+        if (cli_interrupted() && !source->is_pipe)
             return NZIO_FAIL(error, NZ_ERROR_CANCELLED, "interrupted before the end of %s", name);
-        if (!nzio_recording_next(recording, &piece, error))
+        nz_splitter_next(splitter, left, &piece);
+        if (piece.type == NZ_PIECE_NONE && !read_more(source, splitter, &left, error))
             return false;
         if (piece.type == NZ_PIECE_END && walk->records == 0)
             break;
@@ -76,14 +110,15 @@ bool cli_each_record(const cli_args *args, cli_record_visitor visit, void *conte
     if (!cli_integer(args, "max-record-bytes", NZ_RECORD_HEADER_BYTES, UINT64_MAX,
                      &max_record_bytes, error))
         return false;
-    g_autoptr(nzio_recording) recording =
-        nzio_recording_open(args->operands[0], max_record_bytes, error);
-    if (!recording)
+    g_autoptr(nzio_source) source = nzio_source_open(args->operands[0], error);
+    nz_splitter *splitter = NULL;
+    if (!source || !cli_check(nz_splitter_create(0, max_record_bytes, &splitter), error))
         return false;
 
     *walk = (cli_walk){0};
     cli_catch_interrupts();
-    bool done = walk_records(args, recording, visit, context, walk, error);
+    bool done = walk_records(args, source, splitter, visit, context, walk, error);
+    nz_splitter_destroy(splitter);
     cli_progress_erase();
     return done;
 }

@@ -1,7 +1,7 @@
 /* What nonzero doctor has found so far, and the parts that find it. */
 #pragma once
 
-#include "cli/support/report.h"
+#include "cli/support/processing.h"
 
 #include <stdio.h>
 
@@ -27,3 +27,21 @@ void cli_examine_machine(cli_findings *found);
 void cli_examine_backends(cli_findings *found);
 void cli_examine_nvmm(cli_findings *found);
 void cli_examine_speed(cli_findings *found);
+
+/* self_check.c */
+/** Plans for `shape`, with settings given as "name=value name=value". NULL on failure. */
+nz_processor *cli_start_processor(const nz_shape *shape, const char *settings, GError **error);
+
+/** `settings` is such as "backend=cuda". Gives the number of points that it compared. */
+bool cli_self_check(const char *settings, uint64_t *points, GError **error);
+
+/* nvmm_check.c */
+typedef struct cli_nvmm_outcome {
+    char *route;   /**< To free. */
+    char *warning; /**< The first, to free; or NULL. */
+    double fastest_us;
+} cli_nvmm_outcome;
+
+/** `settings` are properties of nzcompact. All the words are ours or GStreamer's, not a user's. */
+bool cli_nvmm_check(const char *converter, const char *format, const char *settings,
+                    cli_nvmm_outcome *outcome, GError **error);

@@ -1,7 +1,5 @@
 /* Checks each way by which a frame can reach a back end, and times them for a report. */
 #include "cli/commands/doctor/findings.h"
-#include "cli/support/nvmm_check.h"
-#include "cli/support/self_check.h"
 #include "cli/support/timing.h"
 
 static void check_backend(cli_findings *found, const char *settings, bool uses_gpu)

@@ -1,5 +1,7 @@
-#include "cli/support/nvmm_check.h"
+/* Checks NVMM on this machine: frames that pass through it must give the ordinary records. */
+#include "cli/commands/doctor/findings.h"
 
+#include <gst/gst.h>
 #include <nonzero/record.h>
 #include <string.h>
 

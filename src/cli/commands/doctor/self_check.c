@@ -1,5 +1,5 @@
-#include "cli/support/self_check.h"
-
+/* Checks a back end, on this machine, against the plain reference. */
+#include "cli/commands/doctor/findings.h"
 #include "cli/support/noise.h"
 
 #include <string.h>
