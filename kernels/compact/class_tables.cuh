@@ -7,26 +7,14 @@ namespace
 {
 
 constexpr int32_t NO_DIFFERENCE = NZ_DIFFERENCES / 2;
+constexpr int32_t GREY_CELL = NO_DIFFERENCE * NZ_DIFFERENCES + NO_DIFFERENCE;
 constexpr uint32_t HALF_LEVELS = 128;
-
-/* The byte at START + `index`. __ldg() would mask it, and add the constant apart. */
-template <uint32_t START, class Index>
-NZ_INLINE uint32_t table_byte(const nz_class_tables *tables, Index index)
-{
-#ifdef __CUDA_ARCH__
-    uint32_t byte;
-    asm("ld.global.nc.u8 %0, [%1+%2];" : "=r"(byte) : "l"(&tables->by_hue[0] + index), "n"(START));
-    return byte;
-#else
-    return reinterpret_cast<const uint8_t *>(tables)[(int64_t)START + index];
-#endif
-}
 
 NZ_INLINE uint32_t classes_by_hue(const nz_class_tables *tables, nz_rgb rgb)
 {
     const int32_t *const c = rgb.channel;
-    return table_byte<NO_DIFFERENCE *(NZ_DIFFERENCES + 1)>(tables, c[0] * NZ_DIFFERENCES + c[2] -
-                                                                       c[1] * (NZ_DIFFERENCES + 1));
+    const int32_t from_grey = c[0] * NZ_DIFFERENCES + c[2] - c[1] * (NZ_DIFFERENCES + 1);
+    return load_byte<GREY_CELL>(reinterpret_cast<const uint8_t *>(tables) + from_grey);
 }
 
 NZ_INLINE uint32_t classes_by_tone(const nz_class_tables *tables, nz_rgb rgb)
@@ -34,7 +22,8 @@ NZ_INLINE uint32_t classes_by_tone(const nz_class_tables *tables, nz_rgb rgb)
     const int32_t *const c = rgb.channel;
     const uint32_t most = (uint32_t)max(c[0], max(c[1], c[2])),
                    least = (uint32_t)min(c[0], min(c[1], c[2]));
-    return table_byte<sizeof(nz_class_tables::by_hue)>(tables, __byte_perm(least, most, 0x2240));
+    return load_byte<sizeof tables->by_hue>(reinterpret_cast<const uint8_t *>(tables) +
+                                            __byte_perm(least, most, 0x2240));
 }
 
 /* nz_class_of(), with no division and no loop. */

@@ -144,13 +144,18 @@ template <uint32_t SIZE> struct signals {
         for (uint32_t i = 0; i < SPAN_WORDS; i++)
             next.at[i] = packed<SIZE>::step_towards(levels.at[i], samples.at[i]);
         store_aligned(job.next_history + offset, next);
-        expose(job, samples, levels);
+        const auto compare = [&] {
 #pragma unroll
-        for (uint32_t i = 0; i < SPAN_WORDS; i++)
-            next.at[i] = packed<SIZE>::next_spread(spreads.at[i], samples.at[i], levels.at[i]);
-        store_aligned(job.next_history + spread_offset, next);
-        subtract(job.rule, samples, levels);
-        return marks_reaching<SIZE>(samples, spreads);
+            for (uint32_t i = 0; i < SPAN_WORDS; i++)
+                next.at[i] = packed<SIZE>::next_spread(spreads.at[i], samples.at[i], levels.at[i]);
+            store_aligned(job.next_history + spread_offset, next);
+            subtract(job.rule, samples, levels);
+            return marks_reaching<SIZE>(samples, spreads);
+        };
+        if (!job.gain) /* a copy of its own shares the comparisons above */
+            return compare();
+        expose(job, samples, levels);
+        return compare();
     }
 
     /* Moves four averages on, and replaces their samples by what the averages were, rounded. */

@@ -135,6 +135,16 @@ NZ_INLINE uint32_t marks_reaching(const span<SIZE> &signals, const span<SIZE> &b
         [&](uint32_t i) { return packed<SIZE>::reaches(signals.at[i], bounds.at[i]); });
 }
 
+template <uint32_t SIZE>
+NZ_INLINE uint32_t marks_in_range(const span<SIZE> &signals, const nz_vector_test &test)
+{
+    using lanes = packed<SIZE>;
+    if (test.beyond.addend | test.beyond.is_low) /* there is an upper bound */
+        return marks_of<SIZE>([&](uint32_t i) { return lanes::in_range(signals.at[i], test); });
+    return marks_of<SIZE>(
+        [&](uint32_t i) { return lanes::at_least(signals.at[i], test.low) & lanes::FLAGS; });
+}
+
 NZ_INLINE uint32_t marks_not_zero(const span<1> &bytes)
 {
     return marks_of<1>([&](uint32_t i) { return packed<1>::not_zero(bytes.at[i]); });

@@ -134,9 +134,7 @@ template <uint32_t SIZE, bool IS_BEHIND_CLASSES> struct span_source : staged_sou
             span<SIZE> now = {};
             uint32_t marks = take(place, word, now);
             /* The test's flip includes `invert`, which here must wait for the other tests. */
-            marks &= marks_of<SIZE>(
-                         [&](uint32_t i) { return packed<SIZE>::in_range(now.at[i], bounds); }) ^
-                     bounds.flip ^ args.spans.inversion;
+            marks &= marks_in_range<SIZE>(now, bounds) ^ bounds.flip ^ args.spans.inversion;
             if (args.spans.reads_min_map && marks && place.is_inner)
                 marks &=
                     marks_reaching<SIZE>(now, load_span<SIZE>(args.job.min_map, place.x, place.y));

@@ -67,11 +67,12 @@ NZ_INLINE void strike_masked(const uint8_t *mask, bool is_inner, uint32_t (&bits
     }
 #pragma unroll
     for (uint32_t round = 0; round < WORDS; round++) {
+        const uint8_t *const own = in_register(mask + round * ROUND_POSITIONS);
 #pragma unroll 1
         for (uint32_t left = bits[round]; left;) {
             const uint32_t top = top_bit(left), bit = 1U << top;
             left ^= bit;
-            bits[round] ^= __ldg(mask + top + round * ROUND_POSITIONS) ? 0 : bit;
+            bits[round] ^= load_byte(own + top) ? 0 : bit;
         }
     }
 }
@@ -207,13 +208,13 @@ template <uint32_t SIZE, uint32_t STEP, uint32_t LOAD> struct vector_source : st
     NZ_INLINE uint32_t value(const nz_compact_args &args, uint32_t first, uint32_t near,
                              uint32_t /* row */)
     {
-        const uint8_t *at =
-            args.vector.base + args.vector.phase + (uint64_t)first * STEP + (uint64_t)near * STEP;
-        uint32_t stored = nz_read(at, SIZE);
+        const uint8_t *start = args.vector.base + args.vector.phase + (uint64_t)first * STEP;
+        const uint8_t *at = (SIZE == 1 ? in_register(start) : start) + (uint64_t)near * STEP;
+        uint32_t stored = SIZE == 1 ? load_byte(at) : nz_read(at, SIZE);
         if (SIZE == 2)
             stored = __byte_perm(stored, 0, args.vector.selector);
         if (LOAD == NZ_LOAD_MAX)
-            stored = max(stored, max((uint32_t)at[1], (uint32_t)at[2]));
+            stored = max(stored, max(load_byte<1>(at), load_byte<2>(at)));
         return nz_shifted(&args.job.rule, stored);
     }
 };

@@ -37,6 +37,27 @@ NZ_INLINE uint32_t in_register(uint32_t value)
     return value;
 }
 
+NZ_INLINE const uint8_t *in_register(const uint8_t *pointer)
+{
+#ifdef __CUDA_ARCH__
+    asm("" : "+l"(pointer));
+#endif
+    return pointer;
+}
+
+/* The byte at `from` + OFFSET, which no kernel writes. __ldg() would mask it, and add that apart.
+ */
+template <uint32_t OFFSET = 0> NZ_INLINE uint32_t load_byte(const uint8_t *from)
+{
+#ifdef __CUDA_ARCH__
+    uint32_t byte;
+    asm volatile("ld.global.nc.u8 %0, [%1+%2];" : "=r"(byte) : "l"(from), "n"(OFFSET));
+    return byte;
+#else
+    return from[OFFSET];
+#endif
+}
+
 NZ_INLINE uint32_t inclusive_sum(uint32_t value)
 {
 #pragma unroll
