@@ -9,6 +9,7 @@
   <buildtool_depend>cmake</buildtool_depend>
   <buildtool_depend>pkg-config</buildtool_depend>
 
+  <depend>diagnostic_msgs</depend>
   <depend>rcl</depend>
   <depend>rcutils</depend>
   <depend>rmw</depend>
@@ -16,6 +17,7 @@
   <depend>rosidl_runtime_c</depend>
   <depend>sensor_msgs</depend>
 
+  <depend>ffmpeg-dev</depend>
   <depend>libcairo2-dev</depend>
   <depend>libgstreamer-plugins-base1.0-dev</depend>
   <depend>libgstreamer1.0-dev</depend>

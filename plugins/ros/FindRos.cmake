@@ -13,7 +13,7 @@ endif()
 set(found "")
 foreach(name rcl rcutils rosidl_runtime_c
         sensor_msgs__rosidl_generator_c sensor_msgs__rosidl_typesupport_c
-        rosgraph_msgs__rosidl_typesupport_c)
+        diagnostic_msgs__rosidl_typesupport_c rosgraph_msgs__rosidl_typesupport_c)
   find_library(NZ_ROS_LIBRARY_${name} ${name} PATHS ${NZ_ROS_PREFIXES} PATH_SUFFIXES lib
                NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
   mark_as_advanced(NZ_ROS_LIBRARY_${name})

@@ -1,5 +1,6 @@
 #include "plugins/ros/node.h"
 
+#include <diagnostic_msgs/msg/diagnostic_array.h>
 #include <rcl/error_handling.h>
 #include <rcl/rcl.h>
 #include <rmw/qos_profiles.h>
@@ -12,9 +13,9 @@
 struct GstNzNode {
     rcl_context_t context;
     rcl_node_t node;
-    rcl_publisher_t publisher;
+    rcl_publisher_t publisher, diagnostics;
     rcl_subscription_t clock;
-    gboolean has_context, has_node, has_publisher, has_clock;
+    gboolean has_context, has_node, has_publisher, has_diagnostics, has_clock;
 
     sensor_msgs__msg__PointCloud2 message;
     const nz_field *fields; /* Those that the message now has. */
@@ -126,6 +127,17 @@ static char *open_publisher(GstNzNode *self, const GstNzNodeOptions *options)
     return self->has_publisher ? NULL : take_fault("publish on the topic", options->topic);
 }
 
+static char *open_diagnostics(GstNzNode *self)
+{
+    rcl_publisher_options_t usual = rcl_publisher_get_default_options();
+
+    self->has_diagnostics =
+        rcl_publisher_init(&self->diagnostics, &self->node,
+                           ROSIDL_GET_MSG_TYPE_SUPPORT(diagnostic_msgs, msg, DiagnosticArray),
+                           "/diagnostics", &usual) == RCL_RET_OK;
+    return self->has_diagnostics ? NULL : take_fault("publish on", "/diagnostics");
+}
+
 static char *open_clock(GstNzNode *self)
 {
     rcl_subscription_options_t chosen = rcl_subscription_get_default_options();
@@ -157,12 +169,12 @@ char *gst_nz_node_open(const GstNzNodeOptions *options, GstNzNode **node)
 
     self->context = rcl_get_zero_initialized_context();
     self->node = rcl_get_zero_initialized_node();
-    self->publisher = rcl_get_zero_initialized_publisher();
+    self->publisher = self->diagnostics = rcl_get_zero_initialized_publisher();
     self->clock = rcl_get_zero_initialized_subscription();
     if ((fault = prepare_message(self, options->frame_id)) ||
         (fault = open_context(self, options->arguments)) || (fault = open_node(self, options)) ||
         (options->uses_sim_time && (fault = open_clock(self))) ||
-        (fault = open_publisher(self, options)))
+        (fault = open_diagnostics(self)) || (fault = open_publisher(self, options)))
         g_clear_pointer(&self, gst_nz_node_close);
     *node = self;
     return fault;
@@ -172,6 +184,8 @@ void gst_nz_node_close(GstNzNode *node)
 {
     if (node->has_publisher)
         succeeds(rcl_publisher_fini(&node->publisher, &node->node));
+    if (node->has_diagnostics)
+        succeeds(rcl_publisher_fini(&node->diagnostics, &node->node));
     if (node->has_clock)
         succeeds(rcl_subscription_fini(&node->clock, &node->node));
     if (node->has_node)
@@ -224,18 +238,14 @@ static gboolean describe_fields(GstNzNode *self, const nz_field *fields)
     return TRUE;
 }
 
-static void set_stamp(GstNzNode *self, gint64 stamp_ns)
+static builtin_interfaces__msg__Time stamp_of(GstNzNode *self, gint64 stamp_ns)
 {
-    builtin_interfaces__msg__Time *stamp = &self->message.header.stamp;
-
-    if (self->has_clock) {
-        /* With no news, the last time stands. ROS's own clock is 0 until the first. */
-        succeeds(rcl_take(&self->clock, &self->sim_time, NULL, NULL));
-        *stamp = self->sim_time.clock;
-    } else {
-        stamp->sec = (gint32)(stamp_ns / GST_SECOND);
-        stamp->nanosec = (guint32)(stamp_ns % GST_SECOND);
-    }
+    if (!self->has_clock)
+        return (builtin_interfaces__msg__Time){(gint32)(stamp_ns / GST_SECOND),
+                                               (guint32)(stamp_ns % GST_SECOND)};
+    /* With no news, the last time stands. ROS's own clock is 0 until the first. */
+    succeeds(rcl_take(&self->clock, &self->sim_time, NULL, NULL));
+    return self->sim_time.clock;
 }
 
 char *gst_nz_node_publish(GstNzNode *node, const GstNzCloud *cloud, gint64 stamp_ns)
@@ -244,7 +254,7 @@ char *gst_nz_node_publish(GstNzNode *node, const GstNzCloud *cloud, gint64 stamp
 
     if (cloud->fields != node->fields && !describe_fields(node, cloud->fields))
         return g_strdup("out of memory for a message's fields");
-    set_stamp(node, stamp_ns);
+    message->header.stamp = stamp_of(node, stamp_ns);
     message->width = cloud->count;
     message->point_step = cloud->item_bytes;
     message->row_step = cloud->count * cloud->item_bytes;
@@ -258,6 +268,36 @@ char *gst_nz_node_publish(GstNzNode *node, const GstNzCloud *cloud, gint64 stamp
     rcl_ret_t result = rcl_publish(&node->publisher, message, NULL);
     message->data = own;
     return result == RCL_RET_OK ? NULL : take_fault("send", "PointCloud2");
+}
+
+static rosidl_runtime_c__String borrow(const char *text)
+{
+    return (rosidl_runtime_c__String){(char *)text, strlen(text), strlen(text) + 1};
+}
+
+void gst_nz_node_report(GstNzNode *node, GstNzCounts counts, gboolean is_losing)
+{
+    static const char *const names[] = {"published", "dropped", "truncated", "frames-lost"};
+    const guint64 numbers[] = {counts.published, counts.dropped, counts.truncated,
+                               counts.frames_lost};
+    char texts[G_N_ELEMENTS(names)][sizeof "18446744073709551615"];
+    diagnostic_msgs__msg__KeyValue values[G_N_ELEMENTS(names)];
+
+    for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_snprintf(texts[i], sizeof texts[i], "%" G_GUINT64_FORMAT, numbers[i]);
+        values[i] = (diagnostic_msgs__msg__KeyValue){borrow(names[i]), borrow(texts[i])};
+    }
+    diagnostic_msgs__msg__DiagnosticStatus status = {
+        .level = is_losing ? diagnostic_msgs__msg__DiagnosticStatus__WARN
+                           : diagnostic_msgs__msg__DiagnosticStatus__OK,
+        .name = borrow(rcl_node_get_fully_qualified_name(&node->node)),
+        .message = borrow(is_losing ? "lists are being truncated or lost" : "OK"),
+        .hardware_id = node->message.header.frame_id,
+        .values = {values, G_N_ELEMENTS(values), G_N_ELEMENTS(values)},
+    };
+    diagnostic_msgs__msg__DiagnosticArray report = {
+        {stamp_of(node, g_get_real_time() * 1000), borrow("")}, {&status, 1, 1}};
+    succeeds(rcl_publish(&node->diagnostics, &report, NULL));
 }
 
 GstNzDelivery gst_nz_node_await_delivery(GstNzNode *node, guint milliseconds)

@@ -1,5 +1,5 @@
 /*
- * A ROS 2 node with one publisher of PointCloud2. Only node.c knows ROS, so tests can replace it.
+ * A ROS 2 node that publishes clouds and counters. Only node.c knows ROS, so tests can replace it.
  * One thread at a time. A function that returns text gives NULL, or a fault to free.
  */
 #pragma once
@@ -22,6 +22,14 @@ gboolean gst_nz_node_has_subscriber(GstNzNode *node);
 
 /** `stamp_ns` is on the system's real-time clock. Under simulated time, /clock replaces it. */
 char *gst_nz_node_publish(GstNzNode *node, const GstNzCloud *cloud, gint64 stamp_ns);
+
+typedef struct {
+    guint64 published, dropped, truncated;
+    guint64 frames_lost; /**< The gaps in the numbers of the frames that were published. */
+} GstNzCounts;
+
+/** Publishes on /diagnostics. It may run beside the node's other calls. */
+void gst_nz_node_report(GstNzNode *node, GstNzCounts counts, gboolean is_losing);
 
 typedef enum {
     GST_NZ_DELIVERY_DONE,

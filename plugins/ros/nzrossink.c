@@ -45,14 +45,14 @@ enum {
 static const GstNzField fields[] = {
     {"topic", G_TYPE_STRING, AT(options.topic), "The topic to publish on", .usual_text = "points"},
     {"frame-id", G_TYPE_STRING, AT(options.frame_id),
-     "The camera's optical frame: x right, y down and z forward", .usual_text = "camera"},
+     "The camera's optical frame: x right, y down and z forward", .usual_text = "camera_optical"},
     {"node-name", G_TYPE_STRING, AT(options.name), "The name of the ROS node",
      .usual_text = "nonzero"},
     {"namespace", G_TYPE_STRING, AT(options.name_space), "The node's namespace", .usual_text = "/"},
     {"ros-args", G_TYPE_STRING, AT(options.arguments),
      "What would follow --ros-args, such as -r points:=markers"},
     {"reliable", G_TYPE_BOOLEAN, AT(options.is_reliable),
-     "Send lost messages again. Otherwise the QoS is the sensor-data profile"},
+     "Send lost messages again. Otherwise the QoS is the sensor-data profile", TRUE},
     {"history", G_TYPE_UINT, AT(options.history),
      "The messages that ROS keeps for a subscriber that is behind: the depth of the QoS", 5, 1,
      MOST_HISTORY},
@@ -101,7 +101,7 @@ static void await_subscriber(GstNzRosSink *self, guint wait_ms)
     for (guint waited = 0; wait_ms && !gst_nz_node_has_subscriber(self->node); waited += POLL_MS) {
         if (waited >= wait_ms) {
             GST_NZ_WARN(self, RESOURCE, NOT_FOUND,
-                        "no subscriber came in %u ms; check the topic and ROS_DOMAIN_ID, and set "
+                        "no subscriber came in %u ms; check the topic and ROS_DOMAIN_ID, and keep "
                         "reliable=true if the subscriber asks for that",
                         wait_ms);
             return;

@@ -35,6 +35,16 @@ static void drop_oldest(GstNzOutbox *self)
     self->dropped++;
 }
 
+static void count_losses(GstNzOutbox *self, const nz_record *record)
+{
+    gboolean follows = self->next_frame && !(record->flags & NZ_RECORD_RESTART);
+
+    if (follows && record->stamp.frame > self->next_frame)
+        self->counts.frames_lost += record->stamp.frame - self->next_frame;
+    self->next_frame = record->stamp.frame + 1;
+    self->counts.truncated += (nz_record_summary(record).flags & NZ_POINTS_TRUNCATED) != 0;
+}
+
 static char *convert(GstNzOutbox *self, GstBuffer *buffer)
 {
     const char *remedy = "a file or socket needs nzparse before nzrossink";
@@ -48,8 +58,8 @@ static char *convert(GstNzOutbox *self, GstBuffer *buffer)
         fault = g_strdup_printf("%s; %s", nz_last_error(), remedy);
     else if (record.size != map.size)
         fault = g_strdup_printf("a buffer holds more than one record; %s", remedy);
-    else
-        fault = gst_nz_cloud_fill(&self->cloud, self->geometry, &record);
+    else if (!(fault = gst_nz_cloud_fill(&self->cloud, self->geometry, &record)))
+        count_losses(self, &record);
     gst_buffer_unmap(buffer, &map);
     return fault;
 }
@@ -66,14 +76,34 @@ static gboolean send_letter(GstNzOutbox *self, GstNzLetter letter)
     return !fault;
 }
 
+/* Called with the lock, which a camera needs while the middleware blocks. */
+static void report(GstNzOutbox *self)
+{
+    GstNzCounts *counts = &self->counts;
+
+    counts->published = self->published;
+    counts->dropped = self->dropped;
+    guint64 losses = counts->dropped + counts->truncated + counts->frames_lost;
+    g_mutex_unlock(&self->lock);
+    gst_nz_node_report(self->node, *counts, losses > self->reported_losses);
+    g_mutex_lock(&self->lock);
+    self->reported_losses = losses;
+}
+
 static gpointer send_all(gpointer outbox)
 {
     GstNzOutbox *self = outbox;
+    gint64 report_time = g_get_monotonic_time() + G_TIME_SPAN_SECOND;
 
     g_mutex_lock(&self->lock);
     while (!self->is_stopping && !self->has_failed) {
+        if (g_get_monotonic_time() >= report_time) {
+            report(self);
+            report_time = g_get_monotonic_time() + G_TIME_SPAN_SECOND;
+            continue;
+        }
         if (self->count == 0) {
-            g_cond_wait(&self->changed, &self->lock);
+            g_cond_wait_until(&self->changed, &self->lock, report_time);
             continue;
         }
         GstNzLetter letter = take_oldest(self);
@@ -87,6 +117,7 @@ static gpointer send_all(gpointer outbox)
         self->published += is_sent;
         g_cond_broadcast(&self->changed);
     }
+    report(self);
     g_mutex_unlock(&self->lock);
     return NULL;
 }
@@ -102,6 +133,8 @@ char *gst_nz_outbox_start(GstNzOutbox *outbox, GstNzNode *node, const nz_geometr
     outbox->most = MIN(history, GST_NZ_OUTBOX_RECORDS);
     outbox->has_failed = outbox->is_interrupted = outbox->is_stopping = FALSE;
     outbox->published = outbox->dropped = 0;
+    outbox->next_frame = outbox->reported_losses = 0;
+    outbox->counts = (GstNzCounts){0};
     g_mutex_unlock(&outbox->lock);
     outbox->thread = g_thread_try_new("nzrossink", send_all, outbox, &error);
     return outbox->thread ? NULL : g_strdup(error->message);

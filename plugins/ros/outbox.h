@@ -18,7 +18,11 @@ typedef struct {
     GstNzNode *node;
     const nz_geometry *geometry;
     GThread *thread;
-    GstNzCloud cloud; /**< The thread's. */
+
+    /* The thread's. */
+    GstNzCloud cloud;
+    GstNzCounts counts;
+    guint64 next_frame, reported_losses;
 
     GMutex lock; /**< Of the rest. */
     GCond changed;

@@ -34,7 +34,12 @@ nz_decoder_module(jpeg libjpeg read/images/jpeg.c)
 nz_decoder_module(tiff libtiff-4
   read/images/tiff.c read/images/tiff_file.c read/images/tiff_pages.c
 )
-nz_decoder_module(fits "cfitsio;zlib" read/images/fits.c)
+pkg_check_modules(NZ_PC_cfitsio QUIET cfitsio) # Optional, since rosdep cannot install it.
+if(NZ_PC_cfitsio_FOUND)
+  nz_decoder_module(fits "cfitsio;zlib" read/images/fits.c)
+else()
+  message(STATUS "FITS is left out: to read it, install libcfitsio-dev")
+endif()
 nz_decoder_module(ffmpeg "libavformat;libavcodec;libswscale;libavutil"
   read/video/complaints.c read/video/container.c read/video/demuxer.c read/video/ending.c
   read/video/movie.c read/video/pixels.c read/video/tracks.c

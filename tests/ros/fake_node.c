@@ -36,6 +36,12 @@ char *gst_nz_node_publish(G_GNUC_UNUSED GstNzNode *node, const GstNzCloud *cloud
     return NULL;
 }
 
+void gst_nz_node_report(G_GNUC_UNUSED GstNzNode *node, GstNzCounts counts,
+                        G_GNUC_UNUSED gboolean is_losing)
+{
+    fake.counts = counts;
+}
+
 GstNzDelivery gst_nz_node_await_delivery(G_GNUC_UNUSED GstNzNode *node, guint milliseconds)
 {
     g_atomic_int_inc(&fake.delivery_waits);

@@ -18,6 +18,7 @@ typedef struct {
     gint is_blocked, is_broken, is_unacknowledged;
     gint open, entered, published, delivery_waits;
 
+    GstNzCounts counts; /* As last reported. */
     FakeMessage messages[FAKE_MOST_MESSAGES];
 } FakeRos;
 

@@ -9,12 +9,14 @@ from pathlib import Path
 
 import numpy as np
 import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.qos import QoSProfile
 from sensor_msgs.msg import PointCloud2
 
 ROOT = Path(__file__).resolve().parents[2]
 PATIENCE = 120  # Only a hang takes this many seconds.
-LOSSLESS = f"reliable=true history=400 subscriber-wait={PATIENCE}000 linger={PATIENCE}000"
+LOSSLESS = f"history=400 subscriber-wait={PATIENCE}000 linger={PATIENCE}000"
+OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 TYPES = [None, "i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"]
 
 
@@ -59,6 +61,19 @@ def listen(node, topic, qos=None):
     clouds = []
     node.create_subscription(PointCloud2, topic, clouds.append, qos or QoSProfile(depth=400))
     return clouds
+
+
+def diagnostics(node):
+    """A list of (level, message, counters) that grows likewise."""
+    reports = []
+
+    def note(array):
+        (status,) = array.status
+        counters = {each.key: int(each.value) for each in status.values}
+        reports.append((status.level, status.message, counters))
+
+    node.create_subscription(DiagnosticArray, "/diagnostics", note, 100)
+    return reports
 
 
 def receive(node, line, count, topic="/points", **options):

@@ -183,6 +183,8 @@ static void stall_under_a_camera(guint side, const char *properties, guint kept)
     for (guint i = 1; i <= kept; i++)
         assert_int_equal(fake.messages[i].first[3], frames - kept + i);
     rig_close(&rig);
+    GstNzCounts counts = {1 + kept, .dropped = frames - 1 - kept, .frames_lost = frames - 1 - kept};
+    assert_memory_equal(&fake.counts, &counts, sizeof counts);
 }
 
 TEST(a_blocked_middleware_stalls_no_camera_and_the_newest_lists_survive)

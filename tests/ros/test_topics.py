@@ -11,12 +11,15 @@ from pathlib import Path
 import nonzero
 import numpy as np
 import pytest
-from rclpy.qos import ReliabilityPolicy, qos_profile_sensor_data
+from rclpy.qos import qos_profile_sensor_data
 from ros_support import (
     LOSSLESS,
+    OK,
     PATIENCE,
     ROOT,
+    WARN,
     assert_within_10_microns,
+    diagnostics,
     finish,
     items_of,
     launched,
@@ -111,14 +114,26 @@ def test_blobs_become_undistorted_bearings(node):
     assert np.array_equal(xyz_of(cloud), nonzero.Geometry(**settings).convert(nonzero.blobs(frame)))
 
 
-def test_the_default_is_the_sensor_data_profile(node):
-    clouds = listen(node, "/points", qos_profile_sensor_data)
+def test_by_default_both_kinds_of_subscriber_are_served(node):
+    reliable, clouds = listen(node, "/points"), listen(node, "/points", qos_profile_sensor_data)
     with launched(f"{CAMERA} ! nzrossink") as process:
-        spin_until(node, lambda: clouds and node.get_publishers_info_by_topic("/points"), process)
-        (publisher,) = node.get_publishers_info_by_topic("/points")
-    assert publisher.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
-    assert publisher.qos_profile.durability == qos_profile_sensor_data.durability
-    assert clouds[0].header.frame_id == "camera" and clouds[0].width > 0
+        spin_until(node, lambda: reliable and clouds, process)
+    assert clouds[0].header.frame_id == "camera_optical" and clouds[0].width > 0
+
+
+def test_diagnostics_warn_while_lists_are_truncated(node):
+    reports = diagnostics(node)
+    with launched(
+        f"concat name=c ! nzcompact min=128 capacity=9 ! nzrossink subscriber-wait={PATIENCE}000 "
+        f"topic=seen videotestsrc pattern=white num-buffers=45 ! {GREY} ! c. "
+        f"videotestsrc pattern=black ! {GREY} ! c."
+    ) as process:
+        listen(node, "/seen")
+        spin_until(node, lambda: reports and reports[-1][:2] == (OK, "OK"), process)
+        spin_until(node, lambda: reports[-1][0] == OK and reports[-1][2]["truncated"], process)
+    counts = reports[-1][2]
+    assert WARN in [level for level, _, _ in reports]
+    assert (counts["truncated"], counts["dropped"], counts["frames-lost"]) == (45, 0, 0)
 
 
 @pytest.mark.parametrize(
@@ -168,7 +183,7 @@ rclpy.spin(node)
 def test_a_frozen_reliable_subscriber_does_not_stop_the_camera():
     line = (
         f"videotestsrc is-live=true pattern=white num-buffers=90 ! {GREY} ! nzcompact "
-        f"! nzrossink reliable=true subscriber-wait={PATIENCE}000 linger=0"
+        f"! nzrossink subscriber-wait={PATIENCE}000 linger=0"
     )
     with running([sys.executable, "-c", FREEZES], env=None) as frozen, launched(line) as process:
         assert os.WSTOPSIG(os.waitpid(frozen.pid, os.WUNTRACED)[1]) == signal.SIGSTOP

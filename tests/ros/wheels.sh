@@ -10,6 +10,7 @@ ros_wheels_fit() {
 
 install_ros_wheels() {
     cached ros-kilted pip_packages ros-rclpy==9.1.2 ros-rcl==10.1.3 ros-sensor-msgs==5.5.1 \
+        ros-diagnostic-msgs==5.5.1 pillow \
         ros-rmw-fastrtps-cpp==9.3.3 rosbags==0.11.9 colcon-core==0.21.3 colcon-ros==0.5.0 \
         colcon-bash==0.5.0 colcon-metadata==0.3.1 colcon-recursive-crawl==0.2.3 pytest
 }

@@ -14,6 +14,7 @@ const void *nzio_module_load(const char *name, GError **error)
     const void *table = module ? dlsym(module, "nzio_module") : NULL;
     if (!table)
         nzio_set_error(error, NZ_ERROR_UNAVAILABLE,
-                       "a decoder does not load: %s; install nonzero again", dlerror());
+                       "a decoder does not load: %s; %s nonzero again", dlerror(),
+                       g_str_equal(name, "fits") ? "install libcfitsio-dev, and build" : "install");
     return table;
 }
