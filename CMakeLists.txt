@@ -21,6 +21,7 @@ include(cmake/Compiler.cmake)
 include(cmake/Kernels.cmake)
 
 add_subdirectory(src/lib)
+add_subdirectory(src/calibration)
 add_subdirectory(src/python EXCLUDE_FROM_ALL)
 if(NZ_GSTREAMER)
   include(cmake/Dependencies.cmake)

@@ -25,6 +25,7 @@
   <depend>libpng-dev</depend>
   <depend>libtiff-dev</depend>
   <depend>libv4l-dev</depend>
+  <depend>yaml</depend>
   <depend>zlib</depend>
   <exec_depend>gstreamer1.0-plugins-base</exec_depend>
   <exec_depend>gstreamer1.0-plugins-good</exec_depend>

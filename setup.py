@@ -38,10 +38,12 @@ class BuildWithCMake(build_ext):
         with tempfile.TemporaryDirectory() as folder:
             subprocess.check_call(["cmake", *options, str(ROOT)], cwd=folder)
             subprocess.check_call(["cmake", "--build", folder, *target])
-            for extension in self.extensions:
-                path = Path(self.get_ext_fullpath(extension.name))
+            built = Path(folder, "python", "nonzero")
+            package = Path(self.get_ext_fullpath("nonzero.libnonzero")).parent
+            for library in built.glob("**/*.so"):  # With libyaml, there is a module too.
+                path = package / library.relative_to(built)
                 path.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy(os.path.join(folder, "python", "nonzero", path.name), str(path))
+                shutil.copy(str(library), str(path))
 
 
 setup(

@@ -11,10 +11,10 @@ _nonzero() {
         words='--help --version replay inspect compact convert info plan doctor bench pairsum lattice'
     elif [[ $word == -* ]]; then
         case ${COMP_WORDS[1]} in
-        replay) words="--help --output --frames --blobs --file-names --plot --preview --preset --format --width --height --stride --rate --reconnect --track --decoder --colours --round --connectivity --by-value --gap --min-area --max-area --max-blobs --order --shapes --rows --ids --max-step --id-confirm --id-memory --id-motion --intrinsics --distortion --depth-scale --controls $settings" ;;
+        replay) words="--help --output --frames --blobs --file-names --plot --preview --preset --format --width --height --stride --rate --reconnect --track --decoder --colours --round --connectivity --by-value --gap --min-area --max-area --max-blobs --order --shapes --rows --ids --max-step --id-confirm --id-memory --id-motion --intrinsics --distortion --lens --calibration --depth-scale --controls $settings" ;;
         inspect) words="--help --frames --preset --pick --blobs --preview --format --width --height --stride --rate --reconnect --track --decoder --colours --round --connectivity --by-value --gap --min-area --max-area --max-blobs --order --shapes --rows --ids --max-step --id-confirm --id-memory --id-motion --controls $settings" ;;
         compact) words="--help --output --format --colours --round --preset $settings" ;;
-        convert) words="--help --output --format --blobs --strict --max-record-bytes --keep-mib --file-mib --connectivity --by-value --gap --min-area --max-area --max-blobs --order --shapes --rows --ids --max-step --id-confirm --id-memory --id-motion --intrinsics --distortion --depth-scale" ;;
+        convert) words="--help --output --format --blobs --strict --max-record-bytes --keep-mib --file-mib --connectivity --by-value --gap --min-area --max-area --max-blobs --order --shapes --rows --ids --max-step --id-confirm --id-memory --id-motion --intrinsics --distortion --lens --calibration --depth-scale" ;;
         info) words="--help --strict --max-record-bytes" ;;
         plan) words="--help --width --height --format --blobs --colours --round --preset --by-value --max-blobs --shapes --rows --ids $settings" ;;
         doctor) words="--help --report" ;;
@@ -108,6 +108,8 @@ _nonzero() {
     *:--id-motion) words='steady random' ;;
     *:--intrinsics) return ;;
     *:--distortion) return ;;
+    *:--lens) words='pinhole fisheye' ;;
+    *:--calibration) ;;
     *:--depth-scale) return ;;
     *:--controls) return ;;
     *:--backend) words='auto cuda cpu' ;;

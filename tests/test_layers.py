@@ -13,6 +13,7 @@ LAYERS = [
     "src/include/nonzero",
     *("src/lib/" + name for name in LIBRARY.split()),
     *("kernels/" + name for name in ("compact", "device_array", "reductions")),
+    "src/calibration",
     "src/io/file",
     *("src/io/read/" + name for name in ("samples", "video", "images", "arrays")),
     *("src/io/" + name for name in ("read", "write")),

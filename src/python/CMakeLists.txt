@@ -10,3 +10,8 @@ add_custom_target(nonzero_python
           ${package}/libcapsule.so
   VERBATIM)
 add_dependencies(nonzero_python nonzero nonzero_capsule)
+if(TARGET nzio_calibration)
+  add_custom_command(TARGET nonzero_python POST_BUILD
+    COMMAND ${CMAKE_COMMAND} -E copy_if_different $<TARGET_FILE:nzio_calibration>
+            ${package}/nonzero/libnzio_calibration.so)
+endif()

@@ -49,6 +49,14 @@ def test_a_calibration_for_another_size_is_refused(centre, items):
     assert not Path("out.ply").exists()
 
 
+def test_a_calibration_file_gives_the_same_columns():
+    Path("a.yaml").write_text("cam0: {intrinsics: [4, 2, 1, 0], D: [], resolution: [3, 2]}")
+    result = run("replay", "a.pgm", "--calibration=a.yaml:cam0", "-o", "-", status=None)
+    if "libyaml-dev" in result.stderr:
+        pytest.skip("this build has no libyaml")
+    assert result.stdout == run("replay", "a.pgm", LENS, "-o", "-").stdout
+
+
 def test_distortion_bends_the_rays():
     text = run("replay", "a.pgm", LENS, "--distortion=0.2,0,0,0,0", "-o", "-").stdout
     x, y = rows(text)[1][4:]

@@ -21,7 +21,7 @@ def link_listed_libraries(folder):
     """Fills it with the pkg-config files that rosdep would bring, and no others."""
     keys = re.findall(r"<depend>(.*)<", Path("src/nonzero/package.xml").read_text())
     names = " ".join(DEBIAN.get(key, key) for key in keys if key in DEBIAN or "-dev" in key).split()
-    others = "recommends suggests conflicts breaks replaces enhances".split()
+    others = ["recommends", "suggests", "conflicts", "breaks", "replaces", "enhances"]
     command = ["apt-cache", "depends", "--recurse", "--installed", *(f"--no-{x}" for x in others)]
     needed = re.findall(r"(?m)^\w\S*", subprocess.check_output([*command, *names], text=True))
     files = subprocess.run(["dpkg", "-L", *needed], capture_output=True, text=True).stdout

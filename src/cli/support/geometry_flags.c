@@ -21,7 +21,8 @@ bool cli_check_geometry(const cli_args *args, GError **error)
                                "a .nz recording holds only pixels, so --%s would be lost; write "
                                "another format, or give it to nonzero convert later",
                                flag);
-    if (path && nz_settings_get(args->settings, "intrinsics"))
+    if (path && (nz_settings_get(args->settings, "intrinsics") ||
+                 nz_settings_get(args->settings, "calibration")))
         cli_say("a .nz recording holds only pixels, so the preset's intrinsics are not applied; "
                 "give them to nonzero convert later");
     return true;

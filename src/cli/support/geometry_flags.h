@@ -1,4 +1,4 @@
-/* --intrinsics, --distortion and --depth-scale, for the commands that write lists. */
+/* The flags of the geometry, for the commands that write lists. */
 #pragma once
 
 #include "cli/support/command.h"

@@ -13,7 +13,7 @@ typedef struct nz_xyz {
 
 /** What an nz_xyz means. */
 typedef enum nz_units {
-    NZ_UNITS_PIXELS = 1,   /**< With no `intrinsics`: the column, the row and 0. */
+    NZ_UNITS_PIXELS = 1,   /**< With no calibration: the column, the row and 0. */
     NZ_UNITS_BEARINGS = 2, /**< With no `depth-scale`: where the undistorted ray has z = 1. */
     NZ_UNITS_METRES = 3,   /**< That ray, at z = the value times `depth-scale`. */
 } nz_units;
@@ -22,8 +22,8 @@ typedef enum nz_units {
 typedef struct nz_geometry nz_geometry;
 
 /**
- * Reads the group "geometry" of `settings`, which may be NULL and is not kept. `distortion` and
- * `depth-scale` are refused without `intrinsics`. A `depth-scale` of 0 is the same as none.
+ * Reads the group "geometry" of `settings`, which may be NULL and is not kept, and any `calibration`
+ * file. The others are refused without that or `intrinsics`. A `depth-scale` of 0 is none.
  */
 NZ_API nz_status nz_geometry_create(const nz_settings *settings, nz_geometry **geometry);
 

@@ -13,8 +13,8 @@ const void *nzio_module_load(const char *name, GError **error)
     void *module = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
     const void *table = module ? dlsym(module, "nzio_module") : NULL;
     if (!table)
-        nzio_set_error(error, NZ_ERROR_UNAVAILABLE,
-                       "a decoder does not load: %s; %s nonzero again", dlerror(),
+        nzio_set_error(error, NZ_ERROR_UNAVAILABLE, "a decoder does not load: %s; %s nonzero again",
+                       dlerror(),
                        g_str_equal(name, "fits") ? "install libcfitsio-dev, and build" : "install");
     return table;
 }

@@ -84,8 +84,10 @@ nzio_writer *nzio_writer_open(const char *path, const char *format_name, const c
 gboolean nzio_writer_set_geometry(nzio_writer *writer, const nz_settings *settings, GError **error)
 {
     const nzio_write_format *format = writer->format;
+    bool has_camera =
+        nz_settings_get(settings, "intrinsics") || nz_settings_get(settings, "calibration");
 
-    if (!format->is_cloud && !(format->holds_geometry && nz_settings_get(settings, "intrinsics")))
+    if (!format->is_cloud && !(format->holds_geometry && has_camera))
         return TRUE;
     nz_status status = nz_geometry_create(settings, &writer->geometry);
     return status == NZ_OK || NZIO_FAIL(error, status, "%s", nz_last_error());

@@ -1,10 +1,13 @@
 #include "lib/base/error.h"
 #include "lib/blobs/runs.h"
+#include "lib/geometry/calibration.h"
 #include "lib/geometry/lens.h"
 #include "lib/settings/settings.h"
 
+#include <dlfcn.h>
 #include <float.h>
 #include <nonzero/geometry.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #define BATCH_ITEMS 256
@@ -13,7 +16,8 @@
 struct nz_geometry {
     nz_units units;
     float centre_x, centre_y, per_column, per_row, depth_scale;
-    bool is_distorted;
+    double width, height; /* of a calibration file, or 0 */
+    bool is_distorted, is_fisheye;
     nz_lens lens;
 };
 
@@ -23,45 +27,112 @@ typedef struct batch {
     size_t count;
 } batch;
 
-static nz_status read_intrinsics(nz_geometry *geometry, nz_value intrinsics)
+static nz_status read_file(const char *name, nz_calibration *camera)
 {
-    const double *parts = intrinsics.parts;
+    /* The module lies with the decoders, in a folder beside this library. */
+    Dl_info library = {.dli_fname = ""};
+    dladdr(nz_version(), &library);
+    const char *slash = strrchr(library.dli_fname, '/');
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%.*snonzero/libnzio_calibration.so",
+                   slash ? (int)(slash + 1 - library.dli_fname) : 0, library.dli_fname);
+
+    void *module = slash ? dlopen(path, RTLD_LAZY | RTLD_LOCAL) : NULL;
+    nz_calibration_reader *read =
+        module ? (nz_calibration_reader *)dlsym(module, "nz_calibration_read") : NULL;
+    if (!read)
+        return nz_fail(NZ_ERROR_UNAVAILABLE,
+                       "calibration needs %s, which does not load; install "
+                       "libyaml-dev, and build nonzero again",
+                       path);
+    if (!read(name, camera))
+        return nz_fail(NZ_ERROR_ARGUMENT, "cannot use the calibration '%s': %s", name,
+                       camera->fault);
+    return NZ_OK;
+}
+
+static nz_status read_camera(const nz_settings *settings, nz_calibration *camera)
+{
+    const char *file = nz_settings_value(settings, NZ_KEY_CALIBRATION).text;
+    nz_value intrinsics = nz_settings_value(settings, NZ_KEY_INTRINSICS);
+    nz_value distortion = nz_settings_value(settings, NZ_KEY_DISTORTION);
+    nz_value lens = nz_settings_value(settings, NZ_KEY_LENS);
+
+    if (file && (intrinsics.text || distortion.text))
+        return nz_fail(NZ_ERROR_ARGUMENT, "calibration gives the %s too; set only one of the two",
+                       intrinsics.text ? "intrinsics" : "distortion");
+    if (file) {
+        NZ_TRY(read_file(file, camera));
+    } else {
+        memcpy(camera->intrinsics, intrinsics.parts, sizeof camera->intrinsics);
+        memcpy(camera->terms, distortion.parts, sizeof camera->terms);
+        camera->term_count = distortion.text ? nz_part_count(distortion.text) : 0;
+        camera->lens = NZ_LENS_UNNAMED;
+    }
+    if (lens.text && camera->lens != NZ_LENS_UNNAMED && camera->lens != lens.parts[0])
+        return nz_fail(NZ_ERROR_ARGUMENT,
+                       "lens is %s, but '%s' names the other model; leave lens out", lens.text,
+                       file);
+    camera->lens = lens.text ? (nz_lens_kind)lens.parts[0] : camera->lens;
+    if (camera->lens == NZ_LENS_UNNAMED && camera->term_count == 4)
+        return nz_fail(NZ_ERROR_ARGUMENT, "a distortion of four terms fits two models; set lens to "
+                                          "pinhole for K1,K2,P1,P2, or to fisheye for K1,K2,K3,K4");
+    if (camera->lens == NZ_LENS_FISHEYE && camera->term_count > 4)
+        return nz_fail(NZ_ERROR_ARGUMENT, "the distortion has %d terms, but a fisheye has 4",
+                       camera->term_count);
+    return NZ_OK;
+}
+
+static nz_status use_camera(nz_geometry *geometry, const nz_calibration *camera)
+{
+    const double *parts = camera->intrinsics;
     for (int i = 0; i < 4; i++)
         if (fabs(parts[i]) > MOST_PIXELS || (i < 2 && parts[i] < 1 / MOST_PIXELS))
             return nz_fail(NZ_ERROR_ARGUMENT,
-                           "intrinsics is %.80s, but FX and FY must be above 0, and all four "
+                           "intrinsics is %g,%g,%g,%g, but FX and FY must be above 0, and all four "
                            "within %g pixels",
-                           intrinsics.text, MOST_PIXELS);
+                           parts[0], parts[1], parts[2], parts[3], MOST_PIXELS);
     geometry->per_column = (float)(1 / parts[0]);
     geometry->per_row = (float)(1 / parts[1]);
     geometry->centre_x = (float)parts[2];
     geometry->centre_y = (float)parts[3];
+    geometry->width = camera->width;
+    geometry->height = camera->height;
+    geometry->is_distorted = geometry->is_fisheye = camera->lens == NZ_LENS_FISHEYE;
+    for (int i = 0; i < NZ_MOST_TERMS; i++)
+        geometry->is_distorted |= camera->terms[i] != 0;
+    if (geometry->is_distorted)
+        geometry->lens = nz_lens_of(camera->terms, geometry->is_fisheye);
     return NZ_OK;
 }
 
 static nz_status read_settings(nz_geometry *geometry, const nz_settings *settings)
 {
-    nz_value intrinsics = nz_settings_value(settings, NZ_KEY_INTRINSICS);
-    nz_value distortion = nz_settings_value(settings, NZ_KEY_DISTORTION);
     nz_value scale = nz_settings_value(settings, NZ_KEY_DEPTH_SCALE);
     bool has_depth = scale.parts[0] != 0;
 
-    if (!intrinsics.text && (distortion.text || has_depth))
-        return nz_fail(NZ_ERROR_ARGUMENT, "%s needs intrinsics; set them too, as FX,FY,CX,CY",
-                       has_depth ? "depth-scale" : "distortion");
+    if (!nz_settings_has(settings, NZ_KEY_INTRINSICS) &&
+        !nz_settings_has(settings, NZ_KEY_CALIBRATION)) {
+        const char *idle = has_depth                                      ? "depth-scale"
+                           : nz_settings_has(settings, NZ_KEY_DISTORTION) ? "distortion"
+                           : nz_settings_has(settings, NZ_KEY_LENS)       ? "lens"
+                                                                          : NULL;
+        geometry->units = NZ_UNITS_PIXELS;
+        return idle ? nz_fail(NZ_ERROR_ARGUMENT,
+                              "%s needs intrinsics; set them too, as FX,FY,CX,CY, "
+                              "or give a calibration",
+                              idle)
+                    : NZ_OK;
+    }
     if (has_depth && (scale.parts[0] < FLT_MIN || scale.parts[0] > FLT_MAX))
         return nz_fail(NZ_ERROR_ARGUMENT,
                        "depth-scale is %.80s, but must be the metres in one unit, such as 0.001",
                        scale.text);
-    geometry->units = !intrinsics.text ? NZ_UNITS_PIXELS
-                      : has_depth      ? NZ_UNITS_METRES
-                                       : NZ_UNITS_BEARINGS;
+    geometry->units = has_depth ? NZ_UNITS_METRES : NZ_UNITS_BEARINGS;
     geometry->depth_scale = (float)scale.parts[0];
-    for (int i = 0; i < NZ_MAX_PARTS; i++)
-        geometry->is_distorted |= distortion.parts[i] != 0;
-    if (geometry->is_distorted)
-        geometry->lens = nz_lens_of(distortion.parts);
-    return intrinsics.text ? read_intrinsics(geometry, intrinsics) : NZ_OK;
+    nz_calibration camera = {0};
+    NZ_TRY(read_camera(settings, &camera));
+    return use_camera(geometry, &camera);
 }
 
 nz_status nz_geometry_create(const nz_settings *settings, nz_geometry **geometry)
@@ -164,8 +235,10 @@ static void unproject(batch *restrict items, const nz_geometry *geometry)
     }
     for (size_t i = 0; geometry->is_distorted && i < items->count; i++) {
         nz_place ray = nz_lens_undistort(&geometry->lens, (nz_place){items->x[i], items->y[i]});
-        items->x[i] = (float)ray.x;
-        items->y[i] = (float)ray.y;
+        double ratio =
+            geometry->is_fisheye ? nz_lens_tangent_ratio(ray.x * ray.x + ray.y * ray.y) : 1;
+        items->x[i] = (float)(ray.x * ratio);
+        items->y[i] = (float)(ray.y * ratio);
         if (isnan(ray.x))
             items->z[i] = NAN;
     }
@@ -217,6 +290,11 @@ static void store(const batch *restrict items, uint8_t *restrict xyz, size_t str
 static nz_status check_size(const nz_geometry *geometry, uint32_t width, uint32_t height)
 {
     double x = geometry->centre_x, y = geometry->centre_y;
+    if (width && geometry->width != 0 && (width != geometry->width || height != geometry->height))
+        return nz_fail(NZ_ERROR_ARGUMENT,
+                       "the calibration is for %gx%g, but the frame is %ux%u; ask the "
+                       "camera for the size at which it was calibrated",
+                       geometry->width, geometry->height, width, height);
     if (!width || (x >= -0.5 && x <= width && y >= -0.5 && y <= height))
         return NZ_OK;
     return nz_fail(NZ_ERROR_ARGUMENT,

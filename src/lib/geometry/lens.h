@@ -1,12 +1,17 @@
-/* OpenCV's five-term model of a lens, and its inverse. Places are on the plane z = 1. */
+/*
+ * OpenCV's models of a lens, and their inverse. Places are on the plane z = 1. A fisheye is the
+ * same polynomial, of places whose radius is the ray's angle and not its tangent.
+ */
 #pragma once
 
 #include "lib/base/portable.h"
 
 #include <math.h>
+#include <stdbool.h>
 
 typedef struct nz_lens {
-    double k1, k2, p1, p2, k3;
+    double over[4], under[3]; /* the radial gain's numerator and denominator, after their 1 */
+    double p1, p2;
     double fold; /* the squared radius at which the image stops growing, and the model with it */
 } nz_lens;
 
@@ -14,23 +19,47 @@ typedef struct nz_place {
     double x, y;
 } nz_place;
 
-/* `terms` are K1,K2,P1,P2,K3. */
-NZ_INLINE nz_lens nz_lens_of(const double *terms)
+/* The radial gain at a squared radius, and twice its derivative. */
+NZ_INLINE double nz_lens_gain(const nz_lens *lens, double square, double *slope)
 {
-    nz_lens lens = {terms[0], terms[1], terms[2], terms[3], terms[4], .fold = 1e-4};
-    /* A squared radius of 1e4 is 89.4 degrees from the axis. */
-    while (lens.fold < 1e4 &&
-           1 + lens.fold * (3 * lens.k1 + lens.fold * (5 * lens.k2 + lens.fold * 7 * lens.k3)) > 0)
-        lens.fold *= 1.01;
+    const double *a = lens->over, *b = lens->under, s = square;
+    double inverse = 1 / (1 + s * (b[0] + s * (b[1] + s * b[2])));
+    double gain = (1 + s * (a[0] + s * (a[1] + s * (a[2] + s * a[3])))) * inverse;
+    double rise = a[0] + s * (2 * a[1] + s * (3 * a[2] + s * 4 * a[3]));
+    *slope = 2 * (rise - gain * (b[0] + s * (2 * b[1] + s * 3 * b[2]))) * inverse;
+    return gain;
+}
+
+/* `k` is K1,K2,P1,P2,K3,K4,K5,K6, or a fisheye's K1,K2,K3,K4. */
+NZ_INLINE nz_lens nz_lens_of(const double *k, bool is_fisheye)
+{
+    nz_lens lens = is_fisheye ? (nz_lens){{k[0], k[1], k[2], k[3]}}
+                              : (nz_lens){{k[0], k[1], k[4]}, {k[5], k[6], k[7]}, k[2], k[3]};
+    const double widest = is_fisheye ? 1.56 * 1.56 : 1e4; /* 89.4 degrees from the axis */
+    /* A fitted ratio may have a root and a pole that all but cancel, so one fall is no fold. */
+    double square = 1e-4, last = 0, slope;
+    for (int falls = 0; falls < 4 && square < widest;) {
+        double radius = sqrt(square) * nz_lens_gain(&lens, square, &slope);
+        falls = radius > last ? 0 : falls + 1;
+        last = radius;
+        square *= 1.01;
+        lens.fold = falls ? lens.fold : fmin(square, widest);
+    }
     return lens;
+}
+
+/* tan(angle) / angle, by Lambert's continued fraction, within 1e-8 radians up to a right angle. */
+NZ_INLINE double nz_lens_tangent_ratio(double squared_angle)
+{
+    const double s = squared_angle;
+    return (135135 - s * (17325 - s * (378 - s))) / (135135 - s * (62370 - s * (3150 - s * 28)));
 }
 
 /* The squared distance by which `ray` misses `seen`, and Newton's step to a better ray. */
 NZ_INLINE double nz_lens_miss(const nz_lens *lens, nz_place ray, nz_place seen, nz_place *step)
 {
     const double x = ray.x, y = ray.y, square = x * x + y * y;
-    double gain = 1 + square * (lens->k1 + square * (lens->k2 + square * lens->k3));
-    double slope = 2 * lens->k1 + square * (4 * lens->k2 + square * 6 * lens->k3);
+    double slope, gain = nz_lens_gain(lens, square, &slope);
     double shear = 2 * (lens->p1 * y + lens->p2 * x);
     double miss_x = seen.x - (x * (gain + shear) + lens->p2 * square);
     double miss_y = seen.y - (y * (gain + shear) + lens->p1 * square);

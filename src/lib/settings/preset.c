@@ -110,7 +110,7 @@ static nz_status parse_statement(const parser *self, char **cursor)
 
     nz_key_id key;
     nz_status found = nz_setting_find(name, &key);
-    bool is_path = found == NZ_OK && nz_setting_of(key)->type == NZ_SETTING_TABLE;
+    bool is_path = found == NZ_OK && nz_setting_of(key)->type >= NZ_SETTING_PATH;
     const char *value = take_value(cursor, is_path);
     if (found != NZ_OK)
         return self->is_first && is_column_heading(name, value) ? NZ_OK : found;

@@ -162,8 +162,12 @@ NZ_DECLARE(INTRINSICS, geometry, "intrinsics", NZ_SETTING_TEXT, .minimum = -INFI
     .placeholder = "FX,FY,CX,CY",
     .help = "The camera's focal lengths and principal point, in pixels")
 NZ_DECLARE(DISTORTION, geometry, "distortion", NZ_SETTING_TEXT, .minimum = -INFINITY, .maximum = INFINITY,
-    .placeholder = "K1,K2,P1,P2,K3",
-    .help = "The lens's distortion, as OpenCV and ROS define it")
+    .placeholder = "K1,K2,P1,P2[,K3[,K4,K5,K6]]",
+    .help = "The lens's distortion, as OpenCV and ROS define it. A fisheye's is K1,K2,K3,K4")
+NZ_DECLARE(LENS, geometry, "lens", CHOICES("pinhole", "fisheye"), .placeholder = "MODEL",
+    .help = "The model that distortion belongs to. Four terms fit both, and so need this")
+NZ_DECLARE(CALIBRATION, geometry, "calibration", NZ_SETTING_PATH, .placeholder = "FILE[:CAMERA]",
+    .help = "Read intrinsics, distortion and lens from the YAML of ROS, OpenCV or Kalibr")
 NZ_DECLARE(DEPTH_SCALE, geometry, "depth-scale", NUMBER(0, INFINITY), .placeholder = "METRES",
     .help = "Metres in one unit of a value. With intrinsics, a point becomes x, y and z in metres")
 NZ_DECLARE(CONTROLS, camera, "controls", NZ_SETTING_TEXT, .live = true, .placeholder = "NAME=VALUE,...",

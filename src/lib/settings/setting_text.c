@@ -143,11 +143,23 @@ static nz_status parse_choice(const nz_setting *setting, const char *text, doubl
     return NZ_ERROR_ARGUMENT;
 }
 
+int nz_part_count(const char *text)
+{
+    int count = 1;
+    for (; *text; text++)
+        count += *text == ',';
+    return count;
+}
+
 /* Numbers, with the placeholder's separators between them. A row with bounds takes whole ones. */
 static nz_status parse_pattern(const nz_setting *setting, const char *text, double *parts)
 {
     const char *pattern = setting->placeholder, *rest = text;
     bool is_whole = isfinite(setting->maximum);
+    if (strcmp(setting->name, "distortion") == 0) { /* Its placeholder has optional parts. */
+        int count = nz_part_count(text);
+        pattern = count == 4 ? ",,," : count == 5 ? ",,,," : pattern;
+    }
     do {
         pattern += strcspn(pattern, ",:");
         *parts = take_number(&rest);

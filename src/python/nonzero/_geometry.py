@@ -24,7 +24,7 @@ def _check_room(out: object, count: int) -> None:
 
 
 class Geometry:
-    """A camera's `intrinsics`, `distortion` and `depth_scale`, as keywords or a `preset_file`."""
+    """From `calibration`, or `intrinsics`, `distortion` and `lens`; `depth_scale`; or a preset."""
 
     def __init__(self, **settings: Any) -> None:
         chosen = Settings(settings, (*GEOMETRY, "preset_file"))

@@ -1,6 +1,6 @@
 /* Conversion to the camera's frame. tests/python/test_geometry.py has OpenCV and a real frame. */
-#include "support/allocations.h"
 #include "lib/harness.h"
+#include "support/allocations.h"
 
 #include <stdio.h>
 
@@ -187,9 +187,12 @@ TEST(parts_at_any_stride_equal_the_whole_and_allocate_nothing)
 TEST(bad_settings_are_refused_by_name)
 {
     const char *const texts[][3] = {
-        {"intrinsics", "1,2,3", "FX,FY,CX,CY"},          {"intrinsics", "1,2,3,4,5", "FX,FY,CX,CY"},
-        {"intrinsics", "1,2,inf,4", "finite"},           {"distortion", "0,nan,0,0,0", "finite"},
-        {"distortion", "0,0,0,0,0,0", "K1,K2,P1,P2,K3"}, {"roi", "0.5,0,4,4", "whole"},
+        {"intrinsics", "1,2,3", "FX,FY,CX,CY"},
+        {"intrinsics", "1,2,3,4,5", "FX,FY,CX,CY"},
+        {"intrinsics", "1,2,inf,4", "finite"},
+        {"distortion", "0,nan,0,0,0", "finite"},
+        {"distortion", "0,0,0,0,0,0", "K1,K2,P1,P2[,K3"},
+        {"roi", "0.5,0,4,4", "whole"},
     };
     nz_settings *settings = settings_from("");
     for (size_t i = 0; i < LENGTH(texts); i++)
@@ -200,6 +203,10 @@ TEST(bad_settings_are_refused_by_name)
     const char *const cases[][2] = {
         {"depth-scale=0.001", "depth-scale needs intrinsics"},
         {"distortion=0.1,0,0,0,0", "distortion needs intrinsics"},
+        {"lens=fisheye", "lens needs intrinsics"},
+        {CAMERA " distortion=0.1,0,0,0", "pinhole for K1,K2,P1,P2, or to fisheye"},
+        {CAMERA " distortion=0.1,0,0,0,0 lens=fisheye", "5 terms, but a fisheye has 4"},
+        {CAMERA " calibration=left.yaml", "only one of the two"},
         {"intrinsics=500,0,320,240", "above 0"},
         {"intrinsics=500,500,1e40,240", "within"},
         {CAMERA " depth-scale=inf", "depth-scale is inf"},
