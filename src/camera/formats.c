@@ -16,7 +16,7 @@
     PACKED(code10, order "10le", BAYER, 2), PACKED(code12, order "12le", BAYER, 2), \
     PACKED(code14, order "14le", BAYER, 2), PACKED(code16, order "16le", BAYER, 2)
 
-/* Codes are spelt out, since old kernel headers lack many. Earlier rows are preferred. */
+/* Codes are spelt out, since old kernel headers lack many. Earlier entries are preferred. */
 static const nz_camera_format formats[] = {
     PACKED("GREY", "GRAY8", GREY, 1),
     PACKED("Y16", "GRAY16_LE", GREY, 2),

@@ -16,13 +16,13 @@
 #define PLANAR_RGB(r, g, b) NZ_FAMILY_RGB, {{r, 0, 1}, {g, 0, 1}, {b, 0, 1}}
 #define PLANAR_GBRA NZ_FAMILY_RGB, {{2, 0, 1}, {0, 0, 1}, {1, 0, 1}, {3, 0, 1}}
 
-/* Rows of the table */
-#define ROW(name, type, depth, big_endian, family, ...) \
+/* Entries of the table */
+#define ENTRY(name, type, depth, big_endian, family, ...) \
     {name, family, NZ_SAMPLE_##type, depth, big_endian, __VA_ARGS__}
-#define FORMAT(name, type, depth, ...) ROW(name, type, depth, false, __VA_ARGS__)
-#define BYTES(name, ...) ROW(name, UINT8, 8, false, __VA_ARGS__)
+#define FORMAT(name, type, depth, ...) ENTRY(name, type, depth, false, __VA_ARGS__)
+#define BYTES(name, ...) ENTRY(name, UINT8, 8, false, __VA_ARGS__)
 #define ORDERS(little, big, depth, ...) \
-    ROW(little, UINT16, depth, false, __VA_ARGS__), ROW(big, UINT16, depth, true, __VA_ARGS__)
+    ENTRY(little, UINT16, depth, false, __VA_ARGS__), ENTRY(big, UINT16, depth, true, __VA_ARGS__)
 #define WORDS(name, depth, ...) ORDERS(name "LE", name "BE", depth, __VA_ARGS__)
 #define BAYER(name) BYTES(name, GREY), \
     ORDERS(name "10le", name "10be", 10, GREY), ORDERS(name "12le", name "12be", 12, GREY), \

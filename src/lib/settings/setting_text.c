@@ -151,7 +151,7 @@ int nz_part_count(const char *text)
     return count;
 }
 
-/* Numbers, with the placeholder's separators between them. A row with bounds takes whole ones. */
+/* Numbers, with the placeholder's separators between them. With bounds, they must be whole. */
 static nz_status parse_pattern(const nz_setting *setting, const char *text, double *parts)
 {
     const char *pattern = setting->placeholder, *rest = text;
