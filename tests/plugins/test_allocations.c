@@ -40,9 +40,6 @@ static GstPadProbeReturn on_frame(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *in
 
 static gulong count_allocations(const char *tail)
 {
-    if (!CAN_COUNT_ALLOCATIONS)
-        skip();
-
     GstElement *pipeline =
         pipeline_new("videotestsrc name=source num-buffers=%d ! " RAW(GRAY8, 32, 8) " ! %s",
                      WARM_UP_FRAMES + COUNTED_FRAMES + 1, tail);
@@ -135,6 +132,8 @@ int main(void)
     };
     const struct CMUnitTest under_nvmmsim[] = {cmocka_unit_test(nvmm_allocates_nothing)};
 
+    if (!CAN_COUNT_ALLOCATIONS)
+        return 77; /* Skipped. */
     if (g_getenv("NZ_NVMMSIM"))
         return cmocka_run_group_tests(under_nvmmsim, start_gstreamer, NULL);
     return cmocka_run_group_tests(tests, start_gstreamer, NULL);
