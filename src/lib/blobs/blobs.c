@@ -292,6 +292,24 @@ NZ_INLINE void add_places(nz_blob *blob, const nz_node *run)
     blob->bottom = run->y;
 }
 
+/* Noise makes many of these, and they need no sums and no finish(). */
+NZ_INLINE nz_blob lone_pixel(uint16_t x, uint16_t y, double value)
+{
+    return (nz_blob){.x = x,
+                     .y = y,
+                     .plain_x = x,
+                     .plain_y = y,
+                     .sum = 0 + value,
+                     .peak = value,
+                     .area = 1,
+                     .left = x,
+                     .top = y,
+                     .right = x,
+                     .bottom = y,
+                     .peak_x = x,
+                     .peak_y = y};
+}
+
 /* A blob of one value has had no sums taken, and so gets its plain centroid. */
 static void finish(nz_blob *blob, bool is_by_value)
 {
@@ -321,7 +339,9 @@ NZ_INLINE uint32_t measure(const nz_blobs *blobs, const nz_run_reader *reader, n
         } else {
             run->slot = blobs->puts_largest_first ? run->rank : total;
             total++;
-            if (run->slot < blobs->max_blobs)
+            if (run->slot < blobs->max_blobs && area == 1)
+                found[run->slot] = lone_pixel(run->left, run->y, nz_value_at(values, type));
+            else if (run->slot < blobs->max_blobs)
                 found[run->slot] = (nz_blob){.peak = nz_value_at(values, type),
                                              .area = area,
                                              .left = run->left,
@@ -329,7 +349,7 @@ NZ_INLINE uint32_t measure(const nz_blobs *blobs, const nz_run_reader *reader, n
                                              .peak_x = run->left,
                                              .peak_y = run->y};
         }
-        if (run->slot >= blobs->max_blobs)
+        if (run->slot >= blobs->max_blobs || area == 1)
             continue;
         nz_blob *blob = &found[run->slot];
         add_places(blob, run);
@@ -392,7 +412,8 @@ static nz_status find(nz_blobs *blobs, nz_run_reader *reader, nz_blob_list *foun
 
     uint32_t count = (uint32_t)least(total, blobs->max_blobs);
     for (uint32_t i = 0; i < count; i++)
-        finish(&items[i], is_by_value);
+        if (items[i].area > 1)
+            finish(&items[i], is_by_value);
     nz_centre_runs(&rows, items, count);
     bool is_truncated = total > count || list->total > list->count;
     *found = (nz_blob_list){
