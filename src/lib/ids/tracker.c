@@ -99,10 +99,13 @@ static void carry_on(const nz_tracker *tracker, const nz_spot *predicted, track 
         fresh->told.vx = dx / frames;
         fresh->told.vy = dy / frames;
     } else {
-        fresh->x = predicted->x + PLACE_GAIN * dx;
-        fresh->y = predicted->y + PLACE_GAIN * dy;
-        fresh->told.vx = old->told.vx + VELOCITY_GAIN * dx / frames;
-        fresh->told.vy = old->told.vy + VELOCITY_GAIN * dy / frames;
+        /* A second sighting gives the first velocity, so there is nothing yet to smooth. */
+        const float place_gain = old->told.age ? PLACE_GAIN : 1;
+        const float velocity_gain = old->told.age ? VELOCITY_GAIN : 1;
+        fresh->x = predicted->x + place_gain * dx;
+        fresh->y = predicted->y + place_gain * dy;
+        fresh->told.vx = old->told.vx + velocity_gain * dx / frames;
+        fresh->told.vy = old->told.vy + velocity_gain * dy / frames;
     }
     old->missed = PAIRED;
 }

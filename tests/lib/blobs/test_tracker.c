@@ -80,6 +80,20 @@ TEST(steady_motion_is_followed_across_a_gap)
     close_stream(s);
 }
 
+TEST(a_target_may_move_a_whole_step_from_its_first_frame)
+{
+    const char *settings[] = {"", "max-step=40"};
+    const float speeds[] = {10, 40};
+    for (size_t i = 0; i < LENGTH(speeds); i++) {
+        stream *s = open_stream(settings[i], 4);
+        for (uint64_t frame = 0; frame < 9; frame++) {
+            assert_int_equal(id_at(s, frame, speeds[i] * (double)frame), frame >= 2);
+            assert_true(s->record.blobs.ids->vx == (frame ? speeds[i] : 0));
+        }
+        close_stream(s);
+    }
+}
+
 TEST(a_restart_ends_tracks_and_ids_go_on)
 {
     stream *s = open_stream("id-confirm=1", 4);
@@ -133,10 +147,11 @@ static float try_pair(const plain_tracker *p, plain_track old, plain_track *seen
     seen->told =
         (nz_blob_id){old.told.id, old.told.age + (uint32_t)frames, dx / frames, dy / frames};
     if (!p->is_random) {
-        seen->told.vx = old.told.vx + 0.2F * dx / frames;
-        seen->told.vy = old.told.vy + 0.2F * dy / frames;
-        seen->x = x + dx / 2;
-        seen->y = y + dy / 2;
+        const float gain = old.told.age ? 0.2F : 1, parts = old.told.age ? 2 : 1;
+        seen->told.vx = old.told.vx + gain * dx / frames;
+        seen->told.vy = old.told.vy + gain * dy / frames;
+        seen->x = x + dx / parts;
+        seen->y = y + dy / parts;
     }
     if (old.class_number != seen->class_number ||
         distance > (p->max_step < 0 ? old.side : p->max_step))
@@ -241,6 +256,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_id_takes_frames_in_a_row_and_outlasts_missed_ones),
         cmocka_unit_test(steady_motion_is_followed_across_a_gap),
+        cmocka_unit_test(a_target_may_move_a_whole_step_from_its_first_frame),
         cmocka_unit_test(a_restart_ends_tracks_and_ids_go_on),
         cmocka_unit_test(a_full_plan_forgets_the_longest_missing),
         cmocka_unit_test(random_scenes_match_the_cheapest_pairs_of_all),
