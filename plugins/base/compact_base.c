@@ -99,7 +99,7 @@ static gboolean sink_event(GstBaseTransform *transform, GstEvent *event)
     if (GST_EVENT_TYPE(event) == GST_EVENT_EOS)
         release_upstream(self);
     if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT)
-        self->numbering.next_offset = GST_BUFFER_OFFSET_NONE;
+        gst_nz_expect_any_frame(&self->numbering);
     return PARENT_CLASS->sink_event(transform, event);
 }
 
@@ -137,5 +137,5 @@ static void gst_nz_compact_base_class_init(GstNzCompactBaseClass *klass)
 static void gst_nz_compact_base_init(GstNzCompactBase *self)
 {
     gst_nz_processing_init(&self->parent.processing, GST_ELEMENT(self), NZ_RECORD_POINTS);
-    self->numbering.next_offset = GST_BUFFER_OFFSET_NONE;
+    gst_nz_expect_any_frame(&self->numbering);
 }

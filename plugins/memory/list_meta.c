@@ -106,19 +106,41 @@ static int64_t stream_time(const GstSegment *segment, GstClockTime position)
     return sign ? sign * (int64_t)magnitude : NZ_TIME_NONE;
 }
 
+void gst_nz_expect_any_frame(GstNzNumbering *numbering)
+{
+    numbering->next_offset = GST_BUFFER_OFFSET_NONE;
+    numbering->next_time = GST_CLOCK_TIME_NONE;
+}
+
+/*
+ * Offsets that count frames show how many were lost upstream. Others count bytes, and decoders give
+ * none; then the time tells, but only at a marked break, since a frame rate may also vary.
+ */
+static guint64 count_lost_frames(GstBuffer *frame, GstNzNumbering *numbering)
+{
+    GstClockTime time = GST_BUFFER_PTS(frame), duration = GST_BUFFER_DURATION(frame);
+    guint64 offset = GST_BUFFER_OFFSET(frame), lost = 0;
+    gboolean is_timed =
+        GST_CLOCK_TIME_IS_VALID(time) && GST_CLOCK_TIME_IS_VALID(duration) && duration > 0;
+    gboolean is_numbered =
+        GST_BUFFER_OFFSET_IS_VALID(frame) && GST_BUFFER_OFFSET_END(frame) == offset + 1;
+
+    if (is_numbered && offset > numbering->next_offset)
+        lost = offset - numbering->next_offset;
+    if (!is_numbered && is_timed && GST_BUFFER_IS_DISCONT(frame) && time > numbering->next_time)
+        lost = (time - numbering->next_time + duration / 2) / duration;
+    numbering->next_offset = is_numbered ? offset + 1 : GST_BUFFER_OFFSET_NONE;
+    numbering->next_time = is_timed ? time + duration : GST_CLOCK_TIME_NONE;
+    return lost;
+}
+
 nz_stamp gst_nz_stamp_of(GstBuffer *frame, GstNzNumbering *numbering, const GstSegment *segment)
 {
     GstClockTime duration = GST_BUFFER_DURATION(frame);
     const GstReferenceTimestampMeta *capture =
         gst_buffer_get_reference_timestamp_meta(frame, gst_nz_capture_time_caps());
-    guint64 offset = GST_BUFFER_OFFSET(frame);
-    /* Offsets that count frames show which were lost upstream. Others count bytes. */
-    gboolean is_numbered =
-        GST_BUFFER_OFFSET_IS_VALID(frame) && GST_BUFFER_OFFSET_END(frame) == offset + 1;
 
-    if (is_numbered && offset > numbering->next_offset)
-        numbering->next_frame += offset - numbering->next_offset;
-    numbering->next_offset = is_numbered ? offset + 1 : GST_BUFFER_OFFSET_NONE;
+    numbering->next_frame += count_lost_frames(frame, numbering);
     return (nz_stamp){
         .frame = numbering->next_frame++,
         .time_ns = stream_time(segment, GST_BUFFER_PTS(frame)),

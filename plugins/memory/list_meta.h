@@ -20,8 +20,12 @@ GstCaps *gst_nz_capture_time_caps(void);
 
 typedef struct {
     guint64 next_frame;
-    guint64 next_offset; /**< Where the source numbers its frames; otherwise none. */
+    guint64 next_offset;    /**< Where the source numbers its frames; otherwise none. */
+    GstClockTime next_time; /**< When the last frame ended, or none. */
 } GstNzNumbering;
+
+/** At the start of a segment, before which no frame counts as lost. */
+void gst_nz_expect_any_frame(GstNzNumbering *numbering);
 
 /** The stamp of a stream's next frame, whose number leaves a gap for any that were lost. */
 nz_stamp gst_nz_stamp_of(GstBuffer *frame, GstNzNumbering *numbering, const GstSegment *segment);

@@ -89,12 +89,38 @@ TEST(frames_lost_upstream_leave_gaps_in_the_numbers)
     harness_free(harness);
 }
 
+TEST(frames_with_no_numbers_are_missed_by_their_times)
+{
+    static const struct {
+        guint64 time_ms, number;
+        gboolean is_break, follows_segment;
+    } frames[] = {{400, 0, TRUE}, {440, 1},       {558, 4, TRUE},       {599, 5, TRUE},
+                  {900, 6},       {100, 7, TRUE}, {900, 8, TRUE, TRUE}, {981, 10, TRUE}};
+    GstHarness *harness = harness_new("nzcompact", RAW(GRAY8, 4, 1));
+    GstSegment segment;
+
+    gst_segment_init(&segment, GST_FORMAT_TIME);
+    for (size_t i = 0; i < G_N_ELEMENTS(frames); i++) {
+        GstBuffer *frame = frame_filled(1, 4);
+
+        if (frames[i].follows_segment)
+            gst_harness_push_event(harness, gst_event_new_segment(&segment));
+        GST_BUFFER_PTS(frame) = frames[i].time_ms * GST_MSECOND;
+        GST_BUFFER_DURATION(frame) = 40 * GST_MSECOND;
+        GST_BUFFER_FLAG_SET(frame, frames[i].is_break ? GST_BUFFER_FLAG_DISCONT : 0);
+        g_autoptr(GstBuffer) list = gst_harness_push_and_pull(harness, frame);
+        assert_int_equal(read_record(list).stamp.frame, frames[i].number);
+    }
+    harness_free(harness);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(at_the_limit_of_spilling_a_live_source_drops_and_counts),
         cmocka_unit_test(at_the_limit_of_spilling_a_file_waits),
         cmocka_unit_test(frames_lost_upstream_leave_gaps_in_the_numbers),
+        cmocka_unit_test(frames_with_no_numbers_are_missed_by_their_times),
     };
     return cmocka_run_group_tests(tests, start_gstreamer, NULL);
 }

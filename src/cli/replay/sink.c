@@ -50,7 +50,7 @@ static gboolean on_event(GstPad *pad, G_GNUC_UNUSED GstObject *parent, GstEvent 
     g_autoptr(GError) error = NULL;
     if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) {
         gst_event_copy_segment(event, &sink->segment);
-        sink->numbering.next_offset = GST_BUFFER_OFFSET_NONE;
+        gst_nz_expect_any_frame(&sink->numbering);
     }
     if (GST_EVENT_TYPE(event) == GST_EVENT_EOS ||
         (GST_EVENT_TYPE(event) == GST_EVENT_CAPS && !sink->has_ended &&
