@@ -131,6 +131,9 @@ static GstFlowReturn transform_frame_ip(GstVideoFilter *filter, GstVideoFrame *f
     Style style = self->style;
     GST_OBJECT_UNLOCK(self);
 
+    gboolean has_ids;
+    g_object_get(self, "ids", &has_ids, NULL);
+    style.blobs |= has_ids;
     style.stretch = style.stretch && GST_VIDEO_INFO_IS_GRAY(&frame->info);
     if (!obstacle && style.stretch) {
         gst_nz_canvas_stretch_grey(frame);
@@ -196,7 +199,8 @@ static const GstNzField fields[] = {
     {"color", G_TYPE_UINT, AT(color), "The colour of points with no class, as 0xRRGGBB",
      DEFAULT_COLOR, 0, G_MAXUINT32},
     {"radius", G_TYPE_UINT, AT(radius), "Pixels to add on each side of a point", 0, 0, MAX_RADIUS},
-    {"blobs", G_TYPE_BOOLEAN, AT(blobs), "Also draw each blob's box, centroid and id"},
+    {"blobs", G_TYPE_BOOLEAN, AT(blobs),
+     "Also draw each blob's box, centroid and id; ids implies it"},
     {"blob-color", G_TYPE_UINT, AT(blob_color), "The colour of blobs with no class, as 0xRRGGBB",
      DEFAULT_BLOB_COLOR, 0, G_MAXUINT32},
     {"stretch", G_TYPE_BOOLEAN, AT(stretch),

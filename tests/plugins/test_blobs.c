@@ -217,7 +217,7 @@ TEST(the_overlay_gives_classes_their_colours_and_shows_ids)
     guint32 pixels[9][16];
     GstHarness *harness = gst_harness_new_parse(
         "nzannotate backend=cpu classes=0:5/200:255/200:255,115:125/200:255/200:255 "
-        "! nzoverlay blobs=true ids=true id-confirm=1 order=largest");
+        "! nzoverlay ids=true id-confirm=1 order=largest");
 
     memset(pixels, 0x55, sizeof pixels);
     pixels[8][1] = 0xff0000;
