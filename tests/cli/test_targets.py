@@ -81,6 +81,11 @@ def test_plan_adds_what_blobs_and_ids_take():
     assert taken.endswith(f"{(total('--ids') - total()) / 2**20:.1f} MiB")
 
 
+def test_info_says_that_a_recording_holds_classes():
+    run("replay", "a.ppm", *BOTH, "-o", "a.nz")
+    assert "uint8 classes, as points" in run("info", "a.nz").stdout
+
+
 def test_a_preview_colours_each_class_and_shows_ids():
     def preview(flag):
         run("replay", "a.ppm", *BOTH, flag, "--preview=a.png")

@@ -24,7 +24,7 @@ static bool same_layout(const nz_record *a, const nz_record *b)
 
     return one.width == other.width && one.height == other.height &&
            one.sample_type == other.sample_type &&
-           !((one.flags ^ other.flags) & NZ_POINTS_SIGNALS) &&
+           !((one.flags ^ other.flags) & (NZ_POINTS_SIGNALS | NZ_POINTS_CLASSES)) &&
            g_str_equal(nzio_describe_items(a), nzio_describe_items(b));
 }
 
@@ -54,10 +54,12 @@ static bool add_record(void *context, const nz_record *record, GError **error)
 static void print_layout(const char *label, const nz_record *record)
 {
     const nz_summary list = nz_record_summary(record);
+    const char *values = list.flags & NZ_POINTS_CLASSES   ? "classes"
+                         : list.flags & NZ_POINTS_SIGNALS ? "signals"
+                                                          : "samples";
 
     printf("%-12s%" PRIu32 "x%" PRIu32 ", %s %s, as %s\n", label, list.width, list.height,
-           nz_sample_name(list.sample_type), list.flags & NZ_POINTS_SIGNALS ? "signals" : "samples",
-           nzio_describe_items(record));
+           nz_sample_name(list.sample_type), values, nzio_describe_items(record));
 }
 
 static void print_frames(const summary *all)

@@ -315,6 +315,9 @@ static nz_status check_list(const nz_geometry *geometry, nz_record_kind kind, co
     if (geometry->units == NZ_UNITS_METRES && flags & NZ_POINTS_SIGNALS)
         return nz_fail(NZ_ERROR_ARGUMENT, "depth-scale needs depths, but the list's values are "
                                           "differences; make it with value=sample");
+    if (geometry->units == NZ_UNITS_METRES && flags & NZ_POINTS_CLASSES)
+        return nz_fail(NZ_ERROR_ARGUMENT, "depth-scale needs depths, but the list's values are "
+                                          "classes; leave it out, for bearings");
     if (kind == NZ_RECORD_POINTS) {
         nz_run_reader unused;
         NZ_TRY(check_size(geometry, points->width, points->height));

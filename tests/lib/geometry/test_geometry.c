@@ -239,6 +239,8 @@ TEST(bad_lists_are_refused)
         NZ_ERROR_ARGUMENT, "no items");
     list.flags = NZ_POINTS_SIGNALS;
     REFUSED("value=sample", NZ_RECORD_POINTS, 0, 1, &xyz, 0);
+    list.flags = NZ_POINTS_CLASSES;
+    REFUSED("are classes", NZ_RECORD_POINTS, 0, 1, &xyz, 0);
     nz_geometry_destroy(geometry);
 }
 
