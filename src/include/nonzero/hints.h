@@ -17,6 +17,7 @@ typedef enum nz_hint {
     NZ_HINT_IDLE_SIGNAL,   /**< `value=signal` is set, with no reference. */
     NZ_HINT_ONE_FRAME,     /**< The only frame went to start the reference. */
     NZ_HINT_BLOBS_LOST,    /**< A frame had more blobs than `max-blobs`. */
+    NZ_HINT_UNCONFIRMED,   /**< Frames are dropped too often for `id-confirm`. */
 } nz_hint;
 
 /** The usual words for a hint, which last for good. NULL for NZ_HINT_NONE. */

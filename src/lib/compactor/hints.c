@@ -23,6 +23,8 @@ static const char *const texts[] = {
         "the only frame gave no points, because this reference learns from earlier "
         "frames; give more, or use reference=local or reference=image",
     [NZ_HINT_BLOBS_LOST] = "a frame has more blobs than are kept; raise max-blobs or min-area",
+    [NZ_HINT_UNCONFIRMED] = "frames are dropped so often that no new blob can get an id; lower "
+                            "id-confirm, or the camera's frame rate",
 };
 
 const char *nz_hint_text(nz_hint hint)

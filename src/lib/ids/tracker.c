@@ -191,6 +191,9 @@ nz_status nz_tracker_follow(nz_tracker *tracker, const nz_settings *settings, nz
         tracker->track_count = 0;
     tracker->track_count =
         miss(tracks, tracker->track_count, frame - tracker->last_frame - 1, memory);
+    tracker->in_a_row = frame > tracker->last_frame + 1 ? 1 : tracker->in_a_row + 1;
+    tracker->early_drops =
+        tracker->in_a_row < confirm ? tracker->early_drops + (tracker->in_a_row == 1) : 0;
     tracker->last_frame = frame;
 
     see_blobs(tracker, &record->blobs);

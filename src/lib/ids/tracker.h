@@ -9,6 +9,8 @@
 typedef struct nz_tracker {
     uint32_t last_id;
     uint64_t last_frame;
+    uint64_t in_a_row;    /* frames since the last that was dropped */
+    uint64_t early_drops; /* breaks since enough frames came in a row to confirm an id */
     uint32_t track_count, track_room;
     struct nz_track *tracks; /* in the order in which they were last seen */
 

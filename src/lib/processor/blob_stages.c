@@ -2,6 +2,8 @@
 
 #include "lib/base/error.h"
 
+#define MOST_EARLY_DROPS 16
+
 nz_status nz_blob_stages_check(const nz_blob_stages *stages, const nz_settings *settings)
 {
     if (stages->record.blobs.sample_type == NZ_SAMPLE_FLOAT32 &&
@@ -75,6 +77,9 @@ nz_status nz_blob_stages_run(nz_blob_stages *stages, const nz_settings *settings
     counters[NZ_COUNTER_BLOBS_BYTES] = nz_blobs_plan(stages->finder)->total_bytes;
     if (found->total > found->count)
         nz_hint_raise(hints, NZ_HINT_BLOBS_LOST);
+    const nz_tracker *tracker = nz_blobs_tracker(stages->finder);
+    if (tracker && tracker->early_drops > MOST_EARLY_DROPS)
+        nz_hint_raise(hints, NZ_HINT_UNCONFIRMED);
     return NZ_OK;
 }
 

@@ -136,6 +136,22 @@ TEST(blobs_of_frames_and_of_their_lists_are_alike_and_counted)
     nz_processor_destroy(later);
 }
 
+TEST(drops_that_let_no_id_be_confirmed_are_told)
+{
+    for (uint64_t period = 3; period <= 4; period++) {
+        nz_processor *processor = processor_for(NZ_RECORD_BLOBS, "ids=true min=1");
+        const nz_image frame = BYTES(1, 0);
+        const nz_record *record = NULL;
+        for (nz_stamp stamp = {1}; stamp.frame < 99; stamp.frame++)
+            if (stamp.frame % period)
+                assert_ok(nz_process(processor, &frame, &stamp, &record));
+        assert_int_equal(record->blobs.ids->id, period == 4);
+        assert_int_equal(nz_processor_take_hint(processor),
+                         period == 4 ? NZ_HINT_NONE : NZ_HINT_UNCONFIRMED);
+        nz_processor_destroy(processor);
+    }
+}
+
 TEST(a_hint_comes_once_in_a_stream)
 {
     nz_processor *processor = processor_for(NZ_RECORD_POINTS, "min=300");
@@ -246,6 +262,7 @@ int main(void)
         cmocka_unit_test(a_refused_change_leaves_everything_as_it_was),
         cmocka_unit_test(tables_change_in_place_and_together),
         cmocka_unit_test(blobs_of_frames_and_of_their_lists_are_alike_and_counted),
+        cmocka_unit_test(drops_that_let_no_id_be_confirmed_are_told),
         cmocka_unit_test(a_hint_comes_once_in_a_stream),
         cmocka_unit_test(a_list_of_an_earlier_plan_is_sent_back),
         cmocka_unit_test(another_thread_changes_the_settings_between_frames),
