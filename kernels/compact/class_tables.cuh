@@ -73,7 +73,7 @@ NZ_INLINE void make_class_tables(const nz_class_args &args)
         args.tables->by_tone[cell] = classes_where(rule, [&](nz_color_range range) {
             return nz_class_holds(range, {range.hue_low, tone.saturation, tone.value});
         });
-        if (rule.is_yuv)
+        if (rule.is_yuv && rule.type == NZ_U8)
             args.tables->by_chroma[cell] = luma_screen(0, 0, 0, HALF_LEVELS, 0);
     }
 }

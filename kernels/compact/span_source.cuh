@@ -154,11 +154,11 @@ template <uint32_t SIZE, bool IS_BEHIND_CLASSES> struct span_source : staged_sou
             if (args.is_measured)
                 range = args.gauge->gauge.range;
             const nz_job job = known_job(args);
-            refine<WORDS>(marks, args.spans.refines ? ~0U : corners, marks, space,
-                          [&](uint32_t near) {
-                              const span_place at = place_of(args, first + near);
-                              return general_source::visit(job, range, at.x, at.y);
-                          });
+            refine<WORDS>(
+                marks, args.spans.refines ? ~0U : corners, marks, space, [&](uint32_t near) {
+                    const span_place at = place_of(args, first + near);
+                    return general_source::visit(job, args.spans.tables, range, at.x, at.y);
+                });
         }
 #pragma unroll
         for (uint32_t round = 0; round < WORDS; round++)

@@ -70,6 +70,9 @@ def rows() -> List[Row]:
         Row("difference, padded rows", "GRAY8", previous, 310, padding=3),
         Row("local", "GRAY8", local, 400),
         Row("local and sigma", "GRAY8", {**local, "sigma": 4}, 700),
+        Row("local and sigma", "GRAY16_LE", {**local, "sigma": 4}),
+        Row("sigma", "GRAY8", {"sigma": 4}),
+        Row("strongest 1,000", "GRAY8", {**bright, "overflow": "strongest", "capacity": 1000}),
         Row("adaptive", "GRAY8", {"reference": "adaptive", "min": 100}, 510),
         Row("roi 200 wide", "GRAY8", {**bright, "roi": f"860,0,200,{HEIGHT}"}, 40),
     ]
@@ -116,7 +119,14 @@ def floor_us(row: Row, points: int) -> float:
 
 
 def target_us(row: Row, floor: float) -> Optional[float]:
-    if row.target or row.is_real or row.clips or row.settings.get("reference") == "local":
+    is_measured = "sigma" in row.settings or "overflow" in row.settings
+    if (
+        row.target
+        or is_measured
+        or row.is_real
+        or row.clips
+        or row.settings.get("reference") == "local"
+    ):
         return row.target
     return floor * (3 if converts_yuv(row) else 1.25)
 

@@ -94,7 +94,7 @@ typedef struct nz_luma_screen {
 typedef struct nz_class_tables {
     uint8_t by_hue[NZ_DIFFERENCES * NZ_DIFFERENCES]; /* of R - G and B - G */
     uint8_t by_tone[NZ_LEVELS * NZ_LEVELS];          /* of the most and the least of R, G and B */
-    nz_luma_screen by_chroma[NZ_LEVELS * NZ_LEVELS]; /* of V and U; a plan for RGB ends before it */
+    nz_luma_screen by_chroma[NZ_LEVELS * NZ_LEVELS]; /* of V and U; planned only for 8-bit YUV */
 } nz_class_tables;
 
 /* Where a span's samples, or its colours, come from. */
@@ -115,9 +115,9 @@ typedef struct nz_span_args {
 
     /* For the class kernels. */
     nz_span_load colors;
-    const nz_class_tables *tables;
-    uint32_t tests_samples;    /* to have a class is not all that the rule asks of a pixel */
-    uint32_t confines_classes; /* it is, but the roi or a mask leaves some positions out */
+    const nz_class_tables *tables; /* which the general kernel reads too */
+    uint32_t tests_samples;        /* to have a class is not all that the rule asks of a pixel */
+    uint32_t confines_classes;     /* it is, but the roi or a mask leaves some positions out */
 } nz_span_args;
 
 /* A grid of pixels, which lie 1 << shift apart. */

@@ -11,8 +11,7 @@
 
 /* What the stages after the marks do, and the tests that every tuned kernel makes. */
 #define COMMON_FEATURES                                                                            \
-    (NZ_FEATURE_SHIFT | NZ_FEATURE_INVERT | NZ_FEATURE_SIGMA | NZ_FEATURE_STRONGEST |              \
-     NZ_FEATURE_BYTE_MASK)
+    (NZ_FEATURE_SHIFT | NZ_FEATURE_INVERT | NZ_FEATURE_SIGMA | NZ_FEATURE_STRONGEST)
 #define TYPES_OF_SIZE(size)                                                                        \
     ((size) < 4 ? NZ_FEATURE_TYPE(size) : NZ_FEATURE_TYPE(NZ_I32) | NZ_FEATURE_TYPE(NZ_F32))
 #define SPAN_FEATURES                                                                              \
@@ -23,7 +22,8 @@
     ((SPAN_FEATURES | SIGNAL_FEATURES | NZ_FEATURES_SMALL_TYPES) &                                 \
      ~(nz_features)(NZ_FEATURE_SHIFT | NZ_FEATURE_YUV))
 #define VECTOR_ROUTE(name, size, step, load)                                                       \
-    {name##_id, COMMON_FEATURES | TYPES_OF_SIZE(size) | NZ_FEATURE_LOAD(load), step},
+    {name##_id,                                                                                    \
+     COMMON_FEATURES | NZ_FEATURE_BYTE_MASK | TYPES_OF_SIZE(size) | NZ_FEATURE_LOAD(load), step},
 
 /* In the order in which they are tried. The general kernel has every feature. */
 static const struct {

@@ -121,9 +121,11 @@ static nz_status launch_strongest(const nz_launcher *launcher, nz_compact_args *
  * Makes the tables again if the classes have changed. Screening all 2^24 colours of YUV would hold
  * one frame up, so the next few share it, and meanwhile refine what has no screen yet.
  */
-static nz_status launch_class_tables(nz_launcher *launcher, const nz_rule *rule, CUstream stream)
+static nz_status launch_class_tables(nz_launcher *launcher, const nz_rule *rule, bool screens,
+                                     CUstream stream)
 {
     nz_class_args args = {*rule, (nz_class_tables *)(void *)launcher->class_tables->device};
+    args.rule.depth = 8; /* deeper colours are looked up by their top bits */
     nz_rule *tabled = &launcher->tabled;
     if (rule->class_count != tabled->class_count ||
         memcmp(rule->classes, tabled->classes, sizeof rule->classes) != 0) {
@@ -134,7 +136,7 @@ static nz_status launch_class_tables(nz_launcher *launcher, const nz_rule *rule,
         launcher->screened_turns = 0;
     }
     args.first_turn = launcher->screened_turns;
-    if (!rule->is_yuv || args.first_turn == NZ_LEVELS)
+    if (!screens || args.first_turn == NZ_LEVELS)
         return NZ_OK;
     int32_t turns =
         (int32_t)nz_divide_up(rule->roi.width * rule->roi.height, NZ_LEVELS * NZ_LEVELS / 2);
@@ -168,8 +170,9 @@ nz_status nz_launcher_run(nz_launcher *launcher, const nz_job *job, const nz_dev
     uint32_t tiles;
     nz_kernel kernel = nz_route_choose(&args, nz_features_of(job),
                                        launcher->marks->bytes / sizeof(uint32_t), &tiles);
-    if (kernel == nz_compact_yuv_classes_id || kernel == nz_compact_rgb_classes_id)
-        NZ_TRY(launch_class_tables(launcher, &args.job.rule, stream));
+    bool screens = kernel == nz_compact_yuv_classes_id;
+    if (screens || kernel == nz_compact_rgb_classes_id || job->rule.load == NZ_LOAD_CLASS)
+        NZ_TRY(launch_class_tables(launcher, &args.job.rule, screens, stream));
     if (job->rule.reference == NZ_REFERENCE_LOCAL)
         NZ_TRY(launch_means(launcher, job, stream));
     NZ_TRY(launch_measures(launcher, &args, stream));

@@ -77,10 +77,11 @@ nz_status nz_place_on_gpu(const nz_spec *spec, nz_arena *arena)
     parts[NZ_PART_COUNTS] = (nz_part){"counts", NZ_MEMORY_PINNED, has_lists, sizeof(nz_counts)};
     parts[NZ_PART_MARKS] =
         (nz_part){"marks", NZ_MEMORY_DEVICE, rule->keeps_strongest, nz_launch_marks_bytes(rule)};
-    bool may_classify = spec->format->family != NZ_FAMILY_GREY && rule->type == NZ_U8 &&
-                        rule->reference == NZ_REFERENCE_NONE;
+    bool may_classify =
+        spec->format->family != NZ_FAMILY_GREY && rule->reference == NZ_REFERENCE_NONE;
+    bool may_screen = rule->is_yuv && rule->type == NZ_U8;
     parts[NZ_PART_CLASSES] =
         (nz_part){"class tables", NZ_MEMORY_DEVICE, may_classify,
-                  rule->is_yuv ? sizeof(nz_class_tables) : offsetof(nz_class_tables, by_chroma)};
+                  may_screen ? sizeof(nz_class_tables) : offsetof(nz_class_tables, by_chroma)};
     return NZ_OK;
 }

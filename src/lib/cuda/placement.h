@@ -18,7 +18,7 @@ enum {
     NZ_PART_WORKING_LIST,              /* what kernels write, where that is not the slot */
     NZ_PART_COUNTS = NZ_PART_SCRATCH + 1, /* an nz_counts, where the CPU can read it at once */
     NZ_PART_MARKS,
-    NZ_PART_CLASSES,    /* for any 8-bit colour format, since classes are live */
+    NZ_PART_CLASSES,    /* for any colour format, since classes are live */
     NZ_PART_SHORT_LIST, /* these two: see transit.h */
     NZ_PART_LIST_PIECES,
 };
