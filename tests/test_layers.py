@@ -19,7 +19,7 @@ LAYERS = [
     *("src/io/" + name for name in ("read", "write")),
     "src/camera",
     *("plugins/" + name for name in ("include", "memory", "base", "elements", "ros")),
-    *("src/cli/" + name for name in ("support", "replay", "plot", "preview", "commands")),
+    *("src/cli/" + name for name in ("support", "replay", "plot", "preview", "tune", "commands")),
     "src/cli",
     "src/python",
 ]

@@ -17,8 +17,11 @@ add_library(nonzero_commands STATIC
   commands/inspect.c commands/inspect/advice.c commands/inspect/survey.c commands/inspect/tally.c
   commands/inspect/picking.c
   commands/info.c commands/lattice.c commands/pairsum.c commands/plan.c commands/replay.c
+  commands/tune.c
+  tune/adjusting.c tune/json.c tune/picker.c tune/playing.c tune/requests.c tune/saving.c tune/view.c
 )
-target_link_libraries(nonzero_commands PUBLIC gstnonzero_static nzio_write)
+add_subdirectory(tune)
+target_link_libraries(nonzero_commands PUBLIC gstnonzero_static nzio_write nonzero_page)
 nz_use_packages(nonzero_commands gstreamer-video-1.0 gstreamer-pbutils-1.0 cairo)
 
 # The command finds its library and plugin from where it lies, so a prefix can be moved.

@@ -10,3 +10,4 @@ ln -s "$NZ_STOCK_PLUGINS"/libgst{app,coreelements,video4linux2}.so "$GST_PLUGIN_
 cd "$TMPDIR"
 NZ_TEST_BACKEND=cpu "$1"
 NZ_TEST_BACKEND=cuda LD_LIBRARY_PATH=$NZ_STAND_IN_DIR "$1" allocations
+"$(dirname "$0")/../tune/on-vivid.sh"

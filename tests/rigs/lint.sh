@@ -51,6 +51,9 @@ export build passed
 
 each '*.[ch]' '*.cu' '*.cuh' '*.[ch]pp' -- clang-format --dry-run --Werror
 each '*.sh' '*.bash' .ci/run deploy/service/nonzero-record.in -- shellcheck --external-sources
+# A Node.js that is not Debian's own does not look where Debian's ESLint keeps its parts.
+each '*.js' -- env NODE_PATH=/usr/share/nodejs eslint --format unix
+each '*/jsconfig.json' -- -n1 tsc --checkJs --project
 each '*.py' '*.pyi' -- "$cache/linters/bin/ruff" check --quiet
 each '*.py' '*.pyi' -- "$cache/linters/bin/ruff" format --check --quiet
 each 'src/*.py' -- "$cache/linters/bin/mypy" --strict

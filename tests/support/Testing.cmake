@@ -14,7 +14,7 @@ find_program(NZ_PYTEST NAMES pytest-3 pytest) # The first goes with the NumPy th
 
 # The label `quick` is on the CPU's tests and on those in C that use the stand-in, except these.
 # Together they must take under a minute on two cores.
-set(NZ_SLOW_TESTS scripts bench/.* manual/commands python/opencv plugins/examples camera/vivid ros/.*
+set(NZ_SLOW_TESTS scripts bench/.* manual/commands python/opencv plugins/examples camera/vivid ros/.* tune/.*
     lib/compactor/large.* lib/rule/random.stand-in streams/.*
     cli/growth cli/machine cli/service cli/replay_awkward cli/replay_failures cli/replay_inputs)
 string(REPLACE ";" "|" NZ_SLOW_TESTS "^(${NZ_SLOW_TESTS})$")

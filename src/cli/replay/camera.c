@@ -123,6 +123,7 @@ bool replay_live(replay_run *run, const cli_args *args, GError **error)
     g_object_set(filter, "caps", wanted, NULL);
     g_signal_connect(pad, "notify::caps", G_CALLBACK(remember_caps), &given);
     gst_element_link(source, filter);
+    g_weak_ref_set(&run->camera, source);
 
     bool done = replay_pipeline_run(pipeline, filter, error);
     if (given)

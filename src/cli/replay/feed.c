@@ -16,6 +16,7 @@ bool replay_feed(replay_run *run, replay_next_frame next, void *source, GError *
         if (!frame.image)
             break;
         nz_stamp stamp = {run->frames, frame.time_ns, frame.duration_ns, NZ_TIME_NONE};
+        run->arrived_us = g_get_monotonic_time();
         run->permille = (int)(frame.progress * 1000);
         if (!cli_check(nz_process(run->processor, frame.image, &stamp, &record), error) ||
             !replay_take(run, frame.image, record, error))

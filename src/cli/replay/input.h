@@ -8,6 +8,7 @@ typedef enum replay_input_kind {
     REPLAY_FOLDER,
     REPLAY_PIPE,
     REPLAY_CAMERA, /**< Left for nzv4l2src to open. */
+    REPLAY_LAUNCH, /**< The path is a GStreamer source, as gst-launch-1.0 takes it. */
 } replay_input_kind;
 
 typedef struct replay_input {
@@ -15,7 +16,7 @@ typedef struct replay_input {
     const char *path;
     const char *name; /**< For messages. */
     bool is_stdin;
-    nzio_source *source; /**< NULL for a camera. */
+    nzio_source *source; /**< NULL for those two. */
 } replay_input;
 
 /** Whether the path names a V4L2 device, or would if the camera were plugged in. */

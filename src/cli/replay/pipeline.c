@@ -151,10 +151,18 @@ static bool watch_bus(const replay_pipeline *pipeline, bool started, GError **er
     return true;
 }
 
+static GstPadProbeReturn note_arrival(G_GNUC_UNUSED GstPad *pad,
+                                      G_GNUC_UNUSED GstPadProbeInfo *info, gpointer run)
+{
+    ((replay_run *)run)->arrived_us = g_get_monotonic_time();
+    return GST_PAD_PROBE_OK;
+}
+
 bool replay_pipeline_run(replay_pipeline *pipeline, GstElement *last, GError **error)
 {
     GstElement *element = GST_ELEMENT(pipeline->bin);
     replay_sink *sink = &pipeline->sink;
+    gst_pad_add_probe(sink->pad, GST_PAD_PROBE_TYPE_BUFFER, note_arrival, sink->run, NULL);
     gst_pad_link(last->srcpads->data, sink->pad);
     bool started = gst_element_set_state(element, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE;
     bool done = watch_bus(pipeline, started, error);
@@ -167,4 +175,22 @@ bool replay_pipeline_run(replay_pipeline *pipeline, GstElement *last, GError **e
     gst_element_set_state(element, GST_STATE_NULL);
     alarm(0);
     return done;
+}
+
+bool replay_launch(replay_run *run, GError **error)
+{
+    g_autoptr(replay_pipeline) pipeline = replay_pipeline_new(run, error);
+    if (!pipeline)
+        return false;
+    g_autofree char *text = g_strconcat(run->input.path, " ! identity name=nzpace sync=true", NULL);
+    GstElement *source =
+        gst_parse_bin_from_description_full(text, FALSE, NULL, GST_PARSE_FLAG_FATAL_ERRORS, error);
+    if (!source) {
+        g_prefix_error(error, "--pipeline must be a source of raw video, with no sink: ");
+        return false;
+    }
+    gst_bin_add(pipeline->bin, source);
+    g_autoptr(GstElement) last = gst_bin_get_by_name(pipeline->bin, "nzpace");
+    return last ? replay_pipeline_run(pipeline, last, error)
+                : CLI_WRONG_USAGE(error, "--pipeline has a quotation that never ends");
 }

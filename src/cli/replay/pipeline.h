@@ -23,3 +23,6 @@ bool replay_pipeline_run(replay_pipeline *pipeline, GstElement *last, GError **e
  * demuxers never end a stream, which only a source that is never idle can show.
  */
 void replay_pipeline_watch(replay_pipeline *pipeline, GstElement *source);
+
+/** Plays an input of the kind REPLAY_LAUNCH, at the pace of its own times. */
+bool replay_launch(replay_run *run, GError **error);

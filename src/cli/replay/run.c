@@ -33,9 +33,6 @@ bool replay_take(replay_run *run, const nz_image *frame, const nz_record *record
     run->writer_failed = run->writer && !nzio_writer_add(run->writer, record, error);
     if (run->writer_failed)
         return false;
-    for (replay_viewer *viewer = run->viewers; viewer; viewer = viewer->next)
-        if (!viewer->see(viewer, frame, list, record, error))
-            return false;
 
     const nz_points *points = &list->points;
     count_targets(run, points, record);
@@ -44,6 +41,11 @@ bool replay_take(replay_run *run, const nz_image *frame, const nz_record *record
     run->width = points->width;
     run->height = points->height;
     run->pixels += (uint64_t)points->width * points->height;
+
+    /* These come last, since one may process a frame again, which ends the records' life. */
+    for (replay_viewer *viewer = run->viewers; viewer; viewer = viewer->next)
+        if (!viewer->see(viewer, frame, list, record, error))
+            return false;
     run->frames++;
     return true;
 }

@@ -1,4 +1,4 @@
-/* One run of replay or inspect: its input, its processor, and where the records go. */
+/* One run of replay, inspect or tune: its input, its processor, and where the records go. */
 #pragma once
 
 #include "cli/replay/input.h"
@@ -6,6 +6,7 @@
 #include "cli/support/processing.h"
 #include "io/write/writer.h"
 
+#include <glib-object.h>
 #include <stdio.h>
 
 typedef struct replay_viewer replay_viewer;
@@ -26,7 +27,7 @@ typedef struct replay_run {
     int track;             /**< Negative without --track. */
     uint64_t frame_limit;  /**< UINT64_MAX for none. */
     uint64_t whole_frames; /**< If the input is known to be cut after so many; else 0. */
-    nz_record_kind kind;
+    nz_record_kind kind;   /**< Left 0, it goes by the flags. */
     nz_processor *processor;
 
     bool is_first_look; /**< There may be no rule yet, so keeping every pixel is no surprise. */
@@ -46,6 +47,8 @@ typedef struct replay_run {
     uint32_t width, height;
     bool size_changed;
     gint64 started_us, ended_us;
+    gint64 arrived_us;    /**< When the latest frame came from its source. */
+    GWeakRef camera;      /**< The nzv4l2src, while there is one. */
     char *camera_summary; /**< Its mode and its counters. */
 } replay_run;
 

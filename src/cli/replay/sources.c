@@ -3,6 +3,7 @@
 #include "cli/replay/camera.h"
 #include "cli/replay/dump.h"
 #include "cli/replay/feed.h"
+#include "cli/replay/pipeline.h"
 #include "cli/support/progress.h"
 
 #include <string.h>
@@ -26,6 +27,8 @@ static bool read_frames(const cli_args *args, replay_run *run, GError **error)
 {
     const replay_input *input = &run->input;
     replay_dump dump;
+    if (input->kind == REPLAY_LAUNCH)
+        return replay_launch(run, error);
     if (!replay_dump_parse(&dump, args, error))
         return false;
     bool is_video = !dump.format && input->kind != REPLAY_CAMERA && input->kind != REPLAY_FOLDER &&
@@ -45,6 +48,13 @@ static bool read_frames(const cli_args *args, replay_run *run, GError **error)
     return input->kind == REPLAY_CAMERA ? replay_live(run, args, error) : replay_images(run, error);
 }
 
+static bool open_input(replay_input *input, const cli_args *args, GError **error)
+{
+    const char *launch = cli_value(args, "pipeline");
+    *input = (replay_input){REPLAY_LAUNCH, launch, "the pipeline"};
+    return launch || replay_input_open(input, args->operands[0], error);
+}
+
 bool replay_open(replay_run *run, const cli_args *args, GError **error)
 {
     cli_files_init(&run->files, args);
@@ -52,8 +62,8 @@ bool replay_open(replay_run *run, const cli_args *args, GError **error)
     return cli_integer(args, "frames", 1, INT64_MAX, &run->frame_limit, error) &&
            choose_video(args, run, error) && replay_camera_check(args, error) &&
            replay_dump_parse(&(replay_dump){0}, args, error) &&
-           cli_choose_kind(args, &run->kind, error) &&
-           replay_input_open(&run->input, args->operands[0], error) &&
+           (run->kind || cli_choose_kind(args, &run->kind, error)) &&
+           open_input(&run->input, args, error) &&
            cli_files_load_tables(&run->files, NULL, error) &&
            cli_check_settings(nz_processor_create(args->settings, run->kind, &run->processor),
                               error);
@@ -109,5 +119,6 @@ void replay_clear(replay_run *run)
     nzio_source_close(run->input.source);
     nz_processor_destroy(run->processor);
     cli_files_clear(&run->files);
+    g_weak_ref_clear(&run->camera);
     g_free(run->camera_summary);
 }

@@ -159,6 +159,20 @@ static void list_inputs(cli_args *args)
     }
 }
 
+static bool take_operand_option(cli_args *args, size_t *operand_count, GError **error)
+{
+    const cli_command *command = args->command;
+    for (const cli_option *option = command->options; option->name; option++) {
+        if (!option->is_operand || !cli_value(args, option->name))
+            continue;
+        if (!command->operands[*operand_count])
+            return CLI_WRONG_USAGE(error, "give %s or --%s, not both",
+                                   command->operands[*operand_count - 1], option->name);
+        args->operands[(*operand_count)++] = cli_value(args, option->name);
+    }
+    return true;
+}
+
 static bool check_complete(const cli_args *args, size_t operand_count, GError **error)
 {
     const cli_command *command = args->command;
@@ -205,7 +219,8 @@ bool cli_parse(cli_args *args, char *const *words, GError **error)
                                    args->command->name);
         }
     }
-    if (!check_complete(args, operand_count, error))
+    if (!take_operand_option(args, &operand_count, error) ||
+        !check_complete(args, operand_count, error))
         return false;
     list_inputs(args);
     return true;

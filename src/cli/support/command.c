@@ -67,6 +67,21 @@ bool cli_setting_is(const nz_settings *settings, const char *name, const char *t
     return g_strcmp0(nz_settings_get(settings, name), text) == 0;
 }
 
+bool cli_absorb_preset(nz_settings *settings, GError **error)
+{
+    g_autoptr(nz_settings) layered = NULL;
+    bool done = cli_check(nz_settings_copy(settings, &layered), error) &&
+                cli_check(nz_settings_set(settings, "preset-file", NULL), error);
+    const nz_setting *setting;
+    for (size_t i = 0; done && (setting = nz_setting_at(i)); i++) {
+        const char *name = setting->name;
+        if (nz_settings_is_set(layered, name) && !g_str_equal(name, "preset-file"))
+            done =
+                cli_check(nz_settings_set(settings, name, nz_settings_get(layered, name)), error);
+    }
+    return done;
+}
+
 bool cli_integer(const cli_args *args, const char *name, uint64_t minimum, uint64_t maximum,
                  uint64_t *value, GError **error)
 {

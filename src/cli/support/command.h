@@ -24,6 +24,7 @@ typedef struct cli_option {
     char letter; /**< The short form, or 0. */
     bool required;
     bool repeats;             /**< Read its values from `flags`. */
+    bool is_operand;          /**< It takes the place of the next operand. */
     bool names_output_format; /**< Its values csv, jsonl and nz go to `output_format`, */
     bool takes_other_formats; /**< and with this any other goes to cli_value(). */
 } cli_option;
@@ -92,6 +93,9 @@ bool cli_number(const cli_args *args, const char *name, double *value, GError **
 const char *cli_flag_of_stage(const cli_args *args, nz_stage stage);
 
 bool cli_setting_is(const nz_settings *settings, const char *name, const char *text);
+
+/** Makes the preset's values the settings' own, since unsetting a value only uncovers those. */
+bool cli_absorb_preset(nz_settings *settings, GError **error);
 
 /** As cli_check(), but a value that is refused is a mistake in the command line. */
 bool cli_check_settings(nz_status status, GError **error);

@@ -61,11 +61,10 @@ static bool leaves_out(const nzio_reading *reading, uint64_t index, double value
            !keeps_value(files, substitute, (float)files->min, (float)files->max);
 }
 
-static bool goes_by_colour(const cli_args *args)
+bool cli_goes_by_colour(const nz_settings *settings)
 {
-    const nz_settings *settings = args->settings;
     bool has_range = nz_settings_get(settings, "hue") || nz_settings_get(settings, "saturation");
-    return nz_settings_get(settings, "classes") || cli_value(args, "pick") ||
+    return nz_settings_get(settings, "classes") ||
            (has_range && g_strcmp0(nz_settings_get(settings, "channel"), "luma") != 0);
 }
 
@@ -87,7 +86,7 @@ void cli_files_init(cli_files *files, const cli_args *args)
     g_auto(GStrv) parts = g_strsplit(roi ? roi : "", ",", G_N_ELEMENTS(files->roi));
     for (size_t i = 0; parts[i]; i++)
         files->roi[i] = (uint64_t)g_ascii_strtod(parts[i], NULL);
-    files->reading.wants_rgb = goes_by_colour(args);
+    files->reading.wants_rgb = cli_goes_by_colour(settings) || cli_value(args, "pick");
     files->reading.minimum = ldexp(MAX(files->min, 0), shift);
     /* With a reference, a pixel's value bears on other frames or other pixels. */
     if (g_strcmp0(nz_settings_get(settings, "reference"), "none") == 0)

@@ -23,6 +23,9 @@ typedef struct cli_files {
     uint64_t roi[4]; /**< X, Y, W and H. */
 } cli_files;
 
+/** Whether the readers are to give RGB where they have a choice. */
+bool cli_goes_by_colour(const nz_settings *settings);
+
 /** Reads CLI_READING_OPTIONS. A reader's notes are said once for each kind. */
 void cli_files_init(cli_files *files, const cli_args *args);
 

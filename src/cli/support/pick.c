@@ -213,13 +213,25 @@ static bool narrow(draft *range, GArray *wanted, GArray *unwanted, double unwant
     return best_bound != NULL;
 }
 
-bool cli_pick(const cli_channels *frame, const cli_rectangle *samples, size_t sample_count,
-              const cli_rectangle *backgrounds, size_t background_count, nz_class *picked,
-              GError **error)
+static draft draft_of(const nz_class *start)
+{
+    draft range = {.bounds = {[SATURATION] = {UINT8_MAX}, [VALUE] = {UINT8_MAX}}};
+    for (int end = 0; start && end < 2; end++) {
+        range.bounds[SATURATION][end] = start->saturation[end];
+        range.bounds[VALUE][end] = start->value[end];
+    }
+    for (int hue = 0; start && hue < HUES; hue++)
+        range.hues[hue] = nz_lies_between(hue, start->hue[0], start->hue[1]);
+    return range;
+}
+
+bool cli_pick_from(const nz_class *start, const cli_channels *frame, const cli_rectangle *samples,
+                   size_t sample_count, const cli_rectangle *backgrounds, size_t background_count,
+                   nz_class *picked, GError **error)
 {
     g_autoptr(GArray) wanted = g_array_new(FALSE, FALSE, sizeof(colour));
     g_autoptr(GArray) unwanted = g_array_new(FALSE, FALSE, sizeof(colour));
-    draft range = {.bounds = {[SATURATION] = {UINT8_MAX}, [VALUE] = {UINT8_MAX}}};
+    draft range = draft_of(start);
     if (!frame->is_colour)
         return NZIO_FAIL(error, NZ_ERROR_ARGUMENT, "a colour cannot be picked from a frame of %s",
                          frame->each[0].shape.format);
@@ -244,6 +256,14 @@ bool cli_pick(const cli_channels *frame, const cli_rectangle *samples, size_t sa
         picked->value[end] = range.bounds[VALUE][end];
     }
     return true;
+}
+
+bool cli_pick(const cli_channels *frame, const cli_rectangle *samples, size_t sample_count,
+              const cli_rectangle *backgrounds, size_t background_count, nz_class *picked,
+              GError **error)
+{
+    return cli_pick_from(NULL, frame, samples, sample_count, backgrounds, background_count, picked,
+                         error);
 }
 
 cli_text cli_class_text(const nz_class *colours)

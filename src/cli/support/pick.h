@@ -19,6 +19,11 @@ bool cli_pick(const cli_channels *frame, const cli_rectangle *samples, size_t sa
               const cli_rectangle *backgrounds, size_t background_count, nz_class *picked,
               GError **error);
 
+/** The same, but the samples widen the range of `start`, unless that is NULL. */
+bool cli_pick_from(const nz_class *start, const cli_channels *frame, const cli_rectangle *samples,
+                   size_t sample_count, const cli_rectangle *backgrounds, size_t background_count,
+                   nz_class *picked, GError **error);
+
 /** How many pixels of a rectangle within the frame lie in a class. */
 uint64_t cli_count_class(const cli_channels *frame, const nz_class *colours, cli_rectangle area);
 

@@ -33,6 +33,14 @@ void cli_say(const char *format, ...)
     fprintf(stderr, "nonzero: %s\n", line);
 }
 
+void cli_add_word(GString *command, const char *before, const char *word)
+{
+    bool is_plain =
+        *word && !word[strspn(word, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+,-./:=_")];
+    g_autofree char *quoted = is_plain ? g_strdup(word) : g_shell_quote(word);
+    g_string_append_printf(command, "%s%s", before, quoted);
+}
+
 const char *cli_cuda_cause(const char *message)
 {
     static const char preamble[] = "CUDA is unavailable: ";

@@ -19,6 +19,9 @@ bool cli_pass_on(const GError *failure, GError **error);
 /** Prints "nonzero: " and a message as one line, whatever characters a file name brought in. */
 void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/** Adds `before`, and then `word` as a shell must be given it. */
+void cli_add_word(GString *command, const char *before, const char *word);
+
 /** Short text that needs no freeing: pass `cli_count(n).text` to printf. */
 typedef struct cli_text {
     char text[32];

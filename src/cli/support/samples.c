@@ -13,21 +13,6 @@ static bool change(nz_settings *settings, const char *const *pairs, GError **err
     return true;
 }
 
-/* Unsetting a value only uncovers the preset's, so the copy takes those as its own. */
-static bool copy_rule(const nz_settings *rule, nz_settings **copy, GError **error)
-{
-    bool copied = cli_check(nz_settings_copy(rule, copy), error) &&
-                  cli_check(nz_settings_set(*copy, "preset-file", NULL), error);
-    const nz_setting *setting;
-    for (size_t i = 0; copied && (setting = nz_setting_at(i)); i++) {
-        const char *text = nz_settings_get(rule, setting->name);
-        if (!g_str_equal(setting->name, "preset-file") &&
-            g_strcmp0(text, nz_settings_get(*copy, setting->name)) != 0)
-            copied = cli_check(nz_settings_set(*copy, setting->name, text), error);
-    }
-    return copied;
-}
-
 static bool drop_unnamed(nz_settings *settings, const char *table, GError **error)
 {
     return nz_settings_get(settings, table) ||
@@ -49,7 +34,8 @@ static bool start(cli_samples *samples, const nz_settings *rule, const char *con
     /* Beside these, which are about to go, auto means OpenCV's V. */
     bool tests_v = rule && cli_setting_is(rule, "channel", "auto") &&
                    (nz_settings_get(rule, "hue") || nz_settings_get(rule, "saturation"));
-    return copy_rule(rule, &settings, error) &&
+    return cli_check(nz_settings_copy(rule, &settings), error) &&
+           cli_absorb_preset(settings, error) &&
            (!tests_v || cli_check(nz_settings_set(settings, "channel", "max"), error)) &&
            change(settings, keep_all, error) && change(settings, changes, error) &&
            drop_unnamed(settings, "min-map", error) &&
@@ -72,9 +58,12 @@ bool cli_samples_read(cli_samples *samples, const nz_image *frame, const nz_sett
     samples->shape = frame->shape;
     samples->shape.format = g_intern_string(frame->shape.format);
     samples->type = points->sample_type;
-    for (size_t i = 0; i < frame->shape.width * frame->shape.height; i++)
-        samples->values[i] = NAN;
-    for (uint32_t i = 0; i < points->count; i++)
+    const size_t pixels = frame->shape.width * frame->shape.height;
+    const bool is_whole = points->count == pixels && points->sample_type == NZ_SAMPLE_UINT8;
+    const uint8_t *bytes = points->values;
+    for (size_t i = 0; i < pixels; i++)
+        values[i] = is_whole ? (float)bytes[i] : NAN;
+    for (uint32_t i = 0; !is_whole && i < points->count; i++)
         samples->values[((const uint32_t *)points->coords)[i]] = (float)nz_list_value(points, i);
     return true;
 }

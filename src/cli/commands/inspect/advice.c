@@ -94,13 +94,6 @@ static bound suggest_bound(const tested *values, double level, double spread, bo
     return kept > MOST_KEPT * values->pixels ? bound_for(values, limit.is_max, MOST_KEPT) : limit;
 }
 
-static void add_word(GString *command, const char *before, const char *word)
-{
-    bool is_plain = *word && !word[strspn(word, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+,-./:_")];
-    g_autofree char *quoted = is_plain ? g_strdup(word) : g_shell_quote(word);
-    g_string_append_printf(command, "%s%s", before, quoted);
-}
-
 /* The user's own words, less those that a suggestion replaces. */
 static void print_command(const cli_args *args, const char *flags)
 {
@@ -109,7 +102,7 @@ static void print_command(const cli_args *args, const char *flags)
     g_autoptr(GString) command = g_string_new("  nonzero replay");
     const char *input = args->operands[0];
 
-    add_word(command, input[0] == '-' && input[1] ? " ./" : " ", input);
+    cli_add_word(command, input[0] == '-' && input[1] ? " ./" : " ", input);
     for (guint i = 0; i < args->flags->len; i++) {
         const cli_flag *flag = &g_array_index(args->flags, cli_flag, i);
         g_autofree char *word = g_strdup_printf(" --%s ", flag->name);
@@ -118,7 +111,7 @@ static void print_command(const cli_args *args, const char *flags)
             continue;
         g_string_append_printf(command, " --%s", flag->name);
         if (*flag->value)
-            add_word(command, "=", flag->value);
+            cli_add_word(command, "=", flag->value);
     }
     printf("%s%s --blobs --preview %spreview.png -o blobs.csv\n", command->str, flags,
            nzio_output_joins_input("preview.png", args->inputs) ? "../" : "");

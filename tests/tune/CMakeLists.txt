@@ -1,0 +1,14 @@
+set(environment NZ_COMMAND=$<TARGET_FILE:nonzero_cli> NZ_PLUGIN_DIR=$<TARGET_FILE_DIR:gstnonzero>
+    GST_REGISTRY=${CMAKE_CURRENT_BINARY_DIR}/registry.bin)
+if(NOT TARGET nzio_http)
+  nz_skipped_test(test_server.py "this build has no libmicrohttpd")
+  nz_skipped_test(test_page.py "this build has no libmicrohttpd")
+  return()
+endif()
+
+nz_pytest(test_server.py ENVIRONMENT ${environment})
+# A browser is costly, and shows nothing new of a sanitized or emulated server.
+if(NOT NZ_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  nz_pytest(test_page.py LAUNCHER ${PROJECT_SOURCE_DIR}/tests/ros/loopback-only.sh
+            ENVIRONMENT ${environment})
+endif()
