@@ -53,6 +53,8 @@ setup(
     license="MIT",
     python_requires=">=3.6",
     install_requires=[] if HAS_OLD_NUMPY else ["numpy>=1.13"],
+    extras_require={"bag": ["rosbags>=0.10.11", "pillow>=8"]},
+    entry_points={"console_scripts": ["nonzero-bag = nonzero._bag:main"]},
     package_dir={"": "src/python"},
     packages=["nonzero"],
     package_data={"nonzero": ["py.typed"]},

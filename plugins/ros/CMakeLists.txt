@@ -25,3 +25,14 @@ install(TARGETS gstnonzeroros LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/gstrea
 set(hook ${CMAKE_CURRENT_BINARY_DIR}/gst_plugin_path.dsv)
 file(WRITE ${hook} "prepend-non-duplicate;GST_PLUGIN_PATH;${CMAKE_INSTALL_LIBDIR}/gstreamer-1.0\n")
 install(FILES ${hook} DESTINATION share/nonzero/hook)
+
+# `ros2 run` and `ros2 launch` find a package by its mark in the index, and look in these folders.
+add_custom_target(nonzero_node ALL)
+add_dependencies(nonzero_node nonzero_python)
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/mark "")
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/mark RENAME nonzero
+        DESTINATION share/ament_index/resource_index/packages)
+install(FILES ${PROJECT_SOURCE_DIR}/package.xml DESTINATION share/nonzero)
+install(FILES node.launch.xml DESTINATION share/nonzero/launch)
+install(PROGRAMS node DESTINATION lib/nonzero)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/python/nonzero DESTINATION lib/nonzero)

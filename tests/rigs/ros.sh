@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# nzrossink against a real ROS 2 and rclpy, both examples, and colcon on a clone of HEAD.
+# nzrossink and the node against a real ROS 2, nonzero-bag, and colcon on a clone of HEAD.
 # shellcheck source=tests/rigs/common.sh
 source "$(dirname "$0")/common.sh"
 # shellcheck source=tests/ros/wheels.sh

@@ -4,7 +4,7 @@ nz_c_test(test_sink.c SOURCES fake_node.c ${NZ_ALLOCATION_COUNTER}
 
 set(NZ_ROS_PYTHON "" CACHE FILEPATH "A Python with rclpy, rosbags, colcon and pytest")
 if(TARGET gstnonzeroros AND NZ_ROS_PYTHON)
-  foreach(name topics examples colcon)
+  foreach(name topics node bag colcon)
     nz_add_test(test_${name}.py
       ENVIRONMENT NZ_BUILD=${PROJECT_BINARY_DIR} PYTHONPATH=${PROJECT_BINARY_DIR}/python
                   GST_PLUGIN_PATH=$<TARGET_FILE_DIR:gstnonzeroros>

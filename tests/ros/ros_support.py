@@ -11,7 +11,7 @@ import numpy as np
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.qos import QoSProfile
-from sensor_msgs.msg import PointCloud2
+from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 
 ROOT = Path(__file__).resolve().parents[2]
 PATIENCE = 120  # Only a hang takes this many seconds.
@@ -85,6 +85,20 @@ def receive(node, line, count, topic="/points", **options):
     rclpy.spin_once(node, timeout_sec=0)
     assert len(clouds) == count
     return clouds
+
+
+def image_of(pixels, encoding, padding=0):
+    rows = np.frombuffer(pixels.tobytes(), "u1").reshape(len(pixels), -1)
+    rows = np.pad(rows, ((0, 0), (0, padding)), constant_values=255)
+    image = Image(height=len(rows), width=pixels.shape[1], step=rows.shape[1], encoding=encoding)
+    image.is_bigendian, image.data = int(pixels.dtype.byteorder == ">"), rows.tobytes()
+    image.header.frame_id = "eye_optical"
+    return image
+
+
+def info_of(width, height, fx, fy, cx, cy):
+    matrix = np.array([fx, 0, cx, 0, fy, cy, 0, 0, 1], float)
+    return CameraInfo(width=width, height=height, k=matrix, distortion_model="plumb_bob")
 
 
 def items_of(cloud):

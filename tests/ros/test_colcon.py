@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 from ros_support import LOSSLESS, ROOT, environment, finish, listen, running, spin_until
 
@@ -54,6 +55,18 @@ def test_a_workspace_builds_and_publishes(node, tmp_path, monkeypatch):
         spin_until(node, lambda: clouds, process)
         finish(process)
     assert clouds[0].width == 320 * 240
+
+    share = Path("install/nonzero/share")
+    assert (share / "ament_index/resource_index/packages/nonzero").exists()
+    (launched,) = ElementTree.parse(share / "nonzero/launch/node.launch.xml").iter("node")
+    program = "install/nonzero/lib/{pkg}/{exec}".format(**launched.attrib)
+    assert os.access(program, os.X_OK)
+    Path("a.yaml").write_text("intrinsics: [1, 1, 0, 0]")
+    words = [sys.executable, program, "--ros-args", "-p", "calibration:=a.yaml"]
+    assert (
+        "distortion_coefficients is missing"
+        in subprocess.run(words, capture_output=True, text=True).stderr
+    )
 
     Path("a.fits").write_text("SIMPLE  =                    T".ljust(2880))
     replay = ["install/nonzero/bin/nonzero", "replay", "a.fits"]

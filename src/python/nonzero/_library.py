@@ -114,6 +114,8 @@ _checked("device_array_copy", address, address, address)
 _checked("device_array_write", address, address, c_size_t, address)
 _checked("device_array_read", address, address, c_size_t, address)
 
+_declare("record_size", c_uint64, _record)
+_checked("record_write", _record, address, c_size_t)
 _declare("record_arrays", c_size_t, _record, POINTER(c.ItemArray))
 _checked("splitter_create", c_uint64, c_uint64, address)
 _declare("splitter_destroy", None, address)

@@ -2,7 +2,7 @@
 
 import enum
 import functools
-from ctypes import POINTER
+from ctypes import POINTER, create_string_buffer
 from typing import Any, Dict, NamedTuple, Optional, Sequence
 
 from . import _structs as c
@@ -170,9 +170,15 @@ class Processor:
         if layout.dtype is not self._dtype:
             self._adopt(self._settings, layout.dtype)
         image, _borrowed = layout.view(array)
-        record = POINTER(c.Record)()
-        lib.nz_process(self._handle, image, self._stamp(stamp), record)
-        return Record(record.contents, layout.dtype)
+        self._latest = POINTER(c.Record)()
+        lib.nz_process(self._handle, image, self._stamp(stamp), self._latest)
+        return Record(self._latest.contents, layout.dtype)
+
+    def _latest_bytes(self) -> bytes:
+        """The frame's record as a recording holds it. Call it straight after process()."""
+        stored = create_string_buffer(lib.nz_record_size(self._latest))
+        lib.nz_record_write(self._latest, stored, len(stored))
+        return stored.raw
 
     def _process_list(self, source: Any, format: Any, stamp: Sequence[Any]) -> Record:
         points = source if isinstance(source, Points) else source.points

@@ -12,11 +12,11 @@ from . import _structs as c
 from ._library import Handle, by_keyword, lib
 from ._memory import DType
 
-_SETTINGS = by_keyword(lib.nz_setting_at)
+SETTINGS = by_keyword(lib.nz_setting_at)
 
 
 def _read_by(stage: int) -> Tuple[str, ...]:
-    return tuple(name for name, setting in _SETTINGS.items() if setting.stage == stage)
+    return tuple(name for name, setting in SETTINGS.items() if setting.stage == stage)
 
 
 # Python lends no frames and keeps no records, and it lends lists only on the device.
@@ -24,19 +24,19 @@ _SLOTS = ("frame_slots", "list_slots", "record_reserve")
 LIST_STAGE = tuple(name for name in _read_by(c.STAGE_COMPACTOR) if name not in _SLOTS)
 SEARCH, GEOMETRY = _read_by(c.STAGE_BLOBS), _read_by(c.STAGE_GEOMETRY)
 SHARED = ("capacity", "memory_limit", "preset_file")  # by the list and the search
-LIVE = tuple(name for name in LIST_STAGE if _SETTINGS[name].live)
-TABLES = tuple(name for name in LIST_STAGE if _SETTINGS[name].type == c.SETTING_TABLE)
+LIVE = tuple(name for name in LIST_STAGE if SETTINGS[name].live)
+TABLES = tuple(name for name in LIST_STAGE if SETTINGS[name].type == c.SETTING_TABLE)
 _INWARDS = {"min": 1.0, "max": -1.0}
 
 
 def c_name(name: str) -> bytes:
-    return bytes(_SETTINGS[name].name)
+    return bytes(SETTINGS[name].name)
 
 
 def check_names(names: Iterable[str], allowed: Collection[str]) -> None:
     for name in names:
         if name not in allowed:
-            near = [] if name in _SETTINGS else difflib.get_close_matches(name, list(allowed), 1)
+            near = [] if name in SETTINGS else difflib.get_close_matches(name, list(allowed), 1)
             remedy = f"did you mean '{near[0]}'?" if near else "it takes " + ", ".join(allowed)
             raise TypeError(f"'{name}' is not a setting of this call; {remedy}")
 
@@ -63,7 +63,7 @@ def _classes_text(classes: Any) -> str:
 
 
 def _text(name: str, value: Any) -> bytes:
-    setting = _SETTINGS[name]
+    setting = SETTINGS[name]
     if name == "classes" and not isinstance(value, (str, bytes)):
         value = _classes_text(value)
     if isinstance(value, (str, bytes, os.PathLike)):
@@ -138,7 +138,7 @@ class Settings:
     def value(self, name: str) -> Any:
         """A number or a truth value if it is one, and otherwise its text, or None."""
         types = {c.SETTING_NUMBER: float, c.SETTING_INTEGER: int, c.SETTING_BOOLEAN: bool}
-        kind, text = types.get(_SETTINGS[name].type), self.text(name)
+        kind, text = types.get(SETTINGS[name].type), self.text(name)
         if kind is None or text in ("", "auto"):
             return text or None
         return kind(lib.nz_settings_get_number(self.handle, c_name(name)))
