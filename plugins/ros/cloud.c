@@ -1,8 +1,5 @@
 #include "plugins/ros/cloud.h"
 
-#include "lib/record/items.h"
-
-#include <math.h>
 #include <string.h>
 
 #define MOST_FORESEEN_BLOBS 65536
@@ -98,16 +95,12 @@ char *gst_nz_cloud_fill(GstNzCloud *cloud, const nz_geometry *geometry, const nz
     char *fault = make_room(cloud, record);
     if (fault)
         return fault;
-    if (nz_geometry_convert(geometry, record->kind, &record->points, 0, cloud->count, cloud->data,
-                            cloud->item_bytes) != NZ_OK)
+    if (nz_geometry_cloud(geometry, record->kind, &record->points, cloud->data, cloud->item_bytes,
+                          &cloud->is_dense) != NZ_OK)
         return g_strdup(nz_last_error());
 
-    cloud->is_dense = TRUE;
-    for (guint32 i = 0; i < cloud->count; i++) {
-        CloudPoint *point = (CloudPoint *)(cloud->data + (gsize)i * cloud->item_bytes);
-        void *own = point + 1;
-        cloud->is_dense &= !isnan(point->xyz.x);
-        point->intensity = nz_item_intensity(record, i);
+    for (gsize i = 0; has_blobs && i < cloud->count; i++) {
+        void *own = cloud->data + i * cloud->item_bytes + sizeof(CloudPoint);
         for (const nz_item_array *array = arrays; array < arrays + array_count; array++)
             own = mempcpy(own, (const char *)array->entries + i * array->entry_bytes,
                           field_bytes(array));

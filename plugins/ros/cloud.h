@@ -7,7 +7,7 @@
 typedef struct {
     const nz_field *fields; /**< A NULL name ends them. They last for good. */
     guint32 count, item_bytes;
-    gboolean is_dense; /**< No point is NaN. */
+    bool is_dense; /**< No point is NaN. */
     guint8 *data;
     gsize room;
 } GstNzCloud;

@@ -53,7 +53,8 @@ def compare(node, image, folder, *parameters):
     ours = node.create_publisher(Image, "image", 10), listen(node, "points")
     idle = node.create_publisher(Image, "idle_image", 10), listen(node, "idle_points")
     infos = node.create_publisher(CameraInfo, "camera_info", 10)
-    node.create_timer(0.5, lambda: infos.publish(info_of(640, 480, 525, 525, 319.5, 239.5)))
+    info = info_of(640, 480, 525, 525, 319.5, 239.5)
+    node.create_timer(1 / 30, lambda: infos.publish(info))
     greeting = node.create_timer(0.5, lambda: [each.publish(image) for each, _ in (ours, idle)])
     words = [sys.executable, ROOT / "plugins/ros/node", "--ros-args", *parameters]
     with running(words, env=None) as our_process:

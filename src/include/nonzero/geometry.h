@@ -22,8 +22,9 @@ typedef enum nz_units {
 typedef struct nz_geometry nz_geometry;
 
 /**
- * Reads the group "geometry" of `settings`, which may be NULL and is not kept, and any `calibration`
- * file. The others are refused without that or `intrinsics`. A `depth-scale` of 0 is none.
+ * Reads the group "geometry" of `settings`, which may be NULL and is not kept, and any
+ * `calibration` file. The others are refused without that or `intrinsics`. A `depth-scale` of 0 is
+ * none.
  */
 NZ_API nz_status nz_geometry_create(const nz_settings *settings, nz_geometry **geometry);
 
@@ -44,6 +45,13 @@ NZ_API nz_units nz_geometry_units(const nz_geometry *geometry);
 NZ_API nz_status nz_geometry_convert(const nz_geometry *geometry, nz_record_kind kind,
                                      const void *list, uint32_t first, uint32_t count, void *xyz,
                                      size_t stride);
+
+/**
+ * Converts a whole list likewise, with a fourth float after each nz_xyz: the point's value, or the
+ * mean of the blob's. `is_dense` says whether no place is NaN.
+ */
+NZ_API nz_status nz_geometry_cloud(const nz_geometry *geometry, nz_record_kind kind,
+                                   const void *list, void *cloud, size_t stride, bool *is_dense);
 
 NZ_END_DECLS
 

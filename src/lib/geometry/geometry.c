@@ -23,7 +23,7 @@ struct nz_geometry {
 
 /* An array for each axis, so that the loops vectorise. */
 typedef struct batch {
-    float x[BATCH_ITEMS], y[BATCH_ITEMS], z[BATCH_ITEMS];
+    float x[BATCH_ITEMS], y[BATCH_ITEMS], z[BATCH_ITEMS], value[BATCH_ITEMS];
     size_t count;
 } batch;
 
@@ -164,7 +164,7 @@ static void load_blobs(batch *items, const nz_blob_list *list, size_t first)
         memcpy(&blob, (const uint8_t *)list->items + (first + i) * sizeof blob, sizeof blob);
         items->x[i] = (float)blob.x;
         items->y[i] = (float)blob.y;
-        items->z[i] = (float)(blob.sum / blob.area);
+        items->value[i] = (float)(blob.sum / blob.area);
     }
 }
 
@@ -194,7 +194,7 @@ static void load_places(batch *restrict items, const nz_points *list, size_t fir
     for (size_t i = 0; i < items->count; i++) {                                                    \
         type value;                                                                                \
         memcpy(&value, values + (first + i) * sizeof value, sizeof value);                         \
-        items->z[i] = (float)value;                                                                \
+        items->value[i] = (float)value;                                                            \
     }
 
 static void load_values(batch *restrict items, const nz_points *list, size_t first)
@@ -222,7 +222,7 @@ static void find_depths(batch *restrict items, const nz_geometry *geometry)
         return;
     }
     for (size_t i = 0; i < items->count; i++) {
-        float z = items->z[i] * geometry->depth_scale;
+        float z = items->value[i] * geometry->depth_scale;
         items->z[i] = (z > 0) & (z <= FLT_MAX) ? z : NAN;
     }
 }
@@ -286,6 +286,14 @@ static void store(const batch *restrict items, uint8_t *restrict xyz, size_t str
     }
 }
 
+static void store_cloud(const batch *restrict items, uint8_t *restrict cloud, size_t stride)
+{
+    for (size_t i = 0; i < items->count; i++) {
+        four point = {items->x[i], items->y[i], items->z[i], items->value[i]};
+        memcpy(cloud + i * stride, &point, sizeof point);
+    }
+}
+
 /* A list that a caller has made up may have no size. */
 static nz_status check_size(const nz_geometry *geometry, uint32_t width, uint32_t height)
 {
@@ -328,6 +336,20 @@ static nz_status check_list(const nz_geometry *geometry, nz_record_kind kind, co
     return check_size(geometry, blobs->width, blobs->height);
 }
 
+static void convert_batch(batch *items, const nz_geometry *geometry, nz_record_kind kind,
+                          const void *list, size_t first)
+{
+    if (kind == NZ_RECORD_BLOBS) {
+        load_blobs(items, list, first);
+    } else {
+        load_places(items, list, first);
+        load_values(items, list, first);
+    }
+    find_depths(items, geometry);
+    if (geometry->units != NZ_UNITS_PIXELS)
+        unproject(items, geometry);
+}
+
 nz_status nz_geometry_convert(const nz_geometry *geometry, nz_record_kind kind, const void *list,
                               uint32_t first, uint32_t count, void *xyz, size_t stride)
 {
@@ -349,16 +371,36 @@ nz_status nz_geometry_convert(const nz_geometry *geometry, nz_record_kind kind, 
     batch items;
     for (size_t done = 0; done < count; done += items.count) {
         items.count = count - done < BATCH_ITEMS ? count - done : BATCH_ITEMS;
-        if (kind == NZ_RECORD_BLOBS) {
-            load_blobs(&items, list, first + done);
-        } else {
-            load_places(&items, list, first + done);
-            load_values(&items, list, first + done);
-        }
-        find_depths(&items, geometry);
-        if (geometry->units != NZ_UNITS_PIXELS)
-            unproject(&items, geometry);
+        convert_batch(&items, geometry, kind, list, first + done);
         store(&items, (uint8_t *)xyz + done * stride, stride);
     }
+    return NZ_OK;
+}
+
+nz_status nz_geometry_cloud(const nz_geometry *geometry, nz_record_kind kind, const void *list,
+                            void *cloud, size_t stride, bool *is_dense)
+{
+    NZ_REQUIRE(geometry);
+    NZ_REQUIRE(list);
+    NZ_REQUIRE(is_dense);
+    uint32_t count;
+    NZ_TRY(check_list(geometry, kind, list, &count));
+    stride = stride ? stride : sizeof(four);
+    if (stride < sizeof(four))
+        return nz_fail(NZ_ERROR_ARGUMENT, "the stride is %zu bytes, but must be 0 or at least %zu",
+                       stride, sizeof(four));
+    if (count)
+        NZ_REQUIRE(cloud);
+
+    batch items;
+    int has_nan = 0;
+    for (size_t done = 0; done < count; done += items.count) {
+        items.count = count - done < BATCH_ITEMS ? count - done : BATCH_ITEMS;
+        convert_batch(&items, geometry, kind, list, done);
+        for (size_t i = 0; i < items.count; i++)
+            has_nan |= items.x[i] != items.x[i];
+        store_cloud(&items, (uint8_t *)cloud + done * stride, stride);
+    }
+    *is_dense = !has_nan;
     return NZ_OK;
 }

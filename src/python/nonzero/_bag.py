@@ -4,6 +4,7 @@
 import argparse
 import array
 import contextlib
+import ctypes
 import io
 import itertools
 import struct
@@ -18,6 +19,7 @@ import numpy as np
 
 from . import _structs as c
 from ._geometry import Geometry
+from ._library import lib
 from ._messages import fields_of, fill_cloud, frame_of, nanoseconds
 from ._processor import Processor
 from ._recording import read
@@ -117,12 +119,13 @@ def _records(reader: Any, topic: List[Any], processor: Processor) -> Iterator[by
             frame, format = frame_of(
                 message if connection.msgtype == _IMAGE else _decompress(message)
             )
-            processor.process(
-                frame, format=format, time_ns=nanoseconds(message.header.stamp) or received_ns
-            )
+            time_ns = nanoseconds(message.header.stamp) or received_ns
+            record = processor._lend(frame, format, number, time_ns)
         except Exception as error:
             raise ValueError(f"frame {number} of {connection.topic}: {error}") from None
-        yield processor._latest_bytes()
+        stored = ctypes.create_string_buffer(lib.nz_record_size(record))
+        lib.nz_record_write(record, stored, len(stored))
+        yield stored.raw
     if processor.counters["frames"] < total:
         raise ValueError(f"the bag lists {total} frames, but has {processor.counters['frames']}")
 
@@ -160,12 +163,18 @@ def _export(options: Any, settings: Dict[str, Any]) -> None:
     first, count, truncated = next(records, None), 0, 0
     if first is None:
         raise ValueError(f"{options.input} holds no record")
-    fill_cloud(data, geometry, first)  # A wrong calibration leaves no bag.
+
+    def fill(record: Any) -> Tuple[Any, bool, bool]:
+        items = record.blobs if record.points is None else record.points
+        view, _borrowed = items._as_list()
+        return (*fill_cloud(data, geometry, view, record.blobs), items.truncated)
+
+    fill(first)  # A wrong calibration leaves no bag.
     with Writer(options.output, version=8) as bag:
         name = "/" + (options.topic or "points").lstrip("/")
         topic = bag.add_connection(name, cloud.__msgtype__, typestore=store)
         for record in itertools.chain([first], records):
-            item, is_dense = fill_cloud(data, geometry, record)
+            item, is_dense, is_truncated = fill(record)
             # Still images have no time, and are put a second apart.
             time_ns = record.frame * 10**9 if record.time_ns is None else record.time_ns
             message = cloud(
@@ -181,7 +190,7 @@ def _export(options: Any, settings: Dict[str, Any]) -> None:
             )
             bag.write(topic, time_ns, store.serialize_cdr(message, cloud.__msgtype__))
             count += 1
-            truncated += (record.blobs if record.points is None else record.points).truncated
+            truncated += is_truncated
     _say(f"{count} clouds in {geometry.units}" + f", {truncated} truncated" * bool(truncated))
 
 
@@ -233,7 +242,7 @@ def _parse(words: Sequence[str]) -> Tuple[Any, Dict[str, Any]]:
 
 def main() -> int:
     options, settings = _parse(sys.argv[1:])
-    warnings.showwarning = lambda message, *_: _say(message)  # type: ignore[assignment]
+    warnings.showwarning = lambda message, *_: _say(message)
     try:
         (_export if options.input.suffix == ".nz" else _replay)(options, settings)
     except KeyboardInterrupt:

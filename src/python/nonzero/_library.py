@@ -130,6 +130,7 @@ _checked("row_centroids_in_image", _image, address, address)
 _checked("geometry_create", address, address)
 _declare("geometry_destroy", None, address)
 _declare("geometry_units", c_int, address)
+_checked("geometry_cloud", address, c_int, _points, address, c_size_t, POINTER(ctypes.c_bool))
 _checked("geometry_convert", address, c_int, _points, c_uint32, c_uint32, address, c_size_t)
 
 Progress = ctypes.CFUNCTYPE(ctypes.c_bool, address, c_double)

@@ -1,14 +1,17 @@
 """ROS's Image, CameraInfo and PointCloud2, as rclpy or rosbags holds them. It imports neither."""
 
 import array
+import ctypes
 import functools
 from typing import Any, Dict, List, Optional, Tuple
 
 import numpy as np
 
+from . import _structs as c
 from ._geometry import Geometry
+from ._library import lib
 from ._memory import DType, HostArray
-from ._results import Record
+from ._results import Blobs
 
 # By the encoding in lower case: a sample's type, the samples in a pixel, and the library's format.
 _ENCODINGS: Dict[str, Tuple[str, int, Optional[str]]] = {
@@ -100,21 +103,20 @@ def _blob_type(own: DType) -> DType:
     return np.dtype(_POINT.descr + renamed)
 
 
-def fill_cloud(data: "array.array[int]", geometry: Geometry, record: Record) -> Tuple[DType, bool]:
-    """Lays a record out as nzrossink does. Gives an item's type, and whether none is NaN."""
-    items: Any = record.blobs if record.points is None else record.points
-    dtype = _blob_type(items.values.dtype) if record.points is None else _POINT
-    size = len(items) * dtype.itemsize
+def fill_cloud(
+    data: "array.array[int]", geometry: Geometry, items: c.Items, blobs: Optional[Blobs]
+) -> Tuple[DType, bool]:
+    """Lays a list out as nzrossink does. Gives an item's type, and whether none is NaN."""
+    dtype = _POINT if blobs is None else _blob_type(blobs.values.dtype)
+    size, is_dense = items.count * dtype.itemsize, ctypes.c_bool()
     data.frombytes(bytes(max(size - len(data), 0)))
     del data[size:]
-    floats = np.frombuffer(data, "f4").reshape(-1, dtype.itemsize // 4)
-    xyz = geometry.convert(items, out=floats[:, :3])
-    if record.points is None:
-        floats[:, 3] = items["sum"] / items["area"]
-        floats[:, 4:] = items.values.view("f4").reshape(floats[:, 4:].shape)
-    else:
-        floats[:, 3] = items.values
-    return dtype, not np.isnan(xyz[:, 0]).any()
+    kind, start = c.RECORD_POINTS if blobs is None else c.RECORD_BLOBS, data.buffer_info()[0]
+    lib.nz_geometry_cloud(geometry._handle, kind, items, start, dtype.itemsize, is_dense)
+    if blobs:
+        own = blobs.values
+        np.ndarray(len(own), own.dtype, data, _POINT.itemsize, dtype.itemsize)[:] = own
+    return dtype, is_dense.value
 
 
 def fields_of(dtype: Any, point_field: Any) -> List[Any]:

@@ -10,6 +10,7 @@ from typing import Any, Deque, Dict, List, Optional, Tuple
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.executors import ExternalShutdownException
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
@@ -19,6 +20,7 @@ from ._geometry import Geometry
 from ._library import Error
 from ._messages import DEPTH_SCALES, camera_of, fields_of, fill_cloud, frame_of, nanoseconds
 from ._processor import Processor
+from ._results import Blobs
 from ._settings import GEOMETRY, LIST_STAGE, SEARCH, SETTINGS, Settings
 
 # Seconds for which images wait for the first camera_info, if it has a publisher and if it has none.
@@ -37,8 +39,12 @@ class Camera:
         self.needs_info = not self._given.keys() & {"intrinsics", "calibration"}
         self._settings = {"intrinsics": (1, 1, 0, 0)} if self.needs_info else {}
         self._geometry = Geometry(**self._settings, **self._given)  # A bad value is refused now.
+        self._case: Tuple[Any, ...] = ()  # that the geometry is for
 
     def geometry_for(self, image: Any, info: Any, is_rectified: bool) -> Geometry:
+        case = info, image.encoding, image.width, image.height
+        if self._case and info is self._case[0] and case[1:] == self._case[1:]:
+            return self._geometry
         settings: Dict[str, Any] = {}
         if self.needs_info and info:
             settings, size = camera_of(info, is_rectified)
@@ -52,6 +58,7 @@ class Camera:
         settings.update(self._given)
         if settings != self._settings:
             self._geometry, self._settings = Geometry(**settings), settings
+        self._case = case
         return self._geometry
 
 
@@ -65,7 +72,9 @@ class Adapter:
             self._info_topic = folder + "/camera_info"  # where drivers put it
 
         given = {name: each.value for name, each in node.get_parameters_by_prefix("").items()}
-        has_blobs = self._declare("blobs", given.get("ids") is True, "Publish blobs, not points")
+        self._has_blobs = self._declare(
+            "blobs", given.get("ids") is True, "Publish blobs, not points"
+        )
         self._is_rectified = self._declare(
             "rectified", "_rect" in image_name, "Use camera_info's P, and no distortion"
         )
@@ -78,12 +87,13 @@ class Adapter:
             if name not in ("use_sim_time", "start_type_description_service"):
                 self._log.warning(f"the parameter {name} is none of this node's, and does nothing")
 
-        self._processor = Processor(blobs=has_blobs)
+        self._processor = Processor(blobs=self._has_blobs)
         self._camera_parameters: Dict[str, Any] = {}
         self._change({name: given[name] for name in self._names if name in given})
         node.add_on_set_parameters_callback(self._on_parameters)
 
-        self._subscriptions: Dict[str, Tuple[Any, Any]] = {}
+        self._images: Any = None  # These two are subscriptions, once there are publishers.
+        self._infos: Any = None
         self._info: Any = None
         self._waiting: Deque[Any] = collections.deque()
         self._first_image_time: Optional[float] = None
@@ -91,10 +101,11 @@ class Adapter:
         self._counts = {"published": 0, "frames-lost": 0, "frames-refused": 0}
         self._reported: Dict[str, int] = {}
         self._fault = self._units = ""
-        self._cloud, self._item_type = PointCloud2(height=1), None
+        self._cloud = PointCloud2(height=1)
+        self._item_type: Any = None
         self._points = node.create_publisher(PointCloud2, "points", self._history)
         self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        node.create_timer(0.2, self._look_around)
+        self._starting = node.create_timer(0.1, self._look_around)
         node.create_timer(1.0, self._report)
         self._log.info(f"looking for {self._image_topic} and {self._info_topic}")
 
@@ -126,31 +137,31 @@ class Adapter:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
 
-    def _follow(self, kind: Any, topic: str, callback: Any) -> None:
+    def _follow(self, subscription: Any, kind: Any, topic: str, callback: Any, depth: int) -> Any:
         """No one QoS serves: best effort loses large images, and reliable cannot hear it."""
         offers = [each.qos_profile for each in self._node.get_publishers_info_by_topic(topic)]
-        qos = QoSProfile(depth=self._history)
+        qos = QoSProfile(depth=depth)
         if any(offer.reliability == ReliabilityPolicy.BEST_EFFORT for offer in offers):
             qos.reliability = ReliabilityPolicy.BEST_EFFORT
         if all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers):
             qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
-        subscription, last_qos = self._subscriptions.get(topic, (None, None))
-        if offers and qos != last_qos:
-            if subscription:
-                self._node.destroy_subscription(subscription)
-            self._subscriptions[topic] = (
-                self._node.create_subscription(kind, topic, callback, qos),
-                qos,
-            )
+        if not offers or (subscription and subscription.qos_profile == qos):
+            return subscription
+        if subscription:
+            self._node.destroy_subscription(subscription)
+        group = MutuallyExclusiveCallbackGroup()
+        subscription = self._node.create_subscription(
+            kind, topic, callback, qos, callback_group=group
+        )
+        if kind is CameraInfo:  # Waking for each one would cost more than a frame does.
+            group.beginning_execution(subscription)
+        return subscription
 
     def _look_around(self) -> None:
-        self._follow(CameraInfo, self._info_topic, self._on_info)
+        self._infos = self._follow(self._infos, CameraInfo, self._info_topic, lambda _: None, 1)
         is_numbered = hasattr(Subscription, "CallbackType")  # Humble does not number messages.
-        self._follow(Image, self._image_topic, self._on_numbered if is_numbered else self._on_image)
-        self._release()
-
-    def _on_info(self, info: Any) -> None:
-        self._info = info
+        on_image = self._on_numbered if is_numbered else self._on_image
+        self._images = self._follow(self._images, Image, self._image_topic, on_image, self._history)
         self._release()
 
     def _on_numbered(self, image: Any, delivery: Dict[str, Any]) -> None:
@@ -170,8 +181,11 @@ class Adapter:
 
     def _release(self) -> None:
         """The first images wait for camera_info, so that a stream does not start in pixels."""
+        if self._infos and self._camera.needs_info:
+            with self._infos.handle:
+                self._info = (self._infos.handle.take_message(CameraInfo, False) or [self._info])[0]
         if self._first_image_time and self._camera.needs_info and not self._info:
-            patience = _PATIENCE if self._info_topic in self._subscriptions else _DISCOVERY
+            patience = _PATIENCE if self._infos else _DISCOVERY
             if time.monotonic() < self._first_image_time + patience:
                 return
         while self._waiting:
@@ -185,14 +199,11 @@ class Adapter:
     def _publish(self, image: Any) -> None:
         frame, format = frame_of(image)
         geometry = self._camera.geometry_for(image, self._info, self._is_rectified)
-        record = self._processor.process(
-            frame,
-            format=format,
-            frame=sum(self._counts.values()),
-            time_ns=nanoseconds(image.header.stamp),
-        )
+        number, time_ns = sum(self._counts.values()), nanoseconds(image.header.stamp)
+        record = self._processor._lend(frame, format, number, time_ns)
+        blobs = Blobs(record) if self._has_blobs else None
         cloud = self._cloud
-        item_type, cloud.is_dense = fill_cloud(cloud.data, geometry, record)
+        item_type, cloud.is_dense = fill_cloud(cloud.data, geometry, record.items, blobs)
         if item_type is not self._item_type:
             self._item_type, cloud.fields = item_type, fields_of(item_type, PointField)
         cloud.header, cloud.point_step, cloud.row_step = (
@@ -205,9 +216,11 @@ class Adapter:
         self._counts["published"] += 1
         if geometry.units != self._units:
             self._units = geometry.units
+            self._node.destroy_timer(self._starting)
             self._log.info(f"publishing in {self._units}")
 
     def _report(self) -> None:
+        self._look_around()
         counters = {**self._processor.counters, **self._counts}
         counts = {name.replace("_", "-"): count for name, count in counters.items()}
         risen = {name for name in counts if counts[name] > self._reported.get(name, 0)}
@@ -232,7 +245,7 @@ class Adapter:
 def main() -> int:
     rclpy.init()
     node = rclpy.create_node("nonzero", automatically_declare_parameters_from_overrides=True)
-    warnings.showwarning = lambda message, *_: node.get_logger().warning(str(message))  # type: ignore[assignment]
+    warnings.showwarning = lambda message, *_: node.get_logger().warning(str(message))
     try:
         Adapter(node)
     except (*_FAULTS, rclpy.exceptions.ParameterException) as error:

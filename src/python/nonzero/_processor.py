@@ -2,7 +2,7 @@
 
 import enum
 import functools
-from ctypes import POINTER, create_string_buffer
+from ctypes import POINTER
 from typing import Any, Dict, NamedTuple, Optional, Sequence
 
 from . import _structs as c
@@ -86,7 +86,8 @@ class Processor:
             if isinstance(source, (Points, Record)):
                 record = self._process_list(source, format, stamp)
             else:
-                record = self._process_frame(source, format or self._format, stamp)
+                lent = self._process_frame(source, format or self._format, stamp)
+                record = Record(lent, self._dtype)
         self._warn()
         return record
 
@@ -163,22 +164,22 @@ class Processor:
                 setattr(stamp, name, whole(name, value, *limits))
         return stamp
 
-    def _process_frame(self, source: Any, format: Any, stamp: Sequence[Any]) -> Record:
+    def _lend(self, source: Any, format: Any, frame: Optional[int], time_ns: int) -> c.Record:
+        """process() with no copy, for one thread. The record lasts until the next frame."""
+        record = self._process_frame(source, format, (frame, time_ns, None, None))
+        self._warn()
+        return record
+
+    def _process_frame(self, source: Any, format: Any, stamp: Sequence[Any]) -> c.Record:
         array = as_array(source)
         on_device = isinstance(array, DeviceArray)
         layout = _frame_layout(array.shape, array.dtype, on_device, format)
         if layout.dtype is not self._dtype:
             self._adopt(self._settings, layout.dtype)
         image, _borrowed = layout.view(array)
-        self._latest = POINTER(c.Record)()
-        lib.nz_process(self._handle, image, self._stamp(stamp), self._latest)
-        return Record(self._latest.contents, layout.dtype)
-
-    def _latest_bytes(self) -> bytes:
-        """The frame's record as a recording holds it. Call it straight after process()."""
-        stored = create_string_buffer(lib.nz_record_size(self._latest))
-        lib.nz_record_write(self._latest, stored, len(stored))
-        return stored.raw
+        record = POINTER(c.Record)()
+        lib.nz_process(self._handle, image, self._stamp(stamp), record)
+        return record.contents
 
     def _process_list(self, source: Any, format: Any, stamp: Sequence[Any]) -> Record:
         points = source if isinstance(source, Points) else source.points
