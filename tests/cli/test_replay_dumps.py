@@ -50,11 +50,25 @@ def test_what_filesink_writes_with_padded_rows(name):
     assert [point[:3] for point in found] == [point[:3] for point in points_of(np.ones((3, 5, 10)))]
 
 
-def test_a_pipe_that_may_be_padded_says_how_it_is_read():
-    frames = sparse_frames(3, 5, 6)
-    result = replay("-", "GRAY8", frames, input=frames.tobytes())
-    assert rows(result.stdout) == points_of(frames)
-    assert "--stride 8" in result.stderr
+@pytest.mark.parametrize("source", ["a.raw", "-"])
+def test_rows_that_may_be_padded_are_not_guessed(source):
+    frames = sparse_frames(12, 5, 6)
+    padded = np.pad(frames, [(0, 0), (0, 0), (0, 2)], "constant", constant_values=99)
+    for stored in frames, padded:
+        data = stored.tobytes()
+        save("a.raw", data)
+        result = replay(source, "GRAY8", frames, input=data, status=2)
+        assert "--stride 8 for the first, or for the second --stride 6" in result.stderr
+        assert result.stdout == ""
+        result = replay(source, "GRAY8", frames, f"--stride={stored.shape[2]}", input=data)
+        assert rows(result.stdout) == points_of(frames)
+
+
+def test_chroma_alone_may_be_padded():
+    frames = sparse_frames(2, 4, 12)
+    data = np.pad(frames, [(0, 0), (0, 2), (0, 0)], "constant").tobytes()
+    assert "YU12" in replay("-", "I420", frames, input=data, status=2).stderr
+    assert rows(replay("-", "YU12", frames, input=data).stdout) == points_of(frames)
 
 
 def test_a_partial_last_frame_is_said():

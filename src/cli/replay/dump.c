@@ -88,25 +88,29 @@ static layout lay_out(const replay_dump *dump, bool as_gstreamer)
 }
 
 /* Where the two writers differ, only a file's size can tell which it was. */
-static layout choose_layout(const replay_dump *dump, const nzio_source *source,
-                            const nzio_reading *reading)
+static bool choose_layout(const replay_dump *dump, const nzio_source *source, layout *frame,
+                          GError **error)
 {
     layout plain = lay_out(dump, false), padded = lay_out(dump, true);
+    *frame = plain;
     if (dump->is_v4l2 || plain.bytes == padded.bytes ||
         (dump->stride && dump->stride != padded.strides[0]))
-        return plain;
+        return true;
     bool fits_plain = !source->is_pipe && source->size % plain.bytes == 0;
     bool fits_padded = !source->is_pipe && source->size % padded.bytes == 0;
-    if (fits_plain != fits_padded)
-        return fits_plain ? plain : padded;
-    if (dump->stride)
-        return padded;
-    nzio_note(reading,
-              "is read as frames of %" PRIu64
-              " bytes with no padding; GStreamer would write %" PRIu64 ", which --stride %" PRIu64
-              " reads",
-              plain.bytes, padded.bytes, padded.strides[0]);
-    return plain;
+    if (fits_padded || !fits_plain)
+        *frame = padded;
+    if (fits_plain != fits_padded || dump->stride)
+        return true;
+    g_autofree char *unpadded =
+        plain.strides[0] == padded.strides[0]
+            ? g_strdup("a V4L2 code, such as YU12 for I420 or NM12 for NV12")
+            : g_strdup_printf("--stride %" PRIu64, plain.strides[0]);
+    return CLI_WRONG_USAGE(error,
+                           "%s may hold frames of %" PRIu64 " bytes, padded as GStreamer writes "
+                           "them, or of %" PRIu64 "; give --stride %" PRIu64
+                           " for the first, or for the second %s",
+                           source->name, padded.bytes, plain.bytes, padded.strides[0], unpadded);
 }
 
 typedef struct dump_reader {
@@ -155,8 +159,9 @@ bool replay_dump_frames(replay_run *run, const replay_dump *dump, GError **error
     if (source->is_folder)
         return CLI_WRONG_USAGE(error, "%s is a folder; join its frames with cat, and pipe them in",
                                source->name);
-    nzio_reading reading = nzio_reading_of(run->reading, source->name);
-    layout frame = choose_layout(dump, source, &reading);
+    layout frame;
+    if (!choose_layout(dump, source, &frame, error))
+        return false;
     g_autofree uint8_t *pixels = nzio_allocate(frame.bytes, 1, error);
     bool is_709 = nz_format_find(dump->format)->family == NZ_FAMILY_YUV &&
                   dump->height > NZIO_TALLEST_STANDARD_DEFINITION;
