@@ -20,6 +20,9 @@ struct nzio_output {
     nzio_output_mode mode;
     gboolean live;
     off_t written;
+    gboolean input_is_live;   /* It cannot be read again. */
+    off_t frames_end;         /* The offset after the latest whole frame of text, */
+    off_t written_frames_end; /* and after the latest that has been written. */
 
     /* The rest is unset for an output that is written in place. */
     char *target; /* The path, with links followed. */
@@ -63,12 +66,17 @@ static int stat_output(const char *path, struct stat *status)
     return is_standard_output(path) ? fstat(standard_output, status) : stat(path, status);
 }
 
+static int stat_input(const char *path, struct stat *status)
+{
+    return strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, status) : stat(path, status);
+}
+
 static gboolean is_same_file(const char *input, const struct stat *file)
 {
     struct stat status;
 
-    return (strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(input, &status)) == 0 &&
-           status.st_dev == file->st_dev && status.st_ino == file->st_ino;
+    return stat_input(input, &status) == 0 && status.st_dev == file->st_dev &&
+           status.st_ino == file->st_ino;
 }
 
 void nzio_reserve_standard_output(const char *path)
@@ -311,6 +319,9 @@ nzio_output *nzio_output_open(const char *path, const char *const *inputs, nzio_
     output->name = g_strdup(strcmp(path, "-") == 0 ? "standard output" : path);
     output->fd = -1;
     output->mode = mode;
+    struct stat input;
+    output->input_is_live = inputs && *inputs && stat_input(*inputs, &input) == 0 &&
+                            !S_ISREG(input.st_mode) && !S_ISDIR(input.st_mode);
     if (open_file(output, path, inputs, error))
         return output;
     free_output(output);
@@ -362,9 +373,15 @@ gboolean nzio_output_write(nzio_output *output, const void *bytes, size_t size, 
         return FALSE;
     }
     output->written += (off_t)size;
+    output->written_frames_end = output->frames_end;
     nzio_syncer_advance(output->syncer, output->written);
     return !recording || output->syncer || start_recording(output) ||
            nzio_output_fail(output, error);
+}
+
+void nzio_output_end_frame(nzio_output *output, size_t unwritten)
+{
+    output->frames_end = output->written + (off_t)unwritten;
 }
 
 /* The earlier file may go only when the new one is on the disk. Returns 0 or an errno. */
@@ -422,6 +439,19 @@ char *nzio_output_spare_earlier(nzio_output *output)
     output->target = spare_name(taken, "partial");
     output->replaces = FALSE;
     return g_strdup(output->target);
+}
+
+void nzio_output_keep_frames(nzio_output *output, GError **error)
+{
+    if (!output->input_is_live || !output->target || output->written_frames_end == 0 ||
+        ftruncate(output->fd, output->written_frames_end) != 0)
+        return;
+    g_free(nzio_output_spare_earlier(output));
+    if (finish_draft(output) == 0 && error && *error) {
+        g_autofree char *cause = (*error)->message;
+        (*error)->message =
+            g_strdup_printf("%s; the lists so far are in %s", cause, output->target);
+    }
 }
 
 gboolean nzio_output_close(nzio_output *output, GError **error)

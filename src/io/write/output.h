@@ -43,6 +43,13 @@ gboolean nzio_outputs_collide(const char *one, const char *other);
 /* Unbuffered. A recording keeps all of a write or, if it fails, none. */
 gboolean nzio_output_write(nzio_output *output, const void *bytes, size_t size, GError **error);
 
+/* Notes that a frame's text ends after `unwritten` more bytes, which the next write includes. */
+void nzio_output_end_frame(nzio_output *output, size_t unwritten);
+
+/* After a failed write: if the input is a camera or a pipe, saves the whole frames that were
+ * written, and adds their file to `error`. The output must still be abandoned. */
+void nzio_output_keep_frames(nzio_output *output, GError **error);
+
 /* Whether a reader may be waiting on each write: standard output, a pipe or a device. */
 gboolean nzio_output_is_live(const nzio_output *output);
 

@@ -21,7 +21,10 @@ static gboolean flush(void *state, nzio_output *output, GError **error)
     size_t length = buffer->length;
 
     buffer->length = 0;
-    return nzio_output_write(output, buffer->bytes, length, error);
+    if (nzio_output_write(output, buffer->bytes, length, error))
+        return TRUE;
+    nzio_output_keep_frames(output, error);
+    return FALSE;
 }
 
 static char *end_of(text *buffer)
@@ -38,6 +41,7 @@ static inline gboolean spill(text *buffer, const char *end, nzio_output *output,
 
 static gboolean end_record(text *buffer, nzio_output *output, GError **error)
 {
+    nzio_output_end_frame(output, buffer->length);
     return !nzio_output_is_live(output) || flush(buffer, output, error);
 }
 
