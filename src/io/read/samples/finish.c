@@ -46,27 +46,18 @@ static void apply_levels(nzio_page *page)
     page->largest = white;
 }
 
-/* Whether any wholly transparent pixel has a colour. With `clears`, it becomes black. */
-static bool find_hidden_colours(nzio_page *page, bool clears)
+static void blacken_transparent_pixels(nzio_page *page)
 {
-    bool found = false;
-    size_t alpha = page->channels - 1;
-    for (size_t i = 0; page->channels % 2 == 0 && i < count_pixels(page); i++) {
-        size_t first = i * page->channels;
-        for (size_t colour = 0; colour < alpha && nzio_page_sample(page, first + alpha) == 0;
-             colour++) {
-            found |= nzio_page_sample(page, first + colour) != 0;
-            if (clears)
-                nzio_page_set(page, first + colour, 0);
-        }
-    }
-    return found;
+    size_t alpha = page->channels - 1, size = page->element.size;
+    for (size_t i = 0; page->channels % 2 == 0 && i < count_pixels(page); i++)
+        if (nzio_page_sample(page, i * page->channels + alpha) == 0)
+            memset(page->pixels + i * page->channels * size, 0, alpha * size);
 }
 
 typedef struct palette_use {
     uint32_t largest_index;
-    bool is_plain;      /* Each index in use shows as the grey of that value. */
-    bool zero_is_blank; /* Index 0, and no other, shows as black or not at all. */
+    bool is_plain;  /* Each index in use shows as the grey of that value. */
+    bool has_blank; /* One of them shows as black, or not at all. */
 } palette_use;
 
 static palette_use survey_palette(const nzio_page *page)
@@ -76,30 +67,17 @@ static palette_use survey_palette(const nzio_page *page)
     for (size_t i = 0, count = count_pixels(page); i < count; i++)
         used[nzio_page_sample(page, i * page->channels)] = true;
 
-    palette_use use = {.is_plain = true, .zero_is_blank = true};
+    palette_use use = {.is_plain = true};
     for (uint32_t index = 0; index < entries; index++) {
         const uint8_t *colour = page->palette[index];
         if (!used[index])
             continue;
-        bool shows = (colour[0] | colour[1] | colour[2]) && colour[ALPHA];
         use.largest_index = index;
         use.is_plain &= colour[0] == index && colour[1] == index && colour[2] == index;
-        use.zero_is_blank &= shows == (index != 0);
+        use.has_blank |= !(colour[0] | colour[1] | colour[2]) || !colour[ALPHA];
     }
     g_free(used);
     return use;
-}
-
-static void note_mask(nzio_page *page, const nzio_reading *reading)
-{
-    if (page->palette ? !survey_palette(page).zero_is_blank
-                      : page->zero_is_white || find_hidden_colours(page, false))
-        nzio_note(reading,
-                  "masks by its stored values, which are not what a viewer shows, because of its "
-                  "%s; save it as plain grey, or give the command --colours",
-                  page->palette         ? "palette"
-                  : page->zero_is_white ? "white zero"
-                                        : "transparency (alpha)");
 }
 
 static void note_palette(const nzio_page *page, const nzio_reading *reading)
@@ -117,15 +95,16 @@ static bool settle_appearance(nzio_page *page, const nzio_reading *reading, GErr
 {
     if (page->element.kind != NZIO_UNSIGNED || page->element.size > 2)
         return true;
-    if (reading->colours && !page->palette)
+    /* A mask hides what looks black. A palette with no black colours labels, of which 0 hides. */
+    bool as_shown = reading->colours ||
+                    (reading->is_mask && (!page->palette || survey_palette(page).has_blank));
+    if (as_shown && !page->palette)
         apply_levels(page);
-    if (reading->colours && page->palette && !apply_palette(page, error))
+    if (as_shown && page->palette && !apply_palette(page, error))
         return false;
 
-    if (reading->is_mask && reading->colours)
-        find_hidden_colours(page, true);
-    else if (reading->is_mask)
-        note_mask(page, reading);
+    if (reading->is_mask)
+        blacken_transparent_pixels(page);
     else if (page->palette && !reading->colours)
         note_palette(page, reading);
     else if (!page->palette && page->largest)

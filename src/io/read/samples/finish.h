@@ -5,7 +5,6 @@
 
 /**
  * Makes the page's `image`. Where a viewer would show other than the stored values (a palette, few
- * bits, a mask's alpha), it takes the viewer's if `reading` asks for colours, and else notes the
- * gap.
+ * bits), it takes the viewer's for a mask or if `reading` asks for colours, and else notes the gap.
  */
 bool nzio_page_finish(nzio_page *page, const nzio_reading *reading, GError **error);
