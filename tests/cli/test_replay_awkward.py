@@ -51,8 +51,8 @@ def replay(*words, **options):
         ("red_dot_palette.png --min=200 --colours", [(0, 3, 3, 255)], None),
         ("white_dot_1bit.png --min=200", [], "none can reach --min; lower it, or give --colours"),
         ("white_dot_1bit.png --min=200 --colours", [(0, 3, 3, 255)], None),
-        ("two_pixels.pgm --mask=mask_alpha.png", [(0, 0, 0, 200), (0, 1, 0, 200)], "--colours"),
-        ("two_pixels.pgm --mask=mask_palette.png", [(0, 1, 0, 200)], "--colours"),
+        ("two_pixels.pgm --mask=mask_alpha.png", [(0, 0, 0, 200)], None),
+        ("two_pixels.pgm --mask=mask_palette.png", [(0, 0, 0, 200)], None),
         ("two_pixels.pgm --mask=mask_alpha.png --colours", [(0, 0, 0, 200)], None),
         ("two_pixels.pgm --mask=mask_palette.png --colours", [(0, 0, 0, 200)], None),
     ],
@@ -110,6 +110,11 @@ def test_each_way_that_a_webcam_ends_a_frame(end, note):
         found, notes = squares(source, "--min=180", input=data)
         assert found == [8, 2, 8, 2]
         assert note in notes if note else notes == ""
+
+
+def test_a_short_mjpeg_stream_that_starts_within_a_frame():
+    frame = (AWKWARD / "webcam.jpg").read_bytes()
+    assert squares(save("a.mjpeg", frame[-40:] + frame * 3), "--min=180")[0] == [2, 2, 2]
 
 
 @pytest.mark.parametrize("recipe", ["a.ts -c:v libx265", "a.mkv -c:v mpeg4", "a.ts -c:v libx264"])
@@ -175,6 +180,20 @@ def test_a_value_behind_the_mask_is_no_reason_to_refuse():
     found, _ = replay(AWKWARD / "uint32_gaps.tif", "--mask=mask.pgm")
     assert found == [(0, 1, 0, 7), (0, 3, 0, 3)]
     assert "4294967295" in refusal("replay", AWKWARD / "uint32_gaps.tif", "--min=1")
+
+
+@pytest.mark.parametrize(
+    "mask",
+    [
+        b"P1 2 1 0 1",
+        png([[[900, 1], [900, 0]]], 16, colour=4),
+        png([[1, 0]], palette=b"\x44\1\x54\xfd\xe7\x25"),
+    ],
+    ids=["bitmap", "deep alpha", "labels with no black"],
+)
+def test_a_mask_hides_what_looks_hidden(mask):
+    found = replay(AWKWARD / "two_pixels.pgm", "--mask", save("mask", mask))
+    assert found == ([(0, 0, 0, 200)], "")
 
 
 def test_rounding_must_be_accepted():

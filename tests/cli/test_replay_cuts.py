@@ -3,6 +3,8 @@
 import gzip
 import itertools
 import re
+import resource
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +38,7 @@ def assert_starts(whole, found, count):
         "a.nut -c:v rawvideo",
         "a.ts -c:v libx265 -crf 1",
         "a.h264 -crf 1",
+        "a.hevc -crf 1",
         "a.ivf -c:v libvpx -b:v 5M",
         "a.mjpeg -pix_fmt yuvj420p",
         "a.mpg -q:v 1",
@@ -75,6 +78,75 @@ def test_a_cut_stack(write):
     data = write(frames)
     name = save("a", data[: len(data) * 66 // 100])
     assert replay_cut(name, "--min=250") == (points_of(frames[:2], 250), 2)
+
+
+def test_h265_that_is_cut_between_transport_packets():
+    name = clip("a.ts", "-c:v", "libx265", "-crf", 1, *NOISE)
+    whole = rows(run("replay", name, "--min=200", "-o", "-").stdout)
+    data = Path(name).read_bytes()
+    size = data.index(b"\x47\x41\0", len(data) // 2 // 188 * 188) // 188 * 188 + 3 * 188
+    assert_starts(whole, *replay_cut(save(name, data[:size]), "--min=200"))
+
+
+def test_a_tiff_whose_description_came_last():
+    frames = sparse_frames(4, 120, 120, np.uint16)
+    data = bytearray(one_directory_tiff(frames, b"<OME></OME>"))
+    # The description and the further directories lie after the pixels.
+    for pointer in data.index(struct.pack("<HHI", 270, 2, 12)) + 8, -frames.nbytes - 4:
+        struct.pack_into("<I", data, pointer, len(data))
+    name = save("a.ome.tif", data[: -frames[0].nbytes * 3 // 2])
+    assert replay_cut(name, "--min=250") == (points_of(frames[:2], 250), 2)
+
+
+def test_a_tiff_that_ends_in_zeros():
+    frames = sparse_frames(4, 120, 120, np.uint16)
+    data = tiff(frames)
+    name = save("a.tif", data[: len(data) * 66 // 100].ljust(len(data), b"\0"))
+    assert replay_cut(name, "--min=250") == (points_of(frames[:2], 250), 2)
+
+
+def tiled_fits(frames):
+    """Of 8 bits, with a gzipped tile for each row, as fpack -g writes."""
+    count, height, width = frames.shape
+    tiles = [gzip.compress(row.tobytes()) for row in frames.reshape(-1, width)]
+    sizes = [len(tile) for tile in tiles]
+    table = np.array([sizes, np.cumsum(sizes) - sizes], ">i4").T.tobytes()
+    cards = (
+        f"XTENSION='BINTABLE' BITPIX=8 NAXIS=2 NAXIS1=8 NAXIS2={len(tiles)} PCOUNT={sum(sizes)} "
+        "GCOUNT=1 TFIELDS=1 TTYPE1='COMPRESSED_DATA' TFORM1='1PB' ZIMAGE=T ZCMPTYPE='GZIP_1' "
+        f"ZBITPIX=8 ZNAXIS=3 ZNAXIS1={width} ZNAXIS2={height} ZNAXIS3={count}"
+    )
+    header = "".join("{:8}= {:70}".format(*card.split("=")) for card in cards.split()) + "END"
+    return fits_unit(frames[:0]) + header.ljust(2880).encode() + table + b"".join(tiles)
+
+
+def test_a_cut_cube_of_compressed_tiles():
+    frames = sparse_frames(4, 120, 120)
+    name = save("a.fz", tiled_fits(frames)[:-9])
+    assert replay_cut(name, "--min=250") == (points_of(frames[:3], 250), 3)
+    save(name, tiled_fits(frames)[:-99] + bytes(5000))
+    result = run("replay", name, "--min=250", "-o", "a.csv", status=1)
+    assert "3 whole frames" in result.stderr
+    assert rows(Path("a.csv").read_text()) == points_of(frames[:3], 250)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
+def test_a_disk_that_fills_keeps_the_whole_frames_of_a_pipe(name):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200000, 200000))
+
+    data = b"".join(map(pgm, sparse_frames(40, 120, 120)))
+    run("replay", "-", "-o", name, input=data)
+    whole = Path(name).read_text()
+    result = run("replay", "-", "-o", name, input=data, status=1, preexec_fn=limit_files)
+    partial = name.replace(".", ".partial.")
+    assert f"the lists so far are in {partial}" in result.stderr
+    kept = Path(partial).read_text()
+    assert Path(name).read_text() == whole
+    assert whole.startswith(kept)
+    assert kept.endswith("\n")
+    assert len(kept) > 150000
+    assert kept.splitlines()[-1].split(",")[0] != whole[len(kept) :].split(",")[0]
 
 
 @pytest.mark.parametrize("size", [0, 50])

@@ -68,3 +68,6 @@ void nzio_name_error(GError **error, const char *name);
 
 /** Takes memory whose size a file decides, so running out is an error and not an abort. */
 void *nzio_allocate(uint64_t count, size_t bytes_each, GError **error);
+
+/** Its size less its last zeros, as far back as it can be read. A power failure leaves such. */
+uint64_t nzio_source_written_size(nzio_source *source);

@@ -124,6 +124,29 @@ static bool declares_blanks(fits_decoder *self)
     return found;
 }
 
+/* A compressed image is a table with a line for each tile, which points into a heap after it. */
+static uint64_t find_end_of_tiles(fits_decoder *self)
+{
+    const FITSfile *table = self->file->Fptr;
+    uint64_t end = (uint64_t)table->heapstart, tiles = (uint64_t)table->numrows / self->planes;
+    if (table->zndim > 2 && (table->tilesize[2] != 1 || table->numrows % self->planes))
+        return UINT64_MAX;
+    check_unit(self, end);
+    for (int column = 0; column < table->tfield; column++) {
+        int type =
+            table->tableptr[column].tdatatype; /* Minus ten times its size, if in the heap. */
+        for (uint64_t tile = 0; type < 0 && tile < tiles && self->status == 0; tile++) {
+            LONGLONG length = 0, offset = 0;
+            fits_read_descriptll(self->file, column + 1,
+                                 (LONGLONG)(self->planes_read * tiles + tile + 1), &length, &offset,
+                                 &self->status);
+            end = MAX(end, (uint64_t)table->heapstart + (uint64_t)offset +
+                               (uint64_t)length * (uint64_t)(-type / 10));
+        }
+    }
+    return end;
+}
+
 static bool read_plane(fits_decoder *self, nzio_page *page, GError **error)
 {
     static const struct {
@@ -152,7 +175,7 @@ static bool read_plane(fits_decoder *self, nzio_page *page, GError **error)
     page->element = types[type].element;
     LONGLONG count = (LONGLONG)MIN((uint64_t)page->width * page->height, UINT32_MAX);
     bool is_compressed = fits_is_compressed_image(self->file, &self->status);
-    check_unit(self, is_compressed ? UINT64_MAX
+    check_unit(self, is_compressed ? find_end_of_tiles(self)
                                    : (self->planes_read + 1) * (uint64_t)(count * abs(stored) / 8));
     if ((uint64_t)count / BEST_COMPRESSION > self->size)
         self->status = END_OF_FILE;

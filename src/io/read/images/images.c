@@ -221,6 +221,11 @@ static bool decode_page(nzio_images *images, nzio_frame *frame, GError **error)
             return true;
         }
     } while (pass_damage(images, error));
+    /* A disk block of zeros at the end is more than any format's padding. */
+    nzio_source *source = cursor->source;
+    if ((*error)->code == NZ_ERROR_DATA && !source->is_pipe &&
+        source->size - nzio_source_written_size(source) >= 4096)
+        (*error)->code = NZ_ERROR_INCOMPLETE;
     if (images->pages_read > 0)
         g_prefix_error(error, "page %" PRIu64 ": ", images->pages_read + 1);
     return false;

@@ -228,9 +228,12 @@ static bool decode_tiff(nzio_cursor *cursor, nzio_page *page, GError **error)
     nzio_tiff_listen(&pages->file);
     bool decoded = (pages->file.tiff || nzio_tiff_first_page(pages, &cursor->reading, error)) &&
                    read_page(&pages->file, page, error);
-    /* This page is whole, even if the file is cut after it. */
-    if (decoded)
-        nzio_tiff_next_page(pages, &cursor->reading, &cursor->is_done, &pages->failure);
+    /* This page is whole even if the file is cut after it, unless it ends in lost zeros. */
+    uint64_t end = pages->end;
+    if (decoded &&
+        !nzio_tiff_next_page(pages, &cursor->reading, &cursor->is_done, &pages->failure) &&
+        end > pages->file.size)
+        decoded = nzio_tiff_fail(&pages->file, error);
     nzio_tiff_listen(NULL);
     return decoded;
 }

@@ -86,7 +86,7 @@ bool nzio_tiff_open(nzio_tiff_file *file, GError **error)
      * libtiff forgives. */
     file->tiff = TIFFClientOpen("TIFF", "rm", file, on_read, on_read, on_seek, on_close, on_size,
                                 NULL, NULL);
-    return (file->tiff && !file->read_past_end) || nzio_tiff_fail(file, error);
+    return file->tiff || nzio_tiff_fail(file, error);
 }
 
 bool nzio_tiff_fail(const nzio_tiff_file *file, GError **error)

@@ -11,6 +11,8 @@ enum {
     MOST_TRAILER_BYTES = 1 << 24,
 };
 
+#define UNKNOWN_PLANES UINT64_MAX
+
 static bool is_page(TIFF *tiff)
 {
     return !(nzio_tiff_long(tiff, TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
@@ -146,6 +148,8 @@ static bool check_promise(const nzio_tiff_pages *pages, const nzio_reading *read
 {
     if (pages->found >= pages->promised)
         return true;
+    if (pages->promised == UNKNOWN_PLANES)
+        return NZIO_FAIL(error, NZ_ERROR_INCOMPLETE, "the TIFF is truncated");
     /* A program that saves one page of a stack may keep the stack's description. */
     if (pages->found == 1 && !pages->is_imagej &&
         pages->file.size < pages->end + DIRECTORY_ALLOWANCE) {
@@ -165,6 +169,10 @@ static bool open_tiff(nzio_tiff_pages *pages, const nzio_reading *reading, GErro
     if (!nzio_tiff_open(&pages->file, error))
         return false;
     read_promise(pages, reading);
+    /* OME's description is written last, so a cut takes it, and with it the number of planes. */
+    if (pages->file.read_past_end)
+        pages->promised = UNKNOWN_PLANES;
+    pages->file.read_past_end = false;
     return true;
 }
 
@@ -201,6 +209,16 @@ static bool open_joined(nzio_tiff_pages *pages, const nzio_reading *reading)
     return false;
 }
 
+/* If the directory that failed lies among the file's last zeros, those were never written. */
+static void cut_off_lost_end(nzio_tiff_file *file)
+{
+    uint64_t written = nzio_source_written_size(file->source) - file->start;
+    if (file->read_past_end || file->offset <= written)
+        return;
+    file->size = written;
+    file->read_past_end = true;
+}
+
 bool nzio_tiff_next_page(nzio_tiff_pages *pages, const nzio_reading *reading, bool *ended,
                          GError **error)
 {
@@ -211,12 +229,13 @@ bool nzio_tiff_next_page(nzio_tiff_pages *pages, const nzio_reading *reading, bo
         pages->parent = 0;
         uint64_t directory = TIFFCurrentDirOffset(file->tiff);
         if (file->shift || TIFFLastDirectory(file->tiff)) {
-            if (enter_unlisted_plane(pages))
+            if ((file->shift || pages->promised != UNKNOWN_PLANES) && enter_unlisted_plane(pages))
                 return true;
             if (!check_promise(pages, reading, error))
                 return false;
             *ended = !open_joined(pages, reading);
         } else if (!TIFFReadDirectory(file->tiff) || file->read_past_end) {
+            cut_off_lost_end(file);
             /* ImageJ and tifffile write a stack's further directories last, so a cut takes them. */
             return (file->read_past_end && TIFFSetSubDirectory(file->tiff, directory) &&
                     enter_unlisted_plane(pages)) ||

@@ -46,7 +46,11 @@ bool nzio_complaints_name_frame(const AVFrame *frame)
 G_GNUC_PRINTF(3, 0) static void hear(void *sender, int level, const char *format, va_list arguments)
 {
     const AVClass *class = sender ? *(const AVClass **)sender : NULL;
-    if (sender && class == avcodec_get_class())
+    bool is_decoder = sender && class == avcodec_get_class();
+    /* A decoder that has been quietened is only making a trial. */
+    if (is_decoder && ((const AVCodecContext *)sender)->log_level_offset)
+        return;
+    if (is_decoder)
         hear_of_patch(sender, format);
     /* The higher bits are a colour. */
     if ((level & 0xff) > AV_LOG_ERROR)
@@ -61,7 +65,7 @@ G_GNUC_PRINTF(3, 0) static void hear(void *sender, int level, const char *format
         heard.at_end = true;
     else if (bytes && !heard.first_offset)
         heard.first_offset = avio_tell(bytes);
-    heard.from_decoder |= class == avcodec_get_class();
+    heard.from_decoder |= is_decoder;
     g_mutex_unlock(&lock);
 }
 

@@ -72,7 +72,8 @@ static recognition recognise(nzio_container *container)
                                        container->source->is_pipe ? NULL : seek_bytes);
     container->context = avformat_alloc_context();
     container->ahead = av_packet_alloc();
-    if (!buffer || !container->io || !container->context || !container->ahead)
+    container->key = av_packet_alloc();
+    if (!buffer || !container->io || !container->context || !container->ahead || !container->key)
         g_error("no memory to start FFmpeg"); /* GLib never survives that either. */
 
     /* The probe would warn of a doubtful guess, in a log that may be the application's. */
@@ -89,6 +90,9 @@ static recognition recognise(nzio_container *container)
         found.codec = codec_by_extension(container->source->name);
     if (found.codec != AV_CODEC_ID_NONE)
         found.format = av_find_input_format("image2pipe");
+    /* The probe wants many whole frames to make up for one that lacks its start. */
+    else if (!found.format && av_match_ext(container->source->name, "mjpeg,mjpg"))
+        found.format = av_find_input_format("mjpeg");
     return found;
 }
 
@@ -304,6 +308,7 @@ void nzio_container_close(nzio_container *container)
 {
     avformat_close_input(&container->context);
     av_packet_free(&container->ahead);
+    av_packet_free(&container->key);
     g_clear_error(&container->ending);
     g_free(container->stated);
     if (container->io)

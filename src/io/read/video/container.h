@@ -32,6 +32,7 @@ typedef struct nzio_container {
     uint64_t skipped; /**< Those before its first key frame, which are not among them. */
     uint64_t end;     /**< The offset after its latest packet. */
     bool is_short;    /**< A packet of any track lacked some of its bytes. */
+    AVPacket *key;    /**< For H.265, its latest key frame. */
     AVPacket *ahead;  /**< Unless it is empty, the next packet. */
     bool has_ended;   /**< Nothing follows that, */
     GError *ending;   /**< and this is why, unless the input is whole. */

@@ -188,6 +188,21 @@ static void split_pictures(nzio_container *container, AVPacket *packet)
     container->ahead->size -= packet->size;
 }
 
+static bool is_unframed_h265(const nzio_container *container)
+{
+    return container->track->codecpar->codec_id == AV_CODEC_ID_HEVC &&
+           nzio_container_lacks_lengths(container);
+}
+
+static bool last_packet_is_whole(nzio_container *container, const AVPacket *packet)
+{
+    if (!container->ending && is_unframed_h265(container) &&
+        nzio_h265_frame_is_short(container->track->codecpar, container->key, packet))
+        return nzio_container_report_cut(container, &container->ending);
+    return !g_error_matches(container->ending, NZIO_ERROR, NZ_ERROR_INCOMPLETE) ||
+           !nzio_last_packet_is_short(container);
+}
+
 bool nzio_demuxer_next(nzio_container *container, AVPacket *packet, GError **error)
 {
     av_packet_move_ref(packet, container->ahead);
@@ -198,8 +213,11 @@ bool nzio_demuxer_next(nzio_container *container, AVPacket *packet, GError **err
     else if (has_packet && container->io->eof_reached &&
              (nzio_container_lacks_lengths(container) || nzio_container_is(container, "asf,nut")) &&
              !read_packet(container, container->ahead))
-        has_packet = !g_error_matches(container->ending, NZIO_ERROR, NZ_ERROR_INCOMPLETE) ||
-                     !nzio_last_packet_is_short(container);
+        has_packet = last_packet_is_whole(container, packet);
+    if (has_packet && packet->flags & AV_PKT_FLAG_KEY && is_unframed_h265(container)) {
+        av_packet_unref(container->key);
+        av_packet_ref(container->key, packet);
+    }
     if (has_packet) {
         container->packets += !(packet->flags & AV_PKT_FLAG_DISCARD);
         return true;

@@ -1,5 +1,7 @@
 #include "io/read/video/ending.h"
 
+#include <libavutil/adler32.h>
+#include <libavutil/imgutils.h>
 #include <libavutil/intreadwrite.h>
 #include <libavutil/opt.h>
 #include <string.h>
@@ -27,24 +29,9 @@ static bool avi_is_cut(const nzio_container *container)
     return length < INT32_MAX && 8 + length > container->source->size;
 }
 
-/* The source's size less its last zeros, as far back as it can be read. */
-static uint64_t written_size(const nzio_container *container)
-{
-    uint64_t size = container->source->size;
-    uint8_t block[4096];
-    for (size_t count = 0; size > 0 && count == 0;) {
-        count = MIN(size, sizeof block);
-        if (nzio_source_read(container->source, size - count, block, count, count) < count)
-            break;
-        for (; count > 0 && block[count - 1] == 0; count--)
-            size--;
-    }
-    return size;
-}
-
 bool nzio_ends_in_zeros(const nzio_container *container)
 {
-    return container->source->size - written_size(container) >= NZIO_LOST_ZEROS;
+    return container->source->size - nzio_source_written_size(container->source) >= NZIO_LOST_ZEROS;
 }
 
 typedef struct transport_end {
@@ -62,7 +49,8 @@ static transport_end find_transport_end(const nzio_container *container)
     uint64_t sync = packet_bytes == 192 ? 4 : 0;
     /* A whole packet may end with a zero or two. */
     bool has_zeros = nzio_ends_in_zeros(container);
-    uint64_t size = has_zeros ? written_size(container) + 2 : container->source->size;
+    uint64_t size =
+        has_zeros ? nzio_source_written_size(container->source) + 2 : container->source->size;
     uint64_t left = size % end.packet_bytes;
     end.whole = size - left + sync;
     end.has_partial =
@@ -103,6 +91,55 @@ bool nzio_last_packet_is_short(const nzio_container *container)
 {
     return nzio_container_is(container, "mpegts") ? transport_frame_is_short(container)
                                                   : nzio_container_is(container, "mpeg,hevc");
+}
+
+/* A decoder skips the frames that lead its first key frame, but their syntax is any other's. */
+static void disguise_leading_slices(AVPacket *packet)
+{
+    const unsigned type_mask = 0xffffff7c, leading = 0x00000110; /* With the start code. */
+    for (int i = 0; i + 4 <= packet->size; i++)
+        if ((AV_RB32(packet->data + i) & type_mask) == leading)
+            packet->data[i + 3] &= ~leading;
+}
+
+/* A checksum of the luma that a new decoder gives, if the last packet goes on with `filler`. */
+static uint32_t try_decoding(const AVCodecParameters *video, const AVPacket *key,
+                             const AVPacket *last, int filler)
+{
+    const int filler_bytes = 4096;
+    AVCodecContext *decoder = avcodec_alloc_context3(avcodec_find_decoder(video->codec_id));
+    AVPacket *longer = av_packet_alloc();
+    AVFrame *frame = av_frame_alloc();
+    uint32_t sum = 1;
+    if (decoder && longer && frame && avcodec_parameters_to_context(decoder, video) >= 0 &&
+        av_new_packet(longer, last->size + filler_bytes) >= 0) {
+        memset(mempcpy(longer->data, last->data, (size_t)last->size), filler, filler_bytes);
+        disguise_leading_slices(longer);
+        decoder->log_level_offset = AV_LOG_TRACE;
+        decoder->flags |= AV_CODEC_FLAG_OUTPUT_CORRUPT;
+        avcodec_open2(decoder, NULL, NULL);
+        const AVPacket *packets[] = {key, longer, NULL};
+        for (size_t i = key->size ? 0 : 1; i < G_N_ELEMENTS(packets); i++)
+            for (avcodec_send_packet(decoder, packets[i]);
+                 avcodec_receive_frame(decoder, frame) >= 0;)
+                for (ptrdiff_t y = 0; y < frame->height; y++)
+                    sum = av_adler32_update(sum, frame->data[0] + y * frame->linesize[0],
+                                            av_image_get_linesize(frame->format, frame->width, 0));
+    }
+    av_frame_free(&frame);
+    av_packet_free(&longer);
+    avcodec_free_context(&decoder);
+    return sum;
+}
+
+/*
+ * H.265's decoder reads on past a cut without a word, so a short frame is one whose pixels depend
+ * on what follows it. Parsing needs the key frame's parameters, but no other frame.
+ */
+bool nzio_h265_frame_is_short(const AVCodecParameters *video, const AVPacket *key,
+                              const AVPacket *last)
+{
+    return try_decoding(video, key, last, 0x1b) != try_decoding(video, key, last, 0xe4);
 }
 
 /* The offset at which `mark` last starts, or `size`. */
@@ -193,7 +230,7 @@ bool nzio_is_cut(const nzio_container *container, bool was_noticed)
         return true;
     /* H.265's decoder makes a frame of whatever it is given. */
     if (nzio_container_is(container, "hevc"))
-        return source->size - written_size(container) >= SECTOR_BYTES;
+        return source->size - nzio_source_written_size(container->source) >= SECTOR_BYTES;
     if (nzio_container_is(container, "avi"))
         return avi_is_cut(container);
     if (container->track && nzio_container_is(container, "cine"))

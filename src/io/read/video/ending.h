@@ -17,3 +17,7 @@ bool nzio_ends_in_zeros(const nzio_container *container);
 
 /** For a cut container: whether the packet that FFmpeg gave last may lack its end. */
 bool nzio_last_packet_is_short(const nzio_container *container);
+
+/** Whether an H.265 frame lacks its end. `key` is the latest key frame before it, or empty. */
+bool nzio_h265_frame_is_short(const AVCodecParameters *video, const AVPacket *key,
+                              const AVPacket *last);
