@@ -6,7 +6,7 @@
 
 // clang-format off
 #define CLI_READING_OPTIONS \
-    {"colours", NULL, "Read what a viewer shows: a palette's colours, few bits as 0 to 255, and a mask's transparency"}, \
+    {"colours", NULL, "Read what a viewer shows: a palette's colours, and few bits as 0 to 255"}, \
     {"round", NULL, "Round to float32 the values that no sample type holds, instead of refusing them"}
 #define CLI_FORMAT_OPTION \
     {"format", "F", "Write csv, jsonl or nz, whatever OUT is called", .names_output_format = true}

@@ -35,7 +35,7 @@ NZ_DECLARE(COLORIMETRY, rule, "colorimetry",
     CHOICES("auto", "bt601", "bt601-full", "bt709", "bt709-full", "bt2020", "bt2020-full"),
     .default_text = "auto", .placeholder = "MATRIX",
     .help = "The matrix and range by which YUV becomes RGB. auto takes what the buffer or file "
-            "says, then the caps, and otherwise goes by the size")
+            "says, then the caps, and otherwise goes by the size. A bare array is bt601")
 NZ_DECLARE(SHIFT, rule, "shift", INTEGER(0, 31),
     .default_text = "0", .placeholder = "BITS",
     .help = "Shift samples right first, for sensors that align them high")

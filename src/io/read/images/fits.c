@@ -129,16 +129,16 @@ static uint64_t find_end_of_tiles(fits_decoder *self)
 {
     const FITSfile *table = self->file->Fptr;
     uint64_t end = (uint64_t)table->heapstart, tiles = (uint64_t)table->numrows / self->planes;
+    uint64_t first = 1 + self->planes_read * tiles;
     if (table->zndim > 2 && (table->tilesize[2] != 1 || table->numrows % self->planes))
         return UINT64_MAX;
     check_unit(self, end);
     for (int column = 0; column < table->tfield; column++) {
         int type =
             table->tableptr[column].tdatatype; /* Minus ten times its size, if in the heap. */
-        for (uint64_t tile = 0; type < 0 && tile < tiles && self->status == 0; tile++) {
+        for (uint64_t tile = first; type < 0 && tile < first + tiles && self->status == 0; tile++) {
             LONGLONG length = 0, offset = 0;
-            fits_read_descriptll(self->file, column + 1,
-                                 (LONGLONG)(self->planes_read * tiles + tile + 1), &length, &offset,
+            fits_read_descriptll(self->file, column + 1, (LONGLONG)tile, &length, &offset,
                                  &self->status);
             end = MAX(end, (uint64_t)table->heapstart + (uint64_t)offset +
                                (uint64_t)length * (uint64_t)(-type / 10));
