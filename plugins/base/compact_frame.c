@@ -5,7 +5,8 @@
 
 static GstFlowReturn fail(GstNzCompactBase *self, nz_status status)
 {
-    return gst_nz_post_error(GST_ELEMENT(self), status, nz_last_error());
+    gst_nz_post_error(GST_ELEMENT(self), status, nz_last_error());
+    return GST_FLOW_ERROR;
 }
 
 void gst_nz_compact_base_drop_slots(GstNzCompactBase *self)

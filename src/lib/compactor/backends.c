@@ -36,5 +36,5 @@ nz_status nz_backend_choose(const nz_settings *settings, bool needs_gpu, nz_atte
         return status;
     return nz_fail(NZ_ERROR_ARGUMENT,
                    "backend is %s, which cannot read device memory; use cuda or auto",
-                   backends[wanted]->name);
+                   nz_settings_value(settings, NZ_KEY_BACKEND).text);
 }
