@@ -46,7 +46,7 @@ if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug" AND NOT NZ_SANITIZE)
   set_property(SOURCE ${stages} ${tiles} geometry/geometry.c ids/spots.c
                APPEND_STRING PROPERTY COMPILE_FLAGS " -O3")
 endif()
-set_property(SOURCE ids/spots.c APPEND_STRING PROPERTY COMPILE_FLAGS 
+set_property(SOURCE geometry/geometry.c ids/spots.c APPEND_STRING PROPERTY COMPILE_FLAGS 
              " -fno-math-errno -fno-trapping-math")
 
 find_package(Threads REQUIRED)

@@ -11,7 +11,10 @@
 #include <stdlib.h>
 
 #define BATCH_ITEMS 256
+#define GRID_CELLS 128 /* along each side */
 #define MOST_PIXELS 1e9
+
+typedef float four __attribute__((vector_size(4 * sizeof(float))));
 
 struct nz_geometry {
     nz_units units;
@@ -19,6 +22,9 @@ struct nz_geometry {
     double width, height; /* of a calibration file, or 0 */
     bool is_distorted, is_fisheye;
     nz_lens lens;
+    /* With a lens, the x and y of rays across the frame, from which one step reaches any other. */
+    float cells_per_x, cells_per_y;
+    float grid[][GRID_CELLS + 1][2];
 };
 
 /* An array for each axis, so that the loops vectorise. */
@@ -135,15 +141,35 @@ static nz_status read_settings(nz_geometry *geometry, const nz_settings *setting
     return use_camera(geometry, &camera);
 }
 
+/* It reaches a quarter further than a frame that has its principal point in the middle. */
+static void fill_grid(nz_geometry *geometry)
+{
+    const float half = GRID_CELLS / 2.0F;
+    geometry->cells_per_x = half / (1.25F * fmaxf(geometry->centre_x, 1) * geometry->per_column);
+    geometry->cells_per_y = half / (1.25F * fmaxf(geometry->centre_y, 1) * geometry->per_row);
+    for (int row = 0; row <= GRID_CELLS; row++) {
+        for (int column = 0; column <= GRID_CELLS; column++) {
+            nz_place seen = {((float)column - half) / geometry->cells_per_x,
+                             ((float)row - half) / geometry->cells_per_y};
+            nz_place ray = nz_lens_undistort(&geometry->lens, seen, seen);
+            geometry->grid[row][column][0] = (float)(isnan(ray.x) ? seen.x : ray.x);
+            geometry->grid[row][column][1] = (float)(isnan(ray.x) ? seen.y : ray.y);
+        }
+    }
+}
+
 nz_status nz_geometry_create(const nz_settings *settings, nz_geometry **geometry)
 {
     NZ_REQUIRE(geometry);
     *geometry = NULL;
     nz_geometry read = {0};
     NZ_TRY(read_settings(&read, settings));
-    if (!(*geometry = malloc(sizeof read)))
+    size_t grid_rows = read.is_distorted ? GRID_CELLS + 1 : 0;
+    if (!(*geometry = malloc(sizeof read + grid_rows * sizeof read.grid[0])))
         return nz_fail(NZ_ERROR_MEMORY, "out of memory for the geometry");
     **geometry = read;
+    if (read.is_distorted)
+        fill_grid(*geometry);
     return NZ_OK;
 }
 
@@ -227,28 +253,67 @@ static void find_depths(batch *restrict items, const nz_geometry *geometry)
     }
 }
 
+static nz_place guess_ray(const nz_geometry *geometry, float x, float y)
+{
+    float across = x * geometry->cells_per_x + GRID_CELLS / 2.0F;
+    float down = y * geometry->cells_per_y + GRID_CELLS / 2.0F;
+    if (!(across >= 0 && across < GRID_CELLS && down >= 0 && down < GRID_CELLS))
+        return (nz_place){x, y};
+    int column = (int)across, row = (int)down;
+    four above, below; /* two rays each */
+    memcpy(&above, geometry->grid[row] + column, sizeof above);
+    memcpy(&below, geometry->grid[row + 1] + column, sizeof below);
+    four pair = above + (below - above) * (down - (float)row);
+    across -= (float)column;
+    return (nz_place){pair[0] + (pair[2] - pair[0]) * across,
+                      pair[1] + (pair[3] - pair[1]) * across};
+}
+
+/* Most rays need one step, which is taken for all of them in a loop that vectorises. */
+static void undistort(batch *restrict items, const nz_geometry *geometry)
+{
+    const nz_lens lens = geometry->lens;
+    nz_place guesses[BATCH_ITEMS];
+    double x[BATCH_ITEMS], y[BATCH_ITEMS];
+
+    for (size_t i = 0; i < items->count; i++)
+        guesses[i] = guess_ray(geometry, items->x[i], items->y[i]);
+    for (size_t i = 0; i < items->count; i++) {
+        nz_place guess = {guesses[i].x, guesses[i].y}, step;
+        double miss = nz_lens_miss(&lens, guess, (nz_place){items->x[i], items->y[i]}, &step);
+        x[i] = guess.x + (nz_lens_is_last_step(miss, step) ? step.x : NAN);
+        y[i] = guess.y + step.y;
+    }
+    for (size_t i = 0; i < items->count; i++) {
+        if (!isnan(x[i]))
+            continue;
+        nz_place ray = nz_lens_undistort(&lens, (nz_place){items->x[i], items->y[i]}, guesses[i]);
+        x[i] = ray.x;
+        y[i] = ray.y;
+        if (isnan(ray.x))
+            items->z[i] = NAN;
+    }
+    for (size_t i = 0; i < items->count; i++) {
+        double ratio = geometry->is_fisheye ? nz_lens_tangent_ratio(x[i] * x[i] + y[i] * y[i]) : 1;
+        items->x[i] = (float)(x[i] * ratio);
+        items->y[i] = (float)(y[i] * ratio);
+    }
+}
+
 static void unproject(batch *restrict items, const nz_geometry *geometry)
 {
     for (size_t i = 0; i < items->count; i++) {
         items->x[i] = (items->x[i] - geometry->centre_x) * geometry->per_column;
         items->y[i] = (items->y[i] - geometry->centre_y) * geometry->per_row;
     }
-    for (size_t i = 0; geometry->is_distorted && i < items->count; i++) {
-        nz_place ray = nz_lens_undistort(&geometry->lens, (nz_place){items->x[i], items->y[i]});
-        double ratio =
-            geometry->is_fisheye ? nz_lens_tangent_ratio(ray.x * ray.x + ray.y * ray.y) : 1;
-        items->x[i] = (float)(ray.x * ratio);
-        items->y[i] = (float)(ray.y * ratio);
-        if (isnan(ray.x))
-            items->z[i] = NAN;
-    }
+    if (geometry->is_distorted)
+        undistort(items, geometry);
     for (size_t i = 0; i < items->count; i++) {
         items->x[i] *= items->z[i];
         items->y[i] *= items->z[i];
     }
 }
 
-typedef float four __attribute__((vector_size(4 * sizeof(float))));
 typedef int32_t four_lanes __attribute__((vector_size(sizeof(four))));
 
 /* Lanes 0 to 3 are those of `a`, and 4 to 7 those of `b`. */

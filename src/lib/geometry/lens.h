@@ -70,22 +70,26 @@ NZ_INLINE double nz_lens_miss(const nz_lens *lens, nz_place ray, nz_place seen, 
     double determinant = xx * yy - xy * xy, inverse = 1 / determinant;
     *step =
         (nz_place){(yy * miss_x - xy * miss_y) * inverse, (xx * miss_y - xy * miss_x) * inverse};
-    return square < lens->fold && determinant > 0 ? miss_x * miss_x + miss_y * miss_y : INFINITY;
+    return (square < lens->fold) & (determinant > 0) ? miss_x * miss_x + miss_y * miss_y : INFINITY;
+}
+
+/* A step leaves a miss of about its square, so one of 2e-4 is the last that matters. */
+NZ_INLINE bool nz_lens_is_last_step(double miss, nz_place step)
+{
+    return (miss < INFINITY) & (step.x * step.x + step.y * step.y < 2e-4 * 2e-4);
 }
 
 /* The ray that the lens bends to `seen`, or NaN. A step that does not help is halved. */
-NZ_INLINE nz_place nz_lens_undistort(const nz_lens *lens, nz_place seen)
+NZ_INLINE nz_place nz_lens_undistort(const nz_lens *lens, nz_place seen, nz_place guess)
 {
-    /* Each step squares the miss, so the one after a miss of 1e-6 is exact in float32. */
-    const double near_enough = 1e-6 * 1e-6;
     const int most_tries = 64;
-    nz_place ray = {0, 0}, step = seen;
+    nz_place ray = {0, 0}, step = guess;
     double least = INFINITY;
 
     for (int tries = 0; tries < most_tries; tries++) {
         nz_place tried = {ray.x + step.x, ray.y + step.y}, next;
         double miss = nz_lens_miss(lens, tried, seen, &next);
-        if (miss < near_enough)
+        if (nz_lens_is_last_step(miss, next))
             return (nz_place){tried.x + next.x, tried.y + next.y};
         if (miss < least) {
             least = miss;

@@ -127,6 +127,7 @@ TEST(undistorting_undoes_the_lens)
         char settings[200];
         (void)snprintf(settings, sizeof settings, CAMERA " distortion=%g,%g,%g,%g,%g", k[0], k[1],
                        k[2], k[3], k[4]);
+        nz_geometry *geometry = geometry_from(settings);
         for (int step = 0; step < 15 * 15; step++) {
             int row = step / 15;
             double x = (step % 15 - 7) / 10.0, y = (row - 7) / 12.0, r2 = x * x + y * y;
@@ -134,9 +135,11 @@ TEST(undistorting_undoes_the_lens)
             nz_blob blob = {320 + 500 * (x * gain + 2 * k[2] * x * y + k[3] * (r2 + 2 * x * x)),
                             240 + 250 * (y * gain + k[2] * (r2 + 2 * y * y) + 2 * k[3] * x * y)};
             nz_xyz xyz;
-            convert_blob(settings, blob, &xyz);
+            nz_blob_list list = {.items = &blob, .count = 1};
+            assert_ok(nz_geometry_convert(geometry, NZ_RECORD_BLOBS, &list, 0, 1, &xyz, 0));
             assert_at(xyz, x, y, 1);
         }
+        nz_geometry_destroy(geometry);
     }
 }
 
@@ -181,6 +184,30 @@ TEST(parts_at_any_stride_equal_the_whole_and_allocate_nothing)
         assert_memory_equal(spaced + i * STRIDE, &whole[i], sizeof whole[i]);
         assert_int_equal(spaced[i * STRIDE + sizeof(nz_xyz)], 0xa5);
     }
+    nz_geometry_destroy(geometry);
+}
+
+TEST(a_cloud_has_the_values_after_the_places)
+{
+    const nz_xy places[] = {{420, 140}, {0, 0}};
+    const uint8_t depths[] = {2, 0};
+    nz_points list = list_of(places, depths, NZ_SAMPLE_UINT8, 2);
+    nz_geometry *geometry = geometry_from(CAMERA " depth-scale=1");
+    struct {
+        nz_xyz xyz;
+        float value;
+    } cloud[2];
+    bool is_dense;
+
+    for (list.count = 1; list.count <= 2; list.count++) {
+        assert_ok(nz_geometry_cloud(geometry, NZ_RECORD_POINTS, &list, cloud, 0, &is_dense));
+        assert_int_equal(is_dense, list.count == 1);
+    }
+    assert_at(cloud[0].xyz, 0.4, -0.8, 2);
+    assert_true(cloud[0].value == 2 && cloud[1].value == 0 && is_nowhere(cloud[1].xyz));
+    list.count = 2;
+    assert_refused(nz_geometry_cloud(geometry, NZ_RECORD_POINTS, &list, cloud, 12, &is_dense),
+                   NZ_ERROR_ARGUMENT, "at least 16");
     nz_geometry_destroy(geometry);
 }
 
@@ -254,6 +281,7 @@ int main(void)
         cmocka_unit_test(undistorting_undoes_the_lens),
         cmocka_unit_test(a_pixel_that_no_ray_reaches_gives_nan),
         cmocka_unit_test(parts_at_any_stride_equal_the_whole_and_allocate_nothing),
+        cmocka_unit_test(a_cloud_has_the_values_after_the_places),
         cmocka_unit_test(bad_settings_are_refused_by_name),
         cmocka_unit_test(bad_lists_are_refused),
     };
