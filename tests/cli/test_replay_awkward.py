@@ -140,7 +140,7 @@ def test_a_bag_is_named_as_one(start):
     ):
         line = refusal("replay", *words, input=data)
         assert "is a ROS bag" in line
-        assert "rosbags" in line
+        assert "nonzero-bag" in line
 
 
 @pytest.mark.parametrize("recipe", ["a.mjpeg -pix_fmt yuvj420p", "a.h264"])

@@ -131,6 +131,12 @@ def test_parameters_change_the_result_and_losses_are_reported(node):
         assert rig.set("intrinsics", "").successful
         expect(100)
 
+        rig.process.send_signal(signal.SIGSTOP)
+        for _ in range(30):  # more than the QoS holds
+            rig.images.publish(image)
+        rig.process.send_signal(signal.SIGCONT)
+        rig.wait(lambda: any(level == WARN and n["frames-lost"] >= 19 for level, _, n in reports))
+
         assert rig.set("capacity", 5).successful
         node.create_timer(0.1, lambda: rig.images.publish(image))
         rig.wait(lambda: reports and reports[-1][0] == WARN and reports[-1][2]["truncated"])

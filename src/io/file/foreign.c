@@ -9,8 +9,8 @@ bool nzio_is_bag(nzio_source *source)
 bool nzio_refuse_bag(const char *name, GError **error)
 {
     return NZIO_FAIL(error, NZ_ERROR_DATA,
-                     "%s is a ROS bag, which replay does not read; the Python package rosbags "
-                     "gives each topic's images",
+                     "%s is a ROS bag, which replay does not read; use nonzero-bag, which "
+                     "comes with pip install '.[bag]'",
                      name);
 }
 
