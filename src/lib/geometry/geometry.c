@@ -249,7 +249,7 @@ static void find_depths(batch *restrict items, const nz_geometry *geometry)
     }
     for (size_t i = 0; i < items->count; i++) {
         float z = items->value[i] * geometry->depth_scale;
-        items->z[i] = (z > 0) & (z <= FLT_MAX) ? z : NAN;
+        items->z[i] = ((z > 0) & (z <= FLT_MAX)) ? z : NAN;
     }
 }
 

@@ -70,7 +70,8 @@ NZ_INLINE double nz_lens_miss(const nz_lens *lens, nz_place ray, nz_place seen, 
     double determinant = xx * yy - xy * xy, inverse = 1 / determinant;
     *step =
         (nz_place){(yy * miss_x - xy * miss_y) * inverse, (xx * miss_y - xy * miss_x) * inverse};
-    return (square < lens->fold) & (determinant > 0) ? miss_x * miss_x + miss_y * miss_y : INFINITY;
+    bool is_unfolded = (square < lens->fold) & (determinant > 0); /* && would not vectorise. */
+    return is_unfolded ? miss_x * miss_x + miss_y * miss_y : INFINITY;
 }
 
 /* A step leaves a miss of about its square, so one of 2e-4 is the last that matters. */

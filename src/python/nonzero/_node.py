@@ -97,7 +97,7 @@ class Adapter:
         self._info: Any = None
         self._waiting: Deque[Any] = collections.deque()
         self._first_image_time: Optional[float] = None
-        self._last_sent: Tuple[Any, Any] = None, None  # the publisher, and its number for the image
+        self._last_sent: Tuple[Any, Any] = (None, None)  # a publisher, and its image's number
         self._counts = {"published": 0, "frames-lost": 0, "frames-refused": 0}
         self._reported: Dict[str, int] = {}
         self._fault = self._units = ""
