@@ -6,8 +6,11 @@ if(NOT TARGET nzio_http)
   return()
 endif()
 
-nz_pytest(test_server.py ENVIRONMENT ${environment})
-# A browser is costly, and shows nothing new of a sanitized or emulated server.
+# Tests that would cost much and show nothing new are left out: an emulated server's, and a
+# browser's on a sanitized one.
+if(NOT CMAKE_CROSSCOMPILING)
+  nz_pytest(test_server.py ENVIRONMENT ${environment})
+endif()
 if(NOT NZ_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   nz_pytest(test_page.py LAUNCHER ${PROJECT_SOURCE_DIR}/tests/ros/loopback-only.sh
             ENVIRONMENT ${environment})

@@ -10,6 +10,9 @@ from tuning import area_of, replayed_blobs, save_scene, tuning, wait_for
 
 ENTER, LEFT, DOWN, SHIFT = "\ue007", "\ue012", "\ue015", "\ue008"
 MARKUP = "<img src=x onerror=alert(1)>"
+COLOUR_AT = """
+const [canvas, x, y] = [document.getElementById("picture"), ...arguments];
+return [...canvas.getContext("2d").getImageData(x * canvas.width, y * canvas.height, 1, 1).data];"""
 # Gives the page a camera's controls, and keeps what it asks of them.
 WITH_CONTROLS = """
 const [name, real] = [arguments[0], window.fetch];
@@ -46,6 +49,8 @@ def test_two_picks_a_refusal_and_a_save_give_replay_the_same_blobs(page):
         drag(page, area_of(2), 320, 180)
         expect(page, "#blobs", "3")
         expect(page, "#pixel", "H 11")
+        expect(page, "#histogram-hue", "Hue 10")
+        assert page.execute_script(COLOUR_AT, 0.9 * 9 / 16, 0.4)[1] > 190  # Cyan, over the blue.
         assert page.get_log("browser") == []
 
         find(page, "#setting-gap").send_keys("99" + ENTER)

@@ -12,10 +12,9 @@ from pathlib import Path
 import pytest
 from tuning import area_of, replayed_blobs, run, save_scene, tuning, wait_for
 
-IS_PLAIN_BUILD = not os.environ.get("NZ_SANITIZE") and not os.environ.get("NZ_EMULATOR")
 REQUESTS = [("GET", path) for path in ("", "page.js", "page.css", "state", "frame", "pixel")]
 REQUESTS += [("POST", path) for path in ("set?min=1", "pick", "control", "play", "save")]
-plain_build = pytest.mark.skipif(not IS_PLAIN_BUILD, reason="it needs a plain, native build")
+plain_build = pytest.mark.skipif(bool(os.environ.get("NZ_SANITIZE")), reason="sanitized")
 
 
 @pytest.fixture
@@ -229,6 +228,7 @@ def test_settings_can_be_saved_after_the_input_fails():
         ("a.ppm --save a.ppm", "a.ppm"),
         ("a.ppm --save absent/a.conf", "absent/a.conf"),
         ("--pipeline nonesuch", "nonesuch"),
+        ("--pipeline audiotestsrc", "no raw video"),
     ],
 )
 def test_a_mistake_is_named_at_the_start(words, message):

@@ -191,6 +191,8 @@ bool replay_launch(replay_run *run, GError **error)
     }
     gst_bin_add(pipeline->bin, source);
     g_autoptr(GstElement) last = gst_bin_get_by_name(pipeline->bin, "nzpace");
-    return last ? replay_pipeline_run(pipeline, last, error)
-                : CLI_WRONG_USAGE(error, "--pipeline has a quotation that never ends");
+    if (!last || !gst_pad_can_link(last->srcpads->data, pipeline->sink.pad))
+        return CLI_WRONG_USAGE(error, "--pipeline gives no raw video in a format that nonzero "
+                                      "reads; end it with ! decodebin ! videoconvert");
+    return replay_pipeline_run(pipeline, last, error);
 }

@@ -134,6 +134,7 @@ static bool post_change(tune_session *session, const tune_request *request, GStr
     nz_settings_destroy(session->settings);
     session->settings = g_steal_pointer(&draft);
     session->revision++;
+    json_number(json, "staleUpTo", (double)tune_player_take(&session->player)->serial);
     tune_player_refresh(&session->player, session->settings);
     return get_state(session, request, json, error);
 }

@@ -177,6 +177,8 @@ bool tune_view_show(tune_view *view, const tune_shot *shot, const nz_settings *s
     if (nz_settings_get(settings, "classes") ||
         !cli_samples_read(&view->signals, &shot->image, settings, (const char *[]){NULL}, NULL))
         cli_samples_clear(&view->signals);
+    view->has_history = g_strv_contains((const char *[]){"previous", "average", "adaptive", NULL},
+                                        nz_settings_get(settings, "reference"));
     follow_contrast(view, is_fresh);
 
     const unsigned step = (MAX(shape->width, shape->height) - 1) / LONGEST_SIDE + 1;
@@ -223,7 +225,7 @@ void tune_view_probe(const tune_view *view, uint64_t x, uint64_t y, GString *jso
     } else {
         json_number(json, "sample", frame->each[0].values[at]);
     }
-    if (view->signals.values && isfinite(view->signals.values[at]))
+    if (view->signals.values && !view->has_history && isfinite(view->signals.values[at]))
         json_number(json, "signal", view->signals.values[at]);
 }
 

@@ -14,6 +14,7 @@ typedef struct tune_view {
     cli_channels channels; /**< Its own pixels. */
     cli_samples
         signals; /**< What `min` and `max` are tested against. Clear it when the rule changes. */
+    bool has_history; /**< The signals are then from the frames shown, and so not exact. */
     nzio_contrast contrast;
     double colorimetry; /**< That `channels` reads by. */
 } tune_view;

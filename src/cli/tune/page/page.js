@@ -19,6 +19,7 @@
 
 const FRAME_MS = 50; // The page shows at most 20 frames a second, to spare the board.
 const IDLE_MS = 20;
+const HISTOGRAM_MS = 300;
 const RETRY_MS = 1000;
 const PATIENCE_MS = 8000;
 const CLICK_REACH = 2; // A click samples this many pixels to each side.
@@ -39,7 +40,8 @@ let cursor = null;
 /** @type {?Point} */
 let anchor = null;
 let chosenClass = 0;
-let picksPending = 0;
+let changesPending = 0;
+let staleUpTo = 0; // The serial of the last frame that is not worth asking for.
 let isProbing = false;
 
 const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -82,7 +84,10 @@ async function ask(method, path, query = {}) {
 /** Shows the new state, or the reason in `refusal`.
  * @param {string} path @param {Record<string, string>} query @param {Element} refusal */
 async function change(path, query, refusal) {
+  changesPending++;
   const reply = await ask("POST", path, query);
+  changesPending--;
+  staleUpTo = Math.max(staleUpTo, reply.staleUpTo || 0);
   refusal.textContent = reply.error ? `Not changed: ${reply.error}` : "";
   if (!reply.error) showState(reply);
   return !reply.error;
@@ -182,7 +187,7 @@ function addClass(index) {
   };
   line.style.setProperty("--tint", tint(index + 1));
   remove.setAttribute("aria-label", remove.title);
-  choice.onchange = () => { chosenClass = index; draw(); };
+  choice.onchange = () => (chosenClass = index);
   name.onchange = range.onchange = () => send([{ name: name.value.trim(), range: range.value.trim() }]);
   remove.onclick = () => send([]);
 }
@@ -262,6 +267,13 @@ function drawHistogram(axis, { low, high, counts }, [from, to]) {
   for (const end of [from, to]) pen.fillRect(((end - low) / bin) * 2, 0, 2, plot.height);
 }
 
+function drawHistograms() {
+  if (!shown) return;
+  const { frame } = shown;
+  for (const figure of Array.from(byId("histograms").querySelectorAll("figure"))) figure.hidden = true;
+  for (const [axis, histogram] of Object.entries(frame.histograms)) drawHistogram(axis, histogram, boundsOf(axis, frame));
+}
+
 /** X, Y, W and H of the rectangle in hand.
  * @param {Frame} frame @param {Point} at */
 function selection({ width, height }, at) {
@@ -282,15 +294,18 @@ function draw() {
   const { frame, picture, mask } = shown, layers = radio("layers", ":checked").value, pen = penOf(canvas);
   // A small frame is enlarged, so that the lines on it stay fine.
   const scale = (picture.width / frame.width) * Math.ceil(1000 / Math.max(picture.width, picture.height));
-  Object.assign(canvas, { width: frame.width * scale, height: frame.height * scale });
+  const size = { width: Math.round(frame.width * scale), height: Math.round(frame.height * scale) };
+  if (canvas.width !== size.width || canvas.height !== size.height) Object.assign(canvas, size);
   const dot = 1 / zoomOf(frame);
   const outline = (/** @type {number[]} */ [x, y, width, height], /** @type {string} */ colour) => {
     pen.strokeStyle = colour;
     pen.strokeRect(x, y, width, height);
   };
-  pen.scale(scale, scale);
+  pen.setTransform(scale, 0, 0, scale, 0, 0);
+  pen.setLineDash([]);
   Object.assign(pen, { imageSmoothingEnabled: false, lineWidth: 1.5 * dot, font: `600 ${12 * dot}px sans-serif` });
   if (layers !== "mask") pen.drawImage(picture, 0, 0, frame.width, frame.height);
+  else pen.clearRect(0, 0, frame.width, frame.height);
   // With no rule yet, the overlay would be one solid colour.
   const hasRule = state.settings.some((each) => each.isSet && each.group === "rule" && each.name !== "roi");
   if (layers === "mask" || (layers === "both" && hasRule)) {
@@ -308,8 +323,6 @@ function draw() {
   pen.setLineDash([6 * dot, 4 * dot]);
   if (setting("roi").value) outline(String(setting("roi").value).split(",").map(Number), "#fff");
 
-  for (const figure of Array.from(byId("histograms").querySelectorAll("figure"))) figure.hidden = true;
-  for (const [axis, histogram] of Object.entries(frame.histograms)) drawHistogram(axis, histogram, boundsOf(axis, frame));
   say("shape", `${frame.width}×${frame.height} ${frame.format} · frame ${frame.number}`);
   say("kept", `${+((100 * frame.kept) / frame.width / frame.height).toPrecision(3)}%`);
   say("blobs", String(frame.blobCount));
@@ -344,16 +357,15 @@ function followPointer({ offsetX, offsetY }) {
   moveCursor({ x: (offsetX - canvas.clientWidth / 2) / zoom + width / 2, y: (offsetY - canvas.clientHeight / 2) / zoom + height / 2 });
 }
 
-async function useSelection() {
+function useSelection() {
   if (!shown || !cursor) return;
   const tool = radio("tool", ":checked").value, area = selection(shown.frame, cursor).join(",");
   const isClick = !anchor || (anchor.x === cursor.x && anchor.y === cursor.y);
   const query = { area, class: tool === "new" ? "" : `${chosenClass}`, background: tool === "narrow" ? "1" : "0" };
   if (tool === "new") chosenClass = state.classes.length;
   anchor = null;
-  picksPending++;
-  await (tool === "roi" ? change("set", { roi: isClick ? "" : area }, byId("refusal")) : change("pick", query, byId("refusal")));
-  picksPending--;
+  if (tool === "roi") change("set", { roi: isClick ? "" : area }, byId("refusal"));
+  else change("pick", query, byId("refusal"));
 }
 
 canvas.onpointermove = followPointer;
@@ -401,11 +413,12 @@ async function load(source) {
 
 /** Shows the next frame, if there is one, and returns how long this turn should take. */
 async function follow() {
-  const { error, isLost, revision, playing, failure, frame } = await ask("GET", "frame", { after: `${shown ? shown.frame.serial : 0}` });
+  const { error, isLost, revision, playing, failure, frame } = await ask("GET", "frame", { after: `${staleUpTo}` });
   if (revision > state.revision || (frame && !shown)) showState({ ...state, ...(await ask("GET", "state")) });
   if (frame && state.settings.length) {
     const [picture, mask] = await Promise.all([load(frame.picture), load(frame.mask)]);
     shown = { frame, picture, mask };
+    staleUpTo = Math.max(staleUpTo, frame.serial);
     moveCursor(cursor);
   }
   document.body.classList.toggle("lost", Boolean(isLost));
@@ -417,11 +430,13 @@ async function follow() {
   return error ? RETRY_MS : frame ? FRAME_MS : IDLE_MS;
 }
 
+setInterval(drawHistograms, HISTOGRAM_MS);
 (async () => {
   for (;;) {
     const began = performance.now();
-    // The frame keeps still under a drag, so that the pick is of what was seen.
-    const takes = anchor || picksPending || document.hidden ? IDLE_MS : await follow().catch(() => RETRY_MS);
+    // The frame keeps still under a drag, so that the pick is of what was seen. And a frame
+    // asked for during a change would only keep the server from the one that shows it.
+    const takes = anchor || changesPending || document.hidden ? IDLE_MS : await follow().catch(() => RETRY_MS);
     await sleep(began + takes - performance.now());
   }
 })();
