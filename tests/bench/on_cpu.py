@@ -24,6 +24,7 @@ from report import Target, Timings, median, micros, percent, ratio, spread, tabl
 DENSITIES = (0, 0.001, 0.01, 0.1, 0.5, 1)
 TARGET_DENSITIES = (0.001, 0.01, 0.1, 0.5)
 MOST_OVER_READ = {0.001: 1.25, 0.01: 1.6}
+MOST_WITH_AVX512 = {0.01: 1.2, 0.1: 1.5, 0.5: 3.0}
 PEERS = ("OpenCV", "Highway", "NumPy")
 PEER_COLUMNS = ["nonzero µs", "Read µs", *(f"{peer} µs" for peer in PEERS), "÷ read"]
 PEER_COLUMNS += [f"{peer} ÷" for peer in PEERS]
@@ -116,8 +117,8 @@ class CpuBench:
         methods.update(self.peers.listers(layout, frames[0]))
         return self.measure(methods, frames, Numpy(), weight)
 
-    def _add_main_targets(self, label: str, name: str) -> None:
-        for density, most in MOST_OVER_READ.items():
+    def _add_main_targets(self, label: str, name: str, targets: Dict[float, float]) -> None:
+        for density, most in targets.items():
             figure = ratio(self.by_density[density], name, "read")
             self.targets.append(Target(f"{label} ÷ read, {percent(density)}", most, True, figure))
 
@@ -137,8 +138,10 @@ class CpuBench:
             self.by_density[density] = timings
             through = [median(timings.get(name)) for name in ("element", "checksum")]
             rows.append([percent(density), *peer_cells(timings), *through])
-        self._add_main_targets("nonzero", "nonzero")
-        self._add_main_targets("`nzcompact`", "element")
+        self._add_main_targets("nonzero", "nonzero", MOST_OVER_READ)
+        self._add_main_targets("`nzcompact`", "element", MOST_OVER_READ)
+        if "avx512_vbmi2" in Path("/proc/cpuinfo").read_text():
+            self._add_main_targets("nonzero with AVX-512", "nonzero", MOST_WITH_AVX512)
         self._add_peer_targets()
         return table(
             "{}x{} GRAY8".format(*self.size),

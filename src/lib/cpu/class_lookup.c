@@ -1,24 +1,8 @@
 /* Labels a strip by the class table, and refines the pixels of which it is unsure. */
-#include "lib/cpu/class_table.h"
+#include "lib/cpu/avx512.h"
 #include "lib/cpu/grid.h"
+#include "lib/cpu/piece.h"
 #include "lib/cpu/simd.h"
-
-#define PIECE_PIXELS 2048
-
-/* Part of one row, or of two that share their keys. */
-typedef struct piece {
-    nz_rect rect;
-    uint32_t x_shift; /* 1 if pairs of pixels share a key */
-    const uint8_t *keys, *levels[2];
-    uint8_t *labels[2];
-} piece;
-
-/* The words of a piece's row that hold unsure pixels. */
-typedef struct doubts {
-    size_t count;
-    uint64_t bits[PIECE_PIXELS / NZ_WORD_PIXELS];
-    size_t columns[PIECE_PIXELS / NZ_WORD_PIXELS];
-} doubts;
 
 static void join_keys(const uint8_t *restrict firsts, const uint8_t *restrict seconds,
                       const uint8_t *restrict greens, uint8_t *restrict keys, size_t count)
@@ -57,8 +41,28 @@ static void split_pixels(const uint8_t *pixels, bool is_blue_first, size_t count
     }
 }
 
+/* Whether Y takes turns with U and then V, as in YUY2 and UYVY. */
+static bool is_packed_in_twos(const nz_plane *c)
+{
+    ptrdiff_t side = c[1].first - c[0].first;
+    return (side == 1 || side == -1) && c[2].first - c[1].first == 2 && c[0].step == 2 &&
+           c[1].step == 4 && c[2].step == 4 && c[0].stride == c[1].stride &&
+           c[1].stride == c[2].stride && !c[1].y_shift;
+}
+
+static void split_twos(const uint8_t *pixels, size_t count, uint8_t *evens, uint8_t *odds)
+{
+    for (size_t next = 0; next < count; next += NZ_VECTOR_BYTES) {
+        size_t x = next + NZ_VECTOR_BYTES < count ? next : count - NZ_VECTOR_BYTES;
+        nz_vector even, odd;
+        nz_split_pairs(pixels + 2 * x, &even, &odd);
+        nz_store_vector(evens + x, 0, nz_split_order(even));
+        nz_store_vector(odds + x, 0, nz_split_order(odd));
+    }
+}
+
 /* `buffers` are three. */
-static void load_piece(const nz_job *job, piece *p, nz_strip_buffer *buffers)
+static void load_piece(const nz_job *job, nz_piece *p, nz_strip_buffer *buffers, bool gathers)
 {
     bool is_yuv = job->rule.is_yuv;
     nz_rect row = {p->rect.x, p->rect.y, p->rect.width, 1};
@@ -66,13 +70,23 @@ static void load_piece(const nz_job *job, piece *p, nz_strip_buffer *buffers)
     if (is_packed_in_fours(job)) {
         const uint8_t *green = nz_plane_address(&job->color[1], row.x, row.y);
         p->levels[0] = buffers[0].bytes;
-        split_pixels(green - 1, job->color[2].first < job->color[1].first, row.width,
-                     buffers[0].bytes, buffers[1].bytes);
+        p->pixels = green - 1;
+        p->is_blue_first = job->color[2].first < job->color[1].first;
+        if (!gathers)
+            split_pixels(p->pixels, p->is_blue_first, row.width, buffers[0].bytes,
+                         buffers[1].bytes);
+        return;
+    }
+    if (p->x_shift && is_packed_in_twos(job->color)) {
+        bool is_y_second = job->color[1].first < job->color[0].first;
+        p->levels[0] = buffers[0].bytes;
+        split_twos(nz_plane_address(&job->color[is_y_second], row.x, row.y), row.width,
+                   buffers[is_y_second].bytes, buffers[!is_y_second].bytes);
         return;
     }
     for (uint32_t i = 0; i < p->rect.height; i++)
         p->levels[i] = nz_load(&job->color[!is_yuv], (nz_rect){row.x, row.y + i, row.width, 1}, 0,
-                               buffers[0].bytes + i * PIECE_PIXELS);
+                               buffers[0].bytes + i * NZ_PIECE_PIXELS);
 
     nz_plane first = job->color[is_yuv], second = job->color[2];
     if (p->x_shift) {
@@ -87,7 +101,7 @@ static void load_piece(const nz_job *job, piece *p, nz_strip_buffer *buffers)
         return;
     }
     join_keys(nz_load(&first, row, 0, buffers[2].bytes),
-              nz_load(&second, row, 0, buffers[2].bytes + PIECE_PIXELS),
+              nz_load(&second, row, 0, buffers[2].bytes + NZ_PIECE_PIXELS),
               is_yuv ? NULL : p->levels[0], buffers[1].bytes, row.width);
 }
 
@@ -122,7 +136,7 @@ NZ_INLINE void store_labels(uint8_t *at, nz_vector evens, nz_vector odds, uint32
 }
 
 /* The pixels of one vector of keys. It returns false only if none is unsure. */
-NZ_INLINE bool label_block(const nz_class_entry *entries, piece p, size_t x, uint32_t x_shift,
+NZ_INLINE bool label_block(const nz_class_entry *entries, nz_piece p, size_t x, uint32_t x_shift,
                            uint32_t rows)
 {
     entry_lanes e;
@@ -156,31 +170,15 @@ NZ_INLINE uint64_t unsure_bits(const uint8_t *labels)
     return nz_bits_of(flags);
 }
 
-/* Into the second cache, which leaves the first to the table. */
-NZ_INLINE void prefetch_far(const uint8_t *at)
-{
-    __builtin_prefetch(at, 0, 2);
-}
-
 /* The last word overlaps the one before it. Meanwhile the rows that follow are prefetched. */
-NZ_INLINE void label_rows(const nz_class_entry *entries, const nz_plane *planes, piece p,
-                          doubts *found, uint32_t x_shift, uint32_t rows)
+NZ_INLINE void label_rows(const nz_class_entry *entries, const nz_plane *planes, nz_piece p,
+                          nz_doubts *found, uint32_t x_shift, uint32_t rows)
 {
-    const ptrdiff_t pace = (ptrdiff_t)planes[0].step * NZ_WORD_PIXELS, stride = planes[0].stride;
-    const ptrdiff_t chroma_pace = (ptrdiff_t)planes[1].step * (NZ_WORD_PIXELS >> x_shift);
-    const uint8_t *upcoming = nz_plane_address(planes, p.rect.x, p.rect.y + rows);
-    const uint8_t *chroma = nz_plane_address(planes + 1, p.rect.x, p.rect.y + rows);
+    nz_ahead ahead = nz_ahead_of(planes, p.rect, x_shift);
     size_t counts[2] = {0, 0}, last = p.rect.width - NZ_WORD_PIXELS;
     for (size_t next = 0; next < p.rect.width; next += NZ_WORD_PIXELS) {
         size_t x = next < last ? next : last;
-        /* These cover 4:2:0 and 4:2:2, or pixels of up to 4 bytes. */
-        prefetch_far(upcoming);
-        prefetch_far(upcoming + (rows == 2 ? stride : NZ_LINE_BYTES));
-        prefetch_far(x_shift ? chroma : chroma + 2 * NZ_LINE_BYTES);
-        if (!x_shift)
-            prefetch_far(upcoming + 3 * NZ_LINE_BYTES);
-        upcoming += pace;
-        chroma += chroma_pace;
+        nz_prefetch_ahead(&ahead, x_shift, rows);
         bool may_doubt = false;
         for (size_t at = 0; at < NZ_WORD_PIXELS; at += NZ_VECTOR_BYTES << x_shift)
             may_doubt |= label_block(entries, p, x + at, x_shift, rows);
@@ -196,8 +194,9 @@ NZ_INLINE void label_rows(const nz_class_entry *entries, const nz_plane *planes,
 }
 
 /* Kept apart, so that its loops have all the registers. */
-__attribute__((noinline)) static void
-label_piece(const nz_class_entry *entries, const nz_plane *planes, const piece *p, doubts found[2])
+__attribute__((noinline)) static void label_piece(const nz_class_entry *entries,
+                                                  const nz_plane *planes, const nz_piece *p,
+                                                  nz_doubts found[2])
 {
     if (p->rect.height == 2)
         label_rows(entries, planes, *p, found, 1, 2);
@@ -229,13 +228,13 @@ static void refine_batch(const nz_job *job, batch *b)
     b->count = 0;
 }
 
-NZ_INLINE uint16_t key_at(const piece *p, size_t x)
+NZ_INLINE uint16_t key_at(const nz_piece *p, size_t x)
 {
     return (uint16_t)nz_read(p->keys + 2 * (x >> p->x_shift), 2);
 }
 
 /* Only one key of a word is asked for, so that common colours are filled first. */
-static void want_a_key(nz_class_table *table, const piece *p, const uint8_t *labels, size_t x)
+static void want_a_key(nz_class_table *table, const nz_piece *p, const uint8_t *labels, size_t x)
 {
     nz_vector flags[NZ_LINE_VECTORS];
     for (size_t i = 0; i < NZ_LINE_VECTORS; i++)
@@ -249,8 +248,8 @@ static void want_a_key(nz_class_table *table, const piece *p, const uint8_t *lab
 }
 
 /* Returns false if so many pixels are unsure that the whole row is sooner classified. */
-static bool refine_row(nz_class_table *table, const nz_job *job, piece p, size_t row,
-                       const doubts *found, batch *b)
+static bool refine_row(nz_class_table *table, const nz_job *job, nz_piece p, size_t row,
+                       const nz_doubts *found, batch *b)
 {
     const uint8_t *levels = p.levels[row];
     uint8_t *labels = p.labels[row];
@@ -296,14 +295,17 @@ bool nz_look_up_classes(nz_class_table *table, const nz_job *job, nz_rect strip,
     for (uint32_t y = strip.y, rows; y < strip.y + strip.height; y += rows) {
         rows = x_shift && u->y_shift && y % 2 == 0 ? nz_least(2, strip.y + strip.height - y) : 1;
         uint8_t *first = labels + (size_t)(y - strip.y) * strip.width;
-        for (uint32_t next = left; next < right; next += PIECE_PIXELS) {
+        for (uint32_t next = left; next < right; next += NZ_PIECE_PIXELS) {
             uint32_t x = nz_least(next, right - NZ_WORD_PIXELS);
-            piece p = {{x, y, nz_least(right - x, PIECE_PIXELS), rows}, x_shift};
+            nz_piece p = {{x, y, nz_least(right - x, NZ_PIECE_PIXELS), rows}, x_shift};
             for (uint32_t i = 0; i < rows; i++)
                 p.labels[i] = first + i * strip.width + (x - strip.x);
-            load_piece(job, &p, buffers);
-            doubts found[2];
-            label_piece(table->entries, job->color, &p, found);
+            load_piece(job, &p, buffers, table->gathers);
+            nz_doubts found[2];
+            if (NZ_HAS_AVX512 && table->gathers)
+                nz_label_avx512(table->entries, job->color, &p, found);
+            else
+                label_piece(table->entries, job->color, &p, found);
             bool is_refined[2];
             for (uint32_t i = 0; i < rows; i++)
                 is_refined[i] = refine_row(table, job, p, i, &found[i], &b);

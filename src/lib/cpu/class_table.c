@@ -139,10 +139,11 @@ static void fill_sampled(nz_class_table *table, const nz_job *job, size_t most)
     }
 }
 
-nz_class_table *nz_class_table_init(void *memory)
+nz_class_table *nz_class_table_init(void *memory, bool gathers)
 {
     nz_class_table *table = memory;
     table->rule = (nz_rule){0};
+    table->gathers = gathers;
     return table;
 }
 
@@ -156,7 +157,7 @@ void nz_class_table_prepare(nz_class_table *table, const nz_job *job)
         fill_wanted(table, job, most);
         return;
     }
-    memset(table, 0, sizeof *table);
+    memset(table, 0, offsetof(nz_class_table, rule));
     for (size_t key = 0; key < NZ_KEYS; key++)
         table->entries[key].label = NZ_UNFILLED;
     table->rule = *rule;

@@ -37,10 +37,11 @@ typedef struct nz_class_table {
     atomic_bool is_wanted[NZ_KEYS];
     atomic_bool has_wanted[NZ_KEYS / 256]; /* by a key's high byte */
     nz_rule rule;                          /* that the entries are for */
+    bool gathers;                          /* with AVX-512 */
 } nz_class_table;
 
 /* `memory` is aligned to 64. Most of it stays untouched until a job has classes. */
-nz_class_table *nz_class_table_init(void *memory);
+nz_class_table *nz_class_table_init(void *memory, bool gathers);
 /* Before each such job, on one thread. */
 void nz_class_table_prepare(nz_class_table *table, const nz_job *job);
 /* As nz_classify(), or false for a strip that is too narrow. `buffers` are three. */

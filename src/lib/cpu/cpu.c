@@ -2,6 +2,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/error.h"
+#include "lib/cpu/avx512.h"
 #include "lib/cpu/governor.h"
 #include "lib/cpu/grid.h"
 #include "lib/cpu/passes.h"
@@ -11,6 +12,9 @@
 #include <sched.h>
 #include <stdio.h>
 #include <unistd.h>
+#if NZ_HAS_AVX512
+#include <cpuid.h>
+#endif
 
 /* `auto` takes a thread for each so many pixels, up to where memory is the limit anyway. */
 #define AUTO_PIXELS_PER_THREAD (128 * 1024)
@@ -41,6 +45,21 @@ const char *nz_cpu_simd(void)
 #else
     return "neon";
 #endif
+}
+
+uint32_t nz_cpu_avx512(void)
+{
+#if NZ_HAS_AVX512
+    if (nz_cpu_simd() && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2")) {
+        /* Microcode slows the gathers of Intel's cores from before AVX512-FP16. */
+        unsigned unused, features = 0;
+        __get_cpuid_count(7, 0, &unused, &unused, &unused, &features);
+        bool has_fp16 = features >> 23 & 1;
+        return has_fp16 ? NZ_AVX512_GATHERS : NZ_AVX512_COMPRESSES;
+    }
+#endif
+    return NZ_AVX512_NONE;
 }
 
 static bool runs_scalar(const nz_cpu_options *options)
@@ -94,7 +113,7 @@ nz_status nz_cpu_create(const nz_cpu_options *options, void *scratch, nz_cpu **c
     };
     if (!made->is_scalar)
         nz_tiler_init(&made->tiler, (uint8_t *)(made + 1) + members_bytes(threads), threads,
-                      options->has_class_table);
+                      options->has_class_table, options->avx512);
 
     int error = nz_team_start(&made->tiler.team, (nz_member *)(made + 1), threads);
     uint32_t started = made->tiler.team.size;
@@ -105,8 +124,9 @@ nz_status nz_cpu_create(const nz_cpu_options *options, void *scratch, nz_cpu **c
                        "limit on processes",
                        started, threads, strerror(error));
     }
+    const char *simd = options->avx512 ? "avx512" : nz_cpu_simd();
     (void)snprintf(made->description, sizeof made->description, "%s, %u thread%s",
-                   made->is_scalar ? "scalar" : nz_cpu_simd(), started, started == 1 ? "" : "s");
+                   made->is_scalar ? "scalar" : simd, started, started == 1 ? "" : "s");
     *cpu = made;
     return NZ_OK;
 }
@@ -142,7 +162,8 @@ static nz_cpu_options options_of(const nz_spec *spec)
     /* Colours are live, so any frame that may come to have them tested is planned a table. */
     bool has_table = spec->format->family != NZ_FAMILY_GREY && rule->type == NZ_U8 &&
                      rule->width * rule->height >= LEAST_PIXELS_FOR_TABLE;
-    return (nz_cpu_options){rule->width, rule->height, spec->threads, spec->scalar, has_table};
+    return (nz_cpu_options){rule->width,  rule->height, spec->threads,
+                            spec->scalar, has_table,    nz_cpu_avx512()};
 }
 
 static nz_status plan_on_cpu(const nz_spec *spec, nz_arena *arena)

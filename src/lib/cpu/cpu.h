@@ -10,10 +10,13 @@ typedef struct nz_cpu_options {
     uint32_t threads; /* 0 chooses */
     bool scalar;      /* run the reference, on one thread */
     bool has_class_table;
+    uint32_t avx512; /* at most nz_cpu_avx512() */
 } nz_cpu_options;
 
 /* "avx2" or "neon", if this processor has what the tuned path needs; otherwise NULL. */
 const char *nz_cpu_simd(void);
+/* The level in avx512.h that this processor and this build have. */
+uint32_t nz_cpu_avx512(void);
 /* How many cores the calling thread may run on. */
 uint32_t nz_cpu_cores(void);
 

@@ -3,6 +3,7 @@
  * ways write a fixed number of points, and the next word overwrites those that were too many.
  * Each writes its coordinates and then its values, since stores are faster along one cache line.
  */
+#include "lib/cpu/avx512.h"
 #include "lib/cpu/simd.h"
 #include "lib/cpu/stages.h"
 
@@ -165,6 +166,7 @@ NZ_INLINE void put_dense_bytes(output out, nz_marks marks, size_t position)
         }
         for (size_t i = 0; i < count; i++) {
             nz_word word = words[i];
+            nz_prefetch_list(out.coords, out.values, position, NZ_WORD_PIXELS);
             if (word.count < NZ_WORD_PIXELS)
                 put_picked_bytes(out, position, word, picks[i]);
             else
@@ -178,11 +180,14 @@ NZ_INLINE void scatter_to(output out, nz_marks marks, size_t position, size_t li
 {
     /* The words that come near the limit are written exactly, after the others. */
     size_t points = marks.points, words = marks.word_count, near_position = position + points;
-    while (marks.word_count && near_position + OVERSHOOT > limit)
+    bool is_wide = marks.has_avx512 && out.size == 1;
+    while (marks.word_count && near_position + (is_wide ? NZ_WORD_PIXELS : OVERSHOOT) > limit)
         near_position -= marks.words[--marks.word_count].count;
 
-    /* Enough rounds that few words need more. */
-    if (8 * points <= 9 * words)
+    if (NZ_HAS_AVX512 && is_wide)
+        nz_scatter_avx512(&marks, out.has_coords ? out.coords + position : NULL,
+                          out.values + position);
+    else if (8 * points <= 9 * words) /* enough rounds that few words need more */
         put_sparse(out, marks, position, 1);
     else if (8 * points <= 13 * words)
         put_sparse(out, marks, position, 2);

@@ -1,4 +1,5 @@
 /* The test stage: 64 pixels to a word of bits, with the empty words left out. */
+#include "lib/cpu/avx512.h"
 #include "lib/cpu/simd.h"
 #include "lib/cpu/stages.h"
 
@@ -105,15 +106,6 @@ NZ_INLINE uint64_t test_word(place at, bounds b, kind k)
     return k.has_mask ? nz_bits_of(flags) : nz_bits_of(flags) ^ b.flip;
 }
 
-/* With no branch: at 1% density, whether a word is empty is a coin toss. */
-NZ_INLINE nz_word *append(nz_word *word, uint64_t bits, const uint8_t *values, uint32_t coord)
-{
-    word->bits = bits;
-    word->values = values;
-    word->coord = coord;
-    return word + (bits != 0);
-}
-
 NZ_INLINE void prefetch_word(const uint8_t *at, size_t size)
 {
     for (size_t line = 0; line < size; line++)
@@ -147,12 +139,12 @@ NZ_INLINE nz_word *select_rows(nz_rows rows, nz_word *words, kind k)
             if (k.has_mask)
                 prefetch_word(at.mask + mask_ahead, 1);
             words =
-                append(words, test_word(at, b, k), values + x * value_size, coord + (uint32_t)x);
+                nz_append(words, test_word(at, b, k), values + x * value_size, coord + (uint32_t)x);
         }
         if (rest) {
             prefetch_word(upcoming + whole * size, size);
-            words = append(words, test_word(place_of(&rows, y, last, k), b, k) & last_bits,
-                           values + last * value_size, coord + (uint32_t)last);
+            words = nz_append(words, test_word(place_of(&rows, y, last, k), b, k) & last_bits,
+                              values + last * value_size, coord + (uint32_t)last);
         }
     }
     return words;
@@ -187,6 +179,10 @@ NZ_INLINE nz_word *select_small(const nz_rows *rows, nz_word *words, uint32_t ty
 
 nz_word *nz_select(const nz_rows *rows, nz_word *words)
 {
+    bool is_simple = rows->type == NZ_U8 && rows->value_size == 1 && !rows->lows && !rows->mask &&
+                     !rows->history;
+    if (NZ_HAS_AVX512 && rows->has_avx512 && is_simple && rows->width % NZ_WORD_PIXELS == 0)
+        return nz_select_avx512(rows, words);
     if (rows->type == NZ_U8)
         return select_small(rows, words, NZ_U8);
     if (rows->type == NZ_U16)

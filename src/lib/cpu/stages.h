@@ -14,6 +14,8 @@
 #define NZ_WORD_PIXELS 64
 /* How far ahead of their reads the stages prefetch. */
 #define NZ_PREFETCH_BYTES 2048
+/* And how many points ahead of its writes the scatter stage does. */
+#define NZ_LIST_AHEAD 512
 
 /* Room for a strip of samples, and for reading a whole word where the strip is shorter. */
 typedef struct nz_strip_buffer {
@@ -126,6 +128,15 @@ typedef struct nz_word {
     uint32_t count; /* of the bits, after nz_count_points() */
 } nz_word;
 
+/* With no branch: at 1% density, whether a word is empty is a coin toss. */
+NZ_INLINE nz_word *nz_append(nz_word *word, uint64_t bits, const uint8_t *values, uint32_t coord)
+{
+    word->bits = bits;
+    word->values = values;
+    word->coord = coord;
+    return word + (bits != 0);
+}
+
 /* Rows to test. Those shorter than a word must be readable to a word's length. */
 typedef struct nz_rows {
     uint32_t type; /* of `tested` */
@@ -142,6 +153,7 @@ typedef struct nz_rows {
     const uint8_t *mask; /* if set, a byte a pixel */
     ptrdiff_t lows_stride, mask_stride;
     bool invert;
+    bool has_avx512;
 
     /* If set, 8- or 16-bit rows of a word or more are tested as differences, and then saved here.
      */
@@ -162,7 +174,17 @@ typedef struct nz_marks {
     size_t word_count;
     uint32_t points;
     const uint8_t *upcoming; /* pixels that are read next, to prefetch */
+    bool has_avx512;
 } nz_marks;
+
+/* For a list of bytes. Stores that miss the cache would soon fill the store buffer. */
+NZ_INLINE void nz_prefetch_list(const uint32_t *coords, const uint8_t *values, size_t position,
+                                size_t points)
+{
+    __builtin_prefetch(values + position + NZ_LIST_AHEAD, 1);
+    for (size_t i = 0; coords && i < points; i += 16)
+        __builtin_prefetch(coords + position + NZ_LIST_AHEAD + i, 1);
+}
 
 /* Writes the points from `position` on, and nothing at or beyond `limit`. */
 void nz_scatter(const nz_job *job, const nz_marks *marks, uint32_t position, uint32_t limit);

@@ -36,10 +36,12 @@ size_t nz_workspace_bytes(uint32_t tile_bytes)
     return sizeof(nz_workspace) + values_bytes(tile_bytes) + word_count * sizeof(nz_word);
 }
 
-nz_workspace *nz_workspace_init(void *memory, uint32_t tile_bytes, nz_class_table *table)
+nz_workspace *nz_workspace_init(void *memory, uint32_t tile_bytes, nz_class_table *table,
+                                bool has_avx512)
 {
     nz_workspace *space = memory;
     space->table = table;
+    space->marks.has_avx512 = has_avx512;
     space->values = (uint8_t *)(space + 1);
     space->marks.words = (void *)(space->values + values_bytes(tile_bytes));
     return space;
@@ -86,13 +88,14 @@ void nz_tile_remember(nz_workspace *space, const nz_job *job, nz_rect tile)
 }
 
 /* The rows of `rect` for the rule's own range test, with their addresses still to be filled in. */
-static nz_rows rows_of(const nz_job *job, nz_rect rect)
+static nz_rows rows_of(const nz_workspace *space, const nz_job *job, nz_rect rect)
 {
     const nz_rule *rule = &job->rule;
     return (nz_rows){
         .type = rule->type,
         .range = rule->range,
         .invert = rule->invert,
+        .has_avx512 = space->marks.has_avx512,
         .value_size = nz_type_size(rule->type),
         .width = rect.width,
         .height = rect.height,
@@ -143,9 +146,10 @@ static bool can_mark_in_place(const nz_job *job, nz_rect tile)
            is_plain_or_absent(&job->min_map);
 }
 
-static nz_word *mark_in_place(const nz_job *job, nz_rect tile, nz_word *words)
+static nz_word *mark_in_place(const nz_workspace *space, const nz_job *job, nz_rect tile,
+                              nz_word *words)
 {
-    nz_rows rows = rows_of(job, tile);
+    nz_rows rows = rows_of(space, job, tile);
     rows.tested = rows.values = nz_plane_address(&job->stored, tile.x, tile.y);
     rows.tested_stride = rows.values_stride = job->stored.stride;
     rows.upcoming =
@@ -189,7 +193,7 @@ static nz_word *mark_strip(nz_workspace *space, const nz_job *job, nz_rect strip
                            const uint8_t *labels, nz_word *words)
 {
     const nz_rule *rule = &job->rule;
-    nz_rows rows = rows_of(job, strip);
+    nz_rows rows = rows_of(space, job, strip);
     nz_colors colors = {.buffers = space->colors};
     uint8_t *kept = space->values + offset * rows.value_size, *unkept = space->unkept.bytes;
 
@@ -227,7 +231,7 @@ static nz_word *mark_strip(nz_workspace *space, const nz_job *job, nz_rect strip
     /* These are slow enough to hide their own reads, which a burst of them here would not be. */
     bool is_hidden =
         (rule->reference == NZ_REFERENCE_AVERAGE || rule->class_count) && rule->type == NZ_U8;
-    rows.upcoming = is_hidden ? (const uint8_t *)space : upcoming_after(space, job, strip);
+    rows.upcoming = is_hidden ? rows.tested : upcoming_after(space, job, strip);
     rows.tested_stride = rows.lows_stride = (ptrdiff_t)rows.width * nz_type_size(rows.type);
     rows.mask_stride = rows.width;
     rows.values_stride = (ptrdiff_t)rows.width * rows.value_size;
@@ -261,7 +265,7 @@ uint32_t nz_tile_mark(nz_workspace *space, const nz_job *job, nz_rect tile)
     space->tile = tile;
     space->marks.upcoming = (const uint8_t *)space;
     if (can_mark_in_place(job, tile)) {
-        end = mark_in_place(job, tile, end);
+        end = mark_in_place(space, job, tile, end);
         space->marks.upcoming = upcoming_after(space, job, tile);
     } else {
         nz_grid strips = strips_of(job, tile);

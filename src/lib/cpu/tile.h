@@ -16,7 +16,8 @@ typedef struct nz_workspace nz_workspace;
 /* A multiple of 64. */
 size_t nz_workspace_bytes(uint32_t tile_bytes);
 /* `memory` is aligned to 64. `table` may be NULL. */
-nz_workspace *nz_workspace_init(void *memory, uint32_t tile_bytes, nz_class_table *table);
+nz_workspace *nz_workspace_init(void *memory, uint32_t tile_bytes, nz_class_table *table,
+                                bool has_avx512);
 
 /* NZ_WORKSPACE_BUFFERS of them, which other work may use between tiles. */
 nz_strip_buffer *nz_workspace_buffers(nz_workspace *space);

@@ -1,5 +1,6 @@
 #include "lib/cpu/tiler.h"
 
+#include "lib/cpu/avx512.h"
 #include "lib/cpu/grid.h"
 #include "lib/cpu/passes.h"
 #include "lib/cpu/tile.h"
@@ -26,13 +27,17 @@ size_t nz_tiler_bytes(uint32_t threads, bool has_table)
            (has_table ? sizeof(nz_class_table) : 0);
 }
 
-void nz_tiler_init(nz_tiler *tiler, uint8_t *memory, uint32_t threads, bool has_table)
+void nz_tiler_init(nz_tiler *tiler, uint8_t *memory, uint32_t threads, bool has_table,
+                   uint32_t avx512)
 {
     tiler->workspaces = memory;
     tiler->workspace_bytes = nz_workspace_bytes(tile_bytes_for(threads));
-    tiler->table = has_table ? nz_class_table_init(workspace_of(tiler, threads)) : NULL;
+    tiler->table =
+        has_table ? nz_class_table_init(workspace_of(tiler, threads), avx512 == NZ_AVX512_GATHERS)
+                  : NULL;
     for (uint32_t i = 0; i < threads; i++)
-        nz_workspace_init(workspace_of(tiler, i), tile_bytes_for(threads), tiler->table);
+        nz_workspace_init(workspace_of(tiler, i), tile_bytes_for(threads), tiler->table,
+                          avx512 != NZ_AVX512_NONE);
 }
 
 static void remember_tile(void *context, nz_member *member, uint32_t index)

@@ -19,13 +19,14 @@ typedef struct nz_tiler {
 
 size_t nz_tiler_bytes(uint32_t threads, bool has_table);
 /* `memory` is aligned to 64. The team is started apart. */
-void nz_tiler_init(nz_tiler *tiler, uint8_t *memory, uint32_t threads, bool has_table);
+void nz_tiler_init(nz_tiler *tiler, uint8_t *memory, uint32_t threads, bool has_table,
+                   uint32_t avx512);
 /* With `shares`, the team helps. */
 nz_outcome nz_tiler_run(nz_tiler *tiler, const nz_job *job, bool shares);
 
 #else /* other processors run the scalar reference, and never reach these */
 #define NZ_HAS_TILER 0
 #define nz_tiler_bytes(threads, has_table) 0
-#define nz_tiler_init(tiler, memory, threads, has_table) ((void)0)
+#define nz_tiler_init(tiler, memory, threads, has_table, avx512) ((void)0)
 #define nz_tiler_run(tiler, job, shares) ((void)(shares), (nz_outcome){0})
 #endif

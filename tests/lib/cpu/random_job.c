@@ -363,10 +363,10 @@ nz_job color_job(const nz_format *format, uint32_t width, uint32_t height)
     return job;
 }
 
-nz_cpu *start_cpu(const nz_job *job, uint32_t threads)
+nz_cpu *start_cpu(const nz_job *job, uint32_t threads, uint32_t avx512)
 {
-    nz_cpu_options options = {job->rule.width, job->rule.height, threads, false,
-                              job->rule.class_count > 0};
+    nz_cpu_options options = {job->rule.width, job->rule.height,          threads,
+                              false,           job->rule.class_count > 0, avx512};
     size_t bytes = nz_cpu_scratch_bytes(&options);
     assert_int_equal(bytes % 64, 0);
     nz_cpu *cpu = NULL;

@@ -25,7 +25,7 @@ nz_job color_job(const nz_format *format, uint32_t width, uint32_t height);
 void choose_color_rule(nz_job *job, bool is_yuv);
 
 /* A back end for the job's size. guarded_free_all() takes its memory. */
-nz_cpu *start_cpu(const nz_job *job, uint32_t threads);
+nz_cpu *start_cpu(const nz_job *job, uint32_t threads, uint32_t avx512);
 
 /* Whether the list and the history equal the reference's, at a random capacity. */
 bool matches_reference(nz_cpu *cpu, nz_job job);

@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+static uint32_t avx512; /* the level under test */
+
 static uint32_t effort(void)
 {
     const char *text = getenv("NZ_TEST_EFFORT");
@@ -14,7 +16,7 @@ static uint32_t effort(void)
 
 static void check(nz_job job, uint32_t threads, uint32_t seed)
 {
-    nz_cpu *cpu = start_cpu(&job, threads);
+    nz_cpu *cpu = start_cpu(&job, threads, avx512);
     bool is_tuned = !strstr(nz_cpu_backend.describe(cpu), "scalar");
     bool matches = matches_reference(cpu, job);
     if (job.rule.class_count && !job.history) /* again, with more of the table filled */
@@ -26,6 +28,21 @@ static void check(nz_job job, uint32_t threads, uint32_t seed)
     if (!matches)
         fail_msg("seed %u: %ux%u, type %d, load %d, reference %d, %u threads", seed, job.rule.width,
                  job.rule.height, job.rule.type, job.rule.load, job.rule.reference, threads);
+}
+
+/* Rows of whole words have loops of their own. */
+static void rows_of_whole_words(void **state)
+{
+    (void)state;
+    for (uint32_t seed = 0; seed < 200; seed++) {
+        seed_random(seed);
+        uint32_t width = 64 * (1 + random_below(6));
+        nz_job job = plain_job(width, 30, NZ_U8, random_below(1001) >> random_below(6));
+        job.rule.range = (nz_range){random_below(128), random_below(129), seed & 1};
+        job.rule.invert = seed >> 1 & 1;
+        check(job, 1, seed);
+        check(random_job(width, 1 + random_below(5)), 1, seed);
+    }
 }
 
 /* Every width, because the ends of rows are where vector code breaks. */
@@ -148,7 +165,7 @@ static void every_level_of_an_entry(void **state)
             job.color[i] = (nz_plane){planes[i], 256, 1, NZ_U8, .x_shift = i && seed % 4 == 1};
         bool is_yuv = seed % 2;
         choose_color_rule(&job, is_yuv);
-        nz_cpu *cpu = start_cpu(&job, 1);
+        nz_cpu *cpu = start_cpu(&job, 1, avx512);
         for (uint32_t key = seed % key_step; key < 65536; key += key_step) {
             for (uint32_t level = 0; level < 256; level++) {
                 planes[!is_yuv][level] = (uint8_t)level;
@@ -180,7 +197,7 @@ static void a_new_feature_is_left_to_the_reference(void **state)
     static uint8_t history[sizeof zeros];
     job.rule.reference = NZ_REFERENCE_ADAPTIVE + 1;
     job.history = job.next_history = history;
-    nz_cpu *cpu = start_cpu(&job, 1);
+    nz_cpu *cpu = start_cpu(&job, 1, avx512);
     assert_int_equal(nz_cpu_run(cpu, &job).total, 256 * 4);
     assert_memory_equal(history, zeros, sizeof zeros);
     nz_cpu_destroy(cpu);
@@ -207,7 +224,7 @@ static void the_longest_array(void **state)
         job.coords = indices;
         job.values = (uint8_t *)values;
         job.capacity = 2;
-        nz_cpu *cpu = start_cpu(&job, threads);
+        nz_cpu *cpu = start_cpu(&job, threads, avx512);
         assert_int_equal(nz_cpu_run(cpu, &job).total, 2);
         nz_cpu_destroy(cpu);
         assert_memory_equal(indices, ((uint32_t[]){length - tail, length - 1}), sizeof indices);
@@ -220,6 +237,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_small_width),
+        cmocka_unit_test(rows_of_whole_words),
         cmocka_unit_test(every_density),
         cmocka_unit_test(random_jobs_of_several_strips),
         cmocka_unit_test(random_jobs_on_threads),
@@ -231,5 +249,7 @@ int main(void)
         cmocka_unit_test(a_new_feature_is_left_to_the_reference),
         cmocka_unit_test(the_longest_array),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests_name("without AVX-512", tests, NULL, NULL);
+    avx512 = nz_cpu_avx512();
+    return failures + (avx512 ? cmocka_run_group_tests_name("with AVX-512", tests, NULL, NULL) : 0);
 }

@@ -43,7 +43,7 @@ static int clean_up(void **state)
 
 static nz_cpu *start_threads(const nz_job *job, uint32_t threads)
 {
-    nz_cpu *cpu = start_cpu(job, threads);
+    nz_cpu *cpu = start_cpu(job, threads, nz_cpu_avx512());
     if (strstr(nz_cpu_backend.describe(cpu), "scalar"))
         skip();
     return cpu;
