@@ -249,15 +249,19 @@ def test_a_build_without_the_module_says_what_it_lacks():
 
 def test_a_preset_is_loaded_changed_and_saved_over_itself():
     Path("presets").mkdir()
+    Path("presets/lens.yaml").write_text(
+        "cam0: {camera_model: pinhole, intrinsics: [99, 99, 160, 90], resolution: [320, 180],\n"
+        "  distortion_model: radtan, distortion_coeffs: [0, 0, 0, 0]}\n"
+    )
     Path("presets/a #1.pgm").write_bytes(b"P5 320 180 255\n" + b"\1" * 320 * 180)
-    Path("presets/a.conf").write_text('mask = "a #1.pgm"\ngap = 3\nintrinsics = 9,9,1,1\n')
+    Path("presets/a.conf").write_text('mask = "a #1.pgm"\ngap = 3\ncalibration = lens.yaml:cam0\n')
     save_scene("clip.ppm", frames=1)
     with tuning("clip.ppm", "--preset-file=presets/a.conf", "--save=presets/a.conf") as server:
         server.post("set", gap="")
         server.pick(area_of(2))
         preset = server.post("save")["preset"]
         assert "gap" not in preset
-        assert "intrinsics = 9,9,1,1" in preset
+        assert f"calibration = {Path.cwd()}/presets/lens.yaml:cam0" in preset.replace('"', "")
         blobs = server.frame(lambda frame: frame["blobs"][0]["class"])["blobs"]
         assert blobs == replayed_blobs("clip.ppm", "presets/a.conf", 0)
 

@@ -8,7 +8,7 @@
 
 #define MOST_MENU_ITEMS 64
 
-static bool names_a_file(const nz_setting *setting)
+bool tune_names_a_file(const nz_setting *setting)
 {
     return setting->type == NZ_SETTING_PATH || setting->type == NZ_SETTING_TABLE;
 }
@@ -19,7 +19,7 @@ bool tune_set(const cli_command *command, nz_settings *settings, const char *nam
     const nz_setting *setting = cli_find_setting(command, name);
     if (!setting)
         return CLI_WRONG_USAGE(error, "there is no setting '%.80s'", name);
-    if (names_a_file(setting))
+    if (tune_names_a_file(setting))
         return CLI_WRONG_USAGE(error, "the page cannot name a file; start tune with --%s", name);
     if (!g_regex_match_simple("^[ -~]*\\z", text, G_REGEX_RAW, 0))
         return CLI_WRONG_USAGE(error, "%s must be one line of ASCII text", name);
@@ -115,7 +115,7 @@ void tune_describe_settings(const cli_command *command, const nz_settings *setti
         json_number(json, "number", nz_settings_get_number(settings, name));
         json_text(json, "need", nz_settings_unmet_need(settings, name));
         json_bool(json, "isSet", nz_settings_is_set(settings, name));
-        json_bool(json, "isFile", names_a_file(setting));
+        json_bool(json, "isFile", tune_names_a_file(setting));
         json_bool(json, "isSwitch", setting->type == NZ_SETTING_BOOLEAN);
         json_add(json, "choices", "[");
         for (const char *const *choice = setting->choices; choice && *choice; choice++)

@@ -3,6 +3,8 @@
 
 #include "cli/replay/run.h"
 
+bool tune_names_a_file(const nz_setting *setting);
+
 /** Changes a copy of the settings, as a request asks. Empty text unsets. No file can be named. */
 bool tune_set(const cli_command *command, nz_settings *settings, const char *name, const char *text,
               GError **error);

@@ -1,6 +1,7 @@
 #include "cli/tune/saving.h"
 
 #include "camera/formats.h"
+#include "cli/tune/adjusting.h"
 #include "cli/tune/json.h"
 #include "io/write/output.h"
 
@@ -29,12 +30,12 @@ static nzio_output *open_preset(const cli_args *args, GError **error)
         (void)CLI_WRONG_USAGE(error, "--save is '%s' but must name a regular file", path);
         return NULL;
     }
-    /* Of all the inputs, it may replace only the preset that the run began with. */
+    /* Of all the inputs, it may replace only the preset, which the settings have absorbed. */
     size_t count = 0;
     const nz_setting *setting;
     inputs[count++] = args->operands[0];
     for (size_t i = 0; (setting = nz_setting_at(i)); i++)
-        if (setting->type == NZ_SETTING_TABLE && nz_settings_get(args->settings, setting->name))
+        if (tune_names_a_file(setting) && nz_settings_get(args->settings, setting->name))
             inputs[count++] = nz_settings_get(args->settings, setting->name);
     return nzio_output_open(path, inputs, NZIO_OUTPUT_WHOLE, error);
 }
@@ -48,8 +49,7 @@ static bool add_lines(GString *preset, const nz_settings *settings, GError **err
         if (!nz_settings_is_set(settings, setting->name))
             continue;
         /* A relative path in a preset starts from the preset's folder. */
-        g_autofree char *value =
-            setting->type == NZ_SETTING_TABLE ? absolute(text) : g_strdup(text);
+        g_autofree char *value = tune_names_a_file(setting) ? absolute(text) : g_strdup(text);
         const char *quote = is_plain(value) ? "" : strchr(value, '"') ? "'" : "\"";
         if (strpbrk(value, quote) || strpbrk(value, "\r\n") || !g_utf8_validate(value, -1, NULL))
             return CLI_WRONG_USAGE(error,
