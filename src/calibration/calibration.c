@@ -16,11 +16,18 @@
 #define FAIL(self, ...)                                                                            \
     ((void)snprintf((self)->result->fault, sizeof(self)->result->fault, __VA_ARGS__), false)
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define MATRIX_KEYS KEYS("camera_matrix", "K", "intrinsics")
+/* OpenCV has no names of its own, so these are those of its samples and of common tools. */
+#define MATRIX_KEYS                                                                                \
+    KEYS("camera_matrix", "K", "M", "mtx", "camera_mat", "intrinsics", "intrinsic",                \
+         "intrinsic_matrix")
+#define TERM_KEYS                                                                                  \
+    KEYS("distortion_coefficients", "distortion_coeffs", "distortion", "dist_coeffs",              \
+         "dist_coeff", "dist_coefs", "dist", "D")
 
 typedef struct reader {
     yaml_document_t document;
     const yaml_node_t *camera;
+    const char *suffix; /* of the camera's keys, as in a stereo pair's M1 and D1 */
     nz_calibration *result;
 } reader;
 
@@ -30,27 +37,43 @@ static const char *text_of(const yaml_node_t *node)
 }
 
 /* Whatever the case and the underscores, since OpenCV's samples spell one key in three ways. */
-static bool is_among(const char *text, const char *const *words)
+static bool is_spelt(const char *text, const char *const *words, const char *suffix)
 {
     for (; *words; words++) {
         const char *ours = *words, *theirs = text;
         while (*(ours += *ours == '_') && (*ours | ' ') == (*(theirs += *theirs == '_') | ' '))
             ours++, theirs++;
-        if (!*ours && !*theirs)
+        if (!*ours && strcmp(theirs + (*theirs == '_'), suffix) == 0)
             return true;
     }
     return false;
 }
 
-static const yaml_node_t *find(reader *self, const yaml_node_t *map, const char *const *keys)
+static bool is_among(const char *text, const char *const *words)
+{
+    return is_spelt(text, words, "");
+}
+
+static const yaml_node_t *find_in(reader *self, const yaml_node_t *map, const char *const *keys,
+                                  const char *suffix)
 {
     if (!map || map->type != YAML_MAPPING_NODE)
         return NULL;
-    for (yaml_node_pair_t *at = map->data.mapping.pairs.start; at < map->data.mapping.pairs.top;
-         at++)
-        if (is_among(text_of(yaml_document_get_node(&self->document, at->key)), keys))
-            return yaml_document_get_node(&self->document, at->value);
+    const yaml_node_pair_t *start = map->data.mapping.pairs.start,
+                           *top = map->data.mapping.pairs.top;
+    for (; *keys; keys++) /* The earlier names are the surer. */
+        for (const yaml_node_pair_t *at = start; at < top; at++)
+            if (is_spelt(text_of(yaml_document_get_node(&self->document, at->key)), KEYS(*keys),
+                         suffix))
+                return yaml_document_get_node(&self->document, at->value);
     return NULL;
+}
+
+/* The camera's own value, or else one that the whole file shares, such as a size. */
+static const yaml_node_t *find(reader *self, const char *const *keys)
+{
+    const yaml_node_t *own = find_in(self, self->camera, keys, self->suffix);
+    return own ? own : find_in(self, yaml_document_get_root_node(&self->document), keys, "");
 }
 
 /* Appends those of a scalar, a list, a list of rows, or the `data` of a matrix. */
@@ -79,8 +102,7 @@ static bool take_numbers(reader *self, const yaml_node_t *node, int depth,
 
 static bool read_numbers(reader *self, const char *const *keys, double *numbers, int *count)
 {
-    const yaml_node_t *node = find(self, self->camera, keys),
-                      *data = find(self, node, KEYS("data"));
+    const yaml_node_t *node = find(self, keys), *data = find_in(self, node, KEYS("data"), "");
     *count = 0;
     return node ? take_numbers(self, data ? data : node, 0, numbers, count)
                 : FAIL(self, "the key %s is missing", keys[0]);
@@ -88,9 +110,9 @@ static bool read_numbers(reader *self, const char *const *keys, double *numbers,
 
 static bool read_model(reader *self)
 {
-    const char *camera = text_of(find(self, self->camera, KEYS("camera_model")));
-    const char *lens = text_of(find(self, self->camera, KEYS("distortion_model")));
-    const char *flag = text_of(find(self, self->camera, KEYS("fisheye_model")));
+    const char *camera = text_of(find(self, KEYS("camera_model")));
+    const char *lens = text_of(find(self, KEYS("distortion_model", "dist_model")));
+    const char *flag = text_of(find(self, KEYS("fisheye_model")));
     const char *const *pinholes =
         KEYS("plumb_bob", "rational_polynomial", "radtan", "radial-tangential", "none");
     const char *const *fisheyes = KEYS("equidistant", "fisheye");
@@ -99,6 +121,9 @@ static bool read_model(reader *self)
     bool is_lens = is_among(camera, pinholes) || is_among(camera, fisheyes);
     if (!is_among(camera, KEYS("", "pinhole")) && !is_lens)
         return FAIL(self, "camera_model is '%.40s', but must be pinhole", camera);
+    if (!*camera && !*lens && find(self, KEYS("xi")))
+        return FAIL(
+            self, "it has the xi of an omnidirectional model, which is not a pinhole or a fisheye");
     lens = is_lens && !*lens ? camera : lens;
     if (*lens && !is_among(lens, pinholes) && !is_among(lens, fisheyes))
         return FAIL(self,
@@ -121,6 +146,11 @@ static bool read_matrix(reader *self)
     if (count != 4 && (count != 9 || k[3] != 0 || k[6] != 0 || k[7] != 0 || k[8] != 1))
         return FAIL(self,
                     "camera_matrix must be FX,0,CX, 0,FY,CY, 0,0,1, or intrinsics FX,FY,CX,CY");
+    if (count == 9 && k[4] > 0 && fabs(k[1] * k[5]) > k[4])
+        return FAIL(self,
+                    "camera_matrix has a skew of %g, which moves the top row by more than a pixel; "
+                    "calibrate with the skew fixed at 0",
+                    k[1]);
     memcpy(self->result->intrinsics, count == 4 ? k : (double[]){k[0], k[4], k[2], k[5]},
            sizeof self->result->intrinsics);
     return true;
@@ -131,10 +161,7 @@ static bool read_terms(reader *self)
     nz_calibration *result = self->result;
     double terms[MOST_NUMBERS] = {0};
     int count, most = result->lens == NZ_LENS_FISHEYE ? 4 : NZ_MOST_TERMS;
-    if (!read_numbers(
-            self,
-            KEYS("distortion_coefficients", "distortion_coeffs", "dist_coeffs", "dist_coeff", "D"),
-            terms, &count))
+    if (!read_numbers(self, TERM_KEYS, terms, &count))
         return false;
     while (count > most && terms[count - 1] == 0)
         count--;
@@ -149,15 +176,16 @@ static bool read_terms(reader *self)
 
 static bool read_size(reader *self)
 {
-    const char *const *both = KEYS("resolution", "image_size"),
-                      *const *width = KEYS("image_width", "width"),
-                      *const *height = KEYS("image_height", "height");
+    const char *const *both =
+                          KEYS("resolution", "camera_resolution", "image_size", "img_size", "dim"),
+                      *const *width = KEYS("image_width", "img_width", "width"),
+                      *const *height = KEYS("image_height", "img_height", "height");
     double sides[1 + MOST_NUMBERS];
     int count = 0, more = 0;
-    if (find(self, self->camera, both)) {
+    if (find(self, both)) {
         if (!read_numbers(self, both, sides, &count))
             return false;
-    } else if (!find(self, self->camera, width) && !find(self, self->camera, height)) {
+    } else if (!find(self, width) && !find(self, height)) {
         return true; /* Many of OpenCV's files have none. */
     } else if (!read_numbers(self, width, sides, &count) ||
                !read_numbers(self, height, sides + 1, &more)) {
@@ -170,7 +198,18 @@ static bool read_size(reader *self)
     return true;
 }
 
-/* The whole file is one camera, or else each of its entries that has a matrix is. */
+/* The camera that a key such as M1 or K_left is the matrix of, or NULL. A scalar k1 is a term. */
+static const char *suffix_of(const char *key, const yaml_node_t *value)
+{
+    static const char *const suffixes[] = {"0",     "1", "2", "left", "right", "Left",
+                                           "Right", "l", "r", "L",    "R",     NULL};
+    const char *const *suffix = suffixes;
+    while (*suffix && !is_spelt(key, MATRIX_KEYS, *suffix))
+        suffix++;
+    return value->type == YAML_SCALAR_NODE ? NULL : *suffix;
+}
+
+/* The whole file is one camera, or else each of its entries that has or is a matrix is. */
 static bool choose_camera(reader *self, const char *wanted)
 {
     const yaml_node_t *root = yaml_document_get_root_node(&self->document);
@@ -178,23 +217,27 @@ static bool choose_camera(reader *self, const char *wanted)
     int matches = 0;
     if (!root || root->type != YAML_MAPPING_NODE)
         return FAIL(self, "it is not the YAML of ROS, OpenCV or Kalibr");
+    bool has_own = find(self, MATRIX_KEYS);
     for (yaml_node_pair_t *at = root->data.mapping.pairs.start; at < root->data.mapping.pairs.top;
          at++) {
         const char *name = text_of(yaml_document_get_node(&self->document, at->key));
         const yaml_node_t *entry = yaml_document_get_node(&self->document, at->value);
-        if (!find(self, entry, MATRIX_KEYS))
+        const char *suffix = has_own ? NULL : suffix_of(name, entry);
+        if (!suffix && !find_in(self, entry, MATRIX_KEYS, ""))
             continue;
+        name = suffix ? suffix : name;
         size_t used = strlen(names);
         (void)snprintf(names + used, sizeof names - used, "%s%s", used ? ", " : "", name);
         if (!wanted || strcmp(name, wanted) == 0) {
-            self->camera = entry;
+            self->camera = suffix ? root : entry;
+            self->suffix = suffix ? suffix : "";
             matches++;
         }
     }
     if (*names)
         return matches == 1 || FAIL(self, "write FILE:CAMERA, with one of its cameras: %s", names);
     self->camera = root;
-    return !wanted || strcmp(wanted, text_of(find(self, root, KEYS("camera_name")))) == 0 ||
+    return !wanted || strcmp(wanted, text_of(find(self, KEYS("camera_name")))) == 0 ||
            FAIL(self, "it has one camera, so leave out :%.40s", wanted);
 }
 
@@ -240,7 +283,7 @@ bool nz_calibration_read(const char *name, nz_calibration *calibration)
     char path[PATH_MAX];
     (void)snprintf(path, sizeof path, "%.*s", colon ? (int)(colon - name) : PATH_MAX, name);
 
-    reader self = {.result = calibration};
+    reader self = {.suffix = "", .result = calibration};
     if (!load(&self, path))
         return false;
     bool is_read = choose_camera(&self, colon ? colon + 1 : NULL) && read_model(&self) &&

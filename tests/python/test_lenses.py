@@ -50,6 +50,14 @@ d: {terms}
 k: [[300.5, 0, 318.5], [0, 301, 242], [0, 0, 1]]
 ---
 """
+STEREO = """%YAML:1.0
+cameraResolution: [ 640, 480 ]
+M1: {{data: [1, 0, 1, 0, 1, 1, 0, 0, 1]}}
+D1: {{data: [1, 1, 1, 1, 1]}}
+M2: {{data: [300.5, 0.4, 318.5, 0, 301, 242, 0, 0, 1]}}
+D2: {{data: {terms}}}
+k0: 0.1
+"""
 
 needs_libyaml = pytest.mark.skipif(
     not Path(nonzero.__file__).with_name("nonzero").exists(), reason="this build has no libyaml"
@@ -111,7 +119,10 @@ def test_a_fisheye_has_no_ray_beyond_a_right_angle():
         (ROS.replace("distortion_model", "camera_model"), "plumb_bob", FOUR, "pinhole", ""),
         (ECHOED, "equidistant", (*FOUR, 0), "fisheye", ""),
         (OPENCV, "---", (*EIGHT, 0, 0, 0, 0, 0, 0), "pinhole", ""),
-        (OPENCV, "fisheye_model: 1", FOUR, "fisheye", ""),
+        (OPENCV, "dist: 2.5\nfisheye_model: 1", FOUR, "fisheye", ""),
+        (STEREO, "", EIGHT, "pinhole", ":2"),
+        (STEREO.replace("M2", "K_left").replace("D2", "D_left"), "", EIGHT, "pinhole", ":left"),
+        (OPENCV.replace("cameraMatrix", "mtx"), "DistModel: fisheye", FOUR, "fisheye", ""),
         (KALIBR, "radtan", FOUR, "pinhole", ":cam1"),
         (KALIBR, "equidistant", FOUR, "fisheye", ":cam1"),
         (KALIBR[KALIBR.index("cam1") :], "none", (), "pinhole", ""),
@@ -145,6 +156,10 @@ def test_a_file_gives_what_its_numbers_do(text, model, terms, lens, camera):
             "a:cam1",
             "for 1280x960, but the frame is 640x480",
         ),
+        (STEREO, "a", "one of its cameras: 1, 2$"),
+        (STEREO.replace("640", "800"), "a:1", "for 800x480, but the frame is 640x480"),
+        (STEREO.replace("0.4", "1.3"), "a:2", "a skew of 1.3"),
+        (OPENCV.replace("{model}", "xi: 1.2"), "a", "omnidirectional"),
         (ROS, "a:right", "leave out :right"),
         (ROS, "b", "'b': No such file"),
         (ROS.replace("camera_matrix", "matrix"), "a", "camera_matrix is missing"),
