@@ -32,6 +32,7 @@ STORE = get_typestore(Stores.ROS2_HUMBLE)
 GREY = np.random.RandomState(0).randint(0, 100, (6, 8))
 RGBA = np.random.RandomState(1).randint(1, 256, (6, 8, 4))
 RED, HALF = RGBA[..., 0], np.full((6, 8), 128)
+HOLES = np.nan, np.inf, -np.inf
 
 
 @pytest.fixture
@@ -55,9 +56,9 @@ def save_bag(*messages, storage=StoragePlugin.SQLITE3):
             bag.write(topic, 500 + index, serialize_message(message))
 
 
-def compressed(pixels, format, header=b""):
+def compressed(pixels, format, header=b"", codec="PNG"):
     file = io.BytesIO()
-    Picture.fromarray(pixels).save(file, "PNG")
+    Picture.fromarray(pixels).save(file, codec)
     return CompressedImage(format=format, data=header + file.getvalue())
 
 
@@ -75,6 +76,7 @@ def expect(samples):
         ("bayer_rggb16", "<u2", GREY * 9, GREY * 9),
         ("16UC1", ">u2", GREY * 300, GREY * 300),
         ("32FC1", ">f4", GREY / 4, GREY / 4),
+        ("32FC1", "<f4", np.choose(GREY % 4, [GREY, *HOLES]), GREY * (GREY % 4 == 0)),
         ("rgb8", "u1", RGBA[..., :3], RED),
         ("bgr8", "u1", RGBA[..., 2::-1], RED),
         ("rgba8", "u1", RGBA, RED),
@@ -98,6 +100,8 @@ def test_every_encoding_with_any_step(run, encoding, dtype, pixels, samples, pad
     ("message", "samples"),
     [
         (compressed(GREY.astype("u1"), "png"), GREY),
+        (compressed(GREY.astype("i4") * 9000, "tiff", codec="TIFF"), GREY * 9000),
+        (compressed((GREY * 300).astype(">u2"), "tiff", codec="TIFF"), GREY * 300),
         (compressed(RGBA[..., :3].astype("u1"), "rgb8; png compressed bgr8"), RED),
         (compressed(GREY.astype("u2") * 300, "16UC1; compressedDepth png", bytes(12)), GREY * 300),
         (
@@ -110,6 +114,18 @@ def test_compressed_images(run, message, samples):
     save_bag(message)
     run("bag", "--min=0.5", "-o", "out.nz", *["--channel=red"] * ("rgb" in message.format))
     expect(samples)
+
+
+def test_an_upper_bound_does_not_keep_the_holes_of_a_depth(run):
+    save_bag(image_of(np.where(GREY % 2, GREY, np.nan).astype("f4"), "32FC1"))
+    run("bag", "--max=50", "-o", "out.nz")
+    expect(GREY * (GREY % 2) * (GREY <= 50))
+
+
+def test_compressed_16_bit_colour_is_refused_whatever_its_label(run):
+    png = pytest.importorskip("cv2").imencode(".png", RGBA[..., :3].astype("u2"))[1]
+    save_bag(CompressedImage(format="png", data=png.tobytes()))
+    assert "16-bit colour" in run("bag", "-o", "out.nz", status=1)
 
 
 @pytest.mark.parametrize("storage", [StoragePlugin.SQLITE3, StoragePlugin.MCAP])
@@ -170,6 +186,9 @@ def test_camera_info_with_a_window_binning_and_an_unknown_model():
     assert camera_of(info, False) == ({"intrinsics": (250, 200, 150, 100)}, (300, 200))
     info.distortion_model, info.d = "fov", [0.9]
     with pytest.raises(ValueError, match="'fov' is none of"):
+        camera_of(info, False)
+    info.k[1] = 2
+    with pytest.raises(ValueError, match="a skew of 2"):
         camera_of(info, False)
 
 

@@ -157,6 +157,7 @@ def test_a_latched_camera_info_gives_the_lens_and_must_fit(node, topic):
     wanted = nonzero.Geometry(depth_scale=1, **settings).convert(
         nonzero.compact(depth, coords="xy")
     )
+    depth[0, 1:4] = np.nan, np.inf, -np.inf
     with started(node, topic=topic) as rig:
         assert np.array_equal(xyz_of(rig.answer(image_of(depth, "32FC1"))), wanted)
         node.create_timer(0.1, lambda: rig.images.publish(image_of(depth[1:], "32FC1")))

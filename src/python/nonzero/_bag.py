@@ -20,7 +20,7 @@ import numpy as np
 from . import _structs as c
 from ._geometry import Geometry
 from ._library import lib
-from ._messages import fields_of, fill_cloud, frame_of, nanoseconds
+from ._messages import fields_of, fill_cloud, frame_of, has_bounds, nanoseconds
 from ._processor import Processor
 from ._recording import read
 from ._settings import GEOMETRY, LIST_STAGE, SEARCH, SETTINGS
@@ -34,6 +34,14 @@ except ImportError as error:
     raise SystemExit(f"nonzero-bag: {error}; in a checkout, run pip install '.[bag]'") from None
 
 _IMAGE, _COMPRESSED = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
+# By Pillow's mode: a sample's type, and the encoding.
+_GREYS = {
+    "L": ("u1", "mono8"),
+    "I;16": ("<u2", "mono16"),
+    "I;16B": ("<u2", "mono16"),
+    "I": ("<i4", "32SC1"),
+    "F": ("<f4", "32FC1"),
+}
 _NAMES = (*LIST_STAGE, *SEARCH, *GEOMETRY)
 
 
@@ -64,17 +72,17 @@ def _decompress(message: Any) -> Any:
         picture = Image.open(io.BytesIO(data[start:]), formats=("JPEG", "PNG", "TIFF"))
     except Image.UnidentifiedImageError:
         raise ValueError(f"the image is {message.format!r}, and no JPEG, PNG or TIFF") from None
-    if picture.mode in ("L", "I", "I;16", "F"):
-        sample, grey = {"L": ("u1", "mono8"), "F": ("<f4", "32FC1")}.get(
-            picture.mode, ("<u2", "mono16")
-        )
+    # Older versions of Pillow give a 16-bit PNG as 32-bit.
+    mode = "I;16" if (picture.mode, picture.format) == ("I", "PNG") else picture.mode
+    if mode in _GREYS:
+        sample, grey = _GREYS[mode]
         pixels = np.asarray(picture).astype(sample)
         if is_depth and encoding == "32FC1":  # quantised as its inverse, with 0 for none
             gain, offset = struct.unpack_from("<2f", data, 4)
             inverse = np.where(pixels, pixels, np.nan).astype("<f4") - np.float32(offset)
             pixels, grey = np.float32(gain) / inverse, encoding
         encoding = encoding if encoding.startswith("bayer") and sample == "u1" else grey
-    elif message.format.endswith("16"):
+    elif ";16" in str(picture.tile):  # Pillow would keep only the high bytes.
         raise ValueError(
             f"the image is {message.format!r}, but 16-bit colour is read only from an Image"
         )
@@ -111,14 +119,13 @@ def _choose_topic(connections: Sequence[Any], wanted: Optional[str]) -> List[Any
 
 
 def _records(reader: Any, topic: List[Any], processor: Processor) -> Iterator[bytes]:
-    total = sum(each.msgcount for each in topic)
+    total, is_bounded = sum(each.msgcount for each in topic), has_bounds(processor)
     messages = _with_progress(reader.messages(connections=topic), total)
     for number, (connection, received_ns, raw) in enumerate(messages):
         try:
             message = reader.deserialize(raw, connection.msgtype)
-            frame, format = frame_of(
-                message if connection.msgtype == _IMAGE else _decompress(message)
-            )
+            image = message if connection.msgtype == _IMAGE else _decompress(message)
+            frame, format = frame_of(image, is_bounded)
             time_ns = nanoseconds(message.header.stamp) or received_ns
             record = processor._lend(frame, format, number, time_ns)
         except Exception as error:

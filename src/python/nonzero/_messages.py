@@ -11,6 +11,7 @@ from . import _structs as c
 from ._geometry import Geometry
 from ._library import lib
 from ._memory import DType, HostArray
+from ._processor import Processor
 from ._results import Blobs
 
 # By the encoding in lower case: a sample's type, the samples in a pixel, and the library's format.
@@ -56,7 +57,13 @@ def nanoseconds(stamp: Any) -> int:
     return int(stamp.sec) * 10**9 + int(stamp.nanosec)
 
 
-def frame_of(image: Any) -> Tuple[HostArray, Optional[str]]:
+def has_bounds(processor: Processor) -> bool:
+    settings = processor.settings
+    is_limited = np.isfinite([settings["min"], settings["max"]]).any()
+    return bool(is_limited or settings["sigma"] or settings["min_map"] is not None)
+
+
+def frame_of(image: Any, is_bounded: bool) -> Tuple[HostArray, Optional[str]]:
     """An Image's pixels, where they lie if possible, and their format."""
     if image.encoding.lower() not in _ENCODINGS:
         raise ValueError(f"the encoding {image.encoding!r} is none of {', '.join(_ENCODINGS)}")
@@ -73,6 +80,8 @@ def frame_of(image: Any) -> Tuple[HostArray, Optional[str]]:
     frame: HostArray = np.ndarray((rows, image.width, channels), dtype, image.data, 0, strides)
     if (sample, channels) == ("u2", 3):  # The library has 16-bit colour only with alpha.
         frame = np.dstack([frame, np.full(frame.shape[:2], 65535, "u2")])
+    if sample == "f4" and not is_bounded:  # A hole would be kept for not being 0 (REP 117).
+        frame = np.where(np.isfinite(frame), frame, np.float32(0))
     return frame[..., 0] if channels == 1 else frame, format
 
 
@@ -83,6 +92,11 @@ def camera_of(info: Any, is_rectified: bool) -> Tuple[Dict[str, Any], Tuple[int,
     size = (roi.width or info.width) // across, (roi.height or info.height) // down
     if not matrix[0, 0]:
         return {}, size
+    if abs(matrix[0, 1] * matrix[1, 2]) > matrix[1, 1] > 0:
+        raise ValueError(
+            f"camera_info has a skew of {matrix[0, 1]:g}, which moves the top row by more than a "
+            "pixel; calibrate with the skew fixed at 0"
+        )
     centre = (matrix[0, 2] - roi.x_offset) / across, (matrix[1, 2] - roi.y_offset) / down
     settings: Dict[str, Any] = {"intrinsics": (matrix[0, 0] / across, matrix[1, 1] / down, *centre)}
     terms, lens = list(info.d), _LENSES.get(info.distortion_model)

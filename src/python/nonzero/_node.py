@@ -18,7 +18,15 @@ from sensor_msgs.msg import CameraInfo, Image, PointCloud2, PointField
 
 from ._geometry import Geometry
 from ._library import Error
-from ._messages import DEPTH_SCALES, camera_of, fields_of, fill_cloud, frame_of, nanoseconds
+from ._messages import (
+    DEPTH_SCALES,
+    camera_of,
+    fields_of,
+    fill_cloud,
+    frame_of,
+    has_bounds,
+    nanoseconds,
+)
 from ._processor import Processor
 from ._results import Blobs
 from ._settings import GEOMETRY, LIST_STAGE, SEARCH, SETTINGS, Settings
@@ -129,6 +137,7 @@ class Adapter:
         camera = Camera(parameters)
         self._processor.update(**{name: values[name] for name in values if name not in GEOMETRY})
         self._camera, self._camera_parameters = camera, parameters
+        self._is_bounded = has_bounds(self._processor)
 
     def _on_parameters(self, parameters: List[Any]) -> Any:
         try:
@@ -197,7 +206,7 @@ class Adapter:
                 self._log.error(self._fault, throttle_duration_sec=10)
 
     def _publish(self, image: Any) -> None:
-        frame, format = frame_of(image)
+        frame, format = frame_of(image, self._is_bounded)
         geometry = self._camera.geometry_for(image, self._info, self._is_rectified)
         number, time_ns = sum(self._counts.values()), nanoseconds(image.header.stamp)
         record = self._processor._lend(frame, format, number, time_ns)
