@@ -14,8 +14,9 @@ static change compare(const nz_settings *from, const nz_settings *to)
         const nz_setting *setting = nz_setting_of(key);
         if (setting->stage != NZ_STAGE_COMPACTOR || !nz_settings_differ(from, to, key))
             continue;
-        if (setting->type == NZ_SETTING_TABLE)
-            found.tables |= 1U << (key - NZ_KEY_MASK);
+        unsigned table = key - NZ_KEY_MASK;
+        if (table < NZ_TABLE_COUNT)
+            found.tables |= 1U << table;
         else
             *(setting->live ? &found.is_live : &found.needs_plan) = true;
     }
