@@ -160,6 +160,7 @@ def test_two_cameras_are_listed_and_each_gives_its_squares(run):
     ("words", "status", "message"),
     [
         ("bag -o out.csv", 2, "nonzero convert"),
+        ("out.nz -o new.mcap", 2, "bag's folder"),
         ("bag -o out.nz --intrinsics=1,1,0,0", 2, "only when the input is a .nz"),
         ("bag -o out.nz --min=1 --min=2", 2, "given twice"),
         ("bag -o out.nz --gap=2", 2, "needs --blobs"),

@@ -225,9 +225,8 @@ def _parse(words: Sequence[str]) -> Tuple[Any, Dict[str, Any]]:
     options = parser.parse_args([word + "=true" * (word in switches) for word in words])
 
     is_export = options.input.suffix == ".nz"
-    if is_export == (
-        options.output == "-" or options.output.endswith(".nz")
-    ) or options.output.endswith(".bag"):
+    is_recorded = options.output == "-" or options.output.endswith(".nz")
+    if is_export == is_recorded or options.output.endswith((".bag", ".mcap", ".db3")):
         parser.error(
             "a bag becomes a .nz, which nonzero convert reads, and a .nz a ROS 2 bag's folder"
         )
