@@ -181,7 +181,8 @@ nz_status nz_preset_read_shipped(const char *name, nz_layer *layer)
     while (preset->name && strcmp(preset->name, name) != 0)
         preset++;
     if (!preset->name) {
-        nz_set_error("there is no preset '%.80s'; give a file, or choose from", name);
+        nz_set_error("there is no preset '%.80s'; give a file as preset-file, or choose from",
+                     name);
         for (preset = nz_shipped_presets; preset->name; preset++)
             nz_set_error("%s %s%s", nz_last_error(), preset->name, preset[1].name ? "," : "");
         return NZ_ERROR_FILE;
