@@ -70,6 +70,10 @@ def variants(width: int, height: int) -> Iterator[Variant]:
     yield Variant("RGB, `min` and `hue`", "RGB", rgb, {"min": "1", "hue": "40:80"})
     yield Variant("RGB, `hue` of every pixel", "RGB", np.maximum(rgb, 1), {"hue": "40:80"})
     yield Variant("40 pixels wide", "GRAY8", gray.reshape(len(gray), -1, 40), {})
+    dense = sparse(width, height, 0.5, False, "u1")
+    for capacity, most in ((1000, 1.3), (20000, 1.6)):
+        settings = {"overflow": "strongest", "capacity": str(capacity)}
+        yield Variant(f"The strongest {capacity:,}, of 50% kept", "GRAY8", dense, settings, most)
 
 
 def peer_cells(timings: Timings) -> List[str]:

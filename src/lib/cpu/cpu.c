@@ -22,8 +22,7 @@
 /* A smaller frame takes less time by arithmetic than clearing the class table does. */
 #define LEAST_PIXELS_FOR_TABLE 16384
 
-/* The scratch holds this, then the team's members, then a workspace for each, then the class table.
- */
+/* The scratch holds this, the team's members, the shortlist, the workspaces and the class table. */
 struct nz_cpu {
     nz_tiler tiler;
     nz_governor governor;
@@ -91,11 +90,24 @@ static size_t members_bytes(uint32_t threads)
     return (threads * sizeof(nz_member) + 63) / 64 * 64;
 }
 
+/* The shortlist holds twice this, and so never much more than the frame. */
+static uint32_t planned_capacity(const nz_cpu_options *options)
+{
+    return nz_least(options->strongest, options->width * options->height / 2 + 1);
+}
+
+static size_t shortlist_bytes(const nz_cpu_options *options)
+{
+    return options->strongest ? nz_shortlist_bytes(planned_capacity(options), options->type) : 0;
+}
+
 size_t nz_cpu_scratch_bytes(const nz_cpu_options *options)
 {
     uint32_t threads = most_threads(options);
     size_t workspaces =
-        runs_scalar(options) ? 0 : nz_tiler_bytes(threads, options->has_class_table);
+        runs_scalar(options)
+            ? 0
+            : shortlist_bytes(options) + nz_tiler_bytes(threads, options->has_class_table);
     return sizeof(nz_cpu) + members_bytes(threads) + workspaces;
 }
 
@@ -111,9 +123,12 @@ nz_status nz_cpu_create(const nz_cpu_options *options, void *scratch, nz_cpu **c
         .is_governed = options->threads == 0,
         .process = getpid(),
     };
+    uint8_t *memory = (uint8_t *)(made + 1) + members_bytes(threads);
     if (!made->is_scalar)
-        nz_tiler_init(&made->tiler, (uint8_t *)(made + 1) + members_bytes(threads), threads,
+        nz_tiler_init(&made->tiler, memory + shortlist_bytes(options), threads,
                       options->has_class_table, options->avx512);
+    if (!made->is_scalar && options->strongest)
+        made->tiler.shortlist = nz_shortlist_init(memory, planned_capacity(options));
 
     int error = nz_team_start(&made->tiler.team, (nz_member *)(made + 1), threads);
     uint32_t started = made->tiler.team.size;
@@ -162,8 +177,14 @@ static nz_cpu_options options_of(const nz_spec *spec)
     /* Colours are live, so any frame that may come to have them tested is planned a table. */
     bool has_table = spec->format->family != NZ_FAMILY_GREY && rule->type == NZ_U8 &&
                      rule->width * rule->height >= LEAST_PIXELS_FOR_TABLE;
-    return (nz_cpu_options){rule->width,  rule->height, spec->threads,
-                            spec->scalar, has_table,    nz_cpu_avx512()};
+    return (nz_cpu_options){rule->width,
+                            rule->height,
+                            spec->threads,
+                            spec->scalar,
+                            has_table,
+                            nz_cpu_avx512(),
+                            rule->keeps_strongest ? spec->capacity : 0,
+                            rule->type};
 }
 
 static nz_status plan_on_cpu(const nz_spec *spec, nz_arena *arena)
@@ -171,7 +192,7 @@ static nz_status plan_on_cpu(const nz_spec *spec, nz_arena *arena)
     nz_cpu_options options = options_of(spec);
     arena->parts[NZ_PART_SCRATCH] =
         (nz_part){"scratch", NZ_MEMORY_HOST, 1, nz_cpu_scratch_bytes(&options)};
-    /* A frame that overflows is tested again, against the old history. */
+    /* A frame that overflows may be tested again, against the old history. */
     if (spec->host_rule.rule.keeps_strongest)
         arena->parts[NZ_PART_HISTORY].count *= 2;
     return NZ_OK;

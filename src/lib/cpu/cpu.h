@@ -10,7 +10,9 @@ typedef struct nz_cpu_options {
     uint32_t threads; /* 0 chooses */
     bool scalar;      /* run the reference, on one thread */
     bool has_class_table;
-    uint32_t avx512; /* at most nz_cpu_avx512() */
+    uint32_t avx512;    /* at most nz_cpu_avx512() */
+    uint32_t strongest; /* the most capacity of a job that must choose its strongest points */
+    uint32_t type;      /* of those points */
 } nz_cpu_options;
 
 /* "avx2" or "neon", if this processor has what the tuned path needs; otherwise NULL. */

@@ -10,7 +10,7 @@ typedef void nz_count(void *self, const nz_job *job, const nz_gauge *gauge, nz_p
 typedef struct nz_passes {
     void (*find_means)(void *self, const nz_job *job);
     nz_count *count_ratios, *count_probes;
-    nz_count *count_points; /* which may write the next history again */
+    nz_count *count_points; /* NULL if `compact` keeps the strongest points by itself */
     /* Returns how many pixels passed. */
     uint32_t (*compact)(void *self, const nz_job *job);
 } nz_passes;

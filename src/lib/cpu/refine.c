@@ -71,27 +71,6 @@ static void refine_by_mask(const nz_job *job, nz_rect strip, uint8_t *keeps, uin
     WITH_TYPE(type, job->mask.type, test_mask(keeps, mask, nz_pixels_in(strip), type));
 }
 
-NZ_INLINE void test_cutoff(uint8_t *restrict keeps, const uint8_t *restrict signals, uint32_t first,
-                           uint32_t count, nz_cutoff cutoff, uint32_t type)
-{
-    for (size_t i = 0; i < count; i++)
-        keeps[i] &= (uint8_t)nz_makes_the_cut(cutoff, nz_weakness(type, element(signals, i, type)),
-                                              first + (uint32_t)i);
-}
-
-static void refine_by_cutoff(const nz_job *job, nz_rect strip, const uint8_t *signals,
-                             uint8_t *keeps)
-{
-    const nz_rule *rule = &job->rule;
-    for (uint32_t y = strip.y; y < strip.y + strip.height; y++) {
-        WITH_TYPE(type, rule->type,
-                  test_cutoff(keeps, signals, y * rule->width + strip.x, strip.width, *job->cutoff,
-                              type));
-        keeps += strip.width;
-        signals += (size_t)strip.width * nz_type_size(rule->type);
-    }
-}
-
 void nz_refine(const nz_job *job, nz_rect strip, const uint8_t *signals, nz_colors *colors,
                const uint8_t *labels, uint8_t *keeps, uint8_t *spare)
 {
@@ -111,6 +90,4 @@ void nz_refine(const nz_job *job, nz_rect strip, const uint8_t *signals, nz_colo
             keeps[i] ^= 1;
     if (job->mask.first)
         refine_by_mask(job, strip, keeps, spare);
-    if (job->cutoff)
-        refine_by_cutoff(job, strip, signals, keeps);
 }

@@ -3,7 +3,7 @@
 
 #include "lib/rule/features.h"
 
-/* Passes of their own see to sigma and to the strongest points, whichever route marks. */
+/* Sigma has passes of its own, and the strongest points a shortlist, whichever route marks. */
 #define NZ_EVERY_ROUTE_HAS (NZ_FEATURE_SIGMA | NZ_FEATURE_STRONGEST | NZ_FEATURE_BYTE_MASK)
 
 /* nz_select() does all the work, on the frame itself. */
@@ -22,8 +22,7 @@
      NZ_FEATURE_SIGNAL_VALUES | NZ_FEATURE_LOAD(NZ_LOAD_CLASS) | NZ_FEATURE_EXPOSURE)
 
 /* The same, but nz_refine() decides. It has all that the others have. */
-#define NZ_REFINED_ROUTE_HAS                                                                       \
-    (NZ_BUFFERED_ROUTE_HAS | NZ_FEATURES_TABLES | NZ_FEATURE_COLOR_TEST | NZ_FEATURE_CUTOFF)
+#define NZ_REFINED_ROUTE_HAS (NZ_BUFFERED_ROUTE_HAS | NZ_FEATURES_TABLES | NZ_FEATURE_COLOR_TEST)
 
 /* Probes are taken before any test, so tests are no bar to the loops that count them. */
 #define NZ_ALL_PROBES_HAVE                                                                         \

@@ -192,3 +192,34 @@ nz_word *nz_select(const nz_rows *rows, nz_word *words)
         return select_masked(rows, words, (kind){.type = NZ_I32});
     return select_masked(rows, words, (kind){.type = NZ_F32});
 }
+
+/* It prefetches at half pace, which leaves memory some work during the other stages. */
+NZ_INLINE void screen_typed(nz_marks *given, nz_range range, uint32_t type)
+{
+    nz_marks marks = *given;
+    kind k = {.type = type};
+    bounds b = bounds_of(&(nz_rows){.range = range}, k);
+    size_t size = nz_type_size(type);
+    nz_word *end = marks.words;
+    for (size_t i = 0; i < marks.word_count; i++) {
+        nz_word word = marks.words[i];
+        prefetch_word(marks.upcoming, (size + 1) / 2);
+        marks.upcoming += size * NZ_LINE_BYTES / 2;
+        end = nz_append(end, word.bits & test_word((place){word.values}, b, k), word.values,
+                        word.coord);
+    }
+    given->word_count = (size_t)(end - marks.words);
+    given->upcoming = marks.upcoming;
+}
+
+void nz_screen(nz_marks *marks, uint32_t type, nz_range range)
+{
+    if (type == NZ_U8)
+        screen_typed(marks, range, NZ_U8);
+    else if (type == NZ_U16)
+        screen_typed(marks, range, NZ_U16);
+    else if (type == NZ_I32)
+        screen_typed(marks, range, NZ_I32);
+    else
+        screen_typed(marks, range, NZ_F32);
+}

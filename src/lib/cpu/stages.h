@@ -177,6 +177,9 @@ typedef struct nz_marks {
     bool has_avx512;
 } nz_marks;
 
+/* Drops the points whose values are beyond `range`, but leaves them to be counted again. */
+void nz_screen(nz_marks *marks, uint32_t type, nz_range range);
+
 /* For a list of bytes. Stores that miss the cache would soon fill the store buffer. */
 NZ_INLINE void nz_prefetch_list(const uint32_t *coords, const uint8_t *values, size_t position,
                                 size_t points)

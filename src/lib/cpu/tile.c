@@ -286,6 +286,13 @@ uint32_t nz_tile_mark(nz_workspace *space, const nz_job *job, nz_rect tile)
     return space->marks.points;
 }
 
+uint32_t nz_tile_screen(nz_workspace *space, const nz_job *job, nz_range range)
+{
+    nz_screen(&space->marks, job->rule.type, range);
+    space->marks.points = nz_count_points(space->marks.words, space->marks.word_count);
+    return space->marks.points;
+}
+
 void nz_tile_expect(nz_workspace *space, const nz_job *job, nz_rect next)
 {
     if (space->marks.upcoming != (const uint8_t *)space)
@@ -310,24 +317,4 @@ void nz_tile_write(const nz_workspace *space, const nz_job *job, uint32_t positi
     if (job->coords && is_narrow(space->tile))
         unjoin_rows(job->coords + position, nz_least(space->marks.points, limit - position),
                     space->tile, job->row_weight);
-}
-
-void nz_tile_count(const nz_workspace *space, const nz_job *job, const nz_gauge *gauge,
-                   nz_pass pass, uint32_t *bins)
-{
-    const nz_gauge known = *gauge;
-    uint32_t type = job->rule.type, size = nz_type_size(type);
-    bool must_unjoin = is_narrow(space->tile) && pass.sought == NZ_SEEK_INDEX;
-    for (size_t i = 0; i < space->marks.word_count; i++) {
-        nz_word word = space->marks.words[i];
-        for (; word.bits; word.bits &= word.bits - 1) {
-            uint32_t bit = (uint32_t)__builtin_ctzll(word.bits), index = word.coord + bit;
-            if (must_unjoin)
-                unjoin_rows(&index, 1, space->tile, job->row_weight);
-            uint32_t signal = nz_read(word.values + (size_t)bit * size, size);
-            uint32_t bin = nz_point_bin(&known, pass, nz_weakness(type, signal), index);
-            if (bin < NZ_BINS)
-                bins[bin]++;
-        }
-    }
 }

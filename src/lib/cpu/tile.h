@@ -28,12 +28,11 @@ void nz_tile_remember(nz_workspace *space, const nz_job *job, nz_rect tile);
 /* Tests a tile inside the roi, brings its history up to date, and returns how many pixels pass. */
 uint32_t nz_tile_mark(nz_workspace *space, const nz_job *job, nz_rect tile);
 
+/* Unmarks the pixels whose values are beyond `range`, and returns how many are left. */
+uint32_t nz_tile_screen(nz_workspace *space, const nz_job *job, nz_range range);
+
 /* Names the tile that this thread will mark next, if it is not the one that follows. */
 void nz_tile_expect(nz_workspace *space, const nz_job *job, nz_rect next);
 
 /* Writes the marked tile's points from `position` on, and nothing at or beyond `limit`. */
 void nz_tile_write(const nz_workspace *space, const nz_job *job, uint32_t position, uint32_t limit);
-
-/* Adds the marked tile's points to `bins`. The job's values are signals, and its coords indices. */
-void nz_tile_count(const nz_workspace *space, const nz_job *job, const nz_gauge *gauge,
-                   nz_pass pass, uint32_t *bins);

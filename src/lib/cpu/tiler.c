@@ -138,38 +138,32 @@ static void count_probes_by_rows(void *self, const nz_job *job, const nz_gauge *
     nz_count_probes(job, gauge, pass, buffers_of(self, 0), bins);
 }
 
-static void count_points_by_tiles(void *self, const nz_job *job, const nz_gauge *gauge,
-                                  nz_pass pass, uint32_t *bins)
-{
-    nz_job signals = *job;
-    signals.rule.emits_signal = job->rule.reference != NZ_REFERENCE_NONE;
-    signals.row_weight = job->rule.width;
-    nz_workspace *space = workspace_of(self, 0);
-    nz_grid tiles = tiles_of(job, job->rule.roi, 1);
-    for (uint32_t i = 0; i < tiles.cell_count; i++)
-        if (nz_tile_mark(space, &signals, nz_grid_cell(&tiles, i)))
-            nz_tile_count(space, &signals, gauge, pass, bins);
-}
-
 static uint32_t compact_by_tiles(void *self, const nz_job *job)
 {
     nz_tiler *tiler = self;
     const nz_rule *rule = &job->rule;
     nz_rect roi = job->priming ? (nz_rect){0} : rule->roi;
-    if (nz_has_history(rule) && !job->cutoff) {
+    if (nz_has_history(rule)) {
         uint32_t right = roi.x + roi.width, bottom = roi.y + roi.height;
         remember(tiler, job, (nz_rect){0, 0, rule->width, roi.y});
         remember(tiler, job, (nz_rect){0, roi.y, roi.x, roi.height});
         remember(tiler, job, (nz_rect){right, roi.y, rule->width - right, roi.height});
         remember(tiler, job, (nz_rect){0, bottom, rule->width, rule->height - bottom});
     }
-    return compact(tiler, job, roi);
+    if (!nz_may_need_cutoff(job))
+        return compact(tiler, job, roi);
+    if (!tiler->shortlist.overflowed) { /* so this frame will probably fit too */
+        uint32_t total = compact(tiler, job, roi);
+        if (total <= job->capacity)
+            return total;
+    }
+    return nz_compact_strongest(&tiler->shortlist, workspace_of(tiler, 0), job);
 }
 
 nz_outcome nz_tiler_run(nz_tiler *tiler, const nz_job *job, bool shares)
 {
     static const nz_passes passes = {find_means_by_bands, count_ratios_by_rows,
-                                     count_probes_by_rows, count_points_by_tiles, compact_by_tiles};
+                                     count_probes_by_rows, NULL, compact_by_tiles};
     tiler->shares = shares;
     if (tiler->table && job->rule.class_count && job->rule.type == NZ_U8)
         nz_class_table_prepare(tiler->table, job);

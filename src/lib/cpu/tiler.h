@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/base/team.h"
-#include "lib/rule/job.h"
+#include "lib/cpu/shortlist.h"
 
 #include <stddef.h>
 
@@ -11,6 +11,7 @@ typedef struct nz_tiler {
     uint8_t *workspaces; /* one for each member */
     size_t workspace_bytes;
     struct nz_class_table *table; /* NULL if there is none */
+    nz_shortlist shortlist;       /* if jobs keep the strongest points */
     bool shares;                  /* the current job with the team */
 } nz_tiler;
 
@@ -28,5 +29,7 @@ nz_outcome nz_tiler_run(nz_tiler *tiler, const nz_job *job, bool shares);
 #define NZ_HAS_TILER 0
 #define nz_tiler_bytes(threads, has_table) 0
 #define nz_tiler_init(tiler, memory, threads, has_table, avx512) ((void)0)
+#define nz_shortlist_bytes(capacity, type) 0
+#define nz_shortlist_init(memory, capacity) ((nz_shortlist){0})
 #define nz_tiler_run(tiler, job, shares) ((void)(shares), (nz_outcome){0})
 #endif

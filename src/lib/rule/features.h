@@ -17,12 +17,11 @@ enum {
     NZ_FEATURE_SIGNAL_VALUES = 1 << 4,
     NZ_FEATURE_SIGMA = 1 << 5,
     NZ_FEATURE_STRONGEST = 1 << 6,
-    NZ_FEATURE_CUTOFF = 1 << 7,
-    NZ_FEATURE_BYTE_MASK = 1 << 8,
-    NZ_FEATURE_WIDE_MASK = 1 << 9,
-    NZ_FEATURE_LIKE_MIN_MAP = 1 << 10, /* of the samples' own type */
-    NZ_FEATURE_UNLIKE_MIN_MAP = 1 << 11,
-    NZ_FEATURE_EXPOSURE = 1 << 12,
+    NZ_FEATURE_BYTE_MASK = 1 << 7,
+    NZ_FEATURE_WIDE_MASK = 1 << 8,
+    NZ_FEATURE_LIKE_MIN_MAP = 1 << 9, /* of the samples' own type */
+    NZ_FEATURE_UNLIKE_MIN_MAP = 1 << 10,
+    NZ_FEATURE_EXPOSURE = 1 << 11,
 };
 
 /* Each type, load and reference is a feature too, so a new one needs no line here. */
@@ -65,7 +64,6 @@ NZ_INLINE nz_features nz_features_of(const nz_job *job)
     needs |= rule->sigma_gain ? NZ_FEATURE_SIGMA : 0;
     needs |= rule->keeps_strongest ? NZ_FEATURE_STRONGEST : 0;
     needs |= rule->follows_exposure ? NZ_FEATURE_EXPOSURE : 0;
-    needs |= job->cutoff ? NZ_FEATURE_CUTOFF : 0;
     return needs;
 }
 

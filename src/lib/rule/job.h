@@ -95,7 +95,7 @@ typedef struct nz_job {
     nz_plane backdrop;                      /* reference=image: the rule's type, not yet shifted */
     /* reference=local: the backdrop's memory, which the back end first fills inside the roi. */
     uint8_t *means;
-    const nz_cutoff *cutoff; /* set by the CPU back end, to go over a frame again */
+    const nz_cutoff *cutoff; /* set for the scalar reference, to go over a frame again */
     /* Set by a back end, to where its nz_gauge holds the gain that follow-exposure measured. */
     const uint32_t *gain;
 

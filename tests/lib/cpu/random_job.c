@@ -365,8 +365,16 @@ nz_job color_job(const nz_format *format, uint32_t width, uint32_t height)
 
 nz_cpu *start_cpu(const nz_job *job, uint32_t threads, uint32_t avx512)
 {
-    nz_cpu_options options = {job->rule.width, job->rule.height,          threads,
-                              false,           job->rule.class_count > 0, avx512};
+    const nz_rule *rule = &job->rule;
+    uint32_t capacity = job->capacity ? job->capacity : rule->width * rule->height;
+    nz_cpu_options options = {rule->width,
+                              rule->height,
+                              threads,
+                              false,
+                              rule->class_count > 0,
+                              avx512,
+                              rule->keeps_strongest ? capacity : 0,
+                              rule->type};
     size_t bytes = nz_cpu_scratch_bytes(&options);
     assert_int_equal(bytes % 64, 0);
     nz_cpu *cpu = NULL;
@@ -407,6 +415,7 @@ bool matches_reference(nz_cpu *cpu, nz_job job)
     uint32_t capacity = one_in(2) && !job.rule.keeps_strongest ? pixels
                         : one_in(3)                            ? total + random_below(10)
                                                                : random_below(total + 1);
+    capacity = job.capacity ? job.capacity : capacity;
     reference.capacity = capacity;
     if (job.rule.keeps_strongest)
         nz_passes_run(&nz_scalar_passes, NULL, &reference);

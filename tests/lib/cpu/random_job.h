@@ -27,7 +27,7 @@ void choose_color_rule(nz_job *job, bool is_yuv);
 /* A back end for the job's size. guarded_free_all() takes its memory. */
 nz_cpu *start_cpu(const nz_job *job, uint32_t threads, uint32_t avx512);
 
-/* Whether the list and the history equal the reference's, at a random capacity. */
+/* Whether the list and the history equal the reference's, at a random capacity if it has none. */
 bool matches_reference(nz_cpu *cpu, nz_job job);
 
 #endif

@@ -19,7 +19,8 @@ static void check(nz_job job, uint32_t threads, uint32_t seed)
     nz_cpu *cpu = start_cpu(&job, threads, avx512);
     bool is_tuned = !strstr(nz_cpu_backend.describe(cpu), "scalar");
     bool matches = matches_reference(cpu, job);
-    if (job.rule.class_count && !job.history) /* again, with more of the table filled */
+    /* Again, with more of the table filled, or from the last cut. */
+    if (job.rule.keeps_strongest || (job.rule.class_count && !job.history))
         matches &= matches_reference(cpu, job);
     nz_cpu_destroy(cpu);
     guarded_free_all();
@@ -90,6 +91,36 @@ static void random_jobs_on_threads(void **state)
 {
     (void)state;
     check_random_jobs(2000000, 40, 280000, true);
+}
+
+/* Each frame starts from the cut of one with other samples, which often tie. */
+static void strongest_points_of_changing_frames(void **state)
+{
+    (void)state;
+    static const uint32_t edges[] = {0,          NZ_SIGN_BIT, 1,          NZ_SIGN_BIT + 1,
+                                     0x7f800000, 0xff800000,  0x7fc00000, 0x7fffffff,
+                                     0xfffffffe, 0xffffffff};
+    for (uint32_t seed = 0; seed < 48 * effort(); seed++) {
+        seed_random(seed);
+        uint32_t width = 1 + random_below(600), pixels = 12000 / width * width;
+        nz_job job = plain_job(width, pixels / width, (uint8_t)(1 + seed % 4), 1000);
+        uint32_t size = nz_type_size(job.rule.type);
+        job.rule.keeps_strongest = true;
+        job.capacity = 1 + random_below(4000 >> random_below(10));
+        nz_cpu *cpu = start_cpu(&job, 1, avx512);
+        for (uint32_t frame = 0; frame < 8; frame++) {
+            job.rule.invert = random_below(4) == 0;
+            if (!matches_reference(cpu, job))
+                fail_msg("seed %u, frame %u", seed, frame);
+            uint32_t first = random_below(10), kinds = 1 + random_below(4);
+            uint32_t spread = 1U << random_below(3) * random_below(8);
+            for (uint32_t i = random_below(2) * random_below(pixels); i < pixels; i++)
+                nz_write((uint8_t *)job.stored.first, i, size,
+                         edges[(first + random_below(kinds)) % 10] + random_below(spread));
+        }
+        nz_cpu_destroy(cpu);
+        guarded_free_all();
+    }
 }
 
 /* These widths fill a tile with the most words, or the most rows, that it can have. */
@@ -241,6 +272,7 @@ int main(void)
         cmocka_unit_test(every_density),
         cmocka_unit_test(random_jobs_of_several_strips),
         cmocka_unit_test(random_jobs_on_threads),
+        cmocka_unit_test(strongest_points_of_changing_frames),
         cmocka_unit_test(full_frames_fit_the_scratch),
         cmocka_unit_test(every_saturation_and_hue_divisor),
         cmocka_unit_test(every_mix_of_tables),
