@@ -77,7 +77,10 @@ static void check_random_jobs(uint32_t first_seed, uint32_t count, uint32_t pixe
         /* From one column to one row, with every magnitude as likely. */
         uint32_t width = 1 + random_below(pixels >> random_below(15));
         uint32_t threads = threaded ? random_below(6) : 1;
-        check(random_job(width, pixels / width), threads, seed);
+        nz_job job = random_job(width, pixels / width);
+        if (!avx512 || job.rule.type == NZ_U8) /* the others would take the same path again */
+            check(job, threads, seed);
+        guarded_free_all();
     }
 }
 
