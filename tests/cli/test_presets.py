@@ -68,24 +68,37 @@ def test_generated_frames(name):
     assert got == [(frame, x, 0, value) for frame, x, value in points]
 
 
-@pytest.mark.parametrize(
-    ("name", "scene"), [(name, scene) for name in SCENES for scene in SCENES[name]]
-)
-def test_spots_on_an_uneven_noisy_field(name, scene):
+def find_spots(name, scene, *flags, seed=0, gain=1):
     dtype, dim, bright, noise, height, width = scene
     y, x = np.mgrid[:130, :192]
     spots = sum(np.exp(-((x - a) ** 2 + (y - b) ** 2) / (2 * width**2)) for a, b in SPOTS)
-    field, random = np.linspace(dim, bright, 192), np.random.RandomState(0)
-    frames = [field + 0 * spots] * (name == "moving-objects") + [field + height * spots]
+    field, random = np.linspace(dim, bright, 192), np.random.RandomState(seed)
+    frames = [field + 0 * spots] * (name == "moving-objects") + [gain * (field + height * spots)]
     frames[-1][10, 100] += 4 * height * (height > 0)  # a hot pixel
-    Path("frames").mkdir()
+    Path("frames").mkdir(exist_ok=True)
     for number, frame in enumerate(frames):
         pixels = np.round(random.normal(frame, noise)).astype(np.dtype(dtype).newbyteorder(">"))
         header = b"P5 192 130 %d\n" % np.iinfo(dtype).max
         Path(f"frames/{number}.pgm").write_bytes(header + pixels.tobytes())
-    run("replay", "frames", preset(name), "--blobs", "-o", "blobs.csv")
+    run("replay", "frames", preset(name), *flags, "--blobs", "-o", "blobs.csv")
     found = np.genfromtxt("blobs.csv", delimiter=",", names=True)
-    np.testing.assert_allclose(np.column_stack([found["x"], found["y"]]), SPOTS, atol=0.35)
+    return np.column_stack([found["x"], found["y"]])
+
+
+@pytest.mark.parametrize(
+    ("name", "scene"), [(name, scene) for name in SCENES for scene in SCENES[name]]
+)
+def test_spots_on_an_uneven_noisy_field(name, scene):
+    flags = ["--follow-exposure=false"] * (name == "moving-objects")
+    np.testing.assert_allclose(find_spots(name, scene, *flags), SPOTS, atol=0.35)
+
+
+@pytest.mark.parametrize("gain", [1, 1.3])
+def test_moving_objects_keep_their_places_as_the_exposure_changes(gain):
+    """Noise alone moves such a wide spot by up to half a pixel, so this takes a mean."""
+    scene = SCENES["moving-objects"][0]
+    places = [find_spots("moving-objects", scene, seed=seed, gain=gain) for seed in range(4)]
+    np.testing.assert_allclose(np.mean(places, axis=0), SPOTS, atol=0.25)
 
 
 def test_detector_leaves_out_negative_markers():

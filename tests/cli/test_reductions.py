@@ -12,7 +12,8 @@ import pytest
 from helpers import BACKEND, command_line, refusal, rows, run
 
 LAW = ["--scale", "2", "--offset", "0.5", "--power", "1.5"]
-SCORE = ["--tolerance", "0.2", "-o", "-"]
+NEAR = ["--tolerance", "0.2"]
+SCORE = [*NEAR, "-o", "-"]
 
 
 def direct_rows(points):
@@ -73,11 +74,11 @@ def test_lattice_writes_each_format(inputs):
     expected = direct_scores(*inputs, 0.2)
     assert rows(run("lattice", "p.npy", "m.npy", *SCORE).stdout) == list(enumerate(expected))
     np.savetxt("m.csv", inputs[1].reshape(-1, 9), delimiter=",")
-    summary = run("lattice", "p.npy", "m.csv", *SCORE, "-o", "s.npy").stderr
+    summary = run("lattice", "p.npy", "m.csv", *NEAR, "-o", "s.npy").stderr
     assert np.load("s.npy").tolist() == expected.tolist()
     assert f"matrix {expected.argmax()}, with {expected.max()}" in summary
     np.save("one.npy", inputs[1][0])
-    run("lattice", "p.npy", "one.npy", *SCORE, "-o", "s.jsonl")
+    run("lattice", "p.npy", "one.npy", *NEAR, "-o", "s.jsonl")
     assert json.loads(Path("s.jsonl").read_text()) == {"matrix": 0, "score": expected[0]}
 
 
@@ -95,7 +96,7 @@ def test_matrices_beyond_the_first_slice(inputs):
     matrices = np.random.RandomState(2).randn(70000, 3, 3).astype("f4")
     np.save("p.npy", inputs[0][:2])
     np.save("m.npy", matrices)
-    run("lattice", "p.npy", "m.npy", *SCORE, "-o", "s.npy")
+    run("lattice", "p.npy", "m.npy", *NEAR, "-o", "s.npy")
     np.testing.assert_array_equal(np.load("s.npy"), direct_scores(inputs[0][:2], matrices, 0.2))
     matrices[69000, 1, 1] = np.nan
     piped = io.BytesIO()
@@ -116,14 +117,14 @@ def test_nothing_in_gives_nothing_out(inputs):
     [
         (["pairsum", "m.npy", *LAW], 1, "m.npy: the shape is (20, 3, 3)"),
         (["pairsum", "nan.npy", *LAW], 1, "nan.npy: point 0"),
-        (["pairsum", "p.npy", *LAW, "--offset", "0"], 1, "infinite"),
+        (["pairsum", "p.npy", "--scale", "1", "--power", "1", "--offset", "0"], 1, "infinite"),
         (["pairsum", "p.npy", *LAW, "--memory-limit", "100"], 1, "memory-limit"),
         (["pairsum", "p.npy", *LAW, "--threads", "many"], 2, "threads"),
         (["pairsum", "p.npy", *LAW, "-o", "p.npy"], 1, "input"),
         (["lattice", "p.npy", "p.npy", *SCORE], 1, "(N, 3, 3)"),
-        (["lattice", "p.npy", "m.npy", *SCORE, "--tolerance", "0"], 2, "above 0"),
-        (["lattice", "p.npy", "m.npy", *SCORE, "-o", "s.txt"], 2, ".npy"),
-        (["lattice", "p.npy", "m.npy", *SCORE, "-o", "no/s.npy"], 1, "no/s.npy"),
+        (["lattice", "p.npy", "m.npy", "-o", "-", "--tolerance", "0"], 2, "above 0"),
+        (["lattice", "p.npy", "m.npy", *NEAR, "-o", "s.txt"], 2, ".npy"),
+        (["lattice", "p.npy", "m.npy", *NEAR, "-o", "no/s.npy"], 1, "no/s.npy"),
         (["lattice", "-", "-", *SCORE], 2, "standard input"),
     ],
 )
