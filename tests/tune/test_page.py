@@ -44,6 +44,7 @@ def test_two_picks_a_refusal_and_a_save_give_replay_the_same_blobs(page):
         expect(page, "#shape", "320×180")
         find(page, "#pause").click()
         expect(page, "#status", "Paused")
+        assert find(page, "#rate").text == "–"
         drag(page, area_of(0), 320, 180)
         expect(page, "#blobs", "2")
         drag(page, area_of(2), 320, 180)
@@ -80,3 +81,15 @@ def test_names_stay_text_and_the_keyboard_picks(page):
         find(page, "#save").click()
         expect(page, "#outcome", MARKUP)
         assert not page.find_elements("css selector", "img")
+
+
+def test_a_sample_widens_a_class_after_a_new_one_was_refused(page):
+    classes = ",".join(["60:61/250:255/250:255"] * 8)
+    with tuning(save_scene("one.ppm", frames=1), "--classes", classes) as server:
+        page.get(server.address)
+        expect(page, "#shape", "320×180")
+        drag(page, area_of(2), 320, 180)
+        expect(page, "#refusal", "8 classes")
+        find(page, "#tool label:nth-child(2)").click()
+        drag(page, area_of(2), 320, 180)
+        expect(page, "#blobs", "1")

@@ -50,6 +50,7 @@ def test_every_request_needs_the_token_and_our_own_host_and_origin(server):
     token, port = server.url.path, server.url.port
     assert re.fullmatch("/[0-9a-f]{32}/", token)
     foreign = [{"Host": name} for name in ("a.invalid", "localhost.invalid", "127.0.0.1.invalid")]
+    foreign += [{"Host": b"localhost:1\xfc"}]
     foreign += [{"Origin": name} for name in ("http://a.invalid", "null", "http://127.0.0.1:1")]
     for method, path in REQUESTS:
         for wrong in ("/", token[:-2] + "x/", token[:-2] + "/", token[:-1] + "0/"):
@@ -207,6 +208,14 @@ def test_a_clip_loops_and_steps(server):
         server.post("play", action="step")
         before, number = number, server.frame(lambda f, n=number: f["number"] != n)["number"]
         assert number == (before + 1) % 6
+
+
+def test_the_first_frame_after_a_change_shows_it():
+    source = "videotestsrc pattern=white ! video/x-raw,format=GRAY8,width=8,height=8"
+    with tuning("--pipeline", source, "--min=1") as server:
+        for width in range(1, 9):
+            server.post("set", roi=f"0,0,{width},1")
+            assert wait_for(lambda: server.get("frame", after=1).get("frame"))["kept"] == width
 
 
 def test_settings_can_be_saved_after_the_input_fails():

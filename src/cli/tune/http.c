@@ -42,7 +42,7 @@ static bool is_own_host(struct MHD_Connection *connection, const char *host)
     const char *const names[] = {"localhost", "127.0.0.1", "[::1]", own, g_get_host_name(), local};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (g_ascii_strncasecmp(host, names[i], strlen(names[i])) == 0 &&
-            g_regex_match_simple("^(:[0-9]+)?$", host + strlen(names[i]), 0, 0))
+            g_regex_match_simple("^(:[0-9]+)?$", host + strlen(names[i]), G_REGEX_RAW, 0))
             return true;
     return false;
 }

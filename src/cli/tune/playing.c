@@ -49,15 +49,16 @@ static bool leave_shot(tune_player *player, const nz_image *frame, const nz_reco
                        GError **error)
 {
     tune_shot *shot = player->filling, *last = &player->last;
+    const gint64 arrived_us = player->run->arrived_us;
     *shot = (tune_shot){.pixels = shot->pixels,
                         .list = shot->list,
                         .blobs = shot->blobs,
                         .serial = last->serial + 1,
                         .number = last->number,
                         .drops = last->drops,
+                        .arrived_us = arrived_us,
                         .rate = last->rate,
-                        .milliseconds =
-                            (double)(g_get_monotonic_time() - player->run->arrived_us) / 1000};
+                        .milliseconds = (double)(g_get_monotonic_time() - arrived_us) / 1000};
     if (!copy_record(shot->list, *nz_processor_list(player->run->processor), error) ||
         !copy_record(shot->blobs, *blobs, error))
         return false;
@@ -120,15 +121,16 @@ static void count_frame(tune_player *player, uint64_t number)
     const replay_run *run = player->run;
     const gint64 elapsed_us = run->arrived_us - player->counted_us;
     bool is_recorded = tune_player_can_pause(player);
-    player->last.number = is_recorded ? run->frames - player->first_of_pass : number;
+    player->last.number = is_recorded ? run->frames : number;
     if (!is_recorded && number > player->next_number)
         player->last.drops += number - player->next_number;
     player->next_number = number + 1;
+    player->counted_frames++;
     if (elapsed_us < G_USEC_PER_SEC)
         return;
-    player->last.rate =
-        (double)(run->frames - player->counted_frames) * G_USEC_PER_SEC / (double)elapsed_us;
-    player->counted_frames = run->frames;
+    if (player->counted_us)
+        player->last.rate = (double)player->counted_frames * G_USEC_PER_SEC / (double)elapsed_us;
+    player->counted_frames = 0;
     player->counted_us = run->arrived_us;
 }
 
@@ -154,7 +156,7 @@ static bool play_once(tune_player *player, const cli_args *args, GError **error)
     replay_run *run = player->run;
     replay_input *input = &run->input;
     bool is_first = player->last.serial == 0;
-    player->first_of_pass = run->frames;
+    run->frames = 0;
     if (!is_first) {
         nzio_source_close(g_steal_pointer(&input->source));
         input->name = input->path;
@@ -164,7 +166,7 @@ static bool play_once(tune_player *player, const cli_args *args, GError **error)
         nz_processor_restart(run->processor);
     }
     bool is_whole = replay_read(run, args, error);
-    bool loops = run->frames > player->first_of_pass + 1 && can_read_again(input);
+    bool loops = run->frames > 1 && can_read_again(input);
     if (loops && g_error_matches(*error, NZIO_ERROR, NZ_ERROR_INCOMPLETE)) {
         if (is_first)
             cli_say("%s", (*error)->message);

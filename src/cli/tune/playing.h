@@ -9,6 +9,7 @@ typedef struct tune_shot {
     GByteArray *pixels, *list, *blobs; /**< The last two are records. */
     uint64_t serial;                   /**< From 1. */
     uint64_t number, drops;
+    gint64 arrived_us;
     double rate, milliseconds;
 } tune_shot;
 
@@ -19,7 +20,7 @@ typedef struct tune_player {
     /* The stream's. */
     tune_shot *filling;
     tune_shot last; /**< Its pixels last until another shot has been left. */
-    uint64_t next_number, first_of_pass, counted_frames;
+    uint64_t next_number, counted_frames;
     gint64 due_us, counted_us;
 
     /* The lock is never held for more than a few assignments. */

@@ -51,9 +51,11 @@ static bool get_frame(tune_session *session, const tune_request *request, GStrin
                       GError **error)
 {
     const tune_shot *shot = tune_player_take(&session->player);
+    const uint64_t after = number(request, "after");
     json_number(json, "revision", (double)session->revision);
     tune_player_describe(&session->player, json);
-    if (shot->serial <= number(request, "after"))
+    /* A page that has a picture is spared those that a change has outdated. */
+    if (shot->serial <= after || (after && shot->arrived_us < session->changed_us))
         return true;
     if (!tune_view_show(&session->view, shot, session->settings, error))
         return false;
@@ -134,7 +136,7 @@ static bool post_change(tune_session *session, const tune_request *request, GStr
     nz_settings_destroy(session->settings);
     session->settings = g_steal_pointer(&draft);
     session->revision++;
-    json_number(json, "staleUpTo", (double)tune_player_take(&session->player)->serial);
+    session->changed_us = g_get_monotonic_time();
     tune_player_refresh(&session->player, session->settings);
     return get_state(session, request, json, error);
 }

@@ -9,6 +9,7 @@ typedef struct tune_session {
     const cli_args *args;
     nz_settings *settings; /**< Those in force. */
     uint64_t revision;     /**< Counts their changes, so that every open page follows them. */
+    gint64 changed_us;     /**< When the last of them was in force. */
     tune_player player;
     tune_view view;
     tune_picker picker;

@@ -8,9 +8,7 @@
 
 #include <png.h>
 
-#define LONGEST_SIDE                                                                               \
-    1920 /* A larger frame is shown by every second pixel, or third, and so on.                    \
-          */
+#define LONGEST_SIDE 1920 /* A larger frame is shown by every second pixel, or third. */
 #define MOST_BOXES 500
 #define BINS 256
 #define HUES 180

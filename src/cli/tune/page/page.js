@@ -17,9 +17,9 @@
  * @typedef {{x: number, y: number}} Point
  */
 
-const FRAME_MS = 50; // The page shows at most 20 frames a second, to spare the board.
+const REST_MS = 50; // After each frame, so that a change finds the board and the browser free.
 const IDLE_MS = 20;
-const HISTOGRAM_MS = 300;
+const FIGURES_MS = 300; // For the histograms, and the values under a cursor that keeps still.
 const RETRY_MS = 1000;
 const PATIENCE_MS = 8000;
 const CLICK_REACH = 2; // A click samples this many pixels to each side.
@@ -41,13 +41,12 @@ let cursor = null;
 let anchor = null;
 let chosenClass = 0;
 let changesPending = 0;
-let staleUpTo = 0; // The serial of the last frame that is not worth asking for.
+let wake = () => {}; // Ends the wait before the next frame is asked for.
 let isProbing = false;
 
 const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
 const canvas = /** @type {HTMLCanvasElement} */ (byId("picture"));
 const penOf = (/** @type {HTMLCanvasElement} */ on) => /** @type {CanvasRenderingContext2D} */ (on.getContext("2d"));
-const sleep = (/** @type {number} */ ms) => new Promise((wake) => setTimeout(wake, ms));
 const tint = (/** @type {number} */ n) => "#" + state.palette[n & 7].toString(16).padStart(6, "0");
 const setting = (/** @type {string} */ name) => state.settings.filter((each) => each.name === name)[0];
 const radio = (/** @type {string} */ group, /** @type {string} */ which) =>
@@ -87,9 +86,9 @@ async function change(path, query, refusal) {
   changesPending++;
   const reply = await ask("POST", path, query);
   changesPending--;
-  staleUpTo = Math.max(staleUpTo, reply.staleUpTo || 0);
+  wake();
   refusal.textContent = reply.error ? `Not changed: ${reply.error}` : "";
-  if (!reply.error) showState(reply);
+  showState(reply.error ? state : reply);
   return !reply.error;
 }
 
@@ -226,7 +225,7 @@ function showState(next) {
     if (name.defaultValue !== each.name) name.value = name.defaultValue = each.name;
     if (range.defaultValue !== each.range) range.value = range.defaultValue = each.range;
   });
-  draw();
+  showTools();
 }
 
 // The picture
@@ -326,7 +325,6 @@ function draw() {
   say("shape", `${frame.width}×${frame.height} ${frame.format} · frame ${frame.number}`);
   say("kept", `${+((100 * frame.kept) / frame.width / frame.height).toPrecision(3)}%`);
   say("blobs", String(frame.blobCount));
-  say("rate", frame.rate ? frame.rate.toFixed(1) : "–");
   say("time", frame.milliseconds.toFixed(1));
   say("drops", String(frame.drops));
 }
@@ -411,32 +409,34 @@ async function load(source) {
   return image;
 }
 
-/** Shows the next frame, if there is one, and returns how long this turn should take. */
+/** Shows the next frame, if there is one, and returns how long to wait after it. */
 async function follow() {
-  const { error, isLost, revision, playing, failure, frame } = await ask("GET", "frame", { after: `${staleUpTo}` });
+  const { error, isLost, revision, playing, failure, frame } = await ask("GET", "frame", { after: `${shown ? shown.frame.serial : 0}` });
+  const isOutdated = () => changesPending || revision < state.revision;
+  if (isOutdated()) return 0;
   if (revision > state.revision || (frame && !shown)) showState({ ...state, ...(await ask("GET", "state")) });
   if (frame && state.settings.length) {
     const [picture, mask] = await Promise.all([load(frame.picture), load(frame.mask)]);
+    if (isOutdated()) return 0;
     shown = { frame, picture, mask };
-    staleUpTo = Math.max(staleUpTo, frame.serial);
-    moveCursor(cursor);
+    draw();
   }
   document.body.classList.toggle("lost", Boolean(isLost));
   say("status", isLost ? "offline" : shown && playing ? playing : "waiting");
   say("alarm", isLost ? "The server is lost. Trying again; if tune was started anew, open its new address."
     : error || failure || (shown && shown.frame.truncated ? "Not everything fits: raise capacity or max-blobs." : ""));
+  say("rate", shown && shown.frame.rate && ["playing", "live"].includes(playing) ? shown.frame.rate.toFixed(1) : "–");
   say("pause", playing === "paused" ? "Play" : "Pause");
   byId("pause").hidden = byId("step").hidden = playing !== "playing" && playing !== "paused";
-  return error ? RETRY_MS : frame ? FRAME_MS : IDLE_MS;
+  return error ? RETRY_MS : frame ? REST_MS : IDLE_MS;
 }
 
-setInterval(drawHistograms, HISTOGRAM_MS);
+for (const task of [drawHistograms, probe]) setInterval(task, FIGURES_MS);
 (async () => {
   for (;;) {
-    const began = performance.now();
     // The frame keeps still under a drag, so that the pick is of what was seen. And a frame
     // asked for during a change would only keep the server from the one that shows it.
-    const takes = anchor || changesPending || document.hidden ? IDLE_MS : await follow().catch(() => RETRY_MS);
-    await sleep(began + takes - performance.now());
+    const rest = anchor || changesPending || document.hidden ? IDLE_MS : await follow().catch(() => RETRY_MS);
+    await new Promise((done) => setTimeout((wake = () => done(null)), rest));
   }
 })();
