@@ -12,7 +12,7 @@ enum {
 };
 
 /* Older compilers lack the intrinsics. */
-#if defined(__x86_64__) && (__GNUC__ >= 8 || __clang_major__ >= 8)
+#if defined(__x86_64__) && (__GNUC__ >= 8 || defined(__clang__))
 #define NZ_HAS_AVX512 1
 #else
 #define NZ_HAS_AVX512 0
