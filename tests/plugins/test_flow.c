@@ -135,24 +135,12 @@ TEST(a_wait_ends_with_room_a_flush_or_a_stop)
     }
 }
 
-static GstPadProbeReturn answer_latency(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info,
-                                        gpointer live)
-{
-    GstQuery *query = GST_PAD_PROBE_INFO_QUERY(info);
-
-    if (GST_QUERY_TYPE(query) != GST_QUERY_LATENCY)
-        return GST_PAD_PROBE_OK;
-    gst_query_set_latency(query, GPOINTER_TO_INT(live), 0, 0);
-    return GST_PAD_PROBE_HANDLED;
-}
-
 /* An element that has just spilled its second record, and whose next wait would have no end. */
 static GstHarness *after_one_spill(gboolean live)
 {
     GstHarness *harness = harness_new(TWO_RECORDS "spill-wait=1", ROW);
 
-    gst_pad_add_probe(harness->srcpad, GST_PAD_PROBE_TYPE_QUERY_UPSTREAM, answer_latency,
-                      GINT_TO_POINTER(live), NULL);
+    pretend_live(harness, live);
     push(harness, frame_filled(1, 4));
     push(harness, frame_filled(1, 4));
     g_object_set(harness->element, "spill-wait", G_MAXUINT, NULL);

@@ -16,7 +16,8 @@ find_program(NZ_PYTEST NAMES pytest-3 pytest) # The first goes with the NumPy th
 # Together they must take under a minute on two cores.
 set(NZ_SLOW_TESTS scripts bench/.* manual/commands python/opencv plugins/examples camera/vivid ros/.* tune/.*
     lib/compactor/large.* lib/rule/random.stand-in streams/.*
-    cli/growth cli/machine cli/service cli/replay_awkward cli/replay_failures cli/replay_inputs)
+    cli/growth cli/machine cli/service cli/replay_awkward cli/replay_failures cli/replay_inputs
+    cli/refusals cli/replay_cuts cli/replay_formats lib/cuda/class_tables.stand-in python/rule)
 string(REPLACE ";" "|" NZ_SLOW_TESTS "^(${NZ_SLOW_TESTS})$")
 
 # A program that we did not build must preload this before it can load sanitized code.

@@ -213,7 +213,7 @@ void *nzio_allocate(uint64_t count, size_t bytes_each, GError **error)
 uint64_t nzio_source_written_size(nzio_source *source)
 {
     uint64_t size = source->size;
-    uint8_t block[4096];
+    uint8_t block[4096] = {0};
     for (size_t count = 0; size > 0 && count == 0;) {
         count = MIN(size, sizeof block);
         if (nzio_source_read(source, size - count, block, count, count) < count)
