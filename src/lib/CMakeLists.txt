@@ -29,9 +29,9 @@ nz_embed_presets(sources)
 
 # Only these are built for AVX2, and they are entered only on a processor that has it. They rely on
 # the vectoriser, which distributions' -O2 leaves off.
-set(stages cpu/avx512.c cpu/class_lookup.c cpu/class_table.c cpu/color.c cpu/load.c cpu/means.c
-           cpu/probes.c cpu/refine.c cpu/scatter.c cpu/select.c cpu/shortlist.c cpu/signal.c
-           cpu/tile.c cpu/tiler.c)
+set(stages cpu/average.c cpu/avx512.c cpu/class_lookup.c cpu/class_table.c cpu/color.c cpu/load.c
+           cpu/means.c cpu/probes.c cpu/refine.c cpu/scatter.c cpu/select.c cpu/shortlist.c
+           cpu/signal.c cpu/tile.c cpu/tiler.c)
 set(tiles reductions/lattice_simd.c reductions/pairsum_simd.c)
 include(CheckSymbolExists)
 check_symbol_exists(__x86_64__ "" NZ_IS_X86_64)

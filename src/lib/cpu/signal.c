@@ -1,34 +1,9 @@
 /* The signal stage: differences from the reference, and the upkeep of the history. */
-#include "lib/cpu/simd.h"
-#include "lib/cpu/stages.h"
-
-/* Neighbouring pixels that are neighbours in the history too. */
-typedef struct run {
-    const uint8_t *samples;
-    uint8_t *signals;
-    uint8_t *history;
-    size_t count;
-    uint32_t gain;
-} run;
-
-/* nz_exposed(). Only a gain under 1 can take a clipped sample below the reference. */
-NZ_INLINE nz_vector exposed(nz_vector sample, nz_vector reference, uint32_t gain, uint32_t size)
-{
-    if (gain == NZ_UNIT_GAIN)
-        return sample;
-    nz_vector scaled = nz_scaled(sample, gain, size);
-    if (gain > NZ_UNIT_GAIN)
-        return scaled;
-    nz_vector short_of = nz_excess(nz_splat(nz_clipping_level(size), size), sample, size);
-    nz_vector is_clipped =
-        size == 1 ? (nz_vector)(short_of == 0) : (nz_vector)((nz_u16s)short_of == 0);
-    nz_vector lesser = nz_excess(sample, nz_excess(sample, reference, size), size);
-    return nz_sum(scaled, nz_excess(lesser & is_clipped, scaled, size), size);
-}
+#include "lib/cpu/average.h"
 
 /* With `remembers`, the references are the history, and the samples replace them as it goes. */
-NZ_INLINE void subtract_small(run r, const uint8_t *references, uint32_t polarity, bool remembers,
-                              uint32_t size)
+NZ_INLINE void subtract_small(nz_segment r, const uint8_t *references, uint32_t polarity,
+                              bool remembers, uint32_t size)
 {
     nz_signs signs = nz_signs_of(polarity);
     size_t bytes = r.count * size, at = 0;
@@ -38,7 +13,7 @@ NZ_INLINE void subtract_small(run r, const uint8_t *references, uint32_t polarit
         for (size_t i = 0; i < NZ_LINE_VECTORS; i++) {
             nz_vector sample = nz_vector_at(r.samples + at, i);
             nz_vector reference = nz_vector_at(references + at, i);
-            nz_vector compared = exposed(sample, reference, r.gain, size);
+            nz_vector compared = nz_exposed_lanes(sample, reference, r.gain, size);
             nz_store_vector(r.signals + at, i, nz_distance(compared, reference, signs, size));
             if (remembers)
                 nz_store_vector(r.history + at, i, sample);
@@ -63,7 +38,8 @@ NZ_INLINE void subtract_words(const uint8_t *restrict samples, const uint8_t *re
     }
 }
 
-NZ_INLINE void subtract_large(run r, const uint8_t *references, uint32_t polarity, uint32_t type)
+NZ_INLINE void subtract_large(nz_segment r, const uint8_t *references, uint32_t polarity,
+                              uint32_t type)
 {
     if (polarity == NZ_POLARITY_BOTH)
         subtract_words(r.samples, references, r.signals, r.count, NZ_POLARITY_BOTH, type);
@@ -73,7 +49,7 @@ NZ_INLINE void subtract_large(run r, const uint8_t *references, uint32_t polarit
         subtract_words(r.samples, references, r.signals, r.count, NZ_POLARITY_DARKER, type);
 }
 
-static void subtract(const nz_rule *rule, run r, const uint8_t *references)
+static void subtract(const nz_rule *rule, nz_segment r, const uint8_t *references)
 {
     if (rule->type == NZ_U8)
         subtract_small(r, references, rule->polarity, false, 1);
@@ -85,7 +61,7 @@ static void subtract(const nz_rule *rule, run r, const uint8_t *references)
         subtract_large(r, references, rule->polarity, NZ_F32);
 }
 
-static void follow_previous(const nz_rule *rule, run r)
+static void follow_previous(const nz_rule *rule, nz_segment r)
 {
     if (rule->type == NZ_U8) {
         subtract_small(r, r.history, rule->polarity, true, 1);
@@ -95,86 +71,6 @@ static void follow_previous(const nz_rule *rule, run r)
         subtract(rule, r, r.history);
         memcpy(r.history, r.samples, r.count * 4);
     }
-}
-
-/* nz_next_fixed_average() in 32 bits, which hold the result for 8- and 16-bit samples. */
-NZ_INLINE void average_small(const uint8_t *restrict samples, uint32_t *restrict averages,
-                             uint8_t *restrict references, size_t count, uint32_t rate,
-                             uint32_t size)
-{
-    for (size_t i = 0; i < count; i++) {
-        uint32_t average = averages[i];
-        uint32_t whole = nz_read(samples + i * size, size) - ((average + 0xffff) >> 16);
-        uint32_t fraction = -average & 0xffff;
-        nz_write(references, i, size, (average + 0x8000) >> 16);
-        averages[i] = average + whole * rate + ((fraction * rate + 0x8000) >> 16);
-    }
-}
-
-static void average_int32(const uint8_t *restrict samples, int64_t *restrict averages,
-                          uint8_t *restrict references, size_t count, uint32_t rate)
-{
-    for (size_t i = 0; i < count; i++) {
-        int64_t target = (int64_t)(int32_t)nz_read(samples + 4 * i, 4) * (1 << NZ_AVERAGE_BITS);
-        nz_write(references, i, 4, (uint32_t)((uint64_t)(averages[i] + 0x8000) >> 16));
-        averages[i] = nz_next_fixed_average(rate, averages[i], target);
-    }
-}
-
-static void average_float(const uint8_t *restrict samples, uint32_t *restrict averages,
-                          uint8_t *restrict references, size_t count, float rate)
-{
-    for (size_t i = 0; i < count; i++) {
-        nz_write(references, i, 4, averages[i]);
-        averages[i] = nz_next_float_average(rate, averages[i], nz_read(samples + 4 * i, 4));
-    }
-}
-
-/* nz_remember() and the signals, for the vector of bytes that lies `at` pixels into the run. */
-NZ_INLINE void average_vector(run r, size_t at, uint32_t rate, nz_signs signs)
-{
-    nz_u32s old[4], next[4];
-    for (size_t part = 0; part < 4; part++) {
-        old[part] = (nz_u32s)nz_vector_at(r.history + 4 * at, part);
-        next[part] = nz_next_averages(old[part], r.samples + at, part, rate);
-    }
-    nz_vector reference = nz_rounded_averages(old);
-    nz_vector compared = exposed(nz_vector_at(r.samples + at, 0), reference, r.gain, 1);
-    nz_vector signals = nz_distance(compared, reference, signs, 1);
-    for (size_t part = 0; part < 4; part++)
-        nz_store_vector(r.history + 4 * at, part, (nz_vector)next[part]);
-    nz_store_vector(r.signals + at, 0, signals);
-}
-
-/* Takes whole lines of samples, and returns the rest of the run. */
-static run average_lines_of_bytes(run r, uint32_t rate, uint32_t polarity)
-{
-    nz_signs signs = nz_signs_of(polarity);
-    size_t at = 0;
-    for (; at + NZ_LINE_BYTES <= r.count; at += NZ_LINE_BYTES) {
-        __builtin_prefetch(r.samples + at + NZ_PREFETCH_BYTES);
-        for (size_t line = 0; line < 4; line++)
-            __builtin_prefetch(r.history + 4 * (at + NZ_PREFETCH_BYTES) + line * NZ_LINE_BYTES, 1);
-        for (size_t i = 0; i < NZ_LINE_VECTORS; i++)
-            average_vector(r, at + i * NZ_VECTOR_BYTES, rate, signs);
-    }
-    return (run){r.samples + at, r.signals + at, r.history + 4 * at, r.count - at, r.gain};
-}
-
-static void follow_average(const nz_rule *rule, run r, uint8_t *references)
-{
-    if (rule->type == NZ_U8 && rule->adapt_fixed <= 0x8000)
-        r = average_lines_of_bytes(r, rule->adapt_fixed, rule->polarity);
-    void *averages = r.history;
-    if (rule->type == NZ_U8)
-        average_small(r.samples, averages, references, r.count, rule->adapt_fixed, 1);
-    else if (rule->type == NZ_U16)
-        average_small(r.samples, averages, references, r.count, rule->adapt_fixed, 2);
-    else if (rule->type == NZ_I32)
-        average_int32(r.samples, averages, references, r.count, rule->adapt_fixed);
-    else
-        average_float(r.samples, averages, references, r.count, rule->adapt_rate);
-    subtract(rule, r, references);
 }
 
 /* Sums that stop at the lanes' largest value. */
@@ -192,8 +88,8 @@ NZ_INLINE nz_vector step_lanes(nz_vector value, nz_vector above, nz_vector below
                        (nz_u16s)((nz_u16s)below == 0));
 }
 
-/* nz_adapt() for one vector, `at` bytes into the run. */
-NZ_INLINE void adapt_vector(run r, uint8_t *spreads, uint8_t *old_spreads, size_t at,
+/* nz_adapt() for one vector, `at` bytes into the segment. */
+NZ_INLINE void adapt_vector(nz_segment r, uint8_t *spreads, uint8_t *old_spreads, size_t at,
                             nz_signs signs, uint32_t size)
 {
     nz_vector sample = nz_vector_at(r.samples + at, 0), level = nz_vector_at(r.history + at, 0);
@@ -201,7 +97,7 @@ NZ_INLINE void adapt_vector(run r, uint8_t *spreads, uint8_t *old_spreads, size_
     nz_vector above = nz_excess(sample, level, size), below = nz_excess(level, sample, size);
     nz_store_vector(r.history + at, 0, step_lanes(level, above, below, size));
     if (r.gain != NZ_UNIT_GAIN) {
-        nz_vector compared = exposed(sample, level, r.gain, size);
+        nz_vector compared = nz_exposed_lanes(sample, level, r.gain, size);
         above = nz_excess(compared, level, size);
         below = nz_excess(level, compared, size);
     }
@@ -215,7 +111,7 @@ NZ_INLINE void adapt_vector(run r, uint8_t *spreads, uint8_t *old_spreads, size_
         step_lanes(spread, nz_excess(target, spread, size), nz_excess(spread, target, size), size));
 }
 
-NZ_INLINE void adapt_sized(run r, uint8_t *spreads, uint8_t *old_spreads, uint32_t polarity,
+NZ_INLINE void adapt_sized(nz_segment r, uint8_t *spreads, uint8_t *old_spreads, uint32_t polarity,
                            uint32_t size)
 {
     nz_signs signs = nz_signs_of(polarity);
@@ -238,7 +134,7 @@ NZ_INLINE void adapt_sized(run r, uint8_t *spreads, uint8_t *old_spreads, uint32
     }
 }
 
-static void follow_adaptive(const nz_rule *rule, run r, uint8_t *old_spreads)
+static void follow_adaptive(const nz_rule *rule, nz_segment r, uint8_t *old_spreads)
 {
     uint8_t *spreads = r.history + nz_spread_offset(rule);
     if (rule->type == NZ_U8)
@@ -247,22 +143,11 @@ static void follow_adaptive(const nz_rule *rule, run r, uint8_t *old_spreads)
         adapt_sized(r, spreads, old_spreads, rule->polarity, 2);
 }
 
-static void prime(const nz_rule *rule, run r)
+static void prime(const nz_rule *rule, nz_segment r)
 {
-    void *averages = r.history;
-    if (rule->reference != NZ_REFERENCE_AVERAGE || rule->type == NZ_F32) {
-        memcpy(r.history, r.samples, r.count * nz_type_size(rule->type));
-        for (size_t i = 0; rule->reference == NZ_REFERENCE_ADAPTIVE && i < r.count; i++)
-            nz_write(r.history + nz_spread_offset(rule), i, nz_type_size(rule->type), 1);
-    } else if (rule->type == NZ_I32) {
-        for (size_t i = 0; i < r.count; i++)
-            ((int64_t *)averages)[i] =
-                (int64_t)(int32_t)nz_read(r.samples + 4 * i, 4) * (1 << NZ_AVERAGE_BITS);
-    } else {
-        size_t size = nz_type_size(rule->type);
-        for (size_t i = 0; i < r.count; i++)
-            ((uint32_t *)averages)[i] = nz_read(r.samples + i * size, size) << NZ_AVERAGE_BITS;
-    }
+    memcpy(r.history, r.samples, r.count * nz_type_size(rule->type));
+    for (size_t i = 0; rule->reference == NZ_REFERENCE_ADAPTIVE && i < r.count; i++)
+        nz_write(r.history + nz_spread_offset(rule), i, nz_type_size(rule->type), 1);
 }
 
 /* The stages update a history in place, so one that must stay as it is gets copied first. */
@@ -282,9 +167,9 @@ void nz_signal(const nz_job *job, nz_rect strip, const uint8_t *samples, uint8_t
                uint8_t *spare)
 {
     const nz_rule *rule = &job->rule;
-    run r = {.samples = samples,
-             .count = nz_pixels_in(strip),
-             .gain = job->gain ? *job->gain : NZ_UNIT_GAIN};
+    nz_segment r = {.samples = samples,
+                    .count = nz_pixels_in(strip),
+                    .gain = job->gain ? *job->gain : NZ_UNIT_GAIN};
     r.signals = signals;
     if (nz_has_backdrop(rule)) {
         subtract(rule, r, nz_load(&job->backdrop, strip, rule->shift, spare));
@@ -296,15 +181,18 @@ void nz_signal(const nz_job *job, nz_rect strip, const uint8_t *samples, uint8_t
         r.count = strip.width;
     }
     for (size_t y = strip.y; y < strip.y + run_count; y++) {
-        r.history = history_for(job, y * rule->width + strip.x, r.count);
-        if (job->priming)
-            prime(rule, r);
-        else if (rule->reference == NZ_REFERENCE_PREVIOUS)
-            follow_previous(rule, r);
-        else if (rule->reference == NZ_REFERENCE_AVERAGE)
-            follow_average(rule, r, spare);
-        else
-            follow_adaptive(rule, r, spare + (r.signals - signals));
+        size_t index = y * rule->width + strip.x;
+        if (rule->reference == NZ_REFERENCE_AVERAGE) {
+            subtract(rule, nz_follow_average(job, r, index, spare), spare);
+        } else {
+            r.history = history_for(job, index, r.count);
+            if (job->priming)
+                prime(rule, r);
+            else if (rule->reference == NZ_REFERENCE_PREVIOUS)
+                follow_previous(rule, r);
+            else
+                follow_adaptive(rule, r, spare + (r.signals - signals));
+        }
         r.samples += r.count * nz_type_size(rule->type);
         r.signals += r.count * nz_type_size(rule->type);
     }
