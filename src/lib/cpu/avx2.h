@@ -199,14 +199,18 @@ NZ_INLINE void nz_join_pairs(uint8_t *at, nz_vector evens, nz_vector odds)
     nz_store_vector(at, 1, (nz_vector)_mm256_unpackhi_epi8(a, b));
 }
 
-NZ_INLINE void nz_split_fours(const uint8_t *at, nz_vector parts[4])
+NZ_INLINE void nz_split_pixels(const uint8_t *at, size_t step, nz_vector parts[4])
 {
-    __m128i order = _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    __m128i threes = _mm_setr_epi8(0, 3, 6, 9, 1, 4, 7, 10, 2, 5, 8, 11, 0, 0, 0, 0);
+    __m128i fours = _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    nz_vector order = (nz_vector)_mm256_broadcastsi128_si256(step == 3 ? threes : fours);
     __m256i v[4];
     for (size_t i = 0; i < 4; i++) {
-        __m256i first = _mm256_castsi128_si256(_mm_loadu_si128((const void *)(at + 16 * i)));
-        v[i] = _mm256_inserti128_si256(first, _mm_loadu_si128((const void *)(at + 16 * i + 64)), 1);
-        v[i] = _mm256_shuffle_epi8(v[i], _mm256_broadcastsi128_si256(order));
+        uint8_t early = step == 3 && i == 3 ? 4 : 0; /* so as to end with the last pixel */
+        const uint8_t *from = at + 4 * step * i - early;
+        v[i] = _mm256_inserti128_si256(_mm256_castsi128_si256(_mm_loadu_si128((const void *)from)),
+                                       _mm_loadu_si128((const void *)(from + 16 * step)), 1);
+        v[i] = _mm256_shuffle_epi8(v[i], (__m256i)(order + early));
     }
     __m256i low[2] = {_mm256_unpacklo_epi32(v[0], v[1]), _mm256_unpacklo_epi32(v[2], v[3])};
     __m256i high[2] = {_mm256_unpackhi_epi32(v[0], v[1]), _mm256_unpackhi_epi32(v[2], v[3])};
@@ -214,6 +218,26 @@ NZ_INLINE void nz_split_fours(const uint8_t *at, nz_vector parts[4])
     parts[1] = (nz_vector)_mm256_unpackhi_epi64(low[0], low[1]);
     parts[2] = (nz_vector)_mm256_unpacklo_epi64(high[0], high[1]);
     parts[3] = (nz_vector)_mm256_unpackhi_epi64(high[0], high[1]);
+}
+
+/* The weights factor so that bytes can be multiplied: 426 (23 R + 66 G) + 83 (45 B - 107 G). */
+NZ_INLINE __m256i nz_luma_of_pairs(__m256i red_green, __m256i blue_green)
+{
+    __m256i a = _mm256_maddubs_epi16(red_green, _mm256_set1_epi16(66 * 256 + 23));
+    __m256i b = _mm256_maddubs_epi16(blue_green, _mm256_set1_epi16(-107 * 256 + 45));
+    __m256i factors = _mm256_set1_epi32(83 << 16 | 426);
+    nz_i32s low = (nz_i32s)_mm256_madd_epi16(_mm256_unpacklo_epi16(a, b), factors);
+    nz_i32s high = (nz_i32s)_mm256_madd_epi16(_mm256_unpackhi_epi16(a, b), factors);
+    __m256i doubled = _mm256_packs_epi32((__m256i)(low >> 14), (__m256i)(high >> 14));
+    return _mm256_avg_epu16(doubled, _mm256_setzero_si256());
+}
+
+NZ_INLINE nz_vector nz_luma(nz_vector red, nz_vector green, nz_vector blue)
+{
+    __m256i r = (__m256i)red, g = (__m256i)green, b = (__m256i)blue;
+    return (nz_vector)_mm256_packus_epi16(
+        nz_luma_of_pairs(_mm256_unpacklo_epi8(r, g), _mm256_unpacklo_epi8(b, g)),
+        nz_luma_of_pairs(_mm256_unpackhi_epi8(r, g), _mm256_unpackhi_epi8(b, g)));
 }
 
 NZ_INLINE bool nz_has_any(nz_vector flags)

@@ -13,16 +13,6 @@ static void join_keys(const uint8_t *restrict firsts, const uint8_t *restrict se
     }
 }
 
-/* Whether red and blue lie on either side of green, in pixels of 4 bytes. */
-static bool is_packed_in_fours(const nz_job *job)
-{
-    const nz_plane *c = job->color;
-    ptrdiff_t side = c[1].first - c[0].first;
-    return !job->rule.is_yuv && (side == 1 || side == -1) && c[2].first - c[1].first == side &&
-           c[0].step == 4 && c[1].step == 4 && c[2].step == 4 && c[0].stride == c[1].stride &&
-           c[1].stride == c[2].stride;
-}
-
 /* The byte after the last pixel may be beyond the frame, so the last vector starts one early. */
 static void split_pixels(const uint8_t *pixels, bool is_blue_first, size_t count, uint8_t *levels,
                          uint8_t *keys)
@@ -31,7 +21,7 @@ static void split_pixels(const uint8_t *pixels, bool is_blue_first, size_t count
         bool is_last = next + NZ_VECTOR_BYTES >= count;
         size_t x = is_last ? count - NZ_VECTOR_BYTES : next;
         nz_vector parts[4];
-        nz_split_fours(pixels + 4 * x - is_last, parts);
+        nz_split_pixels(pixels + 4 * x - is_last, 4, parts);
         nz_vector green = is_last ? parts[2] : parts[1];
         nz_vector first = (is_last ? parts[1] : parts[0]) - green;
         nz_vector third = (is_last ? parts[3] : parts[2]) - green;
@@ -67,7 +57,7 @@ static void load_piece(const nz_job *job, nz_piece *p, nz_strip_buffer *buffers,
     bool is_yuv = job->rule.is_yuv;
     nz_rect row = {p->rect.x, p->rect.y, p->rect.width, 1};
     p->keys = buffers[1].bytes;
-    if (is_packed_in_fours(job)) {
+    if (nz_packed_step(job) == 4) {
         const uint8_t *green = nz_plane_address(&job->color[1], row.x, row.y);
         p->levels[0] = buffers[0].bytes;
         p->pixels = green - 1;

@@ -78,13 +78,74 @@ NZ_INLINE void any_channel_of_block(const nz_rule *rule, const rgb_block *block,
         channel_of_block(block, to, rule->shift, NZ_LOAD_BLUE, size);
 }
 
-/* The default for RGB needs no widening. */
-static void largest_of_bytes(const uint8_t *restrict red, const uint8_t *restrict green,
-                             const uint8_t *restrict blue, uint8_t *restrict to, size_t count)
+/* The max or the luma of 8-bit RGB, which needs no widening. */
+typedef struct mixing {
+    const uint8_t *from[3]; /* red, green and blue; or with packed pixels, their first byte */
+    uint8_t *to;
+    size_t count; /* a vector or more */
+    ptrdiff_t prefetch_offset;
+    uint32_t load;
+    bool is_blue_first;
+} mixing;
+
+NZ_INLINE nz_vector larger_bytes(nz_vector a, nz_vector b)
 {
-    for (size_t i = 0; i < count; i++) {
-        uint8_t larger = red[i] > green[i] ? red[i] : green[i];
-        to[i] = larger > blue[i] ? larger : blue[i];
+    return a + nz_excess(b, a, 1);
+}
+
+/* With `is_early` it reads from a byte before the pixels, and not the last one's fourth. */
+NZ_INLINE void mix_vector(mixing m, size_t x, size_t step, bool is_early)
+{
+    nz_vector parts[4];
+    for (size_t i = 0; step == 1 && i < 3; i++)
+        parts[i] = nz_vector_at(m.from[i] + x, 0);
+    if (step > 1)
+        nz_split_pixels(m.from[0] + step * x - is_early, step, parts);
+    nz_vector first = parts[is_early], green = parts[is_early + 1], third = parts[is_early + 2];
+    nz_store_vector(m.to + x, 0,
+                    m.load == NZ_LOAD_MAX ? larger_bytes(larger_bytes(first, green), third)
+                    : m.is_blue_first     ? nz_luma(third, green, first)
+                                          : nz_luma(first, green, third));
+}
+
+NZ_INLINE void mix_row(mixing m, size_t step)
+{
+    size_t x = 0;
+    for (; x + NZ_LINE_BYTES < m.count; x += NZ_LINE_BYTES) {
+        for (size_t line = 0; line < (step == 1 ? 3 : step); line++)
+            __builtin_prefetch(
+                m.prefetch_offset +
+                (step == 1 ? m.from[line] + x : m.from[0] + step * x + line * NZ_LINE_BYTES));
+        for (size_t i = 0; i < NZ_LINE_VECTORS; i++)
+            mix_vector(m, x + i * NZ_VECTOR_BYTES, step, false);
+    }
+    for (; x + NZ_VECTOR_BYTES < m.count; x += NZ_VECTOR_BYTES)
+        mix_vector(m, x, step, false);
+    mix_vector(m, m.count - NZ_VECTOR_BYTES, step, step == 4);
+}
+
+static void mix_bytes(const nz_job *job, nz_rect strip, nz_colors *colors, uint8_t *buffer)
+{
+    const nz_plane *green = &job->color[1];
+    size_t step = nz_packed_step(job), row_bytes = strip.width * step;
+    mixing m = {.to = buffer, .count = nz_pixels_in(strip), .load = job->rule.load};
+    if (!step || strip.width <= NZ_VECTOR_BYTES) {
+        load_colors(job, strip, colors);
+        memcpy(m.from, colors->component, sizeof m.from);
+        m.count = m.count < BLOCK ? BLOCK : m.count;
+        m.prefetch_offset = NZ_PREFETCH_BYTES;
+        mix_row(m, 1);
+        return;
+    }
+    m.is_blue_first = job->color[2].first < green->first;
+    m.prefetch_offset = nz_prefetch_offset(green->stride, row_bytes);
+    m.count = green->stride == (int64_t)row_bytes ? m.count : strip.width;
+    for (uint32_t y = strip.y; m.to < buffer + nz_pixels_in(strip); y++, m.to += m.count) {
+        m.from[0] = nz_plane_address(green, strip.x, y) - 1;
+        if (step == 3)
+            mix_row(m, 3);
+        else
+            mix_row(m, 4);
     }
 }
 
@@ -96,13 +157,12 @@ const uint8_t *nz_load_samples(const nz_job *job, nz_rect strip, nz_colors *colo
     if (!rule->is_yuv && rule->load <= NZ_LOAD_BLUE)
         return nz_load(&job->color[rule->load], strip, rule->shift, buffer);
 
-    size_t count = nz_pixels_in(strip);
-    load_colors(job, strip, colors);
-    const uint8_t *const *component = colors->component;
-    if (rule->type == NZ_U8 && rule->load == NZ_LOAD_MAX && !rule->is_yuv && !rule->shift) {
-        largest_of_bytes(component[0], component[1], component[2], buffer, count);
+    if (rule->type == NZ_U8 && !rule->is_yuv && !rule->shift) {
+        mix_bytes(job, strip, colors, buffer);
         return buffer;
     }
+    size_t count = nz_pixels_in(strip);
+    load_colors(job, strip, colors);
     for (size_t next = 0; next < count; next += BLOCK) {
         size_t first = block_start(next, count);
         rgb_block block;

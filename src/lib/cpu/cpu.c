@@ -192,6 +192,7 @@ static nz_status plan_on_cpu(const nz_spec *spec, nz_arena *arena)
     nz_cpu_options options = options_of(spec);
     arena->parts[NZ_PART_SCRATCH] =
         (nz_part){"scratch", NZ_MEMORY_HOST, 1, nz_cpu_scratch_bytes(&options)};
+    arena->parts[NZ_PART_MEANS].bytes += nz_local_probes_bytes(&spec->host_rule.rule);
     /* A frame that overflows may be tested again, against the old history. */
     if (spec->host_rule.rule.keeps_strongest)
         arena->parts[NZ_PART_HISTORY].count *= 2;

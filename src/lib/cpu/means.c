@@ -1,144 +1,216 @@
 /*
- * Sums down the window's columns move down a row at a time. A window's total is then the difference
- * of two prefix sums along the row of them, so its cost does not grow with the window.
+ * The signals of reference=local. A window's total is the difference of two prefix sums along the
+ * row, each of which covers the window's rows and moves down with it. So the cost does not grow
+ * with the window. The sums may wrap around, since only their differences are used.
+ *
+ * A sum's lane is as wide as two or four samples. Those are its phases, and each phase has an array
+ * of its own, so that widening and narrowing are only shifts, and the phases share one prefix sum.
  */
 #include "lib/base/divisor.h"
+#include "lib/cpu/grid.h"
 #include "lib/cpu/simd.h"
 #include "lib/cpu/stages.h"
 
-/* Vectors of totals that are divided together: enough for a whole vector of the narrowest means. */
-#define BATCH 4
+#define MOST_PHASES 4
+/* The columns before the first that have sums, for windows that reach over the frame's edge. */
+#define MARGIN 32
+#define SUMS_BYTES (2 * sizeof(nz_strip_buffer))
+#define RING_BYTES (4 * sizeof(nz_strip_buffer))
 
-_Static_assert((NZ_MEANS_BAND + NZ_MOST_WINDOW) * 4 + (BATCH + 1) * NZ_VECTOR_BYTES <=
-                   sizeof(nz_strip_buffer),
-               "a band's sums and the reads beyond them fit a buffer");
+_Static_assert(MARGIN > NZ_MOST_WINDOW / 2 && NZ_WORKSPACE_BUFFERS >= 10, "the buffers suffice");
+_Static_assert((NZ_MEANS_BAND + NZ_MOST_WINDOW + 2 * MARGIN + NZ_LINE_BYTES) * 4 <= SUMS_BYTES,
+               "a band's sums and the reads beyond them fit");
+
+/* The kind of loop. Its fields are constants wherever it is used. */
+typedef struct kind {
+    uint32_t size, sum_size, phases;
+} kind;
 
 typedef struct band {
     const nz_job *job;
-    nz_rect row;      /* the frame's own columns, of those that the windows cover */
-    size_t left_edge; /* how many columns come before them */
-    size_t columns;   /* with both edges */
-    uint8_t *sums, *prefixes, *gained;
-    const uint8_t *upcoming; /* the row that is gained next, to prefetch */
+    nz_rect cell;
+    nz_rect row; /* the frame's own columns, of those that the windows cover */
+    nz_divisor area;
+    uint8_t *sums, *distances;
+    uint8_t *ring;           /* the window's rows and one more, so that each is loaded once */
     nz_strip_buffer *colors; /* three */
 } band;
 
-static const uint8_t *load_row(band *b, int64_t y, uint8_t *buffer)
+/* `column` counts from the first of the band's row. */
+NZ_INLINE uint8_t *sum_at(uint8_t *sums, ptrdiff_t column, kind k)
 {
-    nz_colors colors = {.buffers = b->colors};
-    b->row.y = nz_clamped(y, b->job->rule.height);
-    return nz_load_samples(b->job, b->row, &colors, buffer);
+    size_t index = (size_t)(column + MARGIN);
+    return sums + index % k.phases * (SUMS_BYTES / k.phases) + index / k.phases * k.sum_size;
 }
 
-/* Rows that must be rearranged are prefetched by their loading. */
-static const uint8_t *upcoming_row(const band *b, int64_t y)
+NZ_INLINE nz_vector minus(nz_vector a, nz_vector b, kind k)
 {
-    const nz_job *job = b->job;
-    if (job->rule.load != NZ_LOAD_STORED || !nz_is_plain(&job->stored))
-        return b->sums;
-    return nz_plane_address(&job->stored, b->row.x, nz_clamped(y, job->rule.height));
+    return k.sum_size == 2 ? (nz_vector)((nz_u16s)a - (nz_u16s)b)
+                           : (nz_vector)((nz_u32s)a - (nz_u32s)b);
 }
 
-/* Below, `size` is the bytes in a sample and `sum_size` those in a sum. */
-
-/* `lost` is NULL while the first window is being filled. */
-NZ_INLINE void move_down(uint8_t *restrict sums, const uint8_t *restrict gained,
-                         const uint8_t *restrict lost, size_t count, uint32_t size,
-                         uint32_t sum_size)
+NZ_INLINE nz_vector shifted_down(nz_vector v, uint32_t bits, kind k)
 {
-    for (size_t i = 0; i < count; i++) {
-        uint32_t sum = nz_read(sums + i * sum_size, sum_size) + nz_read(gained + i * size, size);
-        nz_write(sums, i, sum_size, lost ? sum - nz_read(lost + i * size, size) : sum);
-    }
+    return k.sum_size == 2 ? (nz_vector)((nz_u16s)v >> (uint16_t)bits)
+                           : (nz_vector)((nz_u32s)v >> bits);
 }
 
-NZ_INLINE void repeat_edges(const band *b, uint32_t sum_size)
+NZ_INLINE nz_vector phase_of(nz_vector samples, uint32_t phase, kind k)
 {
-    size_t end = b->left_edge + b->row.width;
-    uint32_t first = nz_read(b->sums + b->left_edge * sum_size, sum_size);
-    uint32_t last = nz_read(b->sums + (end - 1) * sum_size, sum_size);
-    for (size_t i = 0; i < b->left_edge; i++)
-        nz_write(b->sums, i, sum_size, first);
-    for (size_t i = end; i < b->columns; i++)
-        nz_write(b->sums, i, sum_size, last);
+    nz_vector low = shifted_down(samples, 8 * k.size * phase, k);
+    return phase == k.phases - 1 ? low : low & nz_splat(nz_white(k.size), k.sum_size);
 }
 
-NZ_INLINE nz_vector minus(nz_vector a, nz_vector b, uint32_t sum_size)
+/* `before` is the change of the sum before this line. It returns that of the line's last. */
+NZ_INLINE nz_vector move_line_down(uint8_t *sums, const uint8_t *gained, const uint8_t *lost,
+                                   nz_vector before, kind k)
 {
-    return sum_size == 2 ? (nz_vector)((nz_u16s)a - (nz_u16s)b)
-                         : (nz_vector)((nz_u32s)a - (nz_u32s)b);
-}
-
-/* They may wrap around, since only their differences are used. */
-NZ_INLINE void add_prefixes(uint8_t *prefixes, const uint8_t *sums, size_t columns,
-                            uint32_t sum_size)
-{
-    nz_vector before = {0};
-    memset(prefixes - sum_size, 0, sum_size);
-    for (size_t at = 0; at < columns * sum_size; at += NZ_VECTOR_BYTES) {
-        nz_vector within = nz_prefix_sums(nz_vector_at(sums + at, 0), sum_size);
-        nz_store_vector(prefixes + at, 0, nz_sum(before, within, sum_size));
-        before = nz_sum(before, nz_last_lane(within, sum_size), sum_size);
-    }
-}
-
-/* `shift` moves the means back to where the frame's samples lie. */
-NZ_INLINE nz_vector means_of(nz_vector totals, nz_divisor area, uint32_t shift, uint32_t sum_size)
-{
-    nz_vector top = nz_high_product(totals, nz_splat(area.magic, sum_size), sum_size);
-    if (sum_size == 2)
-        return (nz_vector)((nz_u16s)top >> (uint16_t)(area.shift - 1) << (uint16_t)shift);
-    return (nz_vector)((nz_u32s)top >> (area.shift - 1) << shift);
-}
-
-NZ_INLINE void add_across(const band *b, uint8_t *means, size_t count, nz_divisor area,
-                          uint32_t size, uint32_t sum_size)
-{
-    const uint8_t *starts = b->prefixes - sum_size, *upcoming = b->upcoming;
-    const uint8_t *ends = starts + (size_t)b->job->rule.window * sum_size;
-    const size_t per_mean = sum_size / size;
-    const uint32_t shift = b->job->rule.shift;
-    const nz_vector half = nz_splat(area.value / 2, sum_size);
-    for (size_t first = 0; first < count; first += BATCH * sizeof(nz_vector) / sum_size) {
-        nz_vector totals[BATCH], narrowed[BATCH];
-        for (size_t i = 0; i < BATCH; i++) {
-            nz_vector total = minus(nz_vector_at(ends + first * sum_size, i),
-                                    nz_vector_at(starts + first * sum_size, i), sum_size);
-            totals[i] = means_of(nz_sum(total, half, sum_size), area, shift, sum_size);
+    for (size_t i = 0; i < NZ_LINE_VECTORS; i++) {
+        nz_vector more = nz_vector_at(gained, i), less = nz_vector_at(lost, i);
+        nz_vector changes[MOST_PHASES], total = {0};
+        for (uint32_t phase = 0; phase < k.phases; phase++) {
+            changes[phase] = minus(phase_of(more, phase, k), phase_of(less, phase, k), k);
+            total = nz_sum(total, changes[phase], k.sum_size);
         }
+        total = nz_sum(before, nz_prefix_sums(total, k.sum_size), k.sum_size);
+        before = nz_last_lane(total, k.sum_size);
+        for (uint32_t phase = k.phases; phase-- > 0;) {
+            uint8_t *at = sum_at(sums, phase, k);
+            nz_store_vector(at, i, nz_sum(nz_vector_at(at, i), total, k.sum_size));
+            total = minus(total, changes[phase], k);
+        }
+    }
+    return before;
+}
 
-        size_t left = (count - first) * size;
-        bool is_whole = left >= sizeof totals / per_mean;
-        uint8_t *to = is_whole ? means + first * size : (uint8_t *)narrowed;
-        __builtin_prefetch(means + first * size + NZ_PREFETCH_BYTES, 1);
-        __builtin_prefetch(upcoming + first * size);
-        for (size_t i = 0; i < BATCH / per_mean; i++)
-            nz_store_vector(
-                to, i, nz_every((const uint8_t *)&totals[i * per_mean], (uint32_t)per_mean, size));
-        if (!is_whole)
-            memcpy(means + first * size, narrowed, left);
+NZ_INLINE void move_down(const band *b, const uint8_t *gained, const uint8_t *lost,
+                         const uint8_t *upcoming, kind k)
+{
+    uint8_t *sums = b->sums;
+    size_t bytes = (size_t)b->row.width * k.size, at = 0;
+    nz_vector before = {0};
+    for (; at + NZ_LINE_BYTES <= bytes; at += NZ_LINE_BYTES) {
+        __builtin_prefetch(upcoming + at);
+        before = move_line_down(sums + at, gained + at, lost + at, before, k);
+    }
+    if (at < bytes) {
+        uint8_t ends[2][NZ_LINE_BYTES] = {{0}};
+        memcpy(ends[0], gained + at, bytes - at);
+        memcpy(ends[1], lost + at, bytes - at);
+        move_line_down(sums + at, ends[0], ends[1], before, k);
     }
 }
 
-NZ_INLINE void find_sized(band *b, nz_rect cell, uint32_t size, uint32_t sum_size)
+/* Beyond either end, the sums go on by the step that they took there. */
+NZ_INLINE void repeat_edges(const band *b, kind k)
+{
+    uint8_t *sums = b->sums;
+    ptrdiff_t last = (ptrdiff_t)b->row.width - 1, reach = b->job->rule.window / 2;
+    uint32_t first_step = nz_read(sum_at(sums, 0, k), k.sum_size);
+    uint32_t end = nz_read(sum_at(sums, last, k), k.sum_size);
+    uint32_t last_step = end - nz_read(sum_at(sums, last - 1, k), k.sum_size);
+    for (ptrdiff_t i = 1; i <= reach; i++) {
+        nz_write(sum_at(sums, -1 - i, k), 0, k.sum_size, (uint32_t)-i * first_step);
+        nz_write(sum_at(sums, last + i, k), 0, k.sum_size, end + (uint32_t)i * last_step);
+    }
+}
+
+/* What turns a row's sums into its means, and those into signals. */
+typedef struct windows {
+    const uint8_t *starts[MOST_PHASES], *ends[MOST_PHASES];
+    nz_divisor area;
+    nz_signs signs;
+} windows;
+
+NZ_INLINE nz_vector means_at(const windows *w, size_t at, kind k)
+{
+    nz_u32s means = {0};
+    for (uint32_t phase = 0; phase < k.phases; phase++) {
+        nz_vector total =
+            minus(nz_vector_at(w->ends[phase] + at, 0), nz_vector_at(w->starts[phase] + at, 0), k);
+        total = nz_sum(total, nz_splat(w->area.value / 2, k.sum_size), k.sum_size);
+        nz_vector top = nz_high_product(total, nz_splat(w->area.magic, k.sum_size), k.sum_size);
+        means |= (nz_u32s)shifted_down(top, w->area.shift - 1, k) << 8 * k.size * phase;
+    }
+    return (nz_vector)means;
+}
+
+NZ_INLINE void subtract_line(const windows *w, size_t at, const uint8_t *samples, uint8_t *signals,
+                             uint8_t *distances, kind k)
+{
+    for (size_t i = 0; i < NZ_LINE_VECTORS; i++) {
+        nz_vector sample = nz_vector_at(samples, i);
+        nz_vector mean = means_at(w, at + i * NZ_VECTOR_BYTES, k);
+        nz_vector above = nz_excess(sample, mean, k.size), below = nz_excess(mean, sample, k.size);
+        nz_store_vector(signals, i, (above & w->signs.brighter) | (below & w->signs.darker));
+        nz_store_vector(distances + at, i, above | below);
+    }
+}
+
+NZ_INLINE void subtract_means(const band *b, const uint8_t *row, uint32_t y, kind k)
 {
     const nz_rule *rule = &b->job->rule;
-    int64_t top = cell.y, reach = rule->window / 2;
-    nz_divisor area = nz_divisor_of(rule->window * rule->window, 8 * sum_size - 1);
-    b->sums += -(b->left_edge * sum_size) % NZ_VECTOR_BYTES; /* which aligns the frame's own */
-    memset(b->sums, 0, b->columns * sum_size);
-    uint8_t *own = b->sums + b->left_edge * sum_size;
-    for (int64_t y = top - reach; y <= top + reach; y++)
-        move_down(own, load_row(b, y, b->gained), NULL, b->row.width, size, sum_size);
-    for (int64_t y = top; y < top + cell.height; y++) {
-        if (y > top) /* the prefixes are spent, so the lost row may lie there */
-            move_down(own, load_row(b, y + reach, b->gained),
-                      load_row(b, y - reach - 1, b->prefixes), b->row.width, size, sum_size);
-        b->upcoming = upcoming_row(b, y + reach + 1);
-        repeat_edges(b, sum_size);
-        add_prefixes(b->prefixes, b->sums, b->columns, sum_size);
-        add_across(b, b->job->means + (y * rule->width + cell.x) * size, cell.width, area, size,
-                   sum_size);
+    ptrdiff_t first = b->cell.x - b->row.x, reach = rule->window / 2;
+    windows w = {.area = b->area, .signs = nz_signs_of(rule->polarity)};
+    for (uint32_t phase = 0; phase < k.phases; phase++) {
+        w.starts[phase] = sum_at(b->sums, first + phase - reach - 1, k);
+        w.ends[phase] = sum_at(b->sums, first + phase + reach, k);
+    }
+    const uint8_t *samples = row + first * k.size;
+    size_t stride = (size_t)rule->width * k.size, bytes = (size_t)b->cell.width * k.size, at = 0;
+    uint8_t *signals = b->job->means + y * stride + (size_t)b->cell.x * k.size;
+    uint8_t *distances = b->distances;
+    for (; at + NZ_LINE_BYTES <= bytes; at += NZ_LINE_BYTES) {
+        __builtin_prefetch(signals + at + stride, 1);
+        subtract_line(&w, at, samples + at, signals + at, distances, k);
+    }
+    if (at < bytes) {
+        uint8_t end[NZ_LINE_BYTES] = {0};
+        memcpy(end, samples + at, bytes - at);
+        subtract_line(&w, at, end, end, distances, k);
+        memcpy(signals + at, end, bytes - at);
+    }
+}
+
+/* Sigma counts both polarities, so it cannot go by the signals. */
+static void save_probes(const band *b, uint32_t y)
+{
+    const nz_rule *rule = &b->job->rule;
+    uint32_t shift = nz_probe_shift(rule), size = nz_type_size(rule->type);
+    if (!rule->sigma_gain || (y - rule->roi.y) % (1U << shift))
+        return;
+    nz_plane probes = {b->distances, 0, (int32_t)(size << shift), rule->type};
+    nz_rect row = {0, 0, ((b->cell.width - 1) >> shift) + 1, 1};
+    uint8_t *to = nz_local_probe_address(b->job, b->cell.x, y);
+    const uint8_t *loaded = nz_load(&probes, row, 0, to);
+    if (loaded != to)
+        memcpy(to, loaded, (size_t)row.width * size);
+}
+
+NZ_INLINE void find_in_band(const band *b, kind k)
+{
+    const nz_job *job = b->job;
+    uint32_t window = job->rule.window, slots = window + 1;
+    size_t pitch = RING_BYTES / slots / NZ_LINE_BYTES * NZ_LINE_BYTES;
+    for (uint32_t phase = 0; phase < k.phases; phase++)
+        memset(sum_at(b->sums, (ptrdiff_t)phase - MARGIN, k), 0,
+               (size_t)(MARGIN + b->row.width) * k.size + NZ_LINE_BYTES);
+    const uint8_t *zeros = memset(b->distances, 0, (size_t)b->row.width * k.size);
+    const uint8_t *rows[NZ_MOST_WINDOW + 1];
+    nz_rect row = b->row;
+    for (uint32_t i = 0; i < b->cell.height + window - 1; i++) {
+        int64_t y = (int64_t)b->cell.y + i - window / 2;
+        row.y = nz_clamped(y, job->rule.height);
+        const uint8_t *gained = rows[i % slots] = nz_load_samples(
+            job, row, &(nz_colors){.buffers = b->colors}, b->ring + i % slots * pitch);
+        /* Rows that must be rearranged are prefetched by their loading. */
+        ptrdiff_t ahead = nz_has_plain_samples(job) ? job->stored.stride : 0;
+        move_down(b, gained, i < window ? zeros : rows[(i + 1) % slots], gained + ahead, k);
+        if (i + 1 < window)
+            continue;
+        repeat_edges(b, k);
+        subtract_means(b, rows[(i - window / 2) % slots], (uint32_t)y - window / 2, k);
+        save_probes(b, (uint32_t)y - window / 2);
     }
 }
 
@@ -146,22 +218,29 @@ void nz_find_means(const nz_job *job, nz_rect cell, nz_strip_buffer *buffers)
 {
     const nz_rule *rule = &job->rule;
     int64_t reach = rule->window / 2;
-    uint32_t first = nz_clamped(cell.x - reach, rule->width);
-    uint32_t last = nz_clamped(cell.x + cell.width - 1 + reach, rule->width);
-    band b = {
-        .job = job,
-        .row = {first, 0, last - first + 1, 1},
-        .left_edge = (size_t)(first + reach - cell.x),
-        .columns = cell.width + rule->window - 1U,
-        .sums = buffers[0].bytes,
-        .prefixes = buffers[1].bytes + NZ_VECTOR_BYTES, /* after room for a zero */
-        .gained = buffers[2].bytes,
-        .colors = buffers + 3,
-    };
-    if (rule->type == NZ_U16)
-        find_sized(&b, cell, 2, 4);
-    else if (rule->window > NZ_MOST_NARROW_WINDOW)
-        find_sized(&b, cell, 1, 4);
-    else
-        find_sized(&b, cell, 1, 2);
+    bool is_narrow = rule->type == NZ_U8 && rule->window <= NZ_MOST_NARROW_WINDOW;
+    /* Rows that need the ring may fit it only in parts, which are whole words wide. */
+    uint32_t fitting = (uint32_t)RING_BYTES / (rule->window + 1U) / nz_type_size(rule->type);
+    uint32_t most_width =
+        nz_has_plain_samples(job) ? cell.width : (fitting / NZ_WORD_PIXELS - 1) * NZ_WORD_PIXELS;
+    for (uint32_t x = cell.x, right = cell.x + cell.width; x < right; x += most_width) {
+        uint32_t width = nz_least(right - x, most_width);
+        uint32_t first = nz_clamped(x - reach, rule->width);
+        band b = {
+            .job = job,
+            .cell = {x, cell.y, width, cell.height},
+            .row = {first, 0, nz_clamped(x + width - 1 + reach, rule->width) - first + 1, 1},
+            .area = nz_divisor_of(rule->window * rule->window, is_narrow ? 15 : 31),
+            .sums = (uint8_t *)buffers,
+            .distances = buffers[2].bytes,
+            .colors = buffers + 3,
+            .ring = (uint8_t *)(buffers + 6),
+        };
+        if (is_narrow)
+            find_in_band(&b, (kind){1, 2, 2});
+        else if (rule->type == NZ_U8)
+            find_in_band(&b, (kind){1, 4, 4});
+        else
+            find_in_band(&b, (kind){2, 4, 2});
+    }
 }

@@ -75,11 +75,37 @@ NZ_INLINE void nz_split_pairs(const uint8_t *at, nz_vector *evens, nz_vector *od
     *odds = (nz_vector)both.val[1];
 }
 
-NZ_INLINE void nz_split_fours(const uint8_t *at, nz_vector parts[4])
+NZ_INLINE void nz_split_pixels(const uint8_t *at, size_t step, nz_vector parts[4])
 {
+    if (step == 3) {
+        uint8x16x3_t all = vld3q_u8(at);
+        for (size_t i = 0; i < 3; i++)
+            parts[i] = (nz_vector)all.val[i];
+        return;
+    }
     uint8x16x4_t all = vld4q_u8(at);
     for (size_t i = 0; i < 4; i++)
         parts[i] = (nz_vector)all.val[i];
+}
+
+/* Each weight is 128 times one byte plus another, so that the sums fit 16 bits. */
+NZ_INLINE nz_vector nz_luma(nz_vector red, nz_vector green, nz_vector blue)
+{
+    const nz_vector rgb[3] = {red, green, blue};
+    const uint16_t weights[3] = {9798, 19235, 3735};
+    uint16x8_t sums[2][2] = {{{0}}};
+    for (size_t i = 0; i < 3; i++) {
+        for (size_t part = 0; part < 2; part++) {
+            uint8x16_t v = (uint8x16_t)rgb[i];
+            uint8x16_t weight = vdupq_n_u8((uint8_t)(part ? weights[i] % 128 : weights[i] / 128));
+            uint16x8_t *sum = sums[part];
+            sum[0] = i ? vmlal_u8(sum[0], vget_low_u8(v), vget_low_u8(weight))
+                       : vmull_u8(vget_low_u8(v), vget_low_u8(weight));
+            sum[1] = i ? vmlal_high_u8(sum[1], v, weight) : vmull_high_u8(v, weight);
+        }
+    }
+    return (nz_vector)vrshrn_high_n_u16(vrshrn_n_u16(vsraq_n_u16(sums[0][0], sums[1][0], 7), 8),
+                                        vsraq_n_u16(sums[0][1], sums[1][1], 7), 8);
 }
 
 NZ_INLINE nz_vector nz_split_order(nz_vector v)

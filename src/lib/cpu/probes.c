@@ -15,7 +15,7 @@
 #define UNCOUNTED (WIDE_BINS - 1)
 
 typedef struct probe_run {
-    const uint8_t *samples, *references, *mask; /* the last two may be NULL */
+    const uint8_t *samples, *references; /* which may be NULL */
     size_t count;
 } probe_run;
 
@@ -55,18 +55,47 @@ NZ_INLINE void find_bins(uint16_t *restrict bins, probe_run r, binning how, uint
         uint16_t beyond = how.is_wide ? NZ_BINS - 1 + (bin >> 8) : UNCOUNTED;
         bins[i] = bin < NZ_BINS ? bin : beyond;
     }
-    for (size_t i = 0; r.mask && i < r.count; i++)
-        bins[i] = r.mask[i] ? bins[i] : UNCOUNTED;
 }
 
-/* Whether every plane is one that nz_load() can take every fourth sample of. */
+/* Whether nz_load() can take every fourth sample. */
+static bool can_space(const nz_plane *plane)
+{
+    return plane->step <= INT32_MAX / 4 && plane->step >= -INT32_MAX / 4;
+}
+
+/* Local probes are always loaded, since the means that the reference would read are not kept. */
 static bool can_load_probes(const nz_job *job)
 {
-    const nz_plane *planes[] = {&job->stored, &job->backdrop, &job->mask};
-    for (size_t i = 0; i < 3; i++)
-        if (planes[i]->step > INT32_MAX / 4 || planes[i]->step < -INT32_MAX / 4)
-            return false;
-    return nz_has_features(NZ_LOADED_PROBES_HAVE, nz_features_of(job));
+    return job->rule.reference == NZ_REFERENCE_LOCAL ||
+           (can_space(&job->stored) && can_space(&job->backdrop) &&
+            nz_has_features(NZ_LOADED_PROBES_HAVE, nz_features_of(job)));
+}
+
+/* Colours are converted for the whole row, which is quicker than picking their bytes out. */
+static const uint8_t *load_probe_samples(const nz_job *job, nz_rect run, uint32_t spacing,
+                                         nz_strip_buffer *buffers)
+{
+    const nz_rule *rule = &job->rule;
+    if (rule->load == NZ_LOAD_STORED)
+        return load_probes(&job->stored, run, spacing, rule->shift, buffers[0].bytes);
+    nz_rect row = {run.x, run.y, (run.width - 1) * spacing + 1, 1};
+    nz_plane samples = {
+        nz_load_samples(job, row, &(nz_colors){.buffers = buffers + 4}, buffers[2].bytes), 0,
+        (int32_t)nz_type_size(rule->type), rule->type};
+    return load_probes(&samples, (nz_rect){0, 0, run.width, 1}, spacing, 0, buffers[0].bytes);
+}
+
+static void leave_out_masked(const nz_job *job, nz_rect run, uint32_t spacing, uint8_t *buffer,
+                             uint16_t *bins)
+{
+    if (job->mask.type == NZ_U8 && can_space(&job->mask)) {
+        const uint8_t *mask = load_probes(&job->mask, run, spacing, 0, buffer);
+        for (size_t i = 0; i < run.width; i++)
+            bins[i] = mask[i] ? bins[i] : UNCOUNTED;
+    } else {
+        for (uint32_t i = 0; i < run.width; i++)
+            bins[i] = nz_is_masked_out(job, run.x + i * spacing, run.y) ? UNCOUNTED : bins[i];
+    }
 }
 
 static void bin_loaded_run(const nz_job *job, binning how, nz_rect run, nz_strip_buffer *buffers,
@@ -74,19 +103,20 @@ static void bin_loaded_run(const nz_job *job, binning how, nz_rect run, nz_strip
 {
     const nz_rule *rule = &job->rule;
     uint32_t spacing = 1U << nz_probe_shift(rule);
-    bool is_backdrop = nz_has_backdrop(rule);
+    bool is_local = rule->reference == NZ_REFERENCE_LOCAL, is_backdrop = nz_has_backdrop(rule);
     nz_plane references = is_backdrop ? job->backdrop : history_plane(job);
     probe_run r = {.count = run.width};
-    r.samples = load_probes(&job->stored, run, spacing, rule->shift, buffers[0].bytes);
-    if (references.first)
+    r.samples = is_local ? nz_local_probe_address(job, run.x, run.y)
+                         : load_probe_samples(job, run, spacing, buffers);
+    if (references.first && !is_local)
         r.references =
             load_probes(&references, run, spacing, is_backdrop ? rule->shift : 0, buffers[1].bytes);
-    if (job->mask.first)
-        r.mask = load_probes(&job->mask, run, spacing, 0, buffers[2].bytes);
     if (rule->type == NZ_U8)
         find_bins(bins, r, how, 1);
     else
         find_bins(bins, r, how, 2);
+    if (job->mask.first)
+        leave_out_masked(job, run, spacing, buffers[0].bytes, bins);
 }
 
 void nz_count_probes(const nz_job *job, const nz_gauge *gauge, nz_pass pass,
@@ -138,7 +168,8 @@ bool nz_count_byte_ratios(const nz_job *job, uint32_t *bins)
     const nz_gauge gauge = {{0}};
     const nz_pass pass = {NZ_SEEK_RATIO, 0, true};
     const uint32_t shift = nz_gain_probe_shift(rule), across = ((rule->width - 1) >> shift) + 1;
-    const nz_plane planes[2] = {job->stored, history_plane(job)};
+    const bool is_stored = rule->load == NZ_LOAD_STORED;
+    const nz_plane planes[2] = {is_stored ? job->stored : job->color[0], history_plane(job)};
     uint8_t probes[2][RUN_PROBES];
     uint16_t found[RUN_PROBES];
     for (uint32_t y = 0; y < rule->height; y += 1U << shift) {
@@ -153,6 +184,8 @@ bool nz_count_byte_ratios(const nz_job *job, uint32_t *bins)
                     probes[p][i] = *at;
                 }
             }
+            for (uint32_t i = 0; !is_stored && i < count; i++)
+                probes[0][i] = (uint8_t)nz_sample_at(job, (done + i) << shift, y);
             for (size_t i = 0; i < count; i++)
                 found[i] = (uint16_t)nz_ratio_bin(NZ_U8, &gauge, pass, probes[0][i], probes[1][i]);
             for (size_t i = 0; i < count; i++)

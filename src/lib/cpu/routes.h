@@ -26,15 +26,14 @@
 
 /* Probes are taken before any test, so tests are no bar to the loops that count them. */
 #define NZ_ALL_PROBES_HAVE                                                                         \
-    (NZ_EVERY_ROUTE_HAS | NZ_FEATURE_TYPE(NZ_U8) | NZ_FEATURE_LOAD(NZ_LOAD_STORED) |               \
+    (NZ_EVERY_ROUTE_HAS | NZ_FEATURE_TYPE(NZ_U8) | NZ_FEATURES_CHANNELS |                          \
      NZ_FEATURE_REFERENCE(NZ_REFERENCE_PREVIOUS) | NZ_FEATURE_REFERENCE(NZ_REFERENCE_ADAPTIVE) |   \
-     NZ_FEATURE_SIGNAL_VALUES | NZ_FEATURE_INVERT | NZ_FEATURE_LIKE_MIN_MAP |                      \
-     NZ_FEATURE_UNLIKE_MIN_MAP | NZ_FEATURE_COLOR_TEST | NZ_FEATURE_YUV)
+     NZ_FEATURE_SIGNAL_VALUES | NZ_FEATURE_INVERT | NZ_FEATURES_TABLES | NZ_FEATURE_COLOR_TEST)
 
 /* Sigma's, loaded as arrays. */
 #define NZ_LOADED_PROBES_HAVE                                                                      \
     (NZ_ALL_PROBES_HAVE | NZ_FEATURE_TYPE(NZ_U16) | NZ_FEATURE_SHIFT |                             \
-     NZ_FEATURE_REFERENCE(NZ_REFERENCE_IMAGE) | NZ_FEATURE_REFERENCE(NZ_REFERENCE_LOCAL))
+     NZ_FEATURE_REFERENCE(NZ_REFERENCE_IMAGE))
 
 /* Those of follow-exposure, read where they lie. */
 #define NZ_BYTE_RATIOS_HAVE (NZ_ALL_PROBES_HAVE | NZ_FEATURE_EXPOSURE)

@@ -171,7 +171,7 @@ void nz_signal(const nz_job *job, nz_rect strip, const uint8_t *samples, uint8_t
                     .count = nz_pixels_in(strip),
                     .gain = job->gain ? *job->gain : NZ_UNIT_GAIN};
     r.signals = signals;
-    if (nz_has_backdrop(rule)) {
+    if (rule->reference == NZ_REFERENCE_IMAGE) {
         subtract(rule, r, nz_load(&job->backdrop, strip, rule->shift, spare));
         return;
     }

@@ -67,7 +67,8 @@ NZ_INLINE nz_vector nz_sum(nz_vector a, nz_vector b, uint32_t size)
  *   nz_split_pairs(at, evens, odds), nz_join_pairs(at, evens, odds)   load and store two vectors
  *                                   of bytes; between them the lanes lie in whatever order is quick
  *   nz_split_order(v)               its lanes in that order
- *   nz_split_fours(at, parts)       each byte of 4-byte pixels, from four vectors of them
+ *   nz_split_pixels(at, step, parts)   each byte of a vector of 3- or 4-byte pixels
+ *   nz_luma(red, green, blue)       of bytes, as nz_channel_of() gives it
  *   nz_look_up(fields, table, keys, is_split)   in `fields[i]`, byte i of the 8-byte entries that
  *                                   16-bit keys name; with `is_split`, in nz_split_pairs()'s order
  *   nz_prefix_sums(v, size)         each lane plus all before it; for sizes 2 and 4

@@ -22,7 +22,7 @@ typedef struct nz_strip_buffer {
     _Alignas(64) uint8_t bytes[NZ_STRIP_BYTES + NZ_WORD_PIXELS * 4];
 } nz_strip_buffer;
 
-#define NZ_WORKSPACE_BUFFERS 7
+#define NZ_WORKSPACE_BUFFERS 10
 
 /* The initialisers f(0) to f(255), for a constant table. */
 #define NZ_EACH_4(f, n) f(n), f((n) + 1), f((n) + 2), f((n) + 3)
@@ -44,6 +44,11 @@ NZ_INLINE bool nz_is_plain(const nz_plane *plane)
 {
     return plane->step == (int32_t)nz_type_size(plane->type) && !plane->big_endian &&
            !plane->x_shift && !plane->y_shift;
+}
+
+NZ_INLINE bool nz_has_plain_samples(const nz_job *job)
+{
+    return job->rule.load == NZ_LOAD_STORED && !job->rule.shift && nz_is_plain(&job->stored);
 }
 
 NZ_INLINE const uint8_t *nz_plane_address(const nz_plane *plane, uint32_t x, uint32_t y)
@@ -69,6 +74,18 @@ NZ_INLINE ptrdiff_t nz_prefetch_offset(ptrdiff_t stride, size_t row_bytes)
 /* A plane's samples, shifted: in place where they are already such an array, or in `buffer`. */
 const uint8_t *nz_load(const nz_plane *plane, nz_rect strip, uint32_t shift, uint8_t *buffer);
 
+/* 3 or 4, for RGB pixels of so many bytes with red and blue on either side of green; or 0. */
+NZ_INLINE size_t nz_packed_step(const nz_job *job)
+{
+    const nz_plane *c = job->color;
+    ptrdiff_t side = c[1].first - c[0].first;
+    bool is_packed = !job->rule.is_yuv && (side == 1 || side == -1) &&
+                     c[2].first - c[1].first == side && c[0].step == c[1].step &&
+                     c[1].step == c[2].step && c[0].stride == c[1].stride &&
+                     c[1].stride == c[2].stride;
+    return is_packed && (c[0].step == 3 || c[0].step == 4) ? (size_t)c[0].step : 0;
+}
+
 /* A strip's red, green and blue, or its Y, U and V, which are loaded when first needed. */
 typedef struct nz_colors {
     bool loaded;
@@ -89,13 +106,34 @@ void nz_classify(const nz_job *job, nz_rect strip, nz_colors *colors, const uint
 
 /* Measure. `buffers` are a workspace's. */
 
-/* So many columns, and a window more, fit a strip buffer as 32-bit sums. */
+/* So many columns go down the frame together, with their sums in the cache. */
 #define NZ_MEANS_BAND 1984
 
-/* Fills a cell of the job's means, at most a band wide. */
+/*
+ * Fills a cell of the job's means, at most a band wide, but with the signals that the means give.
+ * So no later stage loads a sample again. With sigma it saves the distances at the probes too.
+ */
 void nz_find_means(const nz_job *job, nz_rect cell, nz_strip_buffer *buffers);
 
-/* Adds follow-exposure's probes to `bins`, if samples and references are stored bytes. */
+/* The bytes that those distances take after the means, whatever the roi. */
+NZ_INLINE size_t nz_local_probes_bytes(const nz_rule *rule)
+{
+    size_t pixels = (size_t)rule->width * rule->height;
+    size_t all = pixels < NZ_MOST_PIXELS_ALL_PROBED ? pixels : NZ_MOST_PIXELS_ALL_PROBED;
+    size_t spaced = (size_t)((rule->width + 3) / 4) * ((rule->height + 3) / 4);
+    return (all > spaced ? all : spaced) * nz_type_size(rule->type);
+}
+
+NZ_INLINE uint8_t *nz_local_probe_address(const nz_job *job, uint32_t x, uint32_t y)
+{
+    const nz_rule *rule = &job->rule;
+    uint32_t shift = nz_probe_shift(rule);
+    size_t across = ((rule->roi.width - 1) >> shift) + 1;
+    size_t index = ((y - rule->roi.y) >> shift) * across + ((x - rule->roi.x) >> shift);
+    return job->means + ((size_t)rule->width * rule->height + index) * nz_type_size(rule->type);
+}
+
+/* Adds follow-exposure's probes to `bins`, if samples and references are bytes. */
 bool nz_count_byte_ratios(const nz_job *job, uint32_t *bins);
 
 /* Adds sigma's probes to NZ_BINS + 1 `bins`. Leave `buffers` alone between one number's passes. */
@@ -106,7 +144,7 @@ void nz_count_probes(const nz_job *job, const nz_gauge *gauge, nz_pass pass,
 
 /*
  * Writes the signals and brings the history up to date. `spare` is overwritten: for an adaptive
- * reference, with the spreads that the signals must reach.
+ * reference, with the spreads that the signals must reach. Local signals are not its work.
  */
 void nz_signal(const nz_job *job, nz_rect strip, const uint8_t *samples, uint8_t *signals,
                uint8_t *spare);

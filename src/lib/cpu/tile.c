@@ -57,11 +57,6 @@ static bool is_narrow(nz_rect tile)
     return tile.width < NARROW_PIXELS;
 }
 
-static bool has_plain_samples(const nz_job *job)
-{
-    return job->rule.load == NZ_LOAD_STORED && !job->rule.shift && nz_is_plain(&job->stored);
-}
-
 static uint32_t larger_size(uint32_t size, const nz_plane *table)
 {
     return table->first && nz_type_size(table->type) > size ? nz_type_size(table->type) : size;
@@ -71,7 +66,7 @@ static nz_grid strips_of(const nz_job *job, nz_rect tile)
 {
     uint32_t size = nz_type_size(job->rule.type), row_bytes = tile.width * size;
     uint32_t pixels = NZ_STRIP_BYTES / larger_size(larger_size(size, &job->mask), &job->min_map);
-    if (has_plain_samples(job) && job->stored.stride != row_bytes && row_bytes >= LONG_ROW_BYTES)
+    if (nz_has_plain_samples(job) && job->stored.stride != row_bytes && row_bytes >= LONG_ROW_BYTES)
         pixels = nz_least(pixels, tile.width);
     return nz_grid_of(tile, pixels);
 }
@@ -110,7 +105,9 @@ static nz_rows rows_of(const nz_workspace *space, const nz_job *job, nz_rect rec
  */
 static const uint8_t *upcoming_after(const nz_workspace *space, const nz_job *job, nz_rect rect)
 {
-    const nz_plane *plane = job->rule.load == NZ_LOAD_STORED ? &job->stored : &job->color[0];
+    const nz_plane *plane = job->rule.reference == NZ_REFERENCE_LOCAL ? &job->backdrop
+                            : job->rule.load == NZ_LOAD_STORED        ? &job->stored
+                                                                      : &job->color[0];
     ptrdiff_t row_bytes = (ptrdiff_t)rect.width * plane->step;
     bool runs_on = rect.height == 1 && rect.x + rect.width < job->rule.roi.x + job->rule.roi.width;
     if (row_bytes <= 0 || !(runs_on || nz_is_gapless(plane->stride, (size_t)row_bytes)))
@@ -197,15 +194,18 @@ static nz_word *mark_strip(nz_workspace *space, const nz_job *job, nz_rect strip
     nz_colors colors = {.buffers = space->colors};
     uint8_t *kept = space->values + offset * rows.value_size, *unkept = space->unkept.bytes;
 
-    rows.tested = rows.values =
-        rule->load == NZ_LOAD_CLASS
-            ? load_classes(space, job, strip, kept)
-            : nz_load_samples(job, strip, &colors, rule->emits_signal ? unkept : kept);
+    bool is_local = rule->reference == NZ_REFERENCE_LOCAL;
+    if (rule->load == NZ_LOAD_CLASS)
+        rows.values = load_classes(space, job, strip, kept);
+    else if (!is_local || !rule->emits_signal)
+        rows.values = nz_load_samples(job, strip, &colors, rule->emits_signal ? unkept : kept);
+    rows.tested = rows.values;
     if (rule->reference != NZ_REFERENCE_NONE) {
         uint8_t *signals = rule->emits_signal ? kept : unkept;
-        nz_signal(job, strip, rows.values, signals, space->spare.bytes);
-        rows.tested = signals;
-        rows.values = rule->emits_signal ? signals : rows.values;
+        if (!is_local)
+            nz_signal(job, strip, rows.values, signals, space->spare.bytes);
+        rows.tested = is_local ? nz_load(&job->backdrop, strip, 0, signals) : signals;
+        rows.values = rule->emits_signal ? rows.tested : rows.values;
     }
     if (labels && !job->mask.first && can_screen(job)) {
         rows.mask = labels;

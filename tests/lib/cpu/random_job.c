@@ -2,6 +2,7 @@
 
 #include "guarded.h"
 #include "lib/cpu/passes.h"
+#include "lib/cpu/stages.h"
 #include "lib/rule/pixel.h"
 #include "lib/rule/rule.h"
 
@@ -196,10 +197,10 @@ static void add_color(nz_job *job, uint32_t per_mille)
         job->color[i] = random_plane(rule, rule->type, rule->is_yuv && i > 0, per_mille);
 }
 
-static void add_reference(nz_job *job, uint32_t per_mille)
+static void add_reference_of(nz_job *job, uint32_t per_mille, uint32_t reference)
 {
     nz_rule *rule = &job->rule;
-    rule->reference = (uint8_t)(1 + random_below(rule->type <= NZ_U16 ? 5 : 3));
+    rule->reference = (uint8_t)reference;
     rule->polarity = (uint8_t)random_below(3);
     rule->emits_signal = one_in(2);
     rule->adapt_fixed = (uint32_t)PICK(0, 1, 2048, 12345, 32767, 32768, 32769, 43691, 65535, 65536);
@@ -212,7 +213,7 @@ static void add_reference(nz_job *job, uint32_t per_mille)
     if (rule->reference == NZ_REFERENCE_LOCAL) {
         int32_t size = (int32_t)nz_type_size(rule->type);
         rule->window = (uint8_t)(3 + 2 * random_below(one_in(2) ? 8 : 31));
-        job->means = guarded_bytes(pixels * size, one_in(2));
+        job->means = guarded_bytes(pixels * size + nz_local_probes_bytes(rule), one_in(2));
         job->backdrop = (nz_plane){job->means, (int64_t)rule->width * size, size, rule->type};
         return;
     }
@@ -227,6 +228,11 @@ static void add_reference(nz_job *job, uint32_t per_mille)
     }
     job->priming = one_in(8);
     rule->follows_exposure = rule->type <= NZ_U16 && one_in(2);
+}
+
+static void add_reference(nz_job *job, uint32_t per_mille)
+{
+    add_reference_of(job, per_mille, 1 + random_below(job->rule.type <= NZ_U16 ? 5 : 3));
 }
 
 static nz_rect random_roi(uint32_t width, uint32_t height)
@@ -322,7 +328,8 @@ static void place_format(nz_job *job, const nz_format *format)
 {
     for (unsigned index = 0; index < 3; index++) {
         size_t first = SIZE_MAX, end = 0, rows = nz_format_rows(format, index, job->rule.height);
-        size_t stride = nz_format_row_bytes(format, index, job->rule.width) + random_below(3);
+        size_t stride =
+            nz_format_row_bytes(format, index, job->rule.width) + (size_t)PICK(0, 0, 1, 2);
         for (const nz_component *c = format->components; c < format->components + 3; c++) {
             size_t last = c->offset + (size_t)((job->rule.width - 1) >> c->x_shift) * c->step;
             first = c->plane == index && c->offset < first ? c->offset : first;
@@ -360,6 +367,41 @@ nz_job color_job(const nz_format *format, uint32_t width, uint32_t height)
     job.rule.keeps_strongest = one_in(6);
     if (one_in(4))
         job.mask = random_table(&job.rule, NZ_U8);
+    return job;
+}
+
+/* A low sigma keeps enough points to show a wrong signal or bound. */
+static void add_sigma_and_mask(nz_job *job)
+{
+    job->rule.range = (nz_range){0, largest_of(job->rule.type)};
+    job->rule.sigma_gain = one_in(3) ? 0 : 1 + random_below(6000);
+    if (one_in(2))
+        job->rule.roi = random_roi(job->rule.width, job->rule.height);
+    if (one_in(3))
+        job->mask = random_table(&job->rule, NZ_U8);
+}
+
+nz_job channel_job(const nz_format *format, uint32_t width, uint32_t height)
+{
+    nz_job job = empty_job(width, height, NZ_U8);
+    place_format(&job, format);
+    choose_color_rule(&job, format->family == NZ_FAMILY_YUV);
+    job.rule.tests_color = false;
+    job.rule.load = (uint8_t)(one_in(2) ? NZ_LOAD_MAX : one_in(4) ? random_below(3) : NZ_LOAD_LUMA);
+    job.stored = (nz_plane){0};
+    choose_classes(&job.rule);
+    if (one_in(2))
+        add_reference(&job, 1000);
+    add_sigma_and_mask(&job);
+    return job;
+}
+
+nz_job local_job(uint32_t width, uint32_t height)
+{
+    nz_job job = plain_job(width, height, one_in(2) ? NZ_U8 : NZ_U16, 1000);
+    job.rule.shift = (uint8_t)PICK(0, 0, 1, 7);
+    add_reference_of(&job, 1000, NZ_REFERENCE_LOCAL);
+    add_sigma_and_mask(&job);
     return job;
 }
 

@@ -21,6 +21,9 @@ nz_job random_job(uint32_t width, uint32_t height);
 nz_job table_job(uint32_t width, uint32_t height, uint32_t variant);
 /* Classes, or a test of colour, on a frame of an 8-bit format. */
 nz_job color_job(const nz_format *format, uint32_t width, uint32_t height);
+/* One channel of a format of bytes, with no test of colour. */
+nz_job channel_job(const nz_format *format, uint32_t width, uint32_t height);
+nz_job local_job(uint32_t width, uint32_t height);
 /* Gives a job with 8-bit colours one of the real matrices, and any such rule. */
 void choose_color_rule(nz_job *job, bool is_yuv);
 

@@ -183,6 +183,54 @@ static void colour_in_every_format_of_bytes(void **state)
     }
 }
 
+static void channels_of_every_format_of_bytes(void **state)
+{
+    (void)state;
+    for (uint32_t seed = 0; nz_format_name(seed / 12 / effort()); seed++) {
+        const nz_format *format = nz_format_find(nz_format_name(seed / 12 / effort()));
+        if (format->family == NZ_FAMILY_GREY || format->type != NZ_SAMPLE_UINT8)
+            continue;
+        seed_random(seed);
+        uint32_t width = 1 + random_below(seed % 3 ? 140 : 2200);
+        check(channel_job(format, width, 1 + (seed % 6 ? random_below(4) : 24000 / width)), 1,
+              seed);
+    }
+}
+
+/* Luma's weights are split up, in another way for each instruction set. */
+static void luma_of_every_colour(void **state)
+{
+    (void)state;
+    static uint8_t pixels[65536][3], lumas[65536];
+    nz_job job = {.rule = {65536, 1, {0, 0, 65536, 1}, {0, 255}, NZ_U8, NZ_LOAD_LUMA, .depth = 8},
+                  .values = lumas,
+                  .capacity = 65536};
+    for (size_t i = 0; i < 3; i++)
+        job.color[i] = (nz_plane){&pixels[0][i], sizeof pixels, 3, NZ_U8};
+    nz_cpu *cpu = start_cpu(&job, 1, avx512);
+    for (int32_t blue = 0; blue<256; blue += effort()> 1 ? 1 : 15) {
+        for (int32_t i = 0; i < 65536; i++)
+            memcpy(pixels[i], (uint8_t[]){(uint8_t)i, (uint8_t)(i >> 8), (uint8_t)blue}, 3);
+        assert_int_equal(nz_cpu_run(cpu, &job).total, 65536);
+        for (int32_t i = 0; i < 65536; i++)
+            if (lumas[i] != nz_channel_of(NZ_LOAD_LUMA, (nz_rgb){{i & 255, i >> 8, blue}}))
+                fail_msg("red %d, green %d, blue %d", i & 255, i >> 8, blue);
+    }
+    nz_cpu_destroy(cpu);
+    guarded_free_all();
+}
+
+/* Wide enough for several bands, and tall enough for sigma to space its probes. */
+static void local_means_in_bands(void **state)
+{
+    (void)state;
+    for (uint32_t seed = 0; seed < 32 * effort(); seed++) {
+        seed_random(seed);
+        uint32_t width = 1900 + random_below(400);
+        check(local_job(width, seed % 8 ? 12 : 70), seed % 8 ? 1 : 2, seed);
+    }
+}
+
 /*
  * Every level of one key at a time, by arithmetic and then by its entry. From an effort of 64,
  * that is all 2^24 colours under each rule.
@@ -280,6 +328,9 @@ int main(void)
         cmocka_unit_test(every_saturation_and_hue_divisor),
         cmocka_unit_test(every_mix_of_tables),
         cmocka_unit_test(colour_in_every_format_of_bytes),
+        cmocka_unit_test(channels_of_every_format_of_bytes),
+        cmocka_unit_test(luma_of_every_colour),
+        cmocka_unit_test(local_means_in_bands),
         cmocka_unit_test(every_level_of_an_entry),
         cmocka_unit_test(a_new_feature_is_left_to_the_reference),
         cmocka_unit_test(the_longest_array),
