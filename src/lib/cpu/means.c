@@ -61,6 +61,17 @@ NZ_INLINE nz_vector phase_of(nz_vector samples, uint32_t phase, kind k)
     return phase == k.phases - 1 ? low : low & nz_splat(nz_white(k.size), k.sum_size);
 }
 
+/* They start as a ramp that rises by half the area in a window, which rounds the means. */
+NZ_INLINE void start_sums(const band *b, kind k)
+{
+    uint32_t window = b->job->rule.window, inverse = window;
+    for (int i = 0; i < 4; i++) /* Newton's method, modulo 2^32 */
+        inverse *= 2 - window * inverse;
+    uint32_t step = b->area.value / 2 * inverse;
+    for (ptrdiff_t column = -1; column < (ptrdiff_t)b->row.width; column++)
+        nz_write(sum_at(b->sums, column, k), 0, k.sum_size, (uint32_t)(column + 1) * step);
+}
+
 /* `before` is the change of the sum before this line. It returns that of the line's last. */
 NZ_INLINE nz_vector move_line_down(uint8_t *sums, const uint8_t *gained, const uint8_t *lost,
                                    nz_vector before, kind k)
@@ -120,6 +131,8 @@ typedef struct windows {
     const uint8_t *starts[MOST_PHASES], *ends[MOST_PHASES];
     nz_divisor area;
     nz_signs signs;
+    uint8_t *distances;
+    size_t stride; /* of the signals */
 } windows;
 
 NZ_INLINE nz_vector means_at(const windows *w, size_t at, kind k)
@@ -128,46 +141,59 @@ NZ_INLINE nz_vector means_at(const windows *w, size_t at, kind k)
     for (uint32_t phase = 0; phase < k.phases; phase++) {
         nz_vector total =
             minus(nz_vector_at(w->ends[phase] + at, 0), nz_vector_at(w->starts[phase] + at, 0), k);
-        total = nz_sum(total, nz_splat(w->area.value / 2, k.sum_size), k.sum_size);
         nz_vector top = nz_high_product(total, nz_splat(w->area.magic, k.sum_size), k.sum_size);
         means |= (nz_u32s)shifted_down(top, w->area.shift - 1, k) << 8 * k.size * phase;
     }
     return (nz_vector)means;
 }
 
-NZ_INLINE void subtract_line(const windows *w, size_t at, const uint8_t *samples, uint8_t *signals,
-                             uint8_t *distances, kind k)
+/* `first` is the bytes before them in the row. A one-sided `polarity` leaves no distances. */
+NZ_INLINE void subtract_lines(const windows *w, size_t first, size_t bytes, const uint8_t *samples,
+                              uint8_t *signals, uint32_t polarity, kind k)
 {
-    for (size_t i = 0; i < NZ_LINE_VECTORS; i++) {
-        nz_vector sample = nz_vector_at(samples, i);
-        nz_vector mean = means_at(w, at + i * NZ_VECTOR_BYTES, k);
-        nz_vector above = nz_excess(sample, mean, k.size), below = nz_excess(mean, sample, k.size);
-        nz_store_vector(signals, i, (above & w->signs.brighter) | (below & w->signs.darker));
-        nz_store_vector(distances + at, i, above | below);
+    nz_signs signs = polarity == NZ_POLARITY_BOTH ? w->signs : nz_signs_of(polarity);
+    for (size_t at = 0; at < bytes; at += NZ_LINE_BYTES) {
+        __builtin_prefetch(signals + at + w->stride, 1);
+        for (size_t i = 0; i < NZ_LINE_VECTORS; i++) {
+            nz_vector sample = nz_vector_at(samples + at, i);
+            nz_vector mean = means_at(w, first + at + i * NZ_VECTOR_BYTES, k);
+            nz_vector above = nz_excess(sample, mean, k.size);
+            nz_vector below = nz_excess(mean, sample, k.size);
+            nz_store_vector(signals + at, i, (above & signs.brighter) | (below & signs.darker));
+            if (polarity == NZ_POLARITY_BOTH)
+                nz_store_vector(w->distances + first + at, i, above | below);
+        }
     }
+}
+
+NZ_INLINE bool has_probes(const nz_rule *rule, uint32_t y)
+{
+    return rule->sigma_gain && (y - rule->roi.y) % (1U << nz_probe_shift(rule)) == 0;
 }
 
 NZ_INLINE void subtract_means(const band *b, const uint8_t *row, uint32_t y, kind k)
 {
     const nz_rule *rule = &b->job->rule;
     ptrdiff_t first = b->cell.x - b->row.x, reach = rule->window / 2;
-    windows w = {.area = b->area, .signs = nz_signs_of(rule->polarity)};
+    size_t stride = (size_t)rule->width * k.size, bytes = (size_t)b->cell.width * k.size;
+    windows w = {{0}, {0}, b->area, nz_signs_of(rule->polarity), b->distances, stride};
     for (uint32_t phase = 0; phase < k.phases; phase++) {
         w.starts[phase] = sum_at(b->sums, first + phase - reach - 1, k);
         w.ends[phase] = sum_at(b->sums, first + phase + reach, k);
     }
     const uint8_t *samples = row + first * k.size;
-    size_t stride = (size_t)rule->width * k.size, bytes = (size_t)b->cell.width * k.size, at = 0;
     uint8_t *signals = b->job->means + y * stride + (size_t)b->cell.x * k.size;
-    uint8_t *distances = b->distances;
-    for (; at + NZ_LINE_BYTES <= bytes; at += NZ_LINE_BYTES) {
-        __builtin_prefetch(signals + at + stride, 1);
-        subtract_line(&w, at, samples + at, signals + at, distances, k);
-    }
+    size_t at = bytes / NZ_LINE_BYTES * NZ_LINE_BYTES;
+    if (has_probes(rule, y) || rule->polarity == NZ_POLARITY_BOTH)
+        subtract_lines(&w, 0, at, samples, signals, NZ_POLARITY_BOTH, k);
+    else if (rule->polarity == NZ_POLARITY_BRIGHTER)
+        subtract_lines(&w, 0, at, samples, signals, NZ_POLARITY_BRIGHTER, k);
+    else
+        subtract_lines(&w, 0, at, samples, signals, NZ_POLARITY_DARKER, k);
     if (at < bytes) {
         uint8_t end[NZ_LINE_BYTES] = {0};
         memcpy(end, samples + at, bytes - at);
-        subtract_line(&w, at, end, end, distances, k);
+        subtract_lines(&w, at, NZ_LINE_BYTES, end, end, NZ_POLARITY_BOTH, k);
         memcpy(signals + at, end, bytes - at);
     }
 }
@@ -177,7 +203,7 @@ static void save_probes(const band *b, uint32_t y)
 {
     const nz_rule *rule = &b->job->rule;
     uint32_t shift = nz_probe_shift(rule), size = nz_type_size(rule->type);
-    if (!rule->sigma_gain || (y - rule->roi.y) % (1U << shift))
+    if (!has_probes(rule, y))
         return;
     nz_plane probes = {b->distances, 0, (int32_t)(size << shift), rule->type};
     nz_rect row = {0, 0, ((b->cell.width - 1) >> shift) + 1, 1};
@@ -192,9 +218,7 @@ NZ_INLINE void find_in_band(const band *b, kind k)
     const nz_job *job = b->job;
     uint32_t window = job->rule.window, slots = window + 1;
     size_t pitch = RING_BYTES / slots / NZ_LINE_BYTES * NZ_LINE_BYTES;
-    for (uint32_t phase = 0; phase < k.phases; phase++)
-        memset(sum_at(b->sums, (ptrdiff_t)phase - MARGIN, k), 0,
-               (size_t)(MARGIN + b->row.width) * k.size + NZ_LINE_BYTES);
+    start_sums(b, k);
     const uint8_t *zeros = memset(b->distances, 0, (size_t)b->row.width * k.size);
     const uint8_t *rows[NZ_MOST_WINDOW + 1];
     nz_rect row = b->row;

@@ -1,6 +1,7 @@
 /* The counts from which sigma finds a frame's noise, and follow-exposure its gain. */
 #include "lib/cpu/grid.h"
 #include "lib/cpu/routes.h"
+#include "lib/cpu/simd.h"
 #include "lib/cpu/stages.h"
 
 #define RUN_PROBES 512
@@ -119,11 +120,55 @@ static void bin_loaded_run(const nz_job *job, binning how, nz_rect run, nz_strip
         leave_out_masked(job, run, spacing, buffers[0].bytes, bins);
 }
 
+static uint32_t count_below(const uint8_t *bytes, size_t count, uint32_t limit)
+{
+    uint32_t below = 0;
+    size_t at = 0;
+    while (at + NZ_LINE_BYTES <= count) {
+        nz_vector lanes = {0};
+        for (int line = 0; line < 255 / NZ_LINE_VECTORS && at + NZ_LINE_BYTES <= count;
+             line++, at += NZ_LINE_BYTES)
+            for (size_t i = 0; i < NZ_LINE_VECTORS; i++)
+                lanes -= (nz_vector)(nz_vector_at(bytes + at, i) <= nz_splat(limit - 1, 1));
+        for (size_t i = 0; i < NZ_VECTOR_BYTES; i++)
+            below += lanes[i];
+    }
+    for (; at < count; at++)
+        below += bytes[at] < limit;
+    return below;
+}
+
+/*
+ * Only the median's bin must be exact, so bytes on either side of it go to the end bins. Comparing
+ * them eight times is quicker than tallying them once.
+ */
+static void bisect_bytes(const uint8_t *bytes, uint32_t count, uint32_t *bins)
+{
+    uint32_t median = 0, below = 0, up_to = count;
+    for (uint32_t bit = NZ_BINS / 2; bit > 0; bit /= 2) {
+        uint32_t found = count_below(bytes, count, median + bit);
+        if (found > (count - 1) / 2) {
+            up_to = found;
+        } else {
+            median += bit;
+            below = found;
+        }
+    }
+    bins[0] += below;
+    bins[median] += up_to - below;
+    bins[NZ_BINS - 1] += count - up_to;
+}
+
 void nz_count_probes(const nz_job *job, const nz_gauge *gauge, nz_pass pass,
                      nz_strip_buffer *buffers, uint32_t *bins)
 {
     nz_rect roi = job->rule.roi;
     uint32_t shift = nz_probe_shift(&job->rule), across = ((roi.width - 1) >> shift) + 1;
+    if (job->rule.reference == NZ_REFERENCE_LOCAL && job->rule.type == NZ_U8 && !job->mask.first) {
+        bisect_bytes(nz_local_probe_address(job, roi.x, roi.y),
+                     across * (((roi.height - 1) >> shift) + 1), bins);
+        return;
+    }
     bool can_load = can_load_probes(job);
     binning how = {
         .middle = (uint16_t)(pass.sought == NZ_SEEK_MEDIAN ? 0 : gauge->found[NZ_SEEK_MEDIAN]),
