@@ -149,6 +149,42 @@ static void mix_bytes(const nz_job *job, nz_rect strip, nz_colors *colors, uint8
     }
 }
 
+/* Y adds the same to red, green and blue, so a pair's U and V settle which is the largest. */
+static void largest_of_pairs(nz_yuv_matrix m, const uint8_t *restrict lumas,
+                             const uint8_t *restrict us, const uint8_t *restrict vs,
+                             uint8_t *restrict to, size_t pairs)
+{
+    int32_t base = (1 << (m.fraction_bits - 1)) - m.black * m.y_gain;
+    for (size_t i = 0; i < pairs; i++) {
+        int32_t u = us[i] - m.middle, v = vs[i] - m.middle;
+        int32_t most =
+            nz_larger(nz_larger(m.red_v * v, m.blue_u * u), -m.green_u * u - m.green_v * v);
+        for (size_t j = 0; j < 2; j++) {
+            int16_t level =
+                (int16_t)((lumas[2 * i + j] * m.y_gain + base + most) >> m.fraction_bits);
+            int16_t floored = level > 0 ? level : 0;
+            to[2 * i + j] = (uint8_t)(floored < 255 ? floored : 255);
+        }
+    }
+}
+
+static void load_largest_of_pairs(const nz_job *job, nz_rect strip, nz_colors *colors,
+                                  uint8_t *buffer)
+{
+    colors->loaded = false; /* since its buffers are borrowed */
+    for (uint32_t y = strip.y; y < strip.y + strip.height; y++, buffer += strip.width) {
+        const uint8_t *parts[3];
+        for (size_t i = 0; i < 3; i++) {
+            nz_plane plane = job->color[i];
+            nz_rect row = {strip.x >> plane.x_shift, y >> plane.y_shift,
+                           strip.width >> plane.x_shift, 1};
+            plane.x_shift = plane.y_shift = 0;
+            parts[i] = nz_load(&plane, row, 0, colors->buffers[i].bytes);
+        }
+        largest_of_pairs(job->rule.yuv, parts[0], parts[1], parts[2], buffer, strip.width / 2);
+    }
+}
+
 const uint8_t *nz_load_samples(const nz_job *job, nz_rect strip, nz_colors *colors, uint8_t *buffer)
 {
     const nz_rule *rule = &job->rule;
@@ -159,6 +195,12 @@ const uint8_t *nz_load_samples(const nz_job *job, nz_rect strip, nz_colors *colo
 
     if (rule->type == NZ_U8 && !rule->is_yuv && !rule->shift) {
         mix_bytes(job, strip, colors, buffer);
+        return buffer;
+    }
+    bool has_pairs = job->color[1].x_shift == 1 && job->color[2].x_shift == 1 &&
+                     (strip.x | strip.width) % 2 == 0;
+    if (rule->type == NZ_U8 && rule->load == NZ_LOAD_MAX && has_pairs && !rule->shift) {
+        load_largest_of_pairs(job, strip, colors, buffer);
         return buffer;
     }
     size_t count = nz_pixels_in(strip);
@@ -173,6 +215,28 @@ const uint8_t *nz_load_samples(const nz_job *job, nz_rect strip, nz_colors *colo
             any_channel_of_block(rule, &block, buffer + 2 * first, 2);
     }
     return buffer;
+}
+
+void nz_load_marked(const nz_job *job, uint32_t x, uint32_t y, uint64_t bits,
+                    uint8_t *restrict samples)
+{
+    const nz_rule *rule = &job->rule, bytes = {.depth = 8, .yuv = rule->yuv};
+    const nz_plane *c = job->color;
+    const uint8_t *rows[3];
+    for (size_t i = 0; i < 3; i++)
+        rows[i] = nz_plane_address(&c[i], 0, y);
+    for (; bits; bits &= bits - 1) {
+        uint32_t place = (uint32_t)nz_lowest_bit(bits);
+        nz_rgb rgb;
+        for (size_t i = 0; i < 3; i++)
+            rgb.channel[i] = rows[i][(int64_t)((x + place) >> c[i].x_shift) * c[i].step];
+        if (rule->is_yuv)
+            rgb = nz_yuv_to_rgb(&bytes, rgb.channel[0], rgb.channel[1], rgb.channel[2]);
+        uint32_t sample = rule->load == NZ_LOAD_STORED
+                              ? *nz_plane_address(&job->stored, x + place, y)
+                              : nz_channel_of(rule->load, rgb);
+        samples[place] = (uint8_t)(sample >> rule->shift);
+    }
 }
 
 /* The two reciprocals of nz_hsv_ratio(). A divisor of 0 comes with a numerator of 0. */

@@ -97,6 +97,9 @@ typedef struct nz_colors {
 const uint8_t *nz_load_samples(const nz_job *job, nz_rect strip, nz_colors *colors,
                                uint8_t *buffer);
 
+/* The same, for bytes, but only where the word of pixels from (x, y) has its `bits`. */
+void nz_load_marked(const nz_job *job, uint32_t x, uint32_t y, uint64_t bits, uint8_t *samples);
+
 /*
  * Sets a byte a pixel to its class, by arithmetic, for a word of pixels or more. If `wanted` is
  * set, it may pass over those whose byte there is 0.

@@ -9,6 +9,8 @@
 #define LONG_ROW_BYTES 1024
 /* Screened words this close are marked together, since starting afresh would cost more. */
 #define STRETCH_GAP_PIXELS (2 * NZ_WORD_PIXELS)
+/* Starting costs as much as testing this many pixels one by one. */
+#define STRETCH_START_PIXELS 12
 
 struct nz_workspace {
     union {
@@ -238,22 +240,52 @@ static nz_word *mark_strip(nz_workspace *space, const nz_job *job, nz_rect strip
     return nz_select(&rows, words);
 }
 
+/* Whether so many screened pixels are sooner tested one by one. Vectors gain least on YUV. */
+static bool has_few(const nz_job *job, nz_rect stretch, uint32_t points)
+{
+    bool converts = job->rule.is_yuv && job->rule.load != NZ_LOAD_STORED;
+    return points <= STRETCH_START_PIXELS + stretch.width / (converts ? 8 : 64);
+}
+
+/* Finishes the test of a screened word of row `y`, one pixel at a time. */
+static nz_word *mark_few(const nz_job *job, uint32_t x, uint32_t y, uint64_t bits, uint8_t *values,
+                         nz_word *words)
+{
+    nz_load_marked(job, x, y, bits, values);
+    for (uint64_t left = bits; left; left &= left - 1) {
+        uint32_t i = (uint32_t)__builtin_ctzll(left);
+        if (!nz_in_range(&job->rule.range, values[i]) || nz_is_masked_out(job, x + i, y))
+            bits ^= (uint64_t)1 << i;
+    }
+    return nz_append(words, bits, values, y * job->row_weight + x);
+}
+
 /* Marks only the stretches of each row in which some pixel has the colour. */
 static nz_word *mark_screened(nz_workspace *space, const nz_job *job, nz_rect strip, size_t offset,
                               const uint8_t *labels, nz_word *words)
 {
     nz_word found[NZ_STRIP_BYTES / NZ_WORD_PIXELS + 1];
-    nz_rows row = {NZ_U8, {.outside = true}, .width = strip.width, .height = 1};
-    for (uint32_t y = 0; y < strip.height; y++, offset += strip.width, labels += strip.width) {
+    nz_rows row = {NZ_U8,           {.outside = true},
+                   .value_size = 1, .width = strip.width,
+                   .height = 1,     .has_avx512 = space->marks.has_avx512};
+    for (uint32_t y = strip.y; y < strip.y + strip.height;
+         y++, offset += strip.width, labels += strip.width) {
         row.tested = row.values = row.upcoming = labels;
         const nz_word *end = nz_select(&row, found);
-        for (const nz_word *word = found; word < end; word++) {
+        for (const nz_word *first = found, *next = found; first < end; first = next) {
+            uint32_t points = 0;
+            do
+                points += (uint32_t)__builtin_popcountll(next++->bits);
+            while (next < end && next->coord - next[-1].coord <= STRETCH_GAP_PIXELS);
             /* A row's last word may start early, over pixels of the one before it. */
-            uint32_t x = (word->coord + NZ_WORD_PIXELS - 1) / NZ_WORD_PIXELS * NZ_WORD_PIXELS;
-            while (word + 1 < end && word[1].coord - word->coord <= STRETCH_GAP_PIXELS)
-                word++;
-            nz_rect stretch = {strip.x + x, strip.y + y, word->coord + NZ_WORD_PIXELS - x, 1};
-            words = mark_strip(space, job, stretch, offset + x, labels + x, words);
+            uint32_t x = (first->coord + NZ_WORD_PIXELS - 1) / NZ_WORD_PIXELS * NZ_WORD_PIXELS;
+            nz_rect stretch = {strip.x + x, y, next[-1].coord + NZ_WORD_PIXELS - x, 1};
+            if (!has_few(job, stretch, points))
+                words = mark_strip(space, job, stretch, offset + x, labels + x, words);
+            else
+                for (; first < next; first++)
+                    words = mark_few(job, strip.x + first->coord, y, first->bits,
+                                     space->values + offset + first->coord, words);
         }
     }
     return words;
