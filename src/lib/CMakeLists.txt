@@ -13,7 +13,8 @@ set(sources
   compactor/backends.c compactor/compact.c compactor/compactor.c compactor/counters.c
   compactor/hints.c compactor/lending.c compactor/live.c compactor/slots.c
   ids/spots.c ids/tracker.c
-  blobs/blobs.c blobs/largest.c blobs/rows.c blobs/runs.c blobs/shapes.c blobs/strongest_runs.c
+  blobs/blobs.c blobs/joining.c blobs/measuring.c blobs/order.c blobs/rows.c blobs/runs.c
+  blobs/shapes.c blobs/strongest_runs.c
   processor/blob_stages.c processor/change.c processor/planning.c processor/process.c
   processor/processor.c
   geometry/geometry.c
@@ -31,7 +32,7 @@ nz_embed_presets(sources)
 # the vectoriser, which distributions' -O2 leaves off.
 set(stages cpu/average.c cpu/avx512.c cpu/class_lookup.c cpu/class_table.c cpu/color.c cpu/load.c
            cpu/means.c cpu/probes.c cpu/refine.c cpu/scatter.c cpu/select.c cpu/shortlist.c
-           cpu/signal.c cpu/tile.c cpu/tiler.c)
+           cpu/signal.c cpu/edges.c cpu/tile.c cpu/tiler.c)
 set(tiles reductions/lattice_simd.c reductions/pairsum_simd.c)
 include(CheckSymbolExists)
 check_symbol_exists(__x86_64__ "" NZ_IS_X86_64)
@@ -47,6 +48,9 @@ if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug" AND NOT NZ_SANITIZE)
   set_property(SOURCE ${stages} ${tiles} geometry/geometry.c ids/spots.c
                APPEND_STRING PROPERTY COMPILE_FLAGS " -O3")
 endif()
+# Packing the fields of a run or a blob into vectors costs more instructions than it saves.
+set_property(SOURCE blobs/measuring.c cpu/edges.c APPEND_STRING PROPERTY COMPILE_FLAGS
+             " -fno-tree-slp-vectorize")
 set_property(SOURCE geometry/geometry.c ids/spots.c APPEND_STRING PROPERTY COMPILE_FLAGS 
              " -fno-math-errno -fno-trapping-math")
 

@@ -24,6 +24,7 @@ nz_unit_test(compactor/test_large.c BACKENDS EXCEPT gpusim LABELS large)
 nz_add_test(compactor/test_large.c CASE three_million ONLY gpusim
             COMMAND ${nz_program} three_million)
 nz_unit_test(processor/test_processor.c BACKENDS EXCEPT gpusim-orin gpusim-h100)
+nz_unit_test(processor/test_runs.c SOURCES samples.c)
 nz_unit_test(device_array/test_dlpack.c BACKENDS EXCEPT cpu)
 
 add_subdirectory(record)

@@ -12,11 +12,13 @@ void replay_add_viewer(replay_run *run, replay_viewer *viewer, replay_see *see)
     run->shows_pixels = true;
 }
 
-static void count_targets(replay_run *run, const nz_points *points, const nz_record *record)
+/* Asking for the list behind blobs costs the time to write it. */
+static void count_targets(replay_run *run, const nz_record *record)
 {
     const nz_blob_list *blobs = record->kind == NZ_RECORD_BLOBS ? &record->blobs : NULL;
-    bool has_classes = points->flags & NZ_POINTS_CLASSES;
-    for (uint32_t i = 0; has_classes && i < points->count; i++)
+    bool has_classes = (blobs ? blobs->flags : record->points.flags) & NZ_POINTS_CLASSES;
+    const nz_points *points = has_classes ? &nz_processor_list(run->processor)->points : NULL;
+    for (uint32_t i = 0; points && i < points->count; i++)
         run->class_points[(size_t)nz_list_value(points, i)]++;
     for (uint32_t i = 0; blobs && i < blobs->count; i++) {
         if (has_classes && blobs->classes)
@@ -28,23 +30,23 @@ static void count_targets(replay_run *run, const nz_points *points, const nz_rec
 
 bool replay_take(replay_run *run, const nz_image *frame, const nz_record *record, GError **error)
 {
-    const nz_record *list = nz_processor_list(run->processor);
     cli_say_hints(run->processor, run->is_first_look);
     run->writer_failed = run->writer && !nzio_writer_add(run->writer, record, error);
     if (run->writer_failed)
         return false;
 
-    const nz_points *points = &list->points;
-    count_targets(run, points, record);
-    run->size_changed |=
-        run->frames > 0 && (points->width != run->width || points->height != run->height);
-    run->width = points->width;
-    run->height = points->height;
-    run->pixels += (uint64_t)points->width * points->height;
+    bool has_blobs = record->kind == NZ_RECORD_BLOBS;
+    uint32_t width = has_blobs ? record->blobs.width : record->points.width;
+    uint32_t height = has_blobs ? record->blobs.height : record->points.height;
+    count_targets(run, record);
+    run->size_changed |= run->frames > 0 && (width != run->width || height != run->height);
+    run->width = width;
+    run->height = height;
+    run->pixels += (uint64_t)width * height;
 
     /* These come last, since one may process a frame again, which ends the records' life. */
     for (replay_viewer *viewer = run->viewers; viewer; viewer = viewer->next)
-        if (!viewer->see(viewer, frame, list, record, error))
+        if (!viewer->see(viewer, frame, nz_processor_list(run->processor), record, error))
             return false;
     run->frames++;
     return true;

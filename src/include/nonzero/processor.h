@@ -35,8 +35,11 @@ NZ_API nz_status nz_process(nz_processor *processor, const nz_image *frame, cons
 NZ_API nz_status nz_process_list(nz_processor *processor, const nz_record *list,
                                  const nz_record **record);
 
-/** The record of points behind the latest record, whatever its kind. It lasts as long. */
-NZ_API const nz_record *nz_processor_list(const nz_processor *processor);
+/**
+ * The record of points behind the latest record, whatever its kind. It lasts as long. Blobs are
+ * found without the points' coordinates where that is faster, and this call then writes them.
+ */
+NZ_API const nz_record *nz_processor_list(nz_processor *processor);
 
 /** nz_blobs_label(), for the latest record of blobs. */
 NZ_API nz_status nz_processor_label(nz_processor *processor, int32_t *labels, uint32_t count);

@@ -52,16 +52,20 @@ static void announce(nz_team *team)
     pthread_cond_broadcast(&team->progress);
 }
 
-uint32_t nz_team_take_turn(nz_member *member, uint32_t piece, uint32_t amount)
+uint32_t nz_team_await_turn(nz_member *member, uint32_t piece)
 {
     nz_team *team = member->team;
     if (await(team, &team->turn, 32, piece))
         member->late_turns++;
     else if (member->late_turns)
         member->late_turns = 0;
-    uint32_t before = (uint32_t)atomic_fetch_add(&team->turn, (1ULL << 32) + amount);
-    announce(team);
-    return before;
+    return (uint32_t)atomic_load(&team->turn);
+}
+
+void nz_team_end_turn(nz_member *member, uint32_t amount)
+{
+    atomic_fetch_add(&member->team->turn, (1ULL << 32) + amount);
+    announce(member->team);
 }
 
 uint32_t nz_team_claim_next(nz_member *member)

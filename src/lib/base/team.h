@@ -47,11 +47,13 @@ struct nz_team {
 int nz_team_start(nz_team *team, nz_member *members, uint32_t size);
 void nz_team_stop(nz_team *team);
 
-/* Runs every piece, starting them in order. Returns the sum given to nz_team_take_turn(). */
+/* Runs every piece, starting them in order. Returns the sum given to nz_team_end_turn(). */
 uint32_t nz_team_run(nz_team *team, nz_task *task, void *context, uint32_t piece_count);
 
-/* For every piece of a task or for none: adds `amount`, and returns the earlier pieces' sum. */
-uint32_t nz_team_take_turn(nz_member *member, uint32_t piece, uint32_t amount);
+/* For every piece of a task or for none: waits for the earlier pieces, and returns their sum. */
+uint32_t nz_team_await_turn(nz_member *member, uint32_t piece);
+/* Adds `amount` to the sum, and lets the next piece go on. */
+void nz_team_end_turn(nz_member *member, uint32_t amount);
 
 /* For a task: takes the member's next piece early, to prefetch it. It may be beyond the last. */
 uint32_t nz_team_claim_next(nz_member *member);

@@ -1,16 +1,14 @@
-/*
- * Connected components by union-find over runs. A blob's root is its earliest run, so blobs come
- * out in the order of their first pixels with no sort.
- */
+/* The blob finder: its plan, and the order of its passes. */
 #include "lib/blobs/blobs.h"
 
 #include "lib/base/error.h"
-#include "lib/blobs/largest.h"
-#include "lib/blobs/runs.h"
+#include "lib/blobs/joining.h"
+#include "lib/blobs/measuring.h"
+#include "lib/blobs/order.h"
 #include "lib/blobs/shapes.h"
 #include "lib/blobs/strongest_runs.h"
-#include "lib/blobs/weights.h"
 #include "lib/memory/arena.h"
+#include "lib/rule/pixel.h"
 #include "lib/settings/settings.h"
 
 #include <stdlib.h>
@@ -31,11 +29,11 @@ struct nz_blobs {
     uint32_t width, height;
     uint32_t max_runs, max_blobs;
     uint32_t gap;
-    uint32_t min_area, max_area;
+    nz_area_filter filter;
     uint32_t by_value; /* the setting's choice */
     bool splits_runs, joins_corners, puts_largest_first, has_shapes, is_by_row, has_ids;
     nz_tracker tracker;
-    uint32_t searched_runs; /* of the last search, or 0 if that failed */
+    nz_nodes nodes; /* of the last search; none if that failed */
 };
 
 static uint64_t least(uint64_t a, uint64_t b)
@@ -79,10 +77,12 @@ static nz_status make_plan(const nz_points *like, const nz_settings *settings, n
     blobs->max_blobs = (uint32_t)least(max_blobs, blobs->max_runs);
     uint64_t max_classes = blobs->by_value == NZ_BY_VALUE_FALSE ? 0 : blobs->max_blobs;
     uint64_t max_shapes = blobs->has_shapes ? blobs->max_blobs : 0;
+    uint64_t run_bytes = (uint64_t)blobs->max_runs * (sizeof(nz_run_ends) + 2 * sizeof(uint32_t)) +
+                         NZ_SPARE_RUNS * sizeof(nz_run_ends);
     blobs->arena = (nz_arena){
         .limit = nz_settings_integer(settings, NZ_KEY_MEMORY_LIMIT, 0),
         .remedy = "lower capacity or max-blobs",
-        .parts = {[PART_RUNS] = {"runs", NZ_MEMORY_HOST, 1, blobs->max_runs * sizeof(nz_node)},
+        .parts = {[PART_RUNS] = {"runs", NZ_MEMORY_HOST, 1, run_bytes},
                   [PART_BLOBS] = {"blobs", NZ_MEMORY_HOST, 1, blobs->max_blobs * sizeof(nz_blob)},
                   [PART_CLASSES] = {"classes", NZ_MEMORY_HOST, 1, max_classes * sizeof(int32_t)},
                   [PART_SHAPES] = {"shapes", NZ_MEMORY_HOST, 1, max_shapes * sizeof(nz_blob_shape)},
@@ -111,13 +111,17 @@ nz_status nz_blobs_create_for(const nz_points *list, const nz_settings *settings
     nz_status status = make_plan(list, settings, made);
     if (status == NZ_OK)
         status = nz_arena_allocate(&made->arena);
-    if (status == NZ_OK && made->has_ids)
-        made->tracker = nz_tracker_in(part_of(made, PART_TRACKS), made->max_blobs);
-    if (status == NZ_OK)
-        *blobs = made;
-    else
+    if (status != NZ_OK) {
         nz_blobs_destroy(made);
-    return status;
+        return status;
+    }
+    nz_run_ends *runs = part_of(made, PART_RUNS);
+    uint32_t *links = (void *)(runs + made->max_runs + NZ_SPARE_RUNS);
+    made->nodes = (nz_nodes){runs, {links}, {links + made->max_runs}};
+    if (made->has_ids)
+        made->tracker = nz_tracker_in(part_of(made, PART_TRACKS), made->max_blobs);
+    *blobs = made;
+    return NZ_OK;
 }
 
 nz_status nz_blobs_create(uint32_t width, uint32_t height, const nz_settings *settings,
@@ -160,8 +164,7 @@ nz_status nz_blobs_update(nz_blobs *blobs, const nz_settings *settings)
     blobs->gap = gap;
     blobs->joins_corners = nz_settings_integer(settings, NZ_KEY_CONNECTIVITY, 0) == 8;
     blobs->puts_largest_first = nz_settings_number(settings, NZ_KEY_ORDER) == NZ_ORDER_LARGEST;
-    blobs->min_area = min_area;
-    blobs->max_area = max_area;
+    blobs->filter = nz_area_filter_of(min_area, max_area);
     return NZ_OK;
 }
 
@@ -175,193 +178,56 @@ const nz_plan *nz_blobs_plan(const nz_blobs *blobs)
     return &blobs->arena.plan;
 }
 
-/* Halves the path on the way. */
-NZ_INLINE int32_t root_of(nz_node *nodes, int32_t index)
+static nz_status read_runs(const nz_blobs *blobs, nz_run_reader *reader, uint32_t *run_count)
 {
-    for (int32_t above; (above = nodes[index].link) >= 0; index = nodes[index].link)
-        if (nodes[above].link >= 0)
-            nodes[index].link = nodes[above].link;
-    return index;
-}
-
-/* Joins the blob of `other` to the one whose root is `root`, and returns the root of both. */
-NZ_INLINE int32_t join(nz_node *nodes, int32_t other, int32_t root)
-{
-    other = root_of(nodes, other);
-    if (other == root)
-        return root;
-    int32_t earlier = other < root ? other : root, later = other < root ? root : other;
-    nodes[earlier].link += nodes[later].link;
-    nodes[later].link = earlier;
-    return earlier;
-}
-
-/* Rises in row-major order, and leaves a gap between rows that no reach spans. */
-static int64_t place(uint32_t y, uint32_t x)
-{
-    return ((int64_t)y << 17) + x;
-}
-
-/*
- * Joins the newest run to those of its value that lie `up` rows higher, and within `reach`
- * sideways.
- * `*from` is the first run that can still matter so far up.
- */
-NZ_INLINE void join_upwards(nz_node *nodes, int32_t newest, uint32_t up, uint32_t reach,
-                            int32_t *from)
-{
-    const nz_node *run = &nodes[newest];
-    int64_t first = place(run->y, run->left) - place(up, reach);
-    int64_t last = place(run->y, run->right + reach) - place(up, 0);
-    int32_t other = *from, root = root_of(nodes, newest);
-    while (place(nodes[other].y, nodes[other].right) < first)
-        other++;
-    *from = other;
-    for (; other < newest && place(nodes[other].y, nodes[other].left) <= last; other++)
-        if (nodes[other].value == run->value)
-            root = join(nodes, other, root);
-}
-
-/* `cursors` has join_upwards()'s place for each number of rows up. */
-NZ_INLINE void join_runs(nz_node *nodes, int32_t first, int32_t end, uint32_t gap,
-                         bool joins_corners, int32_t *cursors)
-{
-    int32_t highest = cursors[gap + 1];
-    for (int32_t newest = first; newest < end; newest++) {
-        for (uint32_t up = 0; gap > 0 && up <= gap; up++)
-            join_upwards(nodes, newest, up, gap + 1, &cursors[up]);
-        join_upwards(nodes, newest, gap + 1, gap + joins_corners, &highest);
-    }
-    cursors[gap + 1] = highest;
-}
-
-static nz_status connect_runs(const nz_blobs *blobs, nz_run_reader *reader, uint32_t *node_count)
-{
-    nz_node *nodes = part_of(blobs, PART_RUNS);
-    int32_t cursors[NZ_MOST_GAP + 2] = {0}, made = 0;
-    uint32_t count, points = 0;
+    nz_run_ends *ends = blobs->nodes.runs;
+    uint32_t count, made = 0;
     do {
         nz_run runs[BATCH_RUNS];
-        const int32_t first = made;
         NZ_TRY(nz_runs_read(reader, runs, BATCH_RUNS, &count));
-        if (count > blobs->max_runs - (uint32_t)made)
+        if (count > blobs->max_runs - made)
             return nz_fail(
                 NZ_ERROR_LIMIT,
                 "the frame has more than the %u points planned for; raise capacity%s",
                 blobs->max_runs,
                 reader->is_by_value && !blobs->splits_runs ? ", or plan with by-value=true" : "");
-        for (const nz_run *run = runs; run < runs + count; run++) {
-            const uint32_t length = run->right - run->left + 1;
-            const double value =
-                reader->is_by_value
-                    ? nz_value_at(nz_run_values(reader, *run, points), reader->list.sample_type)
-                    : 0;
-            nodes[made++] =
-                (nz_node){{-(int32_t)length}, {(int32_t)value}, run->y, run->left, run->right};
-            points += length;
-        }
-        if (blobs->gap > 0)
-            join_runs(nodes, first, made, blobs->gap, blobs->joins_corners, cursors);
-        else if (!blobs->is_by_row)
-            join_runs(nodes, first, made, 0, blobs->joins_corners, cursors);
+        for (const nz_run *run = runs; run < runs + count; run++)
+            ends[made++] = (nz_run_ends){run->y * NZ_XY_ROW_WEIGHT + run->left,
+                                         run->y * NZ_XY_ROW_WEIGHT + run->right};
     } while (count);
-    *node_count = (uint32_t)made;
+    *run_count = made;
     return NZ_OK;
 }
 
-/* Until finish(), a blob's centroids hold moments. */
-NZ_INLINE void add_values(nz_blob *blob, const nz_node *run, nz_weights added, nz_sample_type type)
+static void read_values(nz_nodes nodes, const nz_run_reader *given)
 {
-    const bool is_higher = nz_is_higher(added.peak, blob->peak, type);
-    const uint16_t stays = (uint16_t)(is_higher - 1); /* A branch would often be mispredicted. */
-    blob->peak_x = (uint16_t)((blob->peak_x & stays) | (added.peak_x & ~stays));
-    blob->peak_y = (uint16_t)((blob->peak_y & stays) | (run->y & ~stays));
-    blob->peak = is_higher ? added.peak : blob->peak;
-    blob->x += added.moment;
-    blob->y += added.sum * run->y;
-    blob->sum += added.sum;
+    const nz_run_reader reader = *given;
+    for (uint32_t i = 0, points = 0; i < nodes.count; points += nz_run_length(nodes.runs[i++]))
+        nodes.values[i] = nz_read(nz_run_values(&reader, nz_run_between(nodes.runs[i]), points),
+                                  nz_type_size(reader.list.sample_type));
 }
 
-NZ_INLINE void add_places(nz_blob *blob, const nz_node *run)
+/* Returns how many pass the filter. */
+static uint32_t make_blobs(const nz_blobs *blobs, const nz_run_reader *reader)
 {
-    const uint32_t length = nz_node_length(run);
-    blob->plain_x += 0.5 * length * (run->left + run->right);
-    blob->plain_y += (double)length * run->y;
-    blob->left = run->left < blob->left ? run->left : blob->left;
-    blob->right = run->right > blob->right ? run->right : blob->right;
-    blob->bottom = run->y;
-}
-
-/* Noise makes many of these, and they need no sums and no finish(). */
-NZ_INLINE nz_blob lone_pixel(uint16_t x, uint16_t y, double value)
-{
-    return (nz_blob){.x = x,
-                     .y = y,
-                     .plain_x = x,
-                     .plain_y = y,
-                     .sum = 0 + value,
-                     .peak = value,
-                     .area = 1,
-                     .left = x,
-                     .top = y,
-                     .right = x,
-                     .bottom = y,
-                     .peak_x = x,
-                     .peak_y = y};
-}
-
-/* A blob of one value has had no sums taken, and so gets its plain centroid. */
-static void finish(nz_blob *blob, bool is_by_value)
-{
-    double x = blob->x / blob->sum, y = blob->y / blob->sum;
-    bool is_sound =
-        nz_is_on_pixels(x, blob->left, blob->right) && nz_is_on_pixels(y, blob->top, blob->bottom);
-    blob->sum = is_by_value ? blob->peak * blob->area : blob->sum;
-    blob->plain_x /= blob->area;
-    blob->plain_y /= blob->area;
-    blob->x = is_sound ? x : blob->plain_x;
-    blob->y = is_sound ? y : blob->plain_y;
-}
-
-/* Returns how many blobs pass the filter. */
-NZ_INLINE uint32_t measure(const nz_blobs *blobs, const nz_run_reader *reader, nz_sample_type type,
-                           bool is_by_value)
-{
-    nz_node *nodes = part_of(blobs, PART_RUNS);
-    nz_blob *found = part_of(blobs, PART_BLOBS);
-    uint32_t total = 0, points = 0;
-    for (nz_node *run = nodes, *end = nodes + blobs->searched_runs; run < end; run++) {
-        const uint8_t *values = nz_run_values(reader, (nz_run){run->y, run->left}, points);
-        const uint32_t area = nz_passing_area(run, blobs->min_area, blobs->max_area);
-        points += nz_node_length(run);
-        if (area == 0) {
-            run->slot = run->link >= 0 ? nodes[run->link].slot : NZ_LEFT_OUT;
-        } else {
-            run->slot = blobs->puts_largest_first ? run->rank : total;
-            total++;
-            if (run->slot < blobs->max_blobs && area == 1)
-                found[run->slot] = lone_pixel(run->left, run->y, nz_value_at(values, type));
-            else if (run->slot < blobs->max_blobs)
-                found[run->slot] = (nz_blob){.peak = nz_value_at(values, type),
-                                             .area = area,
-                                             .left = run->left,
-                                             .top = run->y,
-                                             .peak_x = run->left,
-                                             .peak_y = run->y};
-        }
-        if (run->slot >= blobs->max_blobs || area == 1)
-            continue;
-        nz_blob *blob = &found[run->slot];
-        add_places(blob, run);
-        if (is_by_value)
-            continue;
-        /* An image's reader counts no points, so its bytes too go one at a time. */
-        if (type == NZ_SAMPLE_UINT8 && run->left != run->right &&
-            points + NZ_VECTOR_BYTES <= reader->list.count)
-            add_values(blob, run, nz_weigh_bytes(run, values), type);
-        else
-            add_values(blob, run, nz_weigh_samples(run, values, reader->step, type), type);
+    const nz_nodes nodes = blobs->nodes;
+    nz_blob *items = part_of(blobs, PART_BLOBS);
+    nz_row_runs rows = {0};
+    if (blobs->is_by_row) {
+        nz_leave_runs_apart(nodes);
+        rows = nz_row_runs_of(reader, nodes);
+        nz_keep_strongest_runs(&rows, blobs->filter);
+    } else {
+        if (reader->is_by_value)
+            read_values(nodes, reader);
+        nz_join_runs(nodes, (nz_joining){blobs->gap, blobs->joins_corners, reader->is_by_value});
     }
+    /* The blobs' memory is idle until they are measured. */
+    uint32_t total = blobs->puts_largest_first
+                         ? nz_order_by_area(nodes, blobs->filter, (void *)items, blobs->max_blobs)
+                         : nz_order_by_place(nodes, blobs->filter);
+    nz_measure_blobs(nodes, reader, items, blobs->max_blobs);
+    nz_centre_runs(&rows, items, blobs->max_blobs);
     return total;
 }
 
@@ -376,13 +242,14 @@ static void add_columns(const nz_blobs *blobs, bool is_by_value, nz_blob_list *f
         found->classes = classes ? classes : (const int32_t *)&none;
     }
     if (blobs->has_shapes) {
-        nz_measure_shapes(part_of(blobs, PART_RUNS), blobs->searched_runs,
-                          part_of(blobs, PART_MOMENTS), shapes, found->count);
+        nz_measure_shapes(blobs->nodes, part_of(blobs, PART_MOMENTS), shapes, found->count);
         found->shapes = shapes ? shapes : &none;
     }
 }
 
-static nz_status find(nz_blobs *blobs, nz_run_reader *reader, nz_blob_list *found)
+/* `runs` may be NULL, or unwritten. They are then read. */
+static nz_status find(nz_blobs *blobs, nz_run_reader *reader, const nz_run_list *runs,
+                      nz_blob_list *found)
 {
     const nz_points *list = &reader->list;
     const bool is_by_value = goes_by_value(blobs, list->flags & NZ_POINTS_CLASSES);
@@ -393,31 +260,15 @@ static nz_status find(nz_blobs *blobs, nz_run_reader *reader, nz_blob_list *foun
         return nz_fail(NZ_ERROR_ARGUMENT, "by-value needs whole numbers, but the values are "
                                           "float32; store the labels as integers");
     reader->is_by_value = is_by_value;
-    NZ_TRY(connect_runs(blobs, reader, &blobs->searched_runs));
+    if (runs && runs->is_written)
+        blobs->nodes.count = runs->count;
+    else
+        NZ_TRY(read_runs(blobs, reader, &blobs->nodes.count));
 
-    nz_node *nodes = part_of(blobs, PART_RUNS);
-    nz_blob *items = part_of(blobs, PART_BLOBS);
-    nz_row_runs rows = {0};
-    if (blobs->is_by_row) {
-        rows = nz_row_runs_of(reader, nodes, blobs->searched_runs, is_by_value);
-        nz_keep_strongest_runs(&rows, blobs->min_area, blobs->max_area);
-    }
-    if (blobs->puts_largest_first) /* The blobs' memory is idle until they are measured. */
-        nz_rank_by_area(nodes, blobs->searched_runs, blobs->min_area, blobs->max_area,
-                        (void *)items, blobs->max_blobs);
-    uint32_t total = is_by_value ? measure(blobs, reader, list->sample_type, true)
-                     : list->sample_type == NZ_SAMPLE_UINT8
-                         ? measure(blobs, reader, NZ_SAMPLE_UINT8, false)
-                         : measure(blobs, reader, list->sample_type, false);
-
-    uint32_t count = (uint32_t)least(total, blobs->max_blobs);
-    for (uint32_t i = 0; i < count; i++)
-        if (items[i].area > 1)
-            finish(&items[i], is_by_value);
-    nz_centre_runs(&rows, items, count);
+    uint32_t total = make_blobs(blobs, reader), count = (uint32_t)least(total, blobs->max_blobs);
     bool is_truncated = total > count || list->total > list->count;
     *found = (nz_blob_list){
-        .items = items,
+        .items = part_of(blobs, PART_BLOBS),
         .count = count,
         .total = total,
         .width = list->width,
@@ -430,15 +281,28 @@ static nz_status find(nz_blobs *blobs, nz_run_reader *reader, nz_blob_list *foun
     return NZ_OK;
 }
 
+nz_run_list nz_blobs_lend_runs(nz_blobs *blobs, const nz_points *list)
+{
+    blobs->nodes.count = 0;
+    return (nz_run_list){blobs->nodes.runs,
+                         .is_by_value = goes_by_value(blobs, list->flags & NZ_POINTS_CLASSES)};
+}
+
+nz_status nz_blobs_find_in_runs(nz_blobs *blobs, const nz_points *list, const nz_run_list *runs,
+                                nz_blob_list *found)
+{
+    blobs->nodes.count = 0;
+    nz_run_reader reader;
+    NZ_TRY(nz_runs_of_list(list, &reader));
+    return find(blobs, &reader, runs, found);
+}
+
 nz_status nz_blobs_find(nz_blobs *blobs, const nz_points *list, nz_blob_list *found)
 {
     NZ_REQUIRE(blobs);
     NZ_REQUIRE(list);
     NZ_REQUIRE(found);
-    blobs->searched_runs = 0;
-    nz_run_reader reader;
-    NZ_TRY(nz_runs_of_list(list, &reader));
-    return find(blobs, &reader, found);
+    return nz_blobs_find_in_runs(blobs, list, NULL, found);
 }
 
 nz_status nz_blobs_find_in_image(nz_blobs *blobs, const nz_image *image, nz_blob_list *found)
@@ -446,27 +310,27 @@ nz_status nz_blobs_find_in_image(nz_blobs *blobs, const nz_image *image, nz_blob
     NZ_REQUIRE(blobs);
     NZ_REQUIRE(image);
     NZ_REQUIRE(found);
-    blobs->searched_runs = 0;
+    blobs->nodes.count = 0;
     nz_run_reader reader;
     NZ_TRY(nz_runs_of_image(image, &reader));
-    return find(blobs, &reader, found);
+    return find(blobs, &reader, NULL, found);
 }
 
 nz_status nz_blobs_label(const nz_blobs *blobs, int32_t *labels, uint32_t count)
 {
     NZ_REQUIRE(blobs);
-    const nz_node *nodes = part_of(blobs, PART_RUNS);
+    const nz_nodes nodes = blobs->nodes;
     uint32_t points = 0;
-    for (uint32_t i = 0; i < blobs->searched_runs; i++)
-        points += nz_node_length(&nodes[i]);
+    for (uint32_t i = 0; i < nodes.count; i++)
+        points += nz_run_length(nodes.runs[i]);
     if (count != points)
         return nz_fail(NZ_ERROR_ARGUMENT,
                        "%u labels are asked for, but the last search had %u points", count, points);
     if (count == 0)
         return NZ_OK;
     NZ_REQUIRE(labels);
-    for (uint32_t i = 0; i < blobs->searched_runs; i++)
-        for (uint32_t left = nz_node_length(&nodes[i]); left > 0; left--)
-            *labels++ = nodes[i].slot < blobs->max_blobs ? (int32_t)nodes[i].slot : -1;
+    for (uint32_t i = 0; i < nodes.count; i++)
+        for (uint32_t left = nz_run_length(nodes.runs[i]); left > 0; left--)
+            *labels++ = nodes.slots[i] < blobs->max_blobs ? (int32_t)nodes.slots[i] : -1;
     return NZ_OK;
 }

@@ -1,32 +1,36 @@
 /* A frame's runs, in row-major order, as the passes of a search for blobs share them. */
 #pragma once
 
-#include <stdint.h>
+#include "lib/rule/run_list.h"
 
 #define NZ_LEFT_OUT UINT32_MAX
-#define NZ_STRUCK_OUT INT32_MIN
 
-typedef struct nz_node {
+typedef struct nz_nodes {
+    nz_run_ends *runs;
     union {
-        /* An earlier run of the same blob. A root holds minus the blob's area, or NZ_STRUCK_OUT. */
-        int32_t link;
-        uint32_t slot; /* the blob's place in the result, or NZ_LEFT_OUT, once they are measured */
+        /* An earlier run of the same blob, or the run itself if it is the root: the earliest. */
+        uint32_t *links;
+        uint32_t *slots; /* once blobs are ordered, the place in the result, or NZ_LEFT_OUT */
     };
     union {
-        int32_t value; /* of every pixel with `by-value`, and otherwise 0, while runs are joined */
-        uint32_t rank; /* after that, a root's slot under `order=largest` */
+        uint32_t *values; /* with `by-value`, while runs are joined */
+        uint32_t *areas;  /* then a root's is its blob's; others have 0 */
     };
-    uint16_t y, left, right;
-} nz_node;
+    uint32_t count;
+} nz_nodes;
 
-static inline uint32_t nz_node_length(const nz_node *run)
+/* The limits on area, as one comparison. An area of 0 never passes. */
+typedef struct nz_area_filter {
+    uint32_t least, choices;
+} nz_area_filter;
+
+NZ_INLINE nz_area_filter nz_area_filter_of(uint32_t least, uint32_t most)
 {
-    return run->right - run->left + 1U;
+    least += least == 0;
+    return (nz_area_filter){least, most - least + 1};
 }
 
-/* The area of the blob that `run` is the root of, if that is within the limits; otherwise 0. */
-static inline uint32_t nz_passing_area(const nz_node *run, uint32_t least, uint32_t most)
+NZ_INLINE bool nz_area_passes(nz_area_filter filter, uint32_t area)
 {
-    const uint32_t area = run->link < 0 && run->link != NZ_STRUCK_OUT ? (uint32_t)-run->link : 0;
-    return area >= least && area <= most ? area : 0;
+    return area - filter.least < filter.choices;
 }

@@ -2,12 +2,18 @@
 #pragma once
 
 #include "lib/record/items.h"
+#include "lib/rule/run_list.h"
 
 #include <math.h>
 
 typedef struct nz_run {
     uint32_t y, left, right; /* inclusive */
 } nz_run;
+
+NZ_INLINE nz_run nz_run_between(nz_run_ends ends)
+{
+    return (nz_run){nz_row_of(ends.first), nz_column_of(ends.first), nz_column_of(ends.last)};
+}
 
 typedef struct nz_run_reader {
     nz_points list; /* of an image: its size and type, with `values` at its first sample */

@@ -11,5 +11,4 @@ typedef struct nz_moments {
 } nz_moments;
 
 /* Fills in the shapes of the first `count` slots. `moments` is scratch for as many. */
-void nz_measure_shapes(const nz_node *nodes, uint32_t node_count, nz_moments *moments,
-                       nz_blob_shape *shapes, uint32_t count);
+void nz_measure_shapes(nz_nodes nodes, nz_moments *moments, nz_blob_shape *shapes, uint32_t count);

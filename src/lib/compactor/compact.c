@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#define XY_ROW_WEIGHT 65536
-
 static bool is_on_device(const nz_image *image)
 {
     return image->shape.flags & NZ_SHAPE_ON_GPU;
@@ -62,7 +60,7 @@ static nz_job begin_job(nz_compactor *compactor, const nz_host_rule *host_rule, 
     job.min_map = compactor->tables[NZ_TABLE_MIN_MAP];
     job.backdrop = compactor->tables[NZ_TABLE_BACKDROP];
     job.priming = restart && nz_has_history(&job.rule);
-    job.row_weight = compactor->spec.coords == NZ_COORDS_XY ? XY_ROW_WEIGHT : job.rule.width;
+    job.row_weight = compactor->spec.coords == NZ_COORDS_XY ? NZ_XY_ROW_WEIGHT : job.rule.width;
     job.capacity = compactor->spec.capacity;
 
     const nz_part *means = &compactor->arena.parts[NZ_PART_MEANS];
@@ -138,9 +136,10 @@ void nz_compactor_land(nz_compactor *compactor)
     list->slot.in_flight = false;
 }
 
-static nz_status submit(nz_compactor *compactor, const nz_image *image, nz_list *list)
+static nz_status submit(nz_compactor *compactor, const nz_image *image, nz_list *list,
+                        nz_run_list *runs)
 {
-    nz_job_buffers buffers = {.image = image, .list = &list->slot.block};
+    nz_job_buffers buffers = {.image = image, .list = &list->slot.block, .runs = runs};
     nz_host_rule host_rule = live_rule(compactor);
     NZ_TRY(view_image(compactor, &host_rule, image, &buffers.view));
     nz_slot *frame =
@@ -172,7 +171,8 @@ static nz_status submit(nz_compactor *compactor, const nz_image *image, nz_list 
     return NZ_OK;
 }
 
-nz_status nz_submit(nz_compactor *compactor, const nz_image *image, nz_list *list)
+nz_status nz_submit_for_runs(nz_compactor *compactor, const nz_image *image, nz_list *list,
+                             nz_run_list *runs)
 {
     NZ_REQUIRE(compactor);
     NZ_REQUIRE(image);
@@ -182,11 +182,28 @@ nz_status nz_submit(nz_compactor *compactor, const nz_image *image, nz_list *lis
     pthread_mutex_lock(&compactor->work);
     nz_compactor_land(compactor);
     nz_list_clear(list);
-    nz_status status = submit(compactor, image, list);
+    nz_status status = submit(compactor, image, list, runs);
     if (status != NZ_OK)
         fail_list(list, status);
     pthread_mutex_unlock(&compactor->work);
     return status;
+}
+
+nz_status nz_submit(nz_compactor *compactor, const nz_image *image, nz_list *list)
+{
+    return nz_submit_for_runs(compactor, image, list, NULL);
+}
+
+void nz_list_fill_coords(nz_list *list, const nz_run_list *runs)
+{
+    const nz_points *points = &list->points;
+    uint32_t *coords = (void *)points->coords;
+    uint32_t row_weight = points->coords_type == NZ_COORDS_XY ? NZ_XY_ROW_WEIGHT : points->width;
+    for (const nz_run_ends *run = runs->ends; run < runs->ends + runs->count; run++) {
+        uint32_t coord = nz_row_of(run->first) * row_weight + nz_column_of(run->first);
+        for (uint32_t left = nz_run_length(*run); left > 0; left--)
+            *coords++ = coord++;
+    }
 }
 
 nz_status nz_wait(nz_list *list)

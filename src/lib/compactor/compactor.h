@@ -75,8 +75,13 @@ void nz_slots_destroy(nz_compactor *compactor);
 nz_slot *nz_slots_find_frame(nz_compactor *compactor, nz_extent extent);
 void nz_list_clear(nz_list *list);
 
-/* compact.c: finishes the frame in flight, if any. Needs `work`. */
+/* compact.c */
+/* Finishes the frame in flight, if any. Needs `work`. */
 void nz_compactor_land(nz_compactor *compactor);
+/* nz_submit(), but the back end may write `runs`, if set, and leave the coordinates for later. */
+nz_status nz_submit_for_runs(nz_compactor *compactor, const nz_image *image, nz_list *list,
+                             nz_run_list *runs);
+void nz_list_fill_coords(nz_list *list, const nz_run_list *runs);
 
 /* The plane that one of the plan's blocks holds, with no padding. */
 static inline nz_plane nz_plane_in_block(const nz_spec *spec, const nz_block *block, unsigned type)

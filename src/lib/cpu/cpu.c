@@ -235,7 +235,9 @@ static nz_status import_in_place(NZ_UNUSED void *self, nz_job_buffers *buffers)
 
 static nz_status run_at_once(void *self, const nz_job *job, nz_job_buffers *buffers)
 {
-    ((nz_cpu *)self)->outcome = nz_cpu_run(self, job);
+    nz_cpu *cpu = self;
+    cpu->tiler.edges.runs = buffers->runs;
+    cpu->outcome = nz_cpu_run(cpu, job);
     buffers->is_done = true;
     return NZ_OK;
 }

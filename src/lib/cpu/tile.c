@@ -3,8 +3,6 @@
 #include "lib/cpu/grid.h"
 #include "lib/cpu/routes.h"
 
-/* Rows shorter than this are joined end to end, so that words stay full. */
-#define NARROW_PIXELS 128
 /* Rows this long are worth a pass through the stages each, if that saves copying them. */
 #define LONG_ROW_BYTES 1024
 /* Screened words this close are marked together, since starting afresh would cost more. */
@@ -56,7 +54,12 @@ nz_strip_buffer *nz_workspace_buffers(nz_workspace *space)
 
 static bool is_narrow(nz_rect tile)
 {
-    return tile.width < NARROW_PIXELS;
+    return tile.width < NZ_NARROW_PIXELS;
+}
+
+static bool joins_rows(nz_rect tile)
+{
+    return is_narrow(tile) && tile.height > 1;
 }
 
 static uint32_t larger_size(uint32_t size, const nz_plane *table)
@@ -225,7 +228,7 @@ static nz_word *mark_strip(nz_workspace *space, const nz_job *job, nz_rect strip
         if (job->mask.first)
             rows.mask = nz_load(&job->mask, strip, 0, space->keeps.bytes);
     }
-    if (is_narrow(space->tile)) {
+    if (joins_rows(space->tile)) {
         rows.width *= rows.height;
         rows.height = 1;
         rows.coord = (uint32_t)offset; /* see unjoin_rows() */
@@ -318,6 +321,11 @@ uint32_t nz_tile_mark(nz_workspace *space, const nz_job *job, nz_rect tile)
     return space->marks.points;
 }
 
+const nz_marks *nz_tile_marks(const nz_workspace *space)
+{
+    return &space->marks;
+}
+
 uint32_t nz_tile_screen(nz_workspace *space, const nz_job *job, nz_range range)
 {
     nz_screen(&space->marks, job->rule.type, range);
@@ -346,7 +354,7 @@ void nz_tile_write(const nz_workspace *space, const nz_job *job, uint32_t positi
     if (space->marks.points == 0 || position >= limit)
         return;
     nz_scatter(job, &space->marks, position, limit);
-    if (job->coords && is_narrow(space->tile))
+    if (job->coords && joins_rows(space->tile))
         unjoin_rows(job->coords + position, nz_least(space->marks.points, limit - position),
                     space->tile, job->row_weight);
 }

@@ -10,6 +10,9 @@
 #define NZ_SOLO_TILE_BYTES 8192
 #define NZ_TEAM_TILE_BYTES 65536
 
+/* Rows shorter than this are joined end to end, so that words stay full. */
+#define NZ_NARROW_PIXELS 128
+
 /* One thread's working memory, with the tile that it last marked. */
 typedef struct nz_workspace nz_workspace;
 
@@ -27,6 +30,9 @@ void nz_tile_remember(nz_workspace *space, const nz_job *job, nz_rect tile);
 
 /* Tests a tile inside the roi, brings its history up to date, and returns how many pixels pass. */
 uint32_t nz_tile_mark(nz_workspace *space, const nz_job *job, nz_rect tile);
+
+/* Those of the tile that was marked last. Where rows are joined, coordinates count from 0. */
+const nz_marks *nz_tile_marks(const nz_workspace *space);
 
 /* Unmarks the pixels whose values are beyond `range`, and returns how many are left. */
 uint32_t nz_tile_screen(nz_workspace *space, const nz_job *job, nz_range range);

@@ -46,12 +46,20 @@ static void remember_tile(void *context, nz_member *member, uint32_t index)
     nz_tile_remember(workspace_of(p->tiler, member->index), p->job, nz_grid_cell(&p->tiles, index));
 }
 
+static void list_runs(nz_tiler *tiler, const nz_job *job, nz_workspace *space, uint32_t position)
+{
+    if (tiler->edges.runs && tiler->edges.runs->is_written && position < job->capacity)
+        nz_list_runs(&tiler->edges, nz_tile_marks(space), job->capacity - position);
+}
+
 static void compact_tile(void *context, nz_member *member, uint32_t index)
 {
     const sweep *p = context;
     nz_workspace *space = workspace_of(p->tiler, member->index);
     uint32_t points = nz_tile_mark(space, p->job, nz_grid_cell(&p->tiles, index));
-    uint32_t position = nz_team_take_turn(member, index, points);
+    uint32_t position = nz_team_await_turn(member, index);
+    list_runs(p->tiler, p->job, space, position);
+    nz_team_end_turn(member, points);
     nz_tile_expect(space, p->job, nz_grid_cell(&p->tiles, nz_team_claim_next(member)));
     nz_tile_write(space, p->job, position, nz_least(position + points, p->job->capacity));
 }
@@ -96,9 +104,22 @@ static uint32_t compact(nz_tiler *tiler, const nz_job *job, nz_rect area)
     for (uint32_t i = 0; i < p.tiles.cell_count; i++) {
         uint32_t points = nz_tile_mark(space, job, nz_grid_cell(&p.tiles, i));
         nz_tile_write(space, job, total, job->capacity);
+        list_runs(tiler, job, space, total);
         total += points;
     }
     return total;
+}
+
+static uint32_t compact_to_runs_if_wanted(nz_tiler *tiler, const nz_job *job, nz_rect area)
+{
+    nz_run_list *runs = tiler->edges.runs;
+    if (!runs || area.width < NZ_NARROW_PIXELS || (runs->is_by_value && job->rule.type != NZ_U8))
+        return compact(tiler, job, area);
+    nz_job of_values = *job;
+    of_values.coords = NULL;
+    of_values.row_weight = NZ_XY_ROW_WEIGHT;
+    runs->is_written = true;
+    return compact(tiler, &of_values, area);
 }
 
 static nz_strip_buffer *buffers_of(const nz_tiler *tiler, uint32_t member)
@@ -151,7 +172,7 @@ static uint32_t compact_by_tiles(void *self, const nz_job *job)
         remember(tiler, job, (nz_rect){0, bottom, rule->width, rule->height - bottom});
     }
     if (!nz_may_need_cutoff(job))
-        return compact(tiler, job, roi);
+        return compact_to_runs_if_wanted(tiler, job, roi);
     if (!tiler->shortlist.overflowed) { /* so this frame will probably fit too */
         uint32_t total = compact(tiler, job, roi);
         if (total <= job->capacity)

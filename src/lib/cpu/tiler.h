@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/base/team.h"
+#include "lib/cpu/edges.h"
 #include "lib/cpu/shortlist.h"
 
 #include <stddef.h>
@@ -12,6 +13,7 @@ typedef struct nz_tiler {
     size_t workspace_bytes;
     struct nz_class_table *table; /* NULL if there is none */
     nz_shortlist shortlist;       /* if jobs keep the strongest points */
+    nz_edges edges;               /* if the current job may give runs */
     bool shares;                  /* the current job with the team */
 } nz_tiler;
 

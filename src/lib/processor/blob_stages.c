@@ -41,16 +41,25 @@ static nz_status plan(nz_blob_stages *stages, const nz_settings *settings, const
     return NZ_OK;
 }
 
-static nz_status find(nz_blob_stages *stages, const nz_settings *settings, const nz_record *list)
+nz_status nz_blob_stages_prepare(nz_blob_stages *stages, const nz_settings *settings,
+                                 const nz_points *like)
 {
-    if (!stages->finder || stages->needs_plan || !nz_blobs_suit(stages->finder, &list->points))
-        NZ_TRY(plan(stages, settings, &list->points));
+    stages->runs.is_written = false;
+    if (!stages->finder || stages->needs_plan || !nz_blobs_suit(stages->finder, like))
+        NZ_TRY(plan(stages, settings, like));
     else if (stages->has_live_change)
         NZ_TRY(nz_blobs_update(stages->finder, settings));
     stages->has_live_change = false;
+    stages->runs = nz_blobs_lend_runs(stages->finder, like);
+    return NZ_OK;
+}
+
+static nz_status find(nz_blob_stages *stages, const nz_settings *settings, const nz_record *list)
+{
     const nz_sample_type last_type = stages->record.blobs.sample_type;
     stages->record = (nz_record){NZ_RECORD_BLOBS, list->flags, .stamp = list->stamp};
-    NZ_TRY(nz_blobs_find(stages->finder, &list->points, &stages->record.blobs));
+    NZ_TRY(
+        nz_blobs_find_in_runs(stages->finder, &list->points, &stages->runs, &stages->record.blobs));
 
     nz_tracker *tracker = nz_blobs_tracker(stages->finder);
     if (!tracker)

@@ -11,6 +11,7 @@ typedef struct nz_blob_stages {
     /* The next list takes a change in, since the latest record may still be in use. */
     bool has_live_change, needs_plan;
     uint32_t last_id; /* It outlasts every plan, so that no id is given twice. */
+    nz_run_list runs; /* lent for the latest frame; if written, its list has no coordinates yet */
     nz_record record;
 } nz_blob_stages;
 
@@ -18,6 +19,10 @@ typedef struct nz_blob_stages {
 nz_status nz_blob_stages_check(const nz_blob_stages *stages, const nz_settings *settings);
 void nz_blob_stages_see_change(nz_blob_stages *stages, const nz_settings *from,
                                const nz_settings *to);
+
+/* Comes before each list, with one of its size and flags. It ends the latest record. */
+nz_status nz_blob_stages_prepare(nz_blob_stages *stages, const nz_settings *settings,
+                                 const nz_points *like);
 
 /* Fills in `stages->record`, and adds to the counters of blobs. */
 nz_status nz_blob_stages_run(nz_blob_stages *stages, const nz_settings *settings,

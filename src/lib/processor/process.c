@@ -29,6 +29,22 @@ static bool is_lost(nz_compactor *compactor, const nz_image *frame)
            nz_slots_find_frame(compactor, (nz_extent){pixels, pixels + 1});
 }
 
+static nz_status prepare_stages(nz_processor *processor, const nz_points *like)
+{
+    return processor->kind == NZ_RECORD_BLOBS
+               ? nz_blob_stages_prepare(&processor->blob_stages, &processor->settings, like)
+               : NZ_OK;
+}
+
+/* Blobs need only runs, unless the caller has given the list and so may pass it on. */
+static nz_status fill_list(nz_processor *processor, const nz_image *frame, nz_list *list)
+{
+    bool wants_runs = processor->kind == NZ_RECORD_BLOBS && list == processor->own_list;
+    nz_run_list *runs = wants_runs ? &processor->blob_stages.runs : NULL;
+    NZ_TRY(nz_submit_for_runs(processor->compactor, frame, list, runs));
+    return nz_wait(list);
+}
+
 static nz_status run_stages(nz_processor *processor, const nz_record **record)
 {
     bool has_blobs = processor->kind == NZ_RECORD_BLOBS;
@@ -47,7 +63,13 @@ static nz_status compact(nz_processor *processor, const nz_image *frame, const n
                          nz_list *list, const nz_record **record)
 {
     nz_stamp next = {processor->next_frame, NZ_TIME_NONE, NZ_TIME_NONE, NZ_TIME_NONE};
-    nz_status status = nz_compact(processor->compactor, frame, list);
+    const nz_rule *rule = &processor->compactor->host_rule.rule;
+    nz_points like = {.width = rule->width,
+                      .height = rule->height,
+                      .flags = rule->load == NZ_LOAD_CLASS ? NZ_POINTS_CLASSES : 0};
+    processor->list.points = (nz_points){0};
+    NZ_TRY(prepare_stages(processor, &like));
+    nz_status status = fill_list(processor, frame, list);
     if (cpu_may_take_over(processor, status)) {
         bool was_lost = is_lost(processor->compactor, frame);
         processor->next_frame += was_lost;
@@ -123,12 +145,20 @@ nz_status nz_process_list(nz_processor *processor, const nz_record *list, const 
                        "blobs are found in points, but the records already hold blobs");
     pthread_mutex_lock(&processor->lock);
     processor->list = *list;
-    nz_status status = run_stages(processor, record);
+    nz_status status = prepare_stages(processor, &list->points);
+    if (status == NZ_OK)
+        status = run_stages(processor, record);
     pthread_mutex_unlock(&processor->lock);
     return status;
 }
 
-const nz_record *nz_processor_list(const nz_processor *processor)
+const nz_record *nz_processor_list(nz_processor *processor)
 {
+    nz_run_list *runs = &processor->blob_stages.runs;
+    pthread_mutex_lock(&processor->lock);
+    if (runs->is_written && processor->own_list)
+        nz_list_fill_coords(processor->own_list, runs);
+    runs->is_written = false;
+    pthread_mutex_unlock(&processor->lock);
     return &processor->list;
 }

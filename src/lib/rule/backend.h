@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/memory/arena.h"
+#include "lib/rule/run_list.h"
 #include "lib/rule/spec.h"
 
 /* The parts of a compactor's arena, in the order of its plan. */
@@ -22,6 +23,7 @@ typedef struct nz_job_buffers {
     const nz_image *image; /* which says where the pixels lie */
     const nz_block *frame; /* the slot that holds them, if any; NULL too once they are copied */
     const nz_block *list;
+    nz_run_list *runs; /* NULL if the coordinates must be written */
 
     /* The back end's answers. */
     uint8_t *list_address; /* where the job is to write the list */

@@ -3,7 +3,7 @@
 import enum
 import functools
 from ctypes import POINTER
-from typing import Any, Dict, NamedTuple, Optional, Sequence
+from typing import Any, Callable, Dict, NamedTuple, Optional, Sequence
 
 from . import _structs as c
 from ._device import DeviceArray, as_array
@@ -58,6 +58,7 @@ class Processor:
             lib.nz_processor_create, lib.nz_processor_destroy, None, self._kind
         )
         self._is_closed = False
+        self._next_frame = 0
         self._tables: Dict[str, Optional[Table]] = {}  # which the library borrows
         self._dtype: Optional[DType] = None  # to which the bounds are fitted
         self._keywords = {"format": bool(format)}  # and whether each has a value
@@ -155,8 +156,7 @@ class Processor:
         self._settings, self._dtype = settings, dtype
 
     def _stamp(self, given: Sequence[Optional[int]], recorded: object = None) -> c.Stamp:
-        last = lib.nz_processor_list(self._handle).contents
-        stamp = c.Stamp(last.stamp.frame + 1 if last.kind else 0, *[c.TIME_NONE] * 3)
+        stamp = c.Stamp(self._next_frame, *[c.TIME_NONE] * 3)
         for name, value in zip(("frame", "time_ns", "duration_ns", "capture_ns"), given):
             value = getattr(recorded, name, None) if value is None else value
             if value is not None:
@@ -177,8 +177,12 @@ class Processor:
         if layout.dtype is not self._dtype:
             self._adopt(self._settings, layout.dtype)
         image, _borrowed = layout.view(array)
+        return self._run(lib.nz_process, image, self._stamp(stamp))
+
+    def _run(self, stages: Callable[..., Any], *arguments: Any) -> c.Record:
         record = POINTER(c.Record)()
-        lib.nz_process(self._handle, image, self._stamp(stamp), record)
+        stages(self._handle, *arguments, record)
+        self._next_frame = record.contents.stamp.frame + 1
         return record.contents
 
     def _process_list(self, source: Any, format: Any, stamp: Sequence[Any]) -> Record:
@@ -191,9 +195,7 @@ class Processor:
         items, _borrowed = points._as_list()
         flags = getattr(source, "restart", False) * c.RECORD_RESTART
         given = c.Record(c.RECORD_POINTS, flags, stamp=self._stamp(stamp, source), items=items)
-        record = POINTER(c.Record)()
-        lib.nz_process_list(self._handle, given, record)
-        return Record(record.contents)
+        return Record(self._run(lib.nz_process_list, given))
 
     def _warn(self) -> None:
         for hint in iter(lambda: lib.nz_processor_take_hint(self._handle), c.HINT_NONE):

@@ -229,6 +229,9 @@ TEST(the_widest_frame_does_not_wrap)
     assert_ok(nz_blobs_find(blobs, &list, &found));
     assert_int_equal(found.count, 3);
     assert_true(found.items->sum == 3 * 65535 && found.items->y == 1.0 / 3);
+    assert_ok(update(blobs, "gap=16"));
+    assert_ok(nz_blobs_find(blobs, &list, &found));
+    assert_int_equal(found.count, 3);
     nz_blobs_destroy(blobs);
     nz_settings_destroy(settings);
 }

@@ -119,7 +119,8 @@ static void look_around(void *context, nz_member *member, uint32_t piece)
     sightings[member->index].rounding = fegetround();
     pthread_barrier_wait(&both_inside);
     usleep(piece == 0 ? 20000 : 0);
-    sightings[piece].sum_before = nz_team_take_turn(member, piece, 5 + piece);
+    sightings[piece].sum_before = nz_team_await_turn(member, piece);
+    nz_team_end_turn(member, 5 + piece);
 }
 
 static void a_worker_helps_on_the_callers_terms_and_then_sleeps(void **state)
