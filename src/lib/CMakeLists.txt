@@ -17,7 +17,7 @@ set(sources
   blobs/shapes.c blobs/strongest_runs.c
   processor/blob_stages.c processor/change.c processor/planning.c processor/process.c
   processor/processor.c
-  geometry/geometry.c
+  geometry/geometry.c geometry/rays.c
   reductions/cloud.c reductions/lattice.c reductions/lattice_cpu.c reductions/lattice_cuda.c
   reductions/pairsum.c reductions/pairsum_cpu.c reductions/pairsum_cuda.c reductions/runner.c
   device_array/array.c device_array/dlpack.c device_array/items.c
@@ -45,13 +45,13 @@ if(NZ_IS_X86_64)
   set_property(SOURCE ${tiles} APPEND_STRING PROPERTY COMPILE_FLAGS " -mfma")
 endif()
 if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug" AND NOT NZ_SANITIZE)
-  set_property(SOURCE ${stages} ${tiles} geometry/geometry.c ids/spots.c
+  set_property(SOURCE ${stages} ${tiles} geometry/geometry.c geometry/rays.c ids/spots.c
                APPEND_STRING PROPERTY COMPILE_FLAGS " -O3")
 endif()
 # Packing the fields of a run or a blob into vectors costs more instructions than it saves.
 set_property(SOURCE blobs/measuring.c cpu/edges.c APPEND_STRING PROPERTY COMPILE_FLAGS
              " -fno-tree-slp-vectorize")
-set_property(SOURCE geometry/geometry.c ids/spots.c APPEND_STRING PROPERTY COMPILE_FLAGS 
+set_property(SOURCE geometry/geometry.c geometry/rays.c ids/spots.c APPEND_STRING PROPERTY COMPILE_FLAGS 
              " -fno-math-errno -fno-trapping-math")
 
 find_package(Threads REQUIRED)

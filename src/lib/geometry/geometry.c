@@ -1,7 +1,7 @@
 #include "lib/base/error.h"
 #include "lib/blobs/runs.h"
 #include "lib/geometry/calibration.h"
-#include "lib/geometry/lens.h"
+#include "lib/geometry/rays.h"
 #include "lib/settings/settings.h"
 
 #include <dlfcn.h>
@@ -10,26 +10,23 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define BATCH_ITEMS 256
-#define GRID_CELLS 128 /* along each side */
+#define BATCH_ITEMS NZ_MOST_PLACES
 #define MOST_PIXELS 1e9
 
 typedef float four __attribute__((vector_size(4 * sizeof(float))));
 
 struct nz_geometry {
     nz_units units;
-    float centre_x, centre_y, per_column, per_row, depth_scale;
+    nz_pinhole pinhole;
+    float depth_scale;
     double width, height; /* of a calibration file, or 0 */
-    bool is_distorted, is_fisheye;
-    nz_lens lens;
-    /* With a lens, the x and y of rays across the frame, from which one step reaches any other. */
-    float cells_per_x, cells_per_y;
-    float grid[][GRID_CELLS + 1][2];
+    bool is_distorted;
+    nz_rays rays;
 };
 
 /* An array for each axis, so that the loops vectorise. */
 typedef struct batch {
-    float x[BATCH_ITEMS], y[BATCH_ITEMS], z[BATCH_ITEMS], value[BATCH_ITEMS];
+    _Alignas(32) float x[BATCH_ITEMS], y[BATCH_ITEMS], z[BATCH_ITEMS], value[BATCH_ITEMS];
     size_t count;
 } batch;
 
@@ -98,17 +95,15 @@ static nz_status use_camera(nz_geometry *geometry, const nz_calibration *camera)
                            "intrinsics is %g,%g,%g,%g, but FX and FY must be above 0, and all four "
                            "within %g pixels",
                            parts[0], parts[1], parts[2], parts[3], MOST_PIXELS);
-    geometry->per_column = (float)(1 / parts[0]);
-    geometry->per_row = (float)(1 / parts[1]);
-    geometry->centre_x = (float)parts[2];
-    geometry->centre_y = (float)parts[3];
+    geometry->pinhole = (nz_pinhole){(float)parts[2], (float)parts[3], (float)(1 / parts[0]),
+                                     (float)(1 / parts[1])};
     geometry->width = camera->width;
     geometry->height = camera->height;
-    geometry->is_distorted = geometry->is_fisheye = camera->lens == NZ_LENS_FISHEYE;
+    bool is_fisheye = geometry->is_distorted = camera->lens == NZ_LENS_FISHEYE;
     for (int i = 0; i < NZ_MOST_TERMS; i++)
         geometry->is_distorted |= camera->terms[i] != 0;
     if (geometry->is_distorted)
-        geometry->lens = nz_lens_of(camera->terms, geometry->is_fisheye);
+        nz_rays_init(&geometry->rays, camera->terms, is_fisheye, fmax(parts[0], parts[1]));
     return NZ_OK;
 }
 
@@ -141,35 +136,15 @@ static nz_status read_settings(nz_geometry *geometry, const nz_settings *setting
     return use_camera(geometry, &camera);
 }
 
-/* It reaches a quarter further than a frame that has its principal point in the middle. */
-static void fill_grid(nz_geometry *geometry)
-{
-    const float half = GRID_CELLS / 2.0F;
-    geometry->cells_per_x = half / (1.25F * fmaxf(geometry->centre_x, 1) * geometry->per_column);
-    geometry->cells_per_y = half / (1.25F * fmaxf(geometry->centre_y, 1) * geometry->per_row);
-    for (int row = 0; row <= GRID_CELLS; row++) {
-        for (int column = 0; column <= GRID_CELLS; column++) {
-            nz_place seen = {((float)column - half) / geometry->cells_per_x,
-                             ((float)row - half) / geometry->cells_per_y};
-            nz_place ray = nz_lens_undistort(&geometry->lens, seen, seen);
-            geometry->grid[row][column][0] = (float)(isnan(ray.x) ? seen.x : ray.x);
-            geometry->grid[row][column][1] = (float)(isnan(ray.x) ? seen.y : ray.y);
-        }
-    }
-}
-
 nz_status nz_geometry_create(const nz_settings *settings, nz_geometry **geometry)
 {
     NZ_REQUIRE(geometry);
     *geometry = NULL;
     nz_geometry read = {0};
     NZ_TRY(read_settings(&read, settings));
-    size_t grid_rows = read.is_distorted ? GRID_CELLS + 1 : 0;
-    if (!(*geometry = malloc(sizeof read + grid_rows * sizeof read.grid[0])))
+    if (!(*geometry = malloc(sizeof read)))
         return nz_fail(NZ_ERROR_MEMORY, "out of memory for the geometry");
     **geometry = read;
-    if (read.is_distorted)
-        fill_grid(*geometry);
     return NZ_OK;
 }
 
@@ -253,64 +228,11 @@ static void find_depths(batch *restrict items, const nz_geometry *geometry)
     }
 }
 
-static nz_place guess_ray(const nz_geometry *geometry, float x, float y)
-{
-    float across = x * geometry->cells_per_x + GRID_CELLS / 2.0F;
-    float down = y * geometry->cells_per_y + GRID_CELLS / 2.0F;
-    if (!(across >= 0 && across < GRID_CELLS && down >= 0 && down < GRID_CELLS))
-        return (nz_place){x, y};
-    int column = (int)across, row = (int)down;
-    four above, below; /* two rays each */
-    memcpy(&above, geometry->grid[row] + column, sizeof above);
-    memcpy(&below, geometry->grid[row + 1] + column, sizeof below);
-    four pair = above + (below - above) * (down - (float)row);
-    across -= (float)column;
-    return (nz_place){pair[0] + (pair[2] - pair[0]) * across,
-                      pair[1] + (pair[3] - pair[1]) * across};
-}
-
-/* Most rays need one step, which is taken for all of them in a loop that vectorises. */
-static void undistort(batch *restrict items, const nz_geometry *geometry)
-{
-    const nz_lens lens = geometry->lens;
-    nz_place guesses[BATCH_ITEMS];
-    double x[BATCH_ITEMS], y[BATCH_ITEMS];
-
-    for (size_t i = 0; i < items->count; i++)
-        guesses[i] = guess_ray(geometry, items->x[i], items->y[i]);
-    for (size_t i = 0; i < items->count; i++) {
-        nz_place guess = {guesses[i].x, guesses[i].y}, step;
-        double miss = nz_lens_miss(&lens, guess, (nz_place){items->x[i], items->y[i]}, &step);
-        x[i] = guess.x + (nz_lens_is_last_step(miss, step) ? step.x : NAN);
-        y[i] = guess.y + step.y;
-    }
-    for (size_t i = 0; i < items->count; i++) {
-        if (!isnan(x[i]))
-            continue;
-        nz_place ray = nz_lens_undistort(&lens, (nz_place){items->x[i], items->y[i]}, guesses[i]);
-        x[i] = ray.x;
-        y[i] = ray.y;
-        if (isnan(ray.x))
-            items->z[i] = NAN;
-    }
-    for (size_t i = 0; i < items->count; i++) {
-        double ratio = geometry->is_fisheye ? nz_lens_tangent_ratio(x[i] * x[i] + y[i] * y[i]) : 1;
-        items->x[i] = (float)(x[i] * ratio);
-        items->y[i] = (float)(y[i] * ratio);
-    }
-}
-
-static void unproject(batch *restrict items, const nz_geometry *geometry)
+static void unproject(batch *restrict items, nz_pinhole pinhole)
 {
     for (size_t i = 0; i < items->count; i++) {
-        items->x[i] = (items->x[i] - geometry->centre_x) * geometry->per_column;
-        items->y[i] = (items->y[i] - geometry->centre_y) * geometry->per_row;
-    }
-    if (geometry->is_distorted)
-        undistort(items, geometry);
-    for (size_t i = 0; i < items->count; i++) {
-        items->x[i] *= items->z[i];
-        items->y[i] *= items->z[i];
+        items->x[i] = (items->x[i] - pinhole.centre_x) * pinhole.per_column * items->z[i];
+        items->y[i] = (items->y[i] - pinhole.centre_y) * pinhole.per_row * items->z[i];
     }
 }
 
@@ -351,18 +273,37 @@ static void store(const batch *restrict items, uint8_t *restrict xyz, size_t str
     }
 }
 
-static void store_cloud(const batch *restrict items, uint8_t *restrict cloud, size_t stride)
+/* Says whether any place is NaN. */
+static bool store_cloud(const batch *restrict items, uint8_t *restrict cloud, size_t stride)
 {
-    for (size_t i = 0; i < items->count; i++) {
+    int has_nan = 0;
+    size_t i = 0;
+    for (size_t k = 0; k < items->count; k++)
+        has_nan |= -(items->x[k] != items->x[k]);
+    for (; i + 4 <= items->count; i += 4) {
+        four x, y, z, value;
+        memcpy(&x, items->x + i, sizeof x);
+        memcpy(&y, items->y + i, sizeof y);
+        memcpy(&z, items->z + i, sizeof z);
+        memcpy(&value, items->value + i, sizeof value);
+        four xz_low = PICK(x, z, 0, 4, 1, 5), yv_low = PICK(y, value, 0, 4, 1, 5);
+        four xz_high = PICK(x, z, 2, 6, 3, 7), yv_high = PICK(y, value, 2, 6, 3, 7);
+        four points[] = {PICK(xz_low, yv_low, 0, 4, 1, 5), PICK(xz_low, yv_low, 2, 6, 3, 7),
+                         PICK(xz_high, yv_high, 0, 4, 1, 5), PICK(xz_high, yv_high, 2, 6, 3, 7)};
+        for (size_t k = 0; k < 4; k++)
+            memcpy(cloud + (i + k) * stride, &points[k], sizeof(four));
+    }
+    for (; i < items->count; i++) {
         four point = {items->x[i], items->y[i], items->z[i], items->value[i]};
         memcpy(cloud + i * stride, &point, sizeof point);
     }
+    return has_nan;
 }
 
 /* A list that a caller has made up may have no size. */
 static nz_status check_size(const nz_geometry *geometry, uint32_t width, uint32_t height)
 {
-    double x = geometry->centre_x, y = geometry->centre_y;
+    double x = geometry->pinhole.centre_x, y = geometry->pinhole.centre_y;
     if (width && geometry->width != 0 && (width != geometry->width || height != geometry->height))
         return nz_fail(NZ_ERROR_ARGUMENT,
                        "the calibration is for %gx%g, but the frame is %ux%u; ask the "
@@ -411,8 +352,11 @@ static void convert_batch(batch *items, const nz_geometry *geometry, nz_record_k
         load_values(items, list, first);
     }
     find_depths(items, geometry);
-    if (geometry->units != NZ_UNITS_PIXELS)
-        unproject(items, geometry);
+    if (geometry->is_distorted)
+        nz_rays_follow(&geometry->rays, geometry->pinhole, items->x, items->y, items->z,
+                       (uint32_t)items->count);
+    else if (geometry->units != NZ_UNITS_PIXELS)
+        unproject(items, geometry->pinhole);
 }
 
 nz_status nz_geometry_convert(const nz_geometry *geometry, nz_record_kind kind, const void *list,
@@ -458,13 +402,11 @@ nz_status nz_geometry_cloud(const nz_geometry *geometry, nz_record_kind kind, co
         NZ_REQUIRE(cloud);
 
     batch items;
-    int has_nan = 0;
+    bool has_nan = false;
     for (size_t done = 0; done < count; done += items.count) {
         items.count = count - done < BATCH_ITEMS ? count - done : BATCH_ITEMS;
         convert_batch(&items, geometry, kind, list, done);
-        for (size_t i = 0; i < items.count; i++)
-            has_nan |= items.x[i] != items.x[i];
-        store_cloud(&items, (uint8_t *)cloud + done * stride, stride);
+        has_nan |= store_cloud(&items, (uint8_t *)cloud + done * stride, stride);
     }
     *is_dense = !has_nan;
     return NZ_OK;

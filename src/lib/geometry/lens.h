@@ -9,10 +9,13 @@
 #include <math.h>
 #include <stdbool.h>
 
+#define NZ_WIDEST_ANGLE 1.56 /* of a fisheye: 89.4 degrees from the axis */
+
 typedef struct nz_lens {
     double over[4], under[3]; /* the radial gain's numerator and denominator, after their 1 */
     double p1, p2;
     double fold; /* the squared radius at which the image stops growing, and the model with it */
+    double last_step; /* A step leaves a miss of about its square, so no shorter one matters. */
 } nz_lens;
 
 typedef struct nz_place {
@@ -30,12 +33,12 @@ NZ_INLINE double nz_lens_gain(const nz_lens *lens, double square, double *slope)
     return gain;
 }
 
-/* `k` is K1,K2,P1,P2,K3,K4,K5,K6, or a fisheye's K1,K2,K3,K4. */
-NZ_INLINE nz_lens nz_lens_of(const double *k, bool is_fisheye)
+/* `k` is K1,K2,P1,P2,K3,K4,K5,K6, or a fisheye's K1,K2,K3,K4. `focal` is in pixels. */
+NZ_INLINE nz_lens nz_lens_of(const double *k, bool is_fisheye, double focal)
 {
     nz_lens lens = is_fisheye ? (nz_lens){{k[0], k[1], k[2], k[3]}}
                               : (nz_lens){{k[0], k[1], k[4]}, {k[5], k[6], k[7]}, k[2], k[3]};
-    const double widest = is_fisheye ? 1.56 * 1.56 : 1e4; /* 89.4 degrees from the axis */
+    const double widest = is_fisheye ? NZ_WIDEST_ANGLE * NZ_WIDEST_ANGLE : 1e4;
     /* A fitted ratio may have a root and a pole that all but cancel, so one fall is no fold. */
     double square = 1e-4, last = 0, slope;
     for (int falls = 0; falls < 4 && square < widest;) {
@@ -45,6 +48,7 @@ NZ_INLINE nz_lens nz_lens_of(const double *k, bool is_fisheye)
         square *= 1.01;
         lens.fold = falls ? lens.fold : fmin(square, widest);
     }
+    lens.last_step = 2e-4 * sqrt(fmin(1000 / focal, 1));
     return lens;
 }
 
@@ -70,27 +74,23 @@ NZ_INLINE double nz_lens_miss(const nz_lens *lens, nz_place ray, nz_place seen, 
     double determinant = xx * yy - xy * xy, inverse = 1 / determinant;
     *step =
         (nz_place){(yy * miss_x - xy * miss_y) * inverse, (xx * miss_y - xy * miss_x) * inverse};
-    bool is_unfolded = (square < lens->fold) & (determinant > 0); /* && would not vectorise. */
+    bool is_unfolded = square < lens->fold && determinant > 0;
     return is_unfolded ? miss_x * miss_x + miss_y * miss_y : INFINITY;
-}
-
-/* A step leaves a miss of about its square, so one of 2e-4 is the last that matters. */
-NZ_INLINE bool nz_lens_is_last_step(double miss, nz_place step)
-{
-    return (miss < INFINITY) & (step.x * step.x + step.y * step.y < 2e-4 * 2e-4);
 }
 
 /* The ray that the lens bends to `seen`, or NaN. A step that does not help is halved. */
 NZ_INLINE nz_place nz_lens_undistort(const nz_lens *lens, nz_place seen, nz_place guess)
 {
     const int most_tries = 64;
+    const double last = lens->last_step * lens->last_step;
     nz_place ray = {0, 0}, step = guess;
     double least = INFINITY;
 
     for (int tries = 0; tries < most_tries; tries++) {
         nz_place tried = {ray.x + step.x, ray.y + step.y}, next;
         double miss = nz_lens_miss(lens, tried, seen, &next);
-        if (nz_lens_is_last_step(miss, next))
+        /* Beside a pole, steps are short however wide the miss. */
+        if (miss < 4 * last && next.x * next.x + next.y * next.y < last)
             return (nz_place){tried.x + next.x, tried.y + next.y};
         if (miss < least) {
             least = miss;

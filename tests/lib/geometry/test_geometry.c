@@ -154,6 +154,101 @@ TEST(a_pixel_that_no_ray_reaches_gives_nan)
     assert_true(is_nowhere(xyz[1]) && is_nowhere(xyz[2]));
 }
 
+typedef struct camera {
+    double focal, width, height, k[8];
+    bool is_fisheye;
+    double reach; /* the radius that no ray passes, if it is in the frame */
+} camera;
+
+static double pixels_missed(const camera *c, nz_xyz ray, nz_xy pixel)
+{
+    const double *k = c->k, x = ray.x, y = ray.y, s = x * x + y * y;
+    double gain =
+        (1 + s * (k[0] + s * (k[1] + s * k[4]))) / (1 + s * (k[5] + s * (k[6] + s * k[7])));
+    double seen_x = x * gain + 2 * k[2] * x * y + k[3] * (s + 2 * x * x);
+    double seen_y = y * gain + 2 * k[3] * x * y + k[2] * (s + 2 * y * y);
+    if (c->is_fisheye && s > 0) {
+        double angle = atan(sqrt(s)), a = angle * angle;
+        gain = angle * (1 + a * (k[0] + a * (k[1] + a * (k[2] + a * k[3])))) / sqrt(s);
+        seen_x = x * gain;
+        seen_y = y * gain;
+    }
+    return hypot(seen_x * c->focal + c->width / 2 - pixel.x,
+                 seen_y * c->focal + c->height / 2 - pixel.y);
+}
+
+/* Gives the furthest miss of the rays that there are, and counts those wrongly there or absent. */
+static double try_camera(const camera *c, int *wrong)
+{
+    static nz_xy places[4 * MANY];
+    static uint8_t values[LENGTH(places)];
+    static nz_xyz whole[LENGTH(places)];
+    char text[300];
+    const double *k = c->k;
+    int length =
+        snprintf(text, sizeof text, "intrinsics=%g,%g,%g,%g distortion=%.9g,%.9g,%.9g,%.9g",
+                 c->focal, c->focal, c->width / 2, c->height / 2, k[0], k[1], k[2], k[3]);
+    (void)snprintf(text + length, sizeof text - (size_t)length,
+                   c->is_fisheye ? " lens=fisheye" : ",%.9g,%.9g,%.9g,%.9g", k[4], k[5], k[6],
+                   k[7]);
+    for (size_t i = 0; i < LENGTH(places); i++)
+        places[i] = (nz_xy){(uint16_t)(c->width * fmod((double)i * 0.754878, 1)),
+                            (uint16_t)(c->height * fmod((double)i * 0.569840, 1))};
+    nz_points list = list_of(places, values, NZ_SAMPLE_UINT8, LENGTH(places));
+    list.width = (uint32_t)c->width;
+    list.height = (uint32_t)c->height;
+    nz_geometry *geometry = geometry_from(text);
+    assert_ok(nz_geometry_convert(geometry, NZ_RECORD_POINTS, &list, 0, list.count, whole, 0));
+
+    double furthest = 0;
+    for (uint32_t i = 0; i < list.count; i++) {
+        nz_xyz alone;
+        assert_ok(nz_geometry_convert(geometry, NZ_RECORD_POINTS, &list, i, 1, &alone, 0));
+        assert_memory_equal(&alone, &whole[i], sizeof alone);
+        double radius = hypot(places[i].x - c->width / 2, places[i].y - c->height / 2) / c->focal;
+        double beyond = c->reach ? radius - c->reach : -1;
+        *wrong += fabs(beyond) > 5e-4 && is_nowhere(alone) != (beyond > 0);
+        furthest =
+            is_nowhere(alone) ? furthest : fmax(furthest, pixels_missed(c, alone, places[i]));
+    }
+    nz_geometry_destroy(geometry);
+    return furthest;
+}
+
+TEST(a_ray_is_within_a_thousandth_of_a_pixel_and_the_same_alone_as_in_a_list)
+{
+    const camera cameras[] = {
+        {517, 640, 480, {0.2624, -0.9531, -0.0054, 0.0026, 1.1633}},
+        {458, 752, 480, {-0.2834, 0.074, 2e-4, 2e-5}},
+        {504, 1024, 1024, {4.7247, 3.2092, 6e-6, 1e-4, 0.1706, 5.0559, 4.7758, 0.8865}},
+        {1961, 4096, 3072, {0.4039, -2.6029, 9e-4, -4e-5, 1.5119, 0.2843, -2.4207, 1.4354}},
+        {500, 640, 480, {0.1, 0, 0.02, -0.03}},
+        {9000, 4096, 3072, {1.5, -40, 0.001, 0.002, 600}},
+        {880, 1920, 1080, {-0.3}, false, 0.702728},
+        {191, 512, 512, {0.0035, 0.0007, -0.0021, 0.0002}, true, 1.543479},
+        {1300, 4096, 3072, {-0.2}, true, 0.860663},
+    };
+    for (size_t i = 0; i < LENGTH(cameras); i++) {
+        int wrong = 0;
+        double miss = try_camera(&cameras[i], &wrong);
+        if (wrong || !(miss < 0.001))
+            fail_msg("camera %zu misses by %g pixels, and has %d wrong NaNs", i, miss, wrong);
+    }
+}
+
+/* Newton's steps are short there, though the ray lands thousands of pixels away. */
+TEST(a_pole_in_the_frame_gives_no_false_ray)
+{
+    const camera fitted = {
+        2276,
+        4000,
+        3000,
+        {-3.35115, -3.40969, -0.00035, 0.00198, -0.69722, -3.34838, -3.40621, -0.69801}};
+    int unreached = 0;
+    assert_true(try_camera(&fitted, &unreached) < 0.1);
+    assert_in_range(unreached, 1, 4 * MANY / 10);
+}
+
 TEST(parts_at_any_stride_equal_the_whole_and_allocate_nothing)
 {
     enum {
@@ -205,7 +300,18 @@ TEST(a_cloud_has_the_values_after_the_places)
     }
     assert_at(cloud[0].xyz, 0.4, -0.8, 2);
     assert_true(cloud[0].value == 2 && cloud[1].value == 0 && is_nowhere(cloud[1].xyz));
-    list.count = 2;
+
+    /* Four at a time, and then the rest. */
+    float many[7][5] = {{0}};
+    nz_xyz xyz[LENGTH(many)];
+    const nz_xy more[LENGTH(many)] = {{1, 2}, {3, 4}, {5, 6}, {7, 8}, {9, 10}, {11, 12}, {13, 14}};
+    list = list_of(more, "abcdefg", NZ_SAMPLE_UINT8, LENGTH(many));
+    assert_ok(nz_geometry_cloud(geometry, NZ_RECORD_POINTS, &list, many, sizeof *many, &is_dense));
+    assert_ok(nz_geometry_convert(geometry, NZ_RECORD_POINTS, &list, 0, list.count, xyz, 0));
+    for (size_t i = 0; i < LENGTH(many); i++) {
+        assert_memory_equal(many[i], &xyz[i], sizeof *xyz);
+        assert_true(many[i][3] == (float)('a' + i) && many[i][4] == 0);
+    }
     assert_refused(nz_geometry_cloud(geometry, NZ_RECORD_POINTS, &list, cloud, 12, &is_dense),
                    NZ_ERROR_ARGUMENT, "at least 16");
     nz_geometry_destroy(geometry);
@@ -280,6 +386,8 @@ int main(void)
         cmocka_unit_test(a_blob_lies_at_its_weighted_centroid_and_mean_depth),
         cmocka_unit_test(undistorting_undoes_the_lens),
         cmocka_unit_test(a_pixel_that_no_ray_reaches_gives_nan),
+        cmocka_unit_test(a_ray_is_within_a_thousandth_of_a_pixel_and_the_same_alone_as_in_a_list),
+        cmocka_unit_test(a_pole_in_the_frame_gives_no_false_ray),
         cmocka_unit_test(parts_at_any_stride_equal_the_whole_and_allocate_nothing),
         cmocka_unit_test(a_cloud_has_the_values_after_the_places),
         cmocka_unit_test(bad_settings_are_refused_by_name),
