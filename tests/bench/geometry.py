@@ -7,6 +7,7 @@ import statistics
 import sys
 import time
 import timeit
+import warnings
 from pathlib import Path
 from typing import List, NamedTuple, Optional, Sequence, Tuple
 
@@ -170,8 +171,10 @@ def measure_lens(camera, share, rounds):
     from nonzero import _structs
     from nonzero._library import lib
 
-    is_kept = np.random.RandomState(0).rand(*camera.size[::-1]) < share
-    points = nonzero.compact(is_kept.astype("uint16"), min=1, coords="xy", backend="cpu")
+    depth = (np.random.RandomState(0).rand(*camera.size[::-1]) < share).astype("uint16")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # that nearly every pixel is kept
+        points = nonzero.compact(depth, coords="xy", backend="cpu")
     pinhole = {"intrinsics": camera.intrinsics, "depth_scale": 1}
     plain = nonzero.Geometry(**pinhole)
     bent = nonzero.Geometry(**pinhole, distortion=camera.distortion, lens=camera.lens)

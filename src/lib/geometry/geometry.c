@@ -405,6 +405,9 @@ nz_status nz_geometry_cloud(const nz_geometry *geometry, nz_record_kind kind, co
     bool has_nan = false;
     for (size_t done = 0; done < count; done += items.count) {
         items.count = count - done < BATCH_ITEMS ? count - done : BATCH_ITEMS;
+        /* A cloud outgrows the cache, so its memory is fetched while the batch is worked out. */
+        for (size_t i = 0; i < items.count; i += 4)
+            __builtin_prefetch((uint8_t *)cloud + (done + i) * stride, 1);
         convert_batch(&items, geometry, kind, list, done);
         has_nan |= store_cloud(&items, (uint8_t *)cloud + done * stride, stride);
     }

@@ -129,7 +129,7 @@ NZ_INLINE void look_up(const nz_rays *restrict rays, nz_pinhole pinhole, work *r
         w->seen_square[i] = w->seen_x[i] * w->seen_x[i] + w->seen_y[i] * w->seen_y[i];
         indices[i] = cell_of(w->seen_square[i]);
     }
-    for (size_t i = 0, count = w->count; i < count; i++)
+    for (size_t i = 0, count = w->count; i < count; i++) /* or gcc reloads it after each copy */
         memcpy(&w->cells[i], &rays->cells[indices[i]], sizeof w->cells[i]);
 }
 
