@@ -111,18 +111,28 @@ NZ_INLINE void adapt_vector(nz_segment r, uint8_t *spreads, uint8_t *old_spreads
         step_lanes(spread, nz_excess(target, spread, size), nz_excess(spread, target, size), size));
 }
 
-NZ_INLINE void adapt_sized(nz_segment r, uint8_t *spreads, uint8_t *old_spreads, uint32_t polarity,
-                           uint32_t size)
+NZ_INLINE void adapt_lines(nz_segment r, uint8_t *spreads, uint8_t *old_spreads, size_t bytes,
+                           nz_signs signs, uint32_t size)
 {
-    nz_signs signs = nz_signs_of(polarity);
-    size_t bytes = r.count * size, at = 0;
-    for (; at + NZ_LINE_BYTES <= bytes; at += NZ_LINE_BYTES) {
+    for (size_t at = 0; at < bytes; at += NZ_LINE_BYTES) {
         __builtin_prefetch(r.samples + at + NZ_PREFETCH_BYTES);
         __builtin_prefetch(r.history + at + NZ_PREFETCH_BYTES);
         __builtin_prefetch(spreads + at + NZ_PREFETCH_BYTES);
         for (size_t i = 0; i < NZ_LINE_VECTORS; i++)
             adapt_vector(r, spreads, old_spreads, at + i * NZ_VECTOR_BYTES, signs, size);
     }
+}
+
+NZ_INLINE void adapt_sized(nz_segment r, uint8_t *spreads, uint8_t *old_spreads, uint32_t polarity,
+                           uint32_t size)
+{
+    size_t bytes = r.count * size, at = bytes - bytes % NZ_LINE_BYTES;
+    nz_segment plain = r;
+    plain.gain = NZ_UNIT_GAIN; /* a constant, which gives the usual case a loop with no branches */
+    if (r.gain == NZ_UNIT_GAIN)
+        adapt_lines(plain, spreads, old_spreads, at, nz_signs_of(polarity), size);
+    else
+        adapt_lines(r, spreads, old_spreads, at, nz_signs_of(polarity), size);
     for (; at < bytes; at += size) {
         uint32_t sample = nz_read(r.samples + at, size), level = nz_read(r.history + at, size);
         uint32_t spread = nz_read(spreads + at, size);
