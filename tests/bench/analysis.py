@@ -13,8 +13,6 @@ import time
 from pathlib import Path
 from typing import Any, Callable, List, NamedTuple, Sequence, Tuple
 
-import frames as recorded
-import methods
 import numpy as np
 import peers
 import report
@@ -167,50 +165,10 @@ def blobs(bench: Bench) -> str:
         f"over 16 frames in turn. OpenCV {cv2.__version__} runs `threshold`, and then either "
         "`connectedComponentsWithStats`, or `findContours` and the `moments` of each outline, "
         "which costs a Python call for each blob. nonzero runs `nz_compact` and `nz_blobs_find`, "
-        "and is compared with the faster of the two."
+        "as a pipeline with `nzblobs` does, and is compared with the faster of the two."
     )
     header = ["Frame", "Blobs", "Components, µs", "Contours, µs", "nonzero, µs", "Times faster"]
-    tables = [report.table("Beside OpenCV", note, header, [blob_row(bench, *c) for c in cases])]
-    return "\n".join(filter(None, [*tables, real_blobs(bench)]))
-
-
-def real_row(bench: Bench, name: str, frames: np.ndarray, kept: float, most: float) -> List[str]:
-    build, layout = methods.Build(bench.build), recorded.layout_of("GRAY8", frames)
-    bound = int(np.percentile(frames, 100 - kept))
-    ours = build.library(layout, {"min": str(bound + 1)}, finds_blobs=True)
-    rivals = {"read": build.plain(layout), "list": build.library(layout, {"min": str(bound + 1)})}
-    rivals["blobs"] = ours
-    rivals["OpenCV"] = methods.Call(
-        lambda frame: cv2.connectedComponentsWithStats(cv2.compare(frame, bound, cv2.CMP_GT))
-    )
-    ring = recorded.Ring(256 << 20)
-    ring.fill(frames)
-    timings = methods.race(rivals, ring, 3)
-    ours.time(frames[:1])
-    require(ours.count() == cv2.connectedComponents(np.uint8(frames[0] > bound))[0] - 1, "OpenCV")
-    cells = [name, report.percent((frames > bound).mean()), f"{ours.count():,}"]
-    for rival in rivals.values():
-        rival.close()
-    reads = [report.ratio(timings, key, "read") for key in ("list", "blobs", "OpenCV")]
-    bench.targets.append(report.Target(f"Frame to blobs, {name.lower()}", most, True, reads[1]))
-    return [*cells, *map(report.times, reads)]
-
-
-def real_blobs(bench: Bench) -> str:
-    shared = os.environ.get("NZ_SHARED") or cmake_value(bench.build, "NZ_SHARED")
-    video = Path(shared, "data", "pedestrians.avi")
-    if bench.shrink > 1 or not video.exists():
-        return ""
-    luma = np.ascontiguousarray(recorded.mirrored(recorded.decode(video, 9)[1], (1920, 1080)))
-    change = np.abs(np.diff(luma.astype("i2"), axis=0)).astype("u1")
-    cases = [("Motion", change, 1.5, 1.6), ("Bright luma", luma, 10, 3.5)]
-    cases += [("Half the luma", luma, 50, 8), ("Speckle", change, 11, 11)]
-    note = (
-        "Real GRAY8 frames mirrored out to 1920x1080, as multiples of a cold plain read. "
-        "Motion and speckle are two thresholds on differences that were worked out beforehand."
-    )
-    header = ["Mask", "Kept", "Blobs", "To the list", "To blobs", "OpenCV's components"]
-    return report.table("From frame to blobs", note, header, [real_row(bench, *c) for c in cases])
+    return report.table("Beside OpenCV", note, header, [blob_row(bench, *c) for c in cases])
 
 
 def numpy_rows(points: np.ndarray, rows: np.ndarray, power: float) -> np.ndarray:

@@ -55,6 +55,61 @@ def running_average(rate: float, least: int) -> Chain:
     return chain
 
 
+def difference(least: int) -> Chain:
+    """Of the most of red, green and blue."""
+    planes = grey = last = work = None
+
+    def chain(frame: np.ndarray) -> Any:
+        nonlocal planes, grey, last, work
+        planes = cv2.split(frame, planes)
+        work = cv2.max(planes[0], planes[1], work)
+        grey, last = cv2.max(work, planes[2], last), grey
+        work = cv2.absdiff(grey, grey if last is None else last, work)
+        cv2.threshold(work, least - 1, 255, cv2.THRESH_BINARY, work)
+        return cv2.findNonZero(work)
+
+    return chain
+
+
+def strongest(least: int, count: int) -> Chain:
+    """A histogram gives the cut, and ties go to the earliest."""
+    mask = None
+
+    def chain(frame: np.ndarray) -> Any:
+        nonlocal mask
+        reaching = cv2.calcHist([frame], [0], None, [256], [0, 256]).ravel()[::-1].cumsum()
+        cut = max(255 - int(np.searchsorted(reaching, count)), least)
+        mask = cv2.threshold(frame, cut - 1, 255, cv2.THRESH_BINARY, mask)[1]
+        places = cv2.findNonZero(mask).reshape(-1, 2)
+        is_tie = frame[places[:, 1], places[:, 0]] == cut
+        return places[~is_tie | (is_tie.cumsum() <= count - np.count_nonzero(~is_tie))]
+
+    return chain
+
+
+def components(least: int) -> Chain:
+    mask = labels = None
+
+    def chain(frame: np.ndarray) -> np.ndarray:
+        nonlocal mask, labels
+        mask = cv2.threshold(frame, least - 1, 255, cv2.THRESH_BINARY, mask)[1]
+        _, labels, stats, _ = cv2.connectedComponentsWithStats(mask, labels)
+        return stats[1:]
+
+    return chain
+
+
+def contour_moments(least: int) -> Chain:
+    mask = None
+
+    def chain(frame: np.ndarray) -> List[Any]:
+        nonlocal mask
+        mask = cv2.threshold(frame, least - 1, 255, cv2.THRESH_BINARY, mask)[1]
+        return [cv2.moments(line) for line in outlines(mask)]
+
+    return chain
+
+
 def outlines(mask: np.ndarray) -> Sequence[np.ndarray]:
     return cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[-2]
 
@@ -108,7 +163,8 @@ def mog2_objects(least_area: int) -> Chain:
 
 
 def sep_sources(frame: np.ndarray) -> np.ndarray:
-    pixels = frame.astype("float32")
+    grey = frame[..., 1] if frame.ndim == 3 else frame  # it is not charged for a true luma
+    pixels = grey.astype("float32")
     sky = sep.Background(pixels)
     sky.subfrom(pixels)
     return sep.extract(pixels, 3, err=sky.globalrms, minarea=3)

@@ -65,6 +65,15 @@ def decode_nv12(video: Path, most_frames: int, size: Tuple[int, int]) -> np.ndar
     return np.concatenate([mirrored(luma, size), chroma.reshape(len(luma), -1, size[0])], 1)
 
 
+def decode_bgr(video: Path, most_frames: int, size: Tuple[int, int]) -> np.ndarray:
+    """The first frames at that size, in FFmpeg's colours."""
+    command = ["ffmpeg", "-nostdin", "-v", "error", "-i", f"file:{video}", "-pix_fmt", "bgr24"]
+    command += ["-frames:v", str(most_frames), "-f", "rawvideo", "-"]
+    height, width = decode(video, 1)[1].shape[1:]
+    pixels = np.frombuffer(subprocess.check_output(command), "u1").reshape(-1, height, width, 3)
+    return np.stack([mirrored(pixels[..., channel], size) for channel in range(3)], -1)
+
+
 def layout_of(name: str, frames: np.ndarray) -> Layout:
     height = frames.shape[1] * 2 // 3 if name == "NV12" else frames.shape[1]
     return Layout(name, frames.shape[2], height, frames[0, 0].nbytes)

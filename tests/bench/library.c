@@ -8,8 +8,8 @@ typedef struct library {
     nz_compactor *compactor;
     nz_list *list;
     nz_image image;
-    nz_blobs *blobs;
-    nz_blob_list found;
+    nz_processor *processor; /* for blobs, in place of those two */
+    const nz_record *record;
     nz_points answer;
 } library;
 
@@ -19,21 +19,25 @@ static bool run_library(bench_method *method, const void *frame)
     l->image.planes[0] = frame;
     l->image.planes[1] =
         (const char *)frame + l->image.strides[0] * (ptrdiff_t)l->image.shape.height;
-    return nz_compact(l->compactor, &l->image, l->list) == NZ_OK &&
-           (!l->blobs || nz_blobs_find(l->blobs, nz_list_points(l->list), &l->found) == NZ_OK);
+    if (l->processor)
+        return nz_process(l->processor, &l->image, NULL, &l->record) == NZ_OK;
+    return nz_compact(l->compactor, &l->image, l->list) == NZ_OK;
 }
 
 static const nz_points *library_points(bench_method *method)
 {
     library *l = (library *)method;
-    l->answer = (nz_points){.values = l->found.items, l->found.count, l->found.total};
-    return l->blobs ? &l->answer : nz_list_points(l->list);
+    if (!l->processor)
+        return nz_list_points(l->list);
+    const nz_blob_list *found = &l->record->blobs;
+    l->answer = (nz_points){.values = found->items, found->count, found->total};
+    return &l->answer;
 }
 
 static void close_library(bench_method *method)
 {
     library *l = (library *)method;
-    nz_blobs_destroy(l->blobs);
+    nz_processor_destroy(l->processor);
     nz_list_release(l->list);
     nz_compactor_destroy(l->compactor);
     free(l);
@@ -48,12 +52,10 @@ static bool start(library *l, const char *const *words, const void *table, bool 
         status = *words[1] ? nz_settings_set(settings, words[0], words[1])
                            : nz_settings_set_table(settings, words[0], &view);
     if (status == NZ_OK)
-        status = nz_compactor_create(&l->image.shape, settings, &l->compactor);
-    if (status == NZ_OK && finds_blobs)
-        status = nz_blobs_create((uint32_t)view.shape.width, (uint32_t)view.shape.height, settings,
-                                 &l->blobs);
+        status = finds_blobs ? nz_processor_create(settings, NZ_RECORD_BLOBS, &l->processor)
+                             : nz_compactor_create(&l->image.shape, settings, &l->compactor);
     nz_settings_destroy(settings);
-    return status == NZ_OK && nz_list_acquire(l->compactor, &l->list) == NZ_OK;
+    return status == NZ_OK && (finds_blobs || nz_list_acquire(l->compactor, &l->list) == NZ_OK);
 }
 
 bench_method *bench_open_library(const nz_shape *shape, size_t stride, const char *const *settings,

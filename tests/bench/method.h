@@ -28,7 +28,7 @@ NZ_API bench_method *bench_open_plain(size_t row_bytes, size_t rows, size_t stri
                                       bench_beside beside);
 /*
  * `settings` holds names and values in turn, then NULL. `table` is for those whose value is "".
- * A second plane follows the first. With `finds_blobs`, the answer is the list's blobs.
+ * A second plane follows the first. With `finds_blobs`, the answer is a processor's blobs.
  */
 NZ_API bench_method *bench_open_library(const nz_shape *shape, size_t stride,
                                         const char *const *settings, const void *table,

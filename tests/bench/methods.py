@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+import timeit
 from pathlib import Path
 from typing import Any, Callable, Dict, List, NamedTuple, Optional, Sequence, Tuple
 
@@ -152,6 +153,10 @@ class Native(Method):
     def count(self) -> int:
         return self._points().count
 
+    def total(self) -> int:
+        """count(), with those that found no room."""
+        return self._points().total
+
     def answer(self) -> Answer:
         points = self._points()
         dtype = np.dtype(SAMPLE_TYPES[points.sample_type])
@@ -278,6 +283,13 @@ def check_answers(methods: Dict[str, Method], reference: Method, frames: np.ndar
         method.time(first_frames)
         if method.has_answer and not all(map(np.array_equal, method.answer(), expected)):
             raise BenchError(f"{name} gave a different answer")
+
+
+def seconds_of(methods: Sequence[Callable[[], Any]], rounds: int, calls: int) -> List[float]:
+    """Each method's median, taken in turns."""
+    timers = [timeit.Timer(method, timer=time.process_time) for method in methods]
+    turns = [[timer.timeit(calls) / calls for timer in timers] for _ in range(rounds)]
+    return [max(float(np.median(taken)), 1e-9) for taken in zip(*turns)]
 
 
 def race(

@@ -70,10 +70,6 @@ def variants(width: int, height: int) -> Iterator[Variant]:
     yield Variant("RGB, `min` and `hue`", "RGB", rgb, {"min": "1", "hue": "40:80"})
     yield Variant("RGB, `hue` of every pixel", "RGB", np.maximum(rgb, 1), {"hue": "40:80"})
     yield Variant("40 pixels wide", "GRAY8", gray.reshape(len(gray), -1, 40), {})
-    dense = sparse(width, height, 0.5, False, "u1")
-    for capacity, most in ((1000, 1.3), (20000, 1.6)):
-        settings = {"overflow": "strongest", "capacity": str(capacity)}
-        yield Variant(f"The strongest {capacity:,}, of 50% kept", "GRAY8", dense, settings, most)
 
 
 def peer_cells(timings: Timings) -> List[str]:
@@ -123,8 +119,10 @@ class CpuBench:
 
     def _add_main_targets(self, label: str, name: str, targets: Dict[float, float]) -> None:
         for density, most in targets.items():
-            figure = ratio(self.by_density[density], name, "read")
-            self.targets.append(Target(f"{label} ÷ read, {percent(density)}", most, True, figure))
+            timings, what = self.by_density[density], f"{label} ÷ read, {percent(density)}"
+            peer = min((peer for peer in PEERS if peer in timings), key=timings.__getitem__)
+            reads, lead = ratio(timings, name, "read"), ratio(timings, peer, name)
+            self.targets.append(Target(what, most, True, reads, peer, lead))
 
     def _add_peer_targets(self) -> None:
         for density in TARGET_DENSITIES:

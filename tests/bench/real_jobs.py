@@ -64,14 +64,6 @@ JOBS = {
         10,
         is_colour=True,
     ),
-    "average": Job(
-        "Running average, GRAY8",
-        PEOPLE,
-        {"reference": "average", "adapt-rate": "1/32", "min": "26"},
-        "OpenCV",
-        lambda: chains.running_average(1 / 32, 26),
-        4,
-    ),
     "star-field": Job(
         "`star-field`, 16-bit",
         STARS,

@@ -17,13 +17,16 @@ class Target(NamedTuple):
     limit: float
     is_ceiling: bool
     figure: Optional[float]
+    peer: str = ABSENT
+    lead: Optional[float] = None  # over the peer
 
     def cells(self) -> Sequence[str]:
         bound = f"{'at most' if self.is_ceiling else 'at least'} {self.limit:g}"
+        peer = self.peer, times(self.lead)
         if self.figure is None:
-            return self.what, bound, ABSENT, "not run"
+            return (self.what, *peer, bound, ABSENT, "not run")
         is_met = self.figure <= self.limit if self.is_ceiling else self.figure >= self.limit
-        return self.what, bound, f"{self.figure:.2f}", "met" if is_met else "**missed**"
+        return (self.what, *peer, bound, f"{self.figure:.2f}", "met" if is_met else "**missed**")
 
 
 def percent(density: float) -> str:
@@ -60,7 +63,7 @@ def table(title: str, note: str, header: Sequence[str], rows: Iterable[Sequence[
 
 
 def targets_table(note: str, targets: Iterable[Target]) -> str:
-    header = ["Figure", "Target", "Result", "Verdict"]
+    header = ["Figure", "Peer", "Peer ÷", "Target", "Result", "Verdict"]
     return table("Targets", note, header, (target.cells() for target in targets))
 
 

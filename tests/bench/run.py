@@ -13,8 +13,10 @@ from typing import Callable, Dict, List, NamedTuple, Sequence, Tuple
 
 import colours
 import from_python
+import lenses
 import on_gpu
 import peers
+import reads
 import real_jobs
 import replay
 import report
@@ -24,7 +26,18 @@ from on_cpu import DENSITIES, CpuBench, Video
 
 ROOT = HERE.parents[1]
 PAGE = ROOT / "docs" / "internals" / "performance.md"
-PARTS_ON_PAGE = ("headline", "jobs", "classes", "exposure", "tables", "python", "gpu", "model")
+PARTS_ON_PAGE = (
+    "headline",
+    "reads",
+    "jobs",
+    "classes",
+    "exposure",
+    "tables",
+    "lenses",
+    "python",
+    "gpu",
+    "model",
+)
 PARTS = (*PARTS_ON_PAGE, "rules", "real", "threads", "replay", "sizes")
 RECORDINGS = {
     "pedestrians.avi": {"reference": "previous", "min": "26"},
@@ -119,10 +132,12 @@ def plan_parts(cpu: CpuBench, arguments: argparse.Namespace) -> Dict[str, Callab
         "rules": cpu.rules,
         "threads": lambda: cpu.threads([effort.size] if effort is SMOKE else [VGA, HD, UHD]),
         "sizes": lambda: cpu.sizes(effort.other_sizes, effort.densities),
+        "lenses": lambda: lenses.through_lenses(cpu, 4 * effort.rounds),
         "python": lambda: from_python.calls(cpu),
     }
     can_decode = shutil.which("ffmpeg") and shutil.which("ffprobe")
     if can_decode:
+        parts["reads"] = lambda: reads.in_reads(cpu, shared / "data")
         parts["jobs"] = lambda: real_jobs.beside_chains(cpu, shared / "data", arguments.jobs)
         parts["classes"] = lambda: colours.classes(cpu, shared / "data")
         parts["exposure"] = lambda: colours.exposure(cpu, shared / "data")

@@ -33,11 +33,12 @@ def any_peers(request, tmp_path, monkeypatch):
 
 
 def test_every_method_agrees(any_peers):
-    text = smoke("headline", "rules", "python", "threads", "sizes")
+    text = smoke("headline", "rules", "lenses", "python", "threads", "sizes")
     for title in (
         "Targets",
         "160x90 GRAY8",
         "Formats and rules",
+        "Through a lens",
         "From Python",
         "Threads",
         "Sizes and densities",
@@ -65,9 +66,11 @@ def test_every_job_runs(any_peers, tmp_path, monkeypatch):
     subprocess.check_call([*source, "1", "-pix_fmt", "gray16be", stars])
     shutil.copy(people, str(data / colours.CARS))
     monkeypatch.setenv("NZ_SHARED", str(tmp_path))
-    text = smoke("jobs", "tables", "classes", "exposure")
+    text = smoke("reads", "jobs", "tables", "classes", "exposure")
     for row in (
         *(job.title for job in real_jobs.JOBS.values()),
+        "Blobs: half the luma",
+        "`reference=previous`, BGRx",
         "`mask`",
         "`min-map`",
         "NV12",
