@@ -21,17 +21,17 @@ template <uint32_t SIZE> struct signals {
     static constexpr uint32_t SPAN_WORDS = NZ_SPAN_PIXELS * SIZE / 4;
 
     /* Turns samples into signals. Returns the marks that the reference itself allows. */
-    NZ_INLINE uint32_t take(const nz_compact_args &args, const span_place &place, warp_space &space,
+    NZ_INLINE uint32_t take(const nz_compact_args &args, const span_place &place,
                             span<SIZE> &samples)
     {
         const nz_job &job = args.job;
         const uint64_t offset = (uint64_t)place.position * SIZE;
         span<SIZE> references = {};
         shift(job.rule, samples);
-        if (job.rule.reference == NZ_REFERENCE_AVERAGE) {
-            references = follow_averages(args, place, space, samples);
-        } else if (!place.is_inner) {
+        if (!place.is_inner) {
             return 0;
+        } else if (job.rule.reference == NZ_REFERENCE_AVERAGE) {
+            references = follow_averages(job, place.position, samples);
         } else if (job.rule.reference == NZ_REFERENCE_ADAPTIVE) {
             return adapt(job, offset, samples);
         } else if (job.rule.reference == NZ_REFERENCE_PREVIOUS) {
@@ -158,55 +158,37 @@ template <uint32_t SIZE> struct signals {
         return compare();
     }
 
-    /* Moves four averages on, and replaces their samples by what the averages were, rounded. */
-    NZ_INLINE void follow_four(const nz_job &job, words<4> &averages, uint32_t *samples)
+    /* nz_remember(). Returns the levels as they were. */
+    NZ_INLINE span<SIZE> follow_averages(const nz_job &job, uint32_t position,
+                                         const span<SIZE> &samples)
     {
-        uint32_t rounded[4];
-#pragma unroll
-        for (uint32_t i = 0; i < 4; i++) {
-            const uint32_t target = __byte_perm(samples[i * SIZE / 4], 0,
-                                                SIZE == 1 ? 0x4044 + i * 0x100
-                                                : i % 2   ? 0x3244
-                                                          : 0x1044);
-            const uint32_t old = job.priming ? target : averages.at[i];
-            rounded[i] = old + (1U << (NZ_AVERAGE_BITS - 1));
-            averages.at[i] = (uint32_t)nz_next_fixed_average(job.rule.adapt_fixed, old, target);
+        const uint64_t offset = (uint64_t)position * SIZE;
+        const uint64_t remainder_offset = nz_remainder_offset(&job.rule, position);
+        span<SIZE> levels = samples, next_levels;
+        span<2> remainders = {};
+        if (!job.priming) {
+            levels = load_aligned<SPAN_WORDS>(job.history + offset);
+            remainders = load_aligned<NZ_SPAN_PIXELS / 2>(job.history + remainder_offset);
         }
 #pragma unroll
-        for (uint32_t i = 0; i < SIZE; i++)
-            samples[i] = SIZE == 1 ? join_bytes(rounded, 2)
-                                   : __byte_perm(rounded[2 * i], rounded[2 * i + 1], 0x7632);
-    }
-
-    /* A span's averages fill a cache line, so the lanes trade samples to read neighbouring ones. */
-    NZ_INLINE span<SIZE> follow_averages(const nz_compact_args &args, const span_place &place,
-                                         warp_space &space, const span<SIZE> &samples)
-    {
-        constexpr uint32_t BATCH = 4; /* loads in flight for each lane */
-        const nz_job &job = args.job;
-        const uint32_t first = (place.position - lane_id() * NZ_SPAN_PIXELS) / 4;
-        const uint32_t end = args.spans.positions / 4;
-        uint32_t *const own = &space.words[lane_id() * SPAN_WORDS];
-        store_aligned(own, samples);
-        __syncwarp();
-#pragma unroll 1
-        for (uint32_t batch = lane_id(); batch < ROUND_POSITIONS / 4; batch += BATCH * NZ_WARP) {
-            const uint64_t offset = (uint64_t)(first + batch) * NZ_CHUNK_BYTES;
-            constexpr uint64_t APART = NZ_WARP * NZ_CHUNK_BYTES;
-            words<4> averages[BATCH] = {};
+        for (uint32_t first = 0; first < NZ_SPAN_PIXELS; first += 4) {
+            uint32_t whole[4], parts[4];
 #pragma unroll
-            for (uint32_t i = 0; i < BATCH; i++)
-                if (first + batch + i * NZ_WARP < end)
-                    averages[i] = load_aligned<4>(job.history + offset + i * APART);
-#pragma unroll
-            for (uint32_t i = 0; i < BATCH; i++) {
-                follow_four(job, averages[i], &space.words[(batch + i * NZ_WARP) * SIZE]);
-                if (first + batch + i * NZ_WARP < end)
-                    store_aligned(job.next_history + offset + i * APART, averages[i]);
+            for (uint32_t i = 0; i < 4; i++) {
+                const nz_average next =
+                    nz_next_average(SIZE, job.rule.adapt_fixed,
+                                    {pixel_of<SIZE>(levels, first + i),
+                                     (int16_t)pixel_of<2>(remainders, first + i)},
+                                    pixel_of<SIZE>(samples, first + i));
+                whole[i] = next.level;
+                parts[i] = (uint32_t)next.remainder;
             }
+            put_four<SIZE>(next_levels, first, whole);
+            put_four<2>(remainders, first, parts);
         }
-        __syncwarp();
-        return load_aligned<SPAN_WORDS>(own);
+        store_aligned(job.next_history + offset, next_levels);
+        store_aligned(job.next_history + remainder_offset, remainders);
+        return levels;
     }
 };
 

@@ -113,6 +113,22 @@ NZ_INLINE uint32_t join_bytes(const uint32_t *four, uint32_t byte)
                        0x5410);
 }
 
+template <uint32_t SIZE> NZ_INLINE uint32_t pixel_of(const span<SIZE> &pixels, uint32_t i)
+{
+    return SIZE == 1 ? byte_of(pixels.at[i / 4], i % 4)
+                     : pixels.at[i * SIZE / 4] >> i % 2 * 16 & 0xffff;
+}
+
+/* Sets four pixels to the low bytes of as many words. */
+template <uint32_t SIZE>
+NZ_INLINE void put_four(span<SIZE> &pixels, uint32_t first, const uint32_t *four)
+{
+#pragma unroll
+    for (uint32_t i = 0; i < SIZE; i++)
+        pixels.at[first * SIZE / 4 + i] =
+            SIZE == 1 ? join_bytes(four, 0) : __byte_perm(four[2 * i], four[2 * i + 1], 0x5410);
+}
+
 /* A bit for each pixel. `flags_of` gives nothing but the flags of the span's word number i. */
 template <uint32_t SIZE, class Flags> NZ_INLINE uint32_t marks_of(Flags flags_of)
 {

@@ -174,7 +174,7 @@ template <uint32_t SIZE, bool IS_BEHIND_CLASSES> struct span_source : staged_sou
                     load_samples(args, place.x, place.y, now);
                 if (args.job.rule.reference == NZ_REFERENCE_NONE)
                     return ~0U;
-                return signals<SIZE>::take(args, place, space, now);
+                return signals<SIZE>::take(args, place, now);
             });
         conclude(args, first, corners, space, bits);
     }

@@ -35,16 +35,14 @@ NZ_INLINE nz_vector nz_scaled(nz_vector v, uint32_t gain, uint32_t size)
                                           (__m256i)(second >> NZ_EXPOSURE_BITS));
 }
 
-/* An average is its rounded value plus its signed low half, and each takes one 16-bit product. */
-NZ_INLINE nz_u32s nz_next_averages(nz_u32s averages, const uint8_t *samples, size_t part,
-                                   uint32_t rate)
+NZ_INLINE nz_u16s nz_add_product(nz_u16s *low, nz_u16s whole, nz_u16s part, nz_u16s factor)
 {
-    __m256i targets = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)(samples + 8 * part)));
-    __m256i minus_rate = (__m256i)nz_splat(-rate & 0xffff, 4);
-    nz_u32s excess = ((averages + 0x8000) >> 16) - (nz_u32s)targets;
-    nz_i32s fraction = (nz_i32s)_mm256_madd_epi16((__m256i)averages, minus_rate);
-    return averages + (nz_u32s)_mm256_madd_epi16((__m256i)excess, minus_rate) +
-           (nz_u32s)((fraction + 0x8000) >> 16);
+    nz_u16s start =
+        *low + (nz_u16s)_mm256_mulhi_epi16((__m256i)part, (__m256i)factor) + (part * factor >> 15);
+    *low = start + whole * factor;
+    /* The sum carried if it fell, and a true comparison is -1. */
+    return (nz_u16s)_mm256_mulhi_epi16((__m256i)whole, (__m256i)factor) -
+           (nz_u16s)((nz_i16s)*low < (nz_i16s)start);
 }
 
 /* A lane's entry and that of the lane 16 further on, each at the start of a half. */
@@ -134,13 +132,14 @@ NZ_INLINE nz_vector nz_narrow_4(nz_vector a, nz_vector b, nz_vector c, nz_vector
                                          _mm256_packs_epi32((__m256i)c, (__m256i)d)));
 }
 
-NZ_INLINE nz_vector nz_rounded_averages(const nz_u32s averages[4])
+NZ_INLINE nz_u16s nz_widened(const uint8_t *at)
 {
-    __m256i words[4];
-    for (size_t i = 0; i < 4; i++)
-        words[i] = (__m256i)((averages[i] + 0x8000) >> 16);
-    return nz_unmix_4(_mm256_packus_epi16(_mm256_packs_epi32(words[0], words[1]),
-                                          _mm256_packs_epi32(words[2], words[3])));
+    return (nz_u16s)_mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)at));
+}
+
+NZ_INLINE nz_vector nz_narrowed(nz_u16s a, nz_u16s b)
+{
+    return nz_unmix_2(_mm256_packus_epi16((__m256i)a, (__m256i)b));
 }
 
 NZ_INLINE __m256i nz_even_lanes(__m256i a, __m256i b, uint32_t size)

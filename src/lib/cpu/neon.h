@@ -36,16 +36,6 @@ NZ_INLINE nz_vector nz_scaled(nz_vector v, uint32_t gain, uint32_t size)
                                          NZ_EXPOSURE_BITS);
 }
 
-NZ_INLINE nz_u32s nz_next_averages(nz_u32s averages, const uint8_t *samples, size_t part,
-                                   uint32_t rate)
-{
-    uint16x8_t half = vmovl_u8(vld1_u8(samples + part / 2 * 8));
-    uint32x4_t targets =
-        part % 2 ? vshll_high_n_u16(half, 16) : vshll_n_u16(vget_low_u16(half), 16);
-    int32x4_t gaps = (int32x4_t)((nz_u32s)targets - averages);
-    return averages + (nz_u32s)vqrdmulhq_s32(gaps, vdupq_n_s32((int32_t)(rate << 15)));
-}
-
 /* Each half of the eight vectors is a square of bytes, which three rounds transpose. */
 NZ_INLINE void nz_look_up(nz_vector fields[8], const void *table, const uint8_t *keys,
                           NZ_UNUSED bool is_split)
@@ -155,13 +145,26 @@ NZ_INLINE nz_vector nz_narrow_4(nz_vector a, nz_vector b, nz_vector c, nz_vector
     return nz_narrow_2(nz_narrow_2(a, b), nz_narrow_2(c, d));
 }
 
-NZ_INLINE nz_vector nz_rounded_averages(const nz_u32s averages[4])
+NZ_INLINE nz_u16s nz_widened(const uint8_t *at)
 {
-    nz_vector halves[2];
-    for (size_t i = 0; i < 2; i++)
-        halves[i] = (nz_vector)vrshrn_high_n_u32(vrshrn_n_u32((uint32x4_t)averages[2 * i], 16),
-                                                 (uint32x4_t)averages[2 * i + 1], 16);
-    return nz_even_lanes(halves[0], halves[1], 1);
+    return (nz_u16s)vmovl_u8(vld1_u8(at));
+}
+
+NZ_INLINE nz_vector nz_narrowed(nz_u16s a, nz_u16s b)
+{
+    return nz_even_lanes((nz_vector)a, (nz_vector)b, 1);
+}
+
+NZ_INLINE nz_u16s nz_add_product(nz_u16s *low, nz_u16s whole, nz_u16s part, nz_u16s factor)
+{
+    int16x8_t a = (int16x8_t)whole, b = (int16x8_t)part, by = (int16x8_t)factor;
+    int32x4_t first = vrsraq_n_s32(vmull_s16(vget_low_s16(a), vget_low_s16(by)),
+                                   vmull_s16(vget_low_s16(b), vget_low_s16(by)), 16);
+    int32x4_t second = vrsraq_n_s32(vmull_high_s16(a, by), vmull_high_s16(b, by), 16);
+    first = vaddw_s16(first, vget_low_s16((int16x8_t)*low));
+    second = vaddw_high_s16(second, (int16x8_t)*low);
+    *low = (nz_u16s)nz_even_lanes((nz_vector)first, (nz_vector)second, 2);
+    return (nz_u16s)vrshrn_high_n_s32(vrshrn_n_s32(first, 16), second, 16);
 }
 
 NZ_INLINE nz_vector nz_every(const uint8_t *at, uint32_t spacing, uint32_t size)

@@ -61,9 +61,9 @@ NZ_INLINE nz_vector nz_sum(nz_vector a, nz_vector b, uint32_t size)
  *   nz_excess(a, b, size)           a - b, or 0 where b is larger; for sizes 1 and 2
  *   nz_high_product(a, b, size)     the top half of a * b, unsigned; for sizes 2 and 4
  *   nz_scaled(v, gain, size)        v times a frame's gain, rounded and held to the type; 1 and 2
- *   nz_next_averages(averages, samples, part, rate)   for a quarter of a vector of bytes, at a
- *                                   rate up to a half
- *   nz_rounded_averages(averages)   four vectors of them, as bytes
+ *   nz_add_product(low, whole, part, factor)   adds (whole + part / 65536) * factor, rounded, to
+ *                                   `low`, and returns the 65,536s that carry; signed 16-bit lanes
+ *   nz_widened(at), nz_narrowed(a, b)   half a vector of bytes as 16-bit lanes, and two back again
  *   nz_split_pairs(at, evens, odds), nz_join_pairs(at, evens, odds)   load and store two vectors
  *                                   of bytes; between them the lanes lie in whatever order is quick
  *   nz_split_order(v)               its lanes in that order

@@ -211,16 +211,20 @@ NZ_INLINE bool nz_has_backdrop(const nz_rule *rule)
 }
 
 /*
- * An average is uint32 for 8- and 16-bit samples, int64 for int32, and float for float. An adaptive
- * history is a frame of levels and then a frame of spreads, both of the samples' type.
+ * The bytes for each pixel in a plane of the history, or 0 if there is no such plane. The first
+ * holds the references. The second has an adaptive one's spreads, or an integer average's
+ * remainders.
  */
+NZ_INLINE uint32_t nz_history_plane_size(const nz_rule *rule, uint32_t plane)
+{
+    if (plane == 0 || (plane == 1 && rule->reference == NZ_REFERENCE_ADAPTIVE))
+        return nz_type_size(rule->type);
+    return plane == 1 && rule->reference == NZ_REFERENCE_AVERAGE && rule->type != NZ_F32 ? 2 : 0;
+}
+
 NZ_INLINE uint32_t nz_history_size(const nz_rule *rule)
 {
-    if (rule->reference == NZ_REFERENCE_ADAPTIVE)
-        return 2 * nz_type_size(rule->type);
-    if (rule->reference != NZ_REFERENCE_AVERAGE)
-        return nz_type_size(rule->type);
-    return rule->type == NZ_I32 ? 8 : 4;
+    return nz_history_plane_size(rule, 0) + nz_history_plane_size(rule, 1);
 }
 
 NZ_INLINE uint32_t nz_history_index(const nz_rule *rule, uint32_t x, uint32_t y)
@@ -228,7 +232,7 @@ NZ_INLINE uint32_t nz_history_index(const nz_rule *rule, uint32_t x, uint32_t y)
     return y * (rule->width + rule->history_padding) + x;
 }
 
-/* The bytes from a pixel's level to its spread. */
+/* The bytes of a history's first plane, and so from a pixel's level to its spread. */
 NZ_INLINE uint64_t nz_spread_offset(const nz_rule *rule)
 {
     return (uint64_t)nz_history_index(rule, 0, rule->height) * nz_type_size(rule->type);
@@ -241,11 +245,10 @@ NZ_INLINE uint32_t nz_spread_at(const nz_job *job, uint32_t x, uint32_t y)
     return nz_read(job->history + nz_spread_offset(&job->rule) + index * size, size);
 }
 
-NZ_INLINE int64_t nz_fixed_average_at(const nz_job *job, uint64_t index)
+/* It is odd after an odd number of bytes, so remainders are read and written by memcpy. */
+NZ_INLINE uint64_t nz_remainder_offset(const nz_rule *rule, uint64_t index)
 {
-    if (job->rule.type == NZ_I32)
-        return ((const int64_t *)(const void *)job->history)[index];
-    return ((const uint32_t *)(const void *)job->history)[index];
+    return nz_spread_offset(rule) + index * sizeof(int16_t);
 }
 
 NZ_INLINE uint32_t nz_reference_at(const nz_job *job, uint32_t x, uint32_t y)
@@ -255,10 +258,7 @@ NZ_INLINE uint32_t nz_reference_at(const nz_job *job, uint32_t x, uint32_t y)
         return nz_shifted(rule, nz_plane_at(&job->backdrop, x, y));
     uint64_t index = nz_history_index(rule, x, y);
     uint32_t size = nz_type_size(rule->type);
-    if (rule->reference != NZ_REFERENCE_AVERAGE || rule->type == NZ_F32)
-        return nz_read(job->history + index * size, size);
-    int64_t half = 1 << (NZ_AVERAGE_BITS - 1);
-    return (uint32_t)((nz_fixed_average_at(job, index) + half) >> NZ_AVERAGE_BITS);
+    return nz_read(job->history + index * size, size);
 }
 
 NZ_INLINE uint32_t nz_float_difference(uint32_t polarity, uint32_t sample, uint32_t reference)
@@ -334,12 +334,22 @@ NZ_INLINE uint32_t nz_next_float_average(float rate, uint32_t average, uint32_t 
     return (sample & ~NZ_SIGN_BIT) < NZ_FLOAT_INFINITY ? sample : average;
 }
 
-NZ_INLINE int64_t nz_next_fixed_average(uint32_t rate, int64_t average, int64_t target)
+/* An integer average is its rounded value, which is the reference, and so many 65,536ths more. */
+typedef struct nz_average {
+    uint32_t level;
+    int16_t remainder;
+} nz_average;
+
+/* It moves by `rate` of its gap to the sample, rounded. Only the level's low `size` bytes count. */
+NZ_INLINE nz_average nz_next_average(uint32_t size, uint32_t rate, nz_average old, uint32_t sample)
 {
-    /* In two parts, since an int32's gap times the rate needs 65 bits. */
-    int64_t gap = target - average;
-    uint32_t fraction = (uint32_t)gap & 0xffff;
-    return average + (gap >> 16) * rate + ((fraction * rate + 0x8000) >> 16);
+    int32_t kept = (old.remainder * (int32_t)(0x10000 - rate) + 0x8000) >> NZ_AVERAGE_BITS;
+    int64_t rise = size == 4 ? ((int64_t)(int32_t)sample - (int32_t)old.level) * rate + kept
+                             : (sample - old.level) * rate + (uint32_t)kept;
+    uint32_t whole = size == 4 ? (uint32_t)((rise + 0x8000) >> NZ_AVERAGE_BITS)
+                               : ((uint32_t)rise + 0x8000) >> NZ_AVERAGE_BITS;
+    nz_average next = {old.level + whole, (int16_t)rise};
+    return next;
 }
 
 NZ_INLINE uint32_t nz_step_towards(uint32_t value, uint32_t target)
@@ -379,19 +389,21 @@ NZ_INLINE void nz_remember(const nz_job *job, uint32_t x, uint32_t y, uint32_t s
         nz_adapt(job, x, y, sample);
         return;
     }
-    if (rule->reference == NZ_REFERENCE_PREVIOUS || rule->type == NZ_F32) {
-        if (rule->reference == NZ_REFERENCE_AVERAGE && !job->priming)
-            sample = nz_next_float_average(rule->adapt_rate, nz_reference_at(job, x, y), sample);
-        nz_write(job->next_history, index, nz_type_size(rule->type), sample);
-        return;
+    uint32_t size = nz_type_size(rule->type);
+    bool is_average = rule->reference == NZ_REFERENCE_AVERAGE;
+    nz_average next = {sample, 0};
+    if (is_average && rule->type != NZ_F32) {
+        uint64_t offset = nz_remainder_offset(rule, index);
+        if (!job->priming) {
+            next.level = nz_reference_at(job, x, y);
+            memcpy(&next.remainder, job->history + offset, sizeof next.remainder);
+            next = nz_next_average(size, rule->adapt_fixed, next, sample);
+        }
+        memcpy(job->next_history + offset, &next.remainder, sizeof next.remainder);
+    } else if (is_average && !job->priming) {
+        next.level = nz_next_float_average(rule->adapt_rate, nz_reference_at(job, x, y), sample);
     }
-    int64_t next = (int64_t)(int32_t)sample * (1 << NZ_AVERAGE_BITS);
-    if (!job->priming)
-        next = nz_next_fixed_average(rule->adapt_fixed, nz_fixed_average_at(job, index), next);
-    if (rule->type == NZ_I32)
-        ((int64_t *)(void *)job->next_history)[index] = next;
-    else
-        nz_write(job->next_history, index, 4, (uint32_t)next);
+    nz_write(job->next_history, index, size, next.level);
 }
 
 /* Test */

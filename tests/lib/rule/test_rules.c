@@ -1,6 +1,8 @@
 /* Small images whose answers were worked out from the manual, not from the code. */
 #include "tests/lib/harness.h"
 
+#include <stdio.h>
+
 #define U8(...) ((const uint8_t[]){__VA_ARGS__})
 #define U16(...) ((const uint16_t[]){__VA_ARGS__})
 #define I32(...) ((const int32_t[]){__VA_ARGS__})
@@ -229,6 +231,53 @@ TEST(the_average_is_updated_after_the_test)
     }
 }
 
+/* Noise over the type's whole range, with its ends often, beside averages that are kept whole. */
+static void assert_averages(const char *format, size_t size, int64_t least, int64_t rate)
+{
+    enum {
+        WIDTH = 131,
+        HEIGHT = 3,
+        FRAMES = 16
+    };
+    int32_t frame[WIDTH * HEIGHT];
+    int64_t averages[WIDTH * HEIGHT], expected[WIDTH * HEIGHT];
+    const int64_t span = ((int64_t)1 << 8 * size) - 1;
+    char settings[128];
+    (void)snprintf(settings, sizeof settings,
+                   "reference=average adapt-rate=%d/65536 value=signal min=0", (int)rate);
+    nz_image image = image_of(format, WIDTH, HEIGHT, frame);
+    rig r = rig_for(image.shape, settings);
+    uint64_t random = (uint64_t)rate;
+    for (int number = 0; number < FRAMES; number++) {
+        for (size_t i = 0; i < LENGTH(frame); i++) {
+            random = random * 6364136223846793005U + 1;
+            int64_t noise = (int64_t)(random >> 24) & span;
+            int64_t sample = least + (random >> 63 ? noise : noise % 2 * span);
+            memcpy((char *)frame + i * size, &sample, size);
+            averages[i] = number ? averages[i] : sample * 65536;
+            expected[i] = llabs(sample - ((averages[i] + 32768) >> 16));
+            int64_t gap = sample * 65536 - averages[i];
+            averages[i] += (gap >> 16) * rate + (((gap & 0xffff) * rate + 32768) >> 16);
+        }
+        const nz_points *points = rig_run(r, &image);
+        assert_int_equal(points->count, number ? LENGTH(frame) : 0);
+        for (uint32_t i = 0; i < points->count; i++)
+            assert_int_equal(value_at(points, i),
+                             expected[i] < INT32_MAX ? expected[i] : INT32_MAX);
+    }
+    rig_close(r);
+}
+
+TEST(an_integer_average_has_16_fraction_bits)
+{
+    const int64_t rates[] = {1, 3277, 32768, 32769, 65536};
+    for (size_t i = 0; i < LENGTH(rates); i++) {
+        assert_averages("uint8", 1, 0, rates[i]);
+        assert_averages("uint16", 2, 0, rates[i]);
+        assert_averages("int32", 4, INT32_MIN, rates[i]);
+    }
+}
+
 TEST(a_nan_does_not_spoil_the_average)
 {
     float pixel = NAN;
@@ -274,6 +323,7 @@ int main(void)
         cmocka_unit_test(the_previous_frame_starts_empty_and_restarts),
         cmocka_unit_test(differences_clamp_and_never_wrap),
         cmocka_unit_test(the_average_is_updated_after_the_test),
+        cmocka_unit_test(an_integer_average_has_16_fraction_bits),
         cmocka_unit_test(a_nan_does_not_spoil_the_average),
         cmocka_unit_test(a_moved_roi_finds_the_reference_up_to_date),
     };
