@@ -27,8 +27,9 @@
 /* Probes are taken before any test, so tests are no bar to the loops that count them. */
 #define NZ_ALL_PROBES_HAVE                                                                         \
     (NZ_EVERY_ROUTE_HAS | NZ_FEATURE_TYPE(NZ_U8) | NZ_FEATURES_CHANNELS |                          \
-     NZ_FEATURE_REFERENCE(NZ_REFERENCE_PREVIOUS) | NZ_FEATURE_REFERENCE(NZ_REFERENCE_ADAPTIVE) |   \
-     NZ_FEATURE_SIGNAL_VALUES | NZ_FEATURE_INVERT | NZ_FEATURES_TABLES | NZ_FEATURE_COLOR_TEST)
+     NZ_FEATURE_REFERENCE(NZ_REFERENCE_PREVIOUS) | NZ_FEATURE_REFERENCE(NZ_REFERENCE_AVERAGE) |    \
+     NZ_FEATURE_REFERENCE(NZ_REFERENCE_ADAPTIVE) | NZ_FEATURE_SIGNAL_VALUES | NZ_FEATURE_INVERT |  \
+     NZ_FEATURES_TABLES | NZ_FEATURE_COLOR_TEST)
 
 /* Sigma's, loaded as arrays. */
 #define NZ_LOADED_PROBES_HAVE                                                                      \
