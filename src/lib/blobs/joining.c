@@ -49,7 +49,7 @@ NZ_INLINE void join_upwards(nz_nodes nodes, window w, bool is_first, bool is_by_
     for (; i < nodes.count; i++) {
         const nz_run_ends run = nodes.runs[i];
         const uint32_t left = is_far ? nz_column_of(run.first) : run.first - rise;
-        const uint32_t right = is_far ? UINT16_MAX - nz_column_of(run.last) : w.reach;
+        const uint32_t right = is_far ? nz_column_of(~run.last) : w.reach;
         const uint32_t beyond = w.up ? run.last - rise + least(right, w.reach) + 1 : run.first;
         nearest = skip_to(nodes.runs, nearest, run.first - rise - least(left, w.reach));
         if (is_first) {
