@@ -13,12 +13,8 @@ typedef struct nz_weights {
     uint32_t peak;
 } nz_weights;
 
-typedef uint8_t nz_bytes __attribute__((vector_size(NZ_WEIGHED_BYTES)));
-typedef uint32_t nz_words __attribute__((vector_size(NZ_WEIGHED_BYTES)));
-typedef uint64_t nz_longs __attribute__((vector_size(NZ_WEIGHED_BYTES)));
-
 /*
- * Each instruction set defines these:
+ * Each instruction set defines its vectors, and these:
  *
  *   nz_byte_sums(v), nz_byte_moments(v)   lanes that add up to the bytes, and to each by its index
  *   nz_add_pairs(lanes)                   32-bit lanes, added in pairs
@@ -26,6 +22,10 @@ typedef uint64_t nz_longs __attribute__((vector_size(NZ_WEIGHED_BYTES)));
  */
 #if defined(__x86_64__)
 #include <emmintrin.h>
+
+typedef uint8_t nz_bytes __attribute__((vector_size(NZ_WEIGHED_BYTES)));
+typedef uint32_t nz_words __attribute__((vector_size(NZ_WEIGHED_BYTES)));
+typedef uint64_t nz_longs __attribute__((vector_size(NZ_WEIGHED_BYTES)));
 
 NZ_INLINE nz_longs nz_byte_sums(nz_bytes v)
 {
@@ -60,6 +60,10 @@ NZ_INLINE uint8_t nz_highest_byte(nz_bytes v)
 
 #elif defined(__AARCH64EL__)
 #include <arm_neon.h>
+
+typedef uint8x16_t nz_bytes;
+typedef uint32x4_t nz_words;
+typedef uint64x2_t nz_longs;
 
 NZ_INLINE nz_longs nz_byte_sums(nz_bytes v)
 {
