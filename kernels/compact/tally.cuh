@@ -11,10 +11,10 @@ namespace
 
 using counter = void(const nz_compact_args &, const nz_gauge &, uint32_t block, uint32_t *bins);
 
-NZ_INLINE void count_in(uint32_t *bins, uint32_t bin)
+NZ_INLINE void count_in(uint32_t *bins, uint32_t bin, uint32_t weight = 1)
 {
     if (bin < NZ_BINS)
-        atomicAdd(&bins[bin], 1U);
+        atomicAdd(&bins[bin], weight);
 }
 
 NZ_INLINE void count_probes(const nz_compact_args &args, const nz_gauge &gauge, uint32_t block,
@@ -28,10 +28,13 @@ NZ_INLINE void count_probes(const nz_compact_args &args, const nz_gauge &gauge, 
          probe += NZ_TILE_THREADS) {
         const uint32_t row = quotient(probe, probes.across), y = probes.top + (row << probes.shift);
         const uint32_t x = probes.left + ((probe - row * probes.across.value) << probes.shift);
-        count_in(bins, args.pass.sought == NZ_SEEK_RATIO
-                           ? nz_ratio_bin(job.rule.type, &gauge, args.pass,
-                                          nz_sample_at(&job, x, y), nz_reference_at(&job, x, y))
-                           : nz_probe_bin(&job, &gauge, args.pass, x, y));
+        if (args.pass.sought != NZ_SEEK_RATIO) {
+            count_in(bins, nz_probe_bin(&job, &gauge, args.pass, x, y));
+            continue;
+        }
+        const uint32_t sample = nz_sample_at(&job, x, y), reference = nz_reference_at(&job, x, y);
+        count_in(bins, nz_ratio_bin(job.rule.type, &gauge, args.pass, sample, reference),
+                 nz_ratio_weight(job.rule.type, sample, reference));
     }
 }
 

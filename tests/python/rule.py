@@ -78,7 +78,8 @@ def gain_of(sample, reference):
         less, more = sorted((new, old))
         part = (less * unit + more // 2) // more if more else unit
         if more < 230 * unit // 128:
-            ratios.append(part / unit if old < new else unit / max(part, 1))
+            weight = 8 if less >= 24 * unit // 128 else 1
+            ratios += [part / unit if old < new else unit / max(part, 1)] * weight
     return min(int(lower_median(np.array(ratios)) * 4096 + 0.5), 32767) if ratios else 4096
 
 

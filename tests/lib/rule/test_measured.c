@@ -152,6 +152,16 @@ TEST(a_change_of_exposure_is_divided_out)
                    "follow-exposure takes uint8 or uint16");
 }
 
+TEST(black_borders_do_not_hide_a_change_of_exposure)
+{
+    const char *rule = "follow-exposure=true min=10 value=signal reference=previous";
+    assert_follows(rule, U8(0, 0, 120, 0, 0), U8(0, 0, 60, 0, 0), "");
+    assert_follows(rule, U8(16, 17, 100, 16, 16), U8(16, 16, 125, 17, 16), "");
+    /* What moves or appears on black is no change of exposure. */
+    assert_follows(rule, U8(0, 200, 0, 0, 0), U8(0, 0, 200, 0, 0), "(1,0,200) (2,0,200)");
+    assert_follows(rule, U8(9, 9, 9, 9, 9), U8(9, 9, 9, 99, 99), "(3,0,90) (4,0,90)");
+}
+
 TEST(a_dark_first_frame_does_not_blind_the_reference)
 {
     rig r = rig_for((nz_shape){"uint8", 5, 1}, "follow-exposure=true reference=adaptive min=30");
@@ -254,6 +264,7 @@ int main(void)
         cmocka_unit_test(a_local_mean_repeats_the_edges_and_looks_beyond_the_roi),
         cmocka_unit_test(an_adaptive_pixel_that_flickers_fades_out),
         cmocka_unit_test(a_change_of_exposure_is_divided_out),
+        cmocka_unit_test(black_borders_do_not_hide_a_change_of_exposure),
         cmocka_unit_test(a_dark_first_frame_does_not_blind_the_reference),
         cmocka_unit_test(impossible_windows_and_types_are_refused_by_name),
         cmocka_unit_test(sigma_is_live_and_its_bound_is_in_the_record),
