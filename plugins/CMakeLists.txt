@@ -1,8 +1,8 @@
 # The elements, as an archive for programs that register the plugin statically.
 add_library(gstnonzero_static STATIC
   memory/frame_allocator.c memory/frame_info.c memory/frame_map.c memory/frame_pool.c
-  memory/list_meta.c memory/nvmm_access.c memory/nvmm_buffer.c memory/nvmm_colours.c
-  memory/nvmm_importer.c
+  memory/intake.c memory/list_meta.c memory/nvmm_access.c memory/nvmm_buffer.c
+  memory/nvmm_colours.c memory/nvmm_importer.c
   memory/nvmm_libraries.c memory/record_allocator.c memory/system_importer.c memory/wrapper_pool.c
   base/canvas.c base/compact_base.c base/compact_frame.c base/compact_properties.c
   base/element_class.c base/mask_sample.c base/processing.c base/record_base.c

@@ -21,7 +21,8 @@ static void check(nz_status status)
 int main(void)
 {
     static uint8_t pixels[HEIGHT][WIDTH];
-    nz_image image = {.shape = {"GRAY8", WIDTH, HEIGHT}, .planes = {pixels}};
+    nz_image image = {.shape = {"GRAY8", WIDTH, HEIGHT, NZ_SHAPE_ORDINARY_MEMORY},
+                      .planes = {pixels}};
     nz_settings *settings;
     nz_compactor *compactor;
     nz_list *list;

@@ -7,27 +7,14 @@ G_DEFINE_ABSTRACT_TYPE(GstNzCompactBase, gst_nz_compact_base, GST_TYPE_NZ_RECORD
 
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS(gst_nz_compact_base_parent_class)
 
-static void drop_importer(GstNzCompactBase *self)
-{
-    if (self->importer)
-        self->importer->free(self->importer);
-    self->importer = NULL;
-}
-
 static gboolean set_caps(GstBaseTransform *transform, GstCaps *caps, G_GNUC_UNUSED GstCaps *out)
 {
     GstNzCompactBase *self = GST_NZ_COMPACT_BASE(transform);
-    GstNzFrameInfo layout;
 
-    if (!gst_nz_frame_info_from_caps(&layout, caps))
+    if (!gst_nz_intake_set_caps(&self->intake, caps))
         return FALSE;
-    gboolean still_serves =
-        self->frames && nz_same_shape(&layout.shape, &self->importer->layout.shape);
-    drop_importer(self);
-    self->importer =
-        layout.nvmm ? gst_nz_nvmm_importer_new(&layout) : gst_nz_system_importer_new(&layout);
     /* Refused caps would be offered again and again, each time with the same error. */
-    self->refuses_next_frame = !still_serves && !gst_nz_compact_base_plan(self);
+    self->refuses_next_frame = !self->intake.frames && !gst_nz_compact_base_plan(self);
     return TRUE;
 }
 
@@ -60,35 +47,27 @@ static gboolean propose_allocation(GstBaseTransform *transform, G_GNUC_UNUSED Gs
     gboolean passes_frames = GST_NZ_COMPACT_BASE_GET_CLASS(self)->combine != NULL;
     GstNzFrameInfo layout;
     GstCaps *caps = NULL;
-    guint held = 0;
 
     gst_query_parse_allocation(query, &caps, NULL);
-    if (!self->frames || !caps || !gst_nz_frame_info_from_caps(&layout, caps))
+    if (!self->intake.frames || !caps || !gst_nz_frame_info_from_caps(&layout, caps))
         return FALSE;
     if (passes_frames)
-        held = ask_downstream(self, query, layout.nvmm);
+        self->held = ask_downstream(self, query, layout.nvmm);
     else if (!layout.nvmm)
         gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
-    gst_nz_record_allocator_expect_held(self->parent.records, held);
+    gst_nz_record_allocator_expect_held(self->parent.records, self->held);
     /* NVMM's producers keep pools of their own, and downstream's needs stand. */
     if (!layout.nvmm)
-        gst_nz_frame_pool_propose(self->frames, query, layout.info.size, held, passes_frames);
+        gst_nz_frame_pool_propose(self->intake.frames, query, layout.info.size, self->held,
+                                  passes_frames);
     return TRUE;
 }
 
-static void release_upstream(GstNzCompactBase *self)
-{
-    if (self->importer && self->importer->release)
-        self->importer->release(self->importer);
-}
-
-/* A decoder asks one of these just before it frees its buffers. */
 static gboolean answer_query(GstBaseTransform *transform, GstPadDirection direction,
                              GstQuery *query)
 {
-    if (direction == GST_PAD_SINK &&
-        (GST_QUERY_TYPE(query) == GST_QUERY_DRAIN || GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION))
-        release_upstream(GST_NZ_COMPACT_BASE(transform));
+    if (direction == GST_PAD_SINK)
+        gst_nz_intake_see_query(&GST_NZ_COMPACT_BASE(transform)->intake, query);
     return PARENT_CLASS->query(transform, direction, query);
 }
 
@@ -97,7 +76,7 @@ static gboolean sink_event(GstBaseTransform *transform, GstEvent *event)
     GstNzCompactBase *self = GST_NZ_COMPACT_BASE(transform);
 
     if (GST_EVENT_TYPE(event) == GST_EVENT_EOS)
-        release_upstream(self);
+        gst_nz_intake_release_upstream(&self->intake);
     if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT)
         gst_nz_expect_any_frame(&self->numbering);
     return PARENT_CLASS->sink_event(transform, event);
@@ -109,8 +88,9 @@ static gboolean stop(GstBaseTransform *transform)
 
     /* An allocation query is let in even on a stopped pad, and it holds this lock. */
     GST_PAD_STREAM_LOCK(transform->sinkpad);
-    gst_nz_compact_base_drop_slots(self);
-    drop_importer(self);
+    gst_nz_compact_base_drop_records(self);
+    gst_nz_intake_clear(&self->intake);
+    self->held = 0;
     GST_PAD_STREAM_UNLOCK(transform->sinkpad);
     self->numbering.next_frame = 0;
     self->detour = NULL;
@@ -137,5 +117,6 @@ static void gst_nz_compact_base_class_init(GstNzCompactBaseClass *klass)
 static void gst_nz_compact_base_init(GstNzCompactBase *self)
 {
     gst_nz_processing_init(&self->parent.processing, GST_ELEMENT(self), NZ_RECORD_POINTS);
+    self->intake.pad = GST_BASE_TRANSFORM_SINK_PAD(self);
     gst_nz_expect_any_frame(&self->numbering);
 }

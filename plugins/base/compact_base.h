@@ -3,7 +3,7 @@
 #pragma once
 
 #include "plugins/base/record_base.h"
-#include "plugins/memory/importer.h"
+#include "plugins/memory/intake.h"
 #include "plugins/memory/list_meta.h"
 
 #define GST_TYPE_NZ_COMPACT_BASE (gst_nz_compact_base_get_type())
@@ -22,8 +22,8 @@ typedef struct {
     const char *_Atomic route; /* Of the latest frame. */
 
     /* The streaming thread's. */
-    GstNzImporter *importer;     /* NULL until caps have come. */
-    GstNzFrameAllocator *frames; /* Lends the slots of the processor's plan. */
+    GstNzIntake intake;
+    guint held; /* Frames that downstream says it keeps. */
     GstNzNumbering numbering;
     gboolean refuses_next_frame; /* Its caps have already caused an error message. */
     const char *detour;          /* The importer's latest that has been posted. */
@@ -49,7 +49,7 @@ void gst_nz_compact_base_install_properties(GObjectClass *object_class);
 
 /** Plans for the importer's frames, or posts the error. */
 gboolean gst_nz_compact_base_plan(GstNzCompactBase *self);
-/** The memory itself goes when the last buffer in it does. */
-void gst_nz_compact_base_drop_slots(GstNzCompactBase *self);
+/** The memory itself goes when the last record in it does. */
+void gst_nz_compact_base_drop_records(GstNzCompactBase *self);
 
 GstFlowReturn gst_nz_compact_base_generate(GstBaseTransform *transform, GstBuffer **output);

@@ -9,24 +9,23 @@ static GstFlowReturn fail(GstNzCompactBase *self, nz_status status)
     return GST_FLOW_ERROR;
 }
 
-void gst_nz_compact_base_drop_slots(GstNzCompactBase *self)
+void gst_nz_compact_base_drop_records(GstNzCompactBase *self)
 {
     GST_OBJECT_LOCK(self);
     gst_nz_record_base_set_records(&self->parent, NULL);
     GST_OBJECT_UNLOCK(self);
-    g_clear_pointer(&self->frames, gst_nz_frame_allocator_close);
 }
 
 static void take_slots(GstNzCompactBase *self)
 {
     GstNzRecordBase *base = &self->parent;
+    nz_compactor *compactor = gst_nz_intake_follow_plan(&self->intake, base->processing.processor);
 
-    gst_nz_compact_base_drop_slots(self);
-    self->frames = gst_nz_frame_allocator_new(nz_processor_compactor(base->processing.processor));
     GST_OBJECT_LOCK(self);
     gst_nz_record_base_set_records(
-        base, gst_nz_record_allocator_new(self->frames, base->when_full, base->tally));
+        base, gst_nz_record_allocator_new(compactor, base->when_full, base->tally));
     GST_OBJECT_UNLOCK(self);
+    gst_nz_record_allocator_expect_held(base->records, self->held);
     gst_nz_processing_advise(&base->processing);
 }
 
@@ -34,9 +33,10 @@ gboolean gst_nz_compact_base_plan(GstNzCompactBase *self)
 {
     nz_processor *processor = self->parent.processing.processor;
 
-    gst_nz_compact_base_drop_slots(self);
+    gst_nz_compact_base_drop_records(self);
+    gst_nz_intake_recall_pool(&self->intake);
     nz_processor_prepare(processor, NULL);
-    nz_status status = nz_processor_prepare(processor, &self->importer->layout.shape);
+    nz_status status = gst_nz_intake_plan(&self->intake, processor);
     if (status == NZ_OK)
         take_slots(self);
     else
@@ -60,9 +60,8 @@ static nz_points points_in_record(const nz_list *list, GstBuffer *record)
 static nz_status read_into(GstNzCompactBase *self, GstBuffer *frame, const nz_stamp *stamp,
                            nz_list *list, const nz_record **record)
 {
-    GstNzImporter *importer = self->importer;
-    GstNzImportOptions options = {
-        nz_compactor_uses_gpu(gst_nz_frame_allocator_compactor(self->frames))};
+    GstNzImporter *importer = self->intake.importer;
+    GstNzImportOptions options = {self->intake.on_gpu};
     g_autoptr(GError) error = NULL;
 
     GST_OBJECT_LOCK(self);
@@ -86,22 +85,13 @@ static nz_status read_into(GstNzCompactBase *self, GstBuffer *frame, const nz_st
     return status;
 }
 
-/* Upstream's pool lies in the memory of a plan that is going: have it ask for another. */
-static void recall_pool(GstNzCompactBase *self)
-{
-    gst_pad_push_event(GST_BASE_TRANSFORM_SINK_PAD(self), gst_event_new_reconfigure());
-}
-
 static GstFlowReturn fill_list(GstNzCompactBase *self, GstBuffer *frame, const nz_stamp *stamp,
                                nz_list **list)
 {
     const nz_record *record = NULL;
 
-    if (!gst_nz_record_base_has_records(&self->parent)) {
-        recall_pool(self);
-        if (!gst_nz_compact_base_plan(self))
-            return GST_FLOW_ERROR;
-    }
+    if (!gst_nz_record_base_has_records(&self->parent) && !gst_nz_compact_base_plan(self))
+        return GST_FLOW_ERROR;
     for (;;) {
         GstFlowReturn flow = gst_nz_record_allocator_next_list(self->parent.records, list);
         if (flow != GST_FLOW_OK)
@@ -111,7 +101,6 @@ static GstFlowReturn fill_list(GstNzCompactBase *self, GstBuffer *frame, const n
             return GST_FLOW_OK;
         if (status != NZ_OK && status != NZ_ERROR_NEW_PLAN)
             return GST_FLOW_ERROR;
-        recall_pool(self);
         take_slots(self);
         if (status == NZ_OK)
             return GST_BASE_TRANSFORM_FLOW_DROPPED; /* It was lost with the GPU. */
@@ -156,7 +145,7 @@ GstFlowReturn gst_nz_compact_base_generate(GstBaseTransform *transform, GstBuffe
         return GST_FLOW_OK;
     nz_record decoded = {NZ_RECORD_POINTS,
                          .stamp = gst_nz_stamp_of(frame, &self->numbering, &transform->segment)};
-    if (!self->importer)
+    if (!self->intake.importer)
         return GST_FLOW_NOT_NEGOTIATED;
     if (self->refuses_next_frame) {
         self->refuses_next_frame = FALSE;

@@ -70,7 +70,7 @@ static void install_own_properties(GObjectClass *object_class)
                                 "How the latest frame's pixels were reached", NULL, READABLE),
         [PROP_BACKEND_IN_USE] =
             g_param_spec_string("backend-in-use", "backend-in-use",
-                                "What runs the job, once caps have arrived", NULL, READABLE),
+                                "What runs the job, settled by the first frame", NULL, READABLE),
         [PROP_BACKEND_FALLBACK] =
             g_param_spec_string("backend-fallback", "backend-fallback",
                                 "Why backend=auto did not take CUDA, or left it", NULL, READABLE),

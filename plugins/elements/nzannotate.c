@@ -24,7 +24,8 @@ static gboolean set_caps(GstBaseTransform *transform, GstCaps *in, GstCaps *out)
 
     g_clear_pointer(&self->wrappers, gst_nz_pool_close);
     if (accepted)
-        self->wrappers = gst_nz_wrapper_pool_new(FIRST_WRAPPERS, &self->parent.importer->layout);
+        self->wrappers =
+            gst_nz_wrapper_pool_new(FIRST_WRAPPERS, &self->parent.intake.importer->layout);
     return accepted;
 }
 
@@ -40,7 +41,7 @@ static GstBuffer *combine(GstNzCompactBase *base, GstBuffer *frame, GstBuffer *r
     /* Adding a meta allocates. A wrapper does not, unless it has other metas to copy. */
     gpointer position = NULL;
     gboolean is_bare_nvmm =
-        base->importer->layout.nvmm && !gst_buffer_iterate_meta(frame, &position);
+        base->intake.importer->layout.nvmm && !gst_buffer_iterate_meta(frame, &position);
 
     if (!gst_buffer_is_writable(frame) || is_bare_nvmm) {
         /* Where nvarguscamerasrc leaves the sensor's frame number and time. */

@@ -18,9 +18,13 @@ typedef struct Slot {
 
 struct _GstNzFrameAllocator {
     GstAllocator parent;
-    nz_compactor *compactor;
+    nz_shape shape;
     gint is_closed; /* Atomic. */
-    Slot *idle;     /* Under the object lock. */
+
+    /* Under the object lock. */
+    nz_compactor *compactor; /* Constant from the first allocation on. */
+    nz_processor *mover;     /* NULL unless that allocation is to move it to the GPU. */
+    Slot *idle;
 };
 
 G_DEFINE_TYPE(GstNzFrameAllocator, gst_nz_frame_allocator, GST_TYPE_ALLOCATOR)
@@ -80,6 +84,17 @@ static Slot *new_slot(GstNzFrameAllocator *self, size_t bytes)
     return slot;
 }
 
+static void move_to_gpu(GstNzFrameAllocator *self)
+{
+    GST_OBJECT_LOCK(self);
+    nz_processor *processor = g_steal_pointer(&self->mover);
+    if (processor && nz_processor_prepare(processor, &self->shape) == NZ_OK) {
+        nz_compactor_destroy(self->compactor);
+        self->compactor = nz_processor_compactor(processor);
+    }
+    GST_OBJECT_UNLOCK(self);
+}
+
 static GstMemory *allocate(GstAllocator *allocator, gsize size, GstAllocationParams *params)
 {
     GstNzFrameAllocator *self = GST_NZ_FRAME_ALLOCATOR(allocator);
@@ -88,6 +103,7 @@ static GstMemory *allocate(GstAllocator *allocator, gsize size, GstAllocationPar
     if (params->align >= FRAME_ALIGNMENT || g_atomic_int_get(&self->is_closed))
         return gst_allocator_alloc(NULL, size, params);
 
+    move_to_gpu(self);
     Slot *slot = take_idle_slot(self);
     if (slot && slot->bytes < bytes)
         g_clear_pointer(&slot, free_slot);
@@ -130,22 +146,40 @@ static void gst_nz_frame_allocator_init(GstNzFrameAllocator *self)
     GST_ALLOCATOR(self)->mem_type = GST_ALLOCATOR_SYSMEM;
 }
 
-GstNzFrameAllocator *gst_nz_frame_allocator_new(nz_compactor *compactor)
+GstNzFrameAllocator *gst_nz_frame_allocator_new(nz_processor *processor, const nz_shape *shape)
 {
     GstNzFrameAllocator *self =
         gst_object_ref_sink(g_object_new(GST_TYPE_NZ_FRAME_ALLOCATOR, NULL));
+    nz_backend_report backend;
 
-    self->compactor = compactor;
+    self->shape = *shape;
+    self->compactor = nz_processor_compactor(processor);
+    nz_processor_backend(processor, &backend);
+    self->mover = backend.fallback == NZ_FALLBACK_SLOWER ? processor : NULL;
     return self;
 }
 
-nz_compactor *gst_nz_frame_allocator_compactor(GstNzFrameAllocator *frames)
+gboolean gst_nz_frame_allocator_may_move(GstNzFrameAllocator *frames)
 {
-    return frames->compactor;
+    GST_OBJECT_LOCK(frames);
+    gboolean may_move = frames->mover != NULL;
+    GST_OBJECT_UNLOCK(frames);
+    return may_move;
+}
+
+gboolean gst_nz_frame_allocator_is_of(GstNzFrameAllocator *frames, const nz_compactor *compactor)
+{
+    GST_OBJECT_LOCK(frames);
+    gboolean is_of = frames->compactor == compactor;
+    GST_OBJECT_UNLOCK(frames);
+    return is_of;
 }
 
 void gst_nz_frame_allocator_close(GstNzFrameAllocator *frames)
 {
+    GST_OBJECT_LOCK(frames);
+    frames->mover = NULL;
+    GST_OBJECT_UNLOCK(frames);
     g_atomic_int_set(&frames->is_closed, TRUE);
     gst_object_unref(frames);
 }

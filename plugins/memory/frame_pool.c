@@ -52,6 +52,13 @@ static gboolean set_config(GstBufferPool *pool, GstStructure *config)
     return PARENT_CLASS->set_config(pool, config);
 }
 
+/* Sources such as appsrc start a pool that they never use, which must not start CUDA. */
+static gboolean start(GstBufferPool *pool)
+{
+    return gst_nz_frame_allocator_may_move(GST_NZ_FRAME_POOL(pool)->frames) ||
+           PARENT_CLASS->start(pool);
+}
+
 /* Metas added here stay on the buffer, so no frame allocates them. */
 static GstFlowReturn alloc_buffer(GstBufferPool *pool, GstBuffer **buffer,
                                   GstBufferPoolAcquireParams *params)
@@ -109,6 +116,7 @@ static void gst_nz_frame_pool_class_init(GstNzFramePoolClass *klass)
     G_OBJECT_CLASS(klass)->finalize = finalize;
     pool_class->get_options = get_options;
     pool_class->set_config = set_config;
+    pool_class->start = start;
     pool_class->alloc_buffer = alloc_buffer;
     pool_class->acquire_buffer = acquire_usable;
     pool_class->reset_buffer = reset_buffer;

@@ -34,7 +34,7 @@ typedef struct Record {
 
 struct _GstNzRecordAllocator {
     GstAllocator parent;
-    GstNzFrameAllocator *frames; /* NULL in a plain allocator, which owns `plain_memory` instead. */
+    nz_compactor *compactor; /* NULL in a plain allocator, which owns `plain_memory` instead. */
     guint8 *plain_memory;
     GstNzTally *tally;
     GstNzWhenFull when_full;
@@ -298,7 +298,7 @@ static void finalize(GObject *object)
 
     g_ptr_array_unref(self->owned);
     gst_nz_tally_unref(self->tally);
-    g_clear_object(&self->frames);
+    nz_compactor_destroy(self->compactor);
     g_free(self->plain_memory);
     g_cond_clear(&self->changed);
     G_OBJECT_CLASS(gst_nz_record_allocator_parent_class)->finalize(object);
@@ -354,16 +354,15 @@ static void add_reserve(GstNzRecordAllocator *self, guint8 *reserve, size_t byte
     self->wrappers = gst_nz_wrapper_pool_new(self->owned->len, NULL);
 }
 
-GstNzRecordAllocator *gst_nz_record_allocator_new(GstNzFrameAllocator *frames,
-                                                  GstNzWhenFull when_full, GstNzTally *tally)
+GstNzRecordAllocator *gst_nz_record_allocator_new(nz_compactor *compactor, GstNzWhenFull when_full,
+                                                  GstNzTally *tally)
 {
     GstNzRecordAllocator *self = new_empty(when_full, tally);
-    nz_compactor *compactor = gst_nz_frame_allocator_compactor(frames);
     nz_list *list = NULL;
     size_t reserve_bytes = 0;
     guint8 *reserve = nz_compactor_reserve(compactor, &reserve_bytes);
 
-    self->frames = gst_object_ref(frames);
+    self->compactor = compactor;
     while (nz_list_acquire(compactor, &list) == NZ_OK) {
         Record *record = add_record(self, &self->free_lists, IN_LIST);
 

@@ -1,8 +1,8 @@
 /* Where records live while downstream holds them: list slots, the reserve, and at last the heap. */
 #pragma once
 
-#include "plugins/memory/frame_allocator.h"
-
+#include <gst/gst.h>
+#include <nonzero/compactor.h>
 #include <stdatomic.h>
 
 typedef enum {
@@ -32,9 +32,9 @@ void gst_nz_tally_unref(GstNzTally *tally);
 G_DECLARE_FINAL_TYPE(GstNzRecordAllocator, gst_nz_record_allocator, GST, NZ_RECORD_ALLOCATOR,
                      GstAllocator)
 
-/** Takes every list slot of that allocator's compactor. */
-GstNzRecordAllocator *gst_nz_record_allocator_new(GstNzFrameAllocator *frames,
-                                                  GstNzWhenFull when_full, GstNzTally *tally);
+/** Takes over a reference to `compactor`, and takes its every list slot. */
+GstNzRecordAllocator *gst_nz_record_allocator_new(nz_compactor *compactor, GstNzWhenFull when_full,
+                                                  GstNzTally *tally);
 
 /** An allocator that allocates its own slots and reserve. NULL if there is not the memory. */
 GstNzRecordAllocator *gst_nz_record_allocator_new_plain(gsize slot_bytes, guint slots,

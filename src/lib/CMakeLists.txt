@@ -11,7 +11,7 @@ set(sources
   cuda/cuda_backend.c cuda/device_checks.c cuda/launch.c cuda/placement.c cuda/kernel_routes.c
   cuda/span_stages.c cuda/transit.c
   compactor/backends.c compactor/compact.c compactor/compactor.c compactor/counters.c
-  compactor/hints.c compactor/lending.c compactor/live.c compactor/slots.c
+  compactor/estimate.c compactor/hints.c compactor/lending.c compactor/live.c compactor/slots.c
   ids/spots.c ids/tracker.c
   blobs/blobs.c blobs/joining.c blobs/measuring.c blobs/order.c blobs/rows.c blobs/runs.c
   blobs/shapes.c blobs/strongest_runs.c

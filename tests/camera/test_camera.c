@@ -60,6 +60,20 @@ static void deep_formats_land_in_place(G_GNUC_UNUSED void **state)
     }
 }
 
+static void auto_takes_cuda_before_the_first_frame(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *in_use = NULL;
+
+    if (g_strcmp0(g_getenv("NZ_TEST_BACKEND"), "cuda") != 0)
+        skip();
+    play((fake_camera){DEPTH_CAMERA}, " ! nzcompact name=unnamed" SINK);
+    expect_frames(10, 0);
+    g_object_get(session_element("unnamed"), "backend-in-use", &in_use, NULL);
+    assert_true(g_str_has_prefix(in_use, "cuda"));
+    assert_int_equal(session_counter("unnamed", "frames-direct"), 10);
+    assert_int_equal(fake_camera_pins, 4);
+}
+
 /* The Jetson Nano's CSI driver holds two frames back. */
 static void the_fewest_buffers_keep_a_ring_turning(G_GNUC_UNUSED void **state)
 {
@@ -571,6 +585,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(deep_formats_land_in_place),
+        TEST(auto_takes_cuda_before_the_first_frame),
         TEST(the_fewest_buffers_keep_a_ring_turning),
         TEST(only_other_cameras_than_bayer_and_csi_go_through_libv4l2),
         TEST(a_csi_rate_is_applied_or_not_reported),

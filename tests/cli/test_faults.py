@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import refusal, rows, run, summary_count
+from helpers import refusal, rows, run, summary, summary_count
 from image_files import fits_unit
 from media import ffmpeg, need_elements
 
 FRAMES = 12
+PREFERS_CUDA = ["--backend=auto", "--memory=managed"]  # even for frames in ordinary memory
 
 
 @pytest.fixture(autouse=True)
@@ -44,7 +45,7 @@ def test_a_failure_in_mid_stream_is_named_and_earlier_lists_are_kept(device, cal
 )
 def test_auto_takes_the_cpu_and_says_why_but_cuda_refuses(device, cause):
     driver = dict(os.environ, NZ_STAND_IN_DEVICE=device)
-    result = run("replay", "clip.pgm", "--backend=auto", "-o", "-", env=driver)
+    result = run("replay", "clip.pgm", *PREFERS_CUDA, "-o", "-", env=driver)
     assert rows(result.stdout) == first_rows(FRAMES)
     assert cause in result.stderr
     assert cause in refusal("replay", "clip.pgm", "-o", "-", env=driver)
@@ -59,12 +60,29 @@ def test_auto_takes_the_cpu_when_the_driver_cannot_be_loaded(tmp_path):
     assert "no NVIDIA driver" in result.stderr
 
 
+def test_auto_leaves_cuda_alone_for_frames_in_ordinary_memory_and_says_why():
+    driver = dict(os.environ, NZ_STAND_IN_FAIL="cuInit:1+:700")
+    result = run("replay", "clip.pgm", "--backend=auto", "-o", "-", env=driver)
+    assert rows(result.stdout) == first_rows(FRAMES)
+    said = summary(result.stderr)
+    assert said["not CUDA"].endswith("the CPU is estimated to be faster")
+    assert "fallbacks" not in said and "nonzero:" not in result.stderr
+
+
+def test_plan_says_where_auto_takes_which_back_end():
+    words = ["plan", "--width=64", "--height=48", "--backend=auto"]
+    for more, backend in ([], "cuda"), (["--frame-slots=0"], "cpu"):
+        result = run(*words, *more)
+        assert f"on {backend}," in result.stdout and "estimated to be faster" in result.stderr
+    assert run(*words[:-1], "--frame-slots=0").stderr == ""
+
+
 def test_auto_outlives_the_gpu():
     os.mkdir("floats")
     for frame in range(3):
         Path(f"floats/{frame}.fits").write_bytes(fits_unit(np.float32([[0, frame + 1]])))
     driver = dict(os.environ, NZ_STAND_IN_FAIL="cuLaunchKernel:2+:700")
-    result = run("replay", "floats", "--backend=auto", "-o", "-", env=driver)
+    result = run("replay", "floats", *PREFERS_CUDA, "-o", "-", env=driver)
     assert rows(result.stdout) == [(0, 1, 0, 1), (1, 1, 0, 2), (2, 1, 0, 3)]
     assert result.stderr.count("going on with the CPU") == 1
     assert summary_count(result.stderr, "fallbacks") == 1
@@ -78,6 +96,7 @@ def test_a_pipeline_writes_into_the_plan_and_outlives_the_gpu(device):
     driver = dict(os.environ, NZ_STAND_IN_DEVICE=device)
     sound = run(*words, env=driver)
     assert rows(sound.stdout) == first_rows(FRAMES)
+    assert summary(sound.stderr)["back end"].startswith("cuda")
     assert summary_count(sound.stderr, "copies") < FRAMES  # libav keeps some frames to itself
 
     failed = run(*words, env=dict(driver, NZ_STAND_IN_FAIL="cuLaunchKernel:6+:700"))

@@ -25,6 +25,7 @@ nz_add_test(compactor/test_large.c CASE three_million ONLY gpusim
             COMMAND ${nz_program} three_million)
 nz_unit_test(processor/test_processor.c BACKENDS EXCEPT gpusim-orin gpusim-h100)
 nz_unit_test(processor/test_runs.c SOURCES samples.c)
+nz_c_test(processor/test_choice.c LIBRARIES unit_harness nz_stand_in ONLY stand-in)
 nz_unit_test(device_array/test_dlpack.c BACKENDS EXCEPT cpu)
 
 add_subdirectory(record)

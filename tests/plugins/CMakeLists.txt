@@ -16,6 +16,7 @@ nz_element_test(test_flow.c LIBRARIES -Wl,--wrap=g_cond_wait,--wrap=g_cond_wait_
                 ONLY cpu stand-in real gpusim-nano)
 nz_element_test(test_blobs.c)
 nz_element_test(test_losses.c)
+nz_element_test(test_choice.c LIBRARIES nz_stand_in ONLY stand-in)
 nz_element_test(test_gpu_faults.c LIBRARIES nz_stand_in ONLY stand-in)
 nz_element_test(test_stress.c BACKENDS EXCEPT gpusim)
 # The stand-in driver itself allocates for each launch.

@@ -16,11 +16,12 @@ static int heal_driver(G_GNUC_UNUSED void **state)
 }
 
 /* Plays white frames of 8 by 4. Gives the first message, which must be the only warning. */
-static char *play_through(const char *between, const char *backend, guint lost, GstMessageType type)
+static char *play_through(const char *element_words, const char *backend, guint lost,
+                          GstMessageType type)
 {
-    GstElement *pipeline = pipeline_new("videotestsrc pattern=white num-buffers=%d ! " RAW(
-                                            GRAY8, 8, 4) " ! %s nzcompact name=nz ! fakesink",
-                                        FRAMES, between);
+    GstElement *pipeline = pipeline_new(
+        "videotestsrc pattern=white num-buffers=%d ! " RAW(GRAY8, 8, 4) " ! %s name=nz ! fakesink",
+        FRAMES, element_words);
     GstElement *element = child(pipeline, "nz");
     GstMessageType wanted = GST_MESSAGE_EOS | GST_MESSAGE_ERROR | GST_MESSAGE_WARNING;
     g_autofree char *in_use = NULL;
@@ -47,22 +48,22 @@ static char *play_through(const char *between, const char *backend, guint lost, 
 TEST(a_fault_in_mid_stream_loses_at_most_the_frame_in_flight)
 {
     static const struct {
-        const char *device, *between, *call;
+        const char *device, *elements, *call;
         int error;
         guint lost; /* Only a managed slot may be out of the CPU's reach. */
     } faults[] = {
-        {"nano", "", "cuStreamSynchronize", ILLEGAL_ADDRESS, 1},
-        {"nano", "queue max-size-buffers=3 !", "cuLaunchKernel", ILLEGAL_ADDRESS, 1},
-        {"nano", "tee !", "cuStreamSynchronize", ILLEGAL_ADDRESS, 0},
-        {"orin", "", "cuStreamSynchronize", ILLEGAL_ADDRESS, 0},
-        {"discrete", "", "cuLaunchKernel", OUT_OF_MEMORY, 0},
+        {"nano", "nzcompact", "cuStreamSynchronize", ILLEGAL_ADDRESS, 1},
+        {"nano", "queue max-size-buffers=3 ! nzcompact", "cuLaunchKernel", ILLEGAL_ADDRESS, 1},
+        {"nano", "tee ! nzcompact memory=managed", "cuStreamSynchronize", ILLEGAL_ADDRESS, 0},
+        {"orin", "nzcompact", "cuStreamSynchronize", ILLEGAL_ADDRESS, 0},
+        {"discrete", "nzcompact", "cuLaunchKernel", OUT_OF_MEMORY, 0},
     };
 
     for (guint i = 0; i < G_N_ELEMENTS(faults); i++) {
         stand_in_pretend(faults[i].device);
         stand_in_fail(faults[i].call, 6, faults[i].error, false);
         g_autofree char *warning =
-            play_through(faults[i].between, "auto", faults[i].lost, GST_MESSAGE_WARNING);
+            play_through(faults[i].elements, "auto", faults[i].lost, GST_MESSAGE_WARNING);
         assert_non_null(strstr(warning, faults[i].call));
         assert_int_equal(strstr(warning, "losing one frame") != NULL, faults[i].lost);
     }
@@ -73,17 +74,19 @@ TEST(a_full_or_broken_gpu_at_the_start_loses_nothing)
     static const char *const calls[] = {"cuDevicePrimaryCtxRetain", "cuMemAllocManaged",
                                         "cuMemAlloc"};
 
-    for (guint i = 0; i < 2 * G_N_ELEMENTS(calls); i++) {
-        stand_in_fail(calls[i / 2], 1, i % 2 ? ILLEGAL_ADDRESS : OUT_OF_MEMORY, true);
-        g_autofree char *warning = play_through("", "auto", 0, GST_MESSAGE_WARNING);
-        assert_non_null(strstr(warning, calls[i / 2]));
+    /* CUDA starts when upstream takes the pool, or with `memory` at the caps. */
+    for (guint i = 0; i < 4 * G_N_ELEMENTS(calls); i++) {
+        stand_in_fail(calls[i / 4], 1, i % 2 ? ILLEGAL_ADDRESS : OUT_OF_MEMORY, true);
+        g_autofree char *warning = play_through(i & 2 ? "nzcompact memory=managed" : "nzcompact",
+                                                "auto", 0, GST_MESSAGE_WARNING);
+        assert_non_null(strstr(warning, calls[i / 4]));
     }
 }
 
 TEST(backend_cuda_still_fails)
 {
     stand_in_fail("cuLaunchKernel", 6, ILLEGAL_ADDRESS, false);
-    g_autofree char *error = play_through("", "cuda", 0, GST_MESSAGE_ERROR);
+    g_autofree char *error = play_through("nzcompact", "cuda", 0, GST_MESSAGE_ERROR);
     assert_non_null(strstr(error, "illegal address"));
 }
 

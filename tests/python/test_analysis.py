@@ -34,7 +34,7 @@ def test_blob_options():
     same(nonzero.blobs(IMAGE, min_area=2)["area"], [3])
     same(nonzero.blobs(IMAGE, max_area=2)["area"], [1])
     with open("blobs.conf", "w") as preset:
-        preset.write("connectivity = 4\nmax-blobs = 2\n")
+        preset.write(f"connectivity = 4\nmax-blobs = 2\nbackend = {BACKEND}\n")
     same(nonzero.blobs(IMAGE, preset_file="blobs.conf")["area"], [2, 1])
     same(nonzero.blobs(IMAGE, preset_file="blobs.conf", connectivity=8)["area"], [3, 1])
     with pytest.warns(UserWarning, match="raise max-blobs"):
@@ -140,7 +140,7 @@ with warnings.catch_warnings(record=True) as caught:
     warnings.simplefilter("always")
     print(round(nonzero.pair_sum([[0, 0], [3, 4]], scale=6, offset=1, power=1), 4))
     print(nonzero.lattice_scores([[1, 2, 3]], [[1, 0, 0]] * 3, tolerance=0.1))
-    print(nonzero.compact([0, 7]).values)
+    print(nonzero.compact([0, 7], memory="managed").values)
 print(sum(str(warning.message).endswith("; going on with the CPU") for warning in caught))
 """
 

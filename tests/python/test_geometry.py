@@ -42,7 +42,7 @@ def test_a_real_depth_frame():
     if not path.exists():
         pytest.skip("there is no shared data")
     depth = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
-    xyz = nonzero.Geometry(**METRES).convert(nonzero.compact(depth, coords="xy"))
+    xyz = nonzero.Geometry(**METRES).convert(compact(depth, coords="xy"))
     assert len(xyz) == 248250
     assert millimetres_apart(xyz, pinhole(depth)) < 0.01
 

@@ -196,10 +196,12 @@ def test_a_rule_cannot_act_on_a_list(keywords):
 
 def test_blobs_applies_a_presets_rule_to_an_array_and_not_to_a_list(side):
     image = np.uint8([[9, 1, 9, 9], [1, 1, 1, 1]])
-    Path("job.conf").write_text("min = 5\nmin-area = 2\n")
+    Path("job.conf").write_text(f"min = 5\nmin-area = 2\nbackend = {BACKEND}\n")
     same(nonzero.blobs(put(image, side), preset_file="job.conf")["area"], [2])
-    same(nonzero.blobs(put(image, side), min=5, labels=True).labels, [0, 1, 1])
-    same(nonzero.blobs(np.dstack([image] * 3), format="RGB", min=5)["area"], [1, 2])
+    same(nonzero.blobs(put(image, side), min=5, labels=True, backend=BACKEND).labels, [0, 1, 1])
+    same(
+        nonzero.blobs(np.dstack([image] * 3), format="RGB", min=5, backend=BACKEND)["area"], [1, 2]
+    )
     points = compact(image, coords="xy")
     same(nonzero.blobs(points, preset_file="job.conf")["area"], [8])
     with pytest.raises(TypeError, match="'min' is not a setting of this call"):
@@ -209,7 +211,7 @@ def test_blobs_applies_a_presets_rule_to_an_array_and_not_to_a_list(side):
 def test_blobs_keeps_them_all_unless_a_limit_is_given():
     dots = np.zeros((2, 65534), "uint8").repeat(3, 0)
     dots[::2, ::2] = 1
-    Path("job.conf").write_text("max-blobs = 65536\n")
+    Path("job.conf").write_text(f"max-blobs = 65536\nbackend = {BACKEND}\n")
     assert len(nonzero.blobs(dots)) == 3 * 32767
     with pytest.warns(UserWarning, match="raise max-blobs"):
         assert len(nonzero.blobs(dots, preset_file="job.conf")) == 65536
@@ -238,11 +240,27 @@ def test_closing_gives_the_memory_back():
 
 
 def test_the_back_end():
-    stream = nonzero.Processor()
+    stream = nonzero.Processor(memory="managed")  # which asks for CUDA wherever the frames lie
     stream.process(RAMP)
     assert stream.backend.uses_gpu == (BACKEND == "cuda") and BACKEND in stream.backend.name
     if DRIVER == "stand-in":
         assert (stream.backend.fallback, stream.backend.cause) == (None, "")
+
+
+@needs_stand_in
+@pytest.mark.filterwarnings("error")
+def test_auto_takes_the_cpu_for_numpy_and_the_gpu_for_what_lies_there():
+    stream = nonzero.Processor(reference="previous", value="signal")
+    stream.process(RAMP)
+    assert stream.backend.fallback == nonzero.Fallback.SLOWER and not stream.backend.uses_gpu
+    assert nonzero.Compactor.like(RAMP).fallback == stream.backend.cause
+    assert nonzero.plan(RAMP.shape, RAMP.dtype).backend == "cpu"
+    same(stream.process(put(RAMP * 2, "device")).points, range(1, 12))
+    assert stream.backend.uses_gpu and stream.counters["gpu_fallbacks"] == 0
+
+    masked = nonzero.Compactor.like(RAMP, mask=RAMP, stretch_mask=True)
+    masked.set_table("mask", put(np.uint8([[0], [0], [1]]), "device"))
+    same(masked.compact(RAMP), range(8, 12))
 
 
 @needs_stand_in
@@ -251,7 +269,7 @@ def test_a_fault_is_a_warning_and_a_typed_fallback():
         import os, warnings
         os.environ["NZ_STAND_IN_FAIL"] = "cuLaunchKernel:1+:702"
         import nonzero
-        stream = nonzero.Processor()
+        stream = nonzero.Processor(memory="managed")
         with warnings.catch_warnings(record=True) as caught:
             print(stream.process([[0, 7]]).points.values, stream.backend.fallback)
         assert str(caught.pop().message) == stream.backend.cause + "; going on with the CPU"

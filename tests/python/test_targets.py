@@ -112,13 +112,13 @@ def test_ids_of_frames_and_of_their_recording():
 
 
 def test_a_gap_in_the_numbers_is_missed_frames():
-    stream = nonzero.Processor(blobs=True, ids=True, id_confirm=1, id_memory=2)
+    stream = nonzero.Processor(blobs=True, ids=True, id_confirm=1, id_memory=2, backend=BACKEND)
     ids = [stream.process(np.ones((2, 2)), frame=frame).blobs["id"][0] for frame in (0, 3, 7)]
     assert ids == [1, 1, 2]
 
 
 def test_a_restart_ends_the_tracks_of_a_recording_too():
-    live = nonzero.Processor()
+    live = nonzero.Processor(backend=BACKEND)
     records = [live.process(np.ones((2, 2))) for _ in range(2)]
     live.restart()
     records.append(live.process(np.ones((2, 2))))

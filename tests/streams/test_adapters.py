@@ -137,7 +137,9 @@ def test_every_adapter_gives_what_the_processor_does(job, tmpdir, monkeypatch):
     monkeypatch.chdir(tmpdir)
     random, (shapes, first, changes) = np.random.RandomState(1), JOBS[job]
     kind = "points" if job == "points" else "blobs"
-    changes = [dict(first, backend="auto" if BACKEND == "cuda" else "cpu"), *changes]
+    # A named memory keeps auto on CUDA, though these frames lie in ordinary memory.
+    where = {"backend": "auto", "memory": "managed"} if BACKEND == "cuda" else {"backend": "cpu"}
+    changes = [dict(first, **where), *changes]
     frames = make_frames(random, shapes)
     stretches = [(change, list(itertools.islice(frames, 9))) for change in changes]
     steps = [step for change, stretch in stretches for step in (step_of(change), *stretch)]

@@ -28,6 +28,16 @@ static void print_plan(const nz_shape *shape, const nz_plan *plan, const nz_plan
     printf("%-55s %15s %11s\n", "total", cli_count(total).text, cli_size(total).text);
 }
 
+/* With backend=auto, where the frames lie may decide. */
+static void print_choice(nz_shape shape, const nz_settings *settings, const nz_plan *plan)
+{
+    nz_plan other;
+    shape.flags ^= NZ_SHAPE_ORDINARY_MEMORY;
+    if (nz_plan_compactor(&shape, settings, &other) == NZ_OK && other.backend != plan->backend)
+        cli_say("backend=auto takes CUDA for frames in slots, and the CPU for frames in ordinary "
+                "memory (--frame-slots 0), where it is estimated to be faster");
+}
+
 static bool run_plan(const cli_args *args, GError **error)
 {
     const char *format = cli_value(args, "format");
@@ -42,12 +52,16 @@ static bool run_plan(const cli_args *args, GError **error)
     if (!cli_choose_kind(args, &kind, error) || !cli_files_load_tables(&files, NULL, error))
         return false;
 
+    if (nz_settings_get_number(args->settings, "frame-slots") == 0)
+        shape.flags = NZ_SHAPE_ORDINARY_MEMORY;
     nz_plan plan = {0}, blobs = {0};
     nz_status status = nz_plan_compactor(&shape, args->settings, &plan);
     if (status == NZ_OK && kind == NZ_RECORD_BLOBS)
         status = nz_plan_blobs(shape.width, shape.height, args->settings, &blobs);
     if (status == NZ_OK || (status == NZ_ERROR_LIMIT && plan.item_count > 0))
         print_plan(&shape, &plan, &blobs);
+    if (status == NZ_OK)
+        print_choice(shape, args->settings, &plan);
     return cli_check(status, error);
 }
 
@@ -56,7 +70,7 @@ const cli_command cli_plan = {
     .summary = "list the memory that a job would take",
     .description = "Prints each item that a compactor would allocate for frames of this size and "
                    "format, and allocates none of it. A plan above --memory-limit is printed, and "
-                   "then refused.",
+                   "then refused. With --frame-slots 0, it is for frames in ordinary memory.",
     .example = "--width 1920 --height 1080 --format NV12 --capacity 50000",
     .options = {{"width", "W", "Pixels in a row", .required = true},
                 {"height", "H", "Rows in a frame", .required = true},

@@ -10,38 +10,27 @@ void replay_sink_end(const replay_sink *sink, const GError *error)
                        : gst_message_new_eos(sender));
 }
 
-static void drop_slots(replay_sink *sink)
+static bool take_list(replay_sink *sink, GError **error)
 {
+    nz_compactor *compactor = gst_nz_intake_follow_plan(&sink->intake, sink->run->processor);
     g_clear_pointer(&sink->list, nz_list_release);
-    g_clear_pointer(&sink->slots, gst_nz_frame_allocator_close);
-}
-
-static bool take_slots(replay_sink *sink, GError **error)
-{
-    nz_compactor *compactor = nz_processor_compactor(sink->run->processor);
-    drop_slots(sink);
-    sink->slots = gst_nz_frame_allocator_new(compactor);
-    return cli_check(nz_list_acquire(compactor, &sink->list), error);
+    bool is_taken = cli_check(nz_list_acquire(compactor, &sink->list), error);
+    nz_compactor_destroy(compactor);
+    return is_taken;
 }
 
 static bool follow_caps(replay_sink *sink, GstEvent *event, GError **error)
 {
     GstCaps *caps = NULL;
-    GstNzFrameInfo layout;
     gst_event_parse_caps(event, &caps);
-    if (!gst_nz_frame_info_from_caps(&layout, caps))
+    if (!gst_nz_intake_set_caps(&sink->intake, caps))
         return NZIO_FAIL(error, NZ_ERROR_DATA, "%s gives frames of no known size and format",
                          sink->run->input.name);
-    bool still_serves = sink->slots && nz_same_shape(&layout.shape, &sink->importer->layout.shape);
-    if (sink->importer)
-        sink->importer->free(sink->importer);
-    sink->importer =
-        layout.nvmm ? gst_nz_nvmm_importer_new(&layout) : gst_nz_system_importer_new(&layout);
-    if (still_serves)
+    if (sink->intake.frames)
         return true;
-    drop_slots(sink);
-    return cli_check(nz_processor_prepare(sink->run->processor, &layout.shape), error) &&
-           take_slots(sink, error);
+    g_clear_pointer(&sink->list, nz_list_release);
+    return cli_check(gst_nz_intake_plan(&sink->intake, sink->run->processor), error) &&
+           take_list(sink, error);
 }
 
 static gboolean on_event(GstPad *pad, G_GNUC_UNUSED GstObject *parent, GstEvent *event)
@@ -68,39 +57,35 @@ static gboolean propose_pool(const replay_sink *sink, GstQuery *query)
     GstCaps *caps = NULL;
     GstNzFrameInfo layout;
     gst_query_parse_allocation(query, &caps, NULL);
-    if (!sink->slots || !caps || !gst_nz_frame_info_from_caps(&layout, caps))
+    if (!sink->intake.frames || !caps || !gst_nz_frame_info_from_caps(&layout, caps))
         return FALSE;
     if (layout.nvmm)
         return TRUE;
     gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
-    gst_nz_frame_pool_propose(sink->slots, query, layout.info.size, 0, FALSE);
+    gst_nz_frame_pool_propose(sink->intake.frames, query, layout.info.size, 0, FALSE);
     return TRUE;
 }
 
 static gboolean on_query(GstPad *pad, GstObject *parent, GstQuery *query)
 {
-    const replay_sink *sink = pad->element_private;
-    bool is_drain = GST_QUERY_TYPE(query) == GST_QUERY_DRAIN;
-    if (!is_drain && GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION)
-        return gst_pad_query_default(pad, parent, query);
-    /* A decoder asks one of these just before it frees its buffers. */
-    if (sink->importer && sink->importer->release)
-        sink->importer->release(sink->importer);
-    return is_drain || propose_pool(sink, query);
+    replay_sink *sink = pad->element_private;
+    gst_nz_intake_see_query(&sink->intake, query);
+    if (GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION)
+        return propose_pool(sink, query);
+    return GST_QUERY_TYPE(query) == GST_QUERY_DRAIN || gst_pad_query_default(pad, parent, query);
 }
 
 static bool take_frame(replay_sink *sink, GstBuffer *frame, GError **error)
 {
     replay_run *run = sink->run;
-    GstNzImporter *importer = sink->importer;
+    GstNzImporter *importer = sink->intake.importer;
     nz_stamp stamp = gst_nz_stamp_of(frame, &sink->numbering, &sink->segment);
     nz_status status = NZ_ERROR_NEW_PLAN;
     sink->time_ns = stamp.time_ns;
     while (status == NZ_ERROR_NEW_PLAN) {
         const nz_record *record = NULL;
-        bool uses_gpu = nz_compactor_uses_gpu(gst_nz_frame_allocator_compactor(sink->slots));
-        if (!importer->open(importer, frame, (GstNzImportOptions){uses_gpu && !run->shows_pixels},
-                            error))
+        GstNzImportOptions options = {sink->intake.on_gpu && !run->shows_pixels};
+        if (!importer->open(importer, frame, options, error))
             return false;
         if (importer->detour && importer->detour != sink->detour)
             cli_say("%s", sink->detour = importer->detour);
@@ -110,9 +95,7 @@ static bool take_frame(replay_sink *sink, GstBuffer *frame, GError **error)
         importer->close(importer);
         if (record || !goes_on)
             return goes_on;
-        /* The GPU has failed, and upstream's pool lies in its plan. */
-        gst_pad_push_event(sink->pad, gst_event_new_reconfigure());
-        if (!take_slots(sink, error))
+        if (!take_list(sink, error))
             return false;
     }
     return true;
@@ -123,16 +106,16 @@ static GstFlowReturn on_frame(GstPad *pad, G_GNUC_UNUSED GstObject *parent, GstB
     replay_sink *sink = pad->element_private;
     g_autoptr(GError) error = NULL;
     sink->is_busy = true;
-    if (!sink->has_ended && sink->importer &&
+    if (!sink->has_ended && sink->intake.importer &&
         (!take_frame(sink, frame, &error) || replay_has_enough(sink->run))) {
         sink->has_ended = true;
         replay_sink_end(sink, error);
     }
     sink->is_busy = false;
     gst_buffer_unref(frame);
-    return sink->has_ended  ? GST_FLOW_FLUSHING
-           : sink->importer ? GST_FLOW_OK
-                            : GST_FLOW_NOT_NEGOTIATED;
+    return sink->has_ended         ? GST_FLOW_FLUSHING
+           : sink->intake.importer ? GST_FLOW_OK
+                                   : GST_FLOW_NOT_NEGOTIATED;
 }
 
 void replay_sink_init(replay_sink *sink, replay_run *run, GstElement *pipeline)
@@ -141,7 +124,7 @@ void replay_sink_init(replay_sink *sink, replay_run *run, GstElement *pipeline)
     g_autoptr(GstPadTemplate) template =
         gst_object_ref_sink(gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps));
     GstPad *pad = gst_object_ref_sink(gst_pad_new_from_template(template, "sink"));
-    *sink = (replay_sink){run, pipeline, pad};
+    *sink = (replay_sink){run, pipeline, pad, .intake.pad = pad};
     pad->element_private = sink;
     gst_pad_set_event_function(pad, on_event);
     gst_pad_set_query_function(pad, on_query);
@@ -152,7 +135,6 @@ void replay_sink_init(replay_sink *sink, replay_run *run, GstElement *pipeline)
 void replay_sink_stop(replay_sink *sink)
 {
     gst_pad_set_active(sink->pad, FALSE);
-    drop_slots(sink);
-    if (sink->importer)
-        sink->importer->free(sink->importer);
+    g_clear_pointer(&sink->list, nz_list_release);
+    gst_nz_intake_clear(&sink->intake);
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "cli/replay/run.h"
-#include "plugins/memory/frame_allocator.h"
-#include "plugins/memory/importer.h"
+#include "plugins/memory/intake.h"
 #include "plugins/memory/list_meta.h"
 
 typedef struct replay_sink {
@@ -14,8 +13,7 @@ typedef struct replay_sink {
     _Atomic int64_t time_ns; /**< Of the latest frame. */
 
     /* The streaming thread's. */
-    GstNzImporter *importer;
-    GstNzFrameAllocator *slots;
+    GstNzIntake intake;
     nz_list *list;
     GstSegment segment;
     GstNzNumbering numbering;

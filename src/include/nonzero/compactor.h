@@ -19,7 +19,10 @@ typedef struct nz_frame nz_frame;
 /** Memory for one frame's points. It can be filled again and again. */
 typedef struct nz_list nz_list;
 
-/** Allocates the plan. `settings` may be NULL, and is not kept. */
+/**
+ * Allocates the plan. `settings` may be NULL, and is not kept. `backend=auto` takes CUDA where it
+ * works, unless the shape has NZ_SHAPE_ORDINARY_MEMORY.
+ */
 NZ_API nz_status nz_compactor_create(const nz_shape *shape, const nz_settings *settings,
                                      nz_compactor **compactor);
 

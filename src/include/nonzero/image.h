@@ -25,6 +25,11 @@ enum {
      * reads are copied on the device. For a compactor, it plans that copy and no frame slots.
      */
     NZ_SHAPE_CUDA_ARRAYS = 1 << 5,
+    /**
+     * For a plan: frames and tables will lie in the caller's ordinary memory, not in frame slots or
+     * on the device. `backend=auto` then takes the CPU if it estimates that to be faster.
+     */
+    NZ_SHAPE_ORDINARY_MEMORY = 1 << 6,
 };
 
 typedef struct nz_shape {

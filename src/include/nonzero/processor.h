@@ -7,8 +7,10 @@
 NZ_BEGIN_DECLS
 
 /**
- * Owns a stream. It plans its memory at the first frame, and again when the shape changes; with
- * `backend=auto` it goes on with the CPU if the GPU fails. A new plan restarts the reference.
+ * Owns a stream. It plans its memory at the first frame, and again when the shape changes. A new
+ * plan restarts the reference. With `backend=auto`, frames in ordinary memory go to the back end
+ * that is estimated to be faster, and the CPU goes on if the GPU fails. The first frame or table on
+ * the device moves the stream to the GPU, with its reference.
  *
  * One thread at a time gives it frames. Any thread may make the other calls, which wait for the
  * frame in hand. Frames and changes allocate nothing, unless they need a new plan.
@@ -79,6 +81,7 @@ typedef enum nz_fallback {
     NZ_FALLBACK_NO_DRIVER,   /**< As on most machines that are no Jetson. */
     NZ_FALLBACK_UNAVAILABLE, /**< The driver, or this build, cannot run kernels. */
     NZ_FALLBACK_FAULT,       /**< The GPU failed, or was full. */
+    NZ_FALLBACK_SLOWER,      /**< By estimate, for frames in ordinary memory. It is no fault. */
 } nz_fallback;
 
 typedef struct nz_backend_report {
@@ -97,6 +100,9 @@ NZ_API void nz_processor_backend(nz_processor *processor, nz_backend_report *rep
 /**
  * Plans for `shape` now, unless it already has, with the slots that a compactor has by default.
  * nz_process() alone plans only the one list that it needs. NULL frees the plan and the record.
+ *
+ * If the frame slots may go unused, give NZ_SHAPE_ORDINARY_MEMORY. Should they be wanted after all,
+ * call again without it, which moves the stream to the GPU with its reference.
  */
 NZ_API nz_status nz_processor_prepare(nz_processor *processor, const nz_shape *shape);
 

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define KNOWN_SHAPE_FLAGS (NZ_SHAPE_CUDA_ARRAYS * 2U - 1)
+#define KNOWN_SHAPE_FLAGS (NZ_SHAPE_ORDINARY_MEMORY * 2U - 1)
 #define ROW_ALIGNMENT 64
 #define PAGE_BYTES 4096
 #define MOST_SPAN_BYTES ((int64_t)1 << 48) /* beyond any address space */

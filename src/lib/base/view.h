@@ -7,6 +7,8 @@
 #define NZ_MAX_SAMPLES INT32_MAX
 /* Either of these in an image's shape means that the CPU cannot read it. */
 #define NZ_SHAPE_ON_GPU (NZ_SHAPE_ON_DEVICE | NZ_SHAPE_CUDA_ARRAYS)
+/* All that says where pixels lie. */
+#define NZ_SHAPE_PLACE (uint32_t)(NZ_SHAPE_ON_GPU | NZ_SHAPE_ORDINARY_MEMORY)
 
 typedef struct nz_view {
     const nz_format *format;

@@ -2,6 +2,7 @@
 #include "lib/compactor/compactor.h"
 
 #include "lib/compactor/backends.h"
+#include "lib/compactor/estimate.h"
 #include "lib/rule/pixel.h"
 
 #include <stdio.h>
@@ -42,6 +43,19 @@ static nz_status plan_arena(void *object, NZ_UNUSED const nz_settings *settings,
     return nz_arena_plan(arena, backend->name);
 }
 
+static nz_status choose_backend(nz_compactor *compactor, const nz_settings *settings,
+                                nz_record_kind kind, nz_attempt *attempt)
+{
+    compactor->prefers_cpu = nz_settings_number(settings, NZ_KEY_BACKEND) == NZ_BACKEND_AUTO &&
+                             nz_cpu_is_faster(&compactor->spec, kind == NZ_RECORD_BLOBS);
+    if (!compactor->prefers_cpu)
+        return nz_backend_choose(settings, compactor->spec.needs_gpu, attempt, compactor,
+                                 &compactor->arena, compactor->fallback);
+    strcpy(compactor->fallback,
+           "the frames lie in ordinary memory, where the CPU is estimated to be faster");
+    return attempt(compactor, settings, &nz_cpu_backend);
+}
+
 nz_status nz_plan_compactor(const nz_shape *shape, const nz_settings *settings, nz_plan *plan)
 {
     NZ_REQUIRE(shape);
@@ -49,8 +63,7 @@ nz_status nz_plan_compactor(const nz_shape *shape, const nz_settings *settings, 
     *plan = (nz_plan){0};
     nz_compactor draft = {0};
     NZ_TRY(nz_spec_make(shape, settings, &draft.spec));
-    nz_status status = nz_backend_choose(settings, draft.spec.needs_gpu, plan_arena, &draft,
-                                         &draft.arena, draft.fallback);
+    nz_status status = choose_backend(&draft, settings, NZ_RECORD_POINTS, plan_arena);
     nz_arena_free(&draft.arena);
     *plan = draft.arena.plan;
     return status;
@@ -94,6 +107,12 @@ static nz_status attempt_creation(void *object, const nz_settings *settings,
 nz_status nz_compactor_create(const nz_shape *shape, const nz_settings *settings,
                               nz_compactor **compactor)
 {
+    return nz_compactor_make(shape, settings, NZ_RECORD_POINTS, compactor);
+}
+
+nz_status nz_compactor_make(const nz_shape *shape, const nz_settings *settings, nz_record_kind kind,
+                            nz_compactor **compactor)
+{
     NZ_REQUIRE(compactor);
     *compactor = NULL;
     NZ_REQUIRE(shape);
@@ -107,9 +126,9 @@ nz_status nz_compactor_create(const nz_shape *shape, const nz_settings *settings
     pthread_mutex_init(&made->state, NULL);
     pthread_mutex_init(&made->work, NULL);
 
-    nz_status status = nz_backend_choose(settings, spec.needs_gpu, attempt_creation, made,
-                                         &made->arena, made->fallback);
-    made->counters[NZ_COUNTER_GPU_FALLBACKS] = made->fallback[0] && nz_driver_has_started();
+    nz_status status = choose_backend(made, settings, kind, attempt_creation);
+    made->counters[NZ_COUNTER_GPU_FALLBACKS] =
+        made->fallback[0] && !made->prefers_cpu && nz_driver_has_started();
     if (status == NZ_OK)
         *compactor = made;
     else

@@ -41,6 +41,7 @@ struct nz_compactor {
     void *running; /* the back end's own state */
     char description[160];
     char fallback[NZ_ERROR_BYTES];
+    bool prefers_cpu; /* auto took it for its speed, and never tried CUDA */
 
     /* Held briefly, and never while taking `work`. */
     pthread_mutex_t state;
@@ -62,7 +63,11 @@ struct nz_compactor {
     _Atomic uint64_t counters[NZ_COUNTER_END];
 };
 
-/* compactor.c: frees everything if this was the last holder. */
+/* compactor.c */
+/* nz_compactor_create(), for lists that will become records of that kind. */
+nz_status nz_compactor_make(const nz_shape *shape, const nz_settings *settings, nz_record_kind kind,
+                            nz_compactor **compactor);
+/* Frees everything if this was the last holder. */
 void nz_compactor_let_go(nz_compactor *compactor);
 
 /* slots.c */
@@ -91,5 +96,8 @@ static inline nz_plane nz_plane_in_block(const nz_spec *spec, const nz_block *bl
                       (uint8_t)type};
 }
 
-/* live.c: needs `work`, once the compactor is shared. */
+/* live.c */
+/* Gives a new compactor on the GPU the history of an idle one on the CPU, of the same spec. */
+nz_status nz_compactor_take_history(nz_compactor *compactor, const nz_compactor *from);
+/* Needs `work`, once the compactor is shared. */
 nz_status nz_compactor_load_table(nz_compactor *compactor, nz_table_id id, const nz_image *image);

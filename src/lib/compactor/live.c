@@ -1,5 +1,6 @@
-/* What may change between frames: the live settings and the tables. */
+/* What may change between frames: the live settings, the tables and the back end. */
 #include "lib/compactor/compactor.h"
+#include "lib/rule/pixel.h"
 #include "lib/rule/table.h"
 
 #define CHUNK_BYTES 32768
@@ -12,6 +13,26 @@ nz_status nz_compactor_update(nz_compactor *compactor, const nz_settings *settin
     pthread_mutex_lock(&compactor->state);
     compactor->host_rule = host_rule;
     pthread_mutex_unlock(&compactor->state);
+    return NZ_OK;
+}
+
+nz_status nz_compactor_take_history(nz_compactor *compactor, const nz_compactor *from)
+{
+    const nz_rule *rule = &from->spec.host_rule.rule;
+    if (!nz_has_history(rule) || from->restart)
+        return NZ_OK;
+    const uint8_t *row = from->arena.parts[NZ_PART_HISTORY].blocks[from->history_side].host;
+    const nz_block *block = compactor->arena.parts[NZ_PART_HISTORY].blocks;
+    uint8_t *to = block->device;
+    size_t pitch = block->bytes / nz_history_size(rule) / rule->height; /* The GPU pads rows. */
+    for (size_t plane = 0, size; (size = nz_history_plane_size(rule, (uint32_t)plane)); plane++) {
+        for (uint32_t y = 0; y < rule->height; y++) {
+            NZ_TRY(nz_gpu_upload(&compactor->arena.gpu, to, row, rule->width * size));
+            row += rule->width * size;
+            to += pitch * size;
+        }
+    }
+    compactor->restart = false;
     return NZ_OK;
 }
 

@@ -7,7 +7,7 @@ static void lay_out_frame(nz_frame *frame)
 {
     const nz_spec *spec = &frame->slot.owner->spec;
     frame->image.shape = spec->shape;
-    frame->image.shape.flags &= ~(uint32_t)NZ_SHAPE_ON_GPU;
+    frame->image.shape.flags &= ~NZ_SHAPE_PLACE;
     const uint8_t *next = frame->slot.block.host;
     for (unsigned plane = 0; plane < NZ_MAX_PLANES; plane++) {
         uint64_t row = nz_format_row_bytes(spec->format, plane, spec->shape.width);

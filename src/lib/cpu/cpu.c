@@ -85,6 +85,12 @@ static uint32_t most_threads(const nz_cpu_options *options)
     return shares ? nz_least((uint32_t)shares, AUTO_MOST_THREADS) : 1;
 }
 
+static uint32_t wanted_threads(const nz_cpu_options *options)
+{
+    uint32_t threads = most_threads(options);
+    return options->threads ? threads : nz_least(threads, nz_cpu_cores());
+}
+
 static size_t members_bytes(uint32_t threads)
 {
     return (threads * sizeof(nz_member) + 63) / 64 * 64;
@@ -113,10 +119,7 @@ size_t nz_cpu_scratch_bytes(const nz_cpu_options *options)
 
 nz_status nz_cpu_create(const nz_cpu_options *options, void *scratch, nz_cpu **cpu)
 {
-    uint32_t threads = most_threads(options);
-    if (options->threads == 0)
-        threads = nz_least(threads, nz_cpu_cores());
-
+    uint32_t threads = wanted_threads(options);
     nz_cpu *made = scratch;
     *made = (nz_cpu){
         .is_scalar = runs_scalar(options),
@@ -185,6 +188,12 @@ static nz_cpu_options options_of(const nz_spec *spec)
                             nz_cpu_avx512(),
                             rule->keeps_strongest ? spec->capacity : 0,
                             rule->type};
+}
+
+uint32_t nz_cpu_threads(const nz_spec *spec)
+{
+    nz_cpu_options options = options_of(spec);
+    return wanted_threads(&options);
 }
 
 static nz_status plan_on_cpu(const nz_spec *spec, nz_arena *arena)

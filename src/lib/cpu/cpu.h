@@ -21,6 +21,8 @@ const char *nz_cpu_simd(void);
 uint32_t nz_cpu_avx512(void);
 /* How many cores the calling thread may run on. */
 uint32_t nz_cpu_cores(void);
+/* How many threads the back end would start. */
+uint32_t nz_cpu_threads(const nz_spec *spec);
 
 /* The working memory that nz_cpu_create() needs. */
 size_t nz_cpu_scratch_bytes(const nz_cpu_options *options);

@@ -5,6 +5,13 @@
 
 #define FIRST_COHERENT_JETSON 72 /* Xavier: from here on the CPU caches pinned memory */
 
+nz_memory nz_usual_memory(const nz_gpu *gpu)
+{
+    if (!gpu->integrated)
+        return NZ_MEMORY_DEVICE;
+    return gpu->capability < FIRST_COHERENT_JETSON ? NZ_MEMORY_MANAGED : NZ_MEMORY_PINNED;
+}
+
 static nz_memory choose_memory(const nz_spec *spec, const nz_gpu *gpu)
 {
     switch (spec->memory) {
@@ -15,9 +22,7 @@ static nz_memory choose_memory(const nz_spec *spec, const nz_gpu *gpu)
     case NZ_WANT_DEVICE:
         return NZ_MEMORY_DEVICE;
     default:
-        if (!gpu->integrated)
-            return NZ_MEMORY_DEVICE;
-        return gpu->capability < FIRST_COHERENT_JETSON ? NZ_MEMORY_MANAGED : NZ_MEMORY_PINNED;
+        return nz_usual_memory(gpu);
     }
 }
 

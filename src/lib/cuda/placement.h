@@ -37,5 +37,8 @@ static inline uint32_t nz_points_in(uint64_t bytes, bool has_coords, const nz_ru
 
 extern const unsigned char nz_compact_kernels[];
 
+/* What memory=auto means. */
+nz_memory nz_usual_memory(const nz_gpu *gpu);
+
 /* Opens the arena's GPU, and is the back end's plan(). */
 nz_status nz_place_on_gpu(const nz_spec *spec, nz_arena *arena);

@@ -10,6 +10,7 @@
 #define OLDEST_DRIVER 10020
 
 nz_driver nz_cu;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool has_started, is_absent;
 
 static const char *remedy_for(CUresult result)
@@ -65,7 +66,7 @@ static nz_status find_functions(void *library)
     return NZ_OK;
 }
 
-static nz_status load(void)
+static nz_status open_library(void)
 {
     /* Never closed: the driver starts threads of its own. */
     static void *library;
@@ -77,6 +78,20 @@ static nz_status load(void)
         NZ_TRY(find_functions(opened));
         library = opened;
     }
+    return NZ_OK;
+}
+
+nz_status nz_driver_find(void)
+{
+    pthread_mutex_lock(&lock);
+    nz_status status = open_library();
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+static nz_status load(void)
+{
+    NZ_TRY(open_library());
     int version = 0;
     NZ_TRY(NZ_CU(cuDriverGetVersion, &version));
     if (version < OLDEST_DRIVER)
@@ -88,7 +103,6 @@ static nz_status load(void)
 
 nz_status nz_driver_load(void)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
     nz_status status = load();
     has_started = status == NZ_OK;

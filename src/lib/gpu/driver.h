@@ -125,10 +125,13 @@ typedef struct nz_driver {
 #undef NZ_DRIVER_MEMBER
 } nz_driver;
 
-/* Filled in by the first nz_driver_load() that succeeds, and constant from then on. */
+/* Filled in by the first nz_driver_find() that succeeds, and constant from then on. */
 extern nz_driver nz_cu;
 
-/* Opens libcuda.so.1 and initialises it. Safe from any thread. */
+/* Opens libcuda.so.1, and calls nothing in it. Safe from any thread. */
+nz_status nz_driver_find(void);
+
+/* Opens it and initialises it. Safe from any thread. */
 nz_status nz_driver_load(void);
 
 /* Whether that last succeeded, so that the machine has a GPU. */

@@ -22,7 +22,7 @@ void nz_gpu_leave_quietly(void)
     nz_cu.cuCtxPopCurrent(&popped);
 }
 
-static nz_status identify(nz_gpu *gpu)
+nz_status nz_gpu_identify(nz_gpu *gpu)
 {
     int major = 0, minor = 0, integrated = 0, concurrent = 0;
     const struct {
@@ -35,6 +35,7 @@ static nz_status identify(nz_gpu *gpu)
         {&integrated, CU_DEVICE_ATTRIBUTE_INTEGRATED},
         {&concurrent, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS},
     };
+    NZ_TRY(nz_driver_load());
     NZ_TRY(NZ_CU(cuDeviceGet, &gpu->device, 0));
     NZ_TRY(NZ_CU(cuDeviceGetName, gpu->name, sizeof gpu->name, gpu->device));
     for (size_t i = 0; i < sizeof questions / sizeof questions[0]; i++)
@@ -63,8 +64,7 @@ static nz_status load_kernels(const unsigned char *kernels, nz_gpu *gpu)
 
 static nz_status open_gpu(const unsigned char *kernels, nz_gpu *gpu)
 {
-    NZ_TRY(nz_driver_load());
-    NZ_TRY(identify(gpu));
+    NZ_TRY(nz_gpu_identify(gpu));
     CUcontext context = NULL;
     NZ_TRY(NZ_CU(cuDevicePrimaryCtxRetain, &context, gpu->device));
     gpu->context = context;

@@ -16,6 +16,9 @@ typedef struct nz_gpu {
     bool concurrent_managed; /* the CPU may touch managed memory while a kernel uses it */
 } nz_gpu;
 
+/* Fills in the device and what describes it. It makes no context, and leaves nothing to close. */
+nz_status nz_gpu_identify(nz_gpu *gpu);
+
 /*
  * `kernels` is an embedded image, or NULL to hold the context alone. Any failure is
  * NZ_ERROR_UNAVAILABLE, and leaves nothing open.

@@ -40,8 +40,12 @@ static nz_status replace_tables(nz_compactor *compactor, const nz_settings *sett
 /* What the compactor cannot take in place, a new one may; and if not, its message says why. */
 static nz_status change_compactor(nz_processor *processor, change wanted)
 {
-    nz_compactor *compactor = processor->compactor;
     const nz_settings *to = &processor->proposed;
+    const nz_image *mask = nz_settings_table(to, NZ_TABLE_MASK);
+    /* A stretched mask may change sides with no new plan. */
+    if (mask && mask->shape.flags & NZ_SHAPE_ON_DEVICE && processor->compactor->spec.stretches_mask)
+        nz_processor_move_to_gpu(processor);
+    nz_compactor *compactor = processor->compactor;
     unsigned replaced = 0;
     if (!wanted.needs_plan && replace_tables(compactor, to, wanted.tables, &replaced) == NZ_OK &&
         (!wanted.is_live || nz_compactor_update(compactor, to) == NZ_OK))

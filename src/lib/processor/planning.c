@@ -77,9 +77,23 @@ static nz_fallback fallback_of(const nz_compactor *compactor)
 {
     if (!compactor->fallback[0])
         return NZ_FALLBACK_NONE;
+    if (compactor->prefers_cpu)
+        return NZ_FALLBACK_SLOWER;
     if (compactor->counters[NZ_COUNTER_GPU_FALLBACKS])
         return NZ_FALLBACK_FAULT;
     return nz_driver_is_absent() ? NZ_FALLBACK_NO_DRIVER : NZ_FALLBACK_UNAVAILABLE;
+}
+
+static void adopt(nz_processor *processor, nz_compactor *made)
+{
+    nz_processor_retire(processor);
+    processor->compactor = made;
+    nz_backend_report *backend = &processor->backend;
+    backend->uses_gpu = nz_compactor_uses_gpu(made);
+    (void)snprintf(backend->name, sizeof backend->name, "%s", made->description);
+    /* A fault in mid-stream stays the reason for the rest of it. */
+    if (!processor->has_left_gpu || backend->uses_gpu)
+        note_fallback(processor, fallback_of(made), made->fallback);
 }
 
 nz_status nz_processor_plan(nz_processor *processor, nz_shape shape, const nz_settings *settings)
@@ -88,18 +102,10 @@ nz_status nz_processor_plan(nz_processor *processor, nz_shape shape, const nz_se
     NZ_TRY(check_stream(processor, settings));
     processor->adapted = *settings;
     NZ_TRY(adapt(processor, &processor->adapted));
-    NZ_TRY(nz_compactor_create(&shape, &processor->adapted, &made));
-    nz_processor_retire(processor);
-    processor->compactor = made;
+    NZ_TRY(nz_compactor_make(&shape, &processor->adapted, processor->kind, &made));
+    adopt(processor, made);
     processor->shape = shape;
     processor->shape.format = made->spec.shape.format; /* the caller's text need not last */
-
-    nz_backend_report *backend = &processor->backend;
-    backend->uses_gpu = nz_compactor_uses_gpu(made);
-    (void)snprintf(backend->name, sizeof backend->name, "%s", made->description);
-    /* A fault in mid-stream stays the reason for the rest of it. */
-    if (!processor->has_left_gpu || backend->uses_gpu)
-        note_fallback(processor, fallback_of(made), made->fallback);
     return NZ_OK;
 }
 
@@ -107,10 +113,44 @@ nz_status nz_processor_reshape(nz_processor *processor, nz_shape shape)
 {
     const nz_format *format;
     NZ_TRY(nz_shape_check(&shape, &format));
-    processor->has_restarted |=
-        processor->shape.format && !nz_same_shape(&shape, &processor->shape);
+    processor->has_restarted |= processor->shape.format && !nz_processor_is_for(processor, shape);
     nz_processor_retire(processor);
+    if (!processor->lends_slots && !(shape.flags & NZ_SHAPE_ON_GPU))
+        shape.flags |= NZ_SHAPE_ORDINARY_MEMORY;
     return nz_processor_plan(processor, shape, &processor->settings);
+}
+
+bool nz_processor_is_for(const nz_processor *processor, nz_shape shape)
+{
+    shape.flags &= ~(uint32_t)NZ_SHAPE_ORDINARY_MEMORY;
+    shape.flags |= processor->shape.flags & NZ_SHAPE_ORDINARY_MEMORY;
+    return nz_same_shape(&shape, &processor->shape);
+}
+
+static nz_status make_on_gpu(nz_processor *processor, nz_compactor **made)
+{
+    processor->adapted = processor->settings;
+    NZ_TRY(nz_layer_set(&processor->adapted.given, NZ_KEY_BACKEND, "cuda"));
+    NZ_TRY(adapt(processor, &processor->adapted));
+    NZ_TRY(nz_compactor_make(&processor->shape, &processor->adapted, processor->kind, made));
+    return nz_compactor_take_history(*made, processor->compactor);
+}
+
+void nz_processor_move_to_gpu(nz_processor *processor)
+{
+    nz_compactor *made = NULL;
+    if (processor->backend.fallback != NZ_FALLBACK_SLOWER)
+        return;
+    if (make_on_gpu(processor, &made) == NZ_OK) {
+        adopt(processor, made);
+        processor->shape.flags &= ~(uint32_t)NZ_SHAPE_ORDINARY_MEMORY;
+        return;
+    }
+    bool has_gpu = nz_driver_has_started();
+    processor->counters[NZ_COUNTER_GPU_FALLBACKS] += has_gpu;
+    note_fallback(processor, has_gpu ? NZ_FALLBACK_FAULT : NZ_FALLBACK_UNAVAILABLE,
+                  nz_last_error());
+    nz_compactor_destroy(made);
 }
 
 nz_status nz_processor_leave_gpu(nz_processor *processor)

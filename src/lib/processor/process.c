@@ -6,12 +6,15 @@ static nz_status follow_shape(nz_processor *processor, const nz_shape *shape)
 {
     const nz_shape *planned = &processor->shape;
     nz_shape placed = *shape;
-    placed.flags = (shape->flags & ~(uint32_t)NZ_SHAPE_ON_GPU) | (planned->flags & NZ_SHAPE_ON_GPU);
-    if (processor->compactor && nz_same_shape(planned, &placed))
-        return NZ_OK;
-    nz_processor_drop_list(processor);
-    return nz_processor_reshape(processor,
-                                processor->compactor && processor->lends_slots ? placed : *shape);
+    placed.flags = (shape->flags & ~NZ_SHAPE_PLACE) | (planned->flags & NZ_SHAPE_PLACE);
+    if (!processor->compactor || !nz_same_shape(planned, &placed)) {
+        nz_processor_drop_list(processor);
+        NZ_TRY(nz_processor_reshape(
+            processor, processor->compactor && processor->lends_slots ? placed : *shape));
+    }
+    if (shape->flags & NZ_SHAPE_ON_GPU)
+        nz_processor_move_to_gpu(processor);
+    return NZ_OK;
 }
 
 static bool cpu_may_take_over(const nz_processor *processor, nz_status fault)

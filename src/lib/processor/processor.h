@@ -35,6 +35,10 @@ struct nz_processor {
 nz_status nz_processor_plan(nz_processor *processor, nz_shape shape, const nz_settings *settings);
 /* The same for a new shape, where the present one is of no more use and so goes first. */
 nz_status nz_processor_reshape(nz_processor *processor, nz_shape shape);
+/* Whether the latest plan is for that shape, in ordinary memory or not. */
+bool nz_processor_is_for(const nz_processor *processor, nz_shape shape);
+/* Follows a frame or a table that the GPU could read in place. A stream that cannot move stays. */
+void nz_processor_move_to_gpu(nz_processor *processor);
 /* Follows a fault of the GPU, whose message is the thread's last. */
 nz_status nz_processor_leave_gpu(nz_processor *processor);
 void nz_processor_retire(nz_processor *processor);

@@ -85,7 +85,8 @@ NZ_DECLARE(OVERFLOW, lists, "overflow", CHOICES("first", "strongest"),
     .help = "Which points a full list holds: the first, or those with the largest signals")
 NZ_DECLARE(BACKEND, memory, "backend", CHOICES("auto", "cuda", "cpu"),
     .default_text = "auto", .placeholder = "NAME",
-    .help = "What does the work. auto is CUDA where it works, and otherwise the CPU")
+    .help = "What does the work. auto is CUDA where it works, but the CPU for frames in ordinary "
+            "memory if that is estimated to be faster")
 NZ_DECLARE(THREADS, memory, "threads", INTEGER(0, 256),
     .default_text = "auto", .placeholder = "N",
     .help = "Threads for the CPU back end. auto, or 0, goes by the cores and the frame's size")
@@ -95,7 +96,7 @@ NZ_DECLARE(SIMD, memory, "simd", CHOICES("auto", "none"),
 NZ_DECLARE(MEMORY, memory, "memory", CHOICES("auto", "managed", "pinned", "device"),
     .default_text = "auto", .placeholder = "KIND",
     .help = "Where CUDA finds frames and lists. auto is managed on a Nano or TX2, pinned on "
-            "later Jetsons, and device on a discrete card")
+            "later Jetsons, and device on a discrete card. Naming one keeps backend=auto on CUDA")
 NZ_DECLARE(FRAME_SLOTS, memory, "frame-slots", INTEGER(0, 1024),
     .default_text = "auto", .placeholder = "N",
     .help = "Frames that the plan holds. auto is 4, or none for arrays and device images")

@@ -27,7 +27,7 @@ from ._messages import (
     has_bounds,
     nanoseconds,
 )
-from ._processor import Processor
+from ._processor import Backend, Processor
 from ._results import Blobs
 from ._settings import GEOMETRY, LIST_STAGE, SEARCH, SETTINGS, Settings
 
@@ -108,6 +108,7 @@ class Adapter:
         self._last_sent: Tuple[Any, Any] = (None, None)  # a publisher, and its image's number
         self._counts = {"published": 0, "frames-lost": 0, "frames-refused": 0}
         self._reported: Dict[str, int] = {}
+        self._backend: Optional[Backend] = None  # as last logged
         self._fault = self._units = ""
         self._cloud = PointCloud2(height=1)
         self._item_type: Any = None
@@ -230,6 +231,10 @@ class Adapter:
 
     def _report(self) -> None:
         self._look_around()
+        backend = self._processor.backend
+        if backend.name and backend != self._backend:
+            self._backend = backend
+            self._log.info(f"running on {backend.name}{backend.cause and ': '}{backend.cause}")
         counters = {**self._processor.counters, **self._counts}
         counts = {name.replace("_", "-"): count for name, count in counters.items()}
         risen = {name for name in counts if counts[name] > self._reported.get(name, 0)}

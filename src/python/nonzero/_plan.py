@@ -54,6 +54,8 @@ class Job:
                 "colorimetry acts only on YUV; pass a format such as 'NV12', or leave it out"
             )
         self.stretches_mask = bool(settings.value("stretch_mask"))
+        if not on_device and not self.stretches_mask:  # Such a mask may come from the device later.
+            layout.c_shape.flags |= c.SHAPE_ORDINARY_MEMORY
         self.tables = {}
         for name, source in settings.take_table_sources().items():
             if source is not None:

@@ -21,6 +21,7 @@ class Fallback(enum.Enum):
     NO_DRIVER = 1
     UNAVAILABLE = 2  # The driver, or this build, cannot run kernels.
     FAULT = 3  # The GPU failed, or was full.
+    SLOWER = 4  # By estimate, for frames in ordinary memory. It is no fault.
 
 
 class Backend(NamedTuple):
