@@ -19,7 +19,7 @@ _nonzero() {
         info) words="--help --strict --max-record-bytes" ;;
         plan) words="--help --width --height --format --blobs --colours --round --preset --by-value --max-blobs --shapes --rows --ids $settings" ;;
         doctor) words="--help --report" ;;
-        bench) words="--help --width --height --format --frames --preset $settings" ;;
+        bench) words="--help --width --height --format --rate --frames --preset $settings" ;;
         pairsum) words="--help --scale --offset --power --output --format --backend --threads --simd --memory-limit" ;;
         lattice) words="--help --tolerance --output --format --backend --threads --simd --memory-limit" ;;
         esac
@@ -67,6 +67,7 @@ _nonzero() {
     bench:--width) return ;;
     bench:--height) return ;;
     bench:--format) words='uint8 uint16 int32 float32 GRAY8 GRAY16_LE GRAY16_BE GRAY10_LE16 I420 YV12 Y42B Y444 Y41B YUV9 YVU9 A420 I420_10LE I420_10BE I420_12LE I420_12BE I422_10LE I422_10BE I422_12LE I422_12BE Y444_9LE Y444_14LE Y444_10LE Y444_10BE Y444_12LE Y444_12BE Y444_16LE Y444_16BE A420_10LE A420_10BE A422_10LE A422_10BE A444_10LE A444_10BE NV12 NV21 NV16 NV61 NV24 P010_10LE P010_10BE P012_LE P012_BE P016_LE P016_BE YUY2 YVYU UYVY VYUY v308 IYU2 AYUV VUYA Y210 v216 AYUV64 Y212_LE Y212_BE RGB BGR RGBx BGRx xRGB xBGR RGBA BGRA ARGB ABGR ARGB64 RGBA64_LE RGBA64_BE BGRA64_LE BGRA64_BE ARGB64_LE ARGB64_BE ABGR64_LE ABGR64_BE RGBP BGRP GBR GBRA GBR_10LE GBR_10BE GBR_12LE GBR_12BE GBR_16LE GBR_16BE GBRA_10LE GBRA_10BE GBRA_12LE GBRA_12BE bggr bggr10le bggr10be bggr12le bggr12be bggr14le bggr14be bggr16le bggr16be gbrg gbrg10le gbrg10be gbrg12le gbrg12be gbrg14le gbrg14be gbrg16le gbrg16be grbg grbg10le grbg10be grbg12le grbg12be grbg14le grbg14be grbg16le grbg16be rggb rggb10le rggb10be rggb12le rggb12be rggb14le rggb14be rggb16le rggb16be' ;;
+    bench:--rate) return ;;
     bench:--frames) return ;;
     bench:--preset) return ;;
     pairsum:--scale) return ;;

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +59,7 @@ def test_doctor_checks_each_back_end():
     assert len(passes) == 2 or BACKEND == "cpu"
     assert int(passes[0].replace(",", "")) > 100000
     assert "libgstnonzero.so" in report
+    assert ("for a threshold at 1080p in ordinary memory" in report) == (len(passes) == 2)
 
 
 def test_doctor_fails_if_the_gpu_does():
@@ -75,7 +77,7 @@ def test_the_report_holds_versions_every_kind_of_memory_and_timings():
     report = Path("to send.txt").read_text()
     assert report == shown
     assert re.search(r"built with  C compiler .*kernels", report)
-    assert "Fastest with" in report
+    assert "Fastest with" in report and "at 30 frames a second" in report
     for memory in ("managed", "pinned", "device") if BACKEND == "cuda" else ():
         assert re.search(rf"GPU +cuda .*{memory}.*\n +self-check passed", report)
 
@@ -123,13 +125,58 @@ def test_doctor_names_the_group_that_a_gpu_needs():
 SMALL_BENCH = ["bench", "--width", 160, "--height", 120, "--frames", 2]
 
 
-def test_bench_times_each_back_end_and_kind_of_memory():
-    lines = run(*SMALL_BENCH).stdout.split("\n\n")[1].splitlines()[1:]
-    assert lines[0].startswith("plain read")
-    assert lines[1].startswith("cpu (scalar")
-    assert all(float(time) > 0 for line in lines[1:] for time in line.split()[-5:])
-    for memory in ("managed", "pinned", "device") if BACKEND == "cuda" else ():
-        assert any(line.startswith("cuda") and memory in line for line in lines)
+def table_of(output):
+    """bench's first table, as five numbers for each label."""
+    lines = output.split("\n\n")[1].splitlines()[1:]
+    return {line[:30].strip(): [float(cell) for cell in line[30:].split()] for line in lines}
+
+
+ON_CPU = ["backend=cpu", "backend=cpu, ordinary memory"]
+ON_CUDA = ["backend=cuda", "backend=cuda, ordinary memory"]
+
+
+@pytest.mark.parametrize("pace", [[], ["--rate", 200]])
+def test_bench_times_each_back_end_and_kind_of_memory_and_judges_auto(pace):
+    output = run(*SMALL_BENCH, *pace).stdout
+    table = table_of(output)
+    wanted = {"backend=cpu simd=none", "backend=cpu threads=1", *ON_CPU}
+    if "CUDA was not timed" not in output or BACKEND == "cuda":
+        wanted.update(f"backend=cuda memory={kind}" for kind in ("managed", "pinned", "device"))
+        wanted.update(ON_CUDA)
+        column = 0 if pace else 2
+        for place, taken, ours, other in (
+            ("slots", "CUDA", ON_CUDA[0], ON_CPU[0]),
+            ("ordinary memory", "the CPU", ON_CPU[1], ON_CUDA[1]),
+        ):
+            ours, other = table[ours][column], table[other][column]
+            said = f"in {place}, backend=auto takes {taken}, which was the (.*) with .*: (.*)"
+            verdict, times = re.search(said, output).groups()
+            assert times == f"{ours} microseconds against {other}."
+            assert ours == other or verdict == ("faster" if ours < other else "SLOWER")
+    assert table.pop("plain read") and set(table) == wanted
+    assert all(min(cells[: 4 if pace else 5]) > 0 for cells in table.values())
+
+
+def test_bench_leaves_out_what_the_settings_rule_out():
+    assert list(table_of(run(*SMALL_BENCH, "--backend=cpu", "--threads=2").stdout))[1:] == ON_CPU
+    if BACKEND == "cuda":
+        output = run(*SMALL_BENCH, "--backend=cuda", "--memory=pinned").stdout
+        assert list(table_of(output))[1:] == ON_CUDA and "pinned" in output
+        assert "backend=auto" not in output
+
+
+def test_bench_waits_for_each_frame_and_counts_those_that_outlast_their_turn():
+    words = ["bench", "--backend=cpu", "--simd=none", "--width=640", "--height=480", "--frames=4"]
+    start = time.monotonic()
+    table = table_of(run(*words, "--rate=20").stdout)
+    assert time.monotonic() - start >= len(table) * 4 / 20
+    assert all(median <= slow and frames == 4 for median, slow, _, frames, _ in table.values())
+    assert table_of(run(*words, "--rate=100000").stdout)["backend=cpu"][4] == 4
+
+
+@pytest.mark.parametrize("rate", ["0", "-30", "0.01", "1e6", "nan", "inf", "fast", "30fps", ""])
+def test_bench_refuses_a_bad_rate(rate):
+    assert "--rate" in refusal(*SMALL_BENCH, f"--rate={rate}", status=2)
 
 
 def test_bench_takes_settings_and_ends_with_some_to_paste():

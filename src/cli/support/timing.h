@@ -7,9 +7,15 @@
 
 #define CLI_MOST_TIMED_FRAMES 1024
 
+typedef struct cli_pace {
+    double rate;     /**< Frames a second, or 0 for back to back. */
+    uint64_t frames; /**< For each figure, or 0 to go on for about `seconds`. */
+    double seconds;
+} cli_pace;
+
 /**
- * Appends the tables, and the fastest settings, to `text`. What `settings` say of back ends narrows
- * the choice. With 0 for `frames`, each cell takes about a quarter of a second.
+ * Appends the tables, how backend=auto did, and the fastest settings to `text`. What `settings` say
+ * of back ends narrows the choice.
  */
-bool cli_time_backends(const nz_shape *shape, const nz_settings *settings, unsigned frames,
+bool cli_time_backends(const nz_shape *shape, const nz_settings *settings, cli_pace pace,
                        GString *text, GError **error);

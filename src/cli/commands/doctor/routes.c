@@ -42,6 +42,19 @@ static bool examine_backend(cli_findings *found, const char *backend, const char
     return !error;
 }
 
+static void show_choice(cli_findings *found)
+{
+    static const nz_shape ordinary = {"GRAY8", 1920, 1080, NZ_SHAPE_ORDINARY_MEMORY};
+    g_autoptr(nz_processor) processor = cli_start_processor(&ordinary, "capacity=1", NULL);
+    nz_backend_report report;
+    if (!processor)
+        return; /* A line above has the cause. */
+    nz_processor_backend(processor, &report);
+    cli_doctor_line(found, "auto", "CUDA for frames in our pool, in NVMM or on the device");
+    cli_doctor_line(found, "", "%s for a threshold at 1080p in ordinary memory, by estimate",
+                    report.uses_gpu ? "CUDA" : "the CPU");
+}
+
 void cli_examine_backends(cli_findings *found)
 {
     static const char *const kinds[] = {"backend=cuda memory=managed", "backend=cuda memory=pinned",
@@ -51,6 +64,8 @@ void cli_examine_backends(cli_findings *found)
     found->has_gpu = examine_backend(found, "backend=cuda", "GPU");
     for (size_t i = 0; found->has_gpu && found->report && i < G_N_ELEMENTS(kinds); i++)
         examine_backend(found, kinds[i], "GPU");
+    if (found->has_gpu)
+        show_choice(found);
 }
 
 static void check_nvmm(cli_findings *found, const char *converter, const char *format, bool on_gpu,
@@ -104,12 +119,15 @@ void cli_examine_nvmm(cli_findings *found)
 
 void cli_examine_speed(cli_findings *found)
 {
-    g_autoptr(GString) text = g_string_new("\n");
+    static const nz_shape shape = {"GRAY8", 1920, 1080};
+    static const cli_pace paces[] = {{.seconds = 0.1}, {.rate = 30, .seconds = 0.7}};
+    g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GError) error = NULL;
 
-    if (cli_time_backends(&(nz_shape){"GRAY8", 1920, 1080}, NULL, 0, text, &error)) {
-        cli_doctor_print(found, text->str);
-    } else {
+    for (size_t i = 0; i < G_N_ELEMENTS(paces) && !error; i++)
+        cli_time_backends(&shape, NULL, paces[i], g_string_append_c(text, '\n'), &error);
+    cli_doctor_print(found, text->str);
+    if (error) {
         cli_doctor_line(found, "timings", "FAILED: %s", error->message);
         found->faults++;
     }
