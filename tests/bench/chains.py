@@ -55,15 +55,18 @@ def running_average(rate: float, least: int) -> Chain:
     return chain
 
 
-def difference(least: int) -> Chain:
-    """Of the most of red, green and blue."""
+def difference(format: str, channel: str, least: int) -> Chain:
+    to_luma = cv2.COLOR_RGB2GRAY if format == "RGB" else cv2.COLOR_BGRA2GRAY
     planes = grey = last = work = None
 
     def chain(frame: np.ndarray) -> Any:
         nonlocal planes, grey, last, work
-        planes = cv2.split(frame, planes)
-        work = cv2.max(planes[0], planes[1], work)
-        grey, last = cv2.max(work, planes[2], last), grey
+        if channel == "luma":
+            grey, last = cv2.cvtColor(frame, to_luma, last), grey
+        else:
+            planes = cv2.split(frame, planes)
+            work = cv2.max(planes[0], planes[1], work)
+            grey, last = cv2.max(work, planes[2], last), grey
         work = cv2.absdiff(grey, grey if last is None else last, work)
         cv2.threshold(work, least - 1, 255, cv2.THRESH_BINARY, work)
         return cv2.findNonZero(work)

@@ -1,6 +1,8 @@
 """Rules and blobs on real frames, in plain reads of the frame, beside a target and a peer."""
 
 from contextlib import ExitStack, closing
+from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Callable, Iterator, List, NamedTuple, Sequence, Tuple
 
@@ -76,10 +78,10 @@ def cases(data: Path, size: Tuple[int, int]) -> Iterator[Case]:
     yield Case("`reference=average`", "GRAY8", luma, settings, 3, "OpenCV", routes)
 
     bgr = decode_bgr(data / PEOPLE, FRAMES, size)
-    settings = {"reference": "previous", "min": str(LEAST_CHANGE)}
-    routes = [lambda: chains.difference(LEAST_CHANGE)]
-    for name in ("RGB", "BGRx"):
-        title = f"`reference=previous`, {name}"
+    for name, channel in product(("RGB", "BGRx"), ("max", "luma")):
+        settings = {"reference": "previous", "channel": channel, "min": str(LEAST_CHANGE)}
+        routes = [partial(chains.difference, name, channel, LEAST_CHANGE)]
+        title = f"A difference of {channel}, {name}"
         yield Case(title, name, in_format(bgr, name), settings, 2.5, "OpenCV", routes)
 
     sky = np.ascontiguousarray(mirrored((decode(data / STARS, 1)[1] >> 8).astype("u1"), size))

@@ -70,7 +70,7 @@ def test_every_job_runs(any_peers, tmp_path, monkeypatch):
     for row in (
         *(job.title for job in real_jobs.JOBS.values()),
         "Blobs: half the luma",
-        "`reference=previous`, BGRx",
+        "A difference of luma, BGRx",
         "`mask`",
         "`min-map`",
         "NV12",
