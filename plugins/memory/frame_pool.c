@@ -52,7 +52,7 @@ static gboolean set_config(GstBufferPool *pool, GstStructure *config)
     return PARENT_CLASS->set_config(pool, config);
 }
 
-/* Sources such as appsrc start a pool that they never use, which must not start CUDA. */
+/* Sources such as multifilesrc start a pool that they never use, which must not start CUDA. */
 static gboolean start(GstBufferPool *pool)
 {
     return gst_nz_frame_allocator_may_move(GST_NZ_FRAME_POOL(pool)->frames) ||

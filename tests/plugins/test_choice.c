@@ -3,6 +3,7 @@
 #include "support.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define FRAMES 12
 #define CAPS RAW(GRAY8, 8, 4)
@@ -49,7 +50,6 @@ TEST(frames_from_elsewhere_go_to_the_cpu)
 {
     expect_choice(start(WHITE " ! tee ! nzcompact name=nz ! fakesink"), FALSE);
 
-    /* It starts the pool, and takes nothing from it. */
     GstElement *pipeline = start("appsrc name=source caps=" CAPS " ! nzcompact name=nz ! fakesink");
     GstFlowReturn flow;
     for (int i = 0; i < FRAMES; i++) {
@@ -58,6 +58,20 @@ TEST(frames_from_elsewhere_go_to_the_cpu)
     }
     g_signal_emit_by_name(child(pipeline, "source"), "end-of-stream", &flow);
     expect_choice(pipeline, FALSE);
+}
+
+TEST(a_pool_that_is_started_but_never_used_counts_for_nothing)
+{
+    g_autofree char *path = NULL;
+    g_autofree char *white = g_strnfill(8 * 4, (char)255);
+
+    close(g_file_open_tmp(NULL, &path, NULL));
+    assert_true(g_file_set_contents(path, white, -1, NULL));
+    GstElement *pipeline = start("multifilesrc name=source num-buffers=12 caps=" CAPS
+                                 " ! nzcompact name=nz ! fakesink");
+    g_object_set(child(pipeline, "source"), "location", path, NULL);
+    expect_choice(pipeline, FALSE);
+    unlink(path);
 }
 
 static GstPadProbeReturn change_plan(GstPad *pad, GstPadProbeInfo *info, gpointer setting)
@@ -95,6 +109,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_frame_in_the_pool_is_read_there_by_cuda),
         cmocka_unit_test(frames_from_elsewhere_go_to_the_cpu),
+        cmocka_unit_test(a_pool_that_is_started_but_never_used_counts_for_nothing),
         cmocka_unit_test(a_new_plan_finds_its_way_back_to_the_pool),
     };
     return cmocka_run_group_tests(tests, start_gstreamer, NULL);
