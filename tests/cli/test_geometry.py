@@ -55,6 +55,8 @@ def test_a_calibration_file_gives_the_same_columns():
     if "libyaml-dev" in result.stderr:
         pytest.skip("this build has no libyaml")
     assert result.stdout == run("replay", "a.pgm", LENS, "-o", "-").stdout
+    words = ["replay", "a.pgm", "--calibration=a.yaml:cam0", "--format=csv", "-o", "a.yaml"]
+    assert "overwrite an input" in refusal(*words)
 
 
 def test_distortion_bends_the_rays():

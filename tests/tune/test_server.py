@@ -275,6 +275,28 @@ def test_a_preset_is_loaded_changed_and_saved_over_itself():
         assert blobs == replayed_blobs("clip.ppm", "presets/a.conf", 0)
 
 
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["a.ppm", "--preset-file=a.conf"], "would overwrite an input"),
+        (["--pipeline", "filesrc location=a.yaml ! decodebin"], "which is no preset"),
+    ],
+)
+def test_a_file_that_is_read_is_not_saved_over(words, message):
+    save_scene("a.ppm", frames=1)
+    Path("a.yaml").write_text("cam0: {intrinsics: [99, 99, 160, 90]}\n")
+    Path("a.conf").write_text("calibration = a.yaml:cam0\n")
+    assert message in refusal(*words, "--save=a.yaml", status=None)
+    assert Path("a.yaml").read_text().startswith("cam0")
+
+
+def test_an_empty_file_and_a_preset_of_no_settings_are_saved_over():
+    Path("out.conf").touch()
+    with tuning(save_scene("clip.ppm", frames=1), "--save=out.conf") as server:
+        for _ in range(2):
+            assert server.post("save")["preset"] == Path("out.conf").read_text()
+
+
 def test_a_failed_save_keeps_the_earlier_preset():
     def fill_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))

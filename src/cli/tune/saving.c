@@ -22,11 +22,19 @@ static char *absolute(const char *path)
     return g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(folder, path, NULL);
 }
 
+static bool is_preset(const char *path)
+{
+    g_autoptr(nz_settings) settings = NULL;
+    return nz_settings_create(&settings) == NZ_OK &&
+           nz_settings_set(settings, "preset-file", path) == NZ_OK;
+}
+
 static nzio_output *open_preset(const cli_args *args, GError **error)
 {
     const char *path = cli_value(args, "save"), *inputs[CLI_MAX_INPUTS + 1] = {NULL};
     struct stat file;
-    if (g_str_equal(path, "-") || (stat(path, &file) == 0 && !S_ISREG(file.st_mode))) {
+    bool exists = stat(path, &file) == 0;
+    if (g_str_equal(path, "-") || (exists && !S_ISREG(file.st_mode))) {
         (void)CLI_WRONG_USAGE(error, "--save is '%s' but must name a regular file", path);
         return NULL;
     }
@@ -37,7 +45,16 @@ static nzio_output *open_preset(const cli_args *args, GError **error)
     for (size_t i = 0; (setting = nz_setting_at(i)); i++)
         if (tune_names_a_file(setting) && nz_settings_get(args->settings, setting->name))
             inputs[count++] = nz_settings_get(args->settings, setting->name);
-    return nzio_output_open(path, inputs, NZIO_OUTPUT_WHOLE, error);
+    nzio_output *output = nzio_output_open(path, inputs, NZIO_OUTPUT_WHOLE, error);
+    /* A pipeline may read any file. */
+    if (!output || !exists || file.st_size == 0 || is_preset(path))
+        return output;
+    (void)CLI_WRONG_USAGE(
+        error,
+        "--save would replace '%s', which is no preset (%s); remove it, or choose another name",
+        path, nz_last_error());
+    g_free(nzio_output_abandon(output));
+    return NULL;
 }
 
 static bool add_lines(GString *preset, const nz_settings *settings, GError **error)

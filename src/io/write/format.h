@@ -14,6 +14,8 @@ typedef struct nzio_write_format {
 
     /* `begin` sees the first record, or a plain one if there is none. NULL hooks do nothing. */
     gboolean (*begin)(void *state, nzio_output *output, const nzio_entry *entry, GError **error);
+    /* For a format that is written at the end: takes the disk's room for one more entry. */
+    gboolean (*reserve)(void *state, const nzio_entry *entry, GError **error);
     gboolean (*add)(void *state, nzio_output *output, const nzio_entry *entry, GError **error);
     gboolean (*end)(void *state, nzio_output *output, GError **error);
     void (*clear)(void *state);

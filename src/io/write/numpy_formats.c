@@ -41,7 +41,7 @@ static GString *npy_header(const char *descr, uint64_t length)
 }
 
 static gboolean open_table(table *kept, const nzio_columns *columns, size_t first,
-                           const nzio_output *output, GError **error)
+                           nzio_output *output, GError **error)
 {
     kept->first = first;
     kept->end = columns->count;
@@ -51,6 +51,27 @@ static gboolean open_table(table *kept, const nzio_columns *columns, size_t firs
             return FALSE;
     }
     return TRUE;
+}
+
+static gboolean reserve_cells(table *kept, const nzio_columns *columns, size_t count,
+                              GError **error)
+{
+    for (size_t i = kept->first; i < kept->end; i++)
+        if (!nzio_spool_reserve(kept->spools[i], columns->at[i].type, count, error))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean reserve(void *state, const nzio_entry *entry, GError **error)
+{
+    arrays *all = state;
+    nzio_columns items;
+    nzio_columns frames;
+
+    nzio_item_columns(entry, &items);
+    nzio_frame_columns(entry, &frames);
+    return reserve_cells(&all->items, &items, entry->list.count, error) &&
+           reserve_cells(&all->frames, &frames, 1, error);
 }
 
 static gboolean add_cells(table *kept, const nzio_columns *columns, size_t count, GError **error)
@@ -203,6 +224,7 @@ const nzio_write_format nzio_format_npz = {
     .holds_geometry = TRUE,
     .state_size = sizeof(arrays),
     .begin = begin_npz,
+    .reserve = reserve,
     .add = add,
     .end = end_npz,
     .clear = clear,
@@ -214,6 +236,7 @@ const nzio_write_format nzio_format_npy = {
     .holds_geometry = TRUE,
     .state_size = sizeof(arrays),
     .begin = begin_npy,
+    .reserve = reserve,
     .add = add,
     .end = end_npy,
     .clear = clear,

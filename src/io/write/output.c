@@ -20,6 +20,7 @@ struct nzio_output {
     nzio_output_mode mode;
     gboolean live;
     off_t written;
+    off_t reserved;           /* What the disk has set aside for the file. */
     gboolean input_is_live;   /* It cannot be read again. */
     off_t frames_end;         /* The offset after the latest whole frame of text, */
     off_t written_frames_end; /* and after the latest that has been written. */
@@ -109,6 +110,15 @@ static gboolean is_image_in(const char *folder, const struct stat *file)
     return FALSE;
 }
 
+/* A calibration is named as FILE[:CAMERA]. */
+static gboolean is_camera_in(const char *input, const struct stat *file)
+{
+    const char *colon = access(input, F_OK) == 0 ? NULL : strrchr(input, ':');
+    g_autofree char *path = colon ? g_strndup(input, (size_t)(colon - input)) : NULL;
+
+    return path && is_same_file(path, file);
+}
+
 gboolean nzio_output_is_input(const char *path, const char *const *inputs)
 {
     struct stat file;
@@ -117,7 +127,7 @@ gboolean nzio_output_is_input(const char *path, const char *const *inputs)
     if (stat_output(path, &file) != 0 || S_ISCHR(file.st_mode) || S_ISSOCK(file.st_mode))
         return FALSE;
     for (; inputs && *inputs; inputs++)
-        if (is_same_file(*inputs, &file) ||
+        if (is_same_file(*inputs, &file) || is_camera_in(*inputs, &file) ||
             (g_file_test(*inputs, G_FILE_TEST_IS_DIR) && is_image_in(*inputs, &file)))
             return TRUE;
     return FALSE;
@@ -345,6 +355,19 @@ int nzio_output_open_scratch(const nzio_output *output, GError **error)
     return fd;
 }
 
+gboolean nzio_output_keeps_frames(const nzio_output *output)
+{
+    return output->input_is_live && output->target;
+}
+
+gboolean nzio_output_reserve(nzio_output *output, off_t bytes, GError **error)
+{
+    int cause = posix_fallocate(output->fd, output->reserved, bytes);
+
+    output->reserved += bytes; /* A failure too may have lengthened the file. */
+    return cause == 0 || fail_with(cause, output, error);
+}
+
 gboolean nzio_write_all(int fd, const void *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
@@ -382,6 +405,8 @@ gboolean nzio_output_write(nzio_output *output, const void *bytes, size_t size, 
 void nzio_output_end_frame(nzio_output *output, size_t unwritten)
 {
     output->frames_end = output->written + (off_t)unwritten;
+    if (unwritten == 0)
+        output->written_frames_end = output->written;
 }
 
 /* The earlier file may go only when the new one is on the disk. Returns 0 or an errno. */
@@ -398,8 +423,10 @@ static int finish_recording(nzio_output *output)
 
 static int finish_draft(nzio_output *output)
 {
-    int cause = output->replaces ? nzio_sync_file(output->fd) : 0;
+    if (output->reserved > 0 && ftruncate(output->fd, output->written) != 0)
+        return errno;
 
+    int cause = output->replaces ? nzio_sync_file(output->fd) : 0;
     if (cause != 0)
         return cause;
     if (!name_draft(output))
@@ -443,7 +470,7 @@ char *nzio_output_spare_earlier(nzio_output *output)
 
 void nzio_output_keep_frames(nzio_output *output, GError **error)
 {
-    if (!output->input_is_live || !output->target || output->written_frames_end == 0 ||
+    if (!nzio_output_keeps_frames(output) || output->written_frames_end == 0 ||
         ftruncate(output->fd, output->written_frames_end) != 0)
         return;
     g_free(nzio_output_spare_earlier(output));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <glib.h>
+#include <sys/types.h>
 
 typedef struct nzio_output nzio_output;
 
@@ -43,11 +44,17 @@ gboolean nzio_outputs_collide(const char *one, const char *other);
 /* Unbuffered. A recording keeps all of a write or, if it fails, none. */
 gboolean nzio_output_write(nzio_output *output, const void *bytes, size_t size, GError **error);
 
-/* Notes that a frame's text ends after `unwritten` more bytes, which the next write includes. */
+/* Notes that a frame ends after `unwritten` more bytes, which the next write includes. */
 void nzio_output_end_frame(nzio_output *output, size_t unwritten);
 
-/* After a failed write: if the input is a camera or a pipe, saves the whole frames that were
- * written, and adds their file to `error`. The output must still be abandoned. */
+/* Whether this is a file, and its input a camera or a pipe, which cannot be read again. */
+gboolean nzio_output_keeps_frames(const nzio_output *output);
+
+/* Has the disk set aside `bytes` more for such a file. What is not written is given back. */
+gboolean nzio_output_reserve(nzio_output *output, off_t bytes, GError **error);
+
+/* After a failed write to such a file, saves the whole frames that were written, and adds their
+ * file to `error`. The output must still be abandoned. */
 void nzio_output_keep_frames(nzio_output *output, GError **error);
 
 /* Whether a reader may be waiting on each write: standard output, a pipe or a device. */

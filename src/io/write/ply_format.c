@@ -17,7 +17,7 @@ typedef struct vertex {
 typedef struct cloud {
     nzio_spool *bytes;
     GString *properties;
-    uint64_t vertices;
+    uint64_t vertices, vertex_bytes;
 } cloud;
 
 /* A blob's, without the frame's number. A point needs none. */
@@ -40,14 +40,24 @@ static gboolean begin_ply(void *state, nzio_output *output, const nzio_entry *en
 
     all->properties = g_string_new("property float x\nproperty float y\nproperty float z\n"
                                    "property float intensity\nproperty uint frame\n");
+    all->vertex_bytes = sizeof(vertex);
     own_columns(entry, &columns);
     for (const nzio_column *column = columns.at; column < columns.at + columns.count; column++) {
         gboolean is_taken = strcmp(column->name, "x") == 0 || strcmp(column->name, "y") == 0;
         g_string_append_printf(all->properties, "property %s %s%s\n", types[column->type],
                                is_taken ? "pixel_" : "", column->name);
+        all->vertex_bytes += nzio_cell_size(column->type);
     }
     all->bytes = nzio_spool_new(output, &(nzio_column){"vertices", NZIO_CELL_UINT8}, error);
     return all->bytes != NULL;
+}
+
+static gboolean reserve_ply(void *state, const nzio_entry *entry, GError **error)
+{
+    cloud *all = state;
+
+    return nzio_spool_reserve(all->bytes, NZIO_CELL_UINT8, entry->list.count * all->vertex_bytes,
+                              error);
 }
 
 static gboolean keep(cloud *all, const uint8_t *bytes, const uint8_t *end, GError **error)
@@ -114,6 +124,7 @@ const nzio_write_format nzio_format_ply = {
     .is_cloud = TRUE,
     .state_size = sizeof(cloud),
     .begin = begin_ply,
+    .reserve = reserve_ply,
     .add = add_ply,
     .end = end_ply,
     .clear = clear_ply,

@@ -1,11 +1,15 @@
 #include "io/write/spool.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 #include <zlib.h>
 
-nzio_spool *nzio_spool_new(const nzio_output *output, const nzio_column *column, GError **error)
+/* Room is taken by the page, and one more holds the headers of any format. */
+#define PAGE_BYTES 4096
+
+nzio_spool *nzio_spool_new(nzio_output *output, const nzio_column *column, GError **error)
 {
     int fd = nzio_output_open_scratch(output, error);
 
@@ -105,6 +109,7 @@ static gboolean widen(nzio_spool *spool, nzio_cell_type type, GError **error)
         size_t cells = MIN(batch, spool->cells - first);
         done = nzio_spool_load(spool, first, cells, error) && append(wide, &narrow, cells, error);
     }
+    done = done && nzio_spool_flush(wide, error);
     if (done) {
         int narrow_fd = spool->fd;
         *spool = *wide;
@@ -114,13 +119,37 @@ static gboolean widen(nzio_spool *spool, nzio_cell_type type, GError **error)
     return done;
 }
 
+/* The sample types are in order of range, except that float32 cannot hold every int32. */
+static nzio_cell_type type_for_both(nzio_cell_type one, nzio_cell_type other)
+{
+    gboolean needs_double =
+        MAX(one, other) == NZIO_CELL_FLOAT32 && MIN(one, other) == NZIO_CELL_INT32;
+
+    return needs_double ? NZIO_CELL_FLOAT64 : MAX(one, other);
+}
+
+gboolean nzio_spool_reserve(nzio_spool *spool, nzio_cell_type type, uint64_t cells, GError **error)
+{
+    type = type_for_both(spool->type, type);
+    uint64_t had = spool->reserved;
+    uint64_t needed = ((spool->cells + cells) * nzio_cell_size(type) / PAGE_BYTES + 2) * PAGE_BYTES;
+
+    if (needed <= had && type == spool->type)
+        return TRUE;
+    needed = MAX(needed, had + PAGE_BYTES);
+    if (!nzio_output_reserve(spool->output, (off_t)(needed - had), error) ||
+        (type != spool->type && !widen(spool, type, error)))
+        return FALSE;
+    /* A widened spool is a new file. */
+    errno = posix_fallocate(spool->fd, (off_t)spool->reserved, (off_t)(needed - spool->reserved));
+    spool->reserved = needed;
+    return errno == 0 || nzio_output_fail(spool->output, error);
+}
+
 gboolean nzio_spool_add(nzio_spool *spool, const nzio_column *column, size_t cells, GError **error)
 {
-    /* The sample types are in order of range, except that float32 cannot hold every int32. */
-    nzio_cell_type type = MAX(spool->type, column->type);
+    nzio_cell_type type = type_for_both(spool->type, column->type);
 
-    if (type == NZIO_CELL_FLOAT32 && MIN(spool->type, column->type) == NZIO_CELL_INT32)
-        type = NZIO_CELL_FLOAT64;
     return (type == spool->type || widen(spool, type, error)) &&
            append(spool, column, cells, error);
 }

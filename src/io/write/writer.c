@@ -16,7 +16,7 @@ struct nzio_writer {
     nzio_output *output;
     char *path;
     nz_record layout; /* The first record, or a plain one till then. Its arrays are never read. */
-    gboolean begun;
+    gboolean begun, has_frames;
     nz_geometry *geometry; /* Only if items need places. */
     nz_xyz *places;
     size_t room;
@@ -145,6 +145,21 @@ static gboolean begin_once(nzio_writer *writer, const nzio_entry *entry, GError 
            writer->format->begin(writer->state, writer->output, entry, error);
 }
 
+/* If there is no room, the file is finished in that which the earlier frames took. */
+static gboolean reserve(nzio_writer *writer, const nzio_entry *entry, GError **error)
+{
+    const nzio_write_format *format = writer->format;
+
+    if (!format->reserve || !nzio_output_keeps_frames(writer->output) ||
+        format->reserve(writer->state, entry, error))
+        return TRUE;
+    if (writer->has_frames && format->end(writer->state, writer->output, NULL)) {
+        nzio_output_end_frame(writer->output, 0);
+        nzio_output_keep_frames(writer->output, error);
+    }
+    return FALSE;
+}
+
 gboolean nzio_writer_add(nzio_writer *writer, const nz_record *record, GError **error)
 {
     nzio_entry entry = {record, nz_record_summary(record), .file = writer->file};
@@ -161,6 +176,9 @@ gboolean nzio_writer_add(nzio_writer *writer, const nz_record *record, GError **
                          "cannot write %s: frame %" G_GUINT64_FORMAT " has %s, but earlier frames "
                          "have %s; only .jsonl and .nz can hold both",
                          writer->path, record->stamp.frame, now, before);
+    if (!reserve(writer, &entry, error))
+        return FALSE;
+    writer->has_frames = TRUE;
     return writer->format->add(writer->state, writer->output, &entry, error);
 }
 
