@@ -5,11 +5,12 @@ import itertools
 import re
 import resource
 import struct
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import rows, run
+from helpers import command_line, rows, run
 from image_files import cine, fits_unit, one_directory_tiff, pgm, png, ser, tiff
 from media import clip, points_of, save, sparse_frames
 
@@ -98,6 +99,26 @@ def test_a_tiff_whose_description_came_last():
     assert replay_cut(name, "--min=250") == (points_of(frames[:2], 250), 2)
 
 
+@pytest.mark.parametrize("description", [b"ImageJ=1.54\nimages=4\n", b"no count"])
+def test_a_tiff_whose_further_directories_came_last(description):
+    frames = sparse_frames(4, 120, 120, np.uint16)
+    data = bytearray(one_directory_tiff(frames, description))
+    pixels, (start,) = len(data) - frames.nbytes, struct.unpack_from("<I", data, 4)
+    first = data[start:pixels]
+    offset = first.index(struct.pack("<HHI", 273, 4, 1)) + 8
+    link = pixels - 4
+    for plane in range(1, 4):
+        struct.pack_into("<I", first, offset, pixels + plane * frames[0].nbytes)
+        struct.pack_into("<I", data, link, len(data))
+        data += first
+        link = len(data) - 4
+    for lost in 0, 20, len(first) + 20, 2 * len(first) + 20, 3 * len(first):
+        result = run("replay", save("a.tif", data[: len(data) - lost]), "--min=250", "-o", "-")
+        assert rows(result.stdout) == points_of(frames, 250)
+    name = save("a.tif", data[: pixels + frames.nbytes - 1])
+    assert replay_cut(name, "--min=250") == (points_of(frames[:3], 250), 3)
+
+
 def test_a_tiff_that_ends_in_zeros():
     frames = sparse_frames(4, 120, 120, np.uint16)
     data = tiff(frames)
@@ -147,6 +168,37 @@ def test_a_disk_that_fills_keeps_the_whole_frames_of_a_pipe(name):
     assert kept.endswith("\n")
     assert len(kept) > 150000
     assert kept.splitlines()[-1].split(",")[0] != whole[len(kept) :].split(",")[0]
+
+
+@pytest.mark.parametrize("is_real_disk", [False, True], ids=["limit", "disk"])
+@pytest.mark.parametrize("kind", ["npz", "npy", "ply"])
+def test_a_disk_that_fills_leaves_a_whole_array_or_cloud_from_a_pipe(kind, is_real_disk):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (400000, 400000))
+
+    def file_of(count):
+        run("replay", "-", "--min=1", "-o", f"few.{kind}", input=b"".join(frames[:count]))
+        return Path(f"few.{kind}").read_bytes()
+
+    # The samples widen on the way, and each frame has 4,000 points.
+    frames = [pgm(np.full((50, 80), n, "u1" if n < 3 else "u2")) for n in range(1, 60)]
+    words = ["replay", "-", "--min=1", "-o", f"disk/a.{kind}"]
+    Path("disk").mkdir()
+    if is_real_disk:
+        mount = ["unshare", "-rm", "sh", "-c"]
+        script = "mount -t tmpfs -o size=800k disk disk"
+        if subprocess.call([*mount, script]) != 0:
+            pytest.skip("a small disk cannot be mounted here")
+        line = [*mount, script + '; "$@" 2>&1; cp disk/* .', "sh", *command_line(*words)]
+        said = subprocess.check_output(line, input=b"".join(frames)).decode()
+        assert "the disk is full" in said
+    else:
+        said = run(*words, input=b"".join(frames), status=1, preexec_fn=limit_files).stderr
+    assert f"the lists so far are in disk/a.{kind}" in said
+    kept = Path("." if is_real_disk else "disk", f"a.{kind}").read_bytes()
+    count = len(kept) // (4000 * {"npz": 6, "npy": 14, "ply": 20}[kind])
+    assert len(kept) > 230000
+    assert kept == file_of(count)
 
 
 @pytest.mark.parametrize("size", [0, 50])

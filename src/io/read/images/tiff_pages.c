@@ -130,8 +130,8 @@ static bool enter_unlisted_plane(nzio_tiff_pages *pages)
     nzio_tiff_file *file = &pages->file;
     const uint64_t *offsets = NULL;
     uint64_t shift = file->shift + pages->page_bytes, directory = TIFFCurrentDirOffset(file->tiff);
-    if (pages->found >= pages->promised || (pages->found > 1 && !file->shift) ||
-        !pages->page_bytes ||
+    if (pages->found >= (pages->block_planes ? pages->block_planes : pages->promised) ||
+        (pages->found > 1 && !file->shift) || !pages->page_bytes ||
         nzio_tiff_short(file->tiff, TIFFTAG_COMPRESSION) != COMPRESSION_NONE ||
         !TIFFGetField(file->tiff, TIFFTAG_STRIPOFFSETS, &offsets) || !offsets)
         return false;
@@ -142,6 +142,38 @@ static bool enter_unlisted_plane(nzio_tiff_pages *pages)
     count_bytes(pages);
     pages->found++;
     return true;
+}
+
+/* ImageJ and tifffile write one directory, then all the planes, and then the further directories.
+ */
+static bool read_directory(nzio_tiff_pages *pages)
+{
+    TIFF *tiff = pages->file.tiff;
+    const uint64_t *offsets = NULL;
+    uint64_t directory = TIFFCurrentDirOffset(tiff);
+    uint64_t pixels =
+        TIFFGetField(tiff, TIFFTAG_STRIPOFFSETS, &offsets) && offsets ? offsets[0] : 0;
+    bool is_read = TIFFReadDirectory(tiff);
+    uint64_t next = TIFFCurrentDirOffset(tiff), bytes = pages->page_bytes;
+
+    if (pages->found == 1 && !pages->first_directory) {
+        pages->first_directory = directory;
+        /* A directory starts on an even byte. */
+        if (directory < pixels && pixels < next && bytes && (next - pixels) % bytes <= 1)
+            pages->block_planes = (next - pixels) / bytes;
+    }
+    return is_read && !pages->file.read_past_end;
+}
+
+/* A cut takes those directories first, but the first one describes every plane. */
+static bool enter_plane_after_cut(nzio_tiff_pages *pages)
+{
+    if (!pages->file.read_past_end || pages->found >= MAX(pages->block_planes, 2) ||
+        !TIFFSetSubDirectory(pages->file.tiff, pages->first_directory))
+        return false;
+    pages->promised = MAX(pages->promised, pages->block_planes);
+    pages->file.shift = (pages->found - 1) * pages->page_bytes;
+    return enter_unlisted_plane(pages);
 }
 
 static bool check_promise(const nzio_tiff_pages *pages, const nzio_reading *reading, GError **error)
@@ -227,19 +259,15 @@ bool nzio_tiff_next_page(nzio_tiff_pages *pages, const nzio_reading *reading, bo
         if (pages->parent && !TIFFSetSubDirectory(file->tiff, pages->parent))
             return nzio_tiff_fail(file, error);
         pages->parent = 0;
-        uint64_t directory = TIFFCurrentDirOffset(file->tiff);
         if (file->shift || TIFFLastDirectory(file->tiff)) {
             if ((file->shift || pages->promised != UNKNOWN_PLANES) && enter_unlisted_plane(pages))
                 return true;
             if (!check_promise(pages, reading, error))
                 return false;
             *ended = !open_joined(pages, reading);
-        } else if (!TIFFReadDirectory(file->tiff) || file->read_past_end) {
+        } else if (!read_directory(pages)) {
             cut_off_lost_end(file);
-            /* ImageJ and tifffile write a stack's further directories last, so a cut takes them. */
-            return (file->read_past_end && TIFFSetSubDirectory(file->tiff, directory) &&
-                    enter_unlisted_plane(pages)) ||
-                   nzio_tiff_fail(file, error);
+            return enter_plane_after_cut(pages) || nzio_tiff_fail(file, error);
         }
     } while (!*ended && !enter_page(pages, reading));
     return true;
