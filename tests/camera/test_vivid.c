@@ -199,7 +199,11 @@ static void replay_takes_a_camera(G_GNUC_UNUSED void **state)
                   "'%s' replay /dev/video2 --format RG10 --width 640 --height 360 --rate 12.5 "
                   "--frames 2 --roi 0,0,2,1 -o -",
                   command);
-    expect_words(output, "frame,x,y,value\n0,0,0,1023\n0,1,0,1023\n1,0,0,1023\n1,1,0,1023\n");
+    /* A frame that is lost between the two leaves a gap in the numbers. */
+    if (!g_regex_match_simple("frame,x,y,value\n0,0,0,1023\n0,1,0,1023\n"
+                              "([1-9][0-9]*),0,0,1023\n\\1,1,0,1023\n(?![0-9]+,)",
+                              output, 0, 0))
+        fail_msg("these are not two frames of two points:\n%s", output);
     expect_words(output, "rggb10le at 12.5 frames/s");
     expect_words(output, "2 of 640x360");
     expect_words(output, " 0 copied");
