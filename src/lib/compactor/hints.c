@@ -25,6 +25,8 @@ static const char *const texts[] = {
     [NZ_HINT_BLOBS_LOST] = "a frame has more blobs than are kept; raise max-blobs or min-area",
     [NZ_HINT_UNCONFIRMED] = "frames are dropped so often that no new blob can get an id; lower "
                             "id-confirm, or the camera's frame rate",
+    [NZ_HINT_IDLE_COLORIMETRY] =
+        "colorimetry has no effect, because these frames are read as RGB or grey, and not as YUV",
 };
 
 const char *nz_hint_text(nz_hint hint)
@@ -46,6 +48,7 @@ void nz_hints_see_rule(nz_hints *hints, const nz_spec *spec, const nz_host_rule 
     raise_if(hints, host_rule->bounds_admit_nothing, NZ_HINT_NONE_IN_RANGE);
     raise_if(hints, rule->polarity != NZ_POLARITY_BOTH && !has_reference, NZ_HINT_IDLE_POLARITY);
     raise_if(hints, host_rule->wants_signal && !has_reference, NZ_HINT_IDLE_SIGNAL);
+    raise_if(hints, spec->sets_colorimetry && !rule->is_yuv, NZ_HINT_IDLE_COLORIMETRY);
 
     /* A dense array of values may well be meant. */
     uint64_t area = (uint64_t)rule->roi.width * rule->roi.height;

@@ -127,6 +127,7 @@ static void take_colorimetry(const nz_settings *settings, nz_spec *spec)
     /* After auto, each matrix is a choice in limited range and then in full. */
     unsigned choice = (unsigned)nz_settings_number(settings, NZ_KEY_COLORIMETRY);
     spec->stated_colorimetry = spec->shape.flags & NZ_SHAPE_COLORIMETRY;
+    spec->sets_colorimetry = choice > 0;
     if (choice-- > 0)
         spec->shape.flags = (spec->shape.flags & ~NZ_SHAPE_COLORIMETRY) | matrices[choice / 2] |
                             (choice % 2 ? NZ_SHAPE_FULL_RANGE : 0);

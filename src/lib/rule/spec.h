@@ -16,6 +16,7 @@ typedef struct nz_table_spec {
 typedef struct nz_spec {
     nz_shape shape;              /* with the flags that `colorimetry` gives it */
     uint32_t stated_colorimetry; /* those that it came with */
+    bool sets_colorimetry;
     const nz_format *format;
     nz_host_rule host_rule;
     nz_table_spec tables[NZ_TABLE_COUNT];

@@ -253,6 +253,10 @@ TEST(runs_that_cannot_be_what_was_meant_prompt_a_hint)
     assert_hint(grey, "min=9 coords=none", 1, NULL);
     assert_hint(grey, "min=99", 1, NULL);
     assert_hint(grey, "min=99 value=signal", 1, "value=signal has no effect");
+    assert_hint(grey, "min=99 colorimetry=bt709", 1, "colorimetry has no effect");
+    assert_hint(image_of("RGB", 8, 8, pixels), "min=99 colorimetry=bt601", 1,
+                "colorimetry has no effect");
+    assert_hint(image_of("YUY2", 8, 8, pixels), "min=99 colorimetry=bt709", 1, NULL);
     assert_hint(grey, "reference=local value=signal", 1, NULL);
     assert_hint(grey, "reference=adaptive", 1, "the only frame");
     assert_hint(grey, "reference=previous", 2, NULL);
