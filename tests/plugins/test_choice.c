@@ -104,6 +104,32 @@ TEST(a_new_plan_finds_its_way_back_to_the_pool)
     }
 }
 
+/* After the fifth frame, the source is offered the pool, and turns from black to white. */
+static GstPadProbeReturn offer_pool(GstPad *pad, GstPadProbeInfo *info, gpointer source)
+{
+    if (GST_BUFFER_OFFSET(GST_PAD_PROBE_INFO_BUFFER(info)) == 4) {
+        g_object_set(GST_PAD_PARENT(pad), "drop-allocation", FALSE, NULL);
+        gst_util_set_object_arg(source, "pattern", "white");
+        gst_pad_push_event(pad, gst_event_new_reconfigure());
+    }
+    return GST_PAD_PROBE_OK;
+}
+
+TEST(a_pool_taken_in_mid_stream_by_another_thread_keeps_the_reference)
+{
+    GstElement *pipeline = start("videotestsrc name=source pattern=black num-buffers=12 ! " CAPS
+                                 " ! identity name=gate drop-allocation=true ! queue"
+                                 " ! nzcompact name=nz reference=previous min=99 ! fakesink");
+    g_autoptr(GstPad) pad = gst_element_get_static_pad(child(pipeline, "gate"), "sink");
+
+    gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, offer_pool, child(pipeline, "source"), NULL);
+    play_to_end(pipeline);
+    assert_int_equal(counter(child(pipeline, "nz"), "frames-direct"), FRAMES);
+    assert_int_equal(counter(child(pipeline, "nz"), "points"), 8 * 4);
+    assert_int_equal(stand_in_calls("cuLaunchKernel"), FRAMES - 5);
+    pipeline_free(pipeline);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -111,6 +137,7 @@ int main(void)
         cmocka_unit_test(frames_from_elsewhere_go_to_the_cpu),
         cmocka_unit_test(a_pool_that_is_started_but_never_used_counts_for_nothing),
         cmocka_unit_test(a_new_plan_finds_its_way_back_to_the_pool),
+        cmocka_unit_test(a_pool_taken_in_mid_stream_by_another_thread_keeps_the_reference),
     };
     return cmocka_run_group_tests(tests, start_gstreamer, NULL);
 }

@@ -9,8 +9,9 @@ NZ_BEGIN_DECLS
 /**
  * Owns a stream. It plans its memory at the first frame, and again when the shape changes. A new
  * plan restarts the reference. With `backend=auto`, frames in ordinary memory go to the back end
- * that is estimated to be faster, and the CPU goes on if the GPU fails. The first frame or table on
- * the device moves the stream to the GPU, with its reference.
+ * that is estimated to be faster, and the CPU goes on if the GPU fails. The first frame or
+ * stretched mask on the device moves the stream to the GPU, with its reference. Any other table
+ * that goes there takes a new plan.
  *
  * One thread at a time gives it frames. Any thread may make the other calls, which wait for the
  * frame in hand. Frames and changes allocate nothing, unless they need a new plan.

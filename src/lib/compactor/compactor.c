@@ -44,16 +44,21 @@ static nz_status plan_arena(void *object, NZ_UNUSED const nz_settings *settings,
 }
 
 static nz_status choose_backend(nz_compactor *compactor, const nz_settings *settings,
-                                nz_record_kind kind, nz_attempt *attempt)
+                                nz_attempt *attempt)
 {
-    compactor->prefers_cpu = nz_settings_number(settings, NZ_KEY_BACKEND) == NZ_BACKEND_AUTO &&
-                             nz_cpu_is_faster(&compactor->spec, kind == NZ_RECORD_BLOBS);
-    if (!compactor->prefers_cpu)
-        return nz_backend_choose(settings, compactor->spec.needs_gpu, attempt, compactor,
-                                 &compactor->arena, compactor->fallback);
-    strcpy(compactor->fallback,
-           "the frames lie in ordinary memory, where the CPU is estimated to be faster");
-    return attempt(compactor, settings, &nz_cpu_backend);
+    if (nz_settings_number(settings, NZ_KEY_BACKEND) == NZ_BACKEND_AUTO &&
+        nz_cpu_is_faster(&compactor->spec)) {
+        nz_status status = attempt(compactor, settings, &nz_cpu_backend);
+        /* CUDA's plan may be the smaller, and fit a limit that the CPU's does not. */
+        if (status != NZ_ERROR_LIMIT) {
+            compactor->prefers_cpu = true;
+            strcpy(compactor->fallback,
+                   "the frames lie in ordinary memory, where the CPU is estimated to be faster");
+            return status;
+        }
+    }
+    return nz_backend_choose(settings, compactor->spec.needs_gpu, attempt, compactor,
+                             &compactor->arena, compactor->fallback);
 }
 
 nz_status nz_plan_compactor(const nz_shape *shape, const nz_settings *settings, nz_plan *plan)
@@ -63,7 +68,7 @@ nz_status nz_plan_compactor(const nz_shape *shape, const nz_settings *settings, 
     *plan = (nz_plan){0};
     nz_compactor draft = {0};
     NZ_TRY(nz_spec_make(shape, settings, &draft.spec));
-    nz_status status = choose_backend(&draft, settings, NZ_RECORD_POINTS, plan_arena);
+    nz_status status = choose_backend(&draft, settings, plan_arena);
     nz_arena_free(&draft.arena);
     *plan = draft.arena.plan;
     return status;
@@ -107,12 +112,6 @@ static nz_status attempt_creation(void *object, const nz_settings *settings,
 nz_status nz_compactor_create(const nz_shape *shape, const nz_settings *settings,
                               nz_compactor **compactor)
 {
-    return nz_compactor_make(shape, settings, NZ_RECORD_POINTS, compactor);
-}
-
-nz_status nz_compactor_make(const nz_shape *shape, const nz_settings *settings, nz_record_kind kind,
-                            nz_compactor **compactor)
-{
     NZ_REQUIRE(compactor);
     *compactor = NULL;
     NZ_REQUIRE(shape);
@@ -126,7 +125,7 @@ nz_status nz_compactor_make(const nz_shape *shape, const nz_settings *settings, 
     pthread_mutex_init(&made->state, NULL);
     pthread_mutex_init(&made->work, NULL);
 
-    nz_status status = choose_backend(made, settings, kind, attempt_creation);
+    nz_status status = choose_backend(made, settings, attempt_creation);
     made->counters[NZ_COUNTER_GPU_FALLBACKS] =
         made->fallback[0] && !made->prefers_cpu && nz_driver_has_started();
     if (status == NZ_OK)

@@ -63,11 +63,7 @@ struct nz_compactor {
     _Atomic uint64_t counters[NZ_COUNTER_END];
 };
 
-/* compactor.c */
-/* nz_compactor_create(), for lists that will become records of that kind. */
-nz_status nz_compactor_make(const nz_shape *shape, const nz_settings *settings, nz_record_kind kind,
-                            nz_compactor **compactor);
-/* Frees everything if this was the last holder. */
+/* compactor.c: frees everything if this was the last holder. */
 void nz_compactor_let_go(nz_compactor *compactor);
 
 /* slots.c */

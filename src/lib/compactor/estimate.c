@@ -21,14 +21,14 @@ static const machine machines[] = {
     [NZ_MEMORY_DEVICE] = {100, 120, 83, 1, 0.01}, /* Xeon and a discrete card */
 };
 
-/* For a byte in each pixel of 1080p: plain reads on one thread, and microseconds on a Nano's GPU.
- */
+/* For a byte a pixel at 1080p: plain reads on one thread, and microseconds on a Nano's GPU. */
 typedef struct cost {
     double reads, kernel_us;
 } cost;
 
-static const cost threshold = {1.1, 104}, colour = {0.9, 100}, table = {0.3, 103},
-                  sigma = {1.7, 226}, strongest = {0.5, 507};
+static const cost threshold = {1.1, 104}, table = {0.3, 103}, strongest = {0.2, 507};
+static const cost mix_of_rgb = {0.2, 0}, colour = {0.9, 100};
+static const cost sigma = {1.0, 226}, sigma_of_local = {0.3, 141};
 static const cost references[] = {
     [NZ_REFERENCE_PREVIOUS] = {0.4, 149}, [NZ_REFERENCE_IMAGE] = {0.4, 149},
     [NZ_REFERENCE_AVERAGE] = {1.9, 496},  [NZ_REFERENCE_ADAPTIVE] = {2.3, 350},
@@ -36,7 +36,6 @@ static const cost references[] = {
 };
 #define GENERAL_KERNEL_US 5000
 #define SCALAR_TIMES 50
-#define BLOBS_FROM_LIST_READS 1.1 /* beyond what they take from the CPU's mask */
 
 static void add(cost *sum, cost more, double bytes_a_pixel)
 {
@@ -64,11 +63,13 @@ static cost further_cost(const nz_spec *spec, double pixel_bytes)
     const nz_rule *rule = &spec->host_rule.rule;
     double sample_bytes = nz_type_size(rule->type);
     cost sum = {0};
-    add(&sum, colour, nz_reads_color(rule) ? pixel_bytes : 0);
+    bool only_mixes = !rule->is_yuv && !rule->tests_color && rule->load != NZ_LOAD_CLASS;
+    add(&sum, only_mixes ? mix_of_rgb : colour, nz_reads_color(rule) ? pixel_bytes : 0);
     add(&sum, references[rule->reference], sample_bytes);
     add(&sum, table, spec->tables[NZ_TABLE_MASK].type ? 1 : 0);
     add(&sum, table, spec->tables[NZ_TABLE_MIN_MAP].type ? sample_bytes : 0);
-    add(&sum, sigma, rule->sigma_gain ? sample_bytes : 0);
+    add(&sum, rule->reference == NZ_REFERENCE_LOCAL ? sigma_of_local : sigma,
+        rule->sigma_gain ? sample_bytes : 0);
     add(&sum, strongest, rule->keeps_strongest);
     if ((rule->type > NZ_U16 && (rule->reference || spec->host_rule.has_min_map)) ||
         (rule->type > NZ_U8 && nz_reads_color(rule)))
@@ -76,27 +77,26 @@ static cost further_cost(const nz_spec *spec, double pixel_bytes)
     return sum;
 }
 
-static bool cpu_wins_on(const machine *on, const nz_spec *spec, bool finds_blobs)
+static bool cpu_wins_on(const machine *on, const nz_spec *spec)
 {
     const nz_rule *rule = &spec->host_rule.rule;
     nz_rect area = nz_scan_area(rule);
     double scanned = (double)area.width * area.height, bytes = frame_bytes(spec);
-    double pixel_bytes = bytes / rule->width / rule->height, read_us = on->read * scanned / 1e6;
+    double pixel_bytes = bytes / rule->width / rule->height;
     cost further = further_cost(spec, pixel_bytes);
 
     double reads = threshold.reads * pixel_bytes + on->arithmetic * further.reads;
     if (spec->scalar || !nz_cpu_simd())
         reads *= SCALAR_TIMES;
-    double cpu_us = reads * read_us * 2 / (1 + nz_cpu_threads(spec));
+    double cpu_us = reads * on->read * scanned / 1e6 * 2 / (1 + nz_cpu_threads(spec));
 
     double kernel_us = threshold.kernel_us * pixel_bytes + further.kernel_us;
     double gpu_us = LAUNCH_US + on->kernel * kernel_us * scanned / FULL_HD_PIXELS +
-                    (on->copy + on->hand_over) * (bytes + LIST_BYTES_A_PIXEL * scanned) / 1e6 +
-                    (finds_blobs ? BLOBS_FROM_LIST_READS * read_us : 0);
+                    (on->copy + on->hand_over) * (bytes + LIST_BYTES_A_PIXEL * scanned) / 1e6;
     return cpu_us <= gpu_us;
 }
 
-bool nz_cpu_is_faster(const nz_spec *spec, bool finds_blobs)
+bool nz_cpu_is_faster(const nz_spec *spec)
 {
     uint32_t place = spec->shape.flags & NZ_SHAPE_PLACE;
     if (place != NZ_SHAPE_ORDINARY_MEMORY || spec->needs_gpu ||
@@ -104,8 +104,8 @@ bool nz_cpu_is_faster(const nz_spec *spec, bool finds_blobs)
         return false;
     bool wins_everywhere = true;
     for (nz_memory kind = NZ_MEMORY_MANAGED; kind <= NZ_MEMORY_DEVICE; kind++)
-        wins_everywhere &= cpu_wins_on(&machines[kind], spec, finds_blobs);
+        wins_everywhere &= cpu_wins_on(&machines[kind], spec);
     nz_gpu gpu;
-    return wins_everywhere || (nz_gpu_identify(&gpu) == NZ_OK &&
-                               cpu_wins_on(&machines[nz_usual_memory(&gpu)], spec, finds_blobs));
+    return wins_everywhere ||
+           (nz_gpu_identify(&gpu) == NZ_OK && cpu_wins_on(&machines[nz_usual_memory(&gpu)], spec));
 }

@@ -7,4 +7,4 @@
  * False wherever the frames may lie elsewhere, `memory` is named, or there is no GPU to compare
  * with. It makes no CUDA context, and starts the driver only if the kind of GPU decides.
  */
-bool nz_cpu_is_faster(const nz_spec *spec, bool finds_blobs);
+bool nz_cpu_is_faster(const nz_spec *spec);

@@ -44,7 +44,7 @@ static nz_status change_compactor(nz_processor *processor, change wanted)
     const nz_image *mask = nz_settings_table(to, NZ_TABLE_MASK);
     /* A stretched mask may change sides with no new plan. */
     if (mask && mask->shape.flags & NZ_SHAPE_ON_DEVICE && processor->compactor->spec.stretches_mask)
-        nz_processor_move_to_gpu(processor);
+        NZ_TRY(nz_processor_move_to_gpu(processor));
     nz_compactor *compactor = processor->compactor;
     unsigned replaced = 0;
     if (!wanted.needs_plan && replace_tables(compactor, to, wanted.tables, &replaced) == NZ_OK &&

@@ -102,7 +102,7 @@ nz_status nz_processor_plan(nz_processor *processor, nz_shape shape, const nz_se
     NZ_TRY(check_stream(processor, settings));
     processor->adapted = *settings;
     NZ_TRY(adapt(processor, &processor->adapted));
-    NZ_TRY(nz_compactor_make(&shape, &processor->adapted, processor->kind, &made));
+    NZ_TRY(nz_compactor_create(&shape, &processor->adapted, &made));
     adopt(processor, made);
     processor->shape = shape;
     processor->shape.format = made->spec.shape.format; /* the caller's text need not last */
@@ -127,30 +127,32 @@ bool nz_processor_is_for(const nz_processor *processor, nz_shape shape)
     return nz_same_shape(&shape, &processor->shape);
 }
 
-static nz_status make_on_gpu(nz_processor *processor, nz_compactor **made)
+nz_status nz_processor_move_to_gpu(nz_processor *processor)
 {
+    processor->shape.flags &= ~(uint32_t)NZ_SHAPE_ORDINARY_MEMORY; /* for later plans too */
+    if (!processor->compactor->prefers_cpu)
+        return NZ_OK;
+    nz_compactor *made;
     processor->adapted = processor->settings;
     NZ_TRY(nz_layer_set(&processor->adapted.given, NZ_KEY_BACKEND, "cuda"));
     NZ_TRY(adapt(processor, &processor->adapted));
-    NZ_TRY(nz_compactor_make(&processor->shape, &processor->adapted, processor->kind, made));
-    return nz_compactor_take_history(*made, processor->compactor);
+    NZ_TRY(nz_compactor_create(&processor->shape, &processor->adapted, &made));
+    nz_status status = nz_compactor_take_history(made, processor->compactor);
+    if (status == NZ_OK)
+        adopt(processor, made);
+    else
+        nz_compactor_destroy(made);
+    return status;
 }
 
-void nz_processor_move_to_gpu(nz_processor *processor)
+void nz_processor_move_for_slots(nz_processor *processor)
 {
-    nz_compactor *made = NULL;
-    if (processor->backend.fallback != NZ_FALLBACK_SLOWER)
+    if (nz_processor_move_to_gpu(processor) == NZ_OK)
         return;
-    if (make_on_gpu(processor, &made) == NZ_OK) {
-        adopt(processor, made);
-        processor->shape.flags &= ~(uint32_t)NZ_SHAPE_ORDINARY_MEMORY;
-        return;
-    }
     bool has_gpu = nz_driver_has_started();
     processor->counters[NZ_COUNTER_GPU_FALLBACKS] += has_gpu;
     note_fallback(processor, has_gpu ? NZ_FALLBACK_FAULT : NZ_FALLBACK_UNAVAILABLE,
                   nz_last_error());
-    nz_compactor_destroy(made);
 }
 
 nz_status nz_processor_leave_gpu(nz_processor *processor)

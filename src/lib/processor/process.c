@@ -12,9 +12,7 @@ static nz_status follow_shape(nz_processor *processor, const nz_shape *shape)
         NZ_TRY(nz_processor_reshape(
             processor, processor->compactor && processor->lends_slots ? placed : *shape));
     }
-    if (shape->flags & NZ_SHAPE_ON_GPU)
-        nz_processor_move_to_gpu(processor);
-    return NZ_OK;
+    return shape->flags & NZ_SHAPE_ON_GPU ? nz_processor_move_to_gpu(processor) : NZ_OK;
 }
 
 static bool cpu_may_take_over(const nz_processor *processor, nz_status fault)

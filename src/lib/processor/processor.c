@@ -52,8 +52,8 @@ nz_status nz_processor_prepare(nz_processor *processor, const nz_shape *shape)
         free_plans(processor);
     else if (!has_slots || !nz_processor_is_for(processor, *shape))
         status = nz_processor_reshape(processor, *shape);
-    else if (!(shape->flags & NZ_SHAPE_ORDINARY_MEMORY))
-        nz_processor_move_to_gpu(processor);
+    else if (processor->shape.flags & ~shape->flags & NZ_SHAPE_ORDINARY_MEMORY)
+        nz_processor_move_for_slots(processor);
     if (status != NZ_OK && processor->compactor) /* The earlier plan stands. */
         processor->lends_slots = has_slots;
     pthread_mutex_unlock(&processor->lock);

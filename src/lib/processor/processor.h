@@ -37,8 +37,10 @@ nz_status nz_processor_plan(nz_processor *processor, nz_shape shape, const nz_se
 nz_status nz_processor_reshape(nz_processor *processor, nz_shape shape);
 /* Whether the latest plan is for that shape, in ordinary memory or not. */
 bool nz_processor_is_for(const nz_processor *processor, nz_shape shape);
-/* Follows a frame or a table that the GPU could read in place. A stream that cannot move stays. */
-void nz_processor_move_to_gpu(nz_processor *processor);
+/* Leaves a CPU that auto took for its speed, for pixels on the device. It may be tried again. */
+nz_status nz_processor_move_to_gpu(nz_processor *processor);
+/* The same for frame slots, which the CPU can read: a failure is only a reason to stay. */
+void nz_processor_move_for_slots(nz_processor *processor);
 /* Follows a fault of the GPU, whose message is the thread's last. */
 nz_status nz_processor_leave_gpu(nz_processor *processor);
 void nz_processor_retire(nz_processor *processor);

@@ -55,6 +55,9 @@ TEST(ordinary_memory_goes_by_the_rule_the_threads_and_the_machine)
         {"nano", "GRAY8", "threads=1 reference=local sigma=5", "cuda"},
         {"nano", "GRAY8", "threads=4 reference=local sigma=5", "cpu"},
         {"nano", "GRAY8", "threads=1 reference=local sigma=5 roi=0,0,200,200", "cpu"},
+        {"nano", "BGRx", "threads=1 reference=local sigma=5", "cpu"},
+        {"discrete", "GRAY8", "threads=3 reference=local sigma=5", "cpu"},
+        {"discrete", "RGB", "threads=1 reference=average", "cpu"},
         {"discrete", "GRAY8", "threads=1 reference=adaptive", "cuda"},
         {"nano", "NV12", "threads=1 classes=0:9/0:255/0:255", "cpu"},
         {"nano", "float32", "threads=1 reference=average", "cpu"},
@@ -81,18 +84,25 @@ TEST(ordinary_memory_goes_by_the_rule_the_threads_and_the_machine)
     }
 }
 
-TEST(blobs_count_against_the_gpu)
+TEST(a_limit_that_only_cuda_fits_is_no_error)
 {
-    nz_shape shape = {"GRAY8", 1920, 1080, NZ_SHAPE_ORDINARY_MEMORY};
-    const char *rule = "threads=1 reference=average capacity=9";
-    stand_in_pretend("discrete");
-    for (nz_record_kind kind = NZ_RECORD_POINTS; kind <= NZ_RECORD_BLOBS; kind++) {
-        nz_processor *processor = processor_for(kind, rule);
-        assert_ok(nz_processor_prepare(processor, &shape));
-        assert_fallback(processor, kind == NZ_RECORD_BLOBS ? NZ_FALLBACK_SLOWER : NZ_FALLBACK_NONE,
-                        "");
-        nz_processor_destroy(processor);
-    }
+    nz_shape shape = {"BGRx", 320, 240};
+    nz_settings *settings = auto_settings("reference=local");
+    nz_compactor *compactor;
+    nz_plan plan;
+    stand_in_pretend("orin");
+    assert_ok(nz_plan_compactor(&shape, settings, &plan));
+    uint64_t on_gpu = plan.total_bytes;
+    shape.flags = NZ_SHAPE_ORDINARY_MEMORY;
+    assert_ok(nz_plan_compactor(&shape, settings, &plan));
+    assert_true(plan.total_bytes > on_gpu);
+
+    assert_ok(nz_settings_set_number(settings, "memory-limit", (double)on_gpu));
+    assert_ok(nz_compactor_create(&shape, settings, &compactor));
+    assert_true(nz_compactor_uses_gpu(compactor));
+    assert_null(nz_compactor_fallback(compactor));
+    nz_compactor_destroy(compactor);
+    nz_settings_destroy(settings);
 }
 
 TEST(the_faster_cpu_is_no_fault_and_never_starts_cuda)
@@ -128,13 +138,24 @@ TEST(only_a_new_plan_chooses_again)
     assert_fallback(processor, NZ_FALLBACK_NONE, "");
     assert_ok(nz_processor_set(processor, "reference", "none"));
     assert_fallback(processor, NZ_FALLBACK_SLOWER, "");
-
-    /* Slots that have been asked for stay on the GPU. */
-    shape.flags = 0;
-    assert_ok(nz_processor_prepare(processor, &shape));
-    assert_ok(nz_processor_set(processor, "capacity", "11"));
-    assert_fallback(processor, NZ_FALLBACK_NONE, "");
     nz_processor_destroy(processor);
+}
+
+TEST(slots_that_were_asked_for_stay_on_the_gpu)
+{
+    static const char *const starts[] = {"", "simd=none", "backend=cpu"};
+    for (size_t i = 0; i < LENGTH(starts); i++) {
+        nz_shape shape = {"GRAY8", 640, 480, NZ_SHAPE_ORDINARY_MEMORY};
+        nz_processor *processor = processor_for(NZ_RECORD_POINTS, starts[i]);
+        nz_settings *plain = auto_settings("capacity=9");
+        assert_ok(nz_processor_prepare(processor, &shape));
+        shape.flags = 0;
+        assert_ok(nz_processor_prepare(processor, &shape));
+        assert_ok(nz_processor_update(processor, plain));
+        assert_fallback(processor, NZ_FALLBACK_NONE, "");
+        nz_settings_destroy(plain);
+        nz_processor_destroy(processor);
+    }
 }
 
 typedef enum cause {
@@ -152,6 +173,25 @@ static nz_device_array *on_device(nz_image *image, size_t bytes)
     image->planes[0] = nz_device_array_pointer(array);
     image->shape.flags = NZ_SHAPE_ON_DEVICE;
     return array;
+}
+
+TEST(a_frame_that_finds_the_gpu_full_says_so_and_may_come_again)
+{
+    nz_processor *processor = processor_for(NZ_RECORD_POINTS, "reference=previous");
+    nz_image image = {{"GRAY8", 2, 1}, {(uint8_t[]){3, 7}}};
+    const nz_record *record;
+    assert_ok(nz_process(processor, &image, NULL, &record));
+    image.planes[0] = (uint8_t[]){3, 9};
+    nz_device_array *array = on_device(&image, 2);
+
+    stand_in_fail("cuMemAlloc", 1, OUT_OF_MEMORY, false);
+    assert_int_equal(nz_process(processor, &image, NULL, &record), NZ_ERROR_MEMORY);
+    assert_non_null(strstr(nz_last_error(), "out of memory"));
+    assert_ok(nz_process(processor, &image, NULL, &record));
+    assert_points(&record->points, "(1,0,9)");
+    assert_fallback(processor, NZ_FALLBACK_NONE, "");
+    nz_device_array_release(array);
+    nz_processor_destroy(processor);
 }
 
 static void compare_with_the_cpu_alone(const char *format, const char *rule, cause why)
@@ -220,9 +260,12 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(ordinary_memory_goes_by_the_rule_the_threads_and_the_machine,
                                heal_driver),
-        cmocka_unit_test_setup(blobs_count_against_the_gpu, heal_driver),
+        cmocka_unit_test_setup(a_limit_that_only_cuda_fits_is_no_error, heal_driver),
         cmocka_unit_test_setup(the_faster_cpu_is_no_fault_and_never_starts_cuda, heal_driver),
         cmocka_unit_test_setup(only_a_new_plan_chooses_again, heal_driver),
+        cmocka_unit_test_setup(slots_that_were_asked_for_stay_on_the_gpu, heal_driver),
+        cmocka_unit_test_setup(a_frame_that_finds_the_gpu_full_says_so_and_may_come_again,
+                               heal_driver),
         cmocka_unit_test_setup(a_stream_moves_to_the_gpu_with_its_history, heal_driver),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
