@@ -197,6 +197,12 @@ static void add_color(nz_job *job, uint32_t per_mille)
         job->color[i] = random_plane(rule, rule->type, rule->is_yuv && i > 0, per_mille);
 }
 
+/* A history starts aligned to its samples, which an average's need not do if it ends at a guard. */
+static uint8_t *guarded_history(const nz_rule *rule, size_t bytes)
+{
+    return guarded_bytes(bytes, one_in(2) && bytes % nz_type_size(rule->type) == 0);
+}
+
 static void add_reference_of(nz_job *job, uint32_t per_mille, uint32_t reference)
 {
     nz_rule *rule = &job->rule;
@@ -217,7 +223,7 @@ static void add_reference_of(nz_job *job, uint32_t per_mille, uint32_t reference
         job->backdrop = (nz_plane){job->means, (int64_t)rule->width * size, size, rule->type};
         return;
     }
-    job->history = job->next_history = guarded_bytes(pixels * nz_history_size(rule), one_in(2));
+    job->history = job->next_history = guarded_history(rule, pixels * nz_history_size(rule));
     for (int frame = 0; frame < 2; frame++) {
         nz_job earlier = *job;
         earlier.rule.load = NZ_LOAD_STORED;
@@ -437,7 +443,7 @@ static void give_history(nz_job *job, size_t bytes, bool in_place)
 {
     if (!job->history)
         return;
-    job->next_history = guarded_bytes(bytes, one_in(2));
+    job->next_history = guarded_history(&job->rule, bytes);
     if (in_place)
         job->history = memcpy(job->next_history, job->history, bytes);
 }
