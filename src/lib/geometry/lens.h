@@ -14,8 +14,8 @@
 typedef struct nz_lens {
     double over[4], under[3]; /* the radial gain's numerator and denominator, after their 1 */
     double p1, p2;
-    double fold; /* the squared radius at which the image stops growing, and the model with it */
-    double last_step; /* A step leaves a miss of about its square, so no shorter one matters. */
+    double fold;  /* the squared radius at which the image stops growing, and the model with it */
+    double close; /* the squared miss at which a search ends */
 } nz_lens;
 
 typedef struct nz_place {
@@ -48,7 +48,7 @@ NZ_INLINE nz_lens nz_lens_of(const double *k, bool is_fisheye, double focal)
         square *= 1.01;
         lens.fold = falls ? lens.fold : fmin(square, widest);
     }
-    lens.last_step = 2e-4 * sqrt(fmin(1000 / focal, 1));
+    lens.close = pow(1e-5 / fmax(focal, 1000), 2);
     return lens;
 }
 
@@ -74,7 +74,8 @@ NZ_INLINE double nz_lens_miss(const nz_lens *lens, nz_place ray, nz_place seen, 
     double determinant = xx * yy - xy * xy, inverse = 1 / determinant;
     *step =
         (nz_place){(yy * miss_x - xy * miss_y) * inverse, (xx * miss_y - xy * miss_x) * inverse};
-    bool is_unfolded = square < lens->fold && determinant > 0;
+    /* Beside a pole the gain may be negative, and the ray then lies opposite its place. */
+    bool is_unfolded = square < lens->fold && determinant > 0 && gain > 0;
     return is_unfolded ? miss_x * miss_x + miss_y * miss_y : INFINITY;
 }
 
@@ -82,16 +83,14 @@ NZ_INLINE double nz_lens_miss(const nz_lens *lens, nz_place ray, nz_place seen, 
 NZ_INLINE nz_place nz_lens_undistort(const nz_lens *lens, nz_place seen, nz_place guess)
 {
     const int most_tries = 64;
-    const double last = lens->last_step * lens->last_step;
     nz_place ray = {0, 0}, step = guess;
     double least = INFINITY;
 
     for (int tries = 0; tries < most_tries; tries++) {
         nz_place tried = {ray.x + step.x, ray.y + step.y}, next;
         double miss = nz_lens_miss(lens, tried, seen, &next);
-        /* Beside a pole, steps are short however wide the miss. */
-        if (miss < 4 * last && next.x * next.x + next.y * next.y < last)
-            return (nz_place){tried.x + next.x, tried.y + next.y};
+        if (miss < lens->close) /* Beside a pole, steps are short however wide the miss. */
+            return tried;
         if (miss < least) {
             least = miss;
             ray = tried;

@@ -8,6 +8,7 @@
 #include <float.h>
 
 #define MOST_NOISE 4e-4 /* pixels that rounding to float may cost */
+#define MOST_BEND 30    /* A sharper one would shorten the last step for the whole frame. */
 #define CELL_SHIFT (FLT_MANT_DIG - 1 - NZ_OCTAVE_BITS)
 #define BITS_OF_ONE 0x3f800000U
 
@@ -74,17 +75,18 @@ static void find_limits(nz_rays *rays, double focal)
             under += term;
             rounded += fabsf(rays->excess[i]) * power + fabs((gain - 1) * term);
         }
-        is_trusted &= fmin(gain, growth) > 2 * shear + 0.02 && under > 0.01 &&
+        rounded += fmax(growth - 1, 0) * under; /* The lens magnifies the ray's own rounding. */
+        double rate = fmax(fabs(growth - last_growth) / (0.005 * radius), fabs(3 * slope * radius));
+        is_trusted &= fmin(gain, growth) > 2 * shear + 0.02 && under > 0.01 && rate < MOST_BEND &&
                       focal * radius * rounded * FLT_EPSILON / 2 < MOST_NOISE * under;
         trusted = is_trusted ? radius : trusted;
-        double rate = fmax(fabs(growth - last_growth) / (0.005 * radius), fabs(3 * slope * radius));
         bend = is_trusted ? fmax(bend, rate + 2 * shear / radius) : bend;
         last_growth = growth;
-        double seen = radius * (fabs(gain) + shear) + lens->last_step * fabs(growth);
+        double seen = radius * (fabs(gain) + shear);
         reach = under > 0 ? fmax(reach, seen) : INFINITY;
     }
     /* A step leaves a miss of its square times half the bend, and must not cross the fold. */
-    rays->last_step = (float)fmax(sqrt(MOST_NOISE / (focal * bend)), lens->last_step);
+    rays->last_step = (float)sqrt(MOST_NOISE / (focal * bend));
     rays->trusted = (float)pow(fmax(trusted - rays->last_step, 0), 2);
     rays->reach = (float)fmin(reach * reach * 1.0002, FLT_MAX); /* A peak may lie between steps. */
 }

@@ -180,7 +180,7 @@ static double pixels_missed(const camera *c, nz_xyz ray, nz_xy pixel)
 /* Gives the furthest miss of the rays that there are, and counts those wrongly there or absent. */
 static double try_camera(const camera *c, int *wrong)
 {
-    static nz_xy places[4 * MANY];
+    static nz_xy places[20 * MANY];
     static uint8_t values[LENGTH(places)];
     static nz_xyz whole[LENGTH(places)];
     char text[300];
@@ -227,6 +227,10 @@ TEST(a_ray_is_within_a_thousandth_of_a_pixel_and_the_same_alone_as_in_a_list)
         {880, 1920, 1080, {-0.3}, false, 0.702728},
         {191, 512, 512, {0.0035, 0.0007, -0.0021, 0.0002}, true, 1.543479},
         {1300, 4096, 3072, {-0.2}, true, 0.860663},
+        /* This magnifies the rounding of its outer rays several times. */
+        {1119, 4096, 3072, {18.57599, 1.62823, 0.06244, 0.05177, -0.54713}},
+        /* This bends sharply round a root and a pole that all but cancel. */
+        {2276, 4000, 3000, {-3.34838, -3.40621, 0, 0, -0.69801, -3.34848, -3.40621, -0.69722}},
     };
     for (size_t i = 0; i < LENGTH(cameras); i++) {
         int wrong = 0;
@@ -236,7 +240,7 @@ TEST(a_ray_is_within_a_thousandth_of_a_pixel_and_the_same_alone_as_in_a_list)
     }
 }
 
-/* Newton's steps are short there, though the ray lands thousands of pixels away. */
+/* Newton's steps are short there however wide the miss. */
 TEST(a_pole_in_the_frame_gives_no_false_ray)
 {
     const camera fitted = {
@@ -245,8 +249,21 @@ TEST(a_pole_in_the_frame_gives_no_false_ray)
         3000,
         {-3.35115, -3.40969, -0.00035, 0.00198, -0.69722, -3.34838, -3.40621, -0.69801}};
     int unreached = 0;
-    assert_true(try_camera(&fitted, &unreached) < 0.1);
-    assert_in_range(unreached, 1, 4 * MANY / 10);
+    assert_true(try_camera(&fitted, &unreached) < 0.001);
+    assert_in_range(unreached, 1, 2 * MANY);
+}
+
+/* The model also sends a ray there from the far side of the axis, where its gain is negative. */
+TEST(a_pixel_beside_a_pole_gets_no_ray_from_the_other_side)
+{
+    nz_xyz xyz;
+    nz_points list = list_of(&(nz_xy){3110, 1665}, "a", NZ_SAMPLE_UINT8, 1);
+    list.width = 4000;
+    list.height = 3000;
+    convert("intrinsics=2276,2276,2000,1500 "
+            "distortion=-3.35115,-3.40969,-0.00035,0.00198,-0.69722,-3.34838,-3.40621,-0.69801",
+            NZ_RECORD_POINTS, list, &xyz);
+    assert_true(is_nowhere(xyz));
 }
 
 TEST(parts_at_any_stride_equal_the_whole_and_allocate_nothing)
@@ -388,6 +405,7 @@ int main(void)
         cmocka_unit_test(a_pixel_that_no_ray_reaches_gives_nan),
         cmocka_unit_test(a_ray_is_within_a_thousandth_of_a_pixel_and_the_same_alone_as_in_a_list),
         cmocka_unit_test(a_pole_in_the_frame_gives_no_false_ray),
+        cmocka_unit_test(a_pixel_beside_a_pole_gets_no_ray_from_the_other_side),
         cmocka_unit_test(parts_at_any_stride_equal_the_whole_and_allocate_nothing),
         cmocka_unit_test(a_cloud_has_the_values_after_the_places),
         cmocka_unit_test(bad_settings_are_refused_by_name),
