@@ -360,12 +360,20 @@ gboolean nzio_output_keeps_frames(const nzio_output *output)
     return output->input_is_live && output->target;
 }
 
+gboolean nzio_reserve(int fd, off_t start, off_t end)
+{
+    do
+        errno = posix_fallocate(fd, start, end - start);
+    while (errno == EINTR);
+    return errno == 0;
+}
+
 gboolean nzio_output_reserve(nzio_output *output, off_t bytes, GError **error)
 {
-    int cause = posix_fallocate(output->fd, output->reserved, bytes);
+    off_t start = output->reserved;
 
-    output->reserved += bytes; /* A failure too may have lengthened the file. */
-    return cause == 0 || fail_with(cause, output, error);
+    output->reserved += bytes; /* A failure too may lengthen the file. */
+    return nzio_reserve(output->fd, start, output->reserved) || nzio_output_fail(output, error);
 }
 
 gboolean nzio_write_all(int fd, const void *bytes, size_t size)

@@ -67,6 +67,9 @@ int nzio_output_open_scratch(const nzio_output *output, GError **error);
  * is G_FILE_ERROR_NOSPC. */
 gboolean nzio_output_fail(const nzio_output *output, GError **error);
 
+/* Has the disk set aside that part of a file, through signals. Sets `errno` on failure. */
+gboolean nzio_reserve(int fd, off_t start, off_t end);
+
 /* Writes all of `bytes`, through signals and short writes. Sets `errno` on failure. */
 gboolean nzio_write_all(int fd, const void *bytes, size_t size);
 

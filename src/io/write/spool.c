@@ -1,13 +1,14 @@
 #include "io/write/spool.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 #include <zlib.h>
 
 /* Room is taken by the page, and one more holds the headers of any format. */
 #define PAGE_BYTES 4096
+/* Small steps are slow and scatter the file. FAT writes out each step, so large ones stall. */
+#define MOST_PAGES_AHEAD 64
 
 nzio_spool *nzio_spool_new(nzio_output *output, const nzio_column *column, GError **error)
 {
@@ -131,19 +132,19 @@ static nzio_cell_type type_for_both(nzio_cell_type one, nzio_cell_type other)
 gboolean nzio_spool_reserve(nzio_spool *spool, nzio_cell_type type, uint64_t cells, GError **error)
 {
     type = type_for_both(spool->type, type);
-    uint64_t had = spool->reserved;
-    uint64_t needed = ((spool->cells + cells) * nzio_cell_size(type) / PAGE_BYTES + 2) * PAGE_BYTES;
+    uint64_t had = spool->reserved / PAGE_BYTES;
+    uint64_t pages = (spool->cells + cells) * nzio_cell_size(type) / PAGE_BYTES + 2;
 
-    if (needed <= had && type == spool->type)
+    if (pages <= had && type == spool->type)
         return TRUE;
-    needed = MAX(needed, had + PAGE_BYTES);
-    if (!nzio_output_reserve(spool->output, (off_t)(needed - had), error) ||
+    pages = MAX(pages, had + 1) + MIN(pages / 32, MOST_PAGES_AHEAD);
+    if (!nzio_output_reserve(spool->output, (off_t)((pages - had) * PAGE_BYTES), error) ||
         (type != spool->type && !widen(spool, type, error)))
         return FALSE;
-    /* A widened spool is a new file. */
-    errno = posix_fallocate(spool->fd, (off_t)spool->reserved, (off_t)(needed - spool->reserved));
-    spool->reserved = needed;
-    return errno == 0 || nzio_output_fail(spool->output, error);
+    off_t start = (off_t)spool->reserved; /* 0 if widened, since that makes a new file. */
+    spool->reserved = pages * PAGE_BYTES;
+    return nzio_reserve(spool->fd, start, (off_t)spool->reserved) ||
+           nzio_output_fail(spool->output, error);
 }
 
 gboolean nzio_spool_add(nzio_spool *spool, const nzio_column *column, size_t cells, GError **error)
