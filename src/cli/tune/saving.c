@@ -31,23 +31,19 @@ static bool is_preset(const char *path)
 
 static nzio_output *open_preset(const cli_args *args, GError **error)
 {
-    const char *path = cli_value(args, "save"), *inputs[CLI_MAX_INPUTS + 1] = {NULL};
+    const char *path = cli_value(args, "save");
     struct stat file;
     bool exists = stat(path, &file) == 0;
     if (g_str_equal(path, "-") || (exists && !S_ISREG(file.st_mode))) {
         (void)CLI_WRONG_USAGE(error, "--save is '%s' but must name a regular file", path);
         return NULL;
     }
-    /* Of all the inputs, it may replace only the preset, which the settings have absorbed. */
-    size_t count = 0;
-    const nz_setting *setting;
-    inputs[count++] = args->operands[0];
-    for (size_t i = 0; (setting = nz_setting_at(i)); i++)
-        if (tune_names_a_file(setting) && nz_settings_get(args->settings, setting->name))
-            inputs[count++] = nz_settings_get(args->settings, setting->name);
-    nzio_output *output = nzio_output_open(path, inputs, NZIO_OUTPUT_WHOLE, error);
-    /* A pipeline may read any file. */
-    if (!output || !exists || file.st_size == 0 || is_preset(path))
+    /* The only input that it may replace is the preset, which the settings have absorbed. */
+    bool replaces_preset = exists && is_preset(path);
+    nzio_output *output =
+        nzio_output_open(path, replaces_preset ? NULL : args->inputs, NZIO_OUTPUT_WHOLE, error);
+    /* Nor any other file, since a pipeline may be reading it. */
+    if (!output || !exists || file.st_size == 0 || replaces_preset)
         return output;
     (void)CLI_WRONG_USAGE(
         error,
