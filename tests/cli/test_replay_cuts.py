@@ -2,8 +2,10 @@
 
 import gzip
 import itertools
+import os
 import re
 import resource
+import shutil
 import struct
 import subprocess
 from pathlib import Path
@@ -112,11 +114,30 @@ def test_a_tiff_whose_further_directories_came_last(description):
         struct.pack_into("<I", data, link, len(data))
         data += first
         link = len(data) - 4
-    for lost in 0, 20, len(first) + 20, 2 * len(first) + 20, 3 * len(first):
-        result = run("replay", save("a.tif", data[: len(data) - lost]), "--min=250", "-o", "-")
-        assert rows(result.stdout) == points_of(frames, 250)
+    result = run("replay", save("a.tif", data), "--min=250", "-o", "-")
+    assert rows(result.stdout) == points_of(frames, 250)
+    # The cut is reported, since it may also have taken a further stack.
+    for lost in 20, len(first) + 20, 2 * len(first) + 20, 3 * len(first):
+        assert replay_cut(save("a.tif", data[:-lost]), "--min=250") == (points_of(frames, 250), 4)
     name = save("a.tif", data[: pixels + frames.nbytes - 1])
     assert replay_cut(name, "--min=250") == (points_of(frames[:3], 250), 3)
+
+
+@pytest.mark.parametrize(
+    ("description", "count"),
+    [
+        (b'{"shape": [4, 120, 120], "truncated": true}', 4),
+        (b'{"truncated": true, "shape": [4, 120, 120]}', 4),
+        (b'{"lens": {"shape": [9]}, "truncated": true, "shape": [2, 2, 120, 120]}', 4),
+        (b'{"sensor": {"shape": [1200, 1200]}}', 1),
+    ],
+)
+def test_a_stack_that_tifffile_calls_truncated_is_whole(description, count):
+    frames = sparse_frames(4, 120, 120, np.uint16)
+    name = save("a.tif", one_directory_tiff(frames, description))
+    assert rows(run("replay", name, "--min=250", "-o", "-").stdout) == points_of(
+        frames[:count], 250
+    )
 
 
 def test_a_tiff_that_ends_in_zeros():
@@ -199,6 +220,18 @@ def test_a_disk_that_fills_leaves_a_whole_array_or_cloud_from_a_pipe(kind, is_re
     count = len(kept) // (4000 * {"npz": 6, "npy": 14, "ply": 20}[kind])
     assert len(kept) > 230000
     assert kept == file_of(count)
+
+
+def test_a_signal_does_not_pass_for_a_full_disk():
+    """In tmpfs, older kernels let Ctrl-C interrupt the taking of room."""
+    trace = ["strace", "-fo", "calls", "-e", "inject=fallocate:error=EINTR:when=1+2"]
+    if not shutil.which("strace") or subprocess.call([*trace, "true"]) != 0:
+        pytest.skip("strace cannot make calls fail here")
+    line = [*trace, *command_line("replay", "-", "--min=1", "-o", "a.npz")]
+    environment = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}  # which cannot be traced
+    subprocess.run(line, input=pgm(np.ones((50, 80), "u1")) * 3, env=environment, check=True)
+    assert "(INJECTED)" in Path("calls").read_text()
+    assert list(np.load("a.npz")["count"]) == [4000] * 3
 
 
 @pytest.mark.parametrize("size", [0, 50])

@@ -42,15 +42,16 @@ static uint64_t count_bytes(nzio_tiff_pages *pages)
     return bytes;
 }
 
-/* tifffile describes the array that it saved: {"shape": [4, 480, 640]}. */
+/* tifffile describes the array that it saved: {"shape": [4, 480, 640]}. The user's own keys come
+ * first, and so does "truncated", which means that only the first plane has a directory. */
 static uint64_t count_tifffile_samples(TIFF *tiff)
 {
-    static const char key[] = "{\"shape\": [";
-    const char *text = description(tiff);
-    if (!g_str_has_prefix(text, key))
+    static const char key[] = "\"shape\": [";
+    const char *text = description(tiff), *shape = g_strrstr(text, key);
+    if (!shape || text[0] != '{' || (shape > text + 1 && !strstr(text, "\"truncated\": true")))
         return 0;
     uint64_t samples = 1;
-    for (char *at = (char *)text + strlen(key); g_ascii_isdigit(*at); at += strspn(at, ", "))
+    for (char *at = (char *)shape + strlen(key); g_ascii_isdigit(*at); at += strspn(at, ", "))
         samples *= g_ascii_strtoull(at, &at, 10);
     return samples;
 }
@@ -144,8 +145,7 @@ static bool enter_unlisted_plane(nzio_tiff_pages *pages)
     return true;
 }
 
-/* ImageJ and tifffile write one directory, then all the planes, and then the further directories.
- */
+/* ImageJ and tifffile write one directory, then all the planes, and then the other directories. */
 static bool read_directory(nzio_tiff_pages *pages)
 {
     TIFF *tiff = pages->file.tiff;
@@ -171,7 +171,9 @@ static bool enter_plane_after_cut(nzio_tiff_pages *pages)
     if (!pages->file.read_past_end || pages->found >= MAX(pages->block_planes, 2) ||
         !TIFFSetSubDirectory(pages->file.tiff, pages->first_directory))
         return false;
-    pages->promised = MAX(pages->promised, pages->block_planes);
+    if (!pages->block_planes)
+        pages->block_planes = MAX(pages->promised, 1);
+    pages->promised = UNKNOWN_PLANES; /* Another stack may have followed. */
     pages->file.shift = (pages->found - 1) * pages->page_bytes;
     return enter_unlisted_plane(pages);
 }

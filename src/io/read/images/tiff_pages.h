@@ -16,7 +16,7 @@ typedef struct nzio_tiff_pages {
     uint64_t end;          /**< The offset after all those pixels and directories. */
     GError *failure;       /**< What stands in the way of the next page. */
     uint64_t first_directory; /**< Its offset, once the second has been sought. */
-    uint64_t block_planes;    /**< That exactly fill the space between those two, or 0. */
+    uint64_t block_planes;    /**< That lie together after the first, or 0 if unknown. */
 } nzio_tiff_pages;
 
 /** Opens the file, and makes the first page the current directory. */
