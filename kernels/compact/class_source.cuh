@@ -91,11 +91,41 @@ NZ_INLINE labelled_span label_yuv(const nz_compact_args &args, const span_place 
     return found;
 }
 
+/* (256 + a - b) / 2, for each byte. */
+NZ_INLINE uint32_t half_difference(uint32_t a, uint32_t b)
+{
+    return logic<A | ~B>(a, b, 0) - (logic<~(A ^ B) & C>(a, b, ~packed<1>::ONES) >> 1);
+}
+
+/* The pixels whose hue may have a class, by a table that stays cached whatever the colours are. */
+NZ_INLINE uint32_t screen_rgb(const nz_compact_args &args, const span_place &place)
+{
+    const rgb_span rgb = load_rgb(args.spans.colors, place.x, place.y);
+    const uint8_t *const screen = args.spans.tables->hue_screen;
+    static_assert(NZ_SCREEN_ROWS == 64, "a row has six bits");
+    uint32_t eights[4] = {};
+#pragma unroll
+    for (uint32_t i = 0; i < NZ_SPAN_PIXELS / 4; i++) {
+        const uint32_t rows = half_difference(rgb.red.at[i], rgb.green.at[i]) >> 2 & 0x3f3f3f3f;
+        const uint32_t columns = half_difference(rgb.blue.at[i], rgb.green.at[i]);
+#pragma unroll
+        for (uint32_t j = 0; j < 4; j++) {
+            const uint32_t cells = __byte_perm(columns, rows, j < 2 ? 0x5140 : 0x7362);
+            const uint32_t passes = load_byte(screen + (j % 2 ? cells >> 16 : cells & 0xffff));
+            eights[i / 2] = logic<(A & B) | C>(passes, 1U << (i % 2 * 4 + j), eights[i / 2]);
+        }
+    }
+    return join_bytes(eights, 0);
+}
+
 NZ_INLINE labelled_span label_rgb(const nz_compact_args &args, const span_place &place)
 {
     constexpr uint32_t GROUP = 8; /* of pixels, which need no tones if no class has their hues */
     const nz_span_load &colors = args.spans.colors;
     const words<NZ_SPAN_PIXELS> pixels = load_pixels(colors.pixels, place.x, place.y);
+    const uint32_t picks[3] = {in_register(0x4440 + colors.phases[0]),
+                               in_register(0x4440 + colors.phases[1]),
+                               in_register(0x4440 + colors.phases[2])};
     labelled_span found = {};
 #pragma unroll
     for (uint32_t first = 0; first < NZ_SPAN_PIXELS; first += GROUP) {
@@ -105,8 +135,7 @@ NZ_INLINE labelled_span label_rgb(const nz_compact_args &args, const span_place 
         for (uint32_t i = 0; i < GROUP; i++) {
 #pragma unroll
             for (uint32_t color = 0; color < 3; color++)
-                rgb[i].channel[color] =
-                    (int32_t)byte_of(pixels.at[first + i], colors.phases[color]);
+                rgb[i].channel[color] = (int32_t)__byte_perm(pixels.at[first + i], 0, picks[color]);
             any |= classes[i] = classes_by_hue(args.spans.tables, rgb[i]);
         }
         if (!any)
@@ -157,13 +186,27 @@ NZ_INLINE void emit_spans(const nz_job &job, const warp_space &space, uint32_t b
 
 template <bool IS_YUV> struct class_source : span_source<1, true> {
     static constexpr bool HAS_QUADS = false;
+    /* A span with more pixels through the screen is labelled whole. */
+    static constexpr int MOST_REFINED = 8;
+
+    /* The planes of RGB differ only in where they start. */
+    NZ_INLINE nz_job known_colors(const nz_compact_args &args)
+    {
+        nz_job job = known_job(args);
+        job.rule.is_yuv = IS_YUV;
+#pragma unroll
+        for (uint32_t i = 1; !IS_YUV && i < 3; i++) {
+            job.color[i] = job.color[0];
+            job.color[i].first = args.job.color[i].first;
+        }
+        return job;
+    }
 
     /* Labels the pixels in doubt, and clears the marks of those that have no class. */
     NZ_INLINE void settle_labels(const nz_compact_args &args, uint32_t first, uint32_t *marks,
                                  const uint32_t *doubts, warp_space &space)
     {
-        nz_job known = known_job(args);
-        known.rule.is_yuv = IS_YUV;
+        const nz_job known = known_colors(args);
         refine<WORDS>(doubts, ~0U, marks, space, [&](uint32_t near) {
             const span_place at = place_of(args, first + near);
             nz_job job = known;
@@ -180,13 +223,19 @@ template <bool IS_YUV> struct class_source : span_source<1, true> {
         __shared__ uint32_t tile_doubts[NZ_TILE_WARPS][WORDS * NZ_WARP];
         uint32_t *const doubts = tile_doubts[threadIdx.x / NZ_WARP], *const marks = warp_marks();
         uint32_t corners = 0, any_doubts = 0;
+        /* One range of hues seldom holds much, but where it does the screen is wasted. */
+        bool screens = !IS_YUV && args.job.rule.tests_color;
 #pragma unroll 1
         for (uint32_t word = lane_id(); word < WORDS * NZ_WARP; word += NZ_WARP) {
-            const span_place place = place_of(args, first + word * NZ_SPAN_PIXELS);
+            const span_place place = place_of(args, in_register(first + word * NZ_SPAN_PIXELS));
             uint32_t found = 0, doubtful = 0;
             if (place.is_inner) {
-                const labelled_span seen = IS_YUV ? label_yuv(args, place) : label_rgb(args, place);
-                warp_labels::store(word, seen.labels);
+                labelled_span seen;
+                seen.marks = seen.doubts = screens ? screen_rgb(args, place) : ~0U;
+                if (IS_YUV || __popc(seen.doubts) > MOST_REFINED) {
+                    seen = IS_YUV ? label_yuv(args, place) : label_rgb(args, place);
+                    warp_labels::store(word, seen.labels);
+                }
                 found =
                     args.spans.confines_classes ? confined(args, place, seen.marks) : seen.marks;
                 doubtful = seen.doubts & found;
@@ -195,6 +244,7 @@ template <bool IS_YUV> struct class_source : span_source<1, true> {
             }
             marks[word] = found;
             any_doubts |= doubts[word] = doubtful;
+            screens = screens && !__any_sync(ALL_LANES, found != doubtful);
         }
         if (__any_sync(ALL_LANES, any_doubts))
             settle_labels(args, first, marks, doubts, space);
@@ -204,7 +254,8 @@ template <bool IS_YUV> struct class_source : span_source<1, true> {
                     warp_labels::clear_unmarked(word, marks[word], now);
                     return ~0U;
                 }
-                if (place.is_inner && marks[word])
+                now = {};
+                if (marks[word])
                     load_samples(args, place.x, place.y, now);
                 return marks[word];
             });
@@ -218,9 +269,7 @@ template <bool IS_YUV> struct class_source : span_source<1, true> {
         if (args.job.rule.load == NZ_LOAD_CLASS)
             return warp_labels::at(near);
         const pixel_place at = pixel_at(args, first + near, row);
-        nz_job job = known_job(args);
-        job.rule.is_yuv = IS_YUV;
-        return sample_at(job, at.x, at.y);
+        return sample_at(known_colors(args), at.x, at.y);
     }
 
     /* Classes come in solid shapes, where staging each point would cost more than it saves. */

@@ -50,24 +50,38 @@ template <class Holds> NZ_INLINE uint8_t classes_where(const nz_rule &rule, Hold
     return (uint8_t)classes;
 }
 
+/* A cell of the hue screen, and those of by_hue that it stands for. */
+NZ_INLINE void make_hues(const nz_class_args &args, int32_t cell)
+{
+    constexpr int32_t ROWS = NZ_DIFFERENCES / NZ_SCREEN_ROWS;
+    uint32_t any = 0;
+#pragma unroll 1
+    for (int32_t i = 0; i < 2 * ROWS; i++) {
+        const int32_t red = cell / NZ_LEVELS * ROWS + i / 2 - NO_DIFFERENCE;
+        const int32_t blue = cell % NZ_LEVELS * 2 + i % 2 - NO_DIFFERENCE;
+        const int32_t green = -min(0, min(red, blue));
+        const nz_hsv hsv =
+            nz_hsv_of(&args.rule, {{red + green, green, blue + green}}); /* V is the chroma */
+        const uint8_t classes = classes_where(args.rule, [&](nz_color_range range) {
+            /* Near grey, noise has every hue. Rounding moves a saturation by less than 1. */
+            return nz_lies_between(hsv.hue, range.hue_low, range.hue_high) &&
+                   255 * hsv.value >= (range.saturation_low - 1) * range.value_low;
+        });
+        args.tables->by_hue[GREY_CELL + red * NZ_DIFFERENCES + blue] = classes;
+        any |= classes;
+    }
+    args.tables->hue_screen[cell] = any ? 0xff : 0;
+}
+
 /* Leaves every screen of YUV in doubt about every luma. */
 NZ_INLINE void make_class_tables(const nz_class_args &args)
 {
     const nz_rule &rule = args.rule;
 #pragma unroll 1
     for (int32_t cell = (int32_t)(blockIdx.x * NZ_TILE_THREADS + threadIdx.x);
-         cell < NZ_DIFFERENCES * NZ_DIFFERENCES; cell += (int32_t)gridDim.x * NZ_TILE_THREADS) {
-        const int32_t red = cell / NZ_DIFFERENCES - NO_DIFFERENCE;
-        const int32_t blue = cell % NZ_DIFFERENCES - NO_DIFFERENCE, green = -min(0, min(red, blue));
-        const nz_hsv hsv =
-            nz_hsv_of(&rule, {{red + green, green, blue + green}}); /* V is the chroma */
-        args.tables->by_hue[cell] = classes_where(rule, [&](nz_color_range range) {
-            /* Near grey, noise has every hue. Rounding moves a saturation by less than 1. */
-            return nz_lies_between(hsv.hue, range.hue_low, range.hue_high) &&
-                   255 * hsv.value >= (range.saturation_low - 1) * range.value_low;
-        });
-        if (cell >= NZ_LEVELS * NZ_LEVELS)
-            continue;
+         cell < NZ_LEVELS * NZ_LEVELS; cell += (int32_t)gridDim.x * NZ_TILE_THREADS) {
+        if (cell < NZ_SCREEN_ROWS * NZ_LEVELS)
+            make_hues(args, cell);
         const nz_hsv tone =
             nz_hsv_of(&rule, {{cell / NZ_LEVELS, cell % NZ_LEVELS, cell % NZ_LEVELS}});
         args.tables->by_tone[cell] = classes_where(rule, [&](nz_color_range range) {

@@ -99,11 +99,6 @@ template <uint32_t SIZE, bool ARE_PACKED> class aligned_rows
                        : window_row(rule, y, down);
     }
 
-    NZ_INLINE uint32_t lost_row(const nz_rule &rule, uint32_t y)
-    {
-        return (uint32_t)max((int32_t)y - rule.window / 2, 0);
-    }
-
     NZ_INLINE void write(const nz_job &job, uint32_t x, uint32_t y, chunk means)
     {
         *reinterpret_cast<chunk *>(job.means + (uint64_t)(y * job.rule.width + x) * SIZE) = means;
@@ -122,6 +117,7 @@ class aligned_columns : public aligned_rows<SIZE, ARE_PACKED>
     using chunk = typename rows::chunk;
 
   public:
+    static constexpr uint32_t ROWS_AT_ONCE = 1;
     uint32_t end; /* of the rows to go through */
 
     __device__ __forceinline__ aligned_columns(const nz_means_args &args, warp_cell cell)
@@ -136,7 +132,7 @@ class aligned_columns : public aligned_rows<SIZE, ARE_PACKED>
     {
         const nz_rule &rule = args.job.rule;
         const chunk gained = this->load(args, rows::template gained_row<LOSES>(rule, y, down));
-        const chunk lost = LOSES ? this->load(args, rows::lost_row(rule, y)) : chunk{};
+        const chunk lost = LOSES ? this->load(args, window_row(rule, y, 0)) : chunk{};
 #pragma unroll
         for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i++)
             sums[i] += sample(gained, i) - (LOSES ? sample(lost, i) : 0);
@@ -165,14 +161,18 @@ class aligned_columns : public aligned_rows<SIZE, ARE_PACKED>
 /*
  * For bytes and a narrow window, whose sums fit 16 bits. Each word holds a column of the cell's
  * upper half and the same column of its lower half. What prefix sums carry from one to the other
- * cancels when they are subtracted.
+ * cancels when they are subtracted. The window's rows stay in registers, since the cache would lose
+ * them.
  */
-template <bool ARE_PACKED> class paired_columns : public aligned_rows<1, ARE_PACKED>
+template <bool ARE_PACKED, uint32_t WINDOW>
+class paired_columns : public aligned_rows<1, ARE_PACKED>
 {
     using rows = aligned_rows<1, ARE_PACKED>;
     using chunk = typename rows::chunk;
 
   public:
+    /* Each round of a loop must move those registers along, so it takes several rows. */
+    static constexpr uint32_t ROWS_AT_ONCE = ARE_PACKED ? 1 : WINDOW / 2 + 1;
     uint32_t end;
 
     __device__ __forceinline__ paired_columns(const nz_means_args &args, warp_cell cell)
@@ -182,65 +182,67 @@ template <bool ARE_PACKED> class paired_columns : public aligned_rows<1, ARE_PAC
 
     template <bool LOSES>
     __device__ __forceinline__ void move(const nz_means_args &args, uint32_t y, uint32_t down,
-                                         lane_columns &sums) const
+                                         lane_columns &sums)
     {
         const nz_rule &rule = args.job.rule;
-        lane_columns gained, lost = {};
-        load_pairs(args, rows::template gained_row<LOSES>(rule, y, down),
-                   rows::template gained_row<LOSES>(rule, y + apart_, down), gained);
-        if (LOSES)
-            load_pairs(args, rows::lost_row(rule, y), rows::lost_row(rule, y + apart_), lost);
+        const chunk upper = this->load(args, rows::template gained_row<LOSES>(rule, y, down));
+        const chunk lower =
+            this->load(args, rows::template gained_row<LOSES>(rule, y + apart_, down));
 #pragma unroll
-        for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i++)
-            sums[i] += gained[i] - lost[i];
+        for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i += 2) {
+            uint32_t(&recent)[WINDOW] = recent_[i / 2];
+            const uint32_t lost = LOSES ? recent[0] : 0;
+            const uint32_t gained =
+                __byte_perm(upper.at[i / 4], lower.at[i / 4], i % 4 ? 0x7632 : 0x5410);
+#pragma unroll
+            for (uint32_t row = 0; row < WINDOW; row++)
+                recent[row] = row + 1 < WINDOW ? recent[row + 1] : gained;
+            sums[i] += (gained & 0x00ff00ff) - (lost & 0x00ff00ff);
+            sums[i + 1] +=
+                __byte_perm(gained, 0, 0x4341) - (LOSES ? __byte_perm(lost, 0, 0x4341) : 0);
+        }
     }
 
     /* In a cell of an odd height, both halves write the middle row, alike. */
     __device__ __forceinline__ void store(const nz_means_args &args, uint32_t x, uint32_t y,
                                           const lane_columns &windows) const
     {
-        const uint32_t rounding = in_register(args.area.value / 2 * args.narrow_magic);
         lane_columns scaled[2];
 #pragma unroll
         for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i++) {
-            scaled[0][i] = scaled[1][i] = rounding;
-            add_products(windows[i], (uint16_t)args.narrow_magic, scaled[0][i], scaled[1][i]);
+            scaled[0][i] = scaled[1][i] = AREA / 2 * MAGIC;
+            add_products(windows[i], MAGIC, scaled[0][i], scaled[1][i]);
         }
 #pragma unroll
         for (uint32_t half = 0; half < 2; half++) {
             chunk means;
-            means.at[0] = four_means(&scaled[half][0], args.area.shift - 1);
-            means.at[1] = four_means(&scaled[half][4], args.area.shift - 1);
+            means.at[0] = four_means(&scaled[half][0]);
+            means.at[1] = four_means(&scaled[half][4]);
             rows::write(args.job, x, y + half * apart_, means);
         }
     }
 
   private:
-    NZ_INLINE uint32_t four_means(const uint32_t *scaled, uint32_t shift)
-    {
-        return __byte_perm(__byte_perm(scaled[0], scaled[1], 0x7632) >> shift,
-                           __byte_perm(scaled[2], scaled[3], 0x7632) >> shift, 0x6420);
-    }
+    /* One 16-bit product divides a sum by the area. */
+    static constexpr uint32_t AREA = WINDOW * WINDOW;
+    static constexpr uint32_t SHIFT = 3 + (AREA > 16) + (AREA > 32) + (AREA > 64) + (AREA > 128);
+    static constexpr uint16_t MAGIC = (0x10000 << SHIFT) / AREA + 1;
 
-    __device__ __forceinline__ void load_pairs(const nz_means_args &args, uint32_t upper_row,
-                                               uint32_t lower_row, lane_columns &pairs) const
+    NZ_INLINE uint32_t four_means(const uint32_t *scaled)
     {
-        const chunk upper = this->load(args, upper_row), lower = this->load(args, lower_row);
-#pragma unroll
-        for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i += 2) {
-            uint32_t both = __byte_perm(upper.at[i / 4], lower.at[i / 4], i % 4 ? 0x7632 : 0x5410);
-            pairs[i] = both & 0x00ff00ff;
-            pairs[i + 1] = __byte_perm(both, 0, 0x4341);
-        }
+        return __byte_perm(__byte_perm(scaled[0], scaled[1], 0x7632) >> SHIFT,
+                           __byte_perm(scaled[2], scaled[3], 0x7632) >> SHIFT, 0x6420);
     }
 
     uint32_t apart_;
+    uint32_t recent_[NZ_LANE_COLUMNS / 2][WINDOW] = {}; /* two columns of each half to a word */
 };
 
 /* For any load. Neighbouring lanes read neighbouring pixels, so the sums lie in shared memory. */
 class general_columns
 {
   public:
+    static constexpr uint32_t ROWS_AT_ONCE = 1;
     uint32_t end;
 
     __device__ __forceinline__ general_columns(const nz_means_args & /* unused */, warp_cell cell)

@@ -56,8 +56,8 @@ KERNEL(nz_compact_yuv_classes, nz_compact_args, compact_tile<class_source<true>>
 KERNEL(nz_compact_rgb_classes, nz_compact_args, compact_tile<class_source<false>>)
 KERNEL(nz_compact_general, nz_compact_args, compact_tile<general_source>)
 
-KERNEL(nz_means_narrow, nz_means_args, find_means<paired_columns<false>>)
-KERNEL(nz_means_narrow_packed, nz_means_args, find_means<paired_columns<true>>)
+KERNEL(nz_means_narrow, nz_means_args, find_narrow_means<false>)
+KERNEL(nz_means_narrow_packed, nz_means_args, find_narrow_means<true>)
 KERNEL(nz_means_8, nz_means_args, find_means<aligned_columns<1, false>>)
 KERNEL(nz_means_16, nz_means_args, find_means<aligned_columns<2, false>>)
 KERNEL(nz_means_general, nz_means_args, find_means<general_columns>)

@@ -97,12 +97,24 @@ template <uint32_t SIZE> struct packed {
     NZ_INLINE uint32_t next_spread(uint32_t spreads, uint32_t samples, uint32_t levels)
     {
         constexpr uint32_t THIRDS = 0x55555555U;
-        uint32_t distances = difference(NZ_POLARITY_BOTH, samples, levels);
+        uint32_t distances = distance(samples, levels);
         uint32_t low_bits = distances & ~FLAGS;
         uint32_t too_far =
             filled(logic<(A | B) & C>(low_bits + (~FLAGS - THIRDS), distances, FLAGS));
         uint32_t zeros = logic<~(A | B) & C>(low_bits + (FLAGS - ONES), distances, FLAGS);
         return step_towards(spreads, (distances & ~too_far) * 3 | too_far | ones_at(zeros));
+    }
+
+    NZ_INLINE uint32_t distance(uint32_t a, uint32_t b)
+    {
+#ifdef __CUDA_ARCH__
+        if (SIZE == 1) { /* the one packed operation that Maxwell has */
+            uint32_t result;
+            asm("vabsdiff4.u32.u32.u32 %0, %1, %2, %2;" : "=r"(result) : "r"(a), "r"(b));
+            return result;
+        }
+#endif
+        return difference(NZ_POLARITY_BOTH, a, b);
     }
 
     NZ_INLINE uint32_t difference(uint32_t polarity, uint32_t samples, uint32_t reference)

@@ -26,11 +26,9 @@ template <uint32_t SIZE> struct signals {
     {
         const nz_job &job = args.job;
         const uint64_t offset = (uint64_t)place.position * SIZE;
-        span<SIZE> references = {};
+        span<SIZE> references;
         shift(job.rule, samples);
-        if (!place.is_inner) {
-            return 0;
-        } else if (job.rule.reference == NZ_REFERENCE_AVERAGE) {
+        if (job.rule.reference == NZ_REFERENCE_AVERAGE) {
             references = follow_averages(job, place.position, samples);
         } else if (job.rule.reference == NZ_REFERENCE_ADAPTIVE) {
             return adapt(job, offset, samples);
@@ -41,7 +39,8 @@ template <uint32_t SIZE> struct signals {
             references = load_span<SIZE>(job.backdrop, place.x, place.y);
             shift(job.rule, references);
         }
-        expose(job, samples, references);
+        if (job.gain)
+            expose(job, samples, references);
         subtract(job.rule, samples, references);
         return ~0U;
     }
@@ -60,7 +59,7 @@ template <uint32_t SIZE> struct signals {
     /* nz_compared() */
     NZ_INLINE void expose(const nz_job &job, span<SIZE> &samples, const span<SIZE> &references)
     {
-        const uint32_t gain = job.gain ? *job.gain : NZ_UNIT_GAIN;
+        const uint32_t gain = *job.gain;
         if (gain > NZ_UNIT_GAIN) {
 #pragma unroll
             for (uint32_t &word : samples.at)
@@ -119,6 +118,12 @@ template <uint32_t SIZE> struct signals {
 
     NZ_INLINE void subtract(const nz_rule &rule, span<SIZE> &samples, const span<SIZE> &references)
     {
+        if (SIZE == 1 && rule.polarity == NZ_POLARITY_BOTH) {
+#pragma unroll
+            for (uint32_t i = 0; i < SPAN_WORDS; i++)
+                samples.at[i] = packed<SIZE>::distance(samples.at[i], references.at[i]);
+            return;
+        }
 #pragma unroll
         for (uint32_t i = 0; i < SPAN_WORDS; i++)
             samples.at[i] =

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "kernels/compact/general_source.cuh"
+#include "kernels/compact/known_job.cuh"
 #include "kernels/compact/refine.cuh"
 #include "kernels/compact/samples.cuh"
 #include "kernels/compact/signals.cuh"
@@ -19,19 +20,15 @@ template <uint32_t SIZE, bool IS_BEHIND_CLASSES> struct span_source : staged_sou
     static constexpr uint32_t WORDS = NZ_SPAN_TILE_PIXELS / NZ_TILE_WARPS / ROUND_POSITIONS;
     static constexpr bool HAS_QUADS = true;
 
-    /* The job, with what this kernel knows of it restated so that the compiler knows it too. */
     NZ_INLINE nz_job known_job(const nz_compact_args &args)
     {
-        nz_job job = args.job;
-        job.rule.type = job.stored.type = job.backdrop.type = SIZE;
-        job.stored.x_shift = job.stored.y_shift = job.color[0].x_shift = job.color[0].y_shift = 0;
-        job.backdrop.x_shift = job.backdrop.y_shift = job.backdrop.big_endian = 0;
+        nz_job job = sized_job<SIZE>(args.job);
+        job.color[0].x_shift = job.color[0].y_shift = job.backdrop.big_endian = 0;
         job.backdrop.step = SIZE;
         job.color[0].type = job.color[1].type = job.color[2].type = SIZE;
         if (SIZE == 2) {
             job.rule.load = NZ_LOAD_STORED;
         } else {
-            job.stored.big_endian = 0;
             job.color[0].big_endian = job.color[1].big_endian = job.color[2].big_endian = 0;
             job.rule.depth = 8;
             job.rule.yuv.middle = 128;
@@ -119,8 +116,7 @@ template <uint32_t SIZE, bool IS_BEHIND_CLASSES> struct span_source : staged_sou
         return marks;
     }
 
-    /* `take` gives a span's signals, and returns the marks that it allows. This returns the
-     * corners. */
+    /* Returns the corners. `take` gives an inner span's signals, and the marks that it allows. */
     template <class Take>
     NZ_INLINE uint32_t test_spans(const nz_compact_args &args, uint32_t first, Take take)
     {
@@ -130,16 +126,19 @@ template <uint32_t SIZE, bool IS_BEHIND_CLASSES> struct span_source : staged_sou
         uint32_t corners = 0;
 #pragma unroll 1
         for (uint32_t word = lane_id(); word < WORDS * NZ_WARP; word += NZ_WARP) {
-            const span_place place = place_of(args, first + word * NZ_SPAN_PIXELS);
-            span<SIZE> now = {};
+            const span_place place = place_of(args, in_register(first + word * NZ_SPAN_PIXELS));
+            if (!place.is_inner) {
+                warp_marks()[word] = corner_marks(args, place, word, corners);
+                continue;
+            }
+            span<SIZE> now;
             uint32_t marks = take(place, word, now);
             /* The test's flip includes `invert`, which here must wait for the other tests. */
             marks &= marks_in_range<SIZE>(now, bounds) ^ bounds.flip ^ args.spans.inversion;
-            if (args.spans.reads_min_map && marks && place.is_inner)
+            if (args.spans.reads_min_map && marks)
                 marks &=
                     marks_reaching<SIZE>(now, load_span<SIZE>(args.job.min_map, place.x, place.y));
-            warp_marks()[word] = place.is_inner ? confined(args, place, marks)
-                                                : corner_marks(args, place, word, corners);
+            warp_marks()[word] = confined(args, place, marks);
         }
         return corners;
     }
@@ -170,8 +169,7 @@ template <uint32_t SIZE, bool IS_BEHIND_CLASSES> struct span_source : staged_sou
     {
         const uint32_t corners = test_spans(
             args, first, [&](const span_place &place, uint32_t /* word */, span<SIZE> &now) {
-                if (place.is_inner)
-                    load_samples(args, place.x, place.y, now);
+                load_samples(args, place.x, place.y, now);
                 if (args.job.rule.reference == NZ_REFERENCE_NONE)
                     return ~0U;
                 return signals<SIZE>::take(args, place, now);

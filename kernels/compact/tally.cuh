@@ -17,39 +17,51 @@ NZ_INLINE void count_in(uint32_t *bins, uint32_t bin, uint32_t weight = 1)
         atomicAdd(&bins[bin], weight);
 }
 
-NZ_INLINE void count_probes(const nz_compact_args &args, const nz_gauge &gauge, uint32_t block,
-                            uint32_t *bins)
+/* Gives `visit` each of a block's probes. */
+template <class Visit>
+NZ_INLINE void for_probes(const nz_probes &probes, uint32_t block, Visit visit)
 {
-    const nz_job &job = args.job;
-    const nz_probes &probes = args.probes;
     const uint32_t end = min((block + 1) * NZ_BLOCK_PROBES, probes.count);
 #pragma unroll 1
     for (uint32_t probe = block * NZ_BLOCK_PROBES + threadIdx.x; probe < end;
          probe += NZ_TILE_THREADS) {
-        const uint32_t row = quotient(probe, probes.across), y = probes.top + (row << probes.shift);
-        const uint32_t x = probes.left + ((probe - row * probes.across.value) << probes.shift);
-        if (args.pass.sought != NZ_SEEK_RATIO) {
-            count_in(bins, nz_probe_bin(&job, &gauge, args.pass, x, y));
-            continue;
-        }
-        const uint32_t sample = nz_sample_at(&job, x, y), reference = nz_reference_at(&job, x, y);
-        count_in(bins, nz_ratio_bin(job.rule.type, &gauge, args.pass, sample, reference),
-                 nz_ratio_weight(job.rule.type, sample, reference));
+        const uint32_t row = quotient(probe, probes.across);
+        visit(probes.left + ((probe - row * probes.across.value) << probes.shift),
+              probes.top + (row << probes.shift));
     }
+}
+
+NZ_INLINE void count_probes(const nz_compact_args &args, const nz_gauge &gauge, uint32_t block,
+                            uint32_t *bins)
+{
+    if (args.pass.sought == NZ_SEEK_RATIO)
+        return for_probes(args.probes, block, [&](uint32_t x, uint32_t y) {
+            const nz_job &job = args.job;
+            const uint32_t sample = nz_sample_at(&job, x, y),
+                           reference = nz_reference_at(&job, x, y);
+            count_in(bins, nz_ratio_bin(job.rule.type, &gauge, args.pass, sample, reference),
+                     nz_ratio_weight(job.rule.type, sample, reference));
+        });
+    with_known_job(args.job, [&](const nz_job &job) {
+        for_probes(args.probes, block, [&](uint32_t x, uint32_t y) {
+            count_in(bins, nz_probe_bin(&job, &gauge, args.pass, x, y));
+        });
+    });
 }
 
 NZ_INLINE void count_points(const nz_compact_args &args, const nz_gauge &gauge, uint32_t block,
                             uint32_t *bins)
 {
-    const uint32_t end = min((block + 1) * NZ_BLOCK_MARK_WORDS, args.mark_words);
-#pragma unroll 1
-    for (uint32_t word = block * NZ_BLOCK_MARK_WORDS + threadIdx.x; word < end;
-         word += NZ_TILE_THREADS)
-        for_marks(args, word, [&](uint32_t /* bit */, pixel_place at, uint32_t index) {
-            /* Once a byte of the index is known, nearly all points need not be read. */
-            if (args.pass.sought != NZ_SEEK_INDEX || nz_bin_of(&gauge, args.pass, index) < NZ_BINS)
-                count_in(bins, nz_point_bin(&gauge, args.pass, weakness_at(args.job, at), index));
-        });
+    constexpr uint32_t ROUNDS = NZ_BLOCK_MARK_WORDS / NZ_TILE_THREADS;
+    __shared__ warp_space spaces[NZ_TILE_WARPS];
+    const uint32_t warp = threadIdx.x / NZ_WARP;
+    const uint32_t first = (block * NZ_TILE_WARPS + warp) * (ROUNDS * ROUND_POSITIONS);
+    judge_saved<ROUNDS>(args, first, nullptr, spaces[warp], [&](pixel_place at, uint32_t index) {
+        /* Once a byte of the index is known, nearly all points need not be read. */
+        if (args.pass.sought != NZ_SEEK_INDEX || nz_bin_of(&gauge, args.pass, index) < NZ_BINS)
+            count_in(bins, nz_point_bin(&gauge, args.pass, weakness_at(args.job, at), index));
+        return true;
+    });
 }
 
 /* For one thread, with the whole pass's counts. */

@@ -58,23 +58,26 @@ template <uint32_t OFFSET = 0> NZ_INLINE uint32_t load_byte(const uint8_t *from)
 #endif
 }
 
+template <uint32_t DISTANCE> NZ_INLINE uint32_t plus_earlier(uint32_t value)
+{
+#ifdef __CUDA_ARCH__
+    /* The shuffle itself says whether there is such a lane, which saves a comparison. */
+    asm volatile("{ .reg .u32 earlier; .reg .pred exists;"
+                 "  shfl.sync.up.b32 earlier|exists, %0, %1, 0, 0xffffffff;"
+                 "  @exists add.u32 %0, %0, earlier; }"
+                 : "+r"(value)
+                 : "n"(DISTANCE));
+    return value;
+#else
+    const uint32_t earlier = __shfl_up_sync(ALL_LANES, value, DISTANCE);
+    return value + (lane_id() >= DISTANCE ? earlier : 0);
+#endif
+}
+
 NZ_INLINE uint32_t inclusive_sum(uint32_t value)
 {
-#pragma unroll
-    for (uint32_t distance = 1; distance < NZ_WARP; distance *= 2) {
-#ifdef __CUDA_ARCH__
-        /* The shuffle itself says whether there is such a lane, which saves a comparison. */
-        asm volatile("{ .reg .u32 earlier; .reg .pred exists;"
-                     "  shfl.sync.up.b32 earlier|exists, %0, %1, 0, 0xffffffff;"
-                     "  @exists add.u32 %0, %0, earlier; }"
-                     : "+r"(value)
-                     : "r"(distance));
-#else
-        uint32_t earlier = __shfl_up_sync(ALL_LANES, value, distance);
-        value += lane_id() >= distance ? earlier : 0;
-#endif
-    }
-    return value;
+    return plus_earlier<16>(
+        plus_earlier<8>(plus_earlier<4>(plus_earlier<2>(plus_earlier<1>(value)))));
 }
 
 /* All ones if there is none. */

@@ -26,13 +26,13 @@ typedef struct cost {
     double reads, kernel_us;
 } cost;
 
-static const cost threshold = {1.1, 104}, table = {0.3, 103}, strongest = {0.2, 507};
+static const cost threshold = {1.1, 103}, table = {0.3, 95}, strongest = {0.2, 275};
 static const cost mix_of_rgb = {0.2, 0}, colour = {0.9, 100};
-static const cost sigma = {1.0, 226}, sigma_of_local = {0.3, 141};
+static const cost sigma = {1.0, 116}, sigma_of_local = {0.3, 72};
 static const cost references[] = {
-    [NZ_REFERENCE_PREVIOUS] = {0.4, 149}, [NZ_REFERENCE_IMAGE] = {0.4, 149},
-    [NZ_REFERENCE_AVERAGE] = {1.9, 496},  [NZ_REFERENCE_ADAPTIVE] = {2.3, 350},
-    [NZ_REFERENCE_LOCAL] = {2.2, 296},
+    [NZ_REFERENCE_PREVIOUS] = {0.4, 147}, [NZ_REFERENCE_IMAGE] = {0.4, 147},
+    [NZ_REFERENCE_AVERAGE] = {1.9, 476},  [NZ_REFERENCE_ADAPTIVE] = {2.3, 310},
+    [NZ_REFERENCE_LOCAL] = {2.2, 290},
 };
 #define GENERAL_KERNEL_US 5000
 #define SCALAR_TIMES 50

@@ -28,13 +28,14 @@ enum {
     NZ_BYTE_FRACTION_BITS = 21, /* of an nz_yuv_matrix for 8-bit samples */
     NZ_LEVELS = 256,            /* of such a sample */
     NZ_DIFFERENCES = 2 * NZ_LEVELS,
+    NZ_SCREEN_ROWS = NZ_DIFFERENCES / 8,
     /* Keeps a launch far from the Nano's watchdog, and its sums within a status word. */
     NZ_MAX_LAUNCH_TILES = 4096,
 
     NZ_BLOCK_PROBES = NZ_TILE_THREADS * 32,
     NZ_BLOCK_MARK_WORDS = NZ_TILE_THREADS * 8,
     NZ_LANE_COLUMNS = 8, /* of the means */
-    NZ_MEANS_ROWS = 96,  /* that a warp takes */
+    NZ_MEANS_ROWS = 96,  /* that a warp takes, or with a narrow window each half of its cell */
     NZ_STRETCH_COLUMNS = NZ_TILE_THREADS * 4,
     NZ_STRETCH_ROWS = 32,
     /* A block of those kernels does the work of 8 to 32 tiles. */
@@ -94,6 +95,8 @@ typedef struct nz_luma_screen {
 typedef struct nz_class_tables {
     uint8_t by_hue[NZ_DIFFERENCES * NZ_DIFFERENCES]; /* of R - G and B - G */
     uint8_t by_tone[NZ_LEVELS * NZ_LEVELS];          /* of the most and the least of R, G and B */
+    /* All ones for each block of by_hue, 8 rows by 2 columns, that has a class. */
+    uint8_t hue_screen[NZ_SCREEN_ROWS * NZ_LEVELS];
     nz_luma_screen by_chroma[NZ_LEVELS * NZ_LEVELS]; /* of V and U; planned only for 8-bit YUV */
 } nz_class_tables;
 
@@ -158,15 +161,14 @@ typedef struct nz_compact_args {
     float *bound; /* may be NULL */
 } nz_compact_args;
 
-/* A warp takes NZ_MEANS_ROWS of a band. Lanes at either side only lend their columns' sums. */
+/* A warp takes some rows of a band. Lanes at either side only lend their columns' sums. */
 typedef struct nz_means_args {
     nz_job job;
     nz_span_load load;
     nz_divisor area;     /* of the window, for dividends below 2^31 */
     uint32_t left;       /* the first band's first column of means, a multiple of NZ_LANE_COLUMNS */
     uint32_t side_lanes; /* at each side */
-    uint32_t narrow_magic; /* 16 bits that divide a narrow window's sum by its area */
-    uint32_t bands;
+    uint32_t bands, rows;
     uint32_t first_block;
 } nz_means_args;
 

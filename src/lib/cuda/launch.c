@@ -56,11 +56,12 @@ static nz_status launch_means(const nz_launcher *launcher, const nz_job *job, CU
         .left = rule->roi.x / NZ_LANE_COLUMNS * NZ_LANE_COLUMNS,
         .side_lanes = rule->window / 2U / NZ_LANE_COLUMNS + 1,
     };
-    args.narrow_magic = nz_divisor_of(args.area.value, 15).magic;
     uint32_t band_columns = (NZ_WARP - 2 * args.side_lanes) * NZ_LANE_COLUMNS;
     args.bands = (uint32_t)nz_divide_up(rule->roi.x + rule->roi.width - args.left, band_columns);
-    uint64_t warps = args.bands * nz_divide_up(rule->roi.height, NZ_MEANS_ROWS);
     nz_kernel kernel = nz_means_route_choose(&args, nz_features_of(job));
+    bool is_paired = kernel == nz_means_narrow_id || kernel == nz_means_narrow_packed_id;
+    args.rows = is_paired ? 2 * NZ_MEANS_ROWS : NZ_MEANS_ROWS;
+    uint64_t warps = args.bands * nz_divide_up(rule->roi.height, args.rows);
     return launch_in_parts(launcher->kernels[kernel], &args, &args.first_block,
                            nz_divide_up(warps, NZ_TILE_WARPS), NZ_MAX_LAUNCH_BLOCKS, stream);
 }
@@ -113,8 +114,10 @@ static nz_status launch_strongest(const nz_launcher *launcher, nz_compact_args *
     NZ_TRY(launch_passes(launcher->kernels[nz_tally_points_id], args,
                          nz_first_pass(&args->job.rule, NZ_SEEK_WEAKNESS),
                          nz_divide_up(args->mark_words, NZ_BLOCK_MARK_WORDS), stream));
+    /* Its pixels may cost as much as the general kernel's, whose tiles are a quarter the size. */
+    uint32_t most = (uint32_t)nz_smaller((int32_t)args->status_words, NZ_MAX_LAUNCH_TILES / 4);
     return launch_in_parts(launcher->kernels[nz_compact_strongest_id], args, &args->first_tile,
-                           args->mark_words / NZ_TILE_THREADS, args->status_words, stream);
+                           nz_divide_up(args->mark_words, NZ_SPAN_TILE_PIXELS / 32), most, stream);
 }
 
 /*

@@ -36,16 +36,24 @@ static nz_image fill_bgrx(uint8_t *pixels, uint32_t frame)
     return image_of("BGRx", WIDTH, HEIGHT, pixels);
 }
 
+/* Neighbours are unlike, so that a span has few pixels of any one hue. */
+static nz_image fill_shuffled(uint8_t *pixels, uint32_t frame)
+{
+    for (uint32_t i = 0; i < PIXELS; i++)
+        memcpy(pixels + (size_t)4 * i, &(uint32_t){(frame * PIXELS + i) * 0x9e3779U}, 4);
+    return image_of("BGRx", WIDTH, HEIGHT, pixels);
+}
+
 /* The last of the `lead` frames is the first to find every screen made. */
-static void compare(nz_image (*fill)(uint8_t *, uint32_t), uint32_t lead)
+static void compare(nz_image (*fill)(uint8_t *, uint32_t), const char *rule, uint32_t lead)
 {
     uint8_t *pixels = malloc((size_t)PIXELS * 4);
     nz_image image = fill(pixels, 0);
     char plain[512];
-    (void)snprintf(plain, sizeof plain, "%s backend=cpu simd=none", classes);
+    (void)snprintf(plain, sizeof plain, "%s backend=cpu simd=none", rule);
     rig reference = rig_for(image.shape, plain), subject = rig_for(image.shape, "hue=60:90");
     rig_run(subject, &image);
-    rig_update(subject, classes);
+    rig_update(subject, rule);
     for (uint32_t frame = 1; frame < lead + FRAMES; frame++) {
         image = fill(pixels, frame % FRAMES);
         const nz_points *expected = rig_run(reference, &image);
@@ -59,12 +67,17 @@ static void compare(nz_image (*fill)(uint8_t *, uint32_t), uint32_t lead)
 
 TEST(every_yuv_colour_has_its_class_before_and_after_it_is_screened)
 {
-    compare(fill_nv12, FRAMES_TO_SCREEN);
+    compare(fill_nv12, classes, FRAMES_TO_SCREEN);
 }
 
 TEST(every_rgb_colour_has_its_class)
 {
-    compare(fill_bgrx, 1);
+    compare(fill_bgrx, classes, 1);
+}
+
+TEST(the_hue_screen_loses_no_rgb_colour)
+{
+    compare(fill_shuffled, "hue=173:4 saturation=20:255", 1);
 }
 
 int main(void)
@@ -72,6 +85,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_yuv_colour_has_its_class_before_and_after_it_is_screened),
         cmocka_unit_test(every_rgb_colour_has_its_class),
+        cmocka_unit_test(the_hue_screen_loses_no_rgb_colour),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,6 +3,8 @@
 #include "lib/cuda/placement.h"
 #include "tests/lib/harness.h"
 
+#include <stdio.h>
+
 #define U8(...) ((uint8_t[]){__VA_ARGS__})
 #define F32(...) ((float[]){__VA_ARGS__})
 
@@ -34,6 +36,32 @@ TEST(an_adaptive_pixel_that_flickers_fades_out)
     assert_points(rig_run(r, &low), "");
     assert_points(rig_run(r, &both), "(0,0,10) (1,0,10)");
     rig_close(r);
+}
+
+/* The GPU has a loop for each, and cuts this frame both ways. White gives the largest sums. */
+TEST(every_narrow_window_agrees_with_the_scalar_reference)
+{
+    enum {
+        WIDTH = 256,
+        HEIGHT = 203
+    };
+    static _Alignas(16) uint8_t pixels[2 * WIDTH * HEIGHT];
+    for (uint32_t i = 0; i < LENGTH(pixels); i++)
+        pixels[i] =
+            i / (20 * WIDTH) % 4 == 2 && i % 499 ? 255 : (uint8_t)(i * i * 0x9e3779b1U >> 24);
+    for (unsigned window = 3; window <= 15; window += under_gpusim() ? 12 : 2)
+        for (int is_packed = 0; is_packed < 2; is_packed++) {
+            nz_image image = image_of(is_packed ? "YUY2" : "GRAY8", WIDTH, HEIGHT, pixels);
+            char rule[64], plain[128];
+            (void)snprintf(rule, sizeof rule, "reference=local window=%u value=signal", window);
+            (void)snprintf(plain, sizeof plain, "%s backend=cpu simd=none", rule);
+            rig reference = rig_for(image.shape, plain), subject = rig_for(image.shape, rule);
+            const nz_points *expected = rig_run(reference, &image);
+            assert_true(expected->count > 0);
+            assert_same_points(expected, rig_run(subject, &image));
+            rig_close(reference);
+            rig_close(subject);
+        }
 }
 
 TEST(impossible_windows_and_types_are_refused_by_name)
@@ -270,6 +298,7 @@ int main(void)
         cmocka_unit_test(a_change_of_exposure_is_divided_out),
         cmocka_unit_test(black_borders_do_not_hide_a_change_of_exposure),
         cmocka_unit_test(a_dark_first_frame_does_not_blind_the_reference),
+        cmocka_unit_test(every_narrow_window_agrees_with_the_scalar_reference),
         cmocka_unit_test(impossible_windows_and_types_are_refused_by_name),
         cmocka_unit_test(sigma_is_live_and_its_bound_is_in_the_record),
         cmocka_unit_test(sigma_keeps_nothing_of_a_flat_frame),
