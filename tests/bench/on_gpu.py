@@ -49,14 +49,14 @@ def has_gpu() -> bool:
         return False
 
 
-def compile_cuda(build: Build, source: Path, options: Sequence[str]) -> Optional[Path]:
+def compile_cuda(work: Path, source: Path, options: Sequence[str]) -> Optional[Path]:
     """Builds for the oldest GPU that nvcc knows, as the library does."""
     nvcc = find_nvcc()
     if not nvcc:
         return None
     architecture = 53 if b"'sm_53'" in subprocess.check_output([nvcc, "--help"]) else 75
     command = [nvcc, "-O1", f"-arch=compute_{architecture}", "-cudart", "shared", *options]
-    program = build.work / source.stem
+    program = work / source.stem
     return program if compile_peer(command, source, program) else None
 
 
@@ -69,7 +69,7 @@ def write_frame(build: Build, size: Tuple[int, int], density: float) -> Path:
 def on_device(build: Build, size: Tuple[int, int], ring_bytes: int, rounds: int) -> str:
     folder = build.library_folder
     options = [f"-L{folder}", "-lnonzero", "-Xlinker", f"-rpath={folder}"]
-    program = compile_cuda(build, HERE / "device.cu", options)
+    program = compile_cuda(build.work, HERE / "device.cu", options)
     if not program:
         return ""
     rows = []
@@ -93,8 +93,12 @@ def model_us(gpusim: Path, statistics: Path, command: Sequence[object]) -> float
     return float(json.loads(statistics.read_text())["total"]["model_time_us"])
 
 
+def compile_cub(work: Path, gpusim: Path) -> Optional[Path]:
+    return compile_cuda(work, gpusim / "peers" / "compact.cu", ["-std=c++17"])
+
+
 def in_model(build: Build, size: Tuple[int, int], gpusim: Path, targets: List[Target]) -> str:
-    cub = compile_cuda(build, gpusim / "peers" / "compact.cu", ["-std=c++17"])
+    cub = compile_cub(build.work, gpusim)
     if not cub:
         return ""
 

@@ -16,7 +16,7 @@ import numpy as np
 from colours import CLASSES
 from frames import decode_nv12
 from methods import HERE, BenchError
-from on_gpu import ESTIMATE, whole_frame_us
+from on_gpu import ESTIMATE, compile_cub, model_us, whole_frame_us
 from report import ABSENT, micros, percent, table
 
 HEIGHT, WIDTH = 1080, 1920
@@ -25,7 +25,7 @@ BYTES_A_MICROSECOND = 25600
 PRESETS = HERE.parents[1] / "config"
 PIXEL_BYTES = {"GRAY8": 1, "GRAY16_LE": 2, "NV12": 1, "YUY2": 2, "RGB": 3, "BGRx": 4}
 # Bytes that a pixel's reference makes a frame read and write, for each byte of a sample.
-REFERENCE_BYTES = {"image": 1, "previous": 2, "adaptive": 4}
+REFERENCE_BYTES = {"image": 1, "previous": 2, "average": 2, "adaptive": 4}
 HISTORIES = ("previous", "adaptive", "average")
 VIDEO = Path(os.environ.get("NZ_SHARED", HERE.parents[2] / "shared")) / "data/pedestrians.avi"
 
@@ -60,7 +60,7 @@ def rows() -> List[Row]:
         Row("mask", "GRAY8", {**bright, "mask": True}, 125),
         Row("min-map", "GRAY8", {"min_map": True}, 210),
         Row("min-map and mask", "GRAY16_LE", {"min_map": True, "mask": True}, 425),
-        Row("average", "GRAY8", {"reference": "average", "min": 100}, 750),
+        Row("average", "GRAY8", {"reference": "average", "min": 100}, 600),
         Row("hue, dark", "NV12", target, 350),
         Row("hue, colourful", "NV12", target, 350, is_colourful=True),
         Row("red less an image", "RGB", preset("laser-line"), 410),
@@ -76,7 +76,7 @@ def rows() -> List[Row]:
         Row("adaptive", "GRAY8", {"reference": "adaptive", "min": 100}, 510),
         Row("roi 200 wide", "GRAY8", {**bright, "roi": f"860,0,200,{HEIGHT}"}, 40),
     ]
-    for reference, plain_us in ("previous", 250), ("adaptive", 444), ("average", 745):
+    for reference, plain_us in ("previous", 250), ("adaptive", 444), ("average", 579):
         settings = {"reference": reference, "min": 100, "follow_exposure": True}
         listed.append(Row(f"follow-exposure, {reference}", "GRAY8", settings, 1.25 * plain_us))
         listed.append(Row(f"follow-exposure, {reference}, clipped", "GRAY8", settings, clips=True))
@@ -112,7 +112,7 @@ def floor_us(row: Row, points: int) -> float:
     size = 2 if row.format == "GRAY16_LE" else 1
     reference = row.settings.get("reference", "")
     each = PIXEL_BYTES[row.format] + 0.5 * (row.format == "NV12" and converts_yuv(row))
-    each += 8 if reference == "average" else size * REFERENCE_BYTES.get(reference, 0)
+    each += size * REFERENCE_BYTES.get(reference, 0) + 4 * (reference == "average")  # remainders
     each += ("mask" in row.settings) + size * ("min_map" in row.settings)
     width = int(row.settings["roi"].split(",")[2]) if "roi" in row.settings else row.width
     return float(each * width * HEIGHT + (4 + size) * points) / BYTES_A_MICROSECOND
@@ -256,7 +256,17 @@ def model(build: Path, gpusim: Path, row: Row, count: int) -> Tuple[float, float
     return sum(times.values()) - making, making, points
 
 
-def cells(build: Path, gpusim: Path, row: Row) -> Sequence[str]:
+def cub_us(build: Path, gpusim: Path) -> Optional[float]:
+    """To list the dots of a grey frame, if CUB can be built."""
+    work = build / "tests" / "bench"
+    work.mkdir(parents=True, exist_ok=True)
+    cub = compile_cub(work, gpusim)
+    if not cub:
+        return None
+    return model_us(gpusim, work / "model-rules.json", [cub, "cub-if", WIDTH, HEIGHT, KEPT])
+
+
+def cells(build: Path, gpusim: Path, row: Row, cub: Optional[float]) -> Sequence[str]:
     first, making, points = model(build, gpusim, row, 1)
     time = first
     if needs_lead(row):
@@ -268,28 +278,32 @@ def cells(build: Path, gpusim: Path, row: Row) -> Sequence[str]:
     size = 2 if row.format == "GRAY16_LE" else 1
     frame_bytes = row.width * HEIGHT * (1.5 if row.format == "NV12" else PIXEL_BYTES[row.format])
     whole = whole_frame_us(time, frame_bytes, points * (4 + size))
-    optional = (micros(us) if us else ABSENT for us in (target, making and first + making))
+    peer = cub if row.format == "GRAY8" and "roi" not in row.settings else None
+    optional = (micros(us) if us else ABSENT for us in (target, peer, making and first + making))
     return [title(row), kept, micros(floor), micros(time), *optional, micros(whole)]
 
 
 def rules_in_model(build: Path, gpusim: Path, words: Sequence[str]) -> str:
     chosen = (row for row in rows() if not words or any(word in title(row) for word in words))
+    cub = cub_us(build, gpusim)
     return table(
         "Each rule, modelled",
         f"**Modelled, not measured**: gpusim's Jetson Nano, on a {WIDTH}x{HEIGHT} frame with "
         "scattered points, or a real one for classes. All bytes is the time to touch the frame and "
-        "its tables once. The frame after a change of classes has a target of 10,000 µs. "
-        + ESTIMATE,
+        "its tables once. No peer with these rules runs in the model, so CUB only lists the same "
+        "share of a frame that is already worked out. The frame after a change of classes has a "
+        "target of 10,000 µs. " + ESTIMATE,
         [
             "Rule",
             "Kept",
             "All bytes µs",
             "nonzero µs",
             "Target µs",
+            "CUB, listing alone, µs",
             "At a change µs",
             "Frame, estimated µs",
         ],
-        [cells(build, gpusim, row) for row in chosen],
+        [cells(build, gpusim, row, cub) for row in chosen],
     )
 
 
