@@ -40,7 +40,7 @@ NZ_INLINE void count_probes(const nz_compact_args &args, const nz_gauge &gauge, 
             const uint32_t sample = nz_sample_at(&job, x, y),
                            reference = nz_reference_at(&job, x, y);
             count_in(bins, nz_ratio_bin(job.rule.type, &gauge, args.pass, sample, reference),
-                     nz_ratio_weight(job.rule.type, sample, reference));
+                     nz_ratio_weight(&job.rule, sample, reference));
         });
     with_known_job(args.job, [&](const nz_job &job) {
         for_probes(args.probes, block, [&](uint32_t x, uint32_t y) {

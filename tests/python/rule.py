@@ -68,7 +68,7 @@ def local_mean(sample, window):
     return np.floor(sum(rows[:, x : x + width] for x in range(window)) / window**2 + 0.5)
 
 
-def gain_of(sample, reference):
+def gain_of(sample, reference, shift):
     """In 4,096ths. Ratios are rounded to 128ths, or for uint16 32,768ths, of the larger sample."""
     height, width = sample.shape
     spacing = next((n for n in (16, 8, 4, 2) if (height // n) * (width // n) >= 256), 1)
@@ -78,7 +78,7 @@ def gain_of(sample, reference):
         less, more = sorted((new, old))
         part = (less * unit + more // 2) // more if more else unit
         if more < 230 * unit // 128:
-            weight = 8 if less >= 24 * unit // 128 else 1
+            weight = 8 if less > 23 >> shift else 1
             ratios += [part / unit if old < new else unit / max(part, 1)] * weight
     return min(int(lower_median(np.array(ratios)) * 4096 + 0.5), 32767) if ratios else 4096
 
@@ -88,7 +88,8 @@ def compared(sample, reference, settings):
     if not settings.get("follow_exposure"):
         return sample
     top, reference = np.iinfo(sample.dtype).max, reference.astype("int64")
-    scaled = (sample.astype("int64") * gain_of(sample, reference) + 2048) // 4096
+    gain = gain_of(sample, reference, settings.get("shift", 0))
+    scaled = (sample.astype("int64") * gain + 2048) // 4096
     least = np.where(sample >= 230 * (top + 1) // 256, np.minimum(sample, reference), 0)
     return np.clip(scaled, least, top).astype(sample.dtype)
 

@@ -234,7 +234,7 @@ bool nz_count_byte_ratios(const nz_job *job, uint32_t *bins)
             for (size_t i = 0; i < count; i++)
                 found[i] = (uint16_t)nz_ratio_bin(NZ_U8, &gauge, pass, probes[0][i], probes[1][i]);
             for (size_t i = 0; i < count; i++)
-                bins[found[i]] += nz_ratio_weight(NZ_U8, probes[0][i], probes[1][i]);
+                bins[found[i]] += nz_ratio_weight(rule, probes[0][i], probes[1][i]);
         }
     }
     return true;

@@ -49,7 +49,7 @@ static void count_ratios_plainly(NZ_UNUSED void *self, const nz_job *job, const 
         for (uint32_t x = 0; x < rule->width; x += spacing) {
             uint32_t sample = nz_sample_at(job, x, y), reference = nz_reference_at(job, x, y);
             bins[nz_ratio_bin(rule->type, gauge, pass, sample, reference)] +=
-                nz_ratio_weight(rule->type, sample, reference);
+                nz_ratio_weight(rule, sample, reference);
         }
 }
 

@@ -133,10 +133,11 @@ NZ_INLINE uint32_t nz_ratio_bin(uint32_t type, const nz_gauge *gauge, nz_pass pa
  * How many times a ratio is counted. Black borders keep a ratio of 1 at any exposure, so the lit
  * probes outvote them; but they count too, or a dark scene would go by what moves in it.
  */
-NZ_INLINE uint32_t nz_ratio_weight(uint32_t type, uint32_t sample, uint32_t reference)
+NZ_INLINE uint32_t nz_ratio_weight(const nz_rule *rule, uint32_t sample, uint32_t reference)
 {
-    uint32_t lit = type == NZ_U8 ? 24 : 24 << 8; /* a little over limited-range video's black */
-    return (sample < reference ? sample : reference) >= lit ? 8 : 1;
+    /* A little over limited-range video's black. 16 bits of grey or RGB often hold far fewer. */
+    uint32_t dark = rule->depth < 16 || rule->is_yuv ? 23U << (rule->depth - 8) : 23;
+    return (sample < reference ? sample : reference) > dark >> rule->shift ? 8 : 1;
 }
 
 /* Sigma's probes start at the roi's corner, and lie 1 << this apart. */

@@ -190,6 +190,36 @@ TEST(black_borders_do_not_hide_a_change_of_exposure)
     assert_follows(rule, U8(9, 9, 9, 9, 9), U8(9, 9, 9, 99, 99), "(3,0,90) (4,0,90)");
 }
 
+TEST(black_is_found_at_any_depth)
+{
+    const struct {
+        const char *format;
+        unsigned step, black, lit, shift;
+    } cases[] = {
+        {"GRAY16_LE", 1, 0, 600, 0},    {"GRAY16_LE", 1, 0, 30000, 8},
+        {"GRAY10_LE16", 1, 64, 600, 0}, {"rggb12le", 1, 256, 2400, 4},
+        {"AYUV64", 4, 4096, 38400, 0},
+    };
+    for (size_t c = 0; c < LENGTH(cases); c++) {
+        char settings[80];
+        (void)snprintf(settings, sizeof settings,
+                       "follow-exposure=true reference=previous shift=%u min=%u", cases[c].shift,
+                       (cases[c].lit >> cases[c].shift) / 5);
+        rig r = rig_for((nz_shape){cases[c].format, 10, 1}, settings);
+        /* Of three lit pixels, the first alone stays as bright when the exposure halves. */
+        for (unsigned frame = 0; frame < 2; frame++) {
+            uint16_t samples[40];
+            for (size_t i = 0; i < LENGTH(samples); i++) {
+                size_t x = i / cases[c].step;
+                samples[i] = (uint16_t)(x > 2 ? cases[c].black : cases[c].lit >> (x ? frame : 0));
+            }
+            nz_image image = image_of(cases[c].format, 10, 1, samples);
+            assert_int_equal(rig_run(r, &image)->total, frame);
+        }
+        rig_close(r);
+    }
+}
+
 TEST(a_dark_first_frame_does_not_blind_the_reference)
 {
     rig r = rig_for((nz_shape){"uint8", 5, 1}, "follow-exposure=true reference=adaptive min=30");
@@ -297,6 +327,7 @@ int main(void)
         cmocka_unit_test(an_adaptive_pixel_that_flickers_fades_out),
         cmocka_unit_test(a_change_of_exposure_is_divided_out),
         cmocka_unit_test(black_borders_do_not_hide_a_change_of_exposure),
+        cmocka_unit_test(black_is_found_at_any_depth),
         cmocka_unit_test(a_dark_first_frame_does_not_blind_the_reference),
         cmocka_unit_test(every_narrow_window_agrees_with_the_scalar_reference),
         cmocka_unit_test(impossible_windows_and_types_are_refused_by_name),
