@@ -60,12 +60,23 @@ template <uint32_t SIZE> struct signals {
     NZ_INLINE void expose(const nz_job &job, span<SIZE> &samples, const span<SIZE> &references)
     {
         const uint32_t gain = *job.gain;
-        if (gain > NZ_UNIT_GAIN) {
-#pragma unroll
-            for (uint32_t &word : samples.at)
-                word = scaled(word, gain);
-        } else if (gain < NZ_UNIT_GAIN) {
+        if (gain > NZ_UNIT_GAIN)
+            brighten(samples, references, gain, nz_packed_bound_of(nz_lit_level(&job.rule), SIZE));
+        else if (gain < NZ_UNIT_GAIN)
             dim(samples, references, gain);
+    }
+
+    NZ_INLINE void brighten(span<SIZE> &samples, const span<SIZE> &references, uint32_t gain,
+                            nz_packed_bound lit)
+    {
+        using lanes = packed<SIZE>;
+#pragma unroll
+        for (uint32_t i = 0; i < SPAN_WORDS; i++) {
+            const uint32_t raw = samples.at[i], is_lit = lanes::at_least(raw, lit);
+            samples.at[i] = scaled(raw, gain);
+            if (~is_lit & lanes::FLAGS)
+                samples.at[i] = lanes::smaller_of(
+                    samples.at[i], lanes::filled(is_lit) | lanes::larger_of(raw, references.at[i]));
         }
     }
 

@@ -91,7 +91,8 @@ def compared(sample, reference, settings):
     gain = gain_of(sample, reference, settings.get("shift", 0))
     scaled = (sample.astype("int64") * gain + 2048) // 4096
     least = np.where(sample >= 230 * (top + 1) // 256, np.minimum(sample, reference), 0)
-    return np.clip(scaled, least, top).astype(sample.dtype)
+    most = np.where(sample > 23 >> settings.get("shift", 0), top, np.maximum(sample, reference))
+    return np.clip(scaled, least, most).astype(sample.dtype)
 
 
 def levels_and_spreads(samples, settings):

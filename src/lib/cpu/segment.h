@@ -10,21 +10,28 @@ typedef struct nz_segment {
     uint8_t *signals;
     uint8_t *history;
     size_t count;
-    uint32_t gain;
+    uint32_t gain, lit; /* for nz_exposed() */
 } nz_segment;
 
-/* nz_exposed(). Only a gain under 1 can take a clipped sample below the reference. */
-NZ_INLINE nz_vector nz_exposed_lanes(nz_vector sample, nz_vector reference, uint32_t gain,
+NZ_INLINE nz_vector nz_lanes_reaching(nz_vector v, uint32_t level, uint32_t size)
+{
+    nz_vector short_of = nz_excess(nz_splat(level, size), v, size);
+    return size == 1 ? (nz_vector)(short_of == 0) : (nz_vector)((nz_u16s)short_of == 0);
+}
+
+/* nz_exposed(). A gain over 1 can only be held down, and one under 1 held up. */
+NZ_INLINE nz_vector nz_exposed_lanes(nz_vector sample, nz_vector reference, nz_segment r,
                                      uint32_t size)
 {
-    if (gain == NZ_UNIT_GAIN)
+    if (r.gain == NZ_UNIT_GAIN)
         return sample;
-    nz_vector scaled = nz_scaled(sample, gain, size);
-    if (gain > NZ_UNIT_GAIN)
-        return scaled;
-    nz_vector short_of = nz_excess(nz_splat(nz_clipping_level(size), size), sample, size);
-    nz_vector is_clipped =
-        size == 1 ? (nz_vector)(short_of == 0) : (nz_vector)((nz_u16s)short_of == 0);
+    nz_vector scaled = nz_scaled(sample, r.gain, size);
+    if (r.gain > NZ_UNIT_GAIN) {
+        nz_vector greater = nz_sum(sample, nz_excess(reference, sample, size), size);
+        nz_vector most = greater | nz_lanes_reaching(sample, r.lit, size);
+        return nz_excess(scaled, nz_excess(scaled, most, size), size);
+    }
     nz_vector lesser = nz_excess(sample, nz_excess(sample, reference, size), size);
-    return nz_sum(scaled, nz_excess(lesser & is_clipped, scaled, size), size);
+    nz_vector least = lesser & nz_lanes_reaching(sample, nz_clipping_level(size), size);
+    return nz_sum(scaled, nz_excess(least, scaled, size), size);
 }

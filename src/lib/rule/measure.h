@@ -135,9 +135,7 @@ NZ_INLINE uint32_t nz_ratio_bin(uint32_t type, const nz_gauge *gauge, nz_pass pa
  */
 NZ_INLINE uint32_t nz_ratio_weight(const nz_rule *rule, uint32_t sample, uint32_t reference)
 {
-    /* A little over limited-range video's black. 16 bits of grey or RGB often hold far fewer. */
-    uint32_t dark = rule->depth < 16 || rule->is_yuv ? 23U << (rule->depth - 8) : 23;
-    return (sample < reference ? sample : reference) > dark >> rule->shift ? 8 : 1;
+    return (sample < reference ? sample : reference) >= nz_lit_level(rule) ? 8 : 1;
 }
 
 /* Sigma's probes start at the roi's corner, and lie 1 << this apart. */

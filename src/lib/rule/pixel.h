@@ -296,22 +296,35 @@ NZ_INLINE uint32_t nz_clipping_level(uint32_t type)
     return type == NZ_U8 ? 230 : 230 << 8;
 }
 
+/* A little over limited-range video's black. 16 bits of grey or RGB often hold far fewer. */
+NZ_INLINE uint32_t nz_lit_level(const nz_rule *rule)
+{
+    bool fills_depth = rule->depth > 8 && (rule->depth < 16 || rule->is_yuv);
+    return ((fills_depth ? 23U << (rule->depth - 8) : 23) >> rule->shift) + 1;
+}
+
 /*
  * A sample as it would be at the reference's exposure. One that may have clipped could be any
- * brighter, so the gain never takes it below the reference.
+ * brighter, so the gain never takes it below the reference. One under `lit` may be black, so the
+ * gain never takes it above.
  */
-NZ_INLINE uint32_t nz_exposed(uint32_t type, uint32_t gain, uint32_t sample, uint32_t reference)
+NZ_INLINE uint32_t nz_exposed(uint32_t type, uint32_t gain, uint32_t lit, uint32_t sample,
+                              uint32_t reference)
 {
     int32_t scaled = (int32_t)((sample * gain + NZ_UNIT_GAIN / 2) >> NZ_EXPOSURE_BITS);
     if (sample >= nz_clipping_level(type))
         scaled = nz_larger(scaled, nz_smaller((int32_t)sample, (int32_t)reference));
+    if (sample < lit)
+        scaled = nz_smaller(scaled, nz_larger((int32_t)sample, (int32_t)reference));
     return (uint32_t)nz_smaller(scaled, (int32_t)nz_white(type));
 }
 
 /* What is compared with the reference. */
 NZ_INLINE uint32_t nz_compared(const nz_job *job, uint32_t sample, uint32_t reference)
 {
-    return job->gain ? nz_exposed(job->rule.type, *job->gain, sample, reference) : sample;
+    return job->gain
+               ? nz_exposed(job->rule.type, *job->gain, nz_lit_level(&job->rule), sample, reference)
+               : sample;
 }
 
 NZ_INLINE uint32_t nz_signal_at(const nz_job *job, uint32_t x, uint32_t y, uint32_t sample)
