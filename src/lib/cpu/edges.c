@@ -32,14 +32,17 @@ NZ_INLINE void put_runs(nz_run_ends *to, word_ends *word, size_t count)
     }
 }
 
-NZ_INLINE void list_words(nz_edges *edges, const nz_word *words, size_t word_count,
-                          bool is_by_value)
+NZ_INLINE void list_words(nz_edges *edges, nz_marks marks, bool is_by_value)
 {
     nz_run_ends *end = edges->runs->ends + edges->runs->count;
     /* No run can follow this one, which ends in the last column that a key can hold. */
     nz_run_ends latest = edges->runs->count ? end[-1] : (nz_run_ends){0, UINT32_MAX - 1};
     uint8_t last_value = edges->last_value;
-    for (const nz_word *word = words; word < words + word_count; word++) {
+    /* Memory would otherwise stand idle. The scatter stage fetches a line a word before these. */
+    const uint8_t *upcoming = marks.upcoming + marks.word_count * NZ_LINE_BYTES;
+    for (const nz_word *word = marks.words; word < marks.words + marks.word_count; word++) {
+        for (size_t line = 0; line < 2; line++, upcoming += NZ_LINE_BYTES)
+            __builtin_prefetch(upcoming, 0, 2);
         uint64_t goes_on = word->bits & word->bits >> 1;
         const size_t lowest = nz_lowest_bit(word->bits);
         bool continues = word->coord + (uint32_t)lowest == latest.last + 1;
@@ -62,27 +65,26 @@ NZ_INLINE void list_words(nz_edges *edges, const nz_word *words, size_t word_cou
     edges->last_value = last_value;
 }
 
-static void list_runs(nz_edges *edges, const nz_word *words, size_t word_count)
+static void list_runs(nz_edges *edges, nz_marks marks)
 {
     if (edges->runs->is_by_value)
-        list_words(edges, words, word_count, true);
+        list_words(edges, marks, true);
     else
-        list_words(edges, words, word_count, false);
+        list_words(edges, marks, false);
 }
 
 void nz_list_runs(nz_edges *edges, const nz_marks *marks, uint32_t most_points)
 {
-    size_t whole = marks->word_count;
-    uint32_t points = marks->points;
-    while (points > most_points)
-        points -= marks->words[--whole].count;
-    list_runs(edges, marks->words, whole);
-    if (whole == marks->word_count || points == most_points)
+    nz_marks whole = *marks;
+    while (whole.points > most_points)
+        whole.points -= whole.words[--whole.word_count].count;
+    list_runs(edges, whole);
+    if (whole.word_count == marks->word_count || whole.points == most_points)
         return;
-    nz_word cut = marks->words[whole];
+    nz_word cut = marks->words[whole.word_count];
     uint64_t beyond = cut.bits;
-    for (; points < most_points; points++)
+    for (uint32_t points = whole.points; points < most_points; points++)
         beyond &= beyond - 1;
     cut.bits ^= beyond;
-    list_runs(edges, &cut, 1);
+    list_runs(edges, (nz_marks){&cut, 1, .upcoming = marks->upcoming});
 }
