@@ -175,7 +175,7 @@ def test_a_plan_is_the_least_memory_limit_that_works():
         run(memory_limit=plan.total_bytes)
         with pytest.raises(ValueError, match="the plan needs"):
             run(memory_limit=plan.total_bytes - 1)
-    assert nonzero.plan_blobs((1080, 1920), max_blobs=0).total_bytes == 16 * 960 * 1080
+    assert nonzero.plan_blobs((1080, 1920), max_blobs=0).total_bytes == 16 * 960 * 1080 + 32
     assert nonzero.plan_pair_sum(10**9, **where).backend == BACKEND
 
 
