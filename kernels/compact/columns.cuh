@@ -91,14 +91,6 @@ template <uint32_t SIZE, bool ARE_PACKED> class aligned_rows
         return samples;
     }
 
-    /* window_row(), given that a row gained once the window is full cannot be above the frame. */
-    template <bool IS_FULL>
-    NZ_INLINE uint32_t gained_row(const nz_rule &rule, uint32_t y, uint32_t down)
-    {
-        return IS_FULL ? min(y + (down - rule.window / 2), rule.height - 1)
-                       : window_row(rule, y, down);
-    }
-
     NZ_INLINE void write(const nz_job &job, uint32_t x, uint32_t y, chunk means)
     {
         *reinterpret_cast<chunk *>(job.means + (uint64_t)(y * job.rule.width + x) * SIZE) = means;
@@ -125,17 +117,18 @@ class aligned_columns : public aligned_rows<SIZE, ARE_PACKED>
     {
     }
 
-    /* The sums gain a row of `y`'s window, and if LOSES they lose its top one. */
-    template <bool LOSES>
+    /* The sums gain a row of `y`'s window, and lose the one a whole window above it. */
     __device__ __forceinline__ void move(const nz_means_args &args, uint32_t y, uint32_t down,
                                          lane_columns &sums) const
     {
         const nz_rule &rule = args.job.rule;
-        const chunk gained = this->load(args, rows::template gained_row<LOSES>(rule, y, down));
-        const chunk lost = LOSES ? this->load(args, window_row(rule, y, 0)) : chunk{};
+        const chunk gained = this->load(args, window_row(rule, y, down));
+        const chunk lost = down < rule.window
+                               ? chunk{}
+                               : this->load(args, window_row(rule, y, down - rule.window));
 #pragma unroll
         for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i++)
-            sums[i] += sample(gained, i) - (LOSES ? sample(lost, i) : 0);
+            sums[i] += sample(gained, i) - sample(lost, i);
     }
 
     NZ_INLINE void store(const nz_means_args &args, uint32_t x, uint32_t y,
@@ -180,26 +173,23 @@ class paired_columns : public aligned_rows<1, ARE_PACKED>
     {
     }
 
-    template <bool LOSES>
     __device__ __forceinline__ void move(const nz_means_args &args, uint32_t y, uint32_t down,
                                          lane_columns &sums)
     {
         const nz_rule &rule = args.job.rule;
-        const chunk upper = this->load(args, rows::template gained_row<LOSES>(rule, y, down));
-        const chunk lower =
-            this->load(args, rows::template gained_row<LOSES>(rule, y + apart_, down));
+        const chunk upper = this->load(args, window_row(rule, y, down));
+        const chunk lower = this->load(args, window_row(rule, y + apart_, down));
 #pragma unroll
         for (uint32_t i = 0; i < NZ_LANE_COLUMNS; i += 2) {
             uint32_t(&recent)[WINDOW] = recent_[i / 2];
-            const uint32_t lost = LOSES ? recent[0] : 0;
+            const uint32_t lost = recent[0];
             const uint32_t gained =
                 __byte_perm(upper.at[i / 4], lower.at[i / 4], i % 4 ? 0x7632 : 0x5410);
 #pragma unroll
             for (uint32_t row = 0; row < WINDOW; row++)
                 recent[row] = row + 1 < WINDOW ? recent[row + 1] : gained;
             sums[i] += (gained & 0x00ff00ff) - (lost & 0x00ff00ff);
-            sums[i + 1] +=
-                __byte_perm(gained, 0, 0x4341) - (LOSES ? __byte_perm(lost, 0, 0x4341) : 0);
+            sums[i + 1] += __byte_perm(gained, 0, 0x4341) - __byte_perm(lost, 0, 0x4341);
         }
     }
 
@@ -253,17 +243,17 @@ class general_columns
             shared()[word_of(i * NZ_WARP + lane_id())] = 0;
     }
 
-    template <bool LOSES>
     __device__ __forceinline__ void move(const nz_means_args &args, uint32_t y, uint32_t down,
                                          lane_columns & /* unused */) const
     {
         const nz_job &job = args.job;
-        const uint32_t gained = window_row(job.rule, y, down), lost = window_row(job.rule, y, 0);
+        const uint32_t gained = window_row(job.rule, y, down),
+                       lost = window_row(job.rule, y, down - job.rule.window);
 #pragma unroll 1
         for (uint32_t column = lane_id(); column < NZ_WARP * NZ_LANE_COLUMNS; column += NZ_WARP) {
             uint32_t x = nz_clamped(x_ + column, job.rule.width);
-            shared()[word_of(column)] +=
-                nz_sample_at(&job, x, gained) - (LOSES ? nz_sample_at(&job, x, lost) : 0);
+            shared()[word_of(column)] += nz_sample_at(&job, x, gained) -
+                                         (down < job.rule.window ? 0 : nz_sample_at(&job, x, lost));
         }
     }
 

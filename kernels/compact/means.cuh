@@ -102,19 +102,21 @@ __device__ __forceinline__ void find_means(const nz_means_args &args)
 
     const Windows across(job.rule.window / 2);
     lane_columns sums = {};
-    NZ_UNUSED constexpr uint32_t FIRST_AT_ONCE =
-        Columns::ROWS_AT_ONCE > 1 ? NZ_MOST_NARROW_WINDOW : 1;
-#pragma unroll(FIRST_AT_ONCE)
-    for (uint32_t down = 0; down < job.rule.window; down++)
-        columns.template move<false>(args, top, down, sums);
-#pragma unroll(Columns::ROWS_AT_ONCE)
-    for (uint32_t y = top; y < columns.end; y++) {
-        columns.gather(job, sums);
-        lane_columns windows;
-        across.sum(sums, has_means, windows);
-        if (has_means)
-            columns.store(args, x, y, windows);
-        columns.template move<true>(args, y, job.rule.window, sums);
+    const uint32_t rows = columns.end - top, filling = job.rule.window - 1;
+#pragma unroll 1
+    for (uint32_t first = 0; first < filling + rows; first += Columns::ROWS_AT_ONCE) {
+#pragma unroll
+        for (uint32_t i = 0; i < Columns::ROWS_AT_ONCE; i++) {
+            const uint32_t down = first + i, row = down - filling;
+            columns.move(args, top, down, sums);
+            if (row >= rows) /* the first window is not yet full, or the last is past */
+                continue;
+            columns.gather(job, sums);
+            lane_columns windows;
+            across.sum(sums, has_means, windows);
+            if (has_means)
+                columns.store(args, x, top + row, windows);
+        }
     }
 }
 

@@ -35,7 +35,8 @@ enum {
     NZ_BLOCK_PROBES = NZ_TILE_THREADS * 32,
     NZ_BLOCK_MARK_WORDS = NZ_TILE_THREADS * 8,
     NZ_LANE_COLUMNS = 8, /* of the means */
-    NZ_MEANS_ROWS = 96,  /* that a warp takes, or with a narrow window each half of its cell */
+    /* For a warp, or each half of a paired cell. A window of 15 adds 14, to fill rounds of 8. */
+    NZ_MEANS_ROWS = 98,
     NZ_STRETCH_COLUMNS = NZ_TILE_THREADS * 4,
     NZ_STRETCH_ROWS = 32,
     /* A block of those kernels does the work of 8 to 32 tiles. */
