@@ -80,12 +80,28 @@ TEST(the_hue_screen_loses_no_rgb_colour)
     compare(fill_shuffled, "hue=173:4 saturation=20:255", 1);
 }
 
+/* Some spans of such a frame have too many pixels of this hue to refine, and others have few. */
+TEST(a_warp_that_gives_up_the_hue_screen_loses_nothing)
+{
+    uint8_t *pixels = malloc((size_t)PIXELS * 4);
+    nz_image image = fill_shuffled(pixels, 0);
+    rig reference = rig_for(image.shape, "hue=0:40 roi=0,0,256,64 backend=cpu simd=none");
+    rig subject = rig_for(image.shape, "hue=0:40 roi=0,0,256,64");
+    const nz_points *expected = rig_run(reference, &image);
+    assert_true(expected->count > 0);
+    assert_same_points(expected, rig_run(subject, &image));
+    rig_close(reference);
+    rig_close(subject);
+    free(pixels);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_yuv_colour_has_its_class_before_and_after_it_is_screened),
         cmocka_unit_test(every_rgb_colour_has_its_class),
         cmocka_unit_test(the_hue_screen_loses_no_rgb_colour),
+        cmocka_unit_test(a_warp_that_gives_up_the_hue_screen_loses_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

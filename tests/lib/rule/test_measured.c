@@ -38,30 +38,45 @@ TEST(an_adaptive_pixel_that_flickers_fades_out)
     rig_close(r);
 }
 
-/* The GPU has a loop for each, and cuts this frame both ways. White gives the largest sums. */
-TEST(every_narrow_window_agrees_with_the_scalar_reference)
+/* The GPU cuts this frame of noise both ways. Its bands of white give the largest sums. */
+static void assert_agrees_on_noise(const char *format, const char *rule)
 {
     enum {
         WIDTH = 256,
         HEIGHT = 203
     };
-    static _Alignas(16) uint8_t pixels[2 * WIDTH * HEIGHT];
+    static _Alignas(16) uint8_t pixels[4 * WIDTH * HEIGHT];
     for (uint32_t i = 0; i < LENGTH(pixels); i++)
         pixels[i] =
             i / (20 * WIDTH) % 4 == 2 && i % 499 ? 255 : (uint8_t)(i * i * 0x9e3779b1U >> 24);
-    for (unsigned window = 3; window <= 15; window += under_gpusim() ? 12 : 2)
-        for (int is_packed = 0; is_packed < 2; is_packed++) {
-            nz_image image = image_of(is_packed ? "YUY2" : "GRAY8", WIDTH, HEIGHT, pixels);
-            char rule[64], plain[128];
-            (void)snprintf(rule, sizeof rule, "reference=local window=%u value=signal", window);
-            (void)snprintf(plain, sizeof plain, "%s backend=cpu simd=none", rule);
-            rig reference = rig_for(image.shape, plain), subject = rig_for(image.shape, rule);
-            const nz_points *expected = rig_run(reference, &image);
-            assert_true(expected->count > 0);
-            assert_same_points(expected, rig_run(subject, &image));
-            rig_close(reference);
-            rig_close(subject);
-        }
+    nz_image image = image_of(format, WIDTH, HEIGHT, pixels);
+    char plain[128];
+    (void)snprintf(plain, sizeof plain, "%s backend=cpu simd=none", rule);
+    rig reference = rig_for(image.shape, plain), subject = rig_for(image.shape, rule);
+    const nz_points *expected = rig_run(reference, &image);
+    assert_true(expected->count > 0);
+    assert_same_points(expected, rig_run(subject, &image));
+    rig_close(reference);
+    rig_close(subject);
+}
+
+/* The GPU has a loop for each window up to 15, and one for the wider ones. */
+TEST(every_loop_of_local_means_agrees_with_the_scalar_reference)
+{
+    for (unsigned window = 3; window <= 17; window += under_gpusim() && window == 3 ? 12 : 2) {
+        char rule[64];
+        (void)snprintf(rule, sizeof rule, "reference=local window=%u value=signal", window);
+        assert_agrees_on_noise("GRAY8", rule);
+        assert_agrees_on_noise("YUY2", rule);
+    }
+    assert_agrees_on_noise("GRAY16_BE", "reference=local window=63 value=signal");
+}
+
+/* The GPU counts each kind of sample by its own code, and these marks fill its staging room. */
+TEST(the_strongest_of_a_dense_frame_agree_with_the_scalar_reference)
+{
+    assert_agrees_on_noise("GRAY16_BE", "capacity=30000 overflow=strongest");
+    assert_agrees_on_noise("BGRx", "channel=luma capacity=30000 overflow=strongest");
 }
 
 TEST(impossible_windows_and_types_are_refused_by_name)
@@ -330,7 +345,8 @@ int main(void)
         cmocka_unit_test(black_borders_do_not_hide_a_change_of_exposure),
         cmocka_unit_test(black_is_found_at_any_depth),
         cmocka_unit_test(a_dark_first_frame_does_not_blind_the_reference),
-        cmocka_unit_test(every_narrow_window_agrees_with_the_scalar_reference),
+        cmocka_unit_test(every_loop_of_local_means_agrees_with_the_scalar_reference),
+        cmocka_unit_test(the_strongest_of_a_dense_frame_agree_with_the_scalar_reference),
         cmocka_unit_test(impossible_windows_and_types_are_refused_by_name),
         cmocka_unit_test(sigma_is_live_and_its_bound_is_in_the_record),
         cmocka_unit_test(sigma_keeps_nothing_of_a_flat_frame),
