@@ -103,16 +103,22 @@ static bool join_round(nz_team *team, uint64_t *seen)
     return joins;
 }
 
+static void report_idle(nz_team *team)
+{
+    atomic_fetch_sub(&team->helpers, 1);
+    announce(team);
+}
+
 static void *run_worker(void *argument)
 {
     nz_member *member = argument;
     nz_team *team = member->team;
     pthread_setname_np(pthread_self(), "nonzero");
+    report_idle(team);
     for (uint64_t seen = 0; join_round(team, &seen);) {
         (void)fesetenv(&team->float_mode);
         take_pieces(member);
-        atomic_fetch_sub(&team->helpers, 1);
-        announce(team);
+        report_idle(team);
     }
     return NULL;
 }
@@ -165,6 +171,10 @@ int nz_team_start(nz_team *team, nz_member *members, uint32_t size)
         team->size += !error;
     }
     pthread_sigmask(SIG_SETMASK, &original, NULL);
+
+    /* A thread that is still starting may hold an allocator's lock, which a fork would copy. */
+    atomic_fetch_add(&team->helpers, team->size - 1);
+    await(team, &team->helpers, 0, 0);
     return error;
 }
 

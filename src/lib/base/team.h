@@ -31,7 +31,7 @@ struct nz_team {
 
     _Alignas(64) pthread_mutex_t lock;
     pthread_cond_t work, progress;
-    _Atomic uint64_t helpers; /* workers inside the task */
+    _Atomic uint64_t helpers; /* workers that are starting, or inside the task */
     uint64_t round;
     bool is_open, is_stopping;
     nz_task *task;

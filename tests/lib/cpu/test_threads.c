@@ -100,6 +100,20 @@ static void a_forked_child_runs_without_the_workers(void **state)
     nz_cpu_destroy(cpu);
 }
 
+static void workers_are_running_once_the_team_has_started(void **state)
+{
+    (void)state;
+    nz_team team;
+    nz_member members[12];
+    assert_int_equal(nz_team_start(&team, members, 12), 0);
+    for (int i = 11; i > 0; i--) {
+        char name[16];
+        assert_int_equal(pthread_getname_np(members[i].thread, name, sizeof name), 0);
+        assert_string_equal(name, "nonzero");
+    }
+    nz_team_stop(&team);
+}
+
 typedef struct sighting {
     bool blocks_interrupt;
     int rounding;
@@ -166,6 +180,7 @@ int main(void)
         TEST(auto_runs_on_the_threads_it_can_get),
         TEST(many_threads_share_one_core),
         TEST(a_forked_child_runs_without_the_workers),
+        TEST(workers_are_running_once_the_team_has_started),
         TEST(a_worker_helps_on_the_callers_terms_and_then_sleeps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
