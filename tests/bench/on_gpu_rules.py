@@ -27,6 +27,7 @@ PIXEL_BYTES = {"GRAY8": 1, "GRAY16_LE": 2, "NV12": 1, "YUY2": 2, "RGB": 3, "BGRx
 # Bytes that a pixel's reference makes a frame read and write, for each byte of a sample.
 REFERENCE_BYTES = {"image": 1, "previous": 2, "average": 2, "adaptive": 4}
 HISTORIES = ("previous", "adaptive", "average")
+FOR_BLOBS = ("min_area", "id_confirm", "id_motion")
 VIDEO = Path(os.environ.get("NZ_SHARED", HERE.parents[2] / "shared")) / "data/pedestrians.avi"
 
 Settings = Dict[str, Any]
@@ -48,7 +49,8 @@ def preset(name: str) -> Settings:
     lines = (PRESETS / f"{name}.conf").read_text().splitlines()
     pairs = (line.split("=") for line in lines if "=" in line and not line.startswith("#"))
     settings: Settings = {key.strip().replace("-", "_"): value.strip() for key, value in pairs}
-    settings.pop("min_area", None)
+    for name in FOR_BLOBS:
+        settings.pop(name, None)
     return {**settings, "reference_image": True} if "image" in settings.values() else settings
 
 

@@ -8,6 +8,7 @@ from unittest.mock import Mock
 
 import colours
 import numpy as np
+import on_gpu_rules
 import pytest
 import real_jobs
 import report
@@ -16,9 +17,13 @@ from frames import Ring, mirrored, sparse
 from methods import HERE, BenchError, Numpy, check_answers
 
 
-def smoke(*parts: str) -> str:
+def skip_unless_loadable():
     if os.environ.get("NZ_EMULATOR") or os.environ.get("NZ_SANITIZE"):
         pytest.skip("this Python cannot load a cross-built or sanitized library")
+
+
+def smoke(*parts: str) -> str:
+    skip_unless_loadable()
     command = [sys.executable, str(HERE / "run.py"), "--build", os.environ["NZ_BUILD_DIR"]]
     return subprocess.check_output([*command, "--smoke", "--only", *parts]).decode()
 
@@ -145,3 +150,11 @@ def test_only_the_results_on_the_page_are_replaced(tmp_path):
     page.write_text(f"above\n{report.BEGIN}\nold\n{report.END}\nbelow\n")
     report.replace_results(page, "new\n")
     assert page.read_text() == f"above\n{report.BEGIN}\n\nnew\n\n{report.END}\nbelow\n"
+
+
+def test_the_modelled_rules_name_only_a_compactors_settings(monkeypatch):
+    skip_unless_loadable()
+    monkeypatch.syspath_prepend(os.path.join(os.environ["NZ_BUILD_DIR"], "python"))
+    from nonzero._settings import LIST_STAGE
+
+    assert {name for row in on_gpu_rules.rows() for name in row.settings} <= set(LIST_STAGE)
