@@ -60,10 +60,13 @@ template <uint32_t SIZE> struct signals {
     NZ_INLINE void expose(const nz_job &job, span<SIZE> &samples, const span<SIZE> &references)
     {
         const uint32_t gain = *job.gain;
+        if (gain == NZ_UNIT_GAIN)
+            return;
+        const nz_packed_bound lit = nz_packed_bound_of(nz_lit_level(&job.rule), SIZE);
         if (gain > NZ_UNIT_GAIN)
-            brighten(samples, references, gain, nz_packed_bound_of(nz_lit_level(&job.rule), SIZE));
-        else if (gain < NZ_UNIT_GAIN)
-            dim(samples, references, gain);
+            brighten(samples, references, gain, lit);
+        else
+            dim(samples, references, gain, lit);
     }
 
     NZ_INLINE void brighten(span<SIZE> &samples, const span<SIZE> &references, uint32_t gain,
@@ -80,23 +83,27 @@ template <uint32_t SIZE> struct signals {
         }
     }
 
-    NZ_INLINE void dim(span<SIZE> &samples, const span<SIZE> &references, uint32_t gain)
+    NZ_INLINE void dim(span<SIZE> &samples, const span<SIZE> &references, uint32_t gain,
+                       nz_packed_bound lit)
     {
         using lanes = packed<SIZE>;
         const nz_packed_bound clipping = nz_packed_bound_of(nz_clipping_level(SIZE), SIZE);
         const span<SIZE> raw = samples;
-        uint32_t any_clipped = 0;
+        const auto held = [=](uint32_t word) {
+            return lanes::at_least(word, clipping) | ~lanes::at_least(word, lit);
+        };
+        uint32_t any_held = 0;
 #pragma unroll
         for (uint32_t &word : samples.at) {
-            any_clipped |= lanes::at_least(word, clipping);
+            any_held |= held(word);
             word = dimmed(word, gain);
         }
-        if (!(any_clipped & lanes::FLAGS))
+        if (!(any_held & lanes::FLAGS))
             return;
 #pragma unroll
         for (uint32_t i = 0; i < SPAN_WORDS; i++) {
-            const uint32_t least = lanes::filled(lanes::at_least(raw.at[i], clipping)) &
-                                   lanes::smaller_of(raw.at[i], references.at[i]);
+            const uint32_t least =
+                lanes::filled(held(raw.at[i])) & lanes::smaller_of(raw.at[i], references.at[i]);
             samples.at[i] = lanes::larger_of(samples.at[i], least);
         }
     }

@@ -90,8 +90,9 @@ def compared(sample, reference, settings):
     top, reference = np.iinfo(sample.dtype).max, reference.astype("int64")
     gain = gain_of(sample, reference, settings.get("shift", 0))
     scaled = (sample.astype("int64") * gain + 2048) // 4096
-    least = np.where(sample >= 230 * (top + 1) // 256, np.minimum(sample, reference), 0)
-    most = np.where(sample > 23 >> settings.get("shift", 0), top, np.maximum(sample, reference))
+    is_dark, may_clip = sample <= 23 >> settings.get("shift", 0), sample >= 230 * (top + 1) // 256
+    least = np.where(is_dark | may_clip, np.minimum(sample, reference), 0)
+    most = np.where(is_dark, np.maximum(sample, reference), top)
     return np.clip(scaled, least, most).astype(sample.dtype)
 
 

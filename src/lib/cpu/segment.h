@@ -32,6 +32,8 @@ NZ_INLINE nz_vector nz_exposed_lanes(nz_vector sample, nz_vector reference, nz_s
         return nz_excess(scaled, nz_excess(scaled, most, size), size);
     }
     nz_vector lesser = nz_excess(sample, nz_excess(sample, reference, size), size);
-    nz_vector least = lesser & nz_lanes_reaching(sample, nz_clipping_level(size), size);
+    /* Samples under `lit` wrap round to join those that may have clipped. */
+    nz_vector turned = nz_sum(sample, nz_splat(-r.lit, size), size);
+    nz_vector least = lesser & nz_lanes_reaching(turned, nz_clipping_level(size) - r.lit, size);
     return nz_sum(scaled, nz_excess(least, scaled, size), size);
 }

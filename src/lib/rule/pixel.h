@@ -305,14 +305,14 @@ NZ_INLINE uint32_t nz_lit_level(const nz_rule *rule)
 
 /*
  * A sample as it would be at the reference's exposure. One that may have clipped could be any
- * brighter, so the gain never takes it below the reference. One under `lit` may be black, so the
- * gain never takes it above.
+ * brighter, so the gain never takes it below the reference. One under `lit` may be black, which no
+ * exposure changes, so the gain takes it only towards the reference.
  */
 NZ_INLINE uint32_t nz_exposed(uint32_t type, uint32_t gain, uint32_t lit, uint32_t sample,
                               uint32_t reference)
 {
     int32_t scaled = (int32_t)((sample * gain + NZ_UNIT_GAIN / 2) >> NZ_EXPOSURE_BITS);
-    if (sample >= nz_clipping_level(type))
+    if (sample < lit || sample >= nz_clipping_level(type))
         scaled = nz_larger(scaled, nz_smaller((int32_t)sample, (int32_t)reference));
     if (sample < lit)
         scaled = nz_smaller(scaled, nz_larger((int32_t)sample, (int32_t)reference));

@@ -201,6 +201,7 @@ TEST(black_borders_do_not_hide_a_change_of_exposure)
     assert_follows(rule, U8(0, 0, 120, 0, 0), U8(0, 0, 60, 0, 0), "");
     assert_follows(rule, U8(16, 17, 100, 16, 16), U8(16, 16, 125, 17, 16), "");
     assert_follows(rule, U8(16, 20, 180, 16, 0), U8(16, 20, 60, 16, 12), "(4,0,12)");
+    assert_follows(rule, U8(16, 23, 60, 16, 20), U8(16, 23, 180, 16, 8), "(4,0,12)");
     /* What moves or appears on black is no change of exposure. */
     assert_follows(rule, U8(0, 200, 0, 0, 0), U8(0, 0, 200, 0, 0), "(1,0,200) (2,0,200)");
     assert_follows(rule, U8(9, 9, 9, 9, 9), U8(9, 9, 9, 99, 99), "(3,0,90) (4,0,90)");
