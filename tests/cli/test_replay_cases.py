@@ -40,6 +40,15 @@ def test_capacity_keeps_the_first_and_says_so():
     assert summary(run("replay", "a.pgm", "--capacity", 4).stderr)["truncated"] == "none"
 
 
+def test_the_strongest_of_all_pixels_need_no_advice():
+    save("a.pgm", pgm(np.full((64, 64), 9)))
+    words = ("replay", "a.pgm", "--capacity", 96)
+    assert "nearly every pixel" in run(*words).stderr
+    said = run(*words, "--overflow", "strongest").stderr
+    assert "nearly every pixel" not in said
+    assert summary(said)["truncated"] == "1 of the frames, leaving out 4,000 weaker points"
+
+
 def test_a_flash_overflows_one_list():
     save("a.tiff", tiff([np.full((48, 64), level, np.uint8) for level in (20, 200, 200)]))
     found = records("a.tiff", "--reference", "previous", "--min", 26, "--capacity", 100)

@@ -50,12 +50,13 @@ void nz_hints_see_rule(nz_hints *hints, const nz_spec *spec, const nz_host_rule 
     raise_if(hints, host_rule->wants_signal && !has_reference, NZ_HINT_IDLE_SIGNAL);
     raise_if(hints, spec->sets_colorimetry && !rule->is_yuv, NZ_HINT_IDLE_COLORIMETRY);
 
-    /* A dense array of values may well be meant. */
+    /* A dense array of values may well be meant, and so may the strongest of all pixels. */
     uint64_t area = (uint64_t)rule->roi.width * rule->roi.height;
     bool is_picture = spec->coords != NZ_COORDS_NONE && rule->height > 1;
     bool keeps_black = host_rule->is_plain && tests_y && !(spec->shape.flags & NZ_SHAPE_FULL_RANGE);
     bool is_telling = is_picture && area >= LEAST_TELLING_AREA;
-    hints->telling_total = keeps_black || is_telling ? area - area / 100 : UINT64_MAX;
+    bool is_unmeant = (keeps_black || is_telling) && !rule->keeps_strongest;
+    hints->telling_total = is_unmeant ? area - area / 100 : UINT64_MAX;
     hints->hint_on_total = keeps_black ? NZ_HINT_BLACK_KEPT : NZ_HINT_ALL_KEPT;
 }
 
