@@ -135,8 +135,8 @@ def in_reads(cpu: CpuBench, data: Path) -> str:
         return ""
     note = (
         "Measured, on one thread, on real frames mirrored out to {}x{}, in GRAY8 unless stated. "
-        "The differences behind the first and last blobs are worked out beforehand."
+        "The people and the speckle are differences of frames that were worked out beforehand."
     )
-    header = ["Job", "Pass", "nonzero µs", "÷ read", "Target", "Peer", "Peer µs", "Peer ÷"]
+    header = ["Job", "In range", "nonzero µs", "÷ read", "Target", "Peer", "Peer µs", "Peer ÷"]
     rows = [time_case(cpu, case) for case in cases(data, cpu.size)]
     return table("Rules and blobs", note.format(*cpu.size), header, rows)
