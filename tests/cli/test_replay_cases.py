@@ -47,6 +47,8 @@ def test_the_strongest_of_all_pixels_need_no_advice():
     said = run(*words, "--overflow", "strongest").stderr
     assert "nearly every pixel" not in said
     assert summary(said)["truncated"] == "1 of the frames, leaving out 4,000 weaker points"
+    roomy = run("replay", "a.pgm", "--capacity", 4096, "--overflow", "strongest")
+    assert "nearly every pixel" in roomy.stderr
 
 
 def test_a_flash_overflows_one_list():

@@ -55,8 +55,9 @@ void nz_hints_see_rule(nz_hints *hints, const nz_spec *spec, const nz_host_rule 
     bool is_picture = spec->coords != NZ_COORDS_NONE && rule->height > 1;
     bool keeps_black = host_rule->is_plain && tests_y && !(spec->shape.flags & NZ_SHAPE_FULL_RANGE);
     bool is_telling = is_picture && area >= LEAST_TELLING_AREA;
-    bool is_unmeant = (keeps_black || is_telling) && !rule->keeps_strongest;
-    hints->telling_total = is_unmeant ? area - area / 100 : UINT64_MAX;
+    uint64_t nearly_all = area - area / 100;
+    bool chooses = rule->keeps_strongest && spec->capacity < nearly_all;
+    hints->telling_total = (keeps_black || is_telling) && !chooses ? nearly_all : UINT64_MAX;
     hints->hint_on_total = keeps_black ? NZ_HINT_BLACK_KEPT : NZ_HINT_ALL_KEPT;
 }
 
