@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from analysis_calls import Library, address, blobs_in, image_of
+from loadable import loadable_build
 
 # A file, its size, the samples to decode, and the range that keeps what matters in it.
 RECORDINGS = {
@@ -25,9 +26,7 @@ RANDOM = {"uint8": 0.01, "uint16": 0.4, "int32": 0.6, "float32": 0.2}
 
 @pytest.fixture(scope="module")
 def library():
-    if os.environ.get("NZ_EMULATOR") or os.environ.get("NZ_SANITIZE"):
-        pytest.skip("this Python cannot load a cross-built or sanitized library")
-    return Library(Path(os.environ["NZ_BUILD_DIR"]))
+    return Library(loadable_build())
 
 
 @pytest.fixture(scope="module", params=[*RANDOM, *RECORDINGS])

@@ -14,17 +14,12 @@ import real_jobs
 import report
 import run
 from frames import Ring, mirrored, sparse
+from loadable import loadable_build
 from methods import HERE, BenchError, Numpy, check_answers
 
 
-def skip_unless_loadable():
-    if os.environ.get("NZ_EMULATOR") or os.environ.get("NZ_SANITIZE"):
-        pytest.skip("this Python cannot load a cross-built or sanitized library")
-
-
 def smoke(*parts: str) -> str:
-    skip_unless_loadable()
-    command = [sys.executable, str(HERE / "run.py"), "--build", os.environ["NZ_BUILD_DIR"]]
+    command = [sys.executable, str(HERE / "run.py"), "--build", str(loadable_build())]
     return subprocess.check_output([*command, "--smoke", "--only", *parts]).decode()
 
 
@@ -153,8 +148,7 @@ def test_only_the_results_on_the_page_are_replaced(tmp_path):
 
 
 def test_the_modelled_rules_name_only_a_compactors_settings(monkeypatch):
-    skip_unless_loadable()
-    monkeypatch.syspath_prepend(os.path.join(os.environ["NZ_BUILD_DIR"], "python"))
+    monkeypatch.syspath_prepend(str(loadable_build() / "python"))
     from nonzero._settings import LIST_STAGE
 
     assert {name for row in on_gpu_rules.rows() for name in row.settings} <= set(LIST_STAGE)

@@ -3,7 +3,6 @@
 #include "cli/support/progress.h"
 #include "lib/record/items.h"
 
-#include <string.h>
 #include <sys/resource.h>
 
 void replay_add_viewer(replay_run *run, replay_viewer *viewer, replay_see *see)
@@ -89,7 +88,7 @@ static void print_counts(const replay_run *run)
     fprintf(stderr, "density    %.3g%%\n", 100.0 * (double)(points + lost) / (double)run->pixels);
     if (lost == 0)
         fputs("truncated  none\n", stderr);
-    else if (strcmp(nz_settings_get(run->files.settings, "overflow"), "strongest") == 0)
+    else if (cli_setting_is(run->files.settings, "overflow", "strongest"))
         fprintf(stderr, "truncated  %s of the frames, leaving out %s weaker points\n",
                 cli_count(counter(run, "truncated")).text, cli_count(lost).text);
     else
