@@ -155,6 +155,8 @@ NZ_INLINE void put_picked_bytes(output out, size_t position, nz_word word, const
 /* A word of bytes fits in registers, so 16 points at a time can come from anywhere in it. */
 NZ_INLINE void put_dense_bytes(output out, nz_marks marks, size_t position)
 {
+    /* Sparser words would ask for each line of the list many times over. */
+    const bool fills_lines = marks.points > NZ_LINE_BYTES / sizeof *out.coords * marks.word_count;
     _Alignas(64) uint64_t picks[BATCH][8];
     for (size_t first = 0; first < marks.word_count; first += BATCH) {
         const nz_word *words = marks.words + first;
@@ -166,7 +168,8 @@ NZ_INLINE void put_dense_bytes(output out, nz_marks marks, size_t position)
         }
         for (size_t i = 0; i < count; i++) {
             nz_word word = words[i];
-            nz_prefetch_list(out.coords, out.values, position, NZ_WORD_PIXELS);
+            if (fills_lines)
+                nz_prefetch_list(out.coords, out.values, position, NZ_WORD_PIXELS);
             if (word.count < NZ_WORD_PIXELS)
                 put_picked_bytes(out, position, word, picks[i]);
             else
