@@ -39,7 +39,7 @@ template <uint32_t SIZE> struct signals {
             references = load_span<SIZE>(job.backdrop, place.x, place.y);
             shift(job.rule, references);
         }
-        if (job.gain)
+        if (job.exposure)
             expose(job, samples, references);
         subtract(job.rule, samples, references);
         return ~0U;
@@ -59,35 +59,38 @@ template <uint32_t SIZE> struct signals {
     /* nz_compared() */
     NZ_INLINE void expose(const nz_job &job, span<SIZE> &samples, const span<SIZE> &references)
     {
-        const uint32_t gain = *job.gain;
+        const uint32_t gain = job.exposure->gain;
         if (gain == NZ_UNIT_GAIN)
             return;
-        const nz_packed_bound lit = nz_packed_bound_of(nz_lit_level(&job.rule), SIZE);
+        const nz_packed_bound lit = nz_packed_bound_of(job.exposure->lit, SIZE);
+        const nz_packed_bound clipping = nz_packed_bound_of(job.exposure->clipping, SIZE);
         if (gain > NZ_UNIT_GAIN)
-            brighten(samples, references, gain, lit);
+            brighten(samples, references, gain, lit, clipping);
         else
-            dim(samples, references, gain, lit);
+            dim(samples, references, gain, lit, clipping);
     }
 
     NZ_INLINE void brighten(span<SIZE> &samples, const span<SIZE> &references, uint32_t gain,
-                            nz_packed_bound lit)
+                            nz_packed_bound lit, nz_packed_bound clipping)
     {
         using lanes = packed<SIZE>;
 #pragma unroll
         for (uint32_t i = 0; i < SPAN_WORDS; i++) {
-            const uint32_t raw = samples.at[i], is_lit = lanes::at_least(raw, lit);
+            const uint32_t raw = samples.at[i];
+            const uint32_t is_free =
+                lanes::at_least(raw, lit) & ~lanes::at_least(references.at[i], clipping);
             samples.at[i] = scaled(raw, gain);
-            if (~is_lit & lanes::FLAGS)
-                samples.at[i] = lanes::smaller_of(
-                    samples.at[i], lanes::filled(is_lit) | lanes::larger_of(raw, references.at[i]));
+            if (~is_free & lanes::FLAGS)
+                samples.at[i] =
+                    lanes::smaller_of(samples.at[i], lanes::filled(is_free) |
+                                                         lanes::larger_of(raw, references.at[i]));
         }
     }
 
     NZ_INLINE void dim(span<SIZE> &samples, const span<SIZE> &references, uint32_t gain,
-                       nz_packed_bound lit)
+                       nz_packed_bound lit, nz_packed_bound clipping)
     {
         using lanes = packed<SIZE>;
-        const nz_packed_bound clipping = nz_packed_bound_of(nz_clipping_level(SIZE), SIZE);
         const span<SIZE> raw = samples;
         const auto held = [=](uint32_t word) {
             return lanes::at_least(word, clipping) | ~lanes::at_least(word, lit);
@@ -175,7 +178,7 @@ template <uint32_t SIZE> struct signals {
             subtract(job.rule, samples, levels);
             return marks_reaching<SIZE>(samples, spreads);
         };
-        if (!job.gain) /* a copy of its own shares the comparisons above */
+        if (!job.exposure) /* a copy of its own shares the comparisons above */
             return compare();
         expose(job, samples, levels);
         return compare();

@@ -34,14 +34,16 @@ NZ_INLINE void for_probes(const nz_probes &probes, uint32_t block, Visit visit)
 NZ_INLINE void count_probes(const nz_compact_args &args, const nz_gauge &gauge, uint32_t block,
                             uint32_t *bins)
 {
-    if (args.pass.sought == NZ_SEEK_RATIO)
+    if (args.pass.sought <= NZ_SEEK_RATIO) {
+        const nz_job &job = args.job;
+        const nz_exposure levels = nz_levels_of(&job.rule, &gauge);
         return for_probes(args.probes, block, [&](uint32_t x, uint32_t y) {
-            const nz_job &job = args.job;
             const uint32_t sample = nz_sample_at(&job, x, y),
                            reference = nz_reference_at(&job, x, y);
-            count_in(bins, nz_ratio_bin(job.rule.type, &gauge, args.pass, sample, reference),
-                     nz_ratio_weight(&job.rule, sample, reference));
+            count_in(bins, nz_gain_bin(&job.rule, &gauge, args.pass, sample, reference),
+                     nz_gain_weight(job.rule.type, levels, sample, reference));
         });
+    }
     with_known_job(args.job, [&](const nz_job &job) {
         for_probes(args.probes, block, [&](uint32_t x, uint32_t y) {
             count_in(bins, nz_probe_bin(&job, &gauge, args.pass, x, y));

@@ -68,19 +68,22 @@ def local_mean(sample, window):
     return np.floor(sum(rows[:, x : x + width] for x in range(window)) / window**2 + 0.5)
 
 
-def gain_of(sample, reference, shift):
-    """In 4,096ths. Ratios are rounded to 128ths, or for uint16 32,768ths, of the larger sample."""
+def exposure_of(sample, reference, shift):
+    """The gain, in 4,096ths, and the levels from which a sample is lit and may have clipped."""
     height, width = sample.shape
     spacing = next((n for n in (16, 8, 4, 2) if (height // n) * (width // n) >= 256), 1)
     unit, ratios = (np.iinfo(sample.dtype).max + 1) // 2, []
     probes = [plane[::spacing, ::spacing].ravel().tolist() for plane in (sample, reference)]
+    bits = next(n for n in (8, 10, 12, 14, 16) if max(map(max, probes)) << shift < 2**n)
+    lit = (23 >> shift) + 1
+    clipping = max(lit, 230 << (bits - 8) >> shift)
     for new, old in zip(*probes):
         less, more = sorted((new, old))
         part = (less * unit + more // 2) // more if more else unit
-        if more < 230 * unit // 128:
-            weight = 8 if less > 23 >> shift else 1
-            ratios += [part / unit if old < new else unit / max(part, 1)] * weight
-    return min(int(lower_median(np.array(ratios)) * 4096 + 0.5), 32767) if ratios else 4096
+        weight = sample.itemsize - 1 if more >= clipping else 8 if less >= lit else 1
+        ratios += [part / unit if old < new else unit / max(part, 1)] * weight
+    gain = min(int(lower_median(np.array(ratios)) * 4096 + 0.5), 32767) if ratios else 4096
+    return gain, lit, clipping
 
 
 def compared(sample, reference, settings):
@@ -88,11 +91,10 @@ def compared(sample, reference, settings):
     if not settings.get("follow_exposure"):
         return sample
     top, reference = np.iinfo(sample.dtype).max, reference.astype("int64")
-    gain = gain_of(sample, reference, settings.get("shift", 0))
+    gain, lit, clipping = exposure_of(sample, reference, settings.get("shift", 0))
     scaled = (sample.astype("int64") * gain + 2048) // 4096
-    is_dark, may_clip = sample <= 23 >> settings.get("shift", 0), sample >= 230 * (top + 1) // 256
-    least = np.where(is_dark | may_clip, np.minimum(sample, reference), 0)
-    most = np.where(is_dark, np.maximum(sample, reference), top)
+    least = np.where((sample < lit) | (sample >= clipping), np.minimum(sample, reference), 0)
+    most = np.where((sample < lit) | (reference >= clipping), np.maximum(sample, reference), top)
     return np.clip(scaled, least, most).astype(sample.dtype)
 
 

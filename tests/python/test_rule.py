@@ -136,9 +136,9 @@ def test_spreads_grow_to_the_top_of_the_type_and_shrink(dtype):
 
 
 @pytest.mark.parametrize("reference", ["previous", "average", "adaptive"])
-@pytest.mark.parametrize("dtype", ["uint8", "uint16"])
-def test_exposure_swings_beyond_clipping_and_the_largest_gain(dtype, reference):
-    dice, top = Dice(2), np.iinfo(dtype).max
+@pytest.mark.parametrize(("dtype", "top"), [("uint8", 255), ("uint16", 4095), ("uint16", 65535)])
+def test_exposure_swings_beyond_clipping_and_the_largest_gain(dtype, top, reference):
+    dice = Dice(2)
     scene = dice.uniform(0, top, (40, 150))
     frames = [
         (scene * gain * dice.normal(1, 0.1, scene.shape)).clip(0, top).astype(dtype)

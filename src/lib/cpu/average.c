@@ -52,7 +52,7 @@ NZ_INLINE size_t follow_lines(const nz_rule *rule, nz_segment r, planes p, bool 
                     follow_lanes(r, p, pixel + half * NZ_VECTOR_BYTES / 2, factor, is_fast, size);
             nz_store_vector(p.next_levels + at, i,
                             size == 1 ? nz_narrowed(next[0], next[1]) : (nz_vector)next[0]);
-            nz_vector compared = nz_exposed_lanes(sample, level, r, size);
+            nz_vector compared = nz_exposed_lanes(sample, level, r.exposure, size);
             nz_store_vector(r.signals + at, i, nz_distance(compared, level, signs, size));
         }
     }
@@ -62,7 +62,7 @@ NZ_INLINE size_t follow_lines(const nz_rule *rule, nz_segment r, planes p, bool 
 NZ_INLINE size_t follow_small(const nz_rule *rule, nz_segment r, planes p, uint32_t size)
 {
     bool is_fast = rule->adapt_fixed > 0x8000;
-    if (!is_fast && r.gain == NZ_UNIT_GAIN) /* the usual case, in a loop with no branch */
+    if (!is_fast && r.exposure.gain == NZ_UNIT_GAIN) /* the usual case, in a loop with no branch */
         return follow_lines(rule, r, p, false, size);
     return is_fast ? follow_lines(rule, r, p, true, size) : follow_lines(rule, r, p, false, size);
 }

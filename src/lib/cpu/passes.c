@@ -5,7 +5,7 @@ static void measure(const nz_passes *passes, void *self, const nz_job *job, nz_p
 {
     for (; pass.sought != NZ_SEEK_NOTHING; pass = nz_next_pass(&job->rule, pass)) {
         uint32_t bins[NZ_BINS + 1] = {0};
-        nz_count *count = pass.sought == NZ_SEEK_RATIO     ? passes->count_ratios
+        nz_count *count = pass.sought <= NZ_SEEK_RATIO     ? passes->count_ratios
                           : pass.sought < NZ_SEEK_WEAKNESS ? passes->count_probes
                                                            : passes->count_points;
         count(self, job, gauge, pass, bins);
@@ -20,8 +20,8 @@ nz_outcome nz_passes_run(const nz_passes *passes, void *self, const nz_job *job)
     if (job->rule.reference == NZ_REFERENCE_LOCAL)
         passes->find_means(self, job);
     if (nz_measures_gain(job)) {
-        measure(passes, self, job, nz_first_pass(&job->rule, NZ_SEEK_RATIO), &gauge);
-        measured.gain = &gauge.gain;
+        measure(passes, self, job, nz_first_gain_pass(&job->rule), &gauge);
+        measured.exposure = &gauge.exposure;
     }
     if (nz_measures_noise(job)) {
         measure(passes, self, &measured, nz_first_noise_pass(&job->rule), &gauge);

@@ -45,11 +45,12 @@ static void count_ratios_plainly(NZ_UNUSED void *self, const nz_job *job, const 
 {
     const nz_rule *rule = &job->rule;
     uint32_t spacing = 1U << nz_gain_probe_shift(rule);
+    nz_exposure levels = nz_levels_of(rule, gauge);
     for (uint32_t y = 0; y < rule->height; y += spacing)
         for (uint32_t x = 0; x < rule->width; x += spacing) {
             uint32_t sample = nz_sample_at(job, x, y), reference = nz_reference_at(job, x, y);
-            bins[nz_ratio_bin(rule->type, gauge, pass, sample, reference)] +=
-                nz_ratio_weight(rule, sample, reference);
+            bins[nz_gain_bin(rule, gauge, pass, sample, reference)] +=
+                nz_gain_weight(rule->type, levels, sample, reference);
         }
 }
 

@@ -10,7 +10,7 @@ typedef struct nz_segment {
     uint8_t *signals;
     uint8_t *history;
     size_t count;
-    uint32_t gain, lit; /* for nz_exposed() */
+    nz_exposure exposure;
 } nz_segment;
 
 NZ_INLINE nz_vector nz_lanes_reaching(nz_vector v, uint32_t level, uint32_t size)
@@ -20,20 +20,21 @@ NZ_INLINE nz_vector nz_lanes_reaching(nz_vector v, uint32_t level, uint32_t size
 }
 
 /* nz_exposed(). A gain over 1 can only be held down, and one under 1 held up. */
-NZ_INLINE nz_vector nz_exposed_lanes(nz_vector sample, nz_vector reference, nz_segment r,
+NZ_INLINE nz_vector nz_exposed_lanes(nz_vector sample, nz_vector reference, nz_exposure e,
                                      uint32_t size)
 {
-    if (r.gain == NZ_UNIT_GAIN)
+    if (e.gain == NZ_UNIT_GAIN)
         return sample;
-    nz_vector scaled = nz_scaled(sample, r.gain, size);
-    if (r.gain > NZ_UNIT_GAIN) {
+    nz_vector scaled = nz_scaled(sample, e.gain, size);
+    if (e.gain > NZ_UNIT_GAIN) {
         nz_vector greater = nz_sum(sample, nz_excess(reference, sample, size), size);
-        nz_vector most = greater | nz_lanes_reaching(sample, r.lit, size);
+        nz_vector most = greater | (nz_lanes_reaching(sample, e.lit, size) &
+                                    ~nz_lanes_reaching(reference, e.clipping, size));
         return nz_excess(scaled, nz_excess(scaled, most, size), size);
     }
     nz_vector lesser = nz_excess(sample, nz_excess(sample, reference, size), size);
     /* Samples under `lit` wrap round to join those that may have clipped. */
-    nz_vector turned = nz_sum(sample, nz_splat(-r.lit, size), size);
-    nz_vector least = lesser & nz_lanes_reaching(turned, nz_clipping_level(size) - r.lit, size);
+    nz_vector turned = nz_sum(sample, nz_splat(-e.lit, size), size);
+    nz_vector least = lesser & nz_lanes_reaching(turned, e.clipping - e.lit, size);
     return nz_sum(scaled, nz_excess(least, scaled, size), size);
 }

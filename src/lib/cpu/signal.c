@@ -13,7 +13,7 @@ NZ_INLINE void subtract_small(nz_segment r, const uint8_t *references, uint32_t 
         for (size_t i = 0; i < NZ_LINE_VECTORS; i++) {
             nz_vector sample = nz_vector_at(r.samples + at, i);
             nz_vector reference = nz_vector_at(references + at, i);
-            nz_vector compared = nz_exposed_lanes(sample, reference, r, size);
+            nz_vector compared = nz_exposed_lanes(sample, reference, r.exposure, size);
             nz_store_vector(r.signals + at, i, nz_distance(compared, reference, signs, size));
             if (remembers)
                 nz_store_vector(r.history + at, i, sample);
@@ -21,7 +21,7 @@ NZ_INLINE void subtract_small(nz_segment r, const uint8_t *references, uint32_t 
     }
     for (; at < bytes; at += size) {
         uint32_t sample = nz_read(r.samples + at, size), reference = nz_read(references + at, size);
-        uint32_t compared = nz_exposed(size, r.gain, r.lit, sample, reference);
+        uint32_t compared = nz_exposed(size, r.exposure, sample, reference);
         nz_write(r.signals + at, 0, size, nz_difference(size, polarity, compared, reference));
         if (remembers)
             nz_write(r.history + at, 0, size, sample);
@@ -96,8 +96,8 @@ NZ_INLINE void adapt_vector(nz_segment r, uint8_t *spreads, uint8_t *old_spreads
     nz_vector spread = nz_vector_at(spreads + at, 0), one = nz_splat(1, size);
     nz_vector above = nz_excess(sample, level, size), below = nz_excess(level, sample, size);
     nz_store_vector(r.history + at, 0, step_lanes(level, above, below, size));
-    if (r.gain != NZ_UNIT_GAIN) {
-        nz_vector compared = nz_exposed_lanes(sample, level, r, size);
+    if (r.exposure.gain != NZ_UNIT_GAIN) {
+        nz_vector compared = nz_exposed_lanes(sample, level, r.exposure, size);
         above = nz_excess(compared, level, size);
         below = nz_excess(level, compared, size);
     }
@@ -128,15 +128,15 @@ NZ_INLINE void adapt_sized(nz_segment r, uint8_t *spreads, uint8_t *old_spreads,
 {
     size_t bytes = r.count * size, at = bytes - bytes % NZ_LINE_BYTES;
     nz_segment plain = r;
-    plain.gain = NZ_UNIT_GAIN; /* a constant, which gives the usual case a loop with no branches */
-    if (r.gain == NZ_UNIT_GAIN)
+    plain.exposure.gain = NZ_UNIT_GAIN; /* a constant, so the usual loop has no branches */
+    if (r.exposure.gain == NZ_UNIT_GAIN)
         adapt_lines(plain, spreads, old_spreads, at, nz_signs_of(polarity), size);
     else
         adapt_lines(r, spreads, old_spreads, at, nz_signs_of(polarity), size);
     for (; at < bytes; at += size) {
         uint32_t sample = nz_read(r.samples + at, size), level = nz_read(r.history + at, size);
         uint32_t spread = nz_read(spreads + at, size);
-        uint32_t compared = nz_exposed(size, r.gain, r.lit, sample, level);
+        uint32_t compared = nz_exposed(size, r.exposure, sample, level);
         nz_write(r.signals + at, 0, size, nz_difference(size, polarity, compared, level));
         nz_write(old_spreads + at, 0, size, spread);
         nz_write(r.history + at, 0, size, nz_step_towards(level, sample));
@@ -179,8 +179,7 @@ void nz_signal(const nz_job *job, nz_rect strip, const uint8_t *samples, uint8_t
     const nz_rule *rule = &job->rule;
     nz_segment r = {.samples = samples,
                     .count = nz_pixels_in(strip),
-                    .gain = job->gain ? *job->gain : NZ_UNIT_GAIN,
-                    .lit = nz_lit_level(rule)};
+                    .exposure = job->exposure ? *job->exposure : (nz_exposure){NZ_UNIT_GAIN}};
     r.signals = signals;
     if (rule->reference == NZ_REFERENCE_IMAGE) {
         subtract(rule, r, nz_load(&job->backdrop, strip, rule->shift, spare));

@@ -96,8 +96,8 @@ static nz_status launch_measures(const nz_launcher *launcher, nz_compact_args *a
     const nz_rule *rule = &args->job.rule;
     if (nz_measures_gain(&args->job)) {
         NZ_TRY(launch_probes(launcher, args, nz_scan_area(rule), nz_gain_probe_shift(rule),
-                             nz_first_pass(rule, NZ_SEEK_RATIO), stream));
-        args->job.gain = &args->gauge->gauge.gain;
+                             nz_first_gain_pass(rule), stream));
+        args->job.exposure = &args->gauge->gauge.exposure;
     }
     if (!args->is_measured)
         return NZ_OK;

@@ -22,6 +22,12 @@ typedef struct nz_rect {
     uint32_t x, y, width, height;
 } nz_rect;
 
+typedef struct nz_exposure {
+    uint32_t gain;     /* from the frame's exposure to the reference's */
+    uint32_t lit;      /* a sample under this may be black */
+    uint32_t clipping; /* and one from this may have clipped; it is never under `lit` */
+} nz_exposure;
+
 /* YUV to RGB in fixed point, at the depth of the samples. */
 typedef struct nz_yuv_matrix {
     int32_t black, middle;
@@ -96,8 +102,8 @@ typedef struct nz_job {
     /* reference=local: the backdrop's memory, which the back end first fills inside the roi. */
     uint8_t *means;
     const nz_cutoff *cutoff; /* set for the scalar reference, to go over a frame again */
-    /* Set by a back end, to where its nz_gauge holds the gain that follow-exposure measured. */
-    const uint32_t *gain;
+    /* Set by a back end, to where its nz_gauge holds what follow-exposure measured. */
+    const nz_exposure *exposure;
 
     /*
      * nz_history_size() bytes a pixel, at nz_history_index(). It is kept up for the whole frame,

@@ -17,7 +17,8 @@
 
 /* What is sought, in the order in which it is. */
 enum {
-    NZ_SEEK_RATIO,     /* the median of reference over sample: see nz_ratio_bin() */
+    NZ_SEEK_BRIGHTEST, /* the highest top byte of the gain's probes, if they have two */
+    NZ_SEEK_RATIO,     /* the median of reference over sample: see nz_gain_bin() */
     NZ_SEEK_MEDIAN,    /* of the probes' samples, if there is no reference */
     NZ_SEEK_DEVIATION, /* the median of their distances from that, or from the reference */
     NZ_SEEK_WEAKNESS,  /* of the last point that fits, if they were sorted by it */
@@ -37,7 +38,7 @@ typedef struct nz_gauge {
     uint32_t rank;                   /* from 0, among those that match so far */
     nz_range range;                  /* the rule's, raised to the bound */
     float bound;
-    uint32_t gain; /* for nz_exposed() */
+    nz_exposure exposure;
 } nz_gauge;
 
 NZ_INLINE bool nz_measures_gain(const nz_job *job)
@@ -71,6 +72,12 @@ NZ_INLINE nz_pass nz_first_pass(const nz_rule *rule, uint32_t sought)
     if (sought == NZ_SEEK_INDEX)
         for (pass.shift = 0; (rule->width * rule->height - 1) >> pass.shift >= NZ_BINS;)
             pass.shift += 8;
+    return pass;
+}
+
+NZ_INLINE nz_pass nz_first_gain_pass(const nz_rule *rule)
+{
+    nz_pass pass = {rule->type == NZ_U8 ? NZ_SEEK_RATIO : NZ_SEEK_BRIGHTEST, 0, true};
     return pass;
 }
 
@@ -116,26 +123,53 @@ NZ_INLINE uint32_t nz_unit_ratio(uint32_t type)
 }
 
 /*
- * Reference over sample, as a number of the samples' type: up to 1 it is a fraction of the unit,
- * and beyond 1 its inverse is, counted down from the top. Clipped pixels tell nothing.
+ * The levels, with a gain of 1. They lie a little inside limited-range video's black and white.
+ * Words often hold fewer bits than they could, or are aligned high whatever their format says, so
+ * white is that of the least of 8, 10, 12, 14 and 16 bits that holds the probes.
  */
-NZ_INLINE uint32_t nz_ratio_bin(uint32_t type, const nz_gauge *gauge, nz_pass pass, uint32_t sample,
-                                uint32_t reference)
+NZ_INLINE nz_exposure nz_levels_of(const nz_rule *rule, const nz_gauge *gauge)
+{
+    bool fills_depth = rule->depth > 8 && (rule->depth < 16 || rule->is_yuv);
+    uint32_t lit = ((fills_depth ? 23U << (rule->depth - 8) : 23) >> rule->shift) + 1;
+    uint32_t clipping = 230;
+    NZ_ROLLED
+    for (uint32_t top = rule->type == NZ_U8 ? 0 : gauge->found[NZ_SEEK_BRIGHTEST]; top; top >>= 2)
+        clipping *= 4;
+    clipping >>= rule->shift;
+    nz_exposure levels = {NZ_UNIT_GAIN, lit, clipping > lit ? clipping : lit};
+    return levels;
+}
+
+/*
+ * Reference over sample, as a number of the samples' type: up to 1 it is a fraction of the unit,
+ * and beyond 1 its inverse is, counted down from the top.
+ */
+NZ_INLINE uint32_t nz_ratio_of(uint32_t type, uint32_t sample, uint32_t reference)
 {
     uint32_t unit = nz_unit_ratio(type);
     uint32_t less = sample < reference ? sample : reference, more = sample + reference - less;
     uint32_t part = more ? (less * unit + more / 2) / more : unit;
-    uint32_t ratio = reference < sample ? part : 2 * unit - (part ? part : 1);
-    return more < nz_clipping_level(type) ? nz_bin_of(gauge, pass, ratio) : NZ_BINS;
+    return reference < sample ? part : 2 * unit - (part ? part : 1);
+}
+
+NZ_INLINE uint32_t nz_gain_bin(const nz_rule *rule, const nz_gauge *gauge, nz_pass pass,
+                               uint32_t sample, uint32_t reference)
+{
+    if (pass.sought == NZ_SEEK_BRIGHTEST)
+        return (sample > reference ? sample : reference) << rule->shift >> 8;
+    return nz_bin_of(gauge, pass, nz_ratio_of(rule->type, sample, reference));
 }
 
 /*
- * How many times a ratio is counted. Black borders keep a ratio of 1 at any exposure, so the lit
- * probes outvote them; but they count too, or a dark scene would go by what moves in it.
+ * How many times a probe is counted. Black borders keep a ratio of 1 at any exposure, so the lit
+ * probes outvote them; but they count too, or a dark scene would go by what moves in it. Clipped
+ * bytes tell nothing. Words count once, since they may only be the brightest of a flat scene.
  */
-NZ_INLINE uint32_t nz_ratio_weight(const nz_rule *rule, uint32_t sample, uint32_t reference)
+NZ_INLINE uint32_t nz_gain_weight(uint32_t type, nz_exposure levels, uint32_t sample,
+                                  uint32_t reference)
 {
-    return (sample < reference ? sample : reference) >= nz_lit_level(rule) ? 8 : 1;
+    uint32_t less = sample < reference ? sample : reference, more = sample + reference - less;
+    return more >= levels.clipping ? type != NZ_U8 : less >= levels.lit ? 8 : 1;
 }
 
 /* Sigma's probes start at the roi's corner, and lie 1 << this apart. */
@@ -238,7 +272,7 @@ NZ_INLINE void nz_gauge_raise(const nz_rule *rule, nz_gauge *gauge, int64_t boun
     gauge->range = range;
 }
 
-/* Takes a pass's counts. A number's last pass sets the gain, or the range and the bound. */
+/* Takes a pass's counts. A number's last pass sets the exposure, or the range and the bound. */
 NZ_INLINE void nz_gauge_advance(const nz_job *job, nz_gauge *gauge, nz_pass pass,
                                 const uint32_t *bins)
 {
@@ -248,8 +282,9 @@ NZ_INLINE void nz_gauge_advance(const nz_job *job, nz_gauge *gauge, nz_pass pass
         for (uint32_t bin = 0; bin < NZ_BINS; bin++)
             gauge->count += bins[bin];
         if (pass.sought != NZ_SEEK_INDEX) /* which goes on from the rank among the equally weak */
-            gauge->rank =
-                pass.sought == NZ_SEEK_WEAKNESS ? job->capacity - 1 : (gauge->count - 1) / 2;
+            gauge->rank = pass.sought == NZ_SEEK_WEAKNESS    ? job->capacity - 1
+                          : pass.sought == NZ_SEEK_BRIGHTEST ? gauge->count - 1
+                                                             : (gauge->count - 1) / 2;
     }
     uint32_t bin = 0, rank = gauge->rank;
     NZ_ROLLED
@@ -257,8 +292,10 @@ NZ_INLINE void nz_gauge_advance(const nz_job *job, nz_gauge *gauge, nz_pass pass
         rank -= bins[bin++];
     gauge->rank = rank;
     gauge->found[pass.sought] |= bin << pass.shift;
-    if (pass.sought == NZ_SEEK_RATIO && pass.shift == 0)
-        gauge->gain = nz_gain_of(job->rule.type, gauge);
+    if (pass.sought == NZ_SEEK_RATIO && pass.shift == 0) {
+        gauge->exposure = nz_levels_of(&job->rule, gauge);
+        gauge->exposure.gain = nz_gain_of(job->rule.type, gauge);
+    }
     if (pass.sought == NZ_SEEK_DEVIATION && pass.shift == 0)
         nz_gauge_raise(&job->rule, gauge, nz_noise_bound(&job->rule, gauge, bins[bin]));
 }

@@ -290,31 +290,18 @@ NZ_INLINE uint32_t nz_white(uint32_t type)
     return type == NZ_U8 ? 0xff : 0xffff;
 }
 
-/* From here a sample may have clipped. It is a little under limited-range video's white. */
-NZ_INLINE uint32_t nz_clipping_level(uint32_t type)
-{
-    return type == NZ_U8 ? 230 : 230 << 8;
-}
-
-/* A little over limited-range video's black. 16 bits of grey or RGB often hold far fewer. */
-NZ_INLINE uint32_t nz_lit_level(const nz_rule *rule)
-{
-    bool fills_depth = rule->depth > 8 && (rule->depth < 16 || rule->is_yuv);
-    return ((fills_depth ? 23U << (rule->depth - 8) : 23) >> rule->shift) + 1;
-}
-
 /*
- * A sample as it would be at the reference's exposure. One that may have clipped could be any
- * brighter, so the gain never takes it below the reference. One under `lit` may be black, which no
- * exposure changes, so the gain takes it only towards the reference.
+ * A sample as it would be at the reference's exposure. What may have clipped could be any brighter,
+ * so the gain takes no such sample below its reference, and no sample above such a reference. No
+ * exposure changes black, so the gain takes a dark sample only towards the reference.
  */
-NZ_INLINE uint32_t nz_exposed(uint32_t type, uint32_t gain, uint32_t lit, uint32_t sample,
+NZ_INLINE uint32_t nz_exposed(uint32_t type, nz_exposure exposure, uint32_t sample,
                               uint32_t reference)
 {
-    int32_t scaled = (int32_t)((sample * gain + NZ_UNIT_GAIN / 2) >> NZ_EXPOSURE_BITS);
-    if (sample < lit || sample >= nz_clipping_level(type))
+    int32_t scaled = (int32_t)((sample * exposure.gain + NZ_UNIT_GAIN / 2) >> NZ_EXPOSURE_BITS);
+    if (sample < exposure.lit || sample >= exposure.clipping)
         scaled = nz_larger(scaled, nz_smaller((int32_t)sample, (int32_t)reference));
-    if (sample < lit)
+    if (sample < exposure.lit || reference >= exposure.clipping)
         scaled = nz_smaller(scaled, nz_larger((int32_t)sample, (int32_t)reference));
     return (uint32_t)nz_smaller(scaled, (int32_t)nz_white(type));
 }
@@ -322,9 +309,7 @@ NZ_INLINE uint32_t nz_exposed(uint32_t type, uint32_t gain, uint32_t lit, uint32
 /* What is compared with the reference. */
 NZ_INLINE uint32_t nz_compared(const nz_job *job, uint32_t sample, uint32_t reference)
 {
-    return job->gain
-               ? nz_exposed(job->rule.type, *job->gain, nz_lit_level(&job->rule), sample, reference)
-               : sample;
+    return job->exposure ? nz_exposed(job->rule.type, *job->exposure, sample, reference) : sample;
 }
 
 NZ_INLINE uint32_t nz_signal_at(const nz_job *job, uint32_t x, uint32_t y, uint32_t sample)

@@ -237,6 +237,42 @@ TEST(black_is_found_at_any_depth)
     }
 }
 
+TEST(clipping_is_found_at_any_depth)
+{
+    const struct {
+        const char *format;
+        unsigned size, white, shift;
+    } cases[] = {
+        {"GRAY8", 1, 235, 0},       {"GRAY8", 1, 255, 2},      {"GRAY10_LE16", 2, 940, 0},
+        {"GRAY16_LE", 2, 1023, 0},  {"GRAY16_LE", 2, 4095, 0}, {"GRAY16_LE", 2, 4095, 6},
+        {"GRAY16_LE", 2, 65520, 8}, {"rggb12le", 2, 4095, 0},  {"rggb10le", 2, 65535, 0},
+        {"rggb10le", 2, 65535, 6},
+    };
+    /* In hundredths of white. The last two clip in one frame and in both. One thing moves. */
+    const unsigned light[2][7] = {{24, 30, 36, 40, 20, 80, 100}, {48, 60, 72, 80, 80, 100, 100}};
+    for (size_t c = 0; c < LENGTH(cases); c++) {
+        char settings[96];
+        (void)snprintf(settings, sizeof settings,
+                       "follow-exposure=true reference=previous coords=index shift=%u min=%u",
+                       cases[c].shift, (cases[c].white >> cases[c].shift) / 16);
+        rig r = rig_for((nz_shape){cases[c].format, 7, 1}, settings);
+        for (unsigned frame = 0; frame < 3; frame++) {
+            uint16_t words[7];
+            uint8_t bytes[7];
+            for (size_t x = 0; x < 7; x++)
+                bytes[x] =
+                    (uint8_t)(words[x] = (uint16_t)(light[frame % 2][x] * cases[c].white / 100));
+            nz_image image =
+                image_of(cases[c].format, 7, 1, cases[c].size == 1 ? (void *)bytes : words);
+            const nz_points *list = rig_run(r, &image);
+            assert_int_equal(list->total, frame > 0);
+            if (frame > 0)
+                assert_int_equal(*(const uint32_t *)list->coords, 4);
+        }
+        rig_close(r);
+    }
+}
+
 TEST(a_dark_first_frame_does_not_blind_the_reference)
 {
     rig r = rig_for((nz_shape){"uint8", 5, 1}, "follow-exposure=true reference=adaptive min=30");
@@ -345,6 +381,7 @@ int main(void)
         cmocka_unit_test(a_change_of_exposure_is_divided_out),
         cmocka_unit_test(black_borders_do_not_hide_a_change_of_exposure),
         cmocka_unit_test(black_is_found_at_any_depth),
+        cmocka_unit_test(clipping_is_found_at_any_depth),
         cmocka_unit_test(a_dark_first_frame_does_not_blind_the_reference),
         cmocka_unit_test(every_loop_of_local_means_agrees_with_the_scalar_reference),
         cmocka_unit_test(the_strongest_of_a_dense_frame_agree_with_the_scalar_reference),
