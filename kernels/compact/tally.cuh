@@ -41,7 +41,7 @@ NZ_INLINE void count_probes(const nz_compact_args &args, const nz_gauge &gauge, 
             const uint32_t sample = nz_sample_at(&job, x, y),
                            reference = nz_reference_at(&job, x, y);
             count_in(bins, nz_gain_bin(&job.rule, &gauge, args.pass, sample, reference),
-                     nz_gain_weight(job.rule.type, levels, sample, reference));
+                     nz_gain_weight(&job.rule, levels, args.pass, sample, reference));
         });
     }
     with_known_job(args.job, [&](const nz_job &job) {

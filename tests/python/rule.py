@@ -74,13 +74,15 @@ def exposure_of(sample, reference, shift):
     spacing = next((n for n in (16, 8, 4, 2) if (height // n) * (width // n) >= 256), 1)
     unit, ratios = (np.iinfo(sample.dtype).max + 1) // 2, []
     probes = [plane[::spacing, ::spacing].ravel().tolist() for plane in (sample, reference)]
-    bits = next(n for n in (8, 10, 12, 14, 16) if max(map(max, probes)) << shift < 2**n)
+    brightest = sorted(map(max, *probes))[-1 - len(probes[0]) // 64] << shift
+    bits = next(n for n in (8, 10, 12, 14, 16) if brightest < 2**n)
     lit = (23 >> shift) + 1
     clipping = max(lit, 230 << (bits - 8) >> shift)
+    is_unsure = int(clipping < 230 * unit // 128 >> shift)
     for new, old in zip(*probes):
         less, more = sorted((new, old))
         part = (less * unit + more // 2) // more if more else unit
-        weight = sample.itemsize - 1 if more >= clipping else 8 if less >= lit else 1
+        weight = is_unsure if more >= clipping else 8 if less >= lit else 1
         ratios += [part / unit if old < new else unit / max(part, 1)] * weight
     gain = min(int(lower_median(np.array(ratios)) * 4096 + 0.5), 32767) if ratios else 4096
     return gain, lit, clipping

@@ -211,6 +211,7 @@ bool nz_count_byte_ratios(const nz_job *job, uint32_t *bins)
     if (!nz_has_features(NZ_BYTE_RATIOS_HAVE, nz_features_of(job)))
         return false;
     const nz_gauge gauge = {{0}};
+    const nz_pass pass = {NZ_SEEK_RATIO, 0, true};
     const nz_exposure levels = nz_levels_of(rule, &gauge);
     const uint32_t shift = nz_gain_probe_shift(rule), across = ((rule->width - 1) >> shift) + 1;
     const bool is_stored = rule->load == NZ_LOAD_STORED;
@@ -234,7 +235,7 @@ bool nz_count_byte_ratios(const nz_job *job, uint32_t *bins)
             for (size_t i = 0; i < count; i++)
                 found[i] = (uint16_t)nz_ratio_of(NZ_U8, probes[0][i], probes[1][i]);
             for (size_t i = 0; i < count; i++)
-                bins[found[i]] += nz_gain_weight(NZ_U8, levels, probes[0][i], probes[1][i]);
+                bins[found[i]] += nz_gain_weight(rule, levels, pass, probes[0][i], probes[1][i]);
         }
     }
     return true;

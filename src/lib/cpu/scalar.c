@@ -50,7 +50,7 @@ static void count_ratios_plainly(NZ_UNUSED void *self, const nz_job *job, const 
         for (uint32_t x = 0; x < rule->width; x += spacing) {
             uint32_t sample = nz_sample_at(job, x, y), reference = nz_reference_at(job, x, y);
             bins[nz_gain_bin(rule, gauge, pass, sample, reference)] +=
-                nz_gain_weight(rule->type, levels, sample, reference);
+                nz_gain_weight(rule, levels, pass, sample, reference);
         }
 }
 

@@ -14,10 +14,12 @@
 /* A larger roi is probed at every fourth pixel of every fourth row. */
 #define NZ_MOST_PIXELS_ALL_PROBED 16384
 #define NZ_LEAST_GAIN_PROBES 256
+/* One of so many may be above the sensor's white, as where a camera stamps its first row. */
+#define NZ_PROBES_PER_STRAY 64
 
 /* What is sought, in the order in which it is. */
 enum {
-    NZ_SEEK_BRIGHTEST, /* the highest top byte of the gain's probes, if they have two */
+    NZ_SEEK_BRIGHTEST, /* the top byte of the gain's brightest probes, if they have two */
     NZ_SEEK_RATIO,     /* the median of reference over sample: see nz_gain_bin() */
     NZ_SEEK_MEDIAN,    /* of the probes' samples, if there is no reference */
     NZ_SEEK_DEVIATION, /* the median of their distances from that, or from the reference */
@@ -125,15 +127,16 @@ NZ_INLINE uint32_t nz_unit_ratio(uint32_t type)
 /*
  * The levels, with a gain of 1. They lie a little inside limited-range video's black and white.
  * Words often hold fewer bits than they could, or are aligned high whatever their format says, so
- * white is that of the least of 8, 10, 12, 14 and 16 bits that holds the probes.
+ * white is that of the least of 8, 10, 12, 14 and 16 bits that holds the brightest probes.
  */
 NZ_INLINE nz_exposure nz_levels_of(const nz_rule *rule, const nz_gauge *gauge)
 {
     bool fills_depth = rule->depth > 8 && (rule->depth < 16 || rule->is_yuv);
-    uint32_t lit = ((fills_depth ? 23U << (rule->depth - 8) : 23) >> rule->shift) + 1;
-    uint32_t clipping = 230;
+    uint32_t excess = fills_depth ? rule->depth - 8U : 0, lit = (23U << excess >> rule->shift) + 1;
+    uint32_t top = rule->type == NZ_U8 ? 0 : gauge->found[NZ_SEEK_BRIGHTEST];
+    uint32_t clipping = 230U << excess;
     NZ_ROLLED
-    for (uint32_t top = rule->type == NZ_U8 ? 0 : gauge->found[NZ_SEEK_BRIGHTEST]; top; top >>= 2)
+    for (top >>= excess; top; top >>= 2)
         clipping *= 4;
     clipping >>= rule->shift;
     nz_exposure levels = {NZ_UNIT_GAIN, lit, clipping > lit ? clipping : lit};
@@ -163,13 +166,15 @@ NZ_INLINE uint32_t nz_gain_bin(const nz_rule *rule, const nz_gauge *gauge, nz_pa
 /*
  * How many times a probe is counted. Black borders keep a ratio of 1 at any exposure, so the lit
  * probes outvote them; but they count too, or a dark scene would go by what moves in it. Clipped
- * bytes tell nothing. Words count once, since they may only be the brightest of a flat scene.
+ * probes tell nothing, but short of the format's own white they may only be a flat scene.
  */
-NZ_INLINE uint32_t nz_gain_weight(uint32_t type, nz_exposure levels, uint32_t sample,
-                                  uint32_t reference)
+NZ_INLINE uint32_t nz_gain_weight(const nz_rule *rule, nz_exposure levels, nz_pass pass,
+                                  uint32_t sample, uint32_t reference)
 {
     uint32_t less = sample < reference ? sample : reference, more = sample + reference - less;
-    return more >= levels.clipping ? type != NZ_U8 : less >= levels.lit ? 8 : 1;
+    uint32_t if_clipped = levels.clipping < 230U << (rule->depth - 8) >> rule->shift;
+    uint32_t weight = more >= levels.clipping ? if_clipped : less >= levels.lit ? 8 : 1;
+    return pass.sought == NZ_SEEK_BRIGHTEST ? 1 : weight;
 }
 
 /* Sigma's probes start at the roi's corner, and lie 1 << this apart. */
@@ -282,9 +287,10 @@ NZ_INLINE void nz_gauge_advance(const nz_job *job, nz_gauge *gauge, nz_pass pass
         for (uint32_t bin = 0; bin < NZ_BINS; bin++)
             gauge->count += bins[bin];
         if (pass.sought != NZ_SEEK_INDEX) /* which goes on from the rank among the equally weak */
-            gauge->rank = pass.sought == NZ_SEEK_WEAKNESS    ? job->capacity - 1
-                          : pass.sought == NZ_SEEK_BRIGHTEST ? gauge->count - 1
-                                                             : (gauge->count - 1) / 2;
+            gauge->rank = pass.sought == NZ_SEEK_WEAKNESS ? job->capacity - 1
+                          : pass.sought == NZ_SEEK_BRIGHTEST
+                              ? gauge->count - 1 - gauge->count / NZ_PROBES_PER_STRAY
+                              : (gauge->count - 1) / 2;
     }
     uint32_t bin = 0, rank = gauge->rank;
     NZ_ROLLED

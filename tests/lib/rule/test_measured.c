@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #define U8(...) ((uint8_t[]){__VA_ARGS__})
+#define U16(...) ((uint16_t[]){__VA_ARGS__})
 #define F32(...) ((float[]){__VA_ARGS__})
 
 TEST(a_local_mean_repeats_the_edges_and_looks_beyond_the_roi)
@@ -237,7 +238,7 @@ TEST(black_is_found_at_any_depth)
     }
 }
 
-TEST(clipping_is_found_at_any_depth)
+TEST(clipping_is_found_at_each_usual_depth)
 {
     const struct {
         const char *format;
@@ -271,6 +272,33 @@ TEST(clipping_is_found_at_any_depth)
         }
         rig_close(r);
     }
+}
+
+/* A frame's four levels are of its first pixel, those up to `edge`, the rest, and the last. */
+static void assert_only_the_last_changes(const char *format, size_t edge, const uint16_t *before,
+                                         const uint16_t *after)
+{
+    rig r = rig_for((nz_shape){format, 100, 1}, "follow-exposure=true reference=previous min=200");
+    for (unsigned frame = 0; frame < 2; frame++) {
+        uint16_t samples[100];
+        for (size_t x = 0; x < 100; x++)
+            samples[x] = (frame ? after : before)[(x > 0) + (x >= edge) + (x == 99)];
+        nz_image image = image_of(format, 100, 1, samples);
+        char expected[32];
+        (void)snprintf(expected, sizeof expected, "(99,0,%u)", samples[99]);
+        assert_points(rig_run(r, &image), frame ? expected : "");
+    }
+    rig_close(r);
+}
+
+TEST(clipping_is_told_from_what_resembles_it)
+{
+    /* A frame that is nearly all lamp, a stamped first pixel, and a wall white only in 10 bits. */
+    assert_only_the_last_changes("GRAY16_LE", 92, U16(65535, 65535, 9000, 9000),
+                                 U16(65535, 65535, 18000, 40000));
+    assert_only_the_last_changes("GRAY16_LE", 20, U16(65535, 4095, 900, 900),
+                                 U16(65535, 4095, 1800, 3000));
+    assert_only_the_last_changes("rggb12le", 20, U16(960, 960, 960, 960), U16(480, 480, 480, 900));
 }
 
 TEST(a_dark_first_frame_does_not_blind_the_reference)
@@ -381,7 +409,8 @@ int main(void)
         cmocka_unit_test(a_change_of_exposure_is_divided_out),
         cmocka_unit_test(black_borders_do_not_hide_a_change_of_exposure),
         cmocka_unit_test(black_is_found_at_any_depth),
-        cmocka_unit_test(clipping_is_found_at_any_depth),
+        cmocka_unit_test(clipping_is_found_at_each_usual_depth),
+        cmocka_unit_test(clipping_is_told_from_what_resembles_it),
         cmocka_unit_test(a_dark_first_frame_does_not_blind_the_reference),
         cmocka_unit_test(every_loop_of_local_means_agrees_with_the_scalar_reference),
         cmocka_unit_test(the_strongest_of_a_dense_frame_agree_with_the_scalar_reference),
