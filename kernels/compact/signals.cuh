@@ -91,23 +91,15 @@ template <uint32_t SIZE> struct signals {
                        nz_packed_bound lit, nz_packed_bound clipping)
     {
         using lanes = packed<SIZE>;
-        const span<SIZE> raw = samples;
-        const auto held = [=](uint32_t word) {
-            return lanes::at_least(word, clipping) | ~lanes::at_least(word, lit);
-        };
-        uint32_t any_held = 0;
-#pragma unroll
-        for (uint32_t &word : samples.at) {
-            any_held |= held(word);
-            word = dimmed(word, gain);
-        }
-        if (!(any_held & lanes::FLAGS))
-            return;
 #pragma unroll
         for (uint32_t i = 0; i < SPAN_WORDS; i++) {
-            const uint32_t least =
-                lanes::filled(held(raw.at[i])) & lanes::smaller_of(raw.at[i], references.at[i]);
-            samples.at[i] = lanes::larger_of(samples.at[i], least);
+            const uint32_t raw = samples.at[i];
+            const uint32_t is_held = lanes::at_least(raw, clipping) | ~lanes::at_least(raw, lit);
+            samples.at[i] = dimmed(raw, gain);
+            if (is_held & lanes::FLAGS)
+                samples.at[i] =
+                    lanes::larger_of(samples.at[i], lanes::filled(is_held) &
+                                                        lanes::smaller_of(raw, references.at[i]));
         }
     }
 

@@ -79,7 +79,8 @@ NZ_INLINE nz_pass nz_first_pass(const nz_rule *rule, uint32_t sought)
 
 NZ_INLINE nz_pass nz_first_gain_pass(const nz_rule *rule)
 {
-    nz_pass pass = {rule->type == NZ_U8 ? NZ_SEEK_RATIO : NZ_SEEK_BRIGHTEST, 0, true};
+    uint32_t sought = rule->type == NZ_U8 ? NZ_SEEK_RATIO : NZ_SEEK_BRIGHTEST;
+    nz_pass pass = {sought, 0, true};
     return pass;
 }
 

@@ -135,7 +135,8 @@ static nz_job empty_job(uint32_t width, uint32_t height, uint8_t type)
                  .roi = {0, 0, width, height},
                  .range = non_zero(type),
                  .type = type,
-                 .load = NZ_LOAD_STORED},
+                 .load = NZ_LOAD_STORED,
+                 .depth = (uint8_t)(8 * nz_type_size(type))},
         .row_weight = width > 65535 || height > 65535 || one_in(2) ? width : 65536,
     };
 }
