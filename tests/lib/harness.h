@@ -17,6 +17,11 @@
 #define TEST(name) static void name(void **state __attribute__((unused)))
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
+#define U8(...) ((uint8_t[]){__VA_ARGS__})
+#define U16(...) ((uint16_t[]){__VA_ARGS__})
+#define I32(...) ((int32_t[]){__VA_ARGS__})
+#define F32(...) ((float[]){__VA_ARGS__})
+
 #define assert_ok(call) check_ok(call, #call)
 void check_ok(nz_status status, const char *call);
 

@@ -205,14 +205,12 @@ void nz_count_probes(const nz_job *job, const nz_gauge *gauge, nz_pass pass,
     memcpy(small, tallies[0], NZ_BINS * sizeof *small);
 }
 
-bool nz_count_byte_ratios(const nz_job *job, uint32_t *bins)
+bool nz_count_byte_ratios(const nz_job *job, const nz_gauge *gauge, nz_pass pass, uint32_t *bins)
 {
     const nz_rule *rule = &job->rule;
     if (!nz_has_features(NZ_BYTE_RATIOS_HAVE, nz_features_of(job)))
         return false;
-    const nz_gauge gauge = {{0}};
-    const nz_pass pass = {NZ_SEEK_RATIO, 0, true};
-    const nz_exposure levels = nz_levels_of(rule, &gauge);
+    const nz_exposure levels = nz_levels_of(rule, gauge);
     const uint32_t shift = nz_gain_probe_shift(rule), across = ((rule->width - 1) >> shift) + 1;
     const bool is_stored = rule->load == NZ_LOAD_STORED;
     const nz_plane planes[2] = {is_stored ? job->stored : job->color[0], history_plane(job)};

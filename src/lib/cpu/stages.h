@@ -137,7 +137,7 @@ NZ_INLINE uint8_t *nz_local_probe_address(const nz_job *job, uint32_t x, uint32_
 }
 
 /* Adds follow-exposure's probes to `bins`, if samples and references are bytes. */
-bool nz_count_byte_ratios(const nz_job *job, uint32_t *bins);
+bool nz_count_byte_ratios(const nz_job *job, const nz_gauge *gauge, nz_pass pass, uint32_t *bins);
 
 /* Adds sigma's probes to NZ_BINS + 1 `bins`. Leave `buffers` alone between one number's passes. */
 void nz_count_probes(const nz_job *job, const nz_gauge *gauge, nz_pass pass,

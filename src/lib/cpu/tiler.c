@@ -149,7 +149,7 @@ static void find_means_by_bands(void *self, const nz_job *job)
 static void count_ratios_by_rows(void *self, const nz_job *job, const nz_gauge *gauge, nz_pass pass,
                                  uint32_t *bins)
 {
-    if (!nz_count_byte_ratios(job, bins))
+    if (!nz_count_byte_ratios(job, gauge, pass, bins))
         nz_scalar_passes.count_ratios(self, job, gauge, pass, bins);
 }
 

@@ -16,11 +16,14 @@
 #define NZ_LEAST_GAIN_PROBES 256
 /* One of so many may be above the sensor's white, as where a camera stamps its first row. */
 #define NZ_PROBES_PER_STRAY 64
+/* For 8 bits, a little inside limited-range video's black and white. */
+#define NZ_DARK_LEVEL 23U
+#define NZ_CLIPPING_LEVEL 230U
 
 /* What is sought, in the order in which it is. */
 enum {
     NZ_SEEK_BRIGHTEST, /* the top byte of the gain's brightest probes, if they have two */
-    NZ_SEEK_RATIO,     /* the median of reference over sample: see nz_gain_bin() */
+    NZ_SEEK_RATIO,     /* the median of reference over sample: see nz_ratio_of() */
     NZ_SEEK_MEDIAN,    /* of the probes' samples, if there is no reference */
     NZ_SEEK_DEVIATION, /* the median of their distances from that, or from the reference */
     NZ_SEEK_WEAKNESS,  /* of the last point that fits, if they were sorted by it */
@@ -126,16 +129,17 @@ NZ_INLINE uint32_t nz_unit_ratio(uint32_t type)
 }
 
 /*
- * The levels, with a gain of 1. They lie a little inside limited-range video's black and white.
- * Words often hold fewer bits than they could, or are aligned high whatever their format says, so
- * white is that of the least of 8, 10, 12, 14 and 16 bits that holds the brightest probes.
+ * The levels, with a gain of 1. Words often hold fewer bits than they could, or are aligned high
+ * whatever their format says, so white is that of the least of 8, 10, 12, 14 and 16 bits that holds
+ * the brightest probes.
  */
 NZ_INLINE nz_exposure nz_levels_of(const nz_rule *rule, const nz_gauge *gauge)
 {
     bool fills_depth = rule->depth > 8 && (rule->depth < 16 || rule->is_yuv);
-    uint32_t excess = fills_depth ? rule->depth - 8U : 0, lit = (23U << excess >> rule->shift) + 1;
+    uint32_t excess = fills_depth ? rule->depth - 8U : 0;
+    uint32_t lit = (NZ_DARK_LEVEL << excess >> rule->shift) + 1;
     uint32_t top = rule->type == NZ_U8 ? 0 : gauge->found[NZ_SEEK_BRIGHTEST];
-    uint32_t clipping = 230U << excess;
+    uint32_t clipping = NZ_CLIPPING_LEVEL << excess;
     NZ_ROLLED
     for (top >>= excess; top; top >>= 2)
         clipping *= 4;
@@ -173,7 +177,7 @@ NZ_INLINE uint32_t nz_gain_weight(const nz_rule *rule, nz_exposure levels, nz_pa
                                   uint32_t sample, uint32_t reference)
 {
     uint32_t less = sample < reference ? sample : reference, more = sample + reference - less;
-    uint32_t if_clipped = levels.clipping < 230U << (rule->depth - 8) >> rule->shift;
+    uint32_t if_clipped = levels.clipping < NZ_CLIPPING_LEVEL << (rule->depth - 8) >> rule->shift;
     uint32_t weight = more >= levels.clipping ? if_clipped : less >= levels.lit ? 8 : 1;
     return pass.sought == NZ_SEEK_BRIGHTEST ? 1 : weight;
 }

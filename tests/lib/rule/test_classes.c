@@ -1,8 +1,6 @@
 /* Classes, hue and colorimetry, on frames small enough to work out by hand. */
 #include "tests/lib/harness.h"
 
-#define U8(...) ((uint8_t[]){__VA_ARGS__})
-#define U16(...) ((uint16_t[]){__VA_ARGS__})
 #define RED_BLUE "classes=red=170:10/99:255/99:255,110:130/99:255/99:255"
 #define ANY "0:180/0:255/0:255"
 

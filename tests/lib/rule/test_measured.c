@@ -5,10 +5,6 @@
 
 #include <stdio.h>
 
-#define U8(...) ((uint8_t[]){__VA_ARGS__})
-#define U16(...) ((uint16_t[]){__VA_ARGS__})
-#define F32(...) ((float[]){__VA_ARGS__})
-
 TEST(a_local_mean_repeats_the_edges_and_looks_beyond_the_roi)
 {
     /* The means are 60, 30, 0, 1 and 3. */

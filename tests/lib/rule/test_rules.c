@@ -3,11 +3,6 @@
 
 #include <stdio.h>
 
-#define U8(...) ((const uint8_t[]){__VA_ARGS__})
-#define U16(...) ((const uint16_t[]){__VA_ARGS__})
-#define I32(...) ((const int32_t[]){__VA_ARGS__})
-#define F32(...) ((const float[]){__VA_ARGS__})
-
 TEST(arrays_give_values_alone)
 {
     nz_image image = image_of("int32", 5, 3, I32(0, 0, 1, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 3));
